@@ -1,0 +1,105 @@
+//! What every journal offers, wherever it is kept.
+
+use std::future::Future;
+use std::pin::Pin;
+use std::sync::Arc;
+
+use crate::StoreError;
+
+/// The result of a store call, once awaited.
+pub type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T, StoreError>> + Send + 'a>>;
+
+/// What the indexes must know about a session after a record.
+///
+/// It lives in the envelope, so indexes can be rebuilt without reading payloads. Each record's marks replace those of
+/// the record before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Marks {
+    /// When the session next needs attention, in Unix milliseconds.
+    pub deadline: Option<i64>,
+    /// A write was announced and has no outcome yet.
+    pub open_intent: bool,
+    /// The session can be resumed from this record alone.
+    pub checkpoint: bool,
+    /// Opaque to the store; lists are filtered by it.
+    pub status: u8,
+}
+
+/// A record to add to a session.
+#[derive(Clone, Debug)]
+pub struct Append {
+    pub session: Arc<str>,
+    /// Counted from 0. It must equal the number of records that the session has.
+    pub position: u64,
+    /// Makes the record known to [`Store::find_input`].
+    pub input_id: Option<String>,
+    pub marks: Marks,
+    pub payload: Vec<u8>,
+}
+
+/// A durable record.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    pub session: Arc<str>,
+    pub position: u64,
+    /// The record's key among those of all sessions, and the cursor for [`Store::sessions`].
+    pub sequence: u64,
+    pub marks: Marks,
+    pub payload: Vec<u8>,
+}
+
+/// Which of a session's records to read. Every span runs to the latest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Span {
+    All,
+    /// From the latest checkpoint inclusive, or from the start if there is none.
+    SinceCheckpoint,
+    /// From this position inclusive.
+    From(u64),
+}
+
+/// Which sessions to list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Page {
+    /// Empty means any status.
+    pub statuses: Vec<u8>,
+    /// Only sessions whose latest record has a lower sequence.
+    pub before: Option<u64>,
+    pub limit: usize,
+}
+
+/// A journal of opaque payloads, in order within each session.
+///
+/// Readers see only durable records, and every record whose append has resolved.
+pub trait Store: Send + Sync {
+    /// Resolves once the record is durable, or with [`StoreError::Conflict`] if its position is not the next.
+    ///
+    /// Dropping the future does not take the record back.
+    fn append(&self, record: Append) -> Pending<'_, ()>;
+
+    /// The records of `span`, oldest first. An unknown session has none.
+    fn read<'a>(&'a self, session: &'a str, span: Span) -> Pending<'a, Vec<Record>>;
+
+    /// The position of the session's latest record that was appended with this input id.
+    fn find_input<'a>(&'a self, session: &'a str, id: &'a str) -> Pending<'a, Option<u64>>;
+
+    /// The latest record of each session, most recently written first.
+    ///
+    /// A damaged one is a [`StoreError::Damaged`] in its place in the list.
+    fn sessions(&self, page: Page) -> Pending<'_, Vec<Result<Record, StoreError>>>;
+
+    /// Deadlines up to and including `until`, with their sessions, earliest first.
+    fn due(&self, until: i64, limit: usize) -> Pending<'_, Vec<(i64, Arc<str>)>>;
+
+    /// The sessions whose latest record has an open intent.
+    fn open_intents(&self) -> Pending<'_, Vec<Arc<str>>>;
+
+    /// Keeps a workflow's source durably. Writes nothing if an intact source is there under this hash.
+    fn put_source<'a>(&'a self, hash: &'a str, bytes: &'a [u8]) -> Pending<'a, ()>;
+
+    /// The source kept under this hash.
+    fn source<'a>(&'a self, hash: &'a str) -> Pending<'a, Option<Vec<u8>>>;
+
+    /// Finishes queued writes and releases the journal. Later calls give [`StoreError::Closed`].
+    fn close(&self) -> Pending<'_, ()>;
+}
