@@ -1,0 +1,171 @@
+//! Reading the root file and all that it names.
+
+use std::sync::Arc;
+
+use crate::FORMAT;
+use crate::diagnostic::{Problem, Report};
+use crate::source::{self, MAX_FILE_BYTES, SourceFile, Sources};
+use crate::syntax::{self, File, Preamble, Span, Text, layout};
+
+pub(super) const BUILT_IN: &str = "<built-in>.ron";
+const ENGLISH: &str = include_str!("../english.ron");
+const MAX_FILES: usize = 256;
+
+pub(super) struct Files<'a> {
+    pub(super) sources: Sources,
+    read: &'a mut dyn FnMut(&str) -> Result<Vec<u8>, String>,
+    /// The built-in wording that a stored workflow was loaded with.
+    stored_built_in: Option<&'a str>,
+}
+
+impl<'a> Files<'a> {
+    pub(super) fn new(
+        read: &'a mut dyn FnMut(&str) -> Result<Vec<u8>, String>,
+        stored_built_in: Option<&'a str>,
+    ) -> Self {
+        Self { sources: Sources::default(), read, stored_built_in }
+    }
+
+    /// Where to report what the root file lacks.
+    pub(super) fn top(&self) -> Span {
+        let text = self.sources.files.first().map_or("", |file| &file.text);
+        let start = text.find("Workflow(").map(|at| &text[at..at + "Workflow".len()]);
+        Span::of(start.unwrap_or(&text[..0]))
+    }
+
+    /// The root file with its includes merged in. `None` if a file could not be parsed, when any further error
+    /// could be an echo of that one.
+    pub(super) fn gather(&mut self, root: &str, bytes: &[u8], report: &mut Report) -> Option<File> {
+        let text = self.add(root, bytes, report)?;
+        let preamble = || syntax::parse::<Preamble>(&text).ok().map(|it| it.format);
+        let mut parsed = parse(&text);
+        let format = match &mut parsed {
+            Ok(file) => file.format.take(),
+            Err(_) if layout::too_deep(&text).is_none() => preamble(),
+            Err(_) => None,
+        };
+        match format.and_then(|it| Some((report.take(it.parsed)?, it.span))) {
+            Some((format, span)) if format > FORMAT => {
+                report.add(
+                    Problem::new(span, format!("this file has format {format}, and this wf reads format {FORMAT}"))
+                        .help("upgrade wf"),
+                );
+                return None;
+            }
+            Some((0, span)) => report.error(span, "there is no format 0"),
+            None if parsed.is_ok() => report.add(
+                Problem::new(self.top(), "the workflow does not say its format")
+                    .help(format!("add `format: {FORMAT}`")),
+            ),
+            _ => {}
+        }
+        let mut file = report.take(parsed)?;
+        let includes = std::mem::take(&mut file.include);
+        self.include(includes, &mut vec![root.to_owned()], &mut file, report).then_some(file)
+    }
+
+    fn include(&mut self, includes: Vec<Text>, chain: &mut Vec<String>, into: &mut File, report: &mut Report) -> bool {
+        let mut whole = true;
+        for named in includes {
+            let path = self.path_of(&named);
+            if let Some(path) = path.as_ref().filter(|path| chain.contains(path)) {
+                let cycle = format!("{} includes {path}", chain.join(" includes "));
+                report.add(Problem::new(named.span, format!("include cycle: {cycle}")).help("remove this include"));
+                continue;
+            }
+            // Two files may include a third, which counts once.
+            if path.as_ref().is_some_and(|path| self.sources.get(path).is_some()) {
+                continue;
+            }
+            let Some(mut part) = self.text(&named, report).and_then(|text| report.take(parse(&text))) else {
+                whole = false;
+                continue;
+            };
+            chain.push(path.unwrap_or_default());
+            whole &= self.include(std::mem::take(&mut part.include), chain, into, report);
+            chain.pop();
+            merge(part, into, report);
+        }
+        whole
+    }
+
+    fn path_of(&self, named: &Text) -> Option<String> {
+        let from = self.sources.files.iter().find(|file| named.span.range_in(&file.text).is_some())?;
+        source::resolve(&from.path, named)
+    }
+
+    /// The text of a file that a workflow names, which becomes a part of its version.
+    pub(super) fn text(&mut self, named: &Text, report: &mut Report) -> Option<Arc<str>> {
+        let mut fail = |message: String| {
+            report.error(named.span, message);
+            None
+        };
+        let Some(path) = self.path_of(named) else {
+            return fail(format!("`{}` is not a path relative to this file", &**named));
+        };
+        if let Some(known) = self.sources.get(&path) {
+            return Some(known.text.clone());
+        }
+        if self.sources.files.len() >= MAX_FILES {
+            return fail(format!("the workflow names more than {MAX_FILES} files"));
+        }
+        match (self.read)(&path) {
+            Ok(bytes) => self.add(&path, &bytes, report),
+            Err(cause) => fail(format!("cannot read `{path}`: {cause}")),
+        }
+    }
+
+    fn add(&mut self, path: &str, bytes: &[u8], report: &mut Report) -> Option<Arc<str>> {
+        let too_large = bytes.len() > MAX_FILE_BYTES;
+        let (text, damaged) = source::decode(if too_large { b" " } else { bytes });
+        self.sources.files.push(SourceFile { path: path.to_owned(), text: text.clone() });
+        if too_large {
+            report.error(Span::of(&text), format!("this file is larger than {} MiB", MAX_FILE_BYTES >> 20));
+        } else if let Some(unreadable) = text.matches(['\u{fffd}', '\0']).next().filter(|it| damaged || *it == "\0") {
+            report.add(Problem::new(Span::of(unreadable), "this file is not UTF-8 text").help("save it as UTF-8"));
+        } else {
+            return Some(text);
+        }
+        None
+    }
+
+    /// This release's wording, then over it the wording that the workflow was first loaded with.
+    pub(super) fn built_in(&mut self, report: &mut Report) -> Option<Vec<File>> {
+        let text = self.add(BUILT_IN, self.stored_built_in.unwrap_or(ENGLISH).as_bytes(), report)?;
+        let current = Some(ENGLISH).filter(|current| **current != *text);
+        current.into_iter().chain([&*text]).map(|text| report.take(parse(text))).collect()
+    }
+}
+
+fn parse(text: &str) -> Result<File, Problem> {
+    match layout::too_deep(text) {
+        Some(bracket) => {
+            Err(Problem::new(Span::of(bracket), format!("brackets are nested more than {} deep", layout::MAX_NESTING)))
+        }
+        None => syntax::parse(text),
+    }
+}
+
+fn merge(part: File, into: &mut File, report: &mut Report) {
+    let texts = [("name", part.name), ("hint", part.hint), ("currency", part.currency), ("time_zone", part.time_zone)];
+    let settings = texts.map(|(setting, text)| (setting, text.map(|it| it.span))).into_iter().chain([
+        ("format", part.format.map(|it| it.span)),
+        ("limits", part.limits.map(|it| it.span)),
+        ("fallback", part.fallback.map(|it| it.span)),
+    ]);
+    for (setting, span) in settings.filter_map(|(setting, span)| Some((setting, span?))) {
+        report.add(
+            Problem::new(span, format!("an included file cannot set `{setting}`")).help("move it to the root file"),
+        );
+    }
+    into.types.0.extend(part.types.0);
+    into.databases.0.extend(part.databases.0);
+    into.tools.0.extend(part.tools.0);
+    into.agents.0.extend(part.agents.0);
+    into.session.0.extend(part.session.0);
+    into.flows.0.extend(part.flows.0);
+    into.faq.0.extend(part.faq.0);
+    into.documents.extend(part.documents);
+    into.phrases.0.extend(part.phrases.0);
+    into.words.0.extend(part.words.0);
+}

@@ -1,0 +1,298 @@
+//! A flow's states as written, to its graph: names resolved, expressions parsed, every edge made explicit.
+
+mod asking;
+mod calling;
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+
+use super::flows::{Context, Heads};
+use super::{check_name, check_variable, entries, expression, named, template};
+use crate::diagnostic::{Problem, Report};
+use crate::syntax::{self, Edge, Span, Text};
+use crate::{Action, Arguments, DONE, Expr, Flow, Name, Phrase, Retry, Run, Speech, State, StateId, Template, Type};
+
+const DEFAULT_RETRIES: u32 = 2;
+
+pub(super) struct Lowered {
+    pub(super) states: Vec<State>,
+    /// Where each state was written.
+    pub(super) spans: Vec<Span>,
+    pub(super) start: StateId,
+    pub(super) fallback: StateId,
+    /// The type of every name that is known before typing. A `Set` without a type adds its own.
+    pub(super) declared: BTreeMap<Name, Type>,
+    pub(super) chosen: Vec<Name>,
+    pub(super) runs: Vec<RunSite>,
+    /// A state could not be built, so what lies behind it cannot be judged.
+    pub(super) broken: bool,
+}
+
+pub(super) struct RunSite {
+    pub(super) flow: Text,
+    pub(super) outcomes: Vec<Text>,
+}
+
+struct Lowering<'a> {
+    flow: &'a Flow,
+    heads: &'a Heads,
+    context: &'a Context<'a>,
+    report: &'a mut Report,
+    agent: Option<(&'a Name, &'a Vec<Name>)>,
+    /// Each named state, and for a `Call` its tool.
+    named: IndexMap<Name, Option<Name>>,
+    current: usize,
+    out: Lowered,
+}
+
+pub(super) fn flow(
+    flow: &Flow,
+    key: &Text,
+    body: syntax::Flow,
+    heads: &Heads,
+    context: &Context<'_>,
+    report: &mut Report,
+) -> Lowered {
+    let written = named(body.states, "state", report);
+    if written.is_empty() {
+        report
+            .add(Problem::new(key.span, format!("`{}` has no states", flow.name)).help("add `states: {\"name\": …}`"));
+    }
+    let agent = body.agent.and_then(|agent| {
+        let found = context
+            .agents
+            .get_key_value(&*agent)
+            .ok_or_else(|| Problem::unknown(agent.span, "agent", &agent, context.agents.keys()));
+        report.take(found).and_then(|(name, tools)| Some((name, tools.as_ref()?)))
+    });
+    let session = context.session.iter().map(|(name, it)| (name.clone(), it.declared.ty.clone()));
+    let params = flow.params.iter().map(|(name, it)| (name.clone(), it.ty.clone()));
+    let slots =
+        flow.slots.iter().filter(|(name, _)| !name.contains('.')).map(|(name, it)| (name.clone(), it.ty.clone()));
+    let out = Lowered {
+        states: written
+            .keys()
+            .map(|name| State { name: name.clone(), action: Action::Fallback, reads: vec![] })
+            .collect(),
+        spans: written.values().map(|(key, _)| key.span).collect(),
+        start: StateId(0),
+        fallback: StateId(written.len()),
+        declared: session
+            .chain(params)
+            .chain(slots)
+            .chain(["today", "started"].map(|name| (name.into(), Type::Date)))
+            .collect(),
+        chosen: vec![],
+        runs: vec![],
+        broken: false,
+    };
+    let tool_of = |state: &Option<_>| {
+        if let Some(syntax::State::Call { tool, .. }) = state { Some(Name::from(&**tool)) } else { None }
+    };
+    let named = written.iter().map(|(name, (_, state))| (name.clone(), tool_of(state))).collect();
+    let mut lowering = Lowering { flow, heads, context, report, agent, named, current: 0, out };
+    lowering.add("<fallback>".into(), Action::Fallback, key.span);
+    for (index, (_, state)) in written.into_values().enumerate() {
+        lowering.current = index;
+        match state.and_then(|state| lowering.action(state)) {
+            Some(action) => lowering.out.states[index].action = action,
+            None => lowering.out.broken = true,
+        }
+    }
+    lowering.requirements(body.requires);
+    lowering.out
+}
+
+impl Lowering<'_> {
+    fn add(&mut self, name: Name, action: Action, span: Span) -> StateId {
+        self.out.states.push(State { name, action, reads: vec![] });
+        self.out.spans.push(span);
+        StateId(self.out.states.len() - 1)
+    }
+
+    fn here(&self) -> Span {
+        self.out.spans[self.current]
+    }
+
+    /// A state that stands on one of the current state's edges.
+    fn inline(&mut self, edge: &str, action: Action) -> StateId {
+        self.add(format!("{}.{edge}", self.out.states[self.current].name).into(), action, self.here())
+    }
+
+    fn edge(&mut self, name: &str, edge: Edge) -> StateId {
+        let action = match edge {
+            Edge::Go(target) => return self.state(&target).unwrap_or(self.out.fallback),
+            Edge::End { say, outcome, result, show } => self.end(say, outcome, result, show),
+            Edge::Handoff { say, summary } => self.handoff(say, summary),
+        };
+        self.inline(name, action)
+    }
+
+    fn state(&mut self, name: &Text) -> Option<StateId> {
+        let found = self.named.get_index_of(&**name).map(StateId);
+        self.report.take(found.ok_or_else(|| Problem::unknown(name.span, "state", name, self.named.keys())))
+    }
+
+    /// The state below, unless the edge says otherwise. Below the last state the flow ends.
+    fn next(&mut self, edge: Option<Edge>) -> StateId {
+        match edge {
+            Some(edge) => self.edge("next", edge),
+            None if self.current + 1 < self.named.len() => StateId(self.current + 1),
+            None => self.inline("next", Action::End { speech: Speech::default(), outcome: DONE.into(), result: None }),
+        }
+    }
+
+    fn or_fallback(&mut self, name: &str, edge: Option<Edge>) -> StateId {
+        edge.map_or(self.out.fallback, |edge| self.edge(name, edge))
+    }
+
+    /// By default an ending whose outcome is the edge's name.
+    fn or_end(&mut self, name: &str, edge: Option<Edge>, say: Template) -> StateId {
+        match edge {
+            Some(edge) => self.edge(name, edge),
+            None => self.inline(
+                name,
+                Action::End {
+                    speech: Speech { say: Some(say), ..Speech::default() },
+                    outcome: name.into(),
+                    result: None,
+                },
+            ),
+        }
+    }
+
+    fn phrase(&self, phrase: Phrase) -> Template {
+        self.context.wording.template(phrase).clone()
+    }
+
+    fn expr(&mut self, text: Option<Text>) -> Option<Expr> {
+        text.map(|text| expression(&text, self.report))
+    }
+
+    fn template(&mut self, text: Option<Text>) -> Option<Template> {
+        text.map(|text| template(&text, self.report))
+    }
+
+    fn speech(&mut self, say: Option<Text>, show: Option<Text>) -> Speech {
+        Speech { say: self.template(say), show: self.expr(show), again: None, why: None }
+    }
+
+    fn end(&mut self, say: Option<Text>, outcome: Option<Text>, result: Option<Text>, show: Option<Text>) -> Action {
+        outcome.iter().for_each(|outcome| check_name(outcome, self.report));
+        Action::End {
+            speech: self.speech(say, show),
+            outcome: outcome.as_deref().unwrap_or(DONE).into(),
+            result: self.expr(result),
+        }
+    }
+
+    fn handoff(&mut self, say: Option<Text>, summary: Option<Text>) -> Action {
+        let say = self.template(say).or_else(|| Some(self.phrase(Phrase::Person)));
+        Action::Handoff { speech: Speech { say, ..Speech::default() }, summary: self.template(summary) }
+    }
+
+    fn slot(&mut self, name: &Text) -> Option<Name> {
+        let slots = self.flow.slots.keys().filter(|it| !it.contains('.'));
+        let found = slots.clone().find(|it| ***it == **name).cloned();
+        self.report.take(found.ok_or_else(|| Problem::unknown(name.span, "slot", name, slots)))
+    }
+
+    /// Declares the name that a result goes into, or checks the result against its declaration.
+    fn target(&mut self, name: &Text, ty: Option<Type>) -> Name {
+        check_name(name, self.report);
+        check_variable(name, self.report);
+        match (self.out.declared.get(&**name), ty) {
+            (Some(declared), Some(ty)) if !declared.accepts(&ty) || declared.hides_said(&ty) => {
+                self.report.error(name.span, format!("`{}` holds {declared}, and this is {ty}", &**name));
+            }
+            (None, Some(ty)) => drop(self.out.declared.insert(Name::from(&**name), ty)),
+            _ => {}
+        }
+        Name::from(&**name)
+    }
+
+    fn action(&mut self, state: syntax::State) -> Option<Action> {
+        use syntax::State as Written;
+        Some(match state {
+            Written::Ask { .. } | Written::Listen { .. } => self.question(state)?,
+            Written::Confirm { .. } | Written::Approve { .. } => self.consent(state)?,
+            Written::Call { .. } | Written::Run { .. } | Written::Each { .. } => self.call(state)?,
+            Written::Branch { cases, otherwise } => {
+                let case = |(number, (guard, edge))| {
+                    (expression(&guard, self.report), self.edge(&format!("case{number}"), edge))
+                };
+                let cases = (1..).zip(cases).map(case).collect();
+                let otherwise = match otherwise {
+                    Some(edge) => self.edge("otherwise", edge),
+                    None => self.next(None),
+                };
+                Action::Branch { cases, otherwise }
+            }
+            Written::Require { that, otherwise, next } => Action::Branch {
+                cases: vec![(expression(&that, self.report), self.next(next))],
+                otherwise: self.or_fallback("otherwise", otherwise),
+            },
+            Written::Set { name, to, ty, next } => {
+                let ty = ty.map(|ty| self.context.types.plain(&ty, self.report));
+                Action::Set {
+                    name: self.target(&name, ty),
+                    to: expression(&to, self.report),
+                    ty: Type::Unknown,
+                    next: self.next(next),
+                }
+            }
+            Written::Say { say, show, next } => {
+                Action::Say { speech: self.speech(Some(say), show), next: self.next(next) }
+            }
+            Written::Retry { say, clear, counter, times, exhausted, next } => {
+                counter.iter().for_each(|counter| check_name(counter, self.report));
+                Action::Retry(Retry {
+                    speech: self.speech(say, None),
+                    clear: clear.iter().filter_map(|slot| self.slot(slot)).collect(),
+                    counter: counter.map(|it| Name::from(&*it)),
+                    times: times.unwrap_or(DEFAULT_RETRIES),
+                    next: self.edge("next", next),
+                    exhausted: self.or_fallback("exhausted", exhausted),
+                })
+            }
+            Written::Handoff { say, summary } => self.handoff(say, summary),
+            Written::End { say, outcome, result, show } => self.end(say, outcome, result, show),
+        })
+    }
+
+    /// Each requirement becomes states before the first: test it, run the flow that establishes it, test it again.
+    fn requirements(&mut self, requires: syntax::Table<Text>) {
+        for (index, (condition, helper)) in
+            entries(requires, "requirement", self.report).into_values().enumerate().rev()
+        {
+            let Some(helper) = helper else { continue };
+            let Some(callee) = self.callee(&helper) else {
+                self.out.broken = true;
+                continue;
+            };
+            if callee.params.values().any(|param| !param.ty.is_optional()) {
+                self.report.error(
+                    helper.span,
+                    format!("`{}` needs parameters, so it cannot establish a requirement", callee.name),
+                );
+            }
+            let name = |part: &str| Name::from(format!("<requires {}>{part}", index + 1));
+            let (guard, met, span) = (expression(&condition, self.report), self.out.start, condition.span);
+            let speech = Speech { say: Some(self.phrase(Phrase::Unmet)), ..Speech::default() };
+            let unmet = self.add(name(".unmet"), Action::End { speech, outcome: "unmet".into(), result: None }, span);
+            let again =
+                self.add(name(".again"), Action::Branch { cases: vec![(guard.clone(), met)], otherwise: unmet }, span);
+            let run = Run {
+                flow: callee.name.clone(),
+                args: Arguments { each: None, values: vec![] },
+                into: None,
+                on: vec![],
+                next: again,
+            };
+            let run = self.add(name(".run"), Action::Run(run), span);
+            self.out.start = self.add(name(""), Action::Branch { cases: vec![(guard, met)], otherwise: run }, span);
+            self.out.runs.push(RunSite { flow: helper, outcomes: vec![] });
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! The states that call a tool or a flow, and those that ask consent for a call.
+
+use indexmap::IndexMap;
+
+use super::{Lowering, RunSite};
+use crate::compile::settings::duration;
+use crate::compile::{check_name, entries, expression, strings};
+use crate::diagnostic::Problem;
+use crate::syntax::{State, Table, Text};
+use crate::{
+    Action, Approve, Arguments, Call, Caller, Confirm, Declared, Flow, Name, Phrase, Run, Speech, StateId, Tool,
+};
+
+const DEFAULT_APPROVAL_SECONDS: i64 = 7 * 86_400;
+
+impl<'a> Lowering<'a> {
+    pub(super) fn consent(&mut self, state: State) -> Option<Action> {
+        match state {
+            State::Confirm { call, say, why, show, hidden, agree, declined, exhausted, next } => {
+                let (call, tool) = self.write_at(&call)?;
+                for unknown in hidden.iter().filter(|it| !tool.params.contains_key(&*it.value)) {
+                    self.report.add(Problem::unknown(unknown.span, "argument", unknown, tool.params.keys()));
+                }
+                Some(Action::Confirm(Confirm {
+                    call,
+                    speech: Speech { why: self.template(why), ..self.speech(Some(say), show) },
+                    agree: strings(agree),
+                    hidden: hidden.iter().map(|it| Name::from(&**it)).collect(),
+                    next: self.next(next),
+                    declined: self.or_end("declined", declined, self.phrase(Phrase::Declined)),
+                    exhausted: self.or_fallback("exhausted", exhausted),
+                }))
+            }
+            State::Approve { call, role, within, say, why, show, rejected, expired, next } => {
+                check_name(&role, self.report);
+                Some(Action::Approve(Approve {
+                    call: self.write_at(&call)?.0,
+                    role: Name::from(&*role),
+                    within_seconds: duration(within.as_ref(), self.report).unwrap_or(DEFAULT_APPROVAL_SECONDS),
+                    speech: Speech { why: self.template(why), ..self.speech(Some(say), show) },
+                    next: self.next(next),
+                    rejected: self.or_end("rejected", rejected, self.phrase(Phrase::Rejected)),
+                    expired: self.or_end("expired", expired, self.phrase(Phrase::Expired)),
+                }))
+            }
+            _ => None,
+        }
+    }
+
+    fn write_at(&mut self, state: &Text) -> Option<(StateId, &'a Tool)> {
+        let id = self.state(state)?;
+        match self.named[id.0].as_ref().map(|tool| self.context.tools.get(tool)) {
+            Some(Some(tool)) if tool.write.is_some() => Some((id, tool)),
+            // The tool is reported at its own state.
+            Some(None) => None,
+            _ => self.report.take(Err(Problem::new(state.span, format!("`{}` is not a `Call` of a write", &**state))
+                .help("`call` names the state that makes the write"))),
+        }
+    }
+
+    pub(super) fn call(&mut self, state: State) -> Option<Action> {
+        match state {
+            State::Call { tool: name, args, each, into, undo, refused, failed, next } => {
+                let tool = self.tool(&name)?;
+                let args = self.arguments(&name, &tool.params, args, each);
+                if let Some(undo) = undo.as_ref().filter(|_| tool.write.is_none()) {
+                    self.report.error(undo.flow.span, "a read has nothing to undo");
+                }
+                let undo = undo.and_then(|undo| {
+                    let flow = self.callee(&undo.flow)?;
+                    Some((flow.name.clone(), self.arguments(&undo.flow, &flow.params, undo.args, None)))
+                });
+                Some(Action::Call(Call {
+                    tool: tool.name.clone(),
+                    into: self.result(into, &name, tool.returns.as_ref(), &args),
+                    args,
+                    undo,
+                    next: self.next(next),
+                    refused: self.or_fallback("refused", refused),
+                    failed: self.or_fallback("failed", failed),
+                }))
+            }
+            State::Run { flow, args, into, on, next } => self.run(flow, args, None, into, on, next),
+            State::Each { of, flow, args, into, on, next } => self.run(flow, args, Some(of), into, on, next),
+            _ => None,
+        }
+    }
+
+    fn run(
+        &mut self,
+        name: Text,
+        args: Table<Text>,
+        each: Option<Text>,
+        into: Option<Text>,
+        on: Table<crate::syntax::Edge>,
+        next: Option<crate::syntax::Edge>,
+    ) -> Option<Action> {
+        let flow = self.callee(&name)?;
+        let args = self.arguments(&name, &flow.params, args, each);
+        let into = self.result(into, &name, flow.returns.as_ref(), &args);
+        let on = entries(on, "outcome", self.report);
+        self.out.runs.push(RunSite { flow: name, outcomes: on.values().map(|(key, _)| key.clone()).collect() });
+        let on = on
+            .into_iter()
+            .map(|(outcome, (_, edge))| Some((outcome.clone(), self.edge(&outcome, edge?))))
+            .collect::<Option<_>>()?;
+        Some(Action::Run(Run { flow: flow.name.clone(), args, into, on, next: self.next(next) }))
+    }
+
+    fn tool(&mut self, name: &Text) -> Option<&'a Tool> {
+        let tools = self.context.tools;
+        let found = tools.get(&**name);
+        match (found, self.agent) {
+            (None, _) if self.context.broken_tools.iter().any(|it| **it == **name) => {}
+            (None, _) => self.report.add(Problem::unknown(name.span, "tool", name, tools.keys())),
+            (Some(tool), Some((agent, granted))) if !granted.contains(&tool.name) => {
+                let problem = Problem::new(name.span, format!("the agent `{agent}` may not call `{}`", tool.name));
+                self.report.add(problem.help("add it to the agent's `tools`, or give the flow another agent"));
+            }
+            _ => {}
+        }
+        found
+    }
+
+    pub(super) fn callee(&mut self, name: &Text) -> Option<&'a Flow> {
+        let found = self.heads.get(&**name).ok_or_else(|| Problem::unknown(name.span, "flow", name, self.heads.keys()));
+        let flow = self.report.take(found)?.as_ref()?;
+        if !flow.callers.contains(&Caller::Flow) {
+            self.report.add(
+                Problem::new(name.span, format!("flows may not run `{}`", flow.name))
+                    .help("add `Flow` to its `callers`"),
+            );
+        }
+        Some(flow)
+    }
+
+    fn arguments(
+        &mut self,
+        callee: &Text,
+        params: &IndexMap<Name, Declared>,
+        given: Table<Text>,
+        each: Option<Text>,
+    ) -> Arguments {
+        let given = entries(given, "argument", self.report);
+        let unknown: Vec<_> =
+            given.values().map(|(key, _)| key).filter(|key| !params.contains_key(&*key.value)).collect();
+        unknown.iter().for_each(|key| self.report.add(Problem::unknown(key.span, "argument", key, params.keys())));
+        // A misspelt argument is one mistake, not also a missing one.
+        for (name, _) in
+            params.iter().filter(|(name, it)| unknown.is_empty() && !it.ty.is_optional() && !given.contains_key(*name))
+        {
+            self.report.add(
+                Problem::new(callee.span, format!("`{}` needs the argument `{name}`", &**callee))
+                    .help(format!("add `\"{name}\": \"…\"` to `args`")),
+            );
+        }
+        let values =
+            given.into_iter().filter_map(|(name, (_, text))| Some((name, expression(&text?, self.report)))).collect();
+        Arguments { each: self.expr(each), values }
+    }
+
+    fn result(
+        &mut self,
+        into: Option<Text>,
+        callee: &Text,
+        returns: Option<&Declared>,
+        args: &Arguments,
+    ) -> Option<Name> {
+        let into = into?;
+        if returns.is_none() {
+            self.report
+                .add(Problem::new(into.span, format!("`{}` returns nothing", &**callee)).help("declare its `returns`"));
+        }
+        let ty = returns.map_or(crate::Type::Unknown, |it| it.ty.clone());
+        Some(self.target(&into, Some(if args.each.is_some() { ty.list() } else { ty })))
+    }
+}

@@ -1,0 +1,140 @@
+//! From files to a checked [`Workflow`]. Each stage goes on after an error, so that all are reported at once.
+
+mod consent;
+mod files;
+mod flows;
+mod knowledge;
+mod lower;
+mod settings;
+mod tools;
+mod types;
+mod typing;
+mod wording;
+
+use indexmap::IndexMap;
+
+use crate::diagnostic::{Problem, Report};
+use crate::syntax::{File, Item, Table, Text};
+use crate::{Expr, LoadError, Name, Sources, Template, Workflow, expr, template};
+use files::Files;
+
+/// Loads the workflow in the file `root`. `read` gets paths relative to that file's folder, and gives the file's bytes
+/// or the reason why not.
+pub fn load(
+    root: &str,
+    bytes: &[u8],
+    read: &mut dyn FnMut(&str) -> Result<Vec<u8>, String>,
+) -> Result<Workflow, LoadError> {
+    compile(Files::new(read, None), root, bytes)
+}
+
+/// Loads a workflow again from what [`Workflow::sources`] held.
+pub fn restore(sources: &Sources) -> Result<Workflow, LoadError> {
+    let mut read =
+        |path: &str| sources.get(path).map(|file| file.text.as_bytes().to_vec()).ok_or("it was not stored".to_owned());
+    let (root, text) = sources.files.first().map_or(("", ""), |file| (&file.path, &file.text));
+    compile(Files::new(&mut read, sources.get(files::BUILT_IN).map(|file| &*file.text)), root, text.as_bytes())
+}
+
+fn compile(mut files: Files<'_>, root: &str, bytes: &[u8]) -> Result<Workflow, LoadError> {
+    let mut report = Report::default();
+    match files.gather(root, bytes, &mut report).and_then(|file| assemble(file, &mut files, &mut report)) {
+        Some(workflow) if report.is_empty() => Ok(workflow),
+        _ => Err(report.into_error(&files.sources)),
+    }
+}
+
+fn assemble(file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Workflow> {
+    let currency = settings::currency(file.currency.as_ref(), report);
+    let types = types::Types::new(file.types, currency, report);
+    let wording = wording::compile(files.built_in(report)?, file.phrases, file.words, currency, report);
+    let databases = tools::databases(file.databases, files, report);
+    let (tools, broken_tools) = tools::compile(file.tools, &types, &databases, files, report);
+    let session = settings::session(file.session, &types, report);
+    let agents = tools::agents(file.agents, &tools, &broken_tools, report);
+    let context = flows::Context {
+        types: &types,
+        wording: &wording,
+        tools: &tools,
+        broken_tools: &broken_tools,
+        session: &session,
+        agents: &agents,
+    };
+    if file.flows.0.is_empty() {
+        report.add(Problem::new(files.top(), "the workflow has no flows").help("add `flows: {\"name\": Flow(…)}`"));
+    }
+    let flows = flows::compile(file.flows, &context, report);
+    let topics = knowledge::compile(file.faq, &file.documents, files, report);
+    Some(Workflow {
+        name: settings::name(file.name.as_ref(), files.top(), report),
+        hash: files.sources.hash().into(),
+        sources: files.sources.clone(),
+        hint: file.hint.map(|text| text.value),
+        time_zone: settings::time_zone(file.time_zone.as_ref(), report),
+        limits: settings::limits(file.limits, report),
+        fallback: settings::fallback(file.fallback, &wording, report),
+        currency,
+        databases,
+        tools,
+        session,
+        flows,
+        topics,
+        wording,
+    })
+}
+
+/// A table's entries by name, with duplicates and broken entries reported. A broken entry keeps its name,
+/// so that what refers to it is not reported as well.
+fn entries<T>(table: Table<T>, kind: &str, report: &mut Report) -> IndexMap<Name, (Text, Option<T>)> {
+    let mut found = IndexMap::new();
+    for (key, Item { parsed, .. }) in table.0 {
+        let value = report.take(parsed);
+        if found.contains_key(&*key) {
+            report.add(
+                Problem::new(key.span, format!("{kind} `{}` is declared twice", &*key))
+                    .help("rename or remove one of them"),
+            );
+        } else {
+            found.insert(Name::from(&*key), (key, value));
+        }
+    }
+    found
+}
+
+/// As [`entries`], for tables whose keys must be plain names.
+fn named<T>(table: Table<T>, kind: &str, report: &mut Report) -> IndexMap<Name, (Text, Option<T>)> {
+    let found = entries(table, kind, report);
+    found.values().for_each(|(key, _)| check_name(key, report));
+    found
+}
+
+fn check_name(name: &Text, report: &mut Report) {
+    let plain = name.len() <= 64
+        && name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    if !plain {
+        let help = "a name is at most 64 letters, digits and `_`, and does not start with a digit";
+        report.add(Problem::new(name.span, format!("`{}` is not a name", &**name)).help(help));
+    }
+}
+
+/// For names that expressions read.
+fn check_variable(name: &Text, report: &mut Report) {
+    if expr::KEYWORDS.contains(&&**name) || ["today", "started", "it", "loop"].contains(&&**name) {
+        report.add(Problem::new(name.span, format!("`{}` is a reserved word", &**name)).help("choose another name"));
+    }
+}
+
+/// A broken expression becomes one that fits everywhere.
+fn expression(text: &Text, report: &mut Report) -> Expr {
+    let broken = || Expr::new(expr::Kind::Literal(crate::Value::record([])), text.span);
+    report.take(expr::parse(text)).unwrap_or_else(broken)
+}
+
+fn template(text: &Text, report: &mut Report) -> Template {
+    report.take(template::parse(text)).unwrap_or_default()
+}
+
+fn strings(texts: Vec<Text>) -> Vec<String> {
+    texts.into_iter().map(|text| text.value).collect()
+}

@@ -1,0 +1,220 @@
+//! Named types, and type expressions such as `fact List<Order>?`.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rust_decimal::Decimal;
+
+use super::{entries, named, strings};
+use crate::diagnostic::{Problem, Report};
+use crate::syntax::{Digits, Table, Text, TypeDecl};
+use crate::{Bounds, Currency, Declared, Enum, Field, Name, Pattern, Record, Type, Variant};
+
+/// How deep types may nest, through names too.
+const MAX_DEPTH: usize = 16;
+/// How many fields a type may hold in all. Without it, a few records that each hold the last one twice are enormous.
+const MAX_SIZE: usize = 10_000;
+const BUILT_IN: [&str; 10] = ["Bool", "Int", "Decimal", "Money", "Text", "Email", "Date", "Duration", "List", "Map"];
+
+pub(super) struct Types {
+    pub(super) currency: Currency,
+    named: IndexMap<Name, Type>,
+}
+
+/// The declarations that are still to be built, so that a type may be used above its declaration.
+type Waiting = IndexMap<Name, (Text, Option<TypeDecl>)>;
+
+impl Types {
+    pub(super) fn new(table: Table<TypeDecl>, currency: Currency, report: &mut Report) -> Self {
+        let mut types = Self { currency, named: IndexMap::new() };
+        let mut waiting = named(table, "type", report);
+        let names: Vec<Name> = waiting.keys().cloned().collect();
+        names.iter().for_each(|name| types.build(name, &mut waiting, &mut Vec::new(), report));
+        types
+    }
+
+    fn build(&mut self, name: &Name, waiting: &mut Waiting, chain: &mut Vec<Name>, report: &mut Report) {
+        let Some((key, declaration)) = waiting.swap_remove(name) else { return };
+        if BUILT_IN.contains(&&**name) {
+            return report
+                .add(Problem::new(key.span, format!("`{name}` is a built-in type")).help("choose another name"));
+        }
+        // Until it is built, a use of this name is a cycle, which is reported below and not as an unknown name.
+        self.named.insert(name.clone(), Type::Unknown);
+        let Some(declaration) = declaration else { return };
+        let parts: Vec<&Text> = match &declaration {
+            TypeDecl::Alias(text) => vec![text],
+            TypeDecl::Record(fields) => fields.0.iter().filter_map(|(_, it)| it.parsed.as_ref().ok()).collect(),
+            _ => vec![],
+        };
+        chain.push(name.clone());
+        for part in parts {
+            for used in part.split(|c: char| !c.is_alphanumeric() && c != '_').map(Name::from) {
+                if chain.contains(&used) {
+                    report.error(part.span, format!("`{used}` contains itself"));
+                } else if chain.len() > MAX_DEPTH && waiting.contains_key(&used) {
+                    report.error(part.span, format!("types are nested more than {MAX_DEPTH} deep"));
+                    waiting.swap_remove(&used);
+                    self.named.insert(used, Type::Unknown);
+                } else {
+                    self.build(&used, waiting, chain, report);
+                }
+            }
+        }
+        chain.pop();
+        let ty = self.declared_type(name, &key, declaration, report);
+        if fits(&ty, MAX_DEPTH, &mut { MAX_SIZE }) {
+            self.named.insert(name.clone(), ty);
+        } else {
+            report.error(
+                key.span,
+                format!("`{name}` is nested more than {MAX_DEPTH} deep, or holds more than {MAX_SIZE} fields"),
+            );
+        }
+    }
+
+    fn declared_type(&self, name: &Name, key: &Text, declaration: TypeDecl, report: &mut Report) -> Type {
+        let enumeration = |variants: Vec<Variant>, report: &mut Report| {
+            if variants.is_empty() {
+                report.error(key.span, format!("`{name}` has no values"));
+            }
+            Type::Enum(Arc::new(Enum { name: name.clone(), variants }))
+        };
+        match declaration {
+            TypeDecl::Int { min, max } => Type::Int(bounds(min, max, key, report)),
+            TypeDecl::Decimal { min, max } => Type::Decimal(bounds(min, max, key, report)),
+            TypeDecl::Money { min, max } => Type::Money(self.currency, bounds(min, max, key, report)),
+            TypeDecl::Text { max } => Type::Text(Some(max)),
+            TypeDecl::Alias(text) => self.plain(&text, report),
+            TypeDecl::Pattern(source) => {
+                let pattern = Pattern::new(name.clone(), &source)
+                    .map_err(|cause| Problem::new(source.span, format!("bad pattern: {cause}")));
+                report.take(pattern).map_or(Type::Unknown, |pattern| Type::Pattern(Arc::new(pattern)))
+            }
+            TypeDecl::OneOf(values) => {
+                let mut seen = HashSet::new();
+                for repeated in values.iter().filter(|it| !seen.insert(&it.value)) {
+                    report.error(repeated.span, format!("`{}` is listed twice", &**repeated));
+                }
+                enumeration(
+                    values.iter().map(|it| Variant { name: Name::from(&**it), examples: vec![] }).collect(),
+                    report,
+                )
+            }
+            TypeDecl::Labels(labels) => {
+                let variant = |(name, (_, examples)): (_, (_, Option<_>))| Variant {
+                    name,
+                    examples: strings(examples.unwrap_or_default()),
+                };
+                enumeration(entries(labels, "label", report).into_iter().map(variant).collect(), report)
+            }
+            TypeDecl::Record(fields) => {
+                let fields = named(fields, "field", report).into_iter().map(|(name, (_, text))| {
+                    let (ty, marks) =
+                        text.map_or((Type::Unknown, vec![]), |text| self.marked(&text, &["said"], report));
+                    (name, Field { ty, said: !marks.is_empty() })
+                });
+                Type::Record(Arc::new(Record { name: Some(name.clone()), fields: fields.collect() }))
+            }
+        }
+    }
+
+    pub(super) fn plain(&self, text: &Text, report: &mut Report) -> Type {
+        self.marked(text, &[], report).0
+    }
+
+    /// A type that may be marked `fact`.
+    pub(super) fn declared(&self, text: Option<&Text>, report: &mut Report) -> Declared {
+        let (ty, marks) = text.map_or((Type::Unknown, vec![]), |text| self.marked(text, &["fact"], report));
+        Declared { ty, fact: !marks.is_empty() }
+    }
+
+    /// A type, and which of the `allowed` marks stand before it.
+    pub(super) fn marked(&self, text: &Text, allowed: &[&str], report: &mut Report) -> (Type, Vec<&'static str>) {
+        let (mut marks, mut range) = (Vec::new(), trimmed(text, 0..text.len()));
+        let leads = |mark: &str, rest: &str| {
+            rest.strip_prefix(mark).is_some_and(|after| after.starts_with(char::is_whitespace))
+        };
+        while let Some(mark) = ["fact", "said", "fixed"].into_iter().find(|mark| leads(mark, &text[range.clone()])) {
+            if allowed.contains(&mark) {
+                marks.push(mark);
+            } else {
+                let help = match mark {
+                    "fact" => {
+                        "parameters, a flow's result and session values can be `fact`; a slot holds what was said, or a choice among facts"
+                    }
+                    "said" => "a tool's result and the fields of a record can be `said`",
+                    _ => "only a session value can be `fixed`",
+                };
+                report.add(
+                    Problem::new(
+                        text.span.part(range.start..range.start + mark.len()),
+                        format!("`{mark}` does not apply here"),
+                    )
+                    .help(help),
+                );
+            }
+            range = trimmed(text, range.start + mark.len()..range.end);
+        }
+        (report.take(self.parse(text, range, 0)).unwrap_or(Type::Unknown), marks)
+    }
+
+    fn parse(&self, text: &Text, range: Range<usize>, depth: usize) -> Result<Type, Problem> {
+        let range = trimmed(text, range);
+        let (written, span) = (&text[range.clone()], text.span.part(range.clone()));
+        let inner = |skip: usize| self.parse(text, range.start + skip..range.end - 1, depth + 1);
+        Ok(match written {
+            _ if depth > MAX_DEPTH => {
+                return Err(Problem::new(span, format!("types are nested more than {MAX_DEPTH} deep")));
+            }
+            _ if written.ends_with('?') => inner(0)?.optional(),
+            _ if written.starts_with("List<") && written.ends_with('>') => inner("List<".len())?.list(),
+            _ if written.starts_with("Map<") && written.ends_with('>') => Type::Map(Arc::new(inner("Map<".len())?)),
+            "Bool" => Type::Bool,
+            "Int" => Type::INT,
+            "Decimal" => Type::DECIMAL,
+            "Money" => Type::Money(self.currency, Bounds::default()),
+            "Text" => Type::TEXT,
+            "Email" => Type::Email,
+            "Date" => Type::Date,
+            "Duration" => Type::Duration,
+            "List" | "Map" => {
+                return Err(Problem::new(span, format!("`{written}` needs the type of its elements"))
+                    .help(format!("write `{written}<Text>`")));
+            }
+            name => {
+                let known = self.named.keys().map(|it| &**it).chain(BUILT_IN);
+                self.named.get(name).cloned().ok_or_else(|| Problem::unknown(span, "type", name, known))?
+            }
+        })
+    }
+}
+
+fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {
+    let start = range.end - text[range.clone()].trim_start().len();
+    start..start + text[range].trim().len()
+}
+
+fn fits(ty: &Type, depth: usize, size: &mut usize) -> bool {
+    *size = size.saturating_sub(1);
+    *size > 0
+        && match ty {
+            Type::Optional(inner) => fits(inner, depth, size),
+            Type::List(inner) | Type::Map(inner) => depth > 0 && fits(inner, depth - 1, size),
+            Type::Record(record) => depth > 0 && record.fields.values().all(|field| fits(&field.ty, depth - 1, size)),
+            _ => true,
+        }
+}
+
+fn bounds(min: Option<Digits>, max: Option<Digits>, key: &Text, report: &mut Report) -> Bounds {
+    let mut number = |Digits(text)| {
+        report.take(Decimal::from_str_exact(&text).map_err(|_| Problem::new(text.span, "expected a number")))
+    };
+    let bounds = Bounds { min: min.and_then(&mut number), max: max.and_then(&mut number) };
+    if bounds.min.zip(bounds.max).is_some_and(|(min, max)| min > max) {
+        report.error(key.span, format!("`{}` has a `min` above its `max`", &**key));
+    }
+    bounds
+}

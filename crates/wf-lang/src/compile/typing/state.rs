@@ -1,0 +1,381 @@
+//! One state: checks it against what is known on entry, and says what is known on each of its edges.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+
+use super::Facts;
+use crate::compile::consent;
+use crate::compile::flows::{Context, Heads};
+use crate::diagnostic::{Problem, Report};
+use crate::expr::{Checker, Known, Origin, Typed};
+use crate::syntax::Span;
+use crate::{
+    Action, Arguments, Ask, Call, Choice, DONE, Declared, Expr, Flow, Form, Name, Party, Speech, State, StateId,
+    Template, Type,
+};
+
+pub(super) struct Typing<'a> {
+    pub(super) flow: &'a Flow,
+    pub(super) heads: &'a Heads,
+    pub(super) context: &'a Context<'a>,
+    pub(super) states: &'a [State],
+    pub(super) spans: &'a [Span],
+    pub(super) declared: BTreeMap<Name, Type>,
+}
+
+type Edges = Vec<(StateId, Facts)>;
+
+impl Typing<'_> {
+    /// The state with its expressions elaborated, and its edges.
+    pub(super) fn state(&mut self, id: StateId, facts: &Facts, report: &mut Report) -> (State, Edges) {
+        let mut state = self.states[id.0].clone();
+        if let Action::Set { name, to, .. } = &state.action
+            && self.declared.get(name).is_none_or(|ty| *ty == Type::Unknown)
+        {
+            let found = Checker::new(&self.declared, &facts.known, self.context.types.currency, &mut Report::default())
+                .check(&mut to.clone());
+            self.declared.insert(name.clone(), found.ty);
+        }
+        let checker = Checker::new(&self.declared, &facts.known, self.context.types.currency, report);
+        let mut visit = Visit { typing: self, id, facts, checker, reads: Vec::new() };
+        let edges = visit.action(&mut state.action);
+        state.reads = visit.reads;
+        state.reads.retain(|name| self.declared.contains_key(name));
+        state.reads.sort();
+        state.reads.dedup();
+        (state, edges)
+    }
+
+    pub(super) fn unreached(&mut self, id: StateId, report: &mut Report) -> State {
+        let mut found = Report::default();
+        let filled = self.declared.keys().map(|name| (name.clone(), Origin::Fact)).collect();
+        let (state, _) =
+            self.state(id, &Facts { known: Known { filled, ..Known::default() }, ..Facts::default() }, &mut found);
+        report.adopt_unknown_names(found);
+        state
+    }
+}
+
+struct Visit<'a> {
+    typing: &'a Typing<'a>,
+    id: StateId,
+    facts: &'a Facts,
+    checker: Checker<'a>,
+    reads: Vec<Name>,
+}
+
+impl Visit<'_> {
+    fn here(&self) -> Span {
+        self.typing.spans[self.id.0]
+    }
+
+    fn same(&self, next: StateId) -> (StateId, Facts) {
+        (next, self.facts.clone())
+    }
+
+    fn type_of(&self, name: &Name) -> Type {
+        self.typing.declared.get(name).cloned().unwrap_or(Type::Unknown)
+    }
+
+    fn expect(&mut self, expr: &mut Expr, wanted: &Type) -> Typed {
+        self.reads.extend(expr.names());
+        self.checker.expect(expr, wanted)
+    }
+
+    fn template(&mut self, template: &mut Option<Template>) {
+        if let Some(template) = template {
+            self.reads.extend(template.names());
+            template.check(&mut self.checker);
+        }
+    }
+
+    fn speech(&mut self, speech: &mut Speech) {
+        [&mut speech.say, &mut speech.again, &mut speech.why].into_iter().for_each(|it| self.template(it));
+        if let Some(show) = &mut speech.show {
+            self.reads.extend(show.names());
+            self.checker.check(show);
+        }
+    }
+
+    fn action(&mut self, action: &mut Action) -> Edges {
+        match action {
+            Action::Ask(ask) => self.ask(ask),
+            Action::Listen(listen) => {
+                self.speech(&mut listen.speech);
+                let mut edges = vec![self.same(listen.exhausted)];
+                edges.extend(listen.labels.iter().map(|label| self.same(label.next)));
+                edges.extend(
+                    listen
+                        .changed
+                        .iter()
+                        .map(|(slot, next)| (*next, self.facts.clone().assign(slot, Origin::Said, true))),
+                );
+                // One message can change several slots, whichever edge it then takes.
+                for (_, facts) in edges.iter_mut().skip(1 + listen.labels.len()) {
+                    for (slot, _) in &listen.changed {
+                        facts.known.filled.entry(slot.clone()).and_modify(|origin| *origin = Origin::Said);
+                        facts.known.present.retain(|path, names| **path == **slot || !names.contains(slot));
+                        facts.consented.retain(|_, names| !names.contains(slot));
+                    }
+                }
+                if let Some((slot, choice, next)) = &mut listen.pick {
+                    let origin = self.choice(slot, choice);
+                    edges.push((*next, self.facts.clone().assign(slot, origin, true)));
+                }
+                edges
+            }
+            Action::Confirm(confirm) => {
+                self.speech(&mut confirm.speech);
+                let (consented, call) = self.consent(confirm.call, &Party::User);
+                if let Some((args, origins)) = call {
+                    consent::check_shown(confirm, &args, &origins, &mut self.checker);
+                }
+                vec![
+                    (confirm.next, consented),
+                    self.without_consent(confirm.call, confirm.declined),
+                    self.without_consent(confirm.call, confirm.exhausted),
+                ]
+            }
+            Action::Approve(approve) => {
+                self.speech(&mut approve.speech);
+                let (consented, _) = self.consent(approve.call, &Party::Role(approve.role.clone()));
+                vec![(approve.next, consented), self.same(approve.rejected), self.same(approve.expired)]
+            }
+            Action::Call(call) => self.call(call),
+            Action::Branch { cases, otherwise } => {
+                let (mut edges, mut rest) = (Edges::new(), self.facts.clone());
+                for (guard, next) in cases {
+                    self.reads.extend(guard.names());
+                    Checker::new(
+                        &self.typing.declared,
+                        &rest.known,
+                        self.typing.context.types.currency,
+                        self.checker.report,
+                    )
+                    .expect(guard, &Type::Bool);
+                    let mut taken = rest.clone();
+                    taken.known.assume(guard, true);
+                    rest.known.assume(guard, false);
+                    edges.push((*next, taken));
+                }
+                edges.push((*otherwise, rest));
+                edges
+            }
+            Action::Set { name, to, ty, next } => {
+                *ty = self.type_of(name);
+                let found = self.expect(to, ty);
+                vec![(*next, self.stored(self.facts.clone(), name, &found, to.span))]
+            }
+            Action::Say { speech, next } => {
+                self.speech(speech);
+                vec![self.same(*next)]
+            }
+            Action::Retry(retry) => {
+                self.speech(&mut retry.speech);
+                let mut cleared = self.facts.clone();
+                for slot in &retry.clear {
+                    cleared.forget(slot);
+                    cleared.known.filled.remove(slot);
+                }
+                vec![(retry.next, cleared), self.same(retry.exhausted)]
+            }
+            Action::Run(run) => {
+                let Some(Some(callee)) = self.typing.heads.get(&run.flow) else { return vec![] };
+                self.arguments(&mut run.args, &callee.params);
+                let mut after = self.facts.clone();
+                self.typing.context.session.iter().filter(|(_, it)| !it.fixed).for_each(|(name, _)| after.forget(name));
+                let mut edges: Edges = run.on.iter().map(|(_, next)| (*next, after.clone())).collect();
+                edges.push((
+                    run.next,
+                    self.returned(after, run.into.as_ref(), callee.returns.as_ref(), &run.args, Origin::Chosen),
+                ));
+                edges
+            }
+            Action::Handoff { speech, summary } => {
+                self.speech(speech);
+                self.template(summary);
+                vec![]
+            }
+            Action::End { speech, outcome, result } => {
+                self.speech(speech);
+                match (result, &self.typing.flow.returns) {
+                    (Some(result), Some(returns)) => {
+                        let found = self.expect(result, &returns.ty);
+                        consent::check_fact(returns, &found, "the flow's result", result.span, self.checker.report);
+                    }
+                    (Some(result), None) => self
+                        .checker
+                        .report
+                        .add(Problem::new(result.span, "the flow returns nothing").help("declare its `returns`")),
+                    (None, Some(returns)) if &**outcome == DONE && !returns.ty.is_optional() => {
+                        let problem =
+                            Problem::new(self.here(), format!("the flow ends here without its result, {}", returns.ty));
+                        self.checker
+                            .report
+                            .add(problem.help("end with a `result`, or with an `outcome` other than `done`"));
+                    }
+                    (None, _) => {}
+                }
+                vec![]
+            }
+            Action::Fallback => vec![],
+        }
+    }
+
+    fn ask(&mut self, ask: &mut Ask) -> Edges {
+        self.speech(&mut ask.speech);
+        let mut edges: Edges = ask.declined.into_iter().chain([ask.exhausted]).map(|next| self.same(next)).collect();
+        // An optional slot may be declined, or may already hold `none`.
+        let answered = |facts: &Facts, slot: &Name, origin| facts.clone().assign(slot, origin, false);
+        match &mut ask.form {
+            Form::Value { slot, next } => edges.push((*next, answered(self.facts, slot, Origin::Said))),
+            Form::Choice { slot, choice, empty, next } => {
+                let origin = self.choice(slot, choice);
+                edges.extend([self.same(*empty), (*next, answered(self.facts, slot, origin))]);
+            }
+            Form::Record { slot, base, or_from, next } => {
+                base.iter_mut().for_each(|base| drop(self.expect(base, &self.type_of(slot).optional())));
+                if let Some(choice) = or_from {
+                    self.choice(slot, choice);
+                }
+                edges.push((*next, answered(self.facts, slot, Origin::Said)));
+            }
+            Form::Any(sets) => {
+                for (slots, next) in sets {
+                    // Which edge is taken depends on them all.
+                    self.reads.extend(slots.iter().cloned());
+                    edges.push((
+                        *next,
+                        slots.iter().fold(self.facts.clone(), |facts, slot| answered(&facts, slot, Origin::Said)),
+                    ));
+                }
+            }
+        }
+        edges
+    }
+
+    fn choice(&mut self, slot: &Name, choice: &mut Choice) -> Origin {
+        let wanted = match self.type_of(slot).required() {
+            list if choice.many => list.clone(),
+            element => element.clone().list(),
+        };
+        let list = self.expect(&mut choice.from, &wanted);
+        let element = Typed {
+            ty: if let Type::List(element) = &wanted { (**element).clone() } else { Type::Unknown },
+            origin: list.origin,
+        };
+        choice.like.iter_mut().for_each(|like| drop(self.expect(like, &element.ty)));
+        self.reads.extend(choice.label.iter().flat_map(Template::names).chain(choice.key.iter().flat_map(Expr::names)));
+        self.checker.with(&"it".into(), element, choice.from.span, |checker| {
+            choice.label.iter_mut().for_each(|label| label.check(checker));
+            choice.key.iter_mut().for_each(|key| drop(checker.value(key)));
+        });
+        list.origin.max(Origin::Chosen)
+    }
+
+    /// Checks each argument, and gives their origins.
+    fn arguments(&mut self, args: &mut Arguments, params: &IndexMap<Name, Declared>) -> Vec<Origin> {
+        self.reads.extend(args.each.iter().chain(args.values.iter().map(|(_, value)| value)).flat_map(Expr::names));
+        let mut check = |checker: &mut Checker<'_>| {
+            let one = |(name, value): &mut (Name, Expr)| {
+                let Some(param) = params.get(name) else { return checker.check(value).origin };
+                let found = checker.expect(value, &param.ty);
+                consent::check_fact(param, &found, &format!("`{name}`"), value.span, checker.report);
+                found.whole()
+            };
+            args.values.iter_mut().map(one).collect()
+        };
+        match &mut args.each {
+            Some(list) => {
+                let element = self.checker.element(list);
+                self.checker.with(&"it".into(), element, list.span, check)
+            }
+            None => check(&mut self.checker),
+        }
+    }
+
+    /// What is known once `party` has agreed, and the call's arguments with their origins at this state.
+    fn consent(&mut self, id: StateId, party: &Party) -> (Facts, Option<(Arguments, Vec<Origin>)>) {
+        let mut facts = self.facts.clone();
+        let Action::Call(call) = &self.typing.states[id.0].action else { return (facts, None) };
+        let Some(tool) = self.typing.context.tools.get(&call.tool) else { return (facts, None) };
+        let (mut args, before) = (call.args.clone(), self.reads.len());
+        let origins = self.arguments(&mut args, &tool.params);
+        if tool.write.as_ref().is_some_and(|write| write.consent.is_given_by(party)) {
+            facts.consented.insert(id, self.reads[before..].to_vec());
+        }
+        (facts, Some((args, origins)))
+    }
+
+    /// A no takes back an earlier yes.
+    fn without_consent(&self, call: StateId, next: StateId) -> (StateId, Facts) {
+        let mut facts = self.facts.clone();
+        facts.consented.remove(&call);
+        (next, facts)
+    }
+
+    fn call(&mut self, call: &mut Call) -> Edges {
+        let Some(tool) = self.typing.context.tools.get(&call.tool) else { return vec![] };
+        self.arguments(&mut call.args, &tool.params);
+        let mut after = self.facts.clone();
+        if after.consented.remove(&self.id).is_none() {
+            consent::report_missing(tool, &self.typing.states[self.id.0].name, self.here(), self.checker.report);
+        }
+        let done = self.returned(after.clone(), call.into.as_ref(), tool.returns.as_ref(), &call.args, Origin::Fact);
+        if let Some((flow, args)) = &mut call.undo
+            && let Some(Some(flow)) = self.typing.heads.get(flow)
+        {
+            let checker = Checker::new(
+                &self.typing.declared,
+                &done.known,
+                self.typing.context.types.currency,
+                self.checker.report,
+            );
+            let mut visit = Visit { typing: self.typing, id: self.id, facts: &done, checker, reads: Vec::new() };
+            visit.arguments(args, &flow.params);
+            self.reads.append(&mut visit.reads);
+        }
+        vec![(call.next, done), (call.refused, after.clone()), (call.failed, after)]
+    }
+
+    fn returned(
+        &mut self,
+        facts: Facts,
+        into: Option<&Name>,
+        returns: Option<&Declared>,
+        args: &Arguments,
+        trusted: Origin,
+    ) -> Facts {
+        let Some(into) = into else { return facts };
+        let mut found = returns.map_or(Typed::UNKNOWN, |it| Typed {
+            ty: it.ty.clone(),
+            origin: if it.fact { trusted } else { Origin::Said },
+        });
+        if let Some(list) = &args.each {
+            // Whoever made the list decided how often each result appears.
+            let mut muted = Report::default();
+            let mut checker =
+                Checker::new(&self.typing.declared, &self.facts.known, self.typing.context.types.currency, &mut muted);
+            found = Typed { ty: found.ty.list(), origin: found.origin.max(checker.check(&mut list.clone()).origin) };
+        }
+        self.stored(facts, into, &found, self.here())
+    }
+
+    fn stored(&mut self, facts: Facts, name: &Name, found: &Typed, span: Span) -> Facts {
+        let mut origin = found.origin;
+        if let Some(value) = self.typing.context.session.get(name) {
+            // Only the value as a whole: its `said` fields keep their mark in the session too.
+            consent::check_fact(
+                &value.declared,
+                &Typed { ty: Type::Unknown, origin },
+                &format!("`{name}`"),
+                span,
+                self.checker.report,
+            );
+            // Another flow can write it while this one waits.
+            origin = if value.declared.fact { origin } else { Origin::Said };
+        }
+        facts.assign(name, origin, self.type_of(name).is_optional() && !found.ty.is_optional())
+    }
+}

@@ -1,0 +1,19 @@
+//! Types, the values that inhabit them, and their JSON form.
+
+mod currency;
+mod duration;
+mod json;
+mod types;
+mod value;
+
+pub use currency::Currency;
+pub use duration::parse_duration;
+pub use json::Mismatch;
+pub(crate) use types::compile_regex;
+pub use types::{Bounds, Enum, Field, Pattern, Record, Type, Variant};
+pub use value::Value;
+
+pub type Json = serde_json::Value;
+
+/// The name of anything that a workflow declares.
+pub type Name = std::sync::Arc<str>;

@@ -1,0 +1,210 @@
+use std::fmt;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use regex::{Regex, RegexBuilder};
+use rust_decimal::Decimal;
+
+use super::{Currency, Name};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Type {
+    Bool,
+    Int(Bounds),
+    Decimal(Bounds),
+    Money(Currency, Bounds),
+    /// With the most characters that it may hold.
+    Text(Option<usize>),
+    Pattern(Arc<Pattern>),
+    Email,
+    Date,
+    Duration,
+    Enum(Arc<Enum>),
+    Record(Arc<Record>),
+    List(Arc<Type>),
+    /// Keyed by text.
+    Map(Arc<Type>),
+    Optional(Arc<Type>),
+    /// Has no values: `none` is `Never?`, and `[]` is `List<Never>`.
+    Never,
+    /// Stands in after an error, so that one mistake is reported once. No loaded workflow holds it.
+    Unknown,
+}
+
+/// Inclusive limits of a number.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Bounds {
+    pub min: Option<Decimal>,
+    pub max: Option<Decimal>,
+}
+
+#[derive(Debug)]
+pub struct Pattern {
+    pub name: Name,
+    pub source: String,
+    whole: Regex,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Enum {
+    pub name: Name,
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Variant {
+    pub name: Name,
+    /// How people say it. Empty in a `OneOf`.
+    pub examples: Vec<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Record {
+    /// `None` for the type of a record literal.
+    pub name: Option<Name>,
+    pub fields: IndexMap<Name, Field>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    pub ty: Type,
+    /// Holds somebody's words, even in a tool's result.
+    pub said: bool,
+}
+
+impl Pattern {
+    pub(crate) fn new(name: Name, source: &str) -> Result<Self, String> {
+        // Checked alone first, so that `a)|(b` cannot escape the anchors.
+        compile_regex(source)?;
+        Ok(Self { name, source: source.to_owned(), whole: compile_regex(&format!("^(?:{source})$"))? })
+    }
+
+    pub fn matches(&self, text: &str) -> bool {
+        self.whole.is_match(text)
+    }
+}
+
+pub(crate) fn compile_regex(source: &str) -> Result<Regex, String> {
+    RegexBuilder::new(source).size_limit(1 << 21).nest_limit(32).build().map_err(|error| {
+        // The last line has the cause; the others redraw the pattern.
+        error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
+    })
+}
+
+impl PartialEq for Pattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.source == other.source
+    }
+}
+
+impl Enum {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.variants.iter().map(|variant| &*variant.name)
+    }
+}
+
+impl Type {
+    pub(crate) const INT: Type = Type::Int(Bounds { min: None, max: None });
+    pub(crate) const DECIMAL: Type = Type::Decimal(Bounds { min: None, max: None });
+    pub(crate) const TEXT: Type = Type::Text(None);
+
+    pub(crate) fn optional(self) -> Type {
+        match self {
+            Type::Optional(_) | Type::Unknown => self,
+            other => Type::Optional(Arc::new(other)),
+        }
+    }
+
+    pub(crate) fn list(self) -> Type {
+        Type::List(Arc::new(self))
+    }
+
+    /// The type without its `?`.
+    pub fn required(&self) -> &Type {
+        match self {
+            Type::Optional(inner) => inner,
+            other => other,
+        }
+    }
+
+    pub fn is_optional(&self) -> bool {
+        matches!(self, Type::Optional(_))
+    }
+
+    pub(crate) fn is_textual(&self) -> bool {
+        matches!(self, Type::Text(_) | Type::Pattern(_) | Type::Email | Type::Enum(_))
+    }
+
+    /// Whether some field, at any depth, is declared `said`.
+    pub(crate) fn holds_said(&self) -> bool {
+        match self {
+            Type::Record(record) => record.fields.values().any(|field| field.said || field.ty.holds_said()),
+            Type::List(inner) | Type::Map(inner) | Type::Optional(inner) => inner.holds_said(),
+            _ => false,
+        }
+    }
+
+    /// Whether every value of `other` has this shape. Bounds and lengths are checked when a value is stored or sent.
+    pub(crate) fn accepts(&self, other: &Type) -> bool {
+        match (self, other) {
+            (Type::Unknown, _) | (_, Type::Unknown | Type::Never) => true,
+            (Type::Optional(inner), _) => inner.accepts(other.required()),
+            (Type::Int(_), Type::Int(_))
+            | (Type::Decimal(_), Type::Decimal(_))
+            | (Type::Money(..), Type::Money(..)) => true,
+            (Type::Text(_), _) => other.is_textual(),
+            (Type::Enum(wide), Type::Enum(narrow)) => narrow.names().all(|name| wide.names().any(|it| it == name)),
+            (Type::List(wide), Type::List(narrow)) | (Type::Map(wide), Type::Map(narrow)) => wide.accepts(narrow),
+            (Type::Record(wide), Type::Record(narrow)) => {
+                Arc::ptr_eq(wide, narrow)
+                    || wide.fields.len() == narrow.fields.len()
+                        && wide.fields.iter().all(|(name, field)| {
+                            narrow.fields.get(name).is_some_and(|other| field.ty.accepts(&other.ty))
+                        })
+            }
+            _ => self == other,
+        }
+    }
+
+    /// Whether moving a value of `other` into this type would lose a field's `said` mark.
+    pub(crate) fn hides_said(&self, other: &Type) -> bool {
+        match (self.required(), other.required()) {
+            (Type::List(wide), Type::List(narrow)) | (Type::Map(wide), Type::Map(narrow)) => wide.hides_said(narrow),
+            (Type::Record(wide), Type::Record(narrow)) if !Arc::ptr_eq(wide, narrow) => {
+                narrow.fields.iter().any(|(name, from)| {
+                    wide.fields.get(name).is_some_and(|to| !to.said && (from.said || to.ty.hides_said(&from.ty)))
+                })
+            }
+            _ => false,
+        }
+    }
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Type::Bool => f.write_str("Bool"),
+            Type::Int(_) => f.write_str("Int"),
+            Type::Decimal(_) => f.write_str("Decimal"),
+            Type::Money(..) => f.write_str("Money"),
+            Type::Text(_) => f.write_str("Text"),
+            Type::Pattern(pattern) => f.write_str(&pattern.name),
+            Type::Email => f.write_str("Email"),
+            Type::Date => f.write_str("Date"),
+            Type::Duration => f.write_str("Duration"),
+            Type::Enum(variants) => f.write_str(&variants.name),
+            Type::Record(record) => match &record.name {
+                Some(name) => f.write_str(name),
+                None => {
+                    let fields: Vec<_> = record.fields.iter().map(|(name, it)| format!("{name}: {}", it.ty)).collect();
+                    write!(f, "{{{}}}", fields.join(", "))
+                }
+            },
+            Type::List(inner) => write!(f, "List<{inner}>"),
+            Type::Map(inner) => write!(f, "Map<{inner}>"),
+            Type::Optional(inner) if **inner == Type::Never => f.write_str("none"),
+            Type::Optional(inner) => write!(f, "{inner}?"),
+            Type::Never | Type::Unknown => f.write_str("_"),
+        }
+    }
+}

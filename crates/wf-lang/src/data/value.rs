@@ -1,0 +1,122 @@
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use jiff::civil::Date;
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+
+use super::{Currency, Json, Name, duration};
+
+/// A value of some [`Type`](super::Type).
+///
+/// Its serde form is tagged, so a checkpoint reads back without types. [`Value::to_json`] is the form users see.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Value {
+    None,
+    Bool(bool),
+    Int(i64),
+    Decimal(#[serde(with = "digits")] Decimal),
+    /// Always has the currency's number of digits.
+    Money(#[serde(with = "digits")] Decimal),
+    /// Also patterns, emails and enums.
+    Text(Arc<str>),
+    Date(Date),
+    /// Seconds.
+    Duration(i64),
+    List(Arc<[Value]>),
+    /// Also maps.
+    Record(Arc<BTreeMap<Name, Value>>),
+}
+
+impl Value {
+    pub fn text(text: impl Into<Arc<str>>) -> Self {
+        Self::Text(text.into())
+    }
+
+    pub fn record(fields: impl IntoIterator<Item = (Name, Value)>) -> Self {
+        Self::Record(Arc::new(fields.into_iter().collect()))
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Value> {
+        match self {
+            Self::Record(fields) => fields.get(name),
+            _ => None,
+        }
+    }
+
+    /// The elements of a list; nothing for any other value.
+    pub fn elements(&self) -> &[Value] {
+        match self {
+            Self::List(elements) => elements,
+            _ => &[],
+        }
+    }
+
+    pub(crate) fn number(&self) -> Option<Decimal> {
+        match self {
+            Self::Int(number) => Some(Decimal::from(*number)),
+            Self::Decimal(number) | Self::Money(number) => Some(*number),
+            _ => None,
+        }
+    }
+
+    /// The order of two numbers, dates or durations.
+    pub fn compare(&self, other: &Value) -> Option<Ordering> {
+        match (self, other) {
+            (Self::Date(left), Self::Date(right)) => Some(left.cmp(right)),
+            (Self::Duration(left), Self::Duration(right)) => Some(left.cmp(right)),
+            _ => Some(self.number()?.cmp(&other.number()?)),
+        }
+    }
+
+    pub fn to_json(&self) -> Json {
+        match self {
+            Self::None => Json::Null,
+            Self::Bool(value) => Json::Bool(*value),
+            Self::Int(value) => Json::from(*value),
+            Self::Decimal(value) => value.normalize().to_string().parse().map_or(Json::Null, Json::Number),
+            Self::Money(value) => Json::String(value.to_string()),
+            Self::Text(value) => Json::String(value.to_string()),
+            Self::Date(value) => Json::String(value.to_string()),
+            Self::Duration(value) => Json::String(duration::compact(*value)),
+            Self::List(elements) => elements.iter().map(Self::to_json).collect(),
+            Self::Record(fields) => fields.iter().map(|(name, value)| (name.to_string(), value.to_json())).collect(),
+        }
+    }
+
+    /// The value as a person reads it.
+    pub fn display(&self, currency: Currency) -> String {
+        match self {
+            Self::None => String::new(),
+            Self::Bool(value) => value.to_string(),
+            Self::Int(value) => value.to_string(),
+            Self::Decimal(value) => value.normalize().to_string(),
+            Self::Money(value) => currency.format(*value),
+            Self::Text(value) => value.to_string(),
+            Self::Date(value) => value.to_string(),
+            Self::Duration(value) => duration::spoken(*value),
+            Self::List(elements) => elements.iter().map(|it| it.display(currency)).collect::<Vec<_>>().join(", "),
+            Self::Record(fields) => {
+                let present = fields.iter().filter(|(_, value)| **value != Self::None);
+                let parts =
+                    present.map(|(name, value)| format!("{}: {}", name.replace('_', " "), value.display(currency)));
+                parts.collect::<Vec<_>>().join(", ")
+            }
+        }
+    }
+}
+
+mod digits {
+    use rust_decimal::Decimal;
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub(super) fn serialize<S: Serializer>(number: &Decimal, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(number)
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Decimal, D::Error> {
+        Decimal::from_str_exact(&String::deserialize(deserializer)?).map_err(D::Error::custom)
+    }
+}

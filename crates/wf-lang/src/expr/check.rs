@@ -1,0 +1,449 @@
+//! Types and origins of expressions. Checking also rewrites literals to the type that their place wants,
+//! so that `total > 500` compares money with money.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Expr, Function, Kind, Op};
+use crate::diagnostic::{Problem, Report};
+use crate::syntax::Span;
+use crate::{Currency, Field, Name, Record, Type, Value};
+
+/// Where a value comes from, from most to least trusted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Origin {
+    Fact,
+    /// A fact that the user's words picked from among facts.
+    Chosen,
+    Said,
+}
+
+/// What holds on every path to a state.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Known {
+    pub(crate) filled: BTreeMap<Name, Origin>,
+    /// Optionals known to hold a value, in canonical form, each with the names that it reads.
+    pub(crate) present: BTreeMap<String, Vec<Name>>,
+}
+
+impl Known {
+    pub(crate) fn assume(&mut self, guard: &Expr, truth: bool) {
+        self.present.extend(guard.present_when(truth).iter().map(|it| (it.to_string(), it.names())));
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Typed {
+    pub(crate) ty: Type,
+    pub(crate) origin: Origin,
+}
+
+impl Typed {
+    pub(crate) const UNKNOWN: Typed = Typed::fact(Type::Unknown);
+
+    pub(crate) const fn fact(ty: Type) -> Self {
+        Self { ty, origin: Origin::Fact }
+    }
+
+    /// The origin of anything computed from the whole value, `said` fields and all.
+    pub(crate) fn whole(&self) -> Origin {
+        if self.ty.holds_said() { Origin::Said } else { self.origin }
+    }
+}
+
+pub(crate) struct Checker<'a> {
+    declared: &'a BTreeMap<Name, Type>,
+    known: &'a Known,
+    pub(super) currency: Currency,
+    pub(crate) report: &'a mut Report,
+    /// Lambda parameters, loop variables and `it`.
+    locals: Vec<(Name, Typed)>,
+    assumed: Vec<String>,
+}
+
+impl<'a> Checker<'a> {
+    pub(crate) fn new(
+        declared: &'a BTreeMap<Name, Type>,
+        known: &'a Known,
+        currency: Currency,
+        report: &'a mut Report,
+    ) -> Self {
+        Self { declared, known, currency, report, locals: Vec::new(), assumed: Vec::new() }
+    }
+
+    pub(crate) fn with<T>(&mut self, name: &Name, typed: Typed, span: Span, check: impl FnOnce(&mut Self) -> T) -> T {
+        // What is known to be present is kept by name, so no name may mean two things.
+        if self.declared.contains_key(name) || &**name != "loop" && self.locals.iter().any(|(it, _)| it == name) {
+            self.report
+                .add(Problem::new(span, format!("`{name}` already means something here")).help("choose another name"));
+        }
+        self.locals.push((name.clone(), typed));
+        let result = check(self);
+        self.locals.pop();
+        result
+    }
+
+    pub(crate) fn assuming<T>(&mut self, guard: &Expr, truth: bool, check: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.assumed.len();
+        self.assumed.extend(guard.present_when(truth).iter().map(Expr::to_string));
+        let result = check(self);
+        self.assumed.truncate(before);
+        result
+    }
+
+    /// The origin of `name.field…`, taken whole.
+    pub(crate) fn origin_of(&self, path: &[Name]) -> Origin {
+        let Some((name, fields)) = path.split_first() else { return Origin::Fact };
+        let (mut ty, origin) = (self.declared.get(name), self.known.filled.get(name).copied().unwrap_or(Origin::Fact));
+        for name in fields {
+            let Some(Type::Record(record)) = ty.map(Type::required) else { break };
+            match record.fields.get(name) {
+                Some(Field { said: true, .. }) => return Origin::Said,
+                field => ty = field.map(|it| &it.ty),
+            }
+        }
+        if ty.is_some_and(Type::holds_said) { Origin::Said } else { origin }
+    }
+
+    pub(crate) fn fail(&mut self, problem: Problem) -> Typed {
+        self.report.add(problem);
+        Typed::UNKNOWN
+    }
+
+    /// Checks an expression whose place wants `wanted`.
+    pub(crate) fn expect(&mut self, expr: &mut Expr, wanted: &Type) -> Typed {
+        let found = self.check(expr);
+        self.convert(expr, found, wanted)
+    }
+
+    pub(super) fn convert(&mut self, expr: &mut Expr, found: Typed, wanted: &Type) -> Typed {
+        let hidden = wanted.hides_said(&found.ty);
+        if !self.coerce(expr, &found.ty, wanted) {
+            let problem = Problem::new(expr.span, format!("expected {wanted}, found {}", found.ty));
+            return match found.ty.is_optional() && wanted.accepts(found.ty.required()) {
+                true => self.fail(problem.help(format!("test `{expr} != none` first"))),
+                false => self.fail(problem),
+            };
+        }
+        let ty = if found.ty.is_optional() { wanted } else { wanted.required() };
+        Typed { ty: ty.clone(), origin: if hidden { Origin::Said } else { found.origin } }
+    }
+
+    /// Checks an expression that must not be `none`.
+    pub(crate) fn value(&mut self, expr: &mut Expr) -> Typed {
+        let found = self.check(expr);
+        if found.ty.is_optional() {
+            self.report.add(
+                Problem::new(expr.span, format!("`{expr}` can be none here"))
+                    .help(format!("test `{expr} != none` first")),
+            );
+        }
+        Typed { ty: found.ty.required().clone(), ..found }
+    }
+
+    /// Checks a list, and gives its element.
+    pub(crate) fn element(&mut self, list: &mut Expr) -> Typed {
+        let found = self.value(list);
+        match &found.ty {
+            Type::List(element) => Typed { ty: (**element).clone(), ..found },
+            Type::Unknown => found,
+            Type::Map(_) => self
+                .fail(Problem::new(list.span, "expected a list, found a map").help(format!("write `values({list})`"))),
+            other => self.fail(Problem::new(list.span, format!("expected a list, found {other}"))),
+        }
+    }
+
+    pub(crate) fn check(&mut self, expr: &mut Expr) -> Typed {
+        let found = self.infer(expr);
+        if found.ty.is_optional() {
+            let canonical = expr.to_string();
+            if self.assumed.contains(&canonical) || self.known.present.contains_key(&canonical) {
+                return Typed { ty: found.ty.required().clone(), ..found };
+            }
+        }
+        found
+    }
+
+    fn infer(&mut self, expr: &mut Expr) -> Typed {
+        let span = expr.span;
+        match &mut expr.kind {
+            Kind::Literal(value) => Typed::fact(self.literal_type(value)),
+            Kind::Var(name) => self.variable(name, span),
+            Kind::Field(record, name, at) => self.field(record, name, *at),
+            Kind::Index(container, index) => self.index(container, index),
+            Kind::List(elements) => {
+                let found = elements.iter_mut().map(|it| self.check(it)).collect();
+                let element = self.unify(elements.iter_mut().collect(), found, span);
+                Typed { ty: element.ty.list(), origin: element.origin }
+            }
+            Kind::Record(given) => {
+                let (mut fields, mut origin) = (indexmap::IndexMap::new(), Origin::Fact);
+                for (name, value) in given {
+                    let found = self.check(value);
+                    origin = origin.max(found.origin);
+                    if fields.insert(name.clone(), Field { ty: found.ty, said: false }).is_some() {
+                        self.report.error(span, format!("`{name}` is given twice"));
+                    }
+                }
+                Typed { ty: Type::Record(Arc::new(Record { name: None, fields })), origin }
+            }
+            Kind::Not(inner) => self.expect(inner, &Type::Bool),
+            Kind::Negate(inner) => self.quantity(inner),
+            Kind::Binary(op, left, right) => self.binary(*op, left, right, span),
+            Kind::If(parts) => {
+                let [condition, then, otherwise] = &mut **parts;
+                let origin = self.expect(condition, &Type::Bool).origin;
+                let first = self.assuming(condition, true, |checker| checker.check(then));
+                let second = self.assuming(condition, false, |checker| checker.check(otherwise));
+                let both = self.unify(vec![then, otherwise], vec![first, second], span);
+                Typed { origin: both.origin.max(origin), ..both }
+            }
+            Kind::Call(function, args) => self.call(*function, args, span),
+            Kind::Over(iteration, list, name, body) => self.over(*iteration, list, name, body, span),
+        }
+    }
+
+    fn literal_type(&self, value: &Value) -> Type {
+        match value {
+            Value::None => Type::Never.optional(),
+            Value::Bool(_) => Type::Bool,
+            Value::Int(_) => Type::INT,
+            Value::Decimal(_) => Type::DECIMAL,
+            Value::Money(_) => self.money(),
+            Value::Text(_) => Type::TEXT,
+            Value::Date(_) => Type::Date,
+            Value::Duration(_) => Type::Duration,
+            Value::List(_) | Value::Record(_) => Type::Unknown,
+        }
+    }
+
+    pub(super) fn money(&self) -> Type {
+        Type::Money(self.currency, Default::default())
+    }
+
+    fn variable(&mut self, name: &Name, span: Span) -> Typed {
+        if let Some((_, typed)) = self.locals.iter().rfind(|(it, _)| it == name) {
+            return typed.clone();
+        }
+        match (self.declared.get(name), self.known.filled.get(name)) {
+            (Some(ty), Some(origin)) => Typed { ty: ty.clone(), origin: *origin },
+            (Some(ty), None) => {
+                let help = format!("put the state that fills `{name}` before this one, on every path that leads here");
+                self.report
+                    .add(Problem::new(span, format!("`{name}` is not filled on every path to this state")).help(help));
+                Typed::fact(ty.clone())
+            }
+            (None, _) => {
+                let known: Vec<_> = self.locals.iter().map(|it| &it.0).chain(self.declared.keys()).cloned().collect();
+                self.fail(Problem::unknown(span, "name", name, known))
+            }
+        }
+    }
+
+    fn field(&mut self, record: &mut Expr, name: &Name, span: Span) -> Typed {
+        let found = self.value(record);
+        match &found.ty {
+            Type::Record(shape) => match shape.fields.get(name) {
+                Some(field) => {
+                    Typed { ty: field.ty.clone(), origin: if field.said { Origin::Said } else { found.origin } }
+                }
+                None => self.fail(Problem::misnamed(
+                    span,
+                    format!("{} has no field `{name}`", found.ty),
+                    name,
+                    shape.fields.keys(),
+                )),
+            },
+            Type::Unknown => found,
+            Type::Map(_) => {
+                self.fail(Problem::new(span, "a map has no fields").help(format!("write `{record}['{name}']`")))
+            }
+            other => self.fail(Problem::new(span, format!("{other} has no fields"))),
+        }
+    }
+
+    fn index(&mut self, container: &mut Expr, index: &mut Expr) -> Typed {
+        let found = self.value(container);
+        let (element, key) = match &found.ty {
+            Type::List(element) => (element, Type::INT),
+            Type::Map(element) => (element, Type::TEXT),
+            Type::Unknown => return found,
+            other => {
+                return self.fail(Problem::new(container.span, format!("expected a list or a map, found {other}")));
+            }
+        };
+        // A said key selects among facts: it cannot put anything of its own in the result.
+        let selector = self.expect(index, &key).origin.min(Origin::Chosen);
+        Typed { ty: (**element).clone().optional(), origin: found.origin.max(selector) }
+    }
+
+    /// A number, an amount or a duration.
+    pub(super) fn quantity(&mut self, expr: &mut Expr) -> Typed {
+        let found = self.value(expr);
+        match found.ty {
+            Type::Int(_) | Type::Decimal(_) | Type::Money(..) | Type::Duration | Type::Unknown => found,
+            other => self.fail(Problem::new(expr.span, format!("expected a number, found {other}"))),
+        }
+    }
+
+    fn binary(&mut self, op: Op, left: &mut Expr, right: &mut Expr, span: Span) -> Typed {
+        let boolean = |origin| Typed { ty: Type::Bool, origin };
+        match op {
+            Op::And | Op::Or => {
+                let first = self.expect(left, &Type::Bool);
+                let second = self.assuming(left, op == Op::And, |checker| checker.expect(right, &Type::Bool));
+                boolean(first.origin.max(second.origin))
+            }
+            Op::Eq | Op::Ne => {
+                let found = vec![self.check(left), self.check(right)];
+                if found.iter().any(|it| it.ty == Type::Never.optional()) {
+                    return boolean(found[0].origin.max(found[1].origin));
+                }
+                boolean(self.unify(vec![left, right], found, span).whole())
+            }
+            Op::Lt | Op::Le | Op::Gt | Op::Ge => {
+                let found = vec![self.value(left), self.value(right)];
+                let both = self.unify(vec![left, right], found, span);
+                boolean(self.ordered(both, span).origin)
+            }
+            Op::In => {
+                let (needle, haystack) = (self.check(left), self.value(right));
+                let origin = needle.whole().max(haystack.whole());
+                match &haystack.ty {
+                    Type::List(_) if matches!(right.kind, Kind::List(_)) => {
+                        drop(self.convert(right, haystack, &needle.ty.list()))
+                    }
+                    Type::List(element) => drop(self.convert(left, needle, &(**element).clone().optional())),
+                    Type::Map(_) | Type::Text(_) | Type::Email | Type::Pattern(_) => {
+                        drop(self.convert(left, needle, &Type::TEXT))
+                    }
+                    Type::Unknown => {}
+                    other => self.report.error(right.span, format!("expected a list, a map or text, found {other}")),
+                }
+                boolean(origin)
+            }
+            Op::Else => {
+                let first = self.check(left);
+                let found = vec![Typed { ty: first.ty.required().clone(), ..first }, self.check(right)];
+                self.unify(vec![left, right], found, span)
+            }
+            Op::Add | Op::Sub | Op::Mul | Op::Div => self.arithmetic(op, left, right, span),
+        }
+    }
+
+    pub(super) fn ordered(&mut self, found: Typed, span: Span) -> Typed {
+        match found.ty {
+            Type::Int(_) | Type::Decimal(_) | Type::Money(..) | Type::Date | Type::Duration | Type::Unknown => found,
+            other => self.fail(Problem::new(span, format!("{other} has no order"))),
+        }
+    }
+
+    fn arithmetic(&mut self, op: Op, left: &mut Expr, right: &mut Expr, span: Span) -> Typed {
+        use Type::{Date, Decimal, Duration, Int, Money};
+        let (first, second) = (self.value(left), self.value(right));
+        let origin = first.origin.max(second.origin);
+        let ty = match (op, &first.ty, &second.ty) {
+            (_, Type::Unknown, _) | (_, _, Type::Unknown) => Type::Unknown,
+            (Op::Sub, Date, Date) | (Op::Mul, Duration, Int(_)) | (Op::Mul, Int(_), Duration) => Duration,
+            (Op::Add | Op::Sub, Date, Duration) => Date,
+            (Op::Add | Op::Sub, Duration, Duration) => Duration,
+            (Op::Mul | Op::Div, Money(..), Int(_) | Decimal(_)) | (Op::Mul, Int(_) | Decimal(_), Money(..)) => {
+                self.money()
+            }
+            (Op::Div, Money(..), Money(..)) | (Op::Div, Duration, Duration) => Type::DECIMAL,
+            (Op::Add | Op::Sub | Op::Mul, Int(_), Int(_)) => Type::INT,
+            (_, Int(_) | Decimal(_), Int(_) | Decimal(_)) => Type::DECIMAL,
+            (Op::Add, first, second) if first.is_textual() && second.is_textual() => Type::TEXT,
+            (Op::Add | Op::Sub, Money(..), _)
+            | (Op::Add | Op::Sub, _, Money(..))
+            | (Op::Add, Type::List(_), Type::List(_)) => {
+                return self.unify(vec![left, right], vec![first, second], span);
+            }
+            (_, first, second) => {
+                let problem = Problem::new(span, format!("`{}` does not apply to {first} and {second}", op.name()));
+                return self.fail(if *first == Date {
+                    problem.help("write a number of days as `days(30)`")
+                } else {
+                    problem
+                });
+            }
+        };
+        Typed { ty, origin }
+    }
+
+    /// The one type that all of `parts` can take.
+    pub(super) fn unify(&mut self, mut parts: Vec<&mut Expr>, found: Vec<Typed>, span: Span) -> Typed {
+        let optional = found.iter().any(|it| it.ty.is_optional());
+        let widen = |ty: &Type| match ty.required() {
+            Type::Int(_) => Type::INT,
+            Type::Decimal(_) => Type::DECIMAL,
+            Type::Money(..) => self.money(),
+            Type::Text(_) => Type::TEXT,
+            other => other.clone(),
+        };
+        // Constants yield to the other side: `status == 'delivered'` is about the enum, not about text.
+        let mut candidates: Vec<_> =
+            found.iter().zip(&parts).map(|(it, part)| (part.paths().is_empty(), widen(&it.ty))).collect();
+        candidates.sort_by_key(|(constant, _)| *constant);
+        candidates.dedup();
+        candidates.push((true, Type::Never));
+        for (_, candidate) in candidates {
+            let wanted = if optional { candidate.optional() } else { candidate };
+            let mut tried: Vec<Expr> = parts.iter().map(|it| (**it).clone()).collect();
+            if tried.iter_mut().zip(&found).all(|(part, it)| self.coerce(part, &it.ty, &wanted)) {
+                parts.iter_mut().zip(tried).for_each(|(part, converted)| **part = converted);
+                let origin = |it: &Typed| if wanted.hides_said(&it.ty) { Origin::Said } else { it.origin };
+                return Typed { origin: found.iter().map(origin).max().unwrap_or(Origin::Fact), ty: wanted };
+            }
+        }
+        let mut names: Vec<_> = found.iter().map(|it| it.ty.to_string()).collect();
+        names.dedup();
+        let problem = Problem::new(span, format!("these do not have one type: {}", names.join(" and ")));
+        let is_duration = found.iter().any(|it| it.ty == Type::Duration);
+        self.fail(if is_duration { problem.help("write a number of days as `days(30)`") } else { problem })
+    }
+
+    /// Makes `expr` a `wanted` if it can be one. A constant that has the right form but a wrong value is reported here.
+    fn coerce(&mut self, expr: &mut Expr, found: &Type, wanted: &Type) -> bool {
+        let span = expr.span;
+        match (&mut expr.kind, found, wanted.required()) {
+            (Kind::Literal(value @ Value::Int(_)), _, Type::Int(_))
+            | (Kind::Literal(value @ (Value::Int(_) | Value::Decimal(_))), _, Type::Decimal(_) | Type::Money(..))
+            | (
+                Kind::Literal(value @ Value::Text(_)),
+                _,
+                Type::Text(_) | Type::Pattern(_) | Type::Email | Type::Enum(_) | Type::Date | Type::Duration,
+            ) => {
+                match (wanted.admit(value), wanted.required(), &*value) {
+                    (Ok(converted), ..) => *value = converted,
+                    (Err(_), Type::Enum(variants), Value::Text(text)) => {
+                        self.report.add(Problem::unknown(span, &variants.name, text, variants.names()));
+                    }
+                    (Err(mismatch), ..) => self.report.error(span, mismatch.to_string()),
+                }
+                true
+            }
+            (Kind::List(elements), Type::List(from), Type::List(to)) => {
+                elements.iter_mut().all(|it| self.coerce(it, from, to))
+            }
+            (Kind::If(parts), ..) => parts[1..].iter_mut().all(|it| self.coerce(it, found, wanted)),
+            (Kind::Record(given), Type::Record(from), Type::Record(to)) => {
+                let missing: Vec<_> = to.fields.iter().filter(|(name, _)| !from.fields.contains_key(*name)).collect();
+                let fits = missing.iter().all(|(_, field)| field.ty.is_optional())
+                    && given.iter_mut().all(|(name, value)| match (from.fields.get(name), to.fields.get(name)) {
+                        (Some(from), Some(to)) => self.coerce(value, &from.ty, &to.ty),
+                        _ => false,
+                    });
+                given.extend(
+                    missing.into_iter().map(|(name, _)| (name.clone(), Expr::new(Kind::Literal(Value::None), span))),
+                );
+                fits
+            }
+            (_, Type::Int(_), Type::Decimal(_)) => {
+                *expr = Expr::new(Kind::Call(Function::Decimal, vec![expr.clone()]), span);
+                true
+            }
+            _ => wanted.accepts(found),
+        }
+    }
+}

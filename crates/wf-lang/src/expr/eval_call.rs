@@ -1,0 +1,87 @@
+//! The values of the built-in functions.
+
+use std::cmp::Ordering;
+
+use rust_decimal::RoundingStrategy;
+
+use super::eval::{DAY, arithmetic};
+use super::{EvalError, Fuel, Function, Op};
+use crate::{Currency, Value};
+
+impl Function {
+    pub(super) fn apply(self, args: &[Value], currency: Currency, fuel: &Fuel) -> Result<Value, EvalError> {
+        let count = |count: usize| i64::try_from(count).map(Value::Int).map_err(|_| EvalError::Overflow);
+        let times = |count: &i64, unit| count.checked_mul(unit).map(Value::Duration).ok_or(EvalError::Overflow);
+        let result = match (self, args) {
+            (Function::Len, [Value::Text(text)]) => count(text.chars().count())?,
+            (Function::Len, [Value::List(elements)]) => count(elements.len())?,
+            (Function::Len, [Value::Record(entries)]) => count(entries.len())?,
+            (Function::Sum, [Value::List(elements), zero]) => {
+                fuel.burn(elements.len())?;
+                elements.iter().try_fold(zero.clone(), |sum, it| arithmetic(Op::Add, &sum, it, currency))?
+            }
+            (Function::Zip, [Value::List(left), Value::List(right)]) if left.len() != right.len() => {
+                return Err(EvalError::UnevenLists);
+            }
+            (Function::Zip, [Value::List(left), Value::List(right)]) => {
+                let pair = |(first, second): (&Value, &Value)| {
+                    Value::record([("first".into(), first.clone()), ("second".into(), second.clone())])
+                };
+                Value::List(left.iter().zip(right.iter()).map(pair).collect())
+            }
+            (Function::Keys, [Value::Record(entries)]) => {
+                Value::List(entries.keys().cloned().map(Value::Text).collect())
+            }
+            (Function::Values, [Value::Record(entries)]) => Value::List(entries.values().cloned().collect()),
+            (Function::Distinct, [Value::List(elements)]) => {
+                let mut seen = std::collections::HashSet::new();
+                fuel.burn(elements.len())?;
+                Value::List(elements.iter().filter(|it| seen.insert(it.to_json().to_string())).cloned().collect())
+            }
+            (Function::Min | Function::Max, _) => {
+                let among = if let [Value::List(elements)] = args { &**elements } else { args };
+                fuel.burn(among.len())?;
+                let better = if self == Function::Min { Ordering::Less } else { Ordering::Greater };
+                among
+                    .iter()
+                    .reduce(|best, it| if it.compare(best) == Some(better) { it } else { best })
+                    .cloned()
+                    .unwrap_or(Value::None)
+            }
+            (Function::Abs, [number]) => {
+                let negated = arithmetic(Op::Mul, number, &Value::Int(-1), currency)?;
+                if negated.compare(number) == Some(Ordering::Greater) { negated } else { number.clone() }
+            }
+            (Function::Round, [Value::Decimal(number)]) => {
+                let whole = number.round_dp_with_strategy(0, RoundingStrategy::MidpointAwayFromZero);
+                Value::Int(whole.try_into().map_err(|_| EvalError::Overflow)?)
+            }
+            (Function::Decimal, [number]) => number.number().map_or(Value::None, Value::Decimal),
+            (Function::Days, [Value::Int(count)]) => times(count, DAY)?,
+            (Function::Hours, [Value::Int(count)]) => times(count, 3_600)?,
+            (Function::Minutes, [Value::Int(count)]) => times(count, 60)?,
+            (Function::Text, [value]) => Value::text(value.display(currency)),
+            (Function::Lower, [Value::Text(text)]) => Value::text(text.to_lowercase()),
+            (Function::Upper, [Value::Text(text)]) => Value::text(text.to_uppercase()),
+            (Function::Capitalize, [Value::Text(text)]) => {
+                let mut letters = text.chars();
+                Value::text(letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>())
+            }
+            (Function::Join, [Value::List(elements), separators @ ..]) => {
+                let mut joined = String::new();
+                for (index, element) in elements.iter().enumerate() {
+                    let separator = if index + 1 == elements.len() { separators.last() } else { separators.first() };
+                    for part in separator.filter(|_| index > 0).into_iter().chain([element]) {
+                        let part = part.display(currency);
+                        fuel.burn(part.len())?;
+                        joined += &part;
+                    }
+                }
+                Value::text(joined)
+            }
+            _ => return Err(EvalError::Missing),
+        };
+        fuel.burn(if let Value::Text(text) = &result { text.len() } else { result.elements().len() })?;
+        Ok(result)
+    }
+}

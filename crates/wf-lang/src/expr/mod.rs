@@ -1,0 +1,138 @@
+//! Guards and other expressions: no loops, no user functions, checked arithmetic.
+
+mod check;
+mod check_call;
+mod eval;
+mod eval_call;
+mod parse;
+mod presence;
+
+use std::fmt;
+
+pub(crate) use check::{Checker, Known, Origin, Typed};
+pub(crate) use eval::Fuel;
+pub use eval::{EvalError, Scope, With};
+pub(crate) use parse::{KEYWORDS, MAX_DEPTH, number, parse};
+
+use crate::syntax::Span;
+use crate::{Name, Value};
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub(crate) kind: Kind,
+    pub(crate) span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Kind {
+    Literal(Value),
+    Var(Name),
+    Field(Box<Expr>, Name, Span),
+    Index(Box<Expr>, Box<Expr>),
+    List(Vec<Expr>),
+    Record(Vec<(Name, Expr)>),
+    Not(Box<Expr>),
+    Negate(Box<Expr>),
+    Binary(Op, Box<Expr>, Box<Expr>),
+    If(Box<[Expr; 3]>),
+    Call(Function, Vec<Expr>),
+    /// `filter(list, name => body)` and its like.
+    Over(Iteration, Box<Expr>, Name, Box<Expr>),
+}
+
+macro_rules! named {
+    ($name:ident { $($variant:ident $text:literal),* $(,)? }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum $name { $($variant),* }
+
+        impl $name {
+            pub(crate) const ALL: &[$name] = &[$($name::$variant),*];
+
+            pub(crate) fn name(self) -> &'static str {
+                match self { $($name::$variant => $text),* }
+            }
+
+            pub(crate) fn named(name: &str) -> Option<Self> {
+                Self::ALL.iter().copied().find(|it| it.name() == name)
+            }
+        }
+    };
+}
+
+named!(Op {
+    Or "||", And "&&", Eq "==", Ne "!=", Lt "<", Le "<=", Gt ">", Ge ">=", In "in", Else "??",
+    Add "+", Sub "-", Mul "*", Div "/",
+});
+
+named!(Iteration { Any "any", All "all", Filter "filter", Map "map" });
+
+named!(Function {
+    Len "len", Sum "sum", Zip "zip", Keys "keys", Values "values", Distinct "distinct", Min "min", Max "max", Abs "abs",
+    Round "round", Decimal "decimal", Days "days", Hours "hours", Minutes "minutes", Text "text", Lower "lower", Upper "upper",
+    Capitalize "capitalize", Join "join",
+});
+
+impl Expr {
+    pub(crate) fn new(kind: Kind, span: Span) -> Self {
+        Self { kind, span }
+    }
+
+    fn children(&self) -> Vec<&Expr> {
+        match &self.kind {
+            Kind::Literal(_) | Kind::Var(_) => vec![],
+            Kind::Field(inner, ..) | Kind::Not(inner) | Kind::Negate(inner) => vec![inner],
+            Kind::Index(left, right) | Kind::Binary(_, left, right) | Kind::Over(_, left, _, right) => {
+                vec![left, right]
+            }
+            Kind::List(parts) | Kind::Call(_, parts) => parts.iter().collect(),
+            Kind::Record(fields) => fields.iter().map(|(_, value)| value).collect(),
+            Kind::If(parts) => parts.iter().collect(),
+        }
+    }
+
+    /// This expression as a name and the fields under it, if that is all it is.
+    pub(crate) fn path(&self) -> Option<Vec<Name>> {
+        match &self.kind {
+            Kind::Var(name) => Some(vec![name.clone()]),
+            Kind::Field(inner, field, _) => inner.path().map(|path| [path, vec![field.clone()]].concat()),
+            _ => None,
+        }
+    }
+
+    /// Every `name.field…` that it reads, apart from its own lambda parameters.
+    pub(crate) fn paths(&self) -> Vec<Vec<Name>> {
+        if let Kind::Over(_, list, bound, body) = &self.kind {
+            let free = body.paths().into_iter().filter(|path| path.first() != Some(bound));
+            return list.paths().into_iter().chain(free).collect();
+        }
+        self.path().map_or_else(|| self.children().into_iter().flat_map(Expr::paths).collect(), |path| vec![path])
+    }
+
+    pub(crate) fn names(&self) -> Vec<Name> {
+        self.paths().into_iter().filter_map(|path| path.into_iter().next()).collect()
+    }
+}
+
+/// A canonical form: two expressions print alike only if they compute the same.
+impl fmt::Display for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let listed = |parts: &[Expr]| parts.iter().map(Expr::to_string).collect::<Vec<_>>().join(", ");
+        match &self.kind {
+            Kind::Literal(value) => write!(f, "{}", value.to_json()),
+            Kind::Var(name) => f.write_str(name),
+            Kind::Field(inner, field, _) => write!(f, "{inner}.{field}"),
+            Kind::Index(inner, index) => write!(f, "{inner}[{index}]"),
+            Kind::List(elements) => write!(f, "[{}]", listed(elements)),
+            Kind::Record(fields) => {
+                let fields: Vec<_> = fields.iter().map(|(name, value)| format!("{name}: {value}")).collect();
+                write!(f, "{{{}}}", fields.join(", "))
+            }
+            Kind::Not(inner) => write!(f, "!{inner}"),
+            Kind::Negate(inner) => write!(f, "-{inner}"),
+            Kind::Binary(op, left, right) => write!(f, "({left} {} {right})", op.name()),
+            Kind::If(parts) => write!(f, "(if {} then {} else {})", parts[0], parts[1], parts[2]),
+            Kind::Call(function, args) => write!(f, "{}({})", function.name(), listed(args)),
+            Kind::Over(iteration, list, name, body) => write!(f, "{}({list}, {name} => {body})", iteration.name()),
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! A precedence-climbing parser for expressions.
+
+use rust_decimal::Decimal;
+
+use super::{Expr, Function, Iteration, Kind, Op};
+use crate::diagnostic::Problem;
+use crate::syntax::{Span, Text};
+use crate::{Name, Value};
+
+const MAX_BYTES: usize = 4096;
+/// Bounds every recursion over an expression. Each link of a chain such as `a + b + c` counts.
+pub(crate) const MAX_DEPTH: usize = 64;
+pub(crate) const KEYWORDS: &[&str] = &["if", "then", "else", "in", "true", "false", "none"];
+const SYMBOLS: &[&str] = &[
+    "||", "&&", "==", "!=", "<=", ">=", "=>", "??", "<", ">", "+", "-", "*", "/", "!", "(", ")", "[", "]", "{", "}",
+    ",", ":", ".",
+];
+
+pub(crate) fn parse(text: &Text) -> Result<Expr, Problem> {
+    if text.len() > MAX_BYTES {
+        return Err(Problem::new(text.span, format!("this expression is longer than {MAX_BYTES} bytes")));
+    }
+    let mut parser = Parser { text, at: 0, depth: 0 };
+    let expr = parser.binary(0)?;
+    if parser.peek().is_empty() { Ok(expr) } else { Err(parser.unexpected("an operator")) }
+}
+
+struct Parser<'a> {
+    text: &'a Text,
+    at: usize,
+    depth: usize,
+}
+
+fn precedence(op: Op) -> u8 {
+    match op {
+        Op::Or => 1,
+        Op::And => 2,
+        Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge | Op::In => 3,
+        Op::Else => 4,
+        Op::Add | Op::Sub => 5,
+        Op::Mul | Op::Div => 6,
+    }
+}
+
+impl<'a> Parser<'a> {
+    /// The next token; empty at the end.
+    fn peek(&mut self) -> &'a str {
+        let rest = self.text.value[self.at..].trim_start();
+        self.at = self.text.len() - rest.len();
+        let run = |more: fn(char) -> bool| rest.find(|c| !more(c)).unwrap_or(rest.len());
+        let length = match rest.chars().next() {
+            None => 0,
+            Some(quote @ ('\'' | '"')) => rest[1..].find(quote).map_or(rest.len(), |end| end + 2),
+            Some('0'..='9') => run(|c| c.is_ascii_alphanumeric() || c == '.' || c == '_'),
+            Some(c) if c.is_alphabetic() || c == '_' => run(|c| c.is_alphanumeric() || c == '_'),
+            Some(c) => SYMBOLS.iter().find(|it| rest.starts_with(**it)).map_or(c.len_utf8(), |it| it.len()),
+        };
+        &rest[..length]
+    }
+
+    fn next(&mut self) -> (&'a str, Span) {
+        let token = self.peek();
+        self.at += token.len();
+        (token, self.since(self.at - token.len()))
+    }
+
+    fn since(&self, start: usize) -> Span {
+        self.text.span.part(start..self.text.value[..self.at].trim_end().len().max(start))
+    }
+
+    fn eat(&mut self, token: &str) -> bool {
+        let found = self.peek() == token;
+        self.at += if found { token.len() } else { 0 };
+        found
+    }
+
+    fn expect(&mut self, token: &str) -> Result<(), Problem> {
+        if self.eat(token) { Ok(()) } else { Err(self.unexpected(&format!("`{token}`"))) }
+    }
+
+    fn unexpected(&mut self, wanted: &str) -> Problem {
+        let (token, span) = self.next();
+        let found = if token.is_empty() { "the end".to_owned() } else { format!("`{token}`") };
+        let problem = Problem::new(span, format!("expected {wanted}, found {found}"));
+        match token {
+            "=" => problem.help("did you mean `==`?"),
+            "and" | "&" => problem.help("did you mean `&&`?"),
+            "or" | "|" => problem.help("did you mean `||`?"),
+            "not" => problem.help("did you mean `!`?"),
+            "$" => problem.help("write an amount as a bare number: `500`"),
+            _ => problem,
+        }
+    }
+
+    fn descend(&mut self) -> Result<(), Problem> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH {
+            let span = self.next().1;
+            return Err(Problem::new(span, format!("this expression is nested more than {MAX_DEPTH} deep"))
+                .help("compute a part of it in a `Set` state"));
+        }
+        Ok(())
+    }
+
+    fn binary(&mut self, above: u8) -> Result<Expr, Problem> {
+        let depth = self.depth;
+        let mut left = self.unary()?;
+        while let Some(op) = Op::named(self.peek()).filter(|op| precedence(*op) > above) {
+            self.descend()?;
+            self.next();
+            let right = self.binary(precedence(op))?;
+            let span = left.span.to(right.span);
+            left = Expr::new(Kind::Binary(op, Box::new(left), Box::new(right)), span);
+        }
+        self.depth = depth;
+        Ok(left)
+    }
+
+    fn unary(&mut self) -> Result<Expr, Problem> {
+        self.descend()?;
+        self.peek();
+        let start = self.at;
+        if self.eat("!") {
+            return Ok(Expr::new(Kind::Not(Box::new(self.unary()?)), self.since(start)));
+        }
+        if self.eat("-") {
+            let kind = match self.unary()? {
+                Expr { kind: Kind::Literal(Value::Int(number)), .. } => Kind::Literal(Value::Int(-number)),
+                Expr { kind: Kind::Literal(Value::Decimal(number)), .. } => Kind::Literal(Value::Decimal(-number)),
+                other => Kind::Negate(Box::new(other)),
+            };
+            return Ok(Expr::new(kind, self.since(start)));
+        }
+        let mut expr = Expr::new(self.atom()?, self.since(start));
+        loop {
+            let kind = if self.eat(".") {
+                let (name, span) = self.name()?;
+                Kind::Field(Box::new(expr), name, span)
+            } else if self.eat("[") {
+                let index = self.binary(0)?;
+                self.expect("]")?;
+                Kind::Index(Box::new(expr), Box::new(index))
+            } else {
+                return Ok(expr);
+            };
+            expr = Expr::new(kind, self.since(start));
+            self.descend()?;
+        }
+    }
+
+    fn name(&mut self) -> Result<(Name, Span), Problem> {
+        if !self.peek().starts_with(|c: char| c.is_alphabetic() || c == '_') {
+            return Err(self.unexpected("a name"));
+        }
+        let (name, span) = self.next();
+        Ok((name.into(), span))
+    }
+
+    fn list<T>(&mut self, close: &str, element: impl Fn(&mut Self) -> Result<T, Problem>) -> Result<Vec<T>, Problem> {
+        let mut elements = Vec::new();
+        while !self.eat(close) {
+            elements.push(element(self)?);
+            if self.peek() != close && !self.eat(",") {
+                return Err(self.unexpected(&format!("`,` or `{close}`")));
+            }
+        }
+        Ok(elements)
+    }
+
+    fn atom(&mut self) -> Result<Kind, Problem> {
+        let first = self.peek().chars().next();
+        if !first.is_some_and(|c| c.is_alphanumeric() || "_'\"([{".contains(c)) {
+            return Err(self.unexpected("a value"));
+        }
+        let (token, span) = self.next();
+        Ok(match token {
+            "true" | "false" => Kind::Literal(Value::Bool(token == "true")),
+            "none" => Kind::Literal(Value::None),
+            "(" => {
+                let inner = self.binary(0)?;
+                self.expect(")")?;
+                inner.kind
+            }
+            "[" => Kind::List(self.list("]", |parser| parser.binary(0))?),
+            "{" => Kind::Record(self.list("}", |parser| {
+                let (name, _) = parser.name()?;
+                parser.expect(":")?;
+                Ok((name, parser.binary(0)?))
+            })?),
+            "if" => {
+                let condition = self.binary(0)?;
+                self.expect("then")?;
+                let then = self.binary(0)?;
+                self.expect("else")?;
+                Kind::If(Box::new([condition, then, self.binary(0)?]))
+            }
+            _ if token.starts_with(['\'', '"']) => match token[1..].strip_suffix(&token[..1]) {
+                Some(text) => Kind::Literal(Value::text(text)),
+                None => return Err(Problem::new(span, "this text has no closing quote")),
+            },
+            _ if token.starts_with(|c: char| c.is_ascii_digit()) => Kind::Literal(number(token, span)?),
+            _ if self.eat("(") => self.call(token, span)?,
+            _ => Kind::Var(token.into()),
+        })
+    }
+
+    fn call(&mut self, name: &str, span: Span) -> Result<Kind, Problem> {
+        if let Some(iteration) = Iteration::named(name) {
+            let list = self.binary(0)?;
+            let usage = |problem: Problem| problem.help(format!("write `{name}(list, x => …)`"));
+            self.expect(",").map_err(usage)?;
+            let (bound, _) = self.name().map_err(usage)?;
+            self.expect("=>").map_err(usage)?;
+            let body = self.binary(0)?;
+            self.expect(")")?;
+            return Ok(Kind::Over(iteration, Box::new(list), bound, Box::new(body)));
+        }
+        let known = Function::ALL.iter().map(|it| it.name()).chain(Iteration::ALL.iter().map(|it| it.name()));
+        let function = Function::named(name).ok_or_else(|| Problem::unknown(span, "function", name, known))?;
+        Ok(Kind::Call(function, self.list(")", |parser| parser.binary(0))?))
+    }
+}
+
+pub(crate) fn number(digits: &str, span: Span) -> Result<Value, Problem> {
+    let value = if digits.contains('.') {
+        Decimal::from_str_exact(digits).ok().map(Value::Decimal)
+    } else {
+        digits.replace('_', "").parse().ok().map(Value::Int)
+    };
+    value.ok_or_else(|| Problem::new(span, format!("`{digits}` is not a number that fits")))
+}

@@ -1,0 +1,193 @@
+//! The states of a flow. Inline endings, default edges and `requires` are states too, so an edge is just a [`StateId`].
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Expr, Name, Template, Type};
+
+/// The outcome of a flow that ends normally, and the only one that carries a result to its caller.
+pub const DONE: &str = "done";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct StateId(pub(crate) usize);
+
+#[derive(Clone, Debug)]
+pub struct State {
+    /// An inline ending is named after its place: `verify.otherwise`.
+    pub name: Name,
+    pub action: Action,
+    /// The names that it reads, including the arguments of a call that it asks consent for.
+    pub reads: Vec<Name>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    Ask(Ask),
+    Listen(Listen),
+    Confirm(Confirm),
+    Approve(Approve),
+    Call(Call),
+    /// Also `Require`.
+    Branch {
+        cases: Vec<(Expr, StateId)>,
+        otherwise: StateId,
+    },
+    Set {
+        name: Name,
+        to: Expr,
+        ty: Type,
+        next: StateId,
+    },
+    Say {
+        speech: Speech,
+        next: StateId,
+    },
+    Retry(Retry),
+    /// Also `Each`.
+    Run(Run),
+    Handoff {
+        speech: Speech,
+        summary: Option<Template>,
+    },
+    End {
+        speech: Speech,
+        outcome: Name,
+        result: Option<Expr>,
+    },
+    /// The workflow's [`Fallback`](crate::Fallback).
+    Fallback,
+}
+
+/// What a state tells the user.
+#[derive(Clone, Debug, Default)]
+pub struct Speech {
+    pub say: Option<Template>,
+    pub show: Option<Expr>,
+    /// Said instead when the answer was not understood.
+    pub again: Option<Template>,
+    /// The answer to "why do you ask?".
+    pub why: Option<Template>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Ask {
+    pub form: Form,
+    pub speech: Speech,
+    /// `None` for an optional slot without this edge: declining leaves it empty.
+    pub declined: Option<StateId>,
+    pub exhausted: StateId,
+}
+
+#[derive(Clone, Debug)]
+pub enum Form {
+    Value { slot: Name, next: StateId },
+    Choice { slot: Name, choice: Box<Choice>, empty: StateId, next: StateId },
+    Record { slot: Name, base: Option<Expr>, or_from: Option<Box<Choice>>, next: StateId },
+    Any(Vec<(Vec<Name>, StateId)>),
+}
+
+/// A list to choose from. `label` and `key` read the element as `it`.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub from: Expr,
+    pub label: Option<Template>,
+    pub key: Option<Expr>,
+    /// Supplies the attributes that the user does not mention.
+    pub like: Option<Expr>,
+    /// The slot is a list, and takes several elements.
+    pub many: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Listen {
+    pub speech: Speech,
+    pub changed: Vec<(Name, StateId)>,
+    pub pick: Option<(Name, Box<Choice>, StateId)>,
+    pub labels: Vec<Label>,
+    pub exhausted: StateId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Label {
+    pub name: Name,
+    pub examples: Vec<String>,
+    pub next: StateId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Confirm {
+    pub call: StateId,
+    pub speech: Speech,
+    /// More ways to say yes to this question: "cancel it".
+    pub agree: Vec<String>,
+    pub hidden: Vec<Name>,
+    pub next: StateId,
+    pub declined: StateId,
+    pub exhausted: StateId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Approve {
+    pub call: StateId,
+    pub role: Name,
+    pub within_seconds: i64,
+    pub speech: Speech,
+    pub next: StateId,
+    pub rejected: StateId,
+    pub expired: StateId,
+}
+
+/// Arguments, computed once or for each element (`it`) of a list.
+#[derive(Clone, Debug)]
+pub struct Arguments {
+    pub each: Option<Expr>,
+    pub values: Vec<(Name, Expr)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub tool: Name,
+    pub args: Arguments,
+    pub into: Option<Name>,
+    /// The flow that takes this write back, with arguments computed right after it.
+    pub undo: Option<(Name, Arguments)>,
+    pub next: StateId,
+    pub refused: StateId,
+    pub failed: StateId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Retry {
+    pub speech: Speech,
+    pub clear: Vec<Name>,
+    /// Shared by the session's flows. Without one, the count is this task's own.
+    pub counter: Option<Name>,
+    pub times: u32,
+    pub next: StateId,
+    pub exhausted: StateId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub flow: Name,
+    pub args: Arguments,
+    pub into: Option<Name>,
+    /// An outcome other than [`DONE`] that is not listed ends the caller too.
+    pub on: Vec<(Name, StateId)>,
+    pub next: StateId,
+}
+
+impl Action {
+    pub fn speech(&self) -> Option<&Speech> {
+        match self {
+            Action::Ask(Ask { speech, .. })
+            | Action::Listen(Listen { speech, .. })
+            | Action::Confirm(Confirm { speech, .. })
+            | Action::Approve(Approve { speech, .. })
+            | Action::Retry(Retry { speech, .. })
+            | Action::Say { speech, .. }
+            | Action::Handoff { speech, .. }
+            | Action::End { speech, .. } => Some(speech),
+            Action::Call(_) | Action::Branch { .. } | Action::Set { .. } | Action::Run(_) | Action::Fallback => None,
+        }
+    }
+}

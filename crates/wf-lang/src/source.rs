@@ -1,0 +1,70 @@
+//! The text of a workflow and of every file that it names.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::syntax::layout;
+
+/// The largest file that a workflow may hold or name.
+pub const MAX_FILE_BYTES: usize = 4 << 20;
+
+/// Everything needed to load a workflow again. The first file is the root.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Sources {
+    pub(crate) files: Vec<SourceFile>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SourceFile {
+    /// Relative to the root file's folder.
+    pub(crate) path: String,
+    pub(crate) text: Arc<str>,
+}
+
+impl Sources {
+    pub(crate) fn get(&self, path: &str) -> Option<&SourceFile> {
+        self.files.iter().find(|file| file.path == path)
+    }
+
+    /// Ignores layout and the root file's name, so that saving a file another way makes no new version.
+    pub(crate) fn hash(&self) -> String {
+        let mut hash = Sha256::new();
+        for (index, file) in self.files.iter().enumerate() {
+            let content = if index == 0 || file.path.ends_with(".ron") {
+                layout::essence(&file.text)
+            } else {
+                file.text.trim().lines().map(str::trim).collect::<Vec<_>>().join("\n")
+            };
+            for part in [if index == 0 { "" } else { &file.path }, &content] {
+                hash.update((part.len() as u64).to_le_bytes());
+                hash.update(part);
+            }
+        }
+        hash.finalize().iter().take(16).map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+/// Bytes to text with `\n` line ends. The flag says whether bytes had to be replaced.
+pub(crate) fn decode(bytes: &[u8]) -> (Arc<str>, bool) {
+    let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
+    (text.replace("\r\n", "\n").replace('\r', "\n").into(), damaged)
+}
+
+/// The path of `named`, as written in the file `from`.
+pub(crate) fn resolve(from: &str, named: &str) -> Option<String> {
+    if named.is_empty() || named.starts_with(['/', '\\']) || named.contains(':') {
+        return None;
+    }
+    let mut parts: Vec<&str> = from.split('/').collect();
+    parts.pop();
+    for part in named.split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            part => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}

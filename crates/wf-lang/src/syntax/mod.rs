@@ -1,0 +1,139 @@
+//! A workflow file as it is written. Nothing here is checked beyond its shape.
+
+pub(crate) mod layout;
+mod ron_error;
+mod spanned;
+mod states;
+
+use serde::Deserialize;
+
+pub(crate) use spanned::{Digits, Item, Span, Table, Text, parse};
+pub(crate) use states::*;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename = "Workflow", default, deny_unknown_fields)]
+pub(crate) struct File {
+    pub format: Option<Item<u32>>,
+    pub name: Option<Text>,
+    pub hint: Option<Text>,
+    pub currency: Option<Text>,
+    pub time_zone: Option<Text>,
+    pub limits: Option<Item<Limits>>,
+    pub fallback: Option<Item<Edge>>,
+    pub include: Vec<Text>,
+    pub types: Table<TypeDecl>,
+    pub databases: Table<Database>,
+    pub tools: Table<Tool>,
+    pub agents: Table<Agent>,
+    pub session: Table<Text>,
+    pub flows: Table<Flow>,
+    pub faq: Table<Answer>,
+    pub documents: Vec<Text>,
+    pub phrases: Table<Text>,
+    pub words: Table<Vec<Text>>,
+}
+
+/// Only the format of a file, which a newer release may have written with fields that this one lacks.
+#[derive(Deserialize)]
+#[serde(rename = "Workflow")]
+pub(crate) struct Preamble {
+    pub format: Item<u32>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Limits {
+    pub reasks: Option<u32>,
+    pub steps: Option<u32>,
+    pub tasks: Option<u32>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename = "kind of type", deny_unknown_fields)]
+pub(crate) enum TypeDecl {
+    Int { min: Option<Digits>, max: Option<Digits> },
+    Decimal { min: Option<Digits>, max: Option<Digits> },
+    Money { min: Option<Digits>, max: Option<Digits> },
+    Text { max: usize },
+    Pattern(Text),
+    OneOf(Vec<Text>),
+    Labels(Table<Vec<Text>>),
+    Record(Table<Text>),
+    Alias(Text),
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename = "database", deny_unknown_fields)]
+pub(crate) enum Database {
+    Sqlite { setup: Option<Text>, path: Option<Text> },
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename = "kind of tool", deny_unknown_fields)]
+pub(crate) enum Tool {
+    Read {
+        #[serde(default)]
+        args: Table<Text>,
+        returns: Text,
+        via: Option<Via>,
+        timeout: Option<Text>,
+        attempts: Option<Item<u32>>,
+    },
+    Write {
+        #[serde(default)]
+        args: Table<Text>,
+        returns: Option<Text>,
+        via: Option<Via>,
+        timeout: Option<Text>,
+        attempts: Option<Item<u32>>,
+        idempotent_for: Option<Text>,
+        consent: Option<Item<Vec<Consenter>>>,
+        affects: Option<Vec<Text>>,
+        did: Option<Text>,
+    },
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename = "source of consent")]
+pub(crate) enum Consenter {
+    User,
+    Role(Text),
+    Nobody,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename = "way to reach a tool", deny_unknown_fields)]
+pub(crate) enum Via {
+    Sql { db: Text, query: Option<Text>, file: Option<Text> },
+    Http { url: Text },
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Agent {
+    pub tools: Vec<Text>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Answer {
+    pub questions: Vec<Text>,
+    pub answer: Text,
+    pub source: Option<Text>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Flow {
+    pub about: Option<Text>,
+    pub examples: Vec<Text>,
+    pub patterns: Table<i32>,
+    pub callers: Option<Vec<crate::Caller>>,
+    pub agent: Option<Text>,
+    pub requires: Table<Text>,
+    pub params: Table<Text>,
+    pub returns: Option<Text>,
+    pub slots: Table<Text>,
+    pub called: Table<Vec<Text>>,
+    pub states: Table<State>,
+}

@@ -1,0 +1,102 @@
+//! What the engine says by itself, and the words that readers listen for. A workflow can replace all of it.
+
+use crate::{Currency, EvalError, Scope, Template, Value};
+
+macro_rules! keyed {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident $key:literal),* $(,)? }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name { $($variant),* }
+
+        impl $name {
+            pub const ALL: &[$name] = &[$($name::$variant),*];
+
+            /// Its key in a workflow file.
+            pub fn key(self) -> &'static str {
+                match self { $($name::$variant => $key),* }
+            }
+        }
+    };
+}
+
+keyed! {
+    /// Something that the engine says. `english.ron` has the defaults.
+    Phrase {
+        Greeting "greeting", Hello "hello", Help "help", Thanks "thanks", Goodbye "goodbye", Ready "ready",
+        Unclear "unclear", NotUnderstood "not_understood", Clarify "clarify", Ambiguous "ambiguous",
+        Invalid "invalid", WrongCurrency "wrong_currency", AskFor "ask_for", Option "option", WhichOne "which_one",
+        NoSuchOption "no_such_option", YesOrNo "yes_or_no", NothingToConfirm "nothing_to_confirm",
+        Answer "answer", NoAnswer "no_answer", Why "why", Wait "wait", Noted "noted",
+        Resume "resume", Next "next", Queued "queued", TooMany "too_many",
+        Cancelled "cancelled", NothingChanged "nothing_changed", NothingToCancel "nothing_to_cancel",
+        AlreadyDone "already_done", TooLate "too_late", OfferUndo "offer_undo", OfferPerson "offer_person", Fixed "fixed",
+        Person "person", WithPerson "with_person", StillWaiting "still_waiting", Withdrawn "withdrawn",
+        Declined "declined", CannotGoOn "cannot_go_on", Rejected "rejected", Expired "expired", Unmet "unmet",
+        Failed "failed", UnknownOutcome "unknown_outcome", NotDone "not_done",
+    }
+}
+
+keyed! {
+    /// A list of words, or of example sentences, that readers use. `english.ron` has the defaults.
+    Word {
+        Yes "yes", No "no", Unsure "unsure", Polite "polite", Filler "filler", Negation "negation",
+        Correction "correction", Different "different", Also "also", Instead "instead", Joiner "joiner", Or "or",
+        Question "question", Becomes "becomes", Ordinal "ordinal", Last "last", All "all", Both "both", Except "except",
+        Cheapest "cheapest", Dearest "dearest", Newest "newest", Oldest "oldest", Least "least", Most "most",
+        Greeting "greeting", Thanks "thanks", Goodbye "goodbye", Help "help", Why "why", Repeat "repeat", Wait "wait",
+        Skip "skip", Cancel "cancel", CancelAll "cancel_all", Person "person", Status "status", Unrelated "unrelated",
+    }
+}
+
+impl Phrase {
+    /// The names that its template may read. All are text, but `tasks`, `done` and `options` are lists of text.
+    pub fn params(self) -> &'static [&'static str] {
+        match self {
+            Phrase::Greeting | Phrase::Help | Phrase::Unclear | Phrase::Clarify => &["tasks"],
+            Phrase::Ambiguous | Phrase::Invalid | Phrase::AskFor | Phrase::CannotGoOn | Phrase::TooLate => &["name"],
+            Phrase::Why | Phrase::Resume | Phrase::Next | Phrase::Queued | Phrase::OfferUndo => &["task"],
+            Phrase::WrongCurrency => &["currency"],
+            Phrase::Option => &["number", "label"],
+            Phrase::WhichOne => &["options"],
+            Phrase::Answer => &["answer", "source"],
+            Phrase::AlreadyDone => &["done"],
+            _ => &[],
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Wording {
+    /// In the order of [`Phrase::ALL`].
+    pub(crate) phrases: Vec<Template>,
+    /// In the order of [`Word::ALL`].
+    pub(crate) words: Vec<Vec<String>>,
+    pub(crate) currency: Currency,
+}
+
+impl Wording {
+    /// Renders a phrase. `args` follow [`Phrase::params`].
+    pub fn phrase(&self, phrase: Phrase, args: &[Value]) -> Result<String, EvalError> {
+        struct Args<'a>(Phrase, &'a [Value], Currency);
+
+        impl Scope for Args<'_> {
+            fn get(&self, name: &str) -> Option<Value> {
+                self.1.get(self.0.params().iter().position(|it| *it == name)?).cloned()
+            }
+
+            fn currency(&self) -> Currency {
+                self.2
+            }
+        }
+
+        self.template(phrase).render(&Args(phrase, args, self.currency))
+    }
+
+    pub(crate) fn template(&self, phrase: Phrase) -> &Template {
+        &self.phrases[phrase as usize]
+    }
+
+    pub fn words(&self, list: Word) -> &[String] {
+        &self.words[list as usize]
+    }
+}

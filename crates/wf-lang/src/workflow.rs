@@ -1,0 +1,180 @@
+//! A checked workflow: everything but the states, which are in `graph`.
+
+use indexmap::IndexMap;
+use jiff::tz::TimeZone;
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::{Currency, Name, Sources, State, StateId, Template, Type, Value, Wording};
+
+/// Only [`load`](crate::load) makes one, so every name in it resolves and every expression is well typed.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Workflow {
+    pub name: Name,
+    /// Identifies this version: the root file and every file that it names.
+    pub hash: Name,
+    pub sources: Sources,
+    /// What to try first, for the prompt's banner.
+    pub hint: Option<String>,
+    pub currency: Currency,
+    pub time_zone: TimeZone,
+    pub limits: Limits,
+    pub fallback: Fallback,
+    pub databases: IndexMap<Name, Database>,
+    pub tools: IndexMap<Name, Tool>,
+    pub session: IndexMap<Name, SessionValue>,
+    pub flows: IndexMap<Name, Flow>,
+    pub topics: IndexMap<Name, Topic>,
+    pub wording: Wording,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// How often a question is asked again before its way out is taken.
+    pub reasks: u32,
+    /// States and calls in one turn.
+    pub steps: u32,
+    /// Tasks that one session may have running, suspended or queued.
+    pub tasks: u32,
+}
+
+/// Where a failure without an edge of its own leads.
+#[derive(Clone, Debug)]
+pub struct Fallback {
+    pub say: Template,
+    pub to_person: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Database {
+    /// SQL that runs once, when the file is created.
+    pub setup: Option<String>,
+    /// An existing file to use, in place of one in the data folder.
+    pub path: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Tool {
+    pub name: Name,
+    pub params: IndexMap<Name, Declared>,
+    /// `None` if the result is ignored.
+    pub returns: Option<Declared>,
+    /// `None` if the program that embeds wf, or `--tools-at`, supplies the tool.
+    pub via: Option<Via>,
+    pub timeout_seconds: i64,
+    pub attempts: u32,
+    /// `None` for a read.
+    pub write: Option<Write>,
+}
+
+#[derive(Debug)]
+pub struct Write {
+    /// For how many seconds the tool honours a key.
+    pub idempotent_for: Option<i64>,
+    pub consent: Consent,
+    /// The reads that it makes stale; `None` for all.
+    pub affects: Option<Vec<Name>>,
+    /// What the user is told has happened, from the arguments: "refunded $49.90".
+    pub did: Option<Template>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Consent {
+    Nobody,
+    AnyOf(Vec<Party>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Party {
+    User,
+    Role(Name),
+}
+
+#[derive(Clone, Debug)]
+pub enum Via {
+    Sql { database: Name, sql: String },
+    Http { url: String },
+}
+
+/// A type, and whether its values must be, or are, facts.
+#[derive(Clone, Debug)]
+pub struct Declared {
+    pub ty: Type,
+    pub fact: bool,
+}
+
+#[derive(Debug)]
+pub struct SessionValue {
+    pub declared: Declared,
+    /// Set at most once.
+    pub fixed: bool,
+    pub initial: Value,
+}
+
+#[derive(Debug)]
+pub struct Flow {
+    pub name: Name,
+    /// Completes "I can help you …".
+    pub about: String,
+    pub examples: Vec<String>,
+    /// With their priorities.
+    pub patterns: Vec<(Regex, i32)>,
+    pub callers: Vec<Caller>,
+    pub params: IndexMap<Name, Declared>,
+    pub returns: Option<Declared>,
+    /// A record slot is followed by a slot for each field, named `slot.field`.
+    pub slots: IndexMap<Name, Slot>,
+    pub states: Vec<State>,
+    pub start: StateId,
+    pub fallback: StateId,
+    /// This flow, then every flow that it can run.
+    pub family: Vec<Name>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename = "caller")]
+pub enum Caller {
+    User,
+    Backend,
+    Flow,
+}
+
+#[derive(Debug)]
+pub struct Slot {
+    pub ty: Type,
+    /// What people call it. Never empty; the engine uses the first.
+    pub called: Vec<String>,
+    /// Filled by choosing from a list, so a typed value is the key of an option.
+    pub chosen: bool,
+}
+
+/// Something that the workflow can answer.
+#[derive(Debug)]
+pub struct Topic {
+    pub questions: Vec<String>,
+    pub answer: String,
+    pub source: String,
+}
+
+impl Consent {
+    pub fn is_given_by(&self, party: &Party) -> bool {
+        matches!(self, Consent::AnyOf(parties) if parties.contains(party))
+    }
+}
+
+impl Flow {
+    pub fn state(&self, id: StateId) -> Option<&State> {
+        self.states.get(id.0)
+    }
+}
+
+impl Workflow {
+    /// The slots that a message which starts `flow` may fill: its own, then those of the flows that it can run.
+    pub fn slots_of<'a>(&'a self, flow: &'a Flow) -> Vec<(&'a Name, &'a Slot)> {
+        let mut seen = std::collections::HashSet::new();
+        let family = flow.family.iter().filter_map(|name| self.flows.get(name));
+        family.flat_map(|flow| &flow.slots).filter(|(name, _)| seen.insert(*name)).collect()
+    }
+}
