@@ -1,0 +1,2 @@
+mod clean;
+pub use clean::clean;

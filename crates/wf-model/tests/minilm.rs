@@ -1,0 +1,51 @@
+//! The real model.
+
+use wf_model::minilm::{DIMENSIONS, MiniLm, ModelSource};
+
+async fn model() -> MiniLm {
+    let source = ModelSource { folder: None, endpoint: std::env::var("HF_ENDPOINT").ok() };
+    MiniLm::obtain(&source).await.unwrap_or_else(|error| panic!("{error}"))
+}
+
+#[test]
+fn the_model_can_be_shared_between_threads() {
+    fn shared<T: Send + Sync>() {}
+    shared::<MiniLm>();
+}
+
+fn dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+#[tokio::test]
+#[ignore = "downloads the embedded model"]
+async fn similar_sentences_are_close() {
+    let texts = ["how warm will it be tomorrow", "what is the weather forecast", "play some jazz"];
+    let vectors = model().await.embed(&texts).unwrap();
+    assert!(dot(&vectors[0], &vectors[1]) > 0.5);
+    assert!(dot(&vectors[0], &vectors[2]) < 0.2);
+}
+
+#[tokio::test]
+#[ignore = "downloads the embedded model"]
+async fn a_vector_is_the_same_alone_in_company_and_from_the_cache() {
+    let model = model().await;
+    let texts = ["hello", "a much longer sentence, with 3 clauses, about nothing", "hello"];
+    let vectors = model.embed(&texts).unwrap();
+    assert_eq!(model.embed(&["Hel\u{200b}lo"]).unwrap()[0], vectors[0]);
+    for _ in 0..2 {
+        assert_eq!(model.embed_cached(&texts).unwrap(), vectors);
+    }
+}
+
+#[tokio::test]
+#[ignore = "downloads the embedded model"]
+async fn any_text_gets_a_unit_vector() {
+    let long = ["word ", "x", "!", "\u{301}", "\u{fdfa}", "한"].map(|piece| piece.repeat(65_536 / piece.len()));
+    let mut texts = vec!["", " \n", "\0", "İß🙂👩‍👩‍👧", "[SEP] [CLS]"];
+    texts.extend(long.iter().map(String::as_str));
+    for vector in model().await.embed(&texts).unwrap() {
+        assert_eq!(vector.len(), DIMENSIONS);
+        assert!((dot(&vector, &vector) - 1.0).abs() < 1e-4);
+    }
+}
