@@ -1,0 +1,119 @@
+//! Amounts of money, and whether they are in the workflow's currency.
+
+use rust_decimal::Decimal;
+
+use super::currency::{self, Kind, Mark};
+use super::number::{Figure, figures};
+use super::tokens::{Tokens, is_common};
+use super::{Found, digits, duration};
+
+/// What the text says about an amount's currency.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Denomination {
+    /// Nothing: it is a bare number.
+    Unmarked,
+    Own,
+    /// It is, or may well be, in another currency.
+    Foreign,
+}
+
+/// Finds every number that could be money, with its currency mark. `currency` is the workflow's ISO 4217 code.
+///
+/// In a text that names another currency anywhere, bare numbers are foreign too: "50 or 60 euros". Percentages and
+/// lengths of time are left out, and so is "1.500", which may be a thousand times what it seems.
+pub fn amounts(text: &str, currency: &str) -> Vec<Found<(Decimal, Denomination)>> {
+    let t = Tokens::new(text);
+    let figures = figures(text, &t);
+    let loose = loose_foreign_marks(&t, &figures, currency);
+    let any_foreign =
+        !loose.is_empty() || figures.iter().any(|figure| figure.is_money() && is_foreign(figure, currency));
+    // "$20, and that is in CAD".
+    let narrowed = |figure: &Figure| {
+        loose.iter().flat_map(Mark::codes).any(|code| figure.marks.iter().all(|mark| mark.allows(code)))
+    };
+
+    let mut found = Vec::new();
+    let mut figures = figures.iter().peekable();
+    while let Some(figure) = figures.next() {
+        let cents = figures.next_if(|next| is_cents_of(&t, figure, next));
+        let denomination = match figure.is_money() {
+            _ if is_foreign(figure, currency) => Denomination::Foreign,
+            true if narrowed(figure) || cents.is_some_and(|cents| is_foreign(cents, currency)) => Denomination::Foreign,
+            true => Denomination::Own,
+            false if any_foreign => Denomination::Foreign,
+            false => Denomination::Unmarked,
+        };
+        let unclear = digits::may_be_thousands(&t, figure.number.end.saturating_sub(3), figure.number.end)
+            && denomination != Denomination::Foreign
+            && !["BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"]
+                .iter()
+                .any(|code| code.eq_ignore_ascii_case(currency));
+        if let Some(value) = value(&t, figure, cents).filter(|_| !unclear) {
+            let range = t.bytes(figure.whole.start..cents.unwrap_or(figure).whole.end);
+            found.push(Found { value: (value, denomination), range });
+        }
+    }
+    found
+}
+
+fn is_foreign(figure: &Figure, currency: &str) -> bool {
+    figure.marks.iter().any(|mark| !mark.allows(currency))
+}
+
+fn is_minor(figure: &Figure) -> bool {
+    figure.marks.iter().any(|mark| mark.kind == Kind::Minor)
+}
+
+/// Other currencies that are named away from any number, each once.
+fn loose_foreign_marks(t: &Tokens, figures: &[Figure], currency: &str) -> Vec<Mark> {
+    let mut attached = figures.iter().map(|figure| &figure.whole).peekable();
+    let mut loose: Vec<Mark> = Vec::new();
+    for at in 0..t.len() {
+        while attached.next_if(|range| range.end <= at).is_some() {}
+        let Some(mark) = currency::mark(t, at) else { continue };
+        let names_money = match mark.kind {
+            Kind::Country => currency::is_mark(t, at + 1),
+            // Two letters may be anything, and so may a piece of an address.
+            _ => mark.is_firm() && !(t.is_word(at) && t.get(at).len() < 3) && t.get(at + 1) != "@",
+        };
+        let free = !attached.peek().is_some_and(|range| range.contains(&at));
+        if names_money && free && !mark.allows(currency) && !loose.iter().any(|seen| seen.codes().eq(mark.codes())) {
+            loose.push(mark);
+        }
+    }
+    loose
+}
+
+/// "5 dollars and 20 cents", and "five dollars twenty" where nothing else is being counted.
+fn is_cents_of(t: &Tokens, figure: &Figure, next: &Figure) -> bool {
+    let (end, after) = (figure.whole.end, next.whole.end);
+    let fits = figure.is_money() && !is_minor(figure) && figure.value.is_integer() && next.value.is_integer();
+    let named = is_minor(next) && t.skip(t.skip(end, &[","]), &["and", "&", "plus"]) == next.whole.start;
+    let bare = next.marks.is_empty()
+        && next.whole.start == end
+        && figure.marks.last().is_some_and(|mark| mark.kind == Kind::Name)
+        && next.value >= Decimal::TEN
+        && (!t.is_alphanumeric(after) || is_common(t.get(after)) && t.get(after) != "of")
+        && t.get(after) != "%";
+    fits && (named || bare) && next.value.is_sign_positive() && next.value < Decimal::ONE_HUNDRED
+}
+
+fn value(t: &Tokens, figure: &Figure, cents: Option<&Figure>) -> Option<Decimal> {
+    let hundredths = |value: Decimal| value.checked_mul(Decimal::new(1, 2));
+    let end = figure.whole.end;
+    if let Some(cents) = cents {
+        let part = hundredths(cents.value)?;
+        return figure.value.checked_add(if figure.value.is_sign_negative() { -part } else { part });
+    }
+    if is_minor(figure) {
+        // People who write "0.50 cents" or "$50 cents" seldom mean what it says.
+        let clear = figure.value.abs() >= Decimal::ONE && figure.whole.start == figure.number.start;
+        return hundredths(figure.value).filter(|_| clear);
+    }
+    let next = t.get(t.skip_hyphen(end));
+    let other_unit = matches!(next, "%" | "percent" | "pct")
+        || t.phrase(end, &["per", "cent"]).is_some()
+        || duration::is_time_unit(next);
+    let unfinished = t.phrase(end, &["and", "a", "half"]).is_some();
+    (!unfinished && (figure.is_money() || !other_unit)).then_some(figure.value)
+}

@@ -1,0 +1,176 @@
+//! The grammar of an unsigned number in digits, words or both. Whether it is meant as a number is decided elsewhere.
+
+use rust_decimal::Decimal;
+
+use super::tokens::{Tokens, back};
+use super::{currency, digits};
+
+const HALF: Decimal = Decimal::from_parts(5, 0, 0, false, 1);
+const QUARTER: Decimal = Decimal::from_parts(25, 0, 0, false, 2);
+
+/// A value, or none if it overflows or has two readings, and the index after it.
+pub(super) type Reading = (Option<Decimal>, usize);
+
+pub(super) fn read(t: &Tokens, at: usize) -> Option<Reading> {
+    let (value, end) = scaled(t, at, i64::MAX)?;
+    // "Twelve fifty" is a price, a time or a year.
+    let mut last = end;
+    while small(t.get(back(last, 1))).is_some() && small(t.get(t.skip_hyphen(last))).is_some() {
+        last = t.skip_hyphen(last) + 1;
+    }
+    Some(if last == end { (value, end) } else { (None, last) })
+}
+
+/// A number built on scales smaller than `limit`: "two million", then "three hundred thousand", then "and five".
+fn scaled(t: &Tokens, at: usize, limit: i64) -> Option<Reading> {
+    let (mut value, mut end) = simple(t, at)?;
+    if let Some(size) = abbreviation(t, at, end).filter(|size| *size < limit) {
+        return Some((times(value, size), end + 1));
+    }
+    let mut reached = 1;
+    while let Some(size) = scale(t.get(t.skip_hyphen(end))).filter(|size| reached < *size && *size < limit) {
+        (value, end, reached) = (times(value, size), t.skip_hyphen(end) + 1, size);
+        if let Some(after) = t.phrase(end, &["and", "a", "half"]) {
+            (value, end) = (plus(value, times(Some(HALF), size)), after);
+        } else if let Some((rest, after)) = remainder(t, end, size) {
+            (value, end) = (plus(value, Some(rest)), after);
+        }
+    }
+    Some((value, end))
+}
+
+fn remainder(t: &Tokens, at: usize, size: i64) -> Option<(Decimal, usize)> {
+    if size < 100 {
+        return None;
+    }
+    let start = t.skip(t.skip_hyphen(at), &["and", ","]);
+    let (value, end) = scaled(t, start, size)?;
+    let value = value.filter(|value| *value < size.into())?;
+    let next = t.get(t.skip_hyphen(end));
+    // In "between one hundred and two hundred", the two begins another number.
+    let restarts = scale(next) == Some(size) || (size > 100 && scale(next).is_some()) || next == "k";
+    let apart = value < Decimal::ONE_HUNDRED && (t.get(at) == "," || (t.is_digits(start) && start == at));
+    (!restarts && !apart && !next.starts_with("cent")).then_some((value, end))
+}
+
+/// What can stand before a scale.
+fn simple(t: &Tokens, at: usize) -> Option<Reading> {
+    let (value, end) = digits::read(t, at).or_else(|| words(t, at)).or_else(|| implied(t, at))?;
+    for (words, part) in [(["and", "a", "half"], HALF), (["and", "a", "quarter"], QUARTER)] {
+        let hyphenated = ["-", words[0], "-", words[1], "-", words[2]];
+        if let Some(after) = t.phrase(end, &words).or_else(|| t.phrase(end, &hyphenated)) {
+            return Some((plus(value, Some(part)), after));
+        }
+    }
+    Some((value, end))
+}
+
+fn words(t: &Tokens, at: usize) -> Option<Reading> {
+    let (whole, end) = if t.get(at) == "point" { (0, at) } else { below_hundred(t, at)? };
+    let digit = |at| if t.get(at) == "oh" { Some(0) } else { small(t.get(at)).filter(|digit| *digit < 10) };
+    if t.get(end) != "point" {
+        return Some((Some(whole.into()), end));
+    }
+    let mut part: String = (end + 1..).map_while(digit).map(|digit| digit.to_string()).collect();
+    let mut after = end + 1 + part.len();
+    if part.is_empty() {
+        let Some((value, next)) = below_hundred(t, after) else {
+            return (end > at).then_some((Some(whole.into()), end));
+        };
+        (part, after) = (value.to_string(), next);
+    }
+    // A bare "point five" may be an item of a list.
+    Some((Decimal::from_str_exact(&format!("{whole}.{part}")).ok().filter(|_| end > at), after))
+}
+
+fn below_hundred(t: &Tokens, at: usize) -> Option<(i64, usize)> {
+    let first = small(t.get(at))?;
+    let next = t.skip_hyphen(at + 1);
+    Some(match small(t.get(next)) {
+        Some(unit @ 1..=9) if first >= 20 => (first + unit, next + 1),
+        _ => (first, at + 1),
+    })
+}
+
+/// The count in "a dozen", "half a million" and a bare "hundred".
+fn implied(t: &Tokens, at: usize) -> Option<Reading> {
+    let (count, end) = match t.get(at) {
+        "half" => (HALF, t.skip(t.skip(t.skip_hyphen(at + 1), &["of"]), &["a"])),
+        "a" if t.get(at + 1) == "quarter" => (QUARTER, t.skip(t.skip(at + 2, &["of"]), &["a"])),
+        "a" if t.get(at + 1) == "half" => (HALF, t.skip_hyphen(at + 2)),
+        "a" => (Decimal::ONE, at + 1),
+        "hundred" | "thousand" | "million" | "dozen" => (Decimal::ONE, at),
+        _ => return None,
+    };
+    // "A grand total" is no thousand.
+    scale(t.get(end)).filter(|_| t.get(end) != "grand" || !t.is_word(end + 1))?;
+    let vague =
+        end == at && matches!(t.get(back(at, 1)), "few" | "couple" | "several" | "many" | "some" | "per" | "of");
+    let part = t.get(back(at, 1)) == "of" && matches!(t.get(back(at, 2)), "quarter" | "quarters" | "third" | "thirds");
+    Some(((!vague && !part).then_some(count), end))
+}
+
+/// "M" and "b" are scales only next to a currency: elsewhere they are metres and bytes.
+fn abbreviation(t: &Tokens, at: usize, end: usize) -> Option<i64> {
+    let money = || currency::is_sign(t, back(at, 1)) || currency::is_mark(t, end + 1);
+    let size = match t.get(end) {
+        "k" => 1_000,
+        "mn" | "mln" | "mil" => 1_000_000,
+        "bn" | "bln" => 1_000_000_000,
+        "m" | "mm" if money() => 1_000_000,
+        "b" if money() => 1_000_000_000,
+        _ => return None,
+    };
+    Some(size).filter(|_| t.is_digits(back(end, 1)) || size == 1_000)
+}
+
+pub(super) fn small(word: &str) -> Option<i64> {
+    #[rustfmt::skip]
+    const UNITS: [&str; 20] = [
+        "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve",
+        "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen",
+    ];
+    const TENS: [&str; 8] = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
+    if !matches!(word.len(), 3..=9) {
+        return None;
+    }
+    let word = if word == "fourty" { "forty" } else { word };
+    (0..).zip(UNITS).chain((20..).step_by(10).zip(TENS)).find(|(_, name)| *name == word).map(|(value, _)| value)
+}
+
+pub(super) fn ordinal(word: &str) -> Option<i64> {
+    match word {
+        "first" => Some(1),
+        "second" => Some(2),
+        "third" => Some(3),
+        "fifth" => Some(5),
+        "eighth" => Some(8),
+        "ninth" => Some(9),
+        "twelfth" => Some(12),
+        "twentieth" => Some(20),
+        "thirtieth" => Some(30),
+        _ => word.strip_suffix("th").and_then(|stem| small(stem).or_else(|| scale(stem))),
+    }
+}
+
+pub(super) fn scale(word: &str) -> Option<i64> {
+    match word {
+        "dozen" | "dozens" => Some(12),
+        "hundred" | "hundreds" => Some(100),
+        "thousand" | "thousands" | "grand" => Some(1_000),
+        "lakh" | "lakhs" => Some(100_000),
+        "million" | "millions" => Some(1_000_000),
+        "crore" | "crores" => Some(10_000_000),
+        "billion" | "billions" => Some(1_000_000_000),
+        "trillion" | "trillions" => Some(1_000_000_000_000),
+        _ => None,
+    }
+}
+
+fn times(value: Option<Decimal>, size: i64) -> Option<Decimal> {
+    value?.checked_mul(size.into()).map(|product| product.normalize())
+}
+
+fn plus(a: Option<Decimal>, b: Option<Decimal>) -> Option<Decimal> {
+    a?.checked_add(b?)
+}

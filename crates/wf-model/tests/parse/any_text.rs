@@ -1,0 +1,72 @@
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use regex::Regex;
+use wf_model::parse::*;
+
+const PATTERNS: [&str; 5] = ["#W[0-9]{7}", "[0-9]{1,5}", "[A-Z]{2}-[0-9]{4}", "[a-z]+_[a-z]+_[0-9]{4}", ".*"];
+const PIECES: &str = "0 1 12 000 100 2026 1000001 79228162514264337593543950335 . , - / : # @ _ ' ( ) $ € % ½ ² é İ \n \
+    a an and half quarter of the one twenty hundred million point minus k m h p W us u s rs CAD TRY dollars cents in \
+    days hour ago from today March third x.com past";
+
+fn finders() -> Vec<(IdFinder, Regex)> {
+    let finder = |pattern| Some((IdFinder::new(pattern)?, Regex::new(&format!("^(?:{pattern})$")).ok()?));
+    PATTERNS.map(|pattern| finder(pattern).expect("a valid pattern")).into()
+}
+
+fn run_all(text: &str, finders: &[(IdFinder, Regex)]) {
+    fn ranges<T>(found: Vec<Found<T>>) -> Vec<Range<usize>> {
+        found.into_iter().map(|found| found.range).collect()
+    }
+    let mut all = vec![
+        ranges(emails(text)),
+        ranges(numbers(text)),
+        ranges(amounts(text, "USD")),
+        ranges(dates(text, jiff::civil::Date::MAX)),
+        ranges(durations(text)),
+    ];
+    for (finder, pattern) in finders {
+        let found = finder.find(text, text.len().is_multiple_of(2));
+        assert!(found.iter().all(|id| pattern.is_match(&id.value)), "{found:?}");
+        all.push(ranges(found));
+    }
+    for ranges in all {
+        assert!(ranges.iter().all(|range| text.get(range.clone()).is_some_and(|span| !span.is_empty())), "{ranges:?}");
+        assert!(ranges.windows(2).all(|pair| pair[0].end <= pair[1].start), "{ranges:?}");
+    }
+}
+
+#[test]
+fn ranges_are_valid_ordered_and_apart() {
+    let piece = (proptest::sample::select(PIECES.split(' ').collect::<Vec<_>>()), " ?");
+    let likely = proptest::collection::vec(piece.prop_map(|(piece, space)| format!("{piece}{space}")), 0..10);
+    let texts = prop_oneof![4 => likely.prop_map(|pieces| pieces.concat()), 1 => any::<String>()];
+    let finders = finders();
+    let config = Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let config = Config { cases: config.cases * 4, ..config };
+    let outcome = TestRunner::new(config).run(&texts, |text| {
+        run_all(&text, &finders);
+        run_all(&clean(&text), &finders);
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+#[test]
+#[ignore = "measures time"]
+fn long_texts_take_linear_time() {
+    let finders = finders();
+    let pieces =
+        ["1", "1,", "1 ", "100 ", "a", "a-", "a@", "a@b.co ", "one ", "point one ", "hundred and ", "$", "€ $1 ", "1h"];
+    for piece in pieces {
+        let time = |bytes: usize| {
+            let start = Instant::now();
+            run_all(&clean(&piece.repeat(bytes / piece.len())), &finders[..1]);
+            start.elapsed()
+        };
+        let (short, long) = (time(8 << 10), time(64 << 10));
+        assert!(long < short * 24 + Duration::from_millis(100), "{piece:?}: {short:?}, then {long:?}");
+    }
+}

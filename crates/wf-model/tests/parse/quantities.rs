@@ -1,0 +1,106 @@
+use wf_model::parse::{Denomination, amounts, clean, numbers};
+
+use crate::{check, check_none};
+
+fn number(text: &str) -> Vec<String> {
+    numbers(text).iter().map(|found| found.value.to_string()).collect()
+}
+
+fn amount(currency: &str) -> impl Fn(&str) -> Vec<String> {
+    move |text| amounts(text, currency).iter().map(|found| format!("{} {:?}", found.value.0, found.value.1)).collect()
+}
+
+#[test]
+#[rustfmt::skip]
+fn numbers_in_digits() {
+    check(number, &[
+        ("42.", "42"), ("49.90", "49.90"), ("12,50", "12.50"), ("1,234", "1234"), ("1.234,56", "1234.56"),
+        ("1,234,567.8", "1234567.8"), ("1.234.567", "1234567"), ("1,23,456", "123456"), ("1'234.50", "1234.50"),
+        ("1 234,56", "1234.56"), ("12\u{202f}000", "12000"), ("0,125", "0.125"), ("about .5", "0.5"), ("um...5", "5"),
+        ("-3 or −4", "-3 | -4"), ("+7", "7"), ("- 5", "5"), ("minus five", "-5"), ("1.2k", "1200"),
+        ("3 million", "3000000"), ("1½", "1.5"), ("10 1/2", "10.5"), ("1, 2, 3", "1 | 2 | 3"), ("a 3-inch nail", "3"),
+        ("qty:4", "4"), ("$50/month", "50"), ("50%", "50"), ("20 may be enough", "20"), ("1\n234", "1 | 234"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn numbers_in_words() {
+    check(number, &[
+        ("twenty-five", "25"), ("Twenty five", "25"), ("a hundred and five", "105"), ("a dozen", "12"), ("zero", "0"),
+        ("half a dozen", "6"), ("two dozen", "24"), ("two and a half", "2.5"), ("two and a half million", "2500000"),
+        ("a million and a half", "1500000"), ("fifteen hundred", "1500"), ("three point one four", "3.14"),
+        ("two million three hundred and five thousand and six", "2305006"), ("one thousand, two hundred", "1200"),
+        ("between one hundred and two hundred", "100 | 200"), ("one thousand and two thousand", "1000 | 2000"),
+        ("five and six", "5 | 6"), ("just one", "1"), ("2 grand", "2000"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn what_only_looks_like_a_number() {
+    check_none(number, &[
+        "W1000001", "#1234", "AB-1234", "ana_li_3668", "12.ana@x.com", "ana+5@x.com", "2026-03-03", "3/4/2026",
+        "3 March 2026", "March 3rd, 2026", "Sept. 3, 2026", "10:30", "5 pm", "5.30pm", "half past five", "3rd", "twenty-first",
+        "two thirds", "1.2.3", "192.168.100.200", "1,2", "1,2345", "1, 000", "2 100", "555 123 4567", "555-1234", "00123",
+        "5²", "1 ⅓", "1e5", "16GB", "twelve fifty", "nineteen ninety-nine", "the blue one", "no one", "a few hundred",
+        "hundreds", "a grand total", "99999999999999999999999999999999", "9999999999999999999999999999 trillion",
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn amounts_in_dollars() {
+    check(amount("USD"), &[
+        ("$49.90", "49.90 Own"), ("49.90 USD", "49.90 Own"), ("usd49.90", "49.90 Own"), ("50$", "50 Own"),
+        ("eighty bucks", "80 Own"), ("50 cents", "0.50 Own"), ("99¢", "0.99 Own"), ("$.99", "0.99 Own"),
+        ("5 dollars and 20 cents", "5.20 Own"), ("five dollars twenty", "5.20 Own"), ("a dollar and ten cents", "1.10 Own"),
+        ("US$20", "20 Own"), ("20 U.S. dollars", "20 Own"), ("20 us dollars", "20 Own"), ("A $20 card", "20 Own"),
+        ("it's $20", "20 Own"), ("for$20", "20 Own"), ("$1.5m", "1500000 Own"), ("-$5", "-5 Own"), ("$-5", "-5 Own"),
+        ("a 50-dollar card", "50 Own"), ("20 more dollars", "20 Own"), ("broken—$50", "50 Own"),
+        ("$10-$20", "10 Own | 20 Own"), ("2 $50 cards", "2 Unmarked | 50 Own"), ("50 USD 3 days ago", "50 Own"),
+        ("1234567 USD 50", "1234567 Unmarked | 50 Unmarked"), ("ALL 50 DOLLARS", "50 Own"), ("a $500 AMD laptop", "500 Own"),
+        ("$20 in Canadian stores", "20 Own"), ("49.90", "49.90 Unmarked"), ("try 50", "50 Unmarked"),
+        ("50 won't do", "50 Unmarked"), ("2 American flags", "2 Unmarked"), ("$5, not €6", "5 Own | 6 Foreign"),
+    ]);
+    check_none(amount("USD"), &[
+        "50%", "ten per cent", "3 days ago", "$1.500", "0.50 cents", "$5.50 cents", "5€50", "half a dollar", "$10-20",
+        "a dollar amount", "twelve fifty dollars", "two dollars and a half",
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn another_currency_is_never_ours() {
+    for text in [
+        "€50", "50€", "50 euros", "50eur", "£5", "50 quid", "50p", "C$ 20", "c $ 20", "CA$20", "A$20", "$A20", "NZ $20",
+        "20 CAD", "$20 CAD", "$20CAD", "CAD $20", "$20 (CAD)", "20$ cad", "20 C$", "20 Canadian dollars", "$20 Canadian",
+        "20 dollars Canadian", "Canadian $20", "20 dollars in Canadian money", "20 Fijian dollars", "20 Hong Kong dollars",
+        "R$ 5", "J$5", "500 yen", "¥500", "50 in euros", "50 in €", "₹500", "Rs. 500", "₡5", "50 zł", "500 won", "50 TRY",
+        "TRY 50", "50 try", "$50 pesos", "50 Swiss francs", "50 euro cents", "5 euros and 20 cents", "in euros, 50",
+        "50 or 60 euros", "EUR: 50", "$20, and that is in CAD", "$20. Canadian dollars, I mean", "1234 EUR 50", "€1.500",
+        "50 ZWL", "50 AED", "5k eur", "fifty euros", "€ -5",
+    ] {
+        let found = amounts(&clean(text), "USD");
+        assert!(!found.is_empty() && found.iter().all(|found| found.value.1 == Denomination::Foreign), "{text}: {found:?}");
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn what_is_foreign_depends_on_the_workflow() {
+    check(amount("CAD"), &[
+        ("$20", "20 Own"), ("C$20", "20 Own"), ("20 Canadian dollars", "20 Own"), ("give us $20", "20 Own"),
+        ("US$20", "20 Foreign"), ("$20 US", "20 Foreign"), ("20 American dollars", "20 Foreign"),
+    ]);
+    check(amount("EUR"), &[("12,50 €", "12.50 Own"), ("50 cents", "0.50 Own"), ("$5", "5 Foreign")]);
+    check(amount("GBP"), &[("£5", "5 Own"), ("50p", "0.50 Own"), ("5 Egyptian pounds", "5 Foreign")]);
+    check(amount("KWD"), &[("1.500 KWD", "1.500 Own")]);
+}
+
+#[test]
+fn a_range_covers_the_marks() {
+    let text = "née: US$ 20, 5 dollars and 20 cents, or $3 (CAD).";
+    let spans: Vec<_> = amounts(text, "USD").into_iter().map(|found| &text[found.range]).collect();
+    assert_eq!(spans, ["US$ 20", "5 dollars and 20 cents", "$3 (CAD)"]);
+}
