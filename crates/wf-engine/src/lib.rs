@@ -1,0 +1,37 @@
+//! The engine of wf: one pure function, [`step`], that serves running and replay alike.
+//!
+//! Time, what a reader understood, tool results and approvals come in as [`Event`]s. What to say and what to call go out
+//! as [`Effect`]s. The crate has no IO, clock or randomness.
+//!
+//! # How repair works
+//!
+//! A task keeps the user's latest answers apart from its place in the graph, and remembers where it stood after its last
+//! write. A correction changes an answer and runs the plain graph again from that place, reusing the reads whose
+//! arguments are the same. Whatever a user does, every write is therefore reached along a path of the plain graph.
+
+mod effect;
+mod event;
+mod input;
+mod journal;
+mod menu;
+mod run;
+mod session;
+mod step;
+mod task;
+mod turn;
+
+pub use effect::{Call, Effect, Ended, Expects, Kind, OptionView, Request, Settled, Standing, Verdict};
+pub use event::{After, Command, Doubt, Event, Fills, Outcome, Reading, Repair, Typed};
+pub use journal::{Divergence, Record, Stamp, Step, replay};
+pub use menu::{Menu, MenuSlot, Question};
+pub use session::Session;
+pub use step::{Rejection, step};
+pub use task::{Offer, Offered};
+pub use turn::{CallView, Turn};
+
+/// The version of [`step`]'s rules. It is journalled, so that a release which changes them can replay by the old ones.
+pub const SEMANTICS: u32 = 1;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

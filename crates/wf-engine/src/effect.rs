@@ -1,0 +1,132 @@
+//! Everything that goes out of the engine. These types are the journal's format.
+
+use serde::{Deserialize, Serialize};
+use wf_lang::{Json, Name};
+
+use crate::{Fills, is_default};
+
+/// A step that belongs to a turn ends with one of `Understand`, `Call` and `Reply`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    Say(String),
+    Show(Json),
+    /// Read the session's [`Menu`](crate::Menu), and answer with a reading.
+    Understand,
+    /// Make one attempt, and answer with its outcome. A write's step must be durable first.
+    Call(Call),
+    /// No further attempt at the last call will be made.
+    Settled(Settled),
+    Ended(Ended),
+    /// A person takes over, with this summary.
+    Handoff(String),
+    /// For operators: why a command was dropped, or the fallback taken.
+    Fault(String),
+    /// The turn is over.
+    Reply(Standing),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    pub tool: Name,
+    pub args: Json,
+    /// The idempotency key of a write; `None` for a read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// How many attempts came before this one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub retries: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settled {
+    pub outcome: Verdict,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Ok,
+    Refused,
+    Failed,
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ended {
+    pub flow: Name,
+    pub outcome: Name,
+    pub result: Json,
+}
+
+/// Where a session waits after a turn.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Standing {
+    pub turn: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flow: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub state: Option<Name>,
+    pub expects: Expects,
+    #[serde(skip_serializing_if = "Fills::is_empty")]
+    pub slots: Fills,
+    /// What operators have to decide, for suspended tasks too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub requests: Vec<Request>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Expects {
+    pub kind: Kind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slot: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schema: Option<Json>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<OptionView>,
+    /// What a `Listen` state listens for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    #[default]
+    Request,
+    Slot,
+    Confirm,
+    Choice,
+    Approval,
+    Person,
+    Operator,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OptionView {
+    pub value: Json,
+    pub label: String,
+}
+
+/// A pending approval, or a write whose outcome is unknown.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub id: String,
+    pub kind: Kind,
+    pub tool: Name,
+    /// A list, if the call is made for each element of one.
+    pub args: Json,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role: Option<Name>,
+    /// Unix milliseconds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<i64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+}

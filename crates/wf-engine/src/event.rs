@@ -1,0 +1,174 @@
+//! Everything that comes into the engine. These types are the journal's format.
+
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+use wf_lang::{Json, Name};
+
+use crate::is_default;
+
+/// Values by the name of their slot.
+pub type Fills = BTreeMap<Name, Json>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    /// A session's first event. Its writes' keys are made from the random `nonce`.
+    Open {
+        nonce: String,
+    },
+    /// The session, which has no task in progress, moves to the workflow that this step is given.
+    Adopt,
+    /// Unix milliseconds, and the date in the workflow's time zone.
+    Clock(i64, Date),
+    Greet,
+    Message {
+        text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        after: Option<After>,
+    },
+    /// The answer to [`Effect::Understand`](crate::Effect::Understand).
+    Reading(Reading),
+    Typed(Typed),
+    /// The answer to [`Effect::Call`](crate::Effect::Call).
+    Outcome(Outcome),
+    Approval {
+        request: String,
+        approve: bool,
+        by: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        note: Option<String>,
+    },
+    /// An operator has found out whether a write with an unknown outcome happened, and if so its result.
+    Resolution {
+        request: String,
+        happened: bool,
+        #[serde(default, skip_serializing_if = "Json::is_null")]
+        result: Json,
+        by: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        note: Option<String>,
+    },
+    /// The session's [deadline](crate::Session::deadline) has passed.
+    Deadline,
+}
+
+/// The turn that the user was looking at. Without one, they saw the latest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum After {
+    /// The client said so.
+    Stated(u64),
+    /// The latest turn when the input arrived, which the user may not have seen yet.
+    Stamped(u64),
+}
+
+/// What a reader made of a message.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
+    pub reader: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<Command>,
+    /// A plain yes or no. It is no [`Command`], so no model can propose it: only the strict reader of agreement sets it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agreement: Option<bool>,
+}
+
+/// An input that needs no reader. Unlike a reading, it is refused whole if any part of it is wrong.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Typed {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<Command>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirm: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<After>,
+    /// Session values, and parameters of the flow being started.
+    #[serde(skip_serializing_if = "Fills::is_empty")]
+    pub facts: Fills,
+    /// Sent by a backend, which may give facts and start flows that users cannot.
+    #[serde(skip_serializing_if = "is_default")]
+    pub backend: bool,
+}
+
+/// Something that a user wants. Each is checked against the [`Menu`](crate::Menu) before it has any effect.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Command {
+    Start {
+        flow: Name,
+        #[serde(default, skip_serializing_if = "Fills::is_empty")]
+        fill: Fills,
+        /// A further instance, even if one of this flow is in progress.
+        #[serde(default, skip_serializing_if = "is_default")]
+        another: bool,
+    },
+    /// An answer or a correction. `null` takes an answer back, so that it is asked for again.
+    Fill {
+        slot: Name,
+        value: Json,
+    },
+    /// One of a `Listen` state's labels.
+    Label(Name),
+    /// A question that the workflow's knowledge answers.
+    Topic(Name),
+    Repair(Repair),
+    /// It may be one of these flows. `fill` is kept for whichever the user picks.
+    Clarify {
+        flows: Vec<Name>,
+        #[serde(default, skip_serializing_if = "Fills::is_empty")]
+        fill: Fills,
+    },
+    /// The message was about this slot, and gave no value that can be taken.
+    Doubt {
+        slot: Name,
+        why: Doubt,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    Ambiguous,
+    Invalid,
+    Currency,
+    NoSuchOption,
+    /// These options fit equally well.
+    Between(Vec<Json>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Repair {
+    Greeting,
+    Thanks,
+    Goodbye,
+    Help,
+    Why,
+    Repeat,
+    Wait,
+    /// Declines to answer.
+    Skip,
+    Cancel,
+    CancelAll,
+    Person,
+    /// Asks how things stand.
+    Status,
+    /// A question that the workflow's knowledge does not answer.
+    Question,
+}
+
+/// How one attempt at a call went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Ok(Json),
+    /// The tool said no, and did nothing.
+    Refused(String),
+    /// The attempt certainly had no effect.
+    Failed(String),
+    /// The attempt may have had its effect.
+    Lost(String),
+}

@@ -1,0 +1,299 @@
+//! Checking commands against the menu, before anything changes. Nothing that a reader claims is trusted.
+
+use wf_lang::{Action, Caller, Flow, Json, Name, Slot, Type, Value, suggest};
+
+use crate::step::Engine;
+use crate::task::{Offered, Vars, split_key};
+use crate::{Command, Doubt, Fills, Rejection};
+
+/// Who a command comes from.
+#[derive(Clone, Copy)]
+pub(super) enum Sender<'a> {
+    /// A reader of this message.
+    Reader(&'a str),
+    User,
+    /// With its facts.
+    Backend(&'a Fills),
+}
+
+/// A command whose names resolve and whose values have their types.
+pub(super) enum Admitted<'a> {
+    Start(Start<'a>),
+    /// Values by key, or by slot for a sub-flow that has not begun. `None` takes an answer back.
+    Fill(Target, &'a Slot, Vec<(Name, Option<Json>)>),
+    Doubt(Target, &'a Slot, Name, Doubt),
+    Clarify(Vec<Name>, Fills),
+    Other(Command),
+}
+
+pub(super) struct Start<'a> {
+    pub(super) flow: &'a Flow,
+    pub(super) fill: Fills,
+    pub(super) params: Vars,
+    pub(super) another: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Target {
+    Running,
+    Early,
+    /// The task that ended last, or one that is not started.
+    Finished,
+}
+
+fn unknown(what: &str, name: &str, known: impl IntoIterator<Item: AsRef<str>>) -> String {
+    let name: String = name.chars().take(80).collect();
+    suggest(&name, known).map_or(format!("unknown {what} `{name}`"), |help| format!("unknown {what} `{name}`: {help}"))
+}
+
+fn invalid(name: &str, cause: impl std::fmt::Display) -> Rejection {
+    Rejection::InvalidValue(format!("`{name}`: {cause}"))
+}
+
+impl<'a> Engine<'a> {
+    pub(super) fn admit(&self, command: &Command, sender: Sender<'_>) -> Result<Admitted<'a>, Rejection> {
+        match command {
+            Command::Start { flow, fill, another } => {
+                self.admit_start(flow, fill, *another, sender).map(Admitted::Start)
+            }
+            Command::Fill { slot: name, value } => {
+                let (target, key, slot, offered) = self.find_slot(name)?;
+                let values = values(&key, slot, offered, value, sender)?;
+                Ok(Admitted::Fill(target, slot, values))
+            }
+            Command::Doubt { slot: name, why } => {
+                let elsewhere = |error| {
+                    let slot = self.workflow.flows.values().find_map(|flow| flow.slots.get(name)).ok_or(error)?;
+                    Ok((Target::Finished, name.clone(), slot, None))
+                };
+                let (target, key, slot, _) = self.find_slot(name).or_else(elsewhere)?;
+                Ok(Admitted::Doubt(target, slot, key, why.clone()))
+            }
+            Command::Clarify { flows, fill } => {
+                let starts = flows.iter().take(4).map(|flow| {
+                    let slots =
+                        self.workflow.flows.get(flow).map(|flow| self.workflow.slots_of(flow)).unwrap_or_default();
+                    let own = fill.iter().filter(|(name, _)| slots.iter().any(|it| it.0 == *name));
+                    self.admit_start(
+                        flow,
+                        &own.map(|(name, value)| (name.clone(), value.clone())).collect(),
+                        false,
+                        sender,
+                    )
+                });
+                let starts = starts.collect::<Result<Vec<_>, _>>()?;
+                Ok(Admitted::Clarify(
+                    starts.iter().map(|it| it.flow.name.clone()).collect(),
+                    starts.into_iter().flat_map(|it| it.fill).collect(),
+                ))
+            }
+            Command::Label(name) => {
+                let labels = if let Ok(Action::Listen(listen)) = self.state().map(|it| &it.action) {
+                    listen.labels.as_slice()
+                } else {
+                    &[]
+                };
+                match labels.iter().any(|label| label.name == *name) {
+                    true => Ok(Admitted::Other(command.clone())),
+                    false => Err(Rejection::InvalidValue(unknown("label", name, labels.iter().map(|it| &it.name)))),
+                }
+            }
+            Command::Topic(name) if !self.workflow.topics.contains_key(name) => {
+                Err(Rejection::InvalidValue(unknown("topic", name, self.workflow.topics.keys())))
+            }
+            Command::Topic(_) | Command::Repair(_) => Ok(Admitted::Other(command.clone())),
+        }
+    }
+
+    pub(super) fn admit_start(
+        &self,
+        name: &str,
+        given: &Fills,
+        another: bool,
+        sender: Sender<'_>,
+    ) -> Result<Start<'a>, Rejection> {
+        let facts = if let Sender::Backend(facts) = sender { Some(facts) } else { None };
+        let may_start = |flow: &&Flow| {
+            flow.callers.contains(&Caller::User) || facts.is_some() && flow.callers.contains(&Caller::Backend)
+        };
+        let flows = &self.workflow.flows;
+        let flow = flows.get(name).ok_or_else(|| {
+            Rejection::UnknownFlow(unknown("flow", name, flows.values().filter(may_start).map(|it| &it.name)))
+        })?;
+        let proposal = self.session.proposal.as_ref().filter(|it| it.flows.contains(&flow.name));
+        let undo = proposal.and_then(|it| it.params.clone());
+        if undo.is_none() && !may_start(&flow) {
+            return Err(Rejection::Forbidden(format!("this sender may not start `{name}`")));
+        }
+        let slots = self.workflow.slots_of(flow);
+        let kept = proposal.iter().flat_map(|it| &it.fill).filter(|(name, _)| slots.iter().any(|it| it.0 == *name));
+        let mut start = Start {
+            flow,
+            fill: kept.map(|(name, value)| (name.clone(), value.clone())).collect(),
+            params: Vars::new(),
+            another,
+        };
+        for (name, value) in given {
+            match (flow.params.get(name).filter(|_| undo.is_none()), slots.iter().find(|it| it.0 == name)) {
+                (Some(param), _) if param.fact => {
+                    return Err(Rejection::Forbidden(format!("`{name}` is a fact, so it goes in `facts`")));
+                }
+                (Some(param), _) => _ = start.params.insert(name.clone(), decode(name, &param.ty, value, sender)?),
+                (None, Some((_, slot))) => {
+                    start.fill.extend(
+                        values(name, slot, None, value, sender)?
+                            .into_iter()
+                            .filter_map(|(name, value)| Some((name, value?))),
+                    );
+                }
+                (None, None) => {
+                    return Err(Rejection::UnknownSlot(unknown(
+                        "slot",
+                        name,
+                        slots.iter().map(|it| it.0).chain(flow.params.keys()),
+                    )));
+                }
+            }
+        }
+        start.params.extend(undo.unwrap_or_default());
+        for (name, param) in &flow.params {
+            match facts.and_then(|facts| facts.get(name)) {
+                Some(value) => _ = start.params.insert(name.clone(), decode(name, &param.ty, value, sender)?),
+                None if param.ty.is_optional() || start.params.contains_key(name) => {}
+                None => {
+                    return Err(Rejection::InvalidValue(format!(
+                        "`{}` needs `{name}` in `{}`",
+                        flow.name,
+                        if param.fact { "facts" } else { "fill" }
+                    )));
+                }
+            }
+        }
+        Ok(start)
+    }
+
+    /// The session values among a backend's facts. The others must be parameters of the flow that it starts.
+    pub(super) fn admit_facts(&self, facts: &Fills, starting: Option<&Flow>) -> Result<Vec<(Name, Value)>, Rejection> {
+        let params = || starting.into_iter().flat_map(|flow| flow.params.keys());
+        let mut values = Vec::new();
+        for (name, json) in facts.iter().filter(|(name, _)| !params().any(|it| it == *name)) {
+            let session = &self.workflow.session;
+            let declared = session
+                .get(name)
+                .ok_or_else(|| Rejection::UnknownSlot(unknown("fact", name, session.keys().chain(params()))))?;
+            let value = decode(name, &declared.declared.ty, json, Sender::User)?;
+            if declared.fixed
+                && self.session.values.get(name).is_some_and(|it| it.value != Value::None && it.value != value)
+            {
+                return Err(Rejection::Fixed(format!(
+                    "`{name}` is fixed, and this session already has another value for it"
+                )));
+            }
+            values.push((name.clone(), value));
+        }
+        Ok(values)
+    }
+
+    fn find_slot(&self, name: &Name) -> Result<(Target, Name, &'a Slot, Option<&Offered>), Rejection> {
+        let (workflow, task) = (self.workflow, self.session.tasks.last());
+        let flow = task
+            .map(|it| &it.flow)
+            .or(self.session.finished.as_ref().map(|it| &it.flow))
+            .and_then(|name| workflow.flows.get(name));
+        let slots = flow.map(|flow| workflow.slots_of(flow)).unwrap_or_default();
+        if let Some(task) = task {
+            let (scope, bare) = split_key(name);
+            let slot_in = |flow: &Name| workflow.flows.get(flow)?.slots.get(bare);
+            let found = match scope {
+                "" => task
+                    .scopes_by_nearness()
+                    .find_map(|(scope, flow)| Some((Name::from(format!("{scope}{name}")), slot_in(flow)?))),
+                scope => task.flow_of(scope).and_then(slot_in).map(|slot| (name.clone(), slot)),
+            };
+            if let Some((key, slot)) = found {
+                let offered = task.offered.get(&key);
+                return Ok((Target::Running, key, slot, offered));
+            }
+        }
+        match slots.iter().find(|it| it.0 == name) {
+            Some((_, slot)) => {
+                Ok((if task.is_some() { Target::Early } else { Target::Finished }, name.clone(), slot, None))
+            }
+            None if task.is_none() => Err(Rejection::UnknownSlot(format!(
+                "{}: no flow is in progress, so send `start` with it",
+                unknown("slot", name, [""; 0])
+            ))),
+            None => Err(Rejection::UnknownSlot(unknown("slot", name, slots.iter().map(|it| it.0)))),
+        }
+    }
+}
+
+/// A slot's answer in canonical form. A record's is split into its fields, of which any may be left out.
+fn values(
+    key: &Name,
+    slot: &Slot,
+    offered: Option<&Offered>,
+    value: &Json,
+    sender: Sender<'_>,
+) -> Result<Vec<(Name, Option<Json>)>, Rejection> {
+    let name = split_key(key).1;
+    let value = match (value, slot.ty.required(), offered) {
+        (Json::Null, ..) => None,
+        (_, _, Some(offered)) if slot.chosen && offered.resolve(value).is_none() => {
+            let options: Vec<_> = offered.options.iter().take(16).map(|it| it.value.to_string()).collect();
+            return Err(invalid(
+                name,
+                format_args!(
+                    "expected {} of the options {}",
+                    if offered.many { "a list" } else { "one" },
+                    options.join(", ")
+                ),
+            ));
+        }
+        // The options are not loaded yet. The `Ask` will take this only if it names one.
+        _ if slot.chosen => Some(value.clone()),
+        (Json::Object(given), Type::Record(record), _) => {
+            // The text of an option that was offered need not be in the message.
+            let sender = if offered.is_some_and(|it| it.resolve(value).is_some()) { Sender::User } else { sender };
+            let field = |(field, value): (&String, &Json)| {
+                let declared = record
+                    .fields
+                    .get(field.as_str())
+                    .ok_or_else(|| Rejection::UnknownSlot(unknown("field", field, record.fields.keys())))?;
+                Ok((
+                    format!("{key}.{field}").into(),
+                    Some(decode(&format!("{name}.{field}"), &declared.ty, value, sender)?.to_json()),
+                ))
+            };
+            return given.iter().map(field).collect();
+        }
+        _ => Some(decode(name, &slot.ty, value, sender)?.to_json()),
+    };
+    Ok(vec![(key.clone(), value)])
+}
+
+fn decode(name: &str, ty: &Type, json: &Json, sender: Sender<'_>) -> Result<Value, Rejection> {
+    let value = ty.decode(json).map_err(|mismatch| invalid(name, mismatch))?;
+    match sender {
+        Sender::Reader(message) if !is_verbatim(ty, &value, message) => {
+            Err(invalid(name, "the text is not in the message"))
+        }
+        _ => Ok(value),
+    }
+}
+
+/// Whether all free text in a value is the user's own.
+fn is_verbatim(ty: &Type, value: &Value, message: &str) -> bool {
+    match (ty.required(), value) {
+        (Type::Text(_), Value::Text(text)) => message.contains(&**text),
+        (Type::List(element), Value::List(elements)) => elements.iter().all(|it| is_verbatim(element, it, message)),
+        (Type::Map(element), Value::Record(entries)) => {
+            entries.iter().all(|(key, it)| message.contains(&**key) && is_verbatim(element, it, message))
+        }
+        (Type::Record(record), _) => record
+            .fields
+            .iter()
+            .all(|(name, it)| value.field(name).is_none_or(|value| is_verbatim(&it.ty, value, message))),
+        _ => true,
+    }
+}

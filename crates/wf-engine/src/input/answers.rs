@@ -1,0 +1,227 @@
+//! Answers and corrections.
+
+use wf_lang::{Action, Form, Json, Name, Phrase, Slot, Value};
+
+use super::Grasp;
+use super::admit::{Sender, Target};
+use crate::session::{Deeds, Prompt, Proposal};
+use crate::step::{Engine, texts};
+use crate::task::{Back, Listened, Place, Task, Wait, split_key, whole_key};
+use crate::{Doubt, Session};
+
+fn called(slot: &Slot) -> Value {
+    Value::text(slot.called[0].as_str())
+}
+
+impl Engine<'_> {
+    /// `wait` is what the task was waiting for when the input arrived.
+    pub(super) fn fill(
+        &mut self,
+        target: Target,
+        slot: &Slot,
+        values: Vec<(Name, Option<Json>)>,
+        wait: Option<&Wait>,
+    ) -> Grasp {
+        let listened = self.listened_for(values.first().map(|it| whole_key(&it.0)), wait);
+        let mut grasp = Grasp::Aside;
+        for (key, value) in values {
+            let Session { tasks, values, .. } = &mut *self.session;
+            let Some(task) = tasks.last_mut() else { break };
+            if target == Target::Early {
+                match value {
+                    Some(value) => task.early.insert(key, value),
+                    None => task.early.remove(&key),
+                };
+                continue;
+            }
+            let is_asked = matches!((wait, task.place.frames.last()), (Some(Wait::Answer(slots)), Some(frame)) if slots.iter().any(|it| frame.key(it) == key));
+            if let Some(slot) = &listened {
+                match &mut task.listened {
+                    Some(Listened::Filled(slots)) => slots.push(slot.clone()),
+                    other => *other = Some(Listened::Filled(vec![slot.clone()])),
+                }
+            } else if value.is_some() && task.answers.get(&key) == value.as_ref() {
+                continue;
+            } else if task.locked.contains(whole_key(&key)) {
+                self.tell(Phrase::Fixed, &[]);
+                return grasp.max(Grasp::Missed);
+            } else if !is_asked && task.place.depends_on(&key) {
+                let replacement = value
+                    .as_ref()
+                    .filter(|_| !slot.chosen && whole_key(&key) == &*key)
+                    .and_then(|it| slot.ty.decode(it).ok());
+                let Some(back) = task.way_back(&key, replacement) else {
+                    let deeds = task.deeds.clone();
+                    return self.too_late(slot, &deeds);
+                };
+                // A correction voids every consent given since, even if the arguments come out the same.
+                let was_pending = matches!(task.wait, Some(Wait::Approval { .. }));
+                task.decisions.clear();
+                task.rewind(back, values);
+                if was_pending {
+                    self.tell(Phrase::Withdrawn, &[]);
+                }
+            } else if !is_asked && matches!(wait, Some(Wait::Confirm { .. })) {
+                task.set_question_aside();
+            }
+            self.session.tasks.last_mut().into_iter().for_each(|task| task.record(key.clone(), value.clone()));
+            grasp = Grasp::Changed;
+        }
+        if grasp == Grasp::Changed {
+            self.session.current.prompt = Prompt::Normal;
+        }
+        grasp
+    }
+
+    /// The slot, if the task is at a `Listen` that has an edge for it. There, a new value is no correction.
+    fn listened_for(&self, key: Option<&str>, wait: Option<&Wait>) -> Option<Name> {
+        let task = self.session.tasks.last().filter(|task| wait == Some(&Wait::Listen) && task.wait.is_some())?;
+        let Action::Listen(listen) = &self.state().ok()?.action else { return None };
+        let mut slots = listen.changed.iter().map(|it| &it.0).chain(listen.pick.iter().map(|it| &it.0));
+        slots.find(|slot| task.place.frames.last().is_some_and(|frame| Some(&*frame.key(slot)) == key)).cloned()
+    }
+
+    fn too_late(&mut self, slot: &Slot, deeds: &Deeds) -> Grasp {
+        if !deeds.done.is_empty() {
+            self.tell(Phrase::AlreadyDone, &[texts(&deeds.done)]);
+        }
+        self.tell(Phrase::TooLate, &[called(slot)]);
+        self.offer_remedy(deeds);
+        Grasp::Changed
+    }
+
+    pub(super) fn offer_remedy(&mut self, deeds: &Deeds) {
+        let Some((flow, params)) = deeds.undo.clone() else { return self.tell(Phrase::OfferPerson, &[]) };
+        self.tell(Phrase::OfferUndo, &[self.about(&flow)]);
+        self.session.tasks.last_mut().into_iter().for_each(Task::set_question_aside);
+        self.session.proposal = Some(Proposal { flows: vec![flow], fill: Default::default(), params: Some(params) });
+    }
+
+    /// A correction after the task has ended. If it wrote nothing, it runs again with the new values.
+    pub(super) fn correct_finished(&mut self, corrections: Vec<(&Slot, Vec<(Name, Option<Json>)>)>) -> Grasp {
+        let Some(mut finished) = self.session.finished.clone() else { return Grasp::Nothing };
+        let differs = |(key, value): &(Name, Option<Json>)| finished.answers.get(key) != value.as_ref();
+        if !finished.deeds.done.is_empty() {
+            return match corrections.iter().find(|(_, values)| values.iter().any(differs)) {
+                Some((slot, _)) => self.too_late(slot, &finished.deeds),
+                None => {
+                    self.tell(Phrase::AlreadyDone, &[texts(&finished.deeds.done)]);
+                    Grasp::Aside
+                }
+            };
+        }
+        for (key, value) in corrections.into_iter().flat_map(|it| it.1) {
+            finished.answers.retain(|it, _| *it != key && whole_key(it) != &*key);
+            finished.answers.extend(value.map(|value| (key, value)));
+        }
+        match self.admit_start(&finished.flow, &finished.answers, false, Sender::User) {
+            Ok(start) => self.start(vec![start], None),
+            Err(_) => Grasp::Nothing,
+        }
+    }
+
+    pub(super) fn doubt(&mut self, target: Target, slot: &Slot, key: &Name, why: Doubt) -> Grasp {
+        match why {
+            Doubt::Ambiguous => self.tell(Phrase::Ambiguous, &[called(slot)]),
+            Doubt::Invalid => self.tell(Phrase::Invalid, &[called(slot)]),
+            Doubt::Currency => self.tell(Phrase::WrongCurrency, &[Value::text(self.workflow.currency.code())]),
+            Doubt::NoSuchOption => self.tell(Phrase::NoSuchOption, &[]),
+            Doubt::Between(values) => {
+                let Some(task) = self.session.tasks.last().filter(|_| target == Target::Running) else {
+                    return Grasp::Nothing;
+                };
+                let (wait, is_correction) = (task.wait.clone(), task.answers.contains_key(key));
+                let is_closer = task.offered.get(key).is_some_and(|it| values.len() < it.shown().len());
+                let reopens = is_correction && wait != Some(Wait::Listen);
+                let grasp = if reopens {
+                    self.fill(target, slot, vec![(key.clone(), None)], wait.as_ref())
+                } else {
+                    Grasp::Missed
+                };
+                self.narrow(key, values);
+                // Each such answer leaves fewer options, so it needs no re-ask to bound it.
+                return if is_closer { Grasp::Changed } else { grasp };
+            }
+        }
+        Grasp::Missed
+    }
+
+    pub(super) fn narrow(&mut self, key: &Name, mut values: Vec<Json>) {
+        if let Some(offered) = self.session.tasks.last_mut().and_then(|task| task.offered.get_mut(key)) {
+            values.retain(|value| offered.options.iter().any(|it| it.value == *value));
+            offered.narrowed = if values.len() > 1 { values } else { vec![] };
+        }
+    }
+
+    /// The user will not answer, so the slot takes its way out.
+    pub(super) fn skip(&mut self) -> Grasp {
+        let (Ok(Action::Ask(ask)), Some(task)) = (self.state().map(|it| &it.action), self.session.tasks.last()) else {
+            return Grasp::Nothing;
+        };
+        let (Some(Wait::Answer(asked)), Some(frame)) = (&task.wait, task.place.frames.last()) else {
+            return Grasp::Nothing;
+        };
+        let is_optional = |slot: &&Name| {
+            self.workflow
+                .flows
+                .get(&frame.flow)
+                .and_then(|flow| flow.slots.get(*slot))
+                .is_some_and(|it| it.ty.is_optional())
+        };
+        let field = asked.first().filter(|slot| slot.contains('.')).filter(is_optional);
+        let slot = match (&ask.form, ask.declined, field) {
+            (.., Some(field)) => field,
+            (Form::Value { slot, .. } | Form::Choice { slot, .. } | Form::Record { slot, .. }, None, _) => slot,
+            (_, declined, _) => {
+                return declined.and_then(|edge| self.turn_to(edge).ok()).map_or(Grasp::Nothing, |()| Grasp::Changed);
+            }
+        };
+        let key = frame.key(slot);
+        self.session.tasks.last_mut().into_iter().for_each(|task| task.record(key.clone(), Some(Json::Null)));
+        Grasp::Changed
+    }
+}
+
+impl Place {
+    /// Whether the run up to here has taken this key's value.
+    fn depends_on(&self, key: &str) -> bool {
+        let (scope, slot) = split_key(whole_key(key));
+        self.used.contains(whole_key(key))
+            || self.frames.iter().any(|frame| *frame.scope == *scope && frame.vars.contains_key(slot))
+    }
+
+    /// Gives a slot a new value, which is sound only if no state on the way here has read the old one.
+    fn amend(&mut self, key: &str, replacement: Option<&Value>) -> bool {
+        let (scope, slot) = split_key(whole_key(key));
+        let held =
+            self.frames.iter_mut().find(|frame| *frame.scope == *scope).and_then(|frame| frame.vars.get_mut(slot));
+        !self.used.contains(whole_key(key))
+            && held.is_none_or(|held| replacement.map(|value| *held = value.clone()).is_some())
+    }
+}
+
+impl Task {
+    /// The latest place from which the task can run with this key changed; `None` if a write stands in the way.
+    fn way_back(&mut self, key: &str, replacement: Option<Value>) -> Option<Back> {
+        let at_barrier = self.barrier.amend(key, replacement.as_ref());
+        let at_anchor = self.anchor.as_mut().is_some_and(|anchor| anchor.amend(key, replacement.as_ref()));
+        if at_anchor { Some(Back::ToAnchor) } else { at_barrier.then_some(Back::ToBarrier) }
+    }
+
+    fn record(&mut self, key: Name, value: Option<Json>) {
+        self.misses = 0;
+        self.offered.entry(whole_key(&key).into()).and_modify(|offered| offered.narrowed.clear());
+        self.forget(&key);
+        self.answers.remove(whole_key(&key));
+        match value {
+            Some(value) => {
+                self.reopened.remove(&key);
+                self.answers.insert(key, value);
+            }
+            None => {
+                self.consulted.insert(key.clone());
+                self.reopened.insert(key);
+            }
+        }
+    }
+}

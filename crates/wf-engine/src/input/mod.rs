@@ -1,0 +1,289 @@
+//! What a user's input does to a session, before the graph runs on.
+
+mod admit;
+mod answers;
+mod repair;
+mod routing;
+
+use wf_lang::{Name, Phrase};
+
+use crate::session::{Handed, Prompt, Stored};
+use crate::step::Engine;
+use crate::task::{Listened, Ruling, Wait};
+use crate::{After, Command, Doubt, Effect, Reading, Rejection, Repair, Typed};
+use admit::{Admitted, Sender, Target};
+
+/// A reading with more commands than this is cut.
+const MAX_COMMANDS: usize = 64;
+/// How many earlier messages, of how many bytes, are kept for a list that is not loaded yet.
+const MAX_HEARD: (usize, usize) = (3, 2_000);
+
+/// How much of an input the engine could use.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Grasp {
+    Nothing,
+    /// It tried to answer and failed, and has been told why.
+    Missed,
+    /// It was dealt with, and left the pending question as it was.
+    Aside,
+    /// It changed what is pending, so a yes beside it is not consent.
+    Changed,
+}
+
+impl<'a> Engine<'a> {
+    pub(crate) fn greet(&mut self) {
+        self.begin_turn();
+        self.tell(Phrase::Greeting, &[self.tasks_on_offer()]);
+    }
+
+    pub(crate) fn typed(&mut self, typed: &Typed) -> Result<(), Rejection> {
+        if !typed.backend && !typed.facts.is_empty() {
+            return Err(Rejection::Forbidden("only a backend may send `facts`".into()));
+        }
+        let sender = if typed.backend { Sender::Backend(&typed.facts) } else { Sender::User };
+        let admitted =
+            typed.commands.iter().map(|command| self.admit(command, sender)).collect::<Result<Vec<_>, _>>()?;
+        let starting =
+            admitted.iter().find_map(|it| if let Admitted::Start(start) = it { Some(start.flow) } else { None });
+        let facts = self.admit_facts(&typed.facts, starting)?;
+        self.begin_turn();
+        // A fact can change what the pending question is about.
+        let mut grasp = if typed.facts.is_empty() { Grasp::Nothing } else { Grasp::Aside };
+        for (name, value) in facts {
+            self.set_value(&name, Stored { value, source: None }, 0);
+        }
+        if self.session.tasks.last().is_some_and(|task| task.stale.is_some()) {
+            grasp = Grasp::Changed;
+        }
+        self.respond(admitted, typed.confirm, typed.after, grasp);
+        Ok(())
+    }
+
+    pub(crate) fn reading(&mut self, reading: &Reading, text: &str, after: Option<After>) {
+        self.session.current.awaiting = None;
+        let admitted = self.admit_reading(reading, text);
+        let was_choosing = self.session.tasks.last().is_some_and(|task| match (&task.wait, task.place.frames.last()) {
+            (Some(Wait::Answer(slots)), Some(frame)) => {
+                slots.iter().any(|slot| task.offered.contains_key(&frame.key(slot)))
+            }
+            (wait, _) => wait == &Some(Wait::Listen),
+        });
+        let starts = admitted.iter().any(|it| matches!(it, Admitted::Start(_)));
+        let informs = starts || !was_choosing && admitted.iter().any(|it| matches!(it, Admitted::Fill(..)));
+        self.respond(admitted, reading.agreement, after, Grasp::Nothing);
+        // An answer to one choice says nothing about the next, however well it would fit.
+        let workflow = self.workflow;
+        let will_choose = |flow: &Name| {
+            workflow.flows.get(flow).is_some_and(|flow| workflow.slots_of(flow).iter().any(|it| it.1.chosen))
+        };
+        if let Some(task) =
+            self.session.tasks.last_mut().filter(|task| informs && text.len() <= MAX_HEARD.1 && will_choose(&task.flow))
+        {
+            task.heard.push(text.to_owned());
+            task.heard.drain(..task.heard.len().saturating_sub(MAX_HEARD.0));
+        }
+    }
+
+    pub(crate) fn description(&mut self, reading: &Reading, slot: &Name) {
+        self.session.current.awaiting = None;
+        let about_slot = |command: &&Command| match command {
+            Command::Fill { slot: named, .. } | Command::Doubt { slot: named, why: Doubt::Between(_) } => named == slot,
+            _ => false,
+        };
+        match reading.commands.iter().find(about_slot).map(|command| self.admit(command, Sender::Reader(""))) {
+            Some(Ok(Admitted::Fill(Target::Running, _, values))) => {
+                let answers = values.into_iter().filter_map(|(key, value)| Some((key, value?)));
+                self.session
+                    .tasks
+                    .last_mut()
+                    .into_iter()
+                    .zip([answers])
+                    .for_each(|(task, answers)| task.answers.extend(answers));
+            }
+            Some(Ok(Admitted::Doubt(_, _, key, Doubt::Between(values)))) => self.narrow(&key, values),
+            _ => {}
+        }
+    }
+
+    fn admit_reading(&mut self, reading: &Reading, text: &str) -> Vec<Admitted<'a>> {
+        let mut admitted = Vec::new();
+        for command in reading.commands.iter().take(MAX_COMMANDS) {
+            match self.admit(command, Sender::Reader(text)) {
+                Ok(command) => admitted.push(command),
+                Err(rejection) => self.effects.push(Effect::Fault(format!("a command was dropped: {rejection}"))),
+            }
+        }
+        admitted
+    }
+
+    fn respond(
+        &mut self,
+        mut commands: Vec<Admitted<'a>>,
+        agreement: Option<bool>,
+        after: Option<After>,
+        mut grasp: Grasp,
+    ) {
+        let asks =
+            |repair| commands.iter().any(|it| matches!(it, Admitted::Other(Command::Repair(it)) if *it == repair));
+        let (cancels, cancels_all, wants_person) =
+            (asks(Repair::Cancel), asks(Repair::CancelAll), asks(Repair::Person));
+        let starts = commands.iter().any(|it| matches!(it, Admitted::Start(_)));
+        self.session.current.was_agreement = agreement.is_some();
+        let proposed = self.session.proposal.clone();
+        let accepted =
+            proposed.as_ref().filter(|_| agreement == Some(true) && !starts).and_then(|it| match it.flows.as_slice() {
+                [only] => self.admit_start(only, &Default::default(), false, Sender::User).ok().map(Admitted::Start),
+                _ => None,
+            });
+        match self.session.person {
+            Some(Handed::Loosely) if cancels || cancels_all => {
+                self.session.person = None;
+                if !starts {
+                    return self.tell(Phrase::Ready, &[]);
+                }
+            }
+            Some(_) => return self.tell(Phrase::WithPerson, &[]),
+            None if wants_person => return self.hand_off(Handed::Loosely, Some(Phrase::Person), None),
+            None if cancels || cancels_all => self.cancel_asked(cancels_all, starts),
+            None => {}
+        }
+        if cancels || cancels_all {
+            // Whatever else was said was about the task that is gone.
+            commands.retain(|it| matches!(it, Admitted::Start(_) | Admitted::Other(Command::Topic(_))));
+            grasp = Grasp::Changed;
+        } else {
+            self.session.proposal = None;
+            commands.extend(accepted);
+        }
+        grasp = grasp.max(self.carry_out(commands));
+        if let Some(agreed) = agreement.filter(|_| grasp != Grasp::Changed && grasp != Grasp::Missed) {
+            grasp = match proposed {
+                Some(proposal) if agreed => self.propose(proposal.flows, proposal.fill, Grasp::Missed),
+                Some(_) => self.idle_prompt(),
+                None => self.agreement(agreed, after),
+            };
+        }
+        self.count_miss(grasp);
+    }
+
+    fn carry_out(&mut self, commands: Vec<Admitted<'a>>) -> Grasp {
+        let (mut grasp, mut starts, mut late, mut clarify) = (Grasp::Nothing, Vec::new(), Vec::new(), None);
+        let wait = self.session.tasks.last().and_then(|task| task.wait.clone());
+        let is_frozen = matches!(wait, Some(Wait::Unknown { .. }));
+        let mut skips = false;
+        for command in commands {
+            grasp = grasp.max(match command {
+                Admitted::Other(Command::Topic(topic)) => self.answer_question(&topic),
+                Admitted::Other(Command::Repair(Repair::Skip)) => {
+                    skips = true;
+                    Grasp::Nothing
+                }
+                Admitted::Other(Command::Repair(repair)) => self.small_talk(repair),
+                // Asking again for what may already be done is how a customer gets refunded twice.
+                Admitted::Start(_) | Admitted::Clarify(..) if self.session.has_unknown_outcome() => {
+                    self.tell(Phrase::UnknownOutcome, &[]);
+                    Grasp::Aside
+                }
+                _ if is_frozen => Grasp::Aside,
+                Admitted::Other(Command::Label(label)) => {
+                    self.session
+                        .tasks
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|task| _ = task.listened.get_or_insert(Listened::Label(label.clone())));
+                    Grasp::Changed
+                }
+                Admitted::Fill(Target::Finished, slot, values) => {
+                    late.push((slot, values));
+                    Grasp::Nothing
+                }
+                Admitted::Fill(target, slot, values) => self.fill(target, slot, values, wait.as_ref()),
+                Admitted::Doubt(target, slot, key, why) => self.doubt(target, slot, &key, why),
+                Admitted::Start(start) => {
+                    starts.push(start);
+                    Grasp::Nothing
+                }
+                Admitted::Clarify(flows, fill) => {
+                    clarify = Some((flows, fill)).filter(|it| !it.0.is_empty());
+                    Grasp::Nothing
+                }
+                Admitted::Other(_) => Grasp::Nothing,
+            });
+        }
+        if !starts.is_empty() {
+            return grasp.max(self.start(starts, wait.as_ref()));
+        }
+        if !late.is_empty() {
+            return grasp.max(self.correct_finished(late));
+        }
+        match clarify {
+            _ if grasp == Grasp::Changed => grasp,
+            Some((flows, fill)) => self.propose(flows, fill, Grasp::Missed),
+            None if skips && grasp == Grasp::Nothing => self.skip(),
+            None => grasp,
+        }
+    }
+
+    /// A yes or a no counts only as the answer to a question that the user had been shown.
+    fn agreement(&mut self, agreed: bool, after: Option<After>) -> Grasp {
+        let Some(task) = self.session.tasks.last_mut() else {
+            self.tell(if agreed { Phrase::NothingToConfirm } else { Phrase::NothingToCancel }, &[]);
+            return Grasp::Aside;
+        };
+        match (&task.wait, after) {
+            (Some(Wait::Confirm { since: Some(since), follows_agreement, .. }), after) => {
+                let was_seen = match after {
+                    None => true,
+                    // A turn from the future was not seen by anybody.
+                    Some(After::Stated(turn)) => (*since..self.session.turn).contains(&turn),
+                    Some(After::Stamped(turn)) => turn >= *since && !follows_agreement,
+                };
+                if was_seen {
+                    task.decide(if agreed { Ruling::Yes } else { Ruling::No });
+                    return Grasp::Changed;
+                }
+            }
+            (Some(Wait::Answer(_) | Wait::Listen), _) => self.tell(Phrase::NothingToConfirm, &[]),
+            _ => {}
+        }
+        Grasp::Aside
+    }
+
+    /// Re-asks are bounded. Only an input that tried to answer, or meant nothing, uses one up.
+    fn count_miss(&mut self, grasp: Grasp) {
+        if grasp >= Grasp::Aside {
+            if grasp == Grasp::Changed {
+                self.session.misses = 0;
+            }
+            return;
+        }
+        let way_out = self.state().ok().and_then(|state| match &state.action {
+            wf_lang::Action::Ask(ask) => Some((ask.exhausted, Phrase::NotUnderstood)),
+            wf_lang::Action::Listen(listen) => Some((listen.exhausted, Phrase::NotUnderstood)),
+            wf_lang::Action::Confirm(confirm) => Some((confirm.exhausted, Phrase::YesOrNo)),
+            _ => None,
+        });
+        let misses = match (self.session.tasks.last_mut(), way_out) {
+            (Some(task), Some(_)) => &mut task.misses,
+            // Waiting for somebody else asks nothing of the user.
+            (Some(_), None) => return,
+            (None, _) => &mut self.session.misses,
+        };
+        *misses += 1;
+        if *misses > self.workflow.limits.reasks {
+            (self.session.proposal, self.session.misses) = (None, 0);
+            self.effects.retain(|effect| !matches!(effect, Effect::Say(_)));
+            match way_out.map(|(edge, _)| self.turn_to(edge)) {
+                Some(Ok(())) => {}
+                _ => self.fall_back(None),
+            }
+            return;
+        }
+        self.session.current.prompt = Prompt::Again;
+        match way_out {
+            _ if grasp == Grasp::Missed => {}
+            Some((_, phrase)) => self.tell(phrase, &[]),
+            None => self.tell(Phrase::Unclear, &[self.tasks_on_offer()]),
+        }
+    }
+}

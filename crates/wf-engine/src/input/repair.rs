@@ -1,0 +1,82 @@
+//! Inputs that are about the conversation itself. None of them uses up a re-ask.
+
+use wf_lang::{Phrase, Value};
+
+use super::Grasp;
+use crate::Repair;
+use crate::session::Prompt;
+use crate::step::{Engine, texts};
+
+impl Engine<'_> {
+    pub(super) fn answer_question(&mut self, topic: &str) -> Grasp {
+        let Some(topic) = self.workflow.topics.get(topic) else { return Grasp::Nothing };
+        self.tell(Phrase::Answer, &[Value::text(topic.answer.as_str()), Value::text(topic.source.as_str())]);
+        Grasp::Aside
+    }
+
+    pub(super) fn small_talk(&mut self, repair: Repair) -> Grasp {
+        let running = self.session.tasks.last().map(|task| self.about(&task.flow));
+        match (repair, running) {
+            (Repair::Greeting, None) => self.tell(Phrase::Greeting, &[self.tasks_on_offer()]),
+            (Repair::Greeting, Some(_)) => self.tell(Phrase::Hello, &[]),
+            (Repair::Thanks, _) => self.tell(Phrase::Thanks, &[]),
+            (Repair::Goodbye, _) => self.fall_silent(Phrase::Goodbye),
+            (Repair::Wait, _) => self.fall_silent(Phrase::Wait),
+            (Repair::Help, _) | (Repair::Why, None) => self.tell(Phrase::Help, &[self.tasks_on_offer()]),
+            (Repair::Question, running) => {
+                self.tell(Phrase::NoAnswer, &[]);
+                if running.is_none() {
+                    self.tell(Phrase::Help, &[self.tasks_on_offer()]);
+                }
+            }
+            (Repair::Why, Some(task)) => match self.reason() {
+                Some(reason) => self.say(reason),
+                None => self.tell(Phrase::Why, &[task]),
+            },
+            (Repair::Repeat, Some(_)) => self.session.current.prompt = Prompt::Repeat,
+            (Repair::Status, Some(_)) => _ = self.tell_deeds(),
+            (Repair::Repeat | Repair::Status, None) => {
+                self.tell_last_deeds();
+                self.idle_prompt();
+            }
+            (Repair::Skip | Repair::Cancel | Repair::CancelAll | Repair::Person, _) => return Grasp::Nothing,
+        }
+        Grasp::Aside
+    }
+
+    fn fall_silent(&mut self, phrase: Phrase) {
+        self.tell(phrase, &[]);
+        self.session.current.prompt = Prompt::Silent;
+    }
+
+    fn tell_last_deeds(&mut self) -> bool {
+        let done =
+            self.session.finished.as_ref().map(|it| texts(&it.deeds.done)).filter(|it| !it.elements().is_empty());
+        done.map(|done| self.tell(Phrase::AlreadyDone, &[done])).is_some()
+    }
+
+    /// Between tasks there is no pending question to come back to, so this asks the open one.
+    pub(super) fn idle_prompt(&mut self) -> Grasp {
+        if self.session.tasks.is_empty() {
+            self.tell(Phrase::Ready, &[]);
+        }
+        Grasp::Aside
+    }
+
+    /// `moving_on` says that the same message starts something else.
+    pub(super) fn cancel_asked(&mut self, all: bool, moving_on: bool) {
+        let declines_proposal = self.session.proposal.take().is_some();
+        if !self.session.tasks.is_empty() {
+            return self.cancel(all);
+        }
+        if moving_on {
+            return;
+        }
+        if !declines_proposal && self.tell_last_deeds() {
+            let deeds = self.session.finished.as_ref().map(|it| it.deeds.clone()).unwrap_or_default();
+            self.offer_remedy(&deeds);
+        } else {
+            self.tell(Phrase::NothingToCancel, &[]);
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Starting tasks: digressions, queues, and clarifying questions.
+
+use wf_lang::{Caller, Name, Phrase, Value};
+
+use super::Grasp;
+use super::admit::{Start, Target};
+use crate::Fills;
+use crate::session::{Handed, Prompt, Proposal};
+use crate::step::{Engine, texts};
+use crate::task::{Presence, Task, Wait};
+
+impl<'a> Engine<'a> {
+    /// The first new task runs at once, and suspends the running one. The others, and a second instance of the
+    /// running flow, wait their turn.
+    pub(super) fn start(&mut self, starts: Vec<Start<'a>>, wait: Option<&Wait>) -> Grasp {
+        let (mut has_leader, mut grasp) = (false, Grasp::Aside);
+        self.session.proposal = None;
+        for start in starts {
+            if self.is_barred(&start.flow.name) {
+                self.hand_off(Handed::ByPolicy, Some(Phrase::Failed), None);
+                return Grasp::Changed;
+            }
+            let is_same = |task: &Task| {
+                let agrees = |(slot, value): (&Name, _)| {
+                    task.answers.get(slot).or(task.early.get(slot)).is_none_or(|it| it == value)
+                };
+                task.flow == start.flow.name && start.params.is_empty() && start.fill.iter().all(agrees)
+            };
+            let top = self.session.tasks.len().checked_sub(1);
+            match self.session.tasks.iter().rposition(is_same).filter(|_| !start.another && !has_leader) {
+                // Asking for what is already under way only adds to it.
+                Some(index) => {
+                    let wait = wait.filter(|_| Some(index) == top);
+                    if Some(index) != top {
+                        self.bring_forward(index);
+                        grasp = Grasp::Changed;
+                    }
+                    for (name, slot) in self.workflow.slots_of(start.flow) {
+                        let Some(value) = start.fill.get(name) else { continue };
+                        let target = if start.flow.slots.contains_key(name) { Target::Running } else { Target::Early };
+                        grasp = grasp.max(self.fill(target, slot, vec![(name.clone(), Some(value.clone()))], wait));
+                    }
+                }
+                None if self.session.tasks.len() >= self.workflow.limits.tasks as usize => {
+                    self.tell(Phrase::TooMany, &[])
+                }
+                None => {
+                    let repeats_running = self
+                        .session
+                        .tasks
+                        .last()
+                        .is_some_and(|it| it.flow == start.flow.name && it.deadline().is_none());
+                    self.add_task(start, has_leader || repeats_running);
+                    grasp = Grasp::Changed;
+                }
+            }
+            has_leader = true;
+        }
+        self.session.current.prompt = Prompt::Normal;
+        grasp
+    }
+
+    fn add_task(&mut self, start: Start<'_>, queued: bool) {
+        let mut task = Task::new(start.flow, start.params, self.session.today);
+        (task.answers, task.early) = start.fill.into_iter().partition(|(name, _)| start.flow.slots.contains_key(name));
+        if !queued {
+            return self.push(task);
+        }
+        self.tell(Phrase::Queued, &[self.about(&task.flow)]);
+        task.standing = Presence::Queued;
+        let tasks = &mut self.session.tasks;
+        let ahead = 1 + tasks.iter().rev().skip(1).take_while(|it| it.standing == Presence::Queued).count();
+        tasks.insert(tasks.len().saturating_sub(ahead), task);
+    }
+
+    /// Asks which of some flows the user means.
+    pub(super) fn propose(&mut self, flows: Vec<Name>, fill: Fills, grasp: Grasp) -> Grasp {
+        self.tell(Phrase::Clarify, &[Value::List(flows.iter().map(|flow| self.about(flow)).collect())]);
+        self.session.tasks.last_mut().into_iter().for_each(Task::set_question_aside);
+        self.session.proposal = Some(Proposal { flows, fill, params: None });
+        grasp
+    }
+
+    /// What users can ask for, in the flows' own words.
+    pub(super) fn tasks_on_offer(&self) -> Value {
+        texts(self.workflow.flows.values().filter(|flow| flow.callers.contains(&Caller::User)).map(|flow| &flow.about))
+    }
+}

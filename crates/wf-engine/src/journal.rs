@@ -1,0 +1,111 @@
+//! The payload of a journal record, and replay.
+
+use serde::{Deserialize, Serialize};
+use wf_lang::{Name, Workflow};
+
+use crate::{Effect, Event, SEMANTICS, Session, Standing, step};
+
+/// The steps of one commit: a whole turn, or the part of one up to a write.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    /// The [`SEMANTICS`] that its steps were made under.
+    pub semantics: u32,
+    pub workflow: Name,
+    /// The workflow's hash.
+    pub version: Name,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<Stamp>,
+    pub steps: Vec<Step>,
+    /// The session after the last step.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub checkpoint: Option<Box<Session>>,
+}
+
+/// The id that a client gave an input, and a digest of the input, to tell a resend from a reuse of the id.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub id: String,
+    pub digest: String,
+}
+
+/// An event, and the effects that it had.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Step(pub Event, pub Vec<Effect>);
+
+/// The first place where a replay differs from its journal.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error(
+    "the journal does not match at position {position}, step {step} (turn {turn})\n  recorded:  {recorded}\n  attempted: {attempted}"
+)]
+pub struct Divergence {
+    pub position: u64,
+    pub step: usize,
+    pub turn: u64,
+    pub recorded: String,
+    pub attempted: String,
+}
+
+impl Record {
+    pub fn new(workflow: &Workflow) -> Self {
+        Self {
+            semantics: SEMANTICS,
+            workflow: workflow.name.clone(),
+            version: workflow.hash.clone(),
+            input: None,
+            steps: vec![],
+            checkpoint: None,
+        }
+    }
+
+    /// Where the session stood afterwards; `None` if the record ends in the middle of a turn.
+    pub fn standing(&self) -> Option<&Standing> {
+        match self.steps.last()?.1.last()? {
+            Effect::Reply(standing) => Some(standing),
+            _ => None,
+        }
+    }
+
+    /// When it was made, in Unix milliseconds.
+    pub fn time(&self) -> Option<i64> {
+        self.steps.iter().find_map(|Step(event, _)| if let Event::Clock(now, _) = event { Some(*now) } else { None })
+    }
+}
+
+/// Runs the record at `position` again on `session`, and compares every effect and the checkpoint.
+pub fn replay(workflow: &Workflow, session: &mut Session, record: &Record, position: u64) -> Result<(), Divergence> {
+    fn shown(value: Option<impl Serialize>) -> String {
+        value.and_then(|it| serde_json::to_string(&it).ok()).unwrap_or_else(|| "nothing more".into())
+    }
+    let at = |step, session: &Session, recorded, attempted| Divergence {
+        position,
+        step,
+        turn: session.turn,
+        recorded,
+        attempted,
+    };
+    if record.semantics > SEMANTICS {
+        return Err(at(
+            0,
+            session,
+            format!("semantics {}, by a newer wf", record.semantics),
+            format!("semantics {SEMANTICS}"),
+        ));
+    }
+    for (index, Step(event, recorded)) in record.steps.iter().enumerate() {
+        let attempted = step(workflow, session, event)
+            .map_err(|rejection| at(index, session, shown(Some(event)), format!("to refuse it: {rejection}")))?;
+        if let Some(first) = (0..recorded.len().max(attempted.len())).find(|at| recorded.get(*at) != attempted.get(*at))
+        {
+            return Err(at(index, session, shown(recorded.get(first)), shown(attempted.get(first))));
+        }
+    }
+    match record.checkpoint.as_deref().filter(|checkpoint| *checkpoint != session) {
+        Some(checkpoint) => Err(at(
+            record.steps.len(),
+            session,
+            format!("checkpoint {}", shown(Some(checkpoint))),
+            format!("checkpoint {}", shown(Some(&*session))),
+        )),
+        None => Ok(()),
+    }
+}

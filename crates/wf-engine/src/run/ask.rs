@@ -1,0 +1,280 @@
+//! `Ask` and `Listen`. These are the only states that move an answer into the graph.
+
+use wf_lang::{Ask, Choice, Expr, Form, Json, Listen, Name, Phrase, Speech, StateId, Type, Value, With};
+
+use super::{Fault, Then, astray};
+use crate::Effect;
+use crate::session::{Awaiting, Prompt};
+use crate::step::{Engine, texts};
+use crate::task::{Listened, Offer, Offered, Wait, whole_key};
+
+/// Longer lists are cut in the text of a question. All options are still in `expects`, and can be chosen.
+const MAX_LISTED: usize = 30;
+
+impl<'a> Engine<'a> {
+    pub(super) fn ask(&mut self, ask: &Ask) -> Result<Then, Fault> {
+        match &ask.form {
+            Form::Value { slot, next } => match self.answer(slot)? {
+                Some(value) => self.bind(slot, value, *next),
+                None => self.put(&ask.speech, vec![slot.clone()]),
+            },
+            Form::Choice { slot, choice, empty, next } => self.choose(&ask.speech, slot, choice, *empty, *next),
+            Form::Record { slot, base, or_from, next } => {
+                self.complete(&ask.speech, slot, base.as_ref(), or_from.as_deref(), *next)
+            }
+            Form::Any(sets) => {
+                let mut begun = None;
+                for (slots, next) in sets {
+                    let values = slots.iter().map(|slot| self.answer(slot)).collect::<Result<Vec<_>, _>>()?;
+                    let missing: Vec<Name> =
+                        slots.iter().zip(&values).filter(|it| it.1.is_none()).map(|it| it.0.clone()).collect();
+                    if missing.is_empty() {
+                        self.frame_mut()?.vars.extend(slots.iter().cloned().zip(values.into_iter().flatten()));
+                        return self.go(*next).map(|()| Then::Continue);
+                    }
+                    begun = begun.or(Some(missing).filter(|missing| missing.len() < slots.len()));
+                }
+                match begun {
+                    Some(missing) => self.ask_for(missing),
+                    None => self.put(&ask.speech, sets.iter().flat_map(|(slots, _)| slots).cloned().collect()),
+                }
+            }
+        }
+    }
+
+    /// The key of one of this frame's slots, with any early answers moved to it.
+    fn claim(&mut self, slot: &Name) -> Result<Name, Fault> {
+        let task = self.task_mut()?;
+        let frame = task.place.frames.last().ok_or_else(astray)?;
+        for (name, value) in task.early.extract_if(.., |name, _| whole_key(name) == &**slot) {
+            task.answers.insert(frame.key(&name), value);
+        }
+        Ok(frame.key(slot))
+    }
+
+    fn type_of(&self, slot: &str) -> Result<&'a Type, Fault> {
+        Ok(&self.flow()?.slots.get(slot).ok_or_else(astray)?.ty)
+    }
+
+    /// What the slot holds already, or else the user's answer to it.
+    fn answer(&mut self, slot: &Name) -> Result<Option<Value>, Fault> {
+        let (key, ty) = (self.claim(slot)?, self.type_of(slot)?);
+        let answered = self.task()?.answers.get(&key).and_then(|json| ty.decode(json).ok());
+        Ok(self.frame()?.vars.get(slot).cloned().or(answered))
+    }
+
+    fn bind(&mut self, slot: &Name, value: Value, next: StateId) -> Result<Then, Fault> {
+        self.frame_mut()?.vars.insert(slot.clone(), value);
+        self.go(next).map(|()| Then::Continue)
+    }
+
+    /// Binds a value that is not the answer itself, so that a correction has to come back through this state.
+    fn bind_derived(&mut self, slot: &Name, value: Value, next: StateId) -> Result<Then, Fault> {
+        let key = self.frame()?.key(slot);
+        self.task_mut()?.place.used.insert(key);
+        self.bind(slot, value, next)
+    }
+
+    /// Says a waiting state's question, as the turn's input calls for.
+    pub(super) fn prompt(&mut self, speech: &Speech) -> Result<(), Fault> {
+        match (self.session.current.prompt, &speech.again) {
+            (Prompt::Silent, _) => Ok(()),
+            (Prompt::Again, Some(again)) => self.speak(&Speech { say: Some(again.clone()), ..speech.clone() }),
+            _ => self.speak(speech),
+        }
+    }
+
+    fn put(&mut self, speech: &Speech, slots: Vec<Name>) -> Result<Then, Fault> {
+        self.prompt(speech)?;
+        Ok(Then::Wait(Wait::Answer(slots)))
+    }
+
+    /// Asks for the first missing part of an answer.
+    fn ask_for(&mut self, missing: Vec<Name>) -> Result<Then, Fault> {
+        let slot = missing.first().and_then(|slot| self.flow().ok()?.slots.get(slot)).ok_or_else(astray)?;
+        if self.session.current.prompt != Prompt::Silent {
+            self.tell(Phrase::AskFor, &[Value::text(slot.called[0].as_str())]);
+        }
+        Ok(Then::Wait(Wait::Answer(missing)))
+    }
+
+    fn choose(
+        &mut self,
+        speech: &Speech,
+        slot: &Name,
+        choice: &Choice,
+        empty: StateId,
+        next: StateId,
+    ) -> Result<Then, Fault> {
+        let key = self.claim(slot)?;
+        let offered = self.offer(&key, choice, false)?;
+        // Whatever filled the slot before, only an element of this list may leave this state: that makes it a fact.
+        let held = self.frame()?.vars.get(slot).and_then(|held| {
+            let key_of =
+                |element: &Value| offered.options.iter().find(|it| it.element == *element).map(|it| it.value.clone());
+            if choice.many { held.elements().iter().map(key_of).collect() } else { key_of(held) }
+        });
+        let answer = held.or_else(|| self.task().ok()?.answers.get(&key).cloned());
+        let chosen = match (&answer, offered.options.as_slice()) {
+            (Some(Json::Null), _) if self.type_of(slot)?.is_optional() => Some(Value::None),
+            (_, []) => return self.go(empty).map(|()| Then::Continue),
+            (Some(answer), _) => offered.resolve(answer),
+            (None, [only]) => offered.resolve(&only.value),
+            (None, _) => None,
+        };
+        if let Some(value) = chosen {
+            return self.bind_derived(slot, value, next);
+        }
+        let task = self.task_mut()?;
+        if task.answers.remove(&key).is_some() {
+            // It was chosen from a list that has changed since. Taking a lone candidate in its place would be a guess.
+            if offered.options.len() == 1 {
+                self.tell(Phrase::NoSuchOption, &[]);
+            }
+        } else if !task.heard.is_empty() && task.consulted.insert(key) {
+            self.suspend(Awaiting::Description(slot.clone()), Effect::Understand);
+            return Ok(Then::Continue);
+        }
+        self.list(speech, &offered)?;
+        Ok(Then::Wait(Wait::Answer(vec![slot.clone()])))
+    }
+
+    /// Evaluates a list to choose from, and keeps it for reading the answer and any later correction.
+    fn offer(&mut self, key: &Name, choice: &Choice, keyed_by_value: bool) -> Result<Offered, Fault> {
+        let view = self.view();
+        let option = |element: &Value| -> Result<Offer, Fault> {
+            let scope = With(&view, "it", element);
+            let value = match &choice.key {
+                _ if keyed_by_value => element.to_json(),
+                Some(key) => key.eval(&scope)?.to_json(),
+                None => element.field("id").unwrap_or(element).to_json(),
+            };
+            let label = choice.label.as_ref().map(|it| it.render(&scope)).transpose()?;
+            Ok(Offer {
+                value,
+                label: label.unwrap_or_else(|| element.display(self.workflow.currency)),
+                element: element.clone(),
+            })
+        };
+        let options = choice.from.eval(&view)?.elements().iter().map(option).collect::<Result<Vec<_>, _>>()?;
+        let like = choice.like.as_ref().map(|it| it.eval(&view)).transpose()?;
+        let task = self.task_mut()?;
+        let narrowed =
+            task.offered.remove(key).filter(|before| before.options == options).map(|before| before.narrowed);
+        let offered = Offered { options, many: choice.many, like, narrowed: narrowed.unwrap_or_default() };
+        task.offered.insert(key.clone(), offered.clone());
+        Ok(offered)
+    }
+
+    fn list(&mut self, speech: &Speech, offered: &Offered) -> Result<(), Fault> {
+        let shown = offered.shown();
+        let labels = shown.iter().take(MAX_LISTED).map(|it| &it.label);
+        if self.session.current.prompt == Prompt::Silent {
+            return Ok(());
+        }
+        if !offered.narrowed.is_empty() {
+            self.tell(Phrase::WhichOne, &[texts(labels)]);
+            return Ok(());
+        }
+        self.prompt(speech)?;
+        let line = |(number, label): (usize, &String)| {
+            self.workflow
+                .wording
+                .phrase(Phrase::Option, &[Value::text(number.to_string()), Value::text(label.as_str())])
+        };
+        let mut lines = (1..).zip(labels).map(line).collect::<Result<Vec<_>, _>>()?;
+        lines.extend((shown.len() > MAX_LISTED).then(|| "…".to_owned()));
+        self.say(lines.join("\n").trim().to_owned());
+        Ok(())
+    }
+
+    /// A record: the fields that were given, over those of the base.
+    fn complete(
+        &mut self,
+        speech: &Speech,
+        slot: &Name,
+        base: Option<&Expr>,
+        or_from: Option<&Choice>,
+        next: StateId,
+    ) -> Result<Then, Fault> {
+        let (key, ty) = (self.claim(slot)?, self.type_of(slot)?);
+        let Type::Record(record) = ty.required() else { return Err(astray()) };
+        let declined = self.task()?.answers.get(&key).map(|_| Value::None).filter(|_| ty.is_optional());
+        if let Some(value) = self.frame()?.vars.get(slot).cloned().or(declined) {
+            return self.bind_derived(slot, value, next);
+        }
+        let base = base.map(|it| it.eval(&self.view())).transpose()?;
+        let offered = or_from.map(|choice| self.offer(&key, choice, true)).transpose()?;
+        let (mut fields, mut missing, mut all, mut begun) = (Vec::new(), Vec::new(), vec![slot.clone()], false);
+        for (name, field) in &record.fields {
+            let (part, task) = (Name::from(format!("{slot}.{name}")), self.task()?);
+            let part_key = self.frame()?.key(&part);
+            let given = task.answers.get(&part_key).and_then(|json| field.ty.decode(json).ok());
+            let reopened = task.reopened.contains(&part_key);
+            begun |= reopened || given.is_some();
+            let default = base
+                .as_ref()
+                .and_then(|base| base.field(name).cloned())
+                .or(field.ty.is_optional().then_some(Value::None));
+            match given.or(default.filter(|_| !reopened)) {
+                Some(value) => fields.push((name.clone(), value)),
+                None => missing.push(part.clone()),
+            }
+            all.push(part);
+        }
+        match (begun, missing.is_empty(), offered) {
+            (true, true, _) => return self.bind_derived(slot, Value::record(fields), next),
+            (true, false, _) => return self.ask_for(missing),
+            (false, _, Some(offered)) => self.list(speech, &offered)?,
+            (false, _, None) => self.prompt(speech)?,
+        }
+        Ok(Then::Wait(Wait::Answer(all)))
+    }
+
+    pub(super) fn listen(&mut self, listen: &Listen) -> Result<Then, Fault> {
+        let listened = self.task_mut()?.listened.take();
+        let filled = if let Some(Listened::Filled(slots)) = &listened { slots.as_slice() } else { &[] };
+        let mut next = None;
+        for (slot, edge) in listen.changed.iter().filter(|(slot, _)| filled.contains(slot)) {
+            if let Some(value) = self.changed(slot)? {
+                self.frame_mut()?.vars.insert(slot.clone(), value);
+                next = next.or(Some(*edge));
+            }
+        }
+        if let Some((slot, choice, edge)) = &listen.pick {
+            let key = self.frame()?.key(slot);
+            let offered = self.offer(&key, choice, false)?;
+            let picked = self.task()?.answers.get(&key).filter(|_| next.is_none() && filled.contains(slot));
+            if let Some(value) = picked.and_then(|answer| offered.resolve(answer)) {
+                self.frame_mut()?.vars.insert(slot.clone(), value);
+                next = Some(*edge);
+            } else if next.is_none() && listened.is_none() && !offered.narrowed.is_empty() {
+                return self.list(&listen.speech, &offered).map(|()| Then::Wait(Wait::Listen));
+            }
+        }
+        if let Some(Listened::Label(name)) = &listened {
+            next = listen.labels.iter().find(|label| label.name == *name).map(|label| label.next);
+        }
+        match next {
+            Some(next) => self.turn_to(next).map(|()| Then::Continue),
+            None => self.prompt(&listen.speech).map(|()| Then::Wait(Wait::Listen)),
+        }
+    }
+
+    /// A slot's value with the user's latest answers in it. A record keeps the fields that were not mentioned.
+    fn changed(&self, slot: &Name) -> Result<Option<Value>, Fault> {
+        let (frame, answers, ty) = (self.frame()?, &self.task()?.answers, self.type_of(slot)?.required());
+        let key = frame.key(slot);
+        let json = match ty {
+            Type::Record(record) => {
+                let held = |name: &str| frame.vars.get(slot)?.field(name).map(Value::to_json);
+                let field = |name: &'a Name| {
+                    Some((&**name, answers.get(format!("{key}.{name}").as_str()).cloned().or_else(|| held(name))?))
+                };
+                Some(record.fields.keys().filter_map(field).collect())
+            }
+            _ => answers.get(&key).cloned(),
+        };
+        Ok(json.and_then(|json| ty.decode(&json).ok()))
+    }
+}

@@ -1,0 +1,322 @@
+//! `Call`: consent is spent, the intent made, and attempts bounded. A write is never repeated blindly.
+
+use wf_lang::{Action, Arguments, Call, Consent, Declared, Json, Name, Phrase, Scope, State, Tool, Value, With, Write};
+
+use super::{Fault, astray};
+use crate::session::{Awaiting, Flight, Source, Stored};
+use crate::step::Engine;
+use crate::task::{Back, Presence, Progress, Task, Trail, Wait};
+use crate::{Effect, Outcome, Rejection, Settled, Verdict};
+
+impl crate::Call {
+    /// How long to wait before this attempt: 0, then 100 ms, growing fourfold to at most 5 s.
+    pub fn backoff_millis(&self) -> u64 {
+        self.retries.checked_sub(1).map_or(0, |earlier| (100 * 4u64.pow(earlier.min(3))).min(5_000))
+    }
+}
+
+impl<'a> Engine<'a> {
+    pub(super) fn tool(&self, name: &str) -> Result<&'a Tool, Fault> {
+        self.workflow.tools.get(name).ok_or_else(astray)
+    }
+
+    /// A record of arguments for each call that a state makes.
+    pub(super) fn arguments<'p>(
+        &self,
+        args: &Arguments,
+        params: impl Iterator<Item = (&'p Name, &'p Declared)> + Clone,
+    ) -> Result<Vec<Value>, Fault> {
+        let record = |scope: &dyn Scope| -> Result<Value, Fault> {
+            let one = |(name, param): (&Name, &Declared)| {
+                let given = args.values.iter().find(|it| it.0 == *name).map(|it| it.1.eval(scope)).transpose()?;
+                let value = param
+                    .ty
+                    .admit(&given.unwrap_or(Value::None))
+                    .map_err(|error| Fault(format!("argument `{name}`: {error}")))?;
+                Ok((name.clone(), value))
+            };
+            Ok(Value::record(params.clone().map(one).collect::<Result<Vec<_>, Fault>>()?))
+        };
+        let view = self.view();
+        match &args.each {
+            Some(list) => list.eval(&view)?.elements().iter().map(|it| record(&With(&view, "it", it))).collect(),
+            None => Ok(vec![record(&view)?]),
+        }
+    }
+
+    pub(super) fn call(&mut self, call: &Call) -> Result<(), Fault> {
+        let tool = self.tool(&call.tool)?;
+        let Some(progress) = self.frame()?.progress.clone() else {
+            let calls = self.arguments(&call.args, tool.params.iter())?;
+            if tool.write.as_ref().map_or(Ok(true), |write| self.spend_consent(write, &calls))? {
+                self.frame_mut()?.progress = Some(Progress { calls, results: vec![], refreshing: None });
+            }
+            return Ok(());
+        };
+        if let Some(args) = progress.calls.get(progress.results.len()) {
+            return self.send(tool, args);
+        }
+        let each = call.args.each.is_some();
+        let source =
+            tool.write.is_none().then(|| Source { tool: tool.name.clone(), calls: progress.calls, each, stale: false });
+        let stored = self.store_and_go(call.into.as_ref(), gathered(progress.results, each), source, call.next);
+        if tool.write.is_some() && self.session.tasks.last().is_some_and(|task| task.wait.is_none()) {
+            let undo = call.undo.as_ref().and_then(|(flow, args)| {
+                let Value::Record(params) =
+                    self.arguments(args, self.workflow.flows.get(flow)?.params.iter()).ok()?.pop()?
+                else {
+                    return None;
+                };
+                Some((flow.clone(), (*params).clone()))
+            });
+            let task = self.task_mut()?;
+            task.deeds.undo = undo;
+            task.raise_barrier();
+        }
+        stored
+    }
+
+    /// Loading has shown that every path brings consent. This checks that it is for these very values.
+    fn spend_consent(&mut self, write: &Write, calls: &[Value]) -> Result<bool, Fault> {
+        let frame = self.frame_mut()?;
+        let given: Vec<_> = frame.consents.iter().filter(|it| it.call == frame.state).collect();
+        if given.iter().any(|it| it.args != calls) {
+            // An argument moved under the consent, as `today` does overnight. Running again asks again.
+            self.task_mut()?.stale = Some(Back::ToAnchor);
+            return Ok(false);
+        }
+        if write.consent != Consent::Nobody && !given.iter().any(|it| write.consent.is_given_by(&it.by)) {
+            return Err(Fault("the write has no consent".into()));
+        }
+        let state = frame.state;
+        frame.consents.retain(|it| it.call != state);
+        let task = self.task_mut()?;
+        task.decisions.clear();
+        task.reusable = Trail::default();
+        Ok(true)
+    }
+
+    fn send(&mut self, tool: &Tool, args: &Value) -> Result<(), Fault> {
+        let key = match &tool.write {
+            Some(write) => {
+                self.make_reads_stale(write);
+                self.session.writes += 1;
+                Some(format!("{}-{}", self.session.nonce, self.session.writes))
+            }
+            None => {
+                let task = self.task_mut()?;
+                task.place.tools_read.insert(tool.name.clone());
+                if let Some(at) =
+                    task.reusable.reads.iter().position(|(name, before, _)| *name == tool.name && before == args)
+                {
+                    let (.., result) = task.reusable.reads.remove(at);
+                    return self.succeeded(tool, result);
+                }
+                None
+            }
+        };
+        let call = crate::Call { tool: tool.name.clone(), args: args.to_json(), key, retries: 0 };
+        self.attempt(Flight { call, since: self.session.now, ambiguous: false });
+        Ok(())
+    }
+
+    fn attempt(&mut self, flight: Flight) {
+        let effect = Effect::Call(flight.call.clone());
+        self.suspend(Awaiting::Outcome(flight), effect);
+    }
+
+    fn make_reads_stale(&mut self, write: &Write) {
+        let is_affected = |tool: &Name| write.affects.as_ref().is_none_or(|reads| reads.contains(tool));
+        let mut stale_values = Vec::new();
+        for (name, stored) in &mut self.session.values {
+            if let Some(source) = stored.source.as_mut().filter(|it| is_affected(&it.tool)) {
+                source.stale = true;
+                stale_values.push(name.clone());
+            }
+        }
+        for task in self.session.tasks.iter_mut().rev().skip(1) {
+            task.trail.reads.retain(|(tool, ..)| !is_affected(tool));
+            task.reusable.reads.retain(|(tool, ..)| !is_affected(tool));
+            task.go_stale(|place| {
+                place.tools_read.iter().any(is_affected) || stale_values.iter().any(|it| place.values_read.contains(it))
+            });
+        }
+    }
+
+    /// Reads a stale session value again before `state` uses it. True while there is such work to do.
+    pub(super) fn refresh(&mut self, state: &State) -> Result<bool, Fault> {
+        let source_of = |name: &Name| self.session.values.get(name)?.source.clone().filter(|it| it.stale);
+        let (name, progress) = match self.frame()?.progress.clone() {
+            Some(progress @ Progress { refreshing: Some(_), .. }) => {
+                (progress.refreshing.clone().unwrap_or_default(), progress)
+            }
+            Some(_) => return Ok(false),
+            None => {
+                let Some((name, source)) = state.reads.iter().find_map(|name| Some((name, source_of(name)?))) else {
+                    return Ok(false);
+                };
+                self.frame_mut()?.progress =
+                    Some(Progress { calls: source.calls, results: vec![], refreshing: Some(name.clone()) });
+                return Ok(true);
+            }
+        };
+        let source = source_of(&name).ok_or_else(astray)?;
+        match progress.calls.get(progress.results.len()) {
+            Some(args) => self.send(self.tool(&source.tool)?, args)?,
+            None => {
+                let value = self
+                    .workflow
+                    .session
+                    .get(&name)
+                    .ok_or_else(astray)?
+                    .declared
+                    .ty
+                    .admit(&gathered(progress.results, source.each))?;
+                self.set_value(&name, Stored { value, source: Some(Source { stale: false, ..source }) }, 1);
+                self.frame_mut()?.progress = None;
+            }
+        }
+        Ok(true)
+    }
+
+    pub(crate) fn outcome(&mut self, outcome: &Outcome, flight: Flight) {
+        self.session.current.awaiting = None;
+        if let Err(fault) = self.settle(outcome, flight) {
+            self.fall_back(Some(fault));
+        }
+    }
+
+    fn settle(&mut self, outcome: &Outcome, mut flight: Flight) -> Result<(), Fault> {
+        let tool = self.tool(&flight.call.tool)?;
+        let (cause, lost) = match outcome {
+            Outcome::Ok(json) => match result_of(tool, json) {
+                Ok(value) => {
+                    self.effects.push(Effect::Settled(Settled { outcome: Verdict::Ok, error: None }));
+                    return self.succeeded(tool, value);
+                }
+                Err(mismatch) => (format!("the result has the wrong type: {mismatch}"), true),
+            },
+            Outcome::Refused(cause) | Outcome::Failed(cause) => (cause.clone(), false),
+            Outcome::Lost(cause) => (cause.clone(), true),
+        };
+        flight.ambiguous |= lost && tool.write.is_some();
+        flight.call.retries += 1;
+        let refused = matches!(outcome, Outcome::Refused(_));
+        // The whole of the next attempt has to fall within the time for which the tool remembers the key.
+        let ends =
+            self.session.now.saturating_add(flight.call.backoff_millis().cast_signed() + tool.timeout_seconds * 1000);
+        let lifetime = tool.write.as_ref().and_then(|write| write.idempotent_for);
+        let is_safe =
+            !flight.ambiguous || lifetime.is_some_and(|seconds| ends <= flight.since.saturating_add(seconds * 1000));
+        if !refused && is_safe && flight.call.retries < tool.attempts {
+            self.attempt(flight);
+            return Ok(());
+        }
+        // A refusal after an ambiguous attempt may be the tool objecting to its own earlier work.
+        let verdict = if flight.ambiguous {
+            Verdict::Unknown
+        } else if refused {
+            Verdict::Refused
+        } else {
+            Verdict::Failed
+        };
+        self.effects.push(Effect::Settled(Settled { outcome: verdict, error: Some(cause) }));
+        if verdict == Verdict::Unknown {
+            let wait = Wait::Unknown { request: self.new_request(), call: flight.call };
+            self.task_mut()?.wait = Some(wait);
+            return Ok(());
+        }
+        self.came_to_nothing(tool, refused)
+    }
+
+    fn succeeded(&mut self, tool: &Tool, result: Value) -> Result<(), Fault> {
+        let progress = self.frame_mut()?.progress.as_mut().ok_or_else(astray)?;
+        let args = progress.calls.get(progress.results.len()).ok_or_else(astray)?.clone();
+        progress.results.push(result.clone());
+        let Some(write) = &tool.write else {
+            Trail::remember(&mut self.task_mut()?.trail.reads, (tool.name.clone(), args, result));
+            return Ok(());
+        };
+        let did = write.did.as_ref().and_then(|did| did.render(&Fields(&args, self.workflow.currency)).ok());
+        Trail::remember(
+            &mut self.task_mut()?.deeds.done,
+            did.unwrap_or_else(|| format!("run {}", tool.name.replace('_', " "))),
+        );
+        Ok(())
+    }
+
+    fn came_to_nothing(&mut self, tool: &Tool, refused: bool) -> Result<(), Fault> {
+        let (Action::Call(call), None) =
+            (&self.state()?.action, self.frame()?.progress.as_ref().and_then(|it| it.refreshing.as_ref()))
+        else {
+            return Err(Fault(format!("a session value could not be read again from `{}`", tool.name)));
+        };
+        self.turn_to(if refused { call.refused } else { call.failed })?;
+        if tool.write.is_some() {
+            self.task_mut()?.raise_barrier();
+        }
+        Ok(())
+    }
+
+    pub(crate) fn resolution(&mut self, request: &str, happened: bool, result: &Json) -> Result<(), Rejection> {
+        let tool_of = |(index, task): (usize, &Task)| match &task.wait {
+            Some(Wait::Unknown { request: id, call }) if id == request => {
+                Some((index, self.workflow.tools.get(&call.tool)?))
+            }
+            _ => None,
+        };
+        let (index, tool) = self.session.tasks.iter().enumerate().find_map(tool_of).ok_or_else(|| {
+            Rejection::StaleRequest(format!(
+                "`{request}` is not a write with an unknown outcome, or it has been resolved"
+            ))
+        })?;
+        let result = happened.then(|| result_of(tool, result)).transpose();
+        let result =
+            result.map_err(|mismatch| Rejection::InvalidValue(format!("the result of `{}`: {mismatch}", tool.name)))?;
+        self.begin_turn();
+        self.bring_forward(index);
+        if let Err(fault) = self.resolve(tool, result) {
+            self.fall_back(Some(fault));
+        }
+        Ok(())
+    }
+
+    fn resolve(&mut self, tool: &Tool, result: Option<Value>) -> Result<(), Fault> {
+        self.task_mut()?.wait = None;
+        // No re-read may cross the write, whatever other tasks have written meanwhile.
+        self.task_mut()?.stale = None;
+        match result {
+            Some(result) => self.succeeded(tool, result)?,
+            None => {
+                self.tell(Phrase::NotDone, &[]);
+                self.came_to_nothing(tool, false)?;
+            }
+        }
+        if self.task()?.standing == Presence::Abandoned {
+            self.tell_deeds();
+            self.finish("cancelled", &Value::None);
+        }
+        Ok(())
+    }
+}
+
+fn result_of(tool: &Tool, json: &Json) -> Result<Value, wf_lang::Mismatch> {
+    tool.returns.as_ref().map_or(Ok(Value::None), |returns| returns.ty.decode(json))
+}
+
+/// The result of a state: its one call's, or for `each` the list of all.
+pub(super) fn gathered(mut results: Vec<Value>, each: bool) -> Value {
+    if each { Value::List(results.into()) } else { results.pop().unwrap_or(Value::None) }
+}
+
+struct Fields<'a>(&'a Value, wf_lang::Currency);
+
+impl Scope for Fields<'_> {
+    fn get(&self, name: &str) -> Option<Value> {
+        self.0.field(name).cloned()
+    }
+
+    fn currency(&self) -> wf_lang::Currency {
+        self.1
+    }
+}

@@ -1,0 +1,168 @@
+//! `Confirm` and `Approve`. Consent is bound to one call and to the values of its arguments.
+
+use wf_lang::{Action, Approve, Call, Confirm, Party, Phrase, StateId, Value};
+
+use super::{Fault, Then, astray};
+use crate::Rejection;
+use crate::session::Prompt;
+use crate::step::Engine;
+use crate::task::{Consent, Decision, Presence, Ruling, Task, Wait};
+
+impl<'a> Engine<'a> {
+    pub(super) fn confirm(&mut self, confirm: &Confirm) -> Result<Then, Fault> {
+        let (_, args) = self.bound_call(confirm.call)?;
+        match self.ruling(&args)? {
+            Some(Ruling::Yes) => return self.grant(confirm.call, args, Party::User, confirm.next),
+            Some(_) => return self.deny(confirm.call, &Party::User, confirm.declined),
+            None => {}
+        }
+        let asked = match &self.task()?.wait {
+            Some(Wait::Confirm { args: before, since: Some(since), follows_agreement }) if *before == args => {
+                Some((*since, *follows_agreement))
+            }
+            _ => None,
+        };
+        if asked.is_none() {
+            // Nobody can agree to a question that they have not been shown.
+            self.session.current.prompt = Prompt::Normal;
+        }
+        self.prompt(&confirm.speech)?;
+        let (since, followed) = asked.unwrap_or((self.session.turn, true));
+        Ok(Then::Wait(Wait::Confirm {
+            args,
+            since: Some(since),
+            follows_agreement: followed && self.session.current.was_agreement,
+        }))
+    }
+
+    pub(super) fn approve(&mut self, approve: &Approve) -> Result<Then, Fault> {
+        let (call, args) = self.bound_call(approve.call)?;
+        let role = Party::Role(approve.role.clone());
+        match self.ruling(&args)? {
+            Some(Ruling::Yes) => return self.grant(approve.call, args, role, approve.next),
+            Some(Ruling::No) => return self.deny(approve.call, &role, approve.rejected),
+            Some(Ruling::Expired) => return self.deny(approve.call, &role, approve.expired),
+            None => {}
+        }
+        let task = self.task()?;
+        let is_same = |wait: &&Wait| matches!(wait, Wait::Approval { tool, role, args: before, .. } if (tool, role, before) == (&call.tool, &approve.role, &args));
+        if let Some(pending) = task.wait.iter().chain(&task.interrupted).find(is_same).cloned() {
+            match self.session.current.prompt {
+                Prompt::Repeat => self.speak(&approve.speech)?,
+                Prompt::Silent => {}
+                Prompt::Normal | Prompt::Again => self.tell(Phrase::StillWaiting, &[]),
+            }
+            return Ok(Then::Wait(pending));
+        }
+        self.speak(&approve.speech)?;
+        let deadline = self.session.now.saturating_add(approve.within_seconds * 1000);
+        Ok(Then::Wait(Wait::Approval {
+            request: self.new_request(),
+            tool: call.tool.clone(),
+            role: approve.role.clone(),
+            args,
+            deadline,
+        }))
+    }
+
+    pub(super) fn new_request(&mut self) -> String {
+        self.session.requests += 1;
+        format!("{}-r{}", self.session.nonce.chars().take(6).collect::<String>(), self.session.requests)
+    }
+
+    /// The call that a question is about, with its arguments as they are now.
+    fn bound_call(&self, state: StateId) -> Result<(&'a Call, Vec<Value>), Fault> {
+        let Some(Action::Call(call)) = self.flow()?.state(state).map(|it| &it.action) else { return Err(astray()) };
+        Ok((call, self.arguments(&call.args, self.tool(&call.tool)?.params.iter())?))
+    }
+
+    /// Takes the decision that was made at this state about these arguments.
+    fn ruling(&mut self, args: &[Value]) -> Result<Option<Ruling>, Fault> {
+        let task = self.task_mut()?;
+        let frame = task.place.frames.last().ok_or_else(astray)?;
+        let at =
+            task.decisions.iter().position(|it| it.scope == frame.scope && it.state == frame.state && it.args == args);
+        Ok(at.map(|at| task.decisions.remove(at).ruling))
+    }
+
+    fn grant(&mut self, call: StateId, args: Vec<Value>, by: Party, next: StateId) -> Result<Then, Fault> {
+        let frame = self.frame_mut()?;
+        frame.consents.retain(|it| it.call != call || it.by != by);
+        frame.consents.push(Consent { asked_at: frame.state, call, args, by });
+        self.go(next).map(|()| Then::Continue)
+    }
+
+    fn deny(&mut self, call: StateId, by: &Party, next: StateId) -> Result<Then, Fault> {
+        self.frame_mut()?.consents.retain(|it| it.call != call || it.by != *by);
+        self.turn_to(next).map(|()| Then::Continue)
+    }
+
+    pub(crate) fn approval(&mut self, request: &str, approve: bool) -> Result<(), Rejection> {
+        let now = self.session.now;
+        let is_it = |task: &Task| matches!(&task.wait, Some(Wait::Approval { request: id, deadline, .. }) if id == request && *deadline > now);
+        let index = self.session.tasks.iter().position(is_it).ok_or_else(|| {
+            Rejection::StaleRequest(format!(
+                "approval `{request}` is not pending: it was decided, withdrawn, expired or never asked for"
+            ))
+        })?;
+        self.rule(index, if approve { Ruling::Yes } else { Ruling::No });
+        Ok(())
+    }
+
+    pub(crate) fn deadline(&mut self) -> Result<(), Rejection> {
+        let due = self.session.deadline().filter(|deadline| *deadline <= self.session.now);
+        let index = self
+            .session
+            .tasks
+            .iter()
+            .position(|task| due.is_some() && task.deadline() == due)
+            .ok_or(Rejection::OutOfTurn)?;
+        self.rule(index, Ruling::Expired);
+        Ok(())
+    }
+
+    fn rule(&mut self, index: usize, ruling: Ruling) {
+        self.begin_turn();
+        self.bring_forward(index);
+        self.session.tasks.last_mut().into_iter().for_each(|task| task.decide(ruling));
+    }
+
+    /// Makes a task the running one. Whatever was running waits for it.
+    pub(crate) fn bring_forward(&mut self, index: usize) {
+        self.session.proposal = None;
+        if index + 1 < self.session.tasks.len() {
+            let task = self.session.tasks.remove(index);
+            self.push(Task {
+                standing: if task.standing == Presence::Abandoned { task.standing } else { Presence::Running },
+                ..task
+            });
+        }
+    }
+
+    pub(crate) fn push(&mut self, task: Task) {
+        if let Some(running) = self.session.tasks.last_mut().filter(|it| it.standing == Presence::Running) {
+            running.standing = Presence::Suspended;
+            running.set_question_aside();
+        }
+        self.session.tasks.push(task);
+    }
+}
+
+impl Task {
+    /// Answers the pending `Confirm` or `Approve`.
+    pub(crate) fn decide(&mut self, ruling: Ruling) {
+        if let (Some(Wait::Confirm { args, .. } | Wait::Approval { args, .. }), Some(frame)) =
+            (self.wait.take(), self.place.frames.last())
+        {
+            self.decisions.push(Decision { scope: frame.scope.clone(), state: frame.state, args, ruling });
+            self.misses = 0;
+        }
+    }
+
+    /// Another question is about to be asked, so a yes from now on is not an answer to this one.
+    pub(crate) fn set_question_aside(&mut self) {
+        if let Some(Wait::Confirm { since, .. }) = &mut self.wait {
+            *since = None;
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! How tasks end: by themselves, by the fallback, by cancelling, or by going to a person.
+
+use wf_lang::{Phrase, Value};
+
+use super::Fault;
+use crate::session::{Finished, Handed, Prompt};
+use crate::step::{Engine, texts};
+use crate::task::{Presence, Wait, split_key};
+use crate::{Effect, Ended};
+
+impl Engine<'_> {
+    /// Ends the running task.
+    pub(crate) fn finish(&mut self, outcome: &str, result: &Value) {
+        let Some(task) = self.session.tasks.pop() else { return };
+        self.effects.push(Effect::Ended(Ended {
+            flow: task.flow.clone(),
+            outcome: outcome.into(),
+            result: result.to_json(),
+        }));
+        if task.standing != Presence::Queued {
+            let answers = task.answers.into_iter().filter(|(key, _)| split_key(key).0.is_empty()).collect();
+            self.session.finished = Some(Finished { flow: task.flow, answers, deeds: task.deeds });
+        }
+        self.session.current.prompt = Prompt::Normal;
+        // One task that runs away must not take those that wait behind it along. There are at most `tasks` of them.
+        self.session.current.steps = 0;
+    }
+
+    pub(crate) fn fall_back(&mut self, fault: Option<Fault>) {
+        if let Some(Fault(cause)) = fault {
+            let place = self.frame().and_then(|frame| Ok(format!("{}.{}: ", frame.flow, self.state()?.name)));
+            self.effects.push(Effect::Fault(format!("{}{cause}", place.unwrap_or_default())));
+        }
+        self.tell_deeds();
+        let fallback = &self.workflow.fallback;
+        self.say(fallback.say.render(&self.view()).unwrap_or_default());
+        if fallback.to_person {
+            self.hand_off(Handed::Loosely, None, None);
+        } else {
+            self.finish("failed", &Value::None);
+        }
+    }
+
+    /// Says what the running task has written. False if it has written nothing.
+    pub(crate) fn tell_deeds(&mut self) -> bool {
+        let done =
+            self.session.tasks.last().map(|task| texts(&task.deeds.done)).filter(|done| !done.elements().is_empty());
+        done.map(|done| self.tell(Phrase::AlreadyDone, &[done])).is_some()
+    }
+
+    /// Drops the running task, or all of them, and says what has already happened.
+    pub(crate) fn cancel(&mut self, all: bool) {
+        let is_unknown =
+            matches!(self.session.tasks.last().and_then(|task| task.wait.as_ref()), Some(Wait::Unknown { .. }));
+        if !is_unknown {
+            self.tell(Phrase::Cancelled, &[]);
+        }
+        let count = if all { self.session.tasks.len() } else { 1 };
+        if !self.drop_tasks(count, "cancelled") {
+            self.tell(Phrase::NothingChanged, &[]);
+        }
+    }
+
+    /// Ends the top `count` tasks. One whose write has an unknown outcome stays, so that the outcome is still settled.
+    /// True if any of them has, or may have, written.
+    fn drop_tasks(&mut self, count: usize, outcome: &str) -> bool {
+        let (mut kept, mut wrote) = (Vec::new(), false);
+        for _ in 0..count {
+            wrote |= self.tell_deeds();
+            match self.session.tasks.last().and_then(|task| task.wait.as_ref()) {
+                Some(Wait::Unknown { .. }) => {
+                    self.tell(Phrase::UnknownOutcome, &[]);
+                    kept.extend(self.session.tasks.pop());
+                    continue;
+                }
+                Some(Wait::Approval { .. }) => self.tell(Phrase::Withdrawn, &[]),
+                _ => {}
+            }
+            self.finish(outcome, &Value::None);
+        }
+        wrote |= !kept.is_empty();
+        kept.iter_mut().for_each(|task| task.standing = Presence::Abandoned);
+        self.session.tasks.extend(kept.into_iter().rev());
+        wrote
+    }
+
+    pub(crate) fn hand_off(&mut self, handed: Handed, phrase: Option<Phrase>, summary: Option<String>) {
+        let summary = summary.unwrap_or_else(|| self.summary());
+        self.drop_tasks(self.session.tasks.len(), "handoff");
+        phrase.into_iter().for_each(|phrase| self.tell(phrase, &[]));
+        self.effects.push(Effect::Handoff(summary));
+        (self.session.person, self.session.proposal, self.session.misses) = (Some(handed), None, 0);
+    }
+
+    /// Each task with its answers and its writes, for the person who takes over.
+    fn summary(&self) -> String {
+        let line = |flow: &str, state: &str, answers: &crate::Fills, done: &[String]| {
+            let answers = answers.iter().map(|(key, value)| format!("{} = {value}", split_key(key).1));
+            let details: Vec<String> = answers.chain(done.iter().cloned()).collect();
+            format!("{flow} ({state}){}{}", if details.is_empty() { "" } else { ": " }, details.join(", "))
+        };
+        let open = self.session.tasks.iter().rev().map(|task| {
+            let state =
+                task.place.frames.last().and_then(|frame| self.workflow.flows.get(&frame.flow)?.state(frame.state));
+            line(&task.flow, &format!("at {}", state.map_or("", |it| &it.name)), &task.answers, &task.deeds.done)
+        });
+        let finished = self.session.finished.iter().map(|it| line(&it.flow, "ended", &it.answers, &it.deeds.done));
+        open.chain(finished).collect::<Vec<_>>().join("; ")
+    }
+}

@@ -1,0 +1,361 @@
+//! Running the graph: from the current state onward, until the turn has to wait for something.
+
+mod ask;
+mod call;
+mod consent;
+mod ending;
+mod reply;
+mod subflow;
+
+use wf_lang::{
+    Action, Currency, EvalError, Flow, Mismatch, Name, Phrase, Retry, Scope, Speech, State, StateId, Value, Workflow,
+};
+
+use crate::session::{Handed, Source, Stored};
+use crate::step::Engine;
+use crate::task::{Decision, Frame, Presence, Ruling, Task, Trail, Wait};
+use crate::{Effect, Session};
+
+/// Why a task takes the workflow's fallback.
+pub(crate) struct Fault(pub(crate) String);
+
+impl From<EvalError> for Fault {
+    fn from(error: EvalError) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl From<Mismatch> for Fault {
+    fn from(error: Mismatch) -> Self {
+        Self(error.to_string())
+    }
+}
+
+/// Loading makes every name resolve, so this means that a checkpoint was paired with the wrong workflow.
+fn astray() -> Fault {
+    Fault("the session does not fit its workflow".into())
+}
+
+enum Then {
+    Continue,
+    /// For the user or an operator.
+    Wait(Wait),
+}
+
+/// What the expressions of the running state can read.
+struct View<'a> {
+    workflow: &'a Workflow,
+    session: &'a Session,
+}
+
+impl Scope for View<'_> {
+    fn get(&self, name: &str) -> Option<Value> {
+        let task = self.session.tasks.last()?;
+        match name {
+            "today" => Some(Value::Date(self.session.today)),
+            "started" => Some(Value::Date(task.started)),
+            _ => {
+                let stored = || self.session.values.get(name).map(|it| &it.value);
+                let initial = || self.workflow.session.get(name).map(|it| &it.initial);
+                task.place.frames.last()?.vars.get(name).or_else(stored).or_else(initial).cloned()
+            }
+        }
+    }
+
+    fn currency(&self) -> Currency {
+        self.workflow.currency
+    }
+}
+
+impl<'a> Engine<'a> {
+    pub(crate) fn run(&mut self) {
+        while self.session.current.awaiting.is_none() {
+            let is_held_up =
+                self.session.person.is_some() || self.session.proposal.is_some() || self.session.tasks.is_empty();
+            match if is_held_up { Ok(false) } else { self.advance() } {
+                Ok(true) => {}
+                Ok(false) => return self.reply(),
+                Err(fault) => self.fall_back(Some(fault)),
+            }
+        }
+    }
+
+    /// Runs one state. False if the task now waits.
+    fn advance(&mut self) -> Result<bool, Fault> {
+        if matches!(self.task()?.wait, Some(Wait::Unknown { .. })) {
+            self.tell(Phrase::UnknownOutcome, &[]);
+            return Ok(false);
+        }
+        if !self.resume()? {
+            return Ok(true);
+        }
+        self.session.current.steps += 1;
+        if self.session.current.steps > self.workflow.limits.steps {
+            return Err(Fault(format!("the turn took more than {} steps", self.workflow.limits.steps)));
+        }
+        let state = self.state()?;
+        if self.refresh(state)? {
+            return Ok(true);
+        }
+        self.note_reads(state)?;
+        let Then::Wait(wait) = self.execute(state)? else { return Ok(true) };
+        let task = self.task_mut()?;
+        (task.wait, task.interrupted, task.reusable) = (Some(wait), None, Trail::default());
+        task.decisions.clear();
+        Ok(false)
+    }
+
+    /// Brings the top task up to date with what happened while it was not running. False if it had to end.
+    fn resume(&mut self) -> Result<bool, Fault> {
+        let (task, today) = (self.task()?, self.session.today);
+        let (about, standing) = (self.about(&task.flow), task.standing);
+        if standing != Presence::Running && self.is_barred(&task.flow) {
+            self.hand_off(Handed::ByPolicy, Some(Phrase::Failed), None);
+            return Ok(false);
+        }
+        match standing {
+            Presence::Queued => {
+                self.tell(Phrase::Next, &[about]);
+                self.task_mut()?.started = today;
+            }
+            Presence::Suspended => self.tell(Phrase::Resume, &[about]),
+            Presence::Running | Presence::Abandoned => {}
+        }
+        let Session { tasks, values, .. } = &mut *self.session;
+        let task = tasks.last_mut().ok_or_else(astray)?;
+        task.standing = Presence::Running;
+        if let Some(back) = task.stale.take() {
+            // Consent stands if the second run arrives at the same question with the same arguments.
+            for frame in &task.place.frames {
+                let carried = |it: &crate::task::Consent| Decision {
+                    scope: frame.scope.clone(),
+                    state: it.asked_at,
+                    args: it.args.clone(),
+                    ruling: Ruling::Yes,
+                };
+                task.decisions.extend(frame.consents.iter().map(carried));
+            }
+            task.interrupted = task.wait.take().filter(|wait| matches!(wait, Wait::Approval { .. }));
+            task.rewind(back, values);
+        }
+        Ok(true)
+    }
+
+    /// Whether a counter that the flow shares is spent. Running it would give one more try than the counter allows.
+    pub(crate) fn is_barred(&self, flow: &str) -> bool {
+        let flows = &self.workflow.flows;
+        let family = flows.get(flow).into_iter().flat_map(|flow| &flow.family).filter_map(|name| flows.get(name));
+        !self.session.counters.is_empty()
+            && family.flat_map(|flow| &flow.states).any(|state| match &state.action {
+                Action::Retry(Retry { counter: Some(name), times, .. }) => {
+                    self.session.counters.get(name).is_some_and(|count| count > times)
+                }
+                _ => false,
+            })
+    }
+
+    fn note_reads(&mut self, state: &State) -> Result<(), Fault> {
+        let (workflow, flow) = (self.workflow, self.flow()?);
+        let place = &mut self.task_mut()?.place;
+        let frame = place.frames.last().ok_or_else(astray)?;
+        for name in &state.reads {
+            if flow.slots.contains_key(name) {
+                place.used.insert(frame.key(name));
+            } else if workflow.session.contains_key(name) {
+                place.values_read.insert(name.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn execute(&mut self, state: &'a State) -> Result<Then, Fault> {
+        match &state.action {
+            Action::Ask(ask) => return self.ask(ask),
+            Action::Listen(listen) => return self.listen(listen),
+            Action::Confirm(confirm) => return self.confirm(confirm),
+            Action::Approve(approve) => return self.approve(approve),
+            Action::Call(call) => self.call(call)?,
+            Action::Run(run) => self.enter(state, run)?,
+            Action::Branch { cases, otherwise } => {
+                let mut taken = cases.iter().filter_map(|(guard, next)| {
+                    guard.holds(&self.view()).map(|holds| holds.then_some(*next)).transpose()
+                });
+                let next = taken.next().transpose()?.unwrap_or(*otherwise);
+                self.go(next)?;
+            }
+            Action::Set { name, to, ty, next } => {
+                let value = ty.admit(&to.eval(&self.view())?)?;
+                self.store_and_go(Some(name), value, None, *next)?;
+            }
+            Action::Say { speech, next } => {
+                self.speak_once(speech)?;
+                self.go(*next)?;
+            }
+            Action::Retry(retry) => self.retry(state, retry)?,
+            Action::Handoff { speech, summary } => {
+                let summary = summary.as_ref().map(|it| it.render(&self.view())).transpose()?;
+                self.speak(speech)?;
+                self.hand_off(Handed::ByPolicy, None, summary);
+            }
+            Action::End { speech, outcome, result } => self.end(speech, outcome, result.as_ref())?,
+            Action::Fallback => self.fall_back(None),
+        }
+        Ok(Then::Continue)
+    }
+
+    fn retry(&mut self, state: &State, retry: &Retry) -> Result<(), Fault> {
+        let own = self.frame()?.key(&state.name);
+        let count = match &retry.counter {
+            Some(shared) => self.session.counters.entry(shared.clone()).or_default(),
+            None => self.task_mut()?.counters.entry(own).or_default(),
+        };
+        *count = count.saturating_add(1);
+        if *count > retry.times {
+            return self.turn_to(retry.exhausted);
+        }
+        self.speak(&retry.speech)?;
+        for slot in &retry.clear {
+            let key = self.frame()?.key(slot);
+            self.frame_mut()?.vars.remove(slot);
+            let task = self.task_mut()?;
+            task.forget(&key);
+            task.place.used.remove(&key);
+            task.consulted.insert(key);
+        }
+        self.turn_to(retry.next)
+    }
+
+    /// Takes an edge.
+    fn go(&mut self, next: StateId) -> Result<(), Fault> {
+        let frame = self.frame_mut()?;
+        (frame.state, frame.progress) = (next, None);
+        self.task_mut()?.wait = None;
+        Ok(())
+    }
+
+    /// Takes an edge that a second run with the same answers would not take by itself.
+    pub(crate) fn turn_to(&mut self, next: StateId) -> Result<(), Fault> {
+        self.go(next)?;
+        let task = self.task_mut()?;
+        task.misses = 0;
+        task.drop_anchor();
+        self.session.current.prompt = Default::default();
+        Ok(())
+    }
+
+    fn store_and_go(
+        &mut self,
+        name: Option<&Name>,
+        value: Value,
+        source: Option<Source>,
+        next: StateId,
+    ) -> Result<(), Fault> {
+        let Some((name, declared)) = name.and_then(|name| self.workflow.session.get_key_value(name)) else {
+            self.frame_mut()?.vars.extend(name.map(|name| (name.clone(), value)));
+            return self.go(next);
+        };
+        let before = self.session.values.get(name).cloned();
+        if !declared.fixed {
+            let stored = Stored { value, source };
+            let task = self.task_mut()?;
+            task.overwritten.entry(name.clone()).or_insert(before);
+            task.place.values_written.insert(name.clone(), stored.clone());
+            self.set_value(name, stored, 1);
+            return self.go(next);
+        }
+        match before.map(|it| it.value).filter(|it| *it != Value::None) {
+            Some(fixed) if fixed == value => self.go(next),
+            Some(_) => {
+                self.tell(Phrase::Fixed, &[]);
+                self.finish("fixed", &Value::None);
+                Ok(())
+            }
+            None if value == Value::None => self.go(next),
+            None => {
+                self.set_value(name, Stored { value, source: None }, 1);
+                let task = self.task_mut()?;
+                task.locked.clone_from(&task.place.used);
+                self.turn_to(next)
+            }
+        }
+    }
+
+    /// Sets a session value. Every task but the top `spared` runs again if it had read another value.
+    pub(crate) fn set_value(&mut self, name: &Name, stored: Stored, spared: usize) {
+        if self.session.values.get(name).is_none_or(|before| before.value != stored.value) {
+            for task in self.session.tasks.iter_mut().rev().skip(spared) {
+                task.overwritten.remove(name);
+                task.go_stale(|place| place.values_read.contains(name));
+            }
+        }
+        self.session.values.insert(name.clone(), stored);
+    }
+
+    fn render(&self, speech: &Speech) -> Result<Vec<Effect>, Fault> {
+        let say = speech.say.as_ref().map(|it| it.render(&self.view())).transpose()?.filter(|it| !it.is_empty());
+        let show = speech.show.as_ref().map(|it| it.eval(&self.view())).transpose()?;
+        Ok(say.map(Effect::Say).into_iter().chain(show.map(|it| Effect::Show(it.to_json()))).collect())
+    }
+
+    fn speak(&mut self, speech: &Speech) -> Result<(), Fault> {
+        let effects = self.render(speech)?;
+        self.effects.extend(effects);
+        Ok(())
+    }
+
+    fn speak_once(&mut self, speech: &Speech) -> Result<(), Fault> {
+        let effects = self.render(speech)?;
+        self.emit_once(effects)
+    }
+
+    /// Emits effects, unless this is a second run and the first emitted the same ones from this state.
+    fn emit_once(&mut self, effects: Vec<Effect>) -> Result<(), Fault> {
+        let frame = self.frame()?;
+        let fingerprint = fingerprint(&serde_json::to_vec(&(&frame.scope, frame.state, &effects)).unwrap_or_default());
+        let task = self.task_mut()?;
+        Trail::remember(&mut task.trail.spoken, fingerprint);
+        match task.reusable.spoken.iter().position(|it| *it == fingerprint) {
+            Some(at) => _ = task.reusable.spoken.remove(at),
+            None => self.effects.extend(effects),
+        }
+        Ok(())
+    }
+
+    /// The pending state's own answer to "why?".
+    pub(crate) fn reason(&self) -> Option<String> {
+        self.state().ok()?.action.speech()?.why.as_ref()?.render(&self.view()).ok()
+    }
+
+    fn view(&self) -> View<'_> {
+        View { workflow: self.workflow, session: self.session }
+    }
+
+    fn task(&self) -> Result<&Task, Fault> {
+        self.session.tasks.last().ok_or_else(astray)
+    }
+
+    fn task_mut(&mut self) -> Result<&mut Task, Fault> {
+        self.session.tasks.last_mut().ok_or_else(astray)
+    }
+
+    fn frame(&self) -> Result<&Frame, Fault> {
+        self.task()?.place.frames.last().ok_or_else(astray)
+    }
+
+    fn frame_mut(&mut self) -> Result<&mut Frame, Fault> {
+        self.task_mut()?.place.frames.last_mut().ok_or_else(astray)
+    }
+
+    fn flow(&self) -> Result<&'a Flow, Fault> {
+        self.workflow.flows.get(&self.frame()?.flow).ok_or_else(astray)
+    }
+
+    pub(crate) fn state(&self) -> Result<&'a State, Fault> {
+        self.flow()?.state(self.frame()?.state).ok_or_else(astray)
+    }
+}
+
+/// FNV-1a. Checkpoints hold these, so unlike the standard library's hashes it must never change.
+fn fingerprint(bytes: &[u8]) -> u32 {
+    bytes.iter().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193))
+}

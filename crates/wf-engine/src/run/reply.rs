@@ -1,0 +1,119 @@
+//! The end of a turn: where the session stands, and what it expects next.
+
+use serde_json::json;
+use wf_lang::{Action, Json, Name, Type, Value};
+
+use crate::session::Current;
+use crate::step::Engine;
+use crate::task::{Task, Wait, split_key};
+use crate::{Effect, Expects, Fills, Kind, OptionView, Request, Standing};
+
+impl Engine<'_> {
+    pub(super) fn reply(&mut self) {
+        self.session.current = Current::default();
+        let task = self.session.tasks.last();
+        let standing = Standing {
+            turn: self.session.turn,
+            flow: self.frame().ok().map(|frame| frame.flow.clone()),
+            state: self.state().ok().map(|state| state.name.clone()),
+            expects: self.expects(),
+            slots: task.map(slots).unwrap_or_default(),
+            requests: self.session.tasks.iter().rev().filter_map(request).collect(),
+        };
+        self.effects.push(Effect::Reply(standing));
+    }
+
+    fn expects(&self) -> Expects {
+        let of_kind = |kind| Expects { kind, ..Expects::default() };
+        if self.session.person.is_some() {
+            return of_kind(Kind::Person);
+        }
+        if let Some(proposal) = &self.session.proposal {
+            let option = |flow: &Name| OptionView {
+                value: json!(flow),
+                label: self.about(flow).display(self.workflow.currency),
+            };
+            return Expects { options: proposal.flows.iter().map(option).collect(), ..of_kind(Kind::Choice) };
+        }
+        match (self.task().ok().and_then(|task| task.wait.as_ref()), self.state().map(|it| &it.action)) {
+            (Some(Wait::Answer(slots)), _) => {
+                slots.first().and_then(|slot| self.slot(slot, Kind::Slot)).unwrap_or_default()
+            }
+            (Some(Wait::Listen), Ok(Action::Listen(listen))) => Expects {
+                labels: listen.labels.iter().map(|label| label.name.clone()).collect(),
+                ..listen.pick.as_ref().and_then(|(slot, ..)| self.slot(slot, Kind::Request)).unwrap_or_default()
+            },
+            (Some(Wait::Confirm { .. }), _) => of_kind(Kind::Confirm),
+            (Some(Wait::Approval { request, .. }), _) => {
+                Expects { request: Some(request.clone()), ..of_kind(Kind::Approval) }
+            }
+            (Some(Wait::Unknown { request, .. }), _) => {
+                Expects { request: Some(request.clone()), ..of_kind(Kind::Operator) }
+            }
+            _ => of_kind(Kind::Request),
+        }
+    }
+
+    fn slot(&self, name: &Name, kind: Kind) -> Option<Expects> {
+        let slot = self.flow().ok()?.slots.get(name)?;
+        let offered = self.task().ok()?.offered.get(&self.frame().ok()?.key(name));
+        let options: Vec<OptionView> = match (offered, slot.ty.required()) {
+            (Some(offered), _) => offered
+                .shown()
+                .into_iter()
+                .map(|it| OptionView { value: it.value.clone(), label: it.label.clone() })
+                .collect(),
+            (None, Type::Enum(values)) => values
+                .variants
+                .iter()
+                .map(|it| OptionView { value: json!(it.name), label: it.name.replace('_', " ") })
+                .collect(),
+            (None, _) => vec![],
+        };
+        let keys = || json!({"enum": options.iter().map(|it| &it.value).collect::<Vec<_>>()});
+        let schema = match offered.filter(|_| slot.chosen) {
+            Some(offered) if offered.many => json!({"type": "array", "items": keys(), "minItems": 1}),
+            Some(_) => keys(),
+            None => slot.ty.schema(),
+        };
+        Some(Expects { kind, slot: Some(name.clone()), schema: Some(schema), options, ..Expects::default() })
+    }
+}
+
+/// The answers of the flows that are running, an inner one's over an outer one's.
+fn slots(task: &Task) -> Fills {
+    let mut slots = task.early.clone();
+    for frame in &task.place.frames {
+        let own = task.answers.iter().filter(|(key, _)| split_key(key).0 == &*frame.scope);
+        slots.extend(own.map(|(key, value)| (split_key(key).1.into(), value.clone())));
+    }
+    slots
+}
+
+fn request(task: &Task) -> Option<Request> {
+    match task.wait.as_ref()? {
+        Wait::Approval { request, tool, role, args, deadline } => Some(Request {
+            id: request.clone(),
+            kind: Kind::Approval,
+            tool: tool.clone(),
+            args: if let [one] = args.as_slice() {
+                one.to_json()
+            } else {
+                args.iter().map(Value::to_json).collect::<Json>()
+            },
+            role: Some(role.clone()),
+            deadline: Some(*deadline),
+            key: None,
+        }),
+        Wait::Unknown { request, call } => Some(Request {
+            id: request.clone(),
+            kind: Kind::Operator,
+            tool: call.tool.clone(),
+            args: call.args.clone(),
+            role: None,
+            deadline: None,
+            key: call.key.clone(),
+        }),
+        _ => None,
+    }
+}

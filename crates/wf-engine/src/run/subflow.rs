@@ -1,0 +1,85 @@
+//! `Run`, `Each` and `End`: frames within one task.
+
+use wf_lang::{Action, DONE, Expr, Name, Run, Speech, State, Value};
+
+use super::call::gathered;
+use super::{Fault, astray, fingerprint};
+use crate::step::Engine;
+use crate::task::{Frame, Progress};
+use crate::{Effect, Ended};
+
+impl Engine<'_> {
+    pub(super) fn enter(&mut self, state: &State, run: &Run) -> Result<(), Fault> {
+        let callee = self.workflow.flows.get(&run.flow).ok_or_else(astray)?;
+        let progress = match self.frame_mut()?.progress.take() {
+            Some(progress) => progress,
+            None => {
+                Progress { calls: self.arguments(&run.args, callee.params.iter())?, results: vec![], refreshing: None }
+            }
+        };
+        let (before, rest) = progress.calls.split_at_checked(progress.results.len()).ok_or_else(astray)?;
+        let Some(args @ Value::Record(params)) = rest.first() else {
+            return self.store_and_go(
+                run.into.as_ref(),
+                gathered(progress.results, run.args.each.is_some()),
+                None,
+                run.next,
+            );
+        };
+        // An element is known by its arguments and not by its position, so its answers follow it when the list changes.
+        let element = match run.args.each {
+            Some(_) => format!(
+                "[{:08x}-{}]",
+                fingerprint(identity(args).as_bytes()),
+                before.iter().filter(|it| identity(it) == identity(args)).count()
+            ),
+            None => String::new(),
+        };
+        let scope = Name::from(format!("{}{}{element}/", self.frame()?.scope, state.name));
+        let child = Frame::new(callee, scope.clone(), (**params).clone());
+        let frame = self.frame_mut()?;
+        frame.progress = Some(progress);
+        let is_new_round = !frame.ran.insert(scope.clone());
+        let task = self.task_mut()?;
+        task.scopes.retain(|it| it.0 != scope);
+        task.scopes.push((scope.clone(), callee.name.clone()));
+        task.place.frames.push(child);
+        if is_new_round {
+            // The graph came round to this state again, and wants new answers.
+            task.answers.retain(|key, _| !key.starts_with(&*scope));
+            task.place.used.retain(|key| !key.starts_with(&*scope));
+            task.drop_anchor();
+        }
+        Ok(())
+    }
+
+    pub(super) fn end(&mut self, speech: &Speech, outcome: &Name, result: Option<&Expr>) -> Result<(), Fault> {
+        let mut result = match (result, &self.flow()?.returns) {
+            (Some(result), Some(returns)) => returns.ty.admit(&result.eval(&self.view())?)?,
+            _ => Value::None,
+        };
+        self.speak_once(speech)?;
+        while self.task()?.place.frames.len() > 1 {
+            let ended = Ended { flow: self.frame()?.flow.clone(), outcome: outcome.clone(), result: result.to_json() };
+            self.emit_once(vec![Effect::Ended(ended)])?;
+            self.task_mut()?.place.frames.pop();
+            let Action::Run(run) = &self.state()?.action else { return Err(astray()) };
+            if &**outcome == DONE {
+                self.frame_mut()?.progress.as_mut().ok_or_else(astray)?.results.push(result);
+                return Ok(());
+            }
+            if let Some((_, next)) = run.on.iter().find(|it| it.0 == *outcome) {
+                return self.go(*next);
+            }
+            result = Value::None;
+        }
+        self.finish(outcome, &result);
+        Ok(())
+    }
+}
+
+/// Arguments with each record that has an `id` reduced to it, so that a fresh read does not make it another element.
+fn identity(args: &Value) -> String {
+    let Value::Record(fields) = args else { return String::new() };
+    fields.values().map(|value| value.field("id").unwrap_or(value).to_json().to_string()).collect::<Vec<_>>().join(",")
+}

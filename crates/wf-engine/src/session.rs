@@ -1,0 +1,171 @@
+use std::collections::BTreeMap;
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+use wf_lang::{Name, Value};
+
+use crate::task::{Task, Vars, Wait};
+use crate::{After, Call, Fills, is_default};
+
+/// All that the engine knows of one conversation. Serialised, it is a checkpoint.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    pub(crate) nonce: String,
+    pub(crate) turn: u64,
+    pub(crate) now: i64,
+    pub(crate) today: Date,
+    /// How many keys and request ids have been made. Neither is ever reused.
+    pub(crate) writes: u64,
+    pub(crate) requests: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) values: BTreeMap<Name, Stored>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) counters: BTreeMap<Name, u32>,
+    /// The last is running. Below it are those that are suspended or have not begun.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) tasks: Vec<Task>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) finished: Option<Finished>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) proposal: Option<Proposal>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) person: Option<Handed>,
+    /// Messages in a row that were not understood, between tasks.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) misses: u32,
+    /// The turn in progress.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) current: Current,
+}
+
+/// A session value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Stored {
+    pub(crate) value: Value,
+    /// The read that it came from, so that it can be read again.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) source: Option<Source>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Source {
+    pub(crate) tool: Name,
+    pub(crate) calls: Vec<Value>,
+    pub(crate) each: bool,
+    pub(crate) stale: bool,
+}
+
+/// The last task to end, so that a late correction gets an honest answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Finished {
+    pub(crate) flow: Name,
+    pub(crate) answers: Fills,
+    pub(crate) deeds: Deeds,
+}
+
+/// What a task has written.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Deeds {
+    /// In the words of each tool's `did`.
+    pub(crate) done: Vec<String>,
+    /// The flow that takes the last write back, and its arguments.
+    pub(crate) undo: Option<(Name, Vars)>,
+}
+
+/// Flows that the engine has offered, in a clarifying question or as an undo.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Proposal {
+    pub(crate) flows: Vec<Name>,
+    pub(crate) fill: Fills,
+    /// The arguments of an undo flow.
+    pub(crate) params: Option<Vars>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Handed {
+    /// The user asked, or the engine gave up. The user can come back by cancelling.
+    Loosely,
+    /// The workflow decided, so the user cannot undo it.
+    ByPolicy,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Current {
+    pub(crate) awaiting: Option<Awaiting>,
+    pub(crate) steps: u32,
+    pub(crate) prompt: Prompt,
+    /// The input was a yes or a no.
+    pub(crate) was_agreement: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Awaiting {
+    Reading {
+        text: String,
+        after: Option<After>,
+    },
+    /// A reading of what the user said earlier, now that this slot's options are known.
+    Description(Name),
+    Outcome(Flight),
+}
+
+/// A call that has been decided on and not settled.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Flight {
+    pub(crate) call: Call,
+    pub(crate) since: i64,
+    /// Some attempt may have had its effect.
+    pub(crate) ambiguous: bool,
+}
+
+/// How the pending question is put when the turn comes back to it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Prompt {
+    #[default]
+    Normal,
+    /// The answer was not understood.
+    Again,
+    /// In full, even where a reminder would do.
+    Repeat,
+    Silent,
+}
+
+impl Session {
+    /// The number of the latest turn; 0 before the first.
+    pub fn turn(&self) -> u64 {
+        self.turn
+    }
+
+    pub fn is_open(&self) -> bool {
+        !self.nonce.is_empty()
+    }
+
+    /// No task is in progress, so the session may adopt another version of its workflow.
+    pub fn is_between_tasks(&self) -> bool {
+        self.tasks.is_empty()
+            && self.current.awaiting.is_none()
+            && self.proposal.as_ref().is_none_or(|it| it.params.is_none())
+    }
+
+    /// When [`Event::Deadline`](crate::Event::Deadline) is due, in Unix milliseconds.
+    pub fn deadline(&self) -> Option<i64> {
+        self.tasks.iter().filter_map(Task::deadline).min()
+    }
+
+    /// The call whose outcome the turn in progress is waiting for.
+    pub fn in_flight(&self) -> Option<&Call> {
+        match &self.current.awaiting {
+            Some(Awaiting::Outcome(flight)) => Some(&flight.call),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn has_unknown_outcome(&self) -> bool {
+        self.tasks.iter().any(|task| matches!(task.wait, Some(Wait::Unknown { .. })))
+    }
+}

@@ -1,0 +1,130 @@
+use wf_lang::{Phrase, Value, Workflow};
+
+use crate::session::{Awaiting, Current, Stored};
+use crate::{Effect, Event, Session};
+
+/// An event that cannot be taken. The session is as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Rejection {
+    #[error("{0}")]
+    UnknownFlow(String),
+    #[error("{0}")]
+    UnknownSlot(String),
+    #[error("{0}")]
+    InvalidValue(String),
+    #[error("{0}")]
+    Forbidden(String),
+    /// It would change a `fixed` session value.
+    #[error("{0}")]
+    Fixed(String),
+    #[error("{0}")]
+    StaleRequest(String),
+    /// The driver broke the protocol, for instance by giving an outcome when no call was made.
+    #[error("the session is not waiting for this event")]
+    OutOfTurn,
+}
+
+/// Applies one event to a session. The result depends on nothing but the arguments.
+///
+/// A turn begins with a message, a typed input, a greeting, an operator's decision or a deadline. It goes on for as long
+/// as the last effect is [`Effect::Understand`] or [`Effect::Call`], and ends with [`Effect::Reply`].
+pub fn step(workflow: &Workflow, session: &mut Session, event: &Event) -> Result<Vec<Effect>, Rejection> {
+    let mut engine = Engine { workflow, session, effects: Vec::new() };
+    engine.take(event)?;
+    Ok(engine.effects)
+}
+
+pub(crate) struct Engine<'a> {
+    pub(crate) workflow: &'a Workflow,
+    pub(crate) session: &'a mut Session,
+    pub(crate) effects: Vec<Effect>,
+}
+
+impl Engine<'_> {
+    fn take(&mut self, event: &Event) -> Result<(), Rejection> {
+        match (event, self.session.current.awaiting.clone()) {
+            (Event::Open { nonce }, _) if !self.session.is_open() && !nonce.is_empty() => {
+                self.session.nonce.clone_from(nonce)
+            }
+            _ if !self.session.is_open() => return Err(Rejection::OutOfTurn),
+            (Event::Adopt, _) if self.session.is_between_tasks() => self.adopt(),
+            // A clock that was set back must not bring an expired approval to life, nor lengthen a key's.
+            (Event::Clock(now, today), _) => {
+                (self.session.now, self.session.today) = (self.session.now.max(*now), *today)
+            }
+            (Event::Message { text, after }, None) => {
+                self.begin_turn();
+                self.suspend(Awaiting::Reading { text: text.clone(), after: *after }, Effect::Understand);
+            }
+            (event, awaiting) => {
+                match (event, awaiting) {
+                    (Event::Greet, None) => self.greet(),
+                    (Event::Typed(typed), None) => self.typed(typed)?,
+                    (Event::Approval { request, approve, .. }, None) => self.approval(request, *approve)?,
+                    (Event::Resolution { request, happened, result, .. }, None) => {
+                        self.resolution(request, *happened, result)?
+                    }
+                    (Event::Deadline, None) => self.deadline()?,
+                    (Event::Reading(reading), Some(Awaiting::Reading { text, after })) => {
+                        self.reading(reading, &text, after)
+                    }
+                    (Event::Reading(reading), Some(Awaiting::Description(slot))) => self.description(reading, &slot),
+                    (Event::Outcome(outcome), Some(Awaiting::Outcome(flight))) => self.outcome(outcome, flight),
+                    _ => return Err(Rejection::OutOfTurn),
+                }
+                self.run();
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps what still fits the new version.
+    fn adopt(&mut self) {
+        let workflow = self.workflow;
+        self.session.values.retain(|name, Stored { value, source }| {
+            source.take_if(|source| workflow.tools.get(&source.tool).is_none_or(|tool| tool.write.is_some()));
+            workflow
+                .session
+                .get(name)
+                .and_then(|it| it.declared.ty.admit(value).ok())
+                .map(|kept| *value = kept)
+                .is_some()
+        });
+        self.session.proposal = None;
+        self.session.finished.iter_mut().for_each(|finished| finished.deeds.undo = None);
+    }
+
+    pub(crate) fn begin_turn(&mut self) {
+        self.session.turn += 1;
+        self.session.current = Current::default();
+    }
+
+    /// Hands control to the driver until it answers.
+    pub(crate) fn suspend(&mut self, awaiting: Awaiting, effect: Effect) {
+        self.session.current.awaiting = Some(awaiting);
+        self.effects.push(effect);
+    }
+
+    pub(crate) fn say(&mut self, text: String) {
+        if !text.is_empty() {
+            self.effects.push(Effect::Say(text));
+        }
+    }
+
+    pub(crate) fn tell(&mut self, phrase: Phrase, args: &[Value]) {
+        match self.workflow.wording.phrase(phrase, args) {
+            Ok(text) if self.effects.contains(&Effect::Say(text.clone())) => {}
+            Ok(text) => self.say(text),
+            Err(error) => self.effects.push(Effect::Fault(format!("phrase `{}`: {error}", phrase.key()))),
+        }
+    }
+
+    /// A flow's `about`, for a phrase.
+    pub(crate) fn about(&self, flow: &str) -> Value {
+        Value::text(self.workflow.flows.get(flow).map_or(flow, |flow| &flow.about))
+    }
+}
+
+pub(crate) fn texts<'a>(texts: impl IntoIterator<Item = &'a String>) -> Value {
+    Value::List(texts.into_iter().map(|it| Value::text(it.as_str())).collect())
+}

@@ -1,0 +1,334 @@
+//! One instance of a flow: the user's answers, its place in the graph, and the places that it can go back to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+use wf_lang::{Flow, Json, Name, Party, StateId, Value};
+
+use crate::session::{Deeds, Stored};
+use crate::{Call, Fills};
+
+pub(crate) type Vars = BTreeMap<Name, Value>;
+
+/// The most reads and messages remembered for a second run. Beyond it, they are made or said again.
+const MAX_REMEMBERED: usize = 256;
+
+/// A slot is addressed by a key: its frame's scope, then its name. The scope of the task's own flow is empty,
+/// and that of a sub-flow is its caller's, then `state[element]/`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Task {
+    pub(crate) flow: Name,
+    pub(crate) started: Date,
+    pub(crate) place: Place,
+    pub(crate) wait: Option<Wait>,
+    /// The start, or the place just after the last write. Nothing goes back further.
+    pub(crate) barrier: Place,
+    /// The place just after the last thing that a second run would not reproduce: a `Retry`, a no, a `Listen`.
+    pub(crate) anchor: Option<Place>,
+    /// The latest answers, by key. `null` is an optional slot that was declined.
+    pub(crate) answers: Fills,
+    /// Answers for sub-flows that have not begun, by slot.
+    pub(crate) early: Fills,
+    /// Keys that the user wants to be asked for, although a base or a default would fill them.
+    pub(crate) reopened: BTreeSet<Name>,
+    /// Keys that decided a `fixed` session value.
+    pub(crate) locked: BTreeSet<Name>,
+    pub(crate) offered: BTreeMap<Name, Offered>,
+    /// Each sub-flow's scope and flow, oldest first.
+    pub(crate) scopes: Vec<(Name, Name)>,
+    /// Recent messages, which may describe an option of a list that is not loaded yet.
+    pub(crate) heard: Vec<String>,
+    /// Keys for which `heard` has been read.
+    pub(crate) consulted: BTreeSet<Name>,
+    /// Since the barrier.
+    pub(crate) trail: Trail,
+    /// The trail of the run that a rewind undid, until the task next waits.
+    pub(crate) reusable: Trail,
+    /// Yeses and noes that their states have yet to take.
+    pub(crate) decisions: Vec<Decision>,
+    /// The approval that was pending before a stale read was made again.
+    pub(crate) interrupted: Option<Wait>,
+    pub(crate) listened: Option<Listened>,
+    /// What session values held before this task first wrote them since the barrier.
+    pub(crate) overwritten: BTreeMap<Name, Option<Stored>>,
+    pub(crate) stale: Option<Back>,
+    pub(crate) counters: BTreeMap<Name, u32>,
+    pub(crate) misses: u32,
+    pub(crate) deeds: Deeds,
+    pub(crate) standing: Presence,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Presence {
+    #[default]
+    Running,
+    Queued,
+    Suspended,
+    /// Cancelled while a write's outcome was unknown. It stays only to report that outcome.
+    Abandoned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Back {
+    ToAnchor,
+    ToBarrier,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Place {
+    /// The task's own flow first.
+    pub(crate) frames: Vec<Frame>,
+    /// The keys that some state has read on the way here.
+    pub(crate) used: BTreeSet<Name>,
+    /// Since the barrier: the tools and session values read, and the session values written.
+    pub(crate) tools_read: BTreeSet<Name>,
+    pub(crate) values_read: BTreeSet<Name>,
+    pub(crate) values_written: BTreeMap<Name, Stored>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Frame {
+    pub(crate) flow: Name,
+    pub(crate) scope: Name,
+    pub(crate) state: StateId,
+    pub(crate) vars: Vars,
+    pub(crate) consents: Vec<Consent>,
+    /// The scopes of the sub-flows that it has run.
+    pub(crate) ran: BTreeSet<Name>,
+    pub(crate) progress: Option<Progress>,
+}
+
+/// How far a state is through its calls or sub-flows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Progress {
+    /// The arguments of each, as a record.
+    pub(crate) calls: Vec<Value>,
+    pub(crate) results: Vec<Value>,
+    /// Set if the calls are not the state's own, but read this session value again.
+    pub(crate) refreshing: Option<Name>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Consent {
+    pub(crate) asked_at: StateId,
+    pub(crate) call: StateId,
+    pub(crate) args: Vec<Value>,
+    pub(crate) by: Party,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Decision {
+    pub(crate) scope: Name,
+    pub(crate) state: StateId,
+    pub(crate) args: Vec<Value>,
+    pub(crate) ruling: Ruling,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Ruling {
+    Yes,
+    No,
+    Expired,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Trail {
+    /// Tool, arguments and result.
+    pub(crate) reads: Vec<(Name, Value, Value)>,
+    /// Fingerprints of what was said.
+    pub(crate) spoken: Vec<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Wait {
+    /// Any of these slots; the first is the one asked for.
+    Answer(Vec<Name>),
+    Listen,
+    Confirm {
+        args: Vec<Value>,
+        /// The turn that asked it, or `None` while another question stands in front of it.
+        since: Option<u64>,
+        /// It was asked straight after a yes or a no, so a second click must not answer it.
+        follows_agreement: bool,
+    },
+    Approval {
+        request: String,
+        tool: Name,
+        role: Name,
+        args: Vec<Value>,
+        deadline: i64,
+    },
+    Unknown {
+        request: String,
+        call: Call,
+    },
+}
+
+/// What the user did at a `Listen` state.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Listened {
+    Filled(Vec<Name>),
+    Label(Name),
+}
+
+/// The options of a slot that is filled by choosing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Offered {
+    pub options: Vec<Offer>,
+    /// Several may be chosen.
+    pub many: bool,
+    /// Supplies the attributes that the user does not mention.
+    pub like: Option<Value>,
+    /// After an ambiguous answer, the values of the options that it fitted.
+    pub narrowed: Vec<Json>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    /// What `fill` takes to choose it.
+    pub value: Json,
+    pub label: String,
+    pub element: Value,
+}
+
+impl Offered {
+    /// The options that were last put to the user, in that order.
+    pub fn shown(&self) -> Vec<&Offer> {
+        self.options.iter().filter(|it| self.narrowed.is_empty() || self.narrowed.contains(&it.value)).collect()
+    }
+
+    /// The element, or list of elements, that an answer names. No element is taken twice.
+    pub(crate) fn resolve(&self, answer: &Json) -> Option<Value> {
+        let mut left: Vec<&Offer> = self.options.iter().collect();
+        let mut take = |value: &Json| Some(left.remove(left.iter().position(|it| it.value == *value)?).element.clone());
+        match answer {
+            Json::Array(values) if self.many && !values.is_empty() => {
+                values.iter().map(take).collect::<Option<_>>().map(Value::List)
+            }
+            one if self.many => Some(Value::List([take(one)?].into())),
+            one => take(one),
+        }
+    }
+}
+
+impl Frame {
+    pub(crate) fn new(flow: &Flow, scope: Name, mut vars: Vars) -> Self {
+        for name in flow.params.keys() {
+            vars.entry(name.clone()).or_insert(Value::None);
+        }
+        Self {
+            flow: flow.name.clone(),
+            scope,
+            state: flow.start,
+            vars,
+            consents: vec![],
+            ran: BTreeSet::new(),
+            progress: None,
+        }
+    }
+
+    pub(crate) fn key(&self, slot: &Name) -> Name {
+        if self.scope.is_empty() { slot.clone() } else { format!("{}{slot}", self.scope).into() }
+    }
+}
+
+/// A key's scope and slot.
+pub(crate) fn split_key(key: &str) -> (&str, &str) {
+    key.split_at(key.rfind('/').map_or(0, |at| at + 1))
+}
+
+/// The key of the record that a field's key belongs to, or the key itself.
+pub(crate) fn whole_key(key: &str) -> &str {
+    let (scope, slot) = split_key(key);
+    &key[..scope.len() + slot.find('.').unwrap_or(slot.len())]
+}
+
+impl Trail {
+    pub(crate) fn remember<T>(list: &mut Vec<T>, entry: T) {
+        if list.len() >= MAX_REMEMBERED {
+            list.remove(0);
+        }
+        list.push(entry);
+    }
+}
+
+impl Task {
+    pub(crate) fn new(flow: &Flow, params: Vars, today: Date) -> Self {
+        let place = Place { frames: vec![Frame::new(flow, "".into(), params)], ..Place::default() };
+        Self { flow: flow.name.clone(), started: today, barrier: place.clone(), place, ..Self::default() }
+    }
+
+    pub(crate) fn deadline(&self) -> Option<i64> {
+        if let Some(Wait::Approval { deadline, .. }) = self.wait { Some(deadline) } else { None }
+    }
+
+    pub(crate) fn drop_anchor(&mut self) {
+        self.anchor = Some(self.place.clone());
+    }
+
+    /// Called just after a write: from here on, nothing before it is run again.
+    pub(crate) fn raise_barrier(&mut self) {
+        self.place.tools_read.clear();
+        self.place.values_read.clear();
+        self.place.values_written.clear();
+        self.barrier = self.place.clone();
+        (self.anchor, self.stale) = (None, None);
+        self.trail = Trail::default();
+        self.overwritten.clear();
+    }
+
+    /// Goes back to an earlier place, keeping the answers, and undoes what it wrote to the session since.
+    pub(crate) fn rewind(&mut self, back: Back, values: &mut BTreeMap<Name, Stored>) {
+        if back == Back::ToBarrier {
+            self.anchor = None;
+        }
+        self.place = self.anchor.as_ref().unwrap_or(&self.barrier).clone();
+        for (name, before) in &self.overwritten {
+            match self.place.values_written.get(name).or(before.as_ref()).cloned() {
+                Some(mut stored) => {
+                    // A write may have come and gone while it was put aside.
+                    stored.source.iter_mut().for_each(|source| source.stale = true);
+                    values.insert(name.clone(), stored)
+                }
+                None => values.remove(name),
+            };
+        }
+        self.reusable.reads.append(&mut self.trail.reads);
+        self.reusable.spoken.append(&mut self.trail.spoken);
+        self.wait = None;
+    }
+
+    /// Marks the task to be run again from before the first place where `has_read` holds.
+    pub(crate) fn go_stale(&mut self, has_read: impl Fn(&Place) -> bool) {
+        if has_read(&self.place) {
+            let back = if self.anchor.as_ref().is_some_and(has_read) { Back::ToBarrier } else { Back::ToAnchor };
+            self.stale = self.stale.max(Some(back));
+        }
+    }
+
+    /// Forgets a slot's answer, and those of its fields.
+    pub(crate) fn forget(&mut self, key: &str) {
+        self.answers.retain(|it, _| **it != *key && whole_key(it) != key);
+    }
+
+    /// The flow whose slots have this scope.
+    pub(crate) fn flow_of(&self, scope: &str) -> Option<&Name> {
+        if scope.is_empty() { Some(&self.flow) } else { self.scopes.iter().find(|it| *it.0 == *scope).map(|it| &it.1) }
+    }
+
+    /// Scopes in the order in which a bare slot name is looked for: the running flows from the innermost,
+    /// then the finished ones from the latest.
+    pub(crate) fn scopes_by_nearness(&self) -> impl Iterator<Item = (&Name, &Name)> {
+        let running = self.place.frames.iter().rev().map(|frame| (&frame.scope, &frame.flow));
+        let is_running = |scope: &Name| self.place.frames.iter().any(|frame| frame.scope == *scope);
+        running.chain(self.scopes.iter().rev().filter(move |it| !is_running(&it.0)).map(|(scope, flow)| (scope, flow)))
+    }
+}

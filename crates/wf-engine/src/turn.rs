@@ -1,0 +1,95 @@
+//! A turn as clients see it. It is read off the journal's steps, so it cannot disagree with them.
+
+use serde::{Deserialize, Serialize};
+use wf_lang::{Json, Name};
+
+use crate::{Effect, Ended, Event, Expects, Fills, Outcome, Request, Step, Verdict};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Turn {
+    pub session: Name,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    pub turn: u64,
+    pub say: Vec<String>,
+    /// What the turn's states chose to `show`, in order.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub data: Vec<Json>,
+    pub flow: Option<Name>,
+    pub state: Option<Name>,
+    pub expects: Expects,
+    pub ended: Vec<Ended>,
+    /// This and the fields below are for operators and backends only. See [`Turn::for_client`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slots: Option<Fills>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calls: Option<Vec<CallView>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub requests: Vec<Request>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub handoff: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CallView {
+    pub tool: Name,
+    pub args: Json,
+    pub outcome: Verdict,
+    pub result: Json,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+impl Turn {
+    /// The turn that these steps make. A call that they do not settle has an unknown outcome.
+    pub fn of<'a>(session: Name, id: Option<String>, steps: impl IntoIterator<Item = &'a Step>) -> Self {
+        let (mut turn, mut calls) = (Turn { session, id, ..Turn::default() }, Vec::new());
+        for Step(event, effects) in steps {
+            for effect in effects {
+                match effect.clone() {
+                    Effect::Say(text) => turn.say.push(text),
+                    Effect::Show(data) => turn.data.push(data),
+                    Effect::Ended(ended) => turn.ended.push(ended),
+                    Effect::Handoff(summary) => turn.handoff = Some(summary),
+                    Effect::Fault(cause) => turn.faults.push(cause),
+                    Effect::Call(call) if call.retries == 0 => {
+                        calls.push(CallView {
+                            tool: call.tool,
+                            args: call.args,
+                            outcome: Verdict::Unknown,
+                            result: Json::Null,
+                            key: call.key,
+                            error: None,
+                        });
+                    }
+                    Effect::Settled(settled) => {
+                        let Some(call) = calls.last_mut() else { continue };
+                        (call.outcome, call.error) = (settled.outcome, settled.error);
+                        if let (Verdict::Ok, Event::Outcome(Outcome::Ok(result))) = (settled.outcome, event) {
+                            call.result = result.clone();
+                        }
+                    }
+                    Effect::Reply(standing) => {
+                        (turn.turn, turn.flow, turn.state) = (standing.turn, standing.flow, standing.state);
+                        (turn.expects, turn.slots, turn.requests) =
+                            (standing.expects, Some(standing.slots), standing.requests);
+                    }
+                    Effect::Call(_) | Effect::Understand => {}
+                }
+            }
+        }
+        Turn { calls: Some(calls), ..turn }
+    }
+
+    /// Without the data that the user may not have earned the right to see.
+    pub fn for_client(self) -> Self {
+        Self { slots: None, calls: None, requests: vec![], handoff: None, faults: vec![], ..self }
+    }
+}
