@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 
 use super::currency::{self, Kind, Mark};
 use super::number::{Figure, figures};
-use super::tokens::{Tokens, is_common};
+use super::tokens::{Tokens, back, is_common};
 use super::{Found, digits, duration};
 
 /// What the text says about an amount's currency.
@@ -72,7 +72,7 @@ fn loose_foreign_marks(t: &Tokens, figures: &[Figure], currency: &str) -> Vec<Ma
         while attached.next_if(|range| range.end <= at).is_some() {}
         let Some(mark) = currency::mark(t, at) else { continue };
         let names_money = match mark.kind {
-            Kind::Country => currency::is_mark(t, at + 1),
+            Kind::Country => currency::is_mark(t, at + 1) || (t.get(back(at, 1)) == "," && !t.is_word(at + 1)),
             // Two letters may be anything, and so may a piece of an address.
             _ => mark.is_firm() && !(t.is_word(at) && t.get(at).len() < 3) && t.get(at + 1) != "@",
         };
@@ -108,7 +108,9 @@ fn value(t: &Tokens, figure: &Figure, cents: Option<&Figure>) -> Option<Decimal>
     if is_minor(figure) {
         // People who write "0.50 cents" or "$50 cents" seldom mean what it says.
         let clear = figure.value.abs() >= Decimal::ONE && figure.whole.start == figure.number.start;
-        return hundredths(figure.value).filter(|_| clear);
+        // "A hundred and fifty cents" is 1.50 or 100.50.
+        let split = figure.number.clone().any(|at| t.get(at) == "and");
+        return hundredths(figure.value).filter(|_| clear && !split);
     }
     let next = t.get(t.skip_hyphen(end));
     let other_unit = matches!(next, "%" | "percent" | "pct")

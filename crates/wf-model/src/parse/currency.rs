@@ -99,7 +99,7 @@ pub(super) fn before(t: &Tokens, at: usize, floor: usize) -> (Vec<Mark>, usize) 
     } else if word >= floor && t.is_word(word) && !t.is_clitic(word) && !t.is_word(start) {
         let letters = t.get(word);
         let glued = t.glued(start) && letters.len() <= 3 && (!is_common(letters) || initials(letters) != OTHER);
-        let spaced = initials(letters) != OTHER && !is_common(letters);
+        let spaced = initials(letters) != OTHER && !is_common(letters) && t.typed(word) != "s";
         let named = mark(word).filter(|mark| mark.kind != Kind::Doubtful && mark.kind != Kind::Minor);
         let initials = (t.get(start) == "$" && (glued || spaced)).then(|| Mark::new(Kind::Country, initials(letters)));
         if let Some(mark) = named.or(initials) {

@@ -92,7 +92,9 @@ fn relative(t: &Tokens, span: &Span, today: Date) -> Option<(Option<Date>, Range
         _ if before == "in" => (1, (Some(today), span.end)),
         _ => return None,
     };
-    let vague = matches!(before, "than" | "over" | "under" | "within" | "least" | "most");
+    // "Over a week ago", "Friday in a week".
+    let vague = matches!(before, "than" | "over" | "under" | "within" | "least" | "most")
+        || (before == "in" && t.get(back(start, 1)).len() > 5 && t.get(back(start, 1)).ends_with("day"));
     let exact = span.unit >= DAY && span.seconds % DAY == 0 && !vague;
     Some((base.filter(|_| exact).and_then(|base| add_days(base, sign * (span.seconds / DAY))), start..end))
 }

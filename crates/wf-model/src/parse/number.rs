@@ -42,7 +42,7 @@ pub(super) fn figures(text: &str, t: &Tokens) -> Vec<Figure> {
         let (figure, next) = surround(t, value.unwrap_or_default(), at..end, floor);
         floor = next;
         let readable = value.is_some() && !overlaps(&addresses, &t.bytes(at..end));
-        let end = figure.whole.end;
+        let end = figure.whole.end + usize::from(numeral::scale(t.get(figure.whole.end)).is_some());
         if readable && is_free_on_the_left(t, &figure) && is_free_on_the_right(t, &figure) && is_quantity(t, &figure) {
             figures.push(figure);
         }
@@ -86,7 +86,10 @@ fn surround(t: &Tokens, mut value: Decimal, mut number: Range<usize>, floor: usi
         if !currency::is_mark(t, later) && !duration::is_time_unit(t.get(later)) {
             end -= 1;
             suffixes.pop();
-            next -= usize::from(prefixed && suffixes.is_empty() && !t.is_word(end));
+            let in_code = !prefixed && t.glued(start) && t.is_word(start - 1);
+            let bracketed = t.get(end - 1) == "(";
+            next -= usize::from(in_code || bracketed || (prefixed && suffixes.is_empty() && !t.is_word(end)));
+            end -= usize::from(bracketed);
         }
     }
     if suffixes.iter().any(Mark::is_firm) && marks.iter().all(|mark| mark.kind == Kind::Doubtful) && !outer_minus {
@@ -117,6 +120,7 @@ fn is_free_on_the_left(t: &Tokens, figure: &Figure) -> bool {
     }
     match t.get(before) {
         "_" | "@" | "\\" | "^" | "⁄" => false,
+        "+" | "-" if is_exponent(t, back(before, 1)) => false,
         "-" => {
             !t.joins(before) || (figure.is_money() && t.is_word(before - 1) && numeral::read(t, before - 1).is_none())
         }
@@ -127,10 +131,15 @@ fn is_free_on_the_left(t: &Tokens, figure: &Figure) -> bool {
     }
 }
 
+fn is_exponent(t: &Tokens, at: usize) -> bool {
+    t.get(at) == "^" || (t.get(at) == "e" && t.glued(at) && t.is_digits(at - 1))
+}
+
 fn is_free_on_the_right(t: &Tokens, figure: &Figure) -> bool {
     let at = figure.whole.end;
     if !t.glued(at) {
-        return true;
+        // "75 USD million" is not 75.
+        return !figure.is_money() || t.get(at) == "grand" || numeral::scale(t.get(at)).is_none();
     }
     match t.get(at) {
         "_" | "@" | "^" | "⁄" => !t.glued(at + 1),
@@ -152,8 +161,8 @@ fn is_quantity(t: &Tokens, figure: &Figure) -> bool {
     // "Twenty first", "a hundred and third", "two thirds".
     let ordinal = numeral::ordinal(next).is_some() && (in_words || t.get(end) == "-")
         || (next == "and" && numeral::scale(t.get(end - 1)).is_some() && numeral::ordinal(t.get(end + 1)).is_some())
-        || matches!(next, "st" | "nd" | "rd" | "th" | "half" | "halves" | "quarter" | "quarters")
-        || next.strip_suffix('s').is_some_and(|stem| stem != "second" && numeral::ordinal(stem).is_some());
+        || matches!(next, "st" | "nd" | "rd" | "th")
+        || numeral::is_fraction(next);
     figure.is_money()
         || !(ordinal || is_pronoun(t, start, end) || is_time(t, figure) || date::is_part(t, start, end, figure.value))
 }

@@ -18,7 +18,25 @@ pub(super) fn read(t: &Tokens, at: usize) -> Option<Reading> {
     while small(t.get(back(last, 1))).is_some() && small(t.get(t.skip_hyphen(last))).is_some() {
         last = t.skip_hyphen(last) + 1;
     }
+    let last = unread_tail(t, last).unwrap_or(last);
     Some(if last == end { (value, end) } else { (None, last) })
+}
+
+/// The end of a fraction that the grammar leaves over, as in "three and two fifths". Three alone would be wrong.
+fn unread_tail(t: &Tokens, at: usize) -> Option<usize> {
+    if t.get(at) == "point" {
+        return simple(t, at + 1).map(|(_, end)| end);
+    }
+    let top = t.phrase(at, &["and"])?;
+    let name = t.skip_hyphen(t.phrase(top, &["a"]).or_else(|| Some(below_hundred(t, top)?.1))?);
+    // In "2 and a third one" it is an ordinal.
+    let counts = t.get(top) == "a" && t.is_word(name + 1) && !currency::is_mark(t, name + 1);
+    (is_fraction(t.get(name)) && !counts).then_some(name + 1)
+}
+
+pub(super) fn is_fraction(word: &str) -> bool {
+    let singular = word.strip_suffix('s').unwrap_or(word);
+    matches!(singular, "half" | "halve" | "quarter") || ordinal(singular).is_some_and(|place| place > 2)
 }
 
 /// A number built on scales smaller than `limit`: "two million", then "three hundred thousand", then "and five".
@@ -40,17 +58,18 @@ fn scaled(t: &Tokens, at: usize, limit: i64) -> Option<Reading> {
 }
 
 fn remainder(t: &Tokens, at: usize, size: i64) -> Option<(Decimal, usize)> {
-    if size < 100 {
+    let start = t.skip(t.skip_hyphen(at), &["and", ","]);
+    // A scale right after another multiplies it: "a hundred thousand".
+    if size < 100 || scale(t.get(start)).is_some() {
         return None;
     }
-    let start = t.skip(t.skip_hyphen(at), &["and", ","]);
     let (value, end) = scaled(t, start, size)?;
     let value = value.filter(|value| *value < size.into())?;
     let next = t.get(t.skip_hyphen(end));
     // In "between one hundred and two hundred", the two begins another number.
     let restarts = scale(next) == Some(size) || (size > 100 && scale(next).is_some()) || next == "k";
     let apart = value < Decimal::ONE_HUNDRED && (t.get(at) == "," || (t.is_digits(start) && start == at));
-    (!restarts && !apart && !next.starts_with("cent")).then_some((value, end))
+    (!restarts && !apart).then_some((value, end))
 }
 
 /// What can stand before a scale.
@@ -80,7 +99,12 @@ fn words(t: &Tokens, at: usize) -> Option<Reading> {
         (part, after) = (value.to_string(), next);
     }
     // A bare "point five" may be an item of a list.
-    Some((Decimal::from_str_exact(&format!("{whole}.{part}")).ok().filter(|_| end > at), after))
+    Some((
+        Decimal::from_str_exact(&format!("{whole}.{part}"))
+            .ok()
+            .filter(|_| end > at || t.get(back(at, 1)) == "hundred"),
+        after,
+    ))
 }
 
 fn below_hundred(t: &Tokens, at: usize) -> Option<(i64, usize)> {
@@ -98,6 +122,7 @@ fn implied(t: &Tokens, at: usize) -> Option<Reading> {
         "half" => (HALF, t.skip(t.skip(t.skip_hyphen(at + 1), &["of"]), &["a"])),
         "a" if t.get(at + 1) == "quarter" => (QUARTER, t.skip(t.skip(at + 2, &["of"]), &["a"])),
         "a" if t.get(at + 1) == "half" => (HALF, t.skip_hyphen(at + 2)),
+        "quarter" => (QUARTER, t.skip(t.skip(t.skip_hyphen(at + 1), &["of"]), &["a"])),
         "a" => (Decimal::ONE, at + 1),
         "hundred" | "thousand" | "million" | "dozen" => (Decimal::ONE, at),
         _ => return None,
@@ -106,7 +131,7 @@ fn implied(t: &Tokens, at: usize) -> Option<Reading> {
     scale(t.get(end)).filter(|_| t.get(end) != "grand" || !t.is_word(end + 1))?;
     let vague =
         end == at && matches!(t.get(back(at, 1)), "few" | "couple" | "several" | "many" | "some" | "per" | "of");
-    let part = t.get(back(at, 1)) == "of" && matches!(t.get(back(at, 2)), "quarter" | "quarters" | "third" | "thirds");
+    let part = is_fraction(t.get(back(at, if t.get(back(at, 1)) == "of" { 2 } else { 1 })));
     Some(((!vague && !part).then_some(count), end))
 }
 
@@ -117,6 +142,7 @@ fn abbreviation(t: &Tokens, at: usize, end: usize) -> Option<i64> {
         "k" => 1_000,
         "mn" | "mln" | "mil" => 1_000_000,
         "bn" | "bln" => 1_000_000_000,
+        "tn" | "tln" if money() => 1_000_000_000_000,
         "m" | "mm" if money() => 1_000_000,
         "b" if money() => 1_000_000_000,
         _ => return None,
@@ -134,7 +160,11 @@ pub(super) fn small(word: &str) -> Option<i64> {
     if !matches!(word.len(), 3..=9) {
         return None;
     }
-    let word = if word == "fourty" { "forty" } else { word };
+    let word = match word {
+        "fourty" => "forty",
+        "nought" | "naught" => "zero",
+        word => word,
+    };
     (0..).zip(UNITS).chain((20..).step_by(10).zip(TENS)).find(|(_, name)| *name == word).map(|(value, _)| value)
 }
 

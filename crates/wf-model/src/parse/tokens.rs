@@ -104,13 +104,13 @@ impl<'a> Tokens<'a> {
 pub(super) fn is_common(word: &str) -> bool {
     matches!(
         word,
-        "a" | "about" | "after" | "again" | "ago" | "all" | "am" | "an" | "and" | "any" | "are" | "around" | "as" | "at"
-            | "back" | "be" | "been" | "before" | "but" | "by" | "can" | "cost" | "costs" | "did" | "do" | "each" | "for"
-            | "from" | "get" | "got" | "had" | "has" | "have" | "he" | "hello" | "help" | "her" | "here" | "hi" | "him"
-            | "his" | "i" | "if" | "in" | "is" | "it" | "its" | "just" | "me" | "mid" | "my" | "no" | "not" | "now"
-            | "of" | "off" | "ok" | "okay" | "on" | "only" | "or" | "our" | "over" | "paid" | "per" | "please" | "she"
-            | "since" | "so" | "sorry" | "than" | "thanks" | "that" | "the" | "them" | "then" | "these" | "they"
-            | "this" | "those" | "to" | "under" | "until" | "us" | "want" | "was" | "we" | "were" | "what" | "when"
-            | "why" | "will" | "with" | "worth" | "yes" | "you" | "your"
+        "a" | "about" | "after" | "again" | "ago" | "all" | "am" | "an" | "and" | "any" | "are" | "around" | "as"
+        | "at" | "back" | "be" | "been" | "before" | "but" | "by" | "can" | "cost" | "costs" | "did" | "do" | "each"
+        | "for" | "from" | "get" | "got" | "had" | "has" | "have" | "he" | "hello" | "help" | "her" | "here" | "hi"
+        | "him" | "his" | "i" | "if" | "in" | "is" | "it" | "its" | "just" | "me" | "mid" | "my" | "no" | "not" | "now"
+        | "of" | "off" | "ok" | "okay" | "on" | "only" | "or" | "our" | "over" | "paid" | "per" | "please" | "she"
+        | "since" | "so" | "sorry" | "than" | "thanks" | "that" | "the" | "them" | "then" | "these" | "they" | "this"
+        | "those" | "to" | "under" | "until" | "us" | "want" | "was" | "we" | "were" | "what" | "when" | "why" | "will"
+        | "with" | "worth" | "yes" | "you" | "your"
     )
 }

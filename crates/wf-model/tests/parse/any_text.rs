@@ -7,9 +7,9 @@ use regex::Regex;
 use wf_model::parse::*;
 
 const PATTERNS: [&str; 5] = ["#W[0-9]{7}", "[0-9]{1,5}", "[A-Z]{2}-[0-9]{4}", "[a-z]+_[a-z]+_[0-9]{4}", ".*"];
-const PIECES: &str = "0 1 12 000 100 2026 1000001 79228162514264337593543950335 . , - / : # @ _ ' ( ) $ € % ½ ² é İ \n \
-    a an and half quarter of the one twenty hundred million point minus k m h p W us u s rs CAD TRY dollars cents in \
-    days hour ago from today March third x.com past";
+const PIECES: &str = "0 1 12 000 100 2026 1000001 79228162514264337593543950335 . , - / : # @ _ ' ( ) $ € % ½ ² é \
+    İ \n a an and half quarter of the one twenty hundred million point minus k m h p W us u s rs CAD TRY dollars \
+    cents in days hour ago from today March third x.com past";
 
 fn finders() -> Vec<(IdFinder, Regex)> {
     let finder = |pattern| Some((IdFinder::new(pattern)?, Regex::new(&format!("^(?:{pattern})$")).ok()?));

@@ -32,8 +32,35 @@ fn numbers_in_words() {
         ("a million and a half", "1500000"), ("fifteen hundred", "1500"), ("three point one four", "3.14"),
         ("two million three hundred and five thousand and six", "2305006"), ("one thousand, two hundred", "1200"),
         ("between one hundred and two hundred", "100 | 200"), ("one thousand and two thousand", "1000 | 2000"),
-        ("five and six", "5 | 6"), ("just one", "1"), ("2 grand", "2000"),
+        ("five and six", "5 | 6"), ("just one", "1"), ("2 grand", "2000"), ("a hundred thousand", "100000"),
+        ("two hundred point five", "200.5"), ("a quarter million", "250000"), ("5 hundred thousand", "500000"),
     ]);
+}
+
+fn spell(value: u64, and: &str) -> String {
+    const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen \
+        sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety";
+    let word = |index: u64| SMALL.split(' ').nth(index as usize).unwrap_or_default().to_owned();
+    let scales = [(1_000_000_000, "billion"), (1_000_000, "million"), (1_000, "thousand"), (100, "hundred")];
+    let (head, rest, link) = match scales.into_iter().find(|(size, _)| value >= *size) {
+        Some((size, name)) => {
+            (format!("{} {name}", spell(value / size, and)), value % size, if value % size < 100 { and } else { " " })
+        }
+        None if value >= 20 => (word(18 + value / 10), value % 10, "-"),
+        None => return word(value),
+    };
+    if rest == 0 { head } else { format!("{head}{link}{}", spell(rest, and)) }
+}
+
+#[test]
+fn whole_numbers_read_back_from_their_words() {
+    let groups = [0, 1, 12, 40, 99, 100, 105, 300, 721];
+    let append = |heads: Vec<u64>| heads.iter().flat_map(|head| groups.map(|group| head * 1000 + group)).collect();
+    for value in append(append(append(vec![0, 2]))) {
+        for and in [" ", " and "] {
+            check(number, &[(&spell(value, and), &value.to_string())]);
+        }
+    }
 }
 
 #[test]
@@ -41,10 +68,11 @@ fn numbers_in_words() {
 fn what_only_looks_like_a_number() {
     check_none(number, &[
         "W1000001", "#1234", "AB-1234", "ana_li_3668", "12.ana@x.com", "ana+5@x.com", "2026-03-03", "3/4/2026",
-        "3 March 2026", "March 3rd, 2026", "Sept. 3, 2026", "10:30", "5 pm", "5.30pm", "half past five", "3rd", "twenty-first",
-        "two thirds", "1.2.3", "192.168.100.200", "1,2", "1,2345", "1, 000", "2 100", "555 123 4567", "555-1234", "00123",
-        "5²", "1 ⅓", "1e5", "16GB", "twelve fifty", "nineteen ninety-nine", "the blue one", "no one", "a few hundred",
-        "hundreds", "a grand total", "99999999999999999999999999999999", "9999999999999999999999999999 trillion",
+        "3 March 2026", "March 3rd, 2026", "Sept. 3, 2026", "10:30", "5 pm", "5.30pm", "half past five", "3rd",
+        "twenty-first", "two thirds", "1.2.3", "192.168.100.200", "1,2", "1,2345", "1, 000", "2 100", "555 123 4567",
+        "555-1234", "00123", "5²", "1 ⅓", "1e5", "16GB", "twelve fifty", "nineteen ninety-nine", "the blue one",
+        "no one", "a few hundred", "three and two fifths", "three quarters of a million", "1.5e+3", "2^-1", "hundreds",
+        "a grand total", "99999999999999999999999999999999", "9999999999999999999999999999 trillion",
     ]);
 }
 
@@ -54,18 +82,21 @@ fn amounts_in_dollars() {
     check(amount("USD"), &[
         ("$49.90", "49.90 Own"), ("49.90 USD", "49.90 Own"), ("usd49.90", "49.90 Own"), ("50$", "50 Own"),
         ("eighty bucks", "80 Own"), ("50 cents", "0.50 Own"), ("99¢", "0.99 Own"), ("$.99", "0.99 Own"),
-        ("5 dollars and 20 cents", "5.20 Own"), ("five dollars twenty", "5.20 Own"), ("a dollar and ten cents", "1.10 Own"),
-        ("US$20", "20 Own"), ("20 U.S. dollars", "20 Own"), ("20 us dollars", "20 Own"), ("A $20 card", "20 Own"),
-        ("it's $20", "20 Own"), ("for$20", "20 Own"), ("$1.5m", "1500000 Own"), ("-$5", "-5 Own"), ("$-5", "-5 Own"),
-        ("a 50-dollar card", "50 Own"), ("20 more dollars", "20 Own"), ("broken—$50", "50 Own"),
-        ("$10-$20", "10 Own | 20 Own"), ("2 $50 cards", "2 Unmarked | 50 Own"), ("50 USD 3 days ago", "50 Own"),
-        ("1234567 USD 50", "1234567 Unmarked | 50 Unmarked"), ("ALL 50 DOLLARS", "50 Own"), ("a $500 AMD laptop", "500 Own"),
-        ("$20 in Canadian stores", "20 Own"), ("49.90", "49.90 Unmarked"), ("try 50", "50 Unmarked"),
+        ("5 dollars and 20 cents", "5.20 Own"), ("five dollars twenty", "5.20 Own"),
+        ("a dollar and ten cents", "1.10 Own"), ("US$20", "20 Own"), ("20 U.S. dollars", "20 Own"),
+        ("20 us dollars", "20 Own"), ("A $20 card", "20 Own"), ("it's $20", "20 Own"), ("for$20", "20 Own"),
+        ("$1.5m", "1500000 Own"), ("-$5", "-5 Own"), ("$-5", "-5 Own"), ("a 50-dollar card", "50 Own"),
+        ("20 more dollars", "20 Own"), ("broken—$50", "50 Own"), ("$10-$20", "10 Own | 20 Own"),
+        ("2 $50 cards", "2 Unmarked | 50 Own"), ("50 USD 3 days ago", "50 Own"),
+        ("1234567 USD 50", "1234567 Unmarked | 50 Unmarked"), ("ALL 50 DOLLARS", "50 Own"),
+        ("a $500 AMD laptop", "500 Own"), ("$20 in Canadian stores", "20 Own"), ("49.90", "49.90 Unmarked"),
+        ("try 50", "50 Unmarked"), ("W1000001 USD 50", "50 Own"), ("2 ( $ 50 )", "2 Unmarked | 50 Own"),
         ("50 won't do", "50 Unmarked"), ("2 American flags", "2 Unmarked"), ("$5, not €6", "5 Own | 6 Foreign"),
     ]);
     check_none(amount("USD"), &[
         "50%", "ten per cent", "3 days ago", "$1.500", "0.50 cents", "$5.50 cents", "5€50", "half a dollar", "$10-20",
-        "a dollar amount", "twelve fifty dollars", "two dollars and a half",
+        "75 USD million", "a dollar amount", "twelve fifty dollars", "two dollars and a half",
+        "a hundred and fifty cents",
     ]);
 }
 
@@ -74,12 +105,13 @@ fn amounts_in_dollars() {
 fn another_currency_is_never_ours() {
     for text in [
         "€50", "50€", "50 euros", "50eur", "£5", "50 quid", "50p", "C$ 20", "c $ 20", "CA$20", "A$20", "$A20", "NZ $20",
-        "20 CAD", "$20 CAD", "$20CAD", "CAD $20", "$20 (CAD)", "20$ cad", "20 C$", "20 Canadian dollars", "$20 Canadian",
-        "20 dollars Canadian", "Canadian $20", "20 dollars in Canadian money", "20 Fijian dollars", "20 Hong Kong dollars",
-        "R$ 5", "J$5", "500 yen", "¥500", "50 in euros", "50 in €", "₹500", "Rs. 500", "₡5", "50 zł", "500 won", "50 TRY",
-        "TRY 50", "50 try", "$50 pesos", "50 Swiss francs", "50 euro cents", "5 euros and 20 cents", "in euros, 50",
-        "50 or 60 euros", "EUR: 50", "$20, and that is in CAD", "$20. Canadian dollars, I mean", "1234 EUR 50", "€1.500",
-        "50 ZWL", "50 AED", "5k eur", "fifty euros", "€ -5",
+        "20 CAD", "$20 CAD", "$20CAD", "CAD $20", "$20 (CAD)", "20$ cad", "20 C$", "20 Canadian dollars",
+        "$20 Canadian", "20 dollars Canadian", "Canadian $20", "20 dollars in Canadian money", "20 Fijian dollars",
+        "20 Hong Kong dollars", "R$ 5", "J$5", "500 yen", "¥500", "50 in euros", "50 in €", "₹500", "Rs. 500", "₡5",
+        "50 zł", "500 won", "50 TRY", "TRY 50", "50 try", "$50 pesos", "50 Swiss francs", "50 euro cents",
+        "5 euros and 20 cents", "in euros, 50", "50 or 60 euros", "EUR: 50", "$20, and that is in CAD",
+        "$20. Canadian dollars, I mean", "1234 EUR 50", "€1.500", "50 dollars, Canadian", "50 ZWL", "50 AED", "5k eur",
+        "fifty euros", "€ -5",
     ] {
         let found = amounts(&clean(text), "USD");
         assert!(!found.is_empty() && found.iter().all(|found| found.value.1 == Denomination::Foreign), "{text}: {found:?}");
