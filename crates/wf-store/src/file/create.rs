@@ -1,0 +1,63 @@
+//! Creates a journal so that its path names either nothing or a whole one.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::UNIX_EPOCH;
+
+use redb::Database;
+use redb::backends::FileBackend;
+
+use super::tables::{FORMAT, FORMAT_KEY, INDEX, META, RECORDS, SOURCES, WATERMARK_KEY};
+
+/// Succeeds too if another process creates the journal first.
+pub(super) fn create(path: &Path) -> io::Result<()> {
+    static DRAFTS: AtomicU64 = AtomicU64::new(0);
+    // The time too, because a container gives the same process id to every run.
+    let time = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+    let mut draft = path.as_os_str().to_owned();
+    draft.push(format!(".{}-{time:x}-{}.new", std::process::id(), DRAFTS.fetch_add(1, Ordering::Relaxed)));
+    let draft = Path::new(&draft);
+
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.read(true).write(true).create_new(true).open(draft)?;
+    let created = initialise(file).map_err(io::Error::other).and_then(|()| publish(draft, path));
+    // A draft that stays behind does no harm.
+    let _ = fs::remove_file(draft);
+    created?;
+    sync_parent(path)
+}
+
+fn initialise(file: File) -> Result<(), redb::Error> {
+    let database = Database::builder().create_with_backend(FileBackend::new(file))?;
+    let transaction = database.begin_write()?;
+    for (key, value) in [(FORMAT_KEY, FORMAT), (WATERMARK_KEY, 0)] {
+        transaction.open_table(META)?.insert(key, value)?;
+    }
+    transaction.open_table(RECORDS)?;
+    transaction.open_table(INDEX)?;
+    transaction.open_table(SOURCES)?;
+    transaction.commit()?;
+    Ok(database.close()?)
+}
+
+/// A link, unlike a rename, never replaces a journal that another process has just made.
+fn publish(draft: &Path, path: &Path) -> io::Result<()> {
+    match fs::hard_link(draft, path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        // Some file systems have no links.
+        Err(_) if !path.try_exists()? => fs::rename(draft, path),
+        _ => Ok(()),
+    }
+}
+
+fn sync_parent(path: &Path) -> io::Result<()> {
+    if cfg!(unix) {
+        let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
+        File::open(parent.unwrap_or(Path::new(".")))?.sync_all()?;
+    }
+    Ok(())
+}

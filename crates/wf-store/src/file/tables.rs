@@ -1,0 +1,113 @@
+//! The redb tables, and lookups that notice damage instead of giving a wrong answer.
+
+use std::ops::{Bound, Range};
+
+use redb::{AccessGuard, Cursor, Database, ReadOnlyTable, ReadableDatabase, ReadableTable, TableDefinition};
+
+use super::bytes::unseal;
+use super::fault::Fault;
+
+type Bytes = &'static [u8];
+
+pub(super) const META: TableDefinition<&str, u64> = TableDefinition::new("meta");
+pub(super) const RECORDS: TableDefinition<u64, Bytes> = TableDefinition::new("records");
+pub(super) const INDEX: TableDefinition<Bytes, Bytes> = TableDefinition::new("index");
+pub(super) const SOURCES: TableDefinition<Bytes, Bytes> = TableDefinition::new("sources");
+
+pub(super) const FORMAT_KEY: &str = "format";
+pub(super) const FORMAT: u64 = 1;
+/// The index table reflects exactly the records with a lower key than this.
+pub(super) const WATERMARK_KEY: &str = "watermark";
+
+/// The tables as of one commit.
+pub(super) struct Snapshot {
+    pub records: ReadOnlyTable<u64, Bytes>,
+    pub index: SealedTable,
+    pub sources: SealedTable,
+}
+
+impl Snapshot {
+    pub(super) fn of(database: &Database) -> Result<Self, Fault> {
+        let transaction = database.begin_read()?;
+        Ok(Self {
+            records: transaction.open_table(RECORDS)?,
+            index: SealedTable { table: transaction.open_table(INDEX)?, name: "index" },
+            sources: SealedTable { table: transaction.open_table(SOURCES)?, name: "sources" },
+        })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Order {
+    Ascending,
+    Descending,
+}
+
+/// A key and its value.
+pub(super) type Entry = (Vec<u8>, Vec<u8>);
+
+type RawEntry<'a> = (AccessGuard<'a, Bytes>, AccessGuard<'a, Bytes>);
+
+/// A table whose values end in a checksum of key and value.
+pub(super) struct SealedTable {
+    table: ReadOnlyTable<Bytes, Bytes>,
+    name: &'static str,
+}
+
+impl SealedTable {
+    pub(super) fn is_empty(&self) -> Result<bool, Fault> {
+        Ok(self.table.first()?.is_none())
+    }
+
+    pub(super) fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>, Fault> {
+        let mut cursor = self.table.lower_bound(Bound::Included(key))?;
+        match cursor.peek_next()? {
+            Some(entry) if entry.0.value() == key => Ok(Some(self.value(&entry)?.to_vec())),
+            _ => self.check_gap(&mut cursor, key).map(|()| None),
+        }
+    }
+
+    /// The first `limit` entries of `range` whose keys `wanted` accepts.
+    pub(super) fn scan(
+        &self,
+        range: Range<&[u8]>,
+        order: Order,
+        limit: usize,
+        wanted: impl Fn(&[u8]) -> bool,
+    ) -> Result<Vec<Entry>, Fault> {
+        let start = if order == Order::Ascending { range.start } else { range.end };
+        let mut cursor = self.table.lower_bound(Bound::Included(start))?;
+        self.check_gap(&mut cursor, start)?;
+        let mut found = Vec::new();
+        while found.len() < limit {
+            let Some(entry) = (if order == Order::Ascending { cursor.next() } else { cursor.prev() })? else { break };
+            // Checked before it is compared, or a damaged key could end the scan early.
+            let (key, value) = (entry.0.value(), self.value(&entry)?);
+            if !range.contains(&key) {
+                break;
+            }
+            if wanted(key) {
+                found.push((key.to_vec(), value.to_vec()));
+            }
+        }
+        Ok(found)
+    }
+
+    /// A damaged key hides an entry, and a session with no entry would start again from nothing. A search that went
+    /// astray ends beside the damaged key or among the wrong keys, so absence is believed only between sound neighbours.
+    fn check_gap(&self, cursor: &mut Cursor<'_, Bytes, Bytes>, key: &[u8]) -> Result<(), Fault> {
+        for (neighbour, below) in [(cursor.peek_prev()?, true), (cursor.peek_next()?, false)] {
+            let Some(entry) = neighbour else { continue };
+            self.value(&entry)?;
+            if (entry.0.value() < key) != below {
+                return Err(Fault::damage(format!("its {} table is out of order", self.name)));
+            }
+        }
+        Ok(())
+    }
+
+    fn value<'a>(&self, (key, sealed): &'a RawEntry<'_>) -> Result<&'a [u8], Fault> {
+        unseal(key.value(), sealed.value())
+            .ok_or_else(|| Fault::damage(format!("an entry of its {} table fails its checksum", self.name)))
+    }
+}

@@ -1,0 +1,183 @@
+//! What every `Store` must do. Each case starts from an empty one.
+
+use std::sync::Arc;
+
+use wf_store::{Append, Marks, Page, Span, Store, StoreError};
+
+use crate::support::{every_session, marked, payload, record};
+
+/// Makes a module with a test per case. `$open` gives an empty store, and gets an empty folder that it may use.
+macro_rules! suite {
+    ($name:ident, $open:expr) => {
+        mod $name {
+            crate::conformance::suite!(@cases $open;
+                records_come_back_as_they_were_appended,
+                a_wrong_position_is_a_conflict_and_changes_nothing,
+                of_racing_appends_one_wins,
+                concurrent_sessions_each_keep_their_order,
+                spans_start_at_a_checkpoint_or_a_position,
+                input_ids_belong_to_their_session,
+                sessions_are_listed_newest_first_in_pages,
+                only_the_latest_marks_count,
+                the_first_source_is_kept,
+                an_oversized_record_is_refused,
+                a_closed_store_says_so
+            );
+        }
+    };
+    (@cases $open:expr; $($case:ident),*) => {$(
+        #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+        async fn $case() {
+            let folder = tempfile::tempdir().unwrap();
+            crate::conformance::$case(std::sync::Arc::new($open(folder.path()))).await;
+        }
+    )*};
+}
+pub(crate) use suite;
+
+type AnyStore = Arc<dyn Store>;
+
+async fn positions(store: &AnyStore, session: &str, span: Span) -> Vec<u64> {
+    store.read(session, span).await.unwrap().iter().map(|record| record.position).collect()
+}
+
+async fn listed(store: &AnyStore, page: Page) -> Vec<String> {
+    store.sessions(page).await.unwrap().into_iter().map(|record| record.unwrap().session.to_string()).collect()
+}
+
+pub(crate) async fn records_come_back_as_they_were_appended(store: AnyStore) {
+    let marks = Marks { deadline: Some(i64::MIN), open_intent: true, checkpoint: true, status: 255 };
+    let payloads = [Vec::new(), vec![0, 255], vec![7; 100_000]];
+    for (position, payload) in (0..).zip(&payloads) {
+        store.append(Append { payload: payload.clone(), ..marked("é 会", position, marks) }).await.unwrap();
+    }
+    let records = store.read("é 会", Span::All).await.unwrap();
+    assert!(records.iter().map(|record| &record.payload).eq(&payloads));
+    assert!(records.iter().all(|record| &*record.session == "é 会" && record.marks == marks));
+    assert!(records.is_sorted_by(|a, b| a.sequence < b.sequence));
+    assert_eq!(store.read("é", Span::All).await.unwrap(), []);
+}
+
+pub(crate) async fn a_wrong_position_is_a_conflict_and_changes_nothing(store: AnyStore) {
+    store.append(record("a", 0)).await.unwrap();
+    for (session, position, expected) in [("a", 0, 1), ("a", 2, 1), ("a", u64::MAX, 1), ("b", 1, 0)] {
+        let conflict = StoreError::Conflict { session: session.into(), position, expected };
+        assert_eq!(store.append(record(session, position)).await, Err(conflict));
+    }
+    assert_eq!(positions(&store, "a", Span::All).await, [0]);
+    assert_eq!(store.find_input("a", "input 2").await, Ok(None));
+    assert_eq!(listed(&store, every_session()).await, ["a"]);
+}
+
+pub(crate) async fn of_racing_appends_one_wins(store: AnyStore) {
+    let race = |racer: u8| {
+        let store = store.clone();
+        tokio::spawn(
+            async move { store.append(Append { payload: vec![racer], ..record("a", 0) }).await.map(|()| racer) },
+        )
+    };
+    let mut winners = Vec::new();
+    for racer in (0..50).map(race).collect::<Vec<_>>() {
+        match racer.await.unwrap() {
+            Ok(racer) => winners.push(racer),
+            Err(error) => assert!(matches!(error, StoreError::Conflict { .. })),
+        }
+    }
+    assert_eq!(store.read("a", Span::All).await.unwrap()[0].payload, winners);
+}
+
+pub(crate) async fn concurrent_sessions_each_keep_their_order(store: AnyStore) {
+    let converse = |number: u32| {
+        let (store, session) = (store.clone(), number.to_string());
+        tokio::spawn(async move {
+            for position in 0..8 {
+                store.append(record(&session, position)).await.unwrap();
+                let seen = store.read(&session, Span::All).await.unwrap().into_iter().map(|record| record.payload);
+                assert!(seen.eq((0..=position).map(|position| payload(&session, position))));
+            }
+        })
+    };
+    for task in (0..64).map(converse).collect::<Vec<_>>() {
+        task.await.unwrap();
+    }
+}
+
+pub(crate) async fn spans_start_at_a_checkpoint_or_a_position(store: AnyStore) {
+    for position in 0..5 {
+        store.append(marked("a", position, Marks { checkpoint: position % 2 == 1, ..Marks::default() })).await.unwrap();
+        store.append(record("b", position)).await.unwrap();
+    }
+    assert_eq!(positions(&store, "a", Span::SinceCheckpoint).await, [3, 4]);
+    assert_eq!(positions(&store, "b", Span::SinceCheckpoint).await, [0, 1, 2, 3, 4]);
+    assert_eq!(positions(&store, "a", Span::From(2)).await, [2, 3, 4]);
+    assert_eq!(positions(&store, "a", Span::From(5)).await, []);
+}
+
+pub(crate) async fn input_ids_belong_to_their_session(store: AnyStore) {
+    let with_id = |session, position, id: &str| Append { input_id: Some(id.to_owned()), ..record(session, position) };
+    store.append(Append { input_id: None, ..record("a", 0) }).await.unwrap();
+    store.append(with_id("a", 1, "bc")).await.unwrap();
+    store.append(with_id("ab", 0, "x")).await.unwrap();
+    assert_eq!(store.find_input("a", "bc").await, Ok(Some(1)));
+    for (session, id) in [("a", "x"), ("a", ""), ("ab", "c"), ("ab", "bc"), ("unknown", "bc")] {
+        assert_eq!(store.find_input(session, id).await, Ok(None));
+    }
+}
+
+pub(crate) async fn sessions_are_listed_newest_first_in_pages(store: AnyStore) {
+    for (session, position, status) in [("a", 0, 1), ("b", 0, 1), ("c", 0, 2), ("d", 0, 255), ("a", 1, 2)] {
+        store.append(marked(session, position, Marks { status, ..Marks::default() })).await.unwrap();
+    }
+    let first = store.sessions(Page { limit: 2, ..every_session() }).await.unwrap();
+    let [Ok(a), Ok(d)] = first.as_slice() else { panic!("{first:?}") };
+    assert_eq!((&a.payload, &d.payload), (&payload("a", 1), &payload("d", 0)));
+    assert_eq!(listed(&store, Page { before: Some(d.sequence), ..every_session() }).await, ["c", "b"]);
+    assert_eq!(listed(&store, Page { statuses: vec![1], ..every_session() }).await, ["b"]);
+    assert_eq!(listed(&store, Page { statuses: vec![2, 255, 2], ..every_session() }).await, ["a", "d", "c"]);
+    assert!(listed(&store, Page { limit: 0, ..every_session() }).await.is_empty());
+}
+
+pub(crate) async fn only_the_latest_marks_count(store: AnyStore) {
+    let waiting = |deadline| Marks { deadline: Some(deadline), open_intent: true, ..Marks::default() };
+    for (session, deadline) in [("a", 30), ("b", -5), ("c", 20), ("d", 10)] {
+        store.append(marked(session, 0, waiting(deadline))).await.unwrap();
+    }
+    store.append(record("d", 1)).await.unwrap();
+    store.append(marked("c", 1, Marks { open_intent: false, ..waiting(31) })).await.unwrap();
+
+    assert_eq!(store.due(30, 9).await.unwrap(), [(-5, "b".into()), (30, "a".into())]);
+    assert_eq!(store.due(i64::MAX, 1).await.unwrap(), [(-5, "b".into())]);
+    let mut intents = store.open_intents().await.unwrap();
+    intents.sort();
+    assert_eq!(intents, ["a".into(), "b".into()]);
+}
+
+pub(crate) async fn the_first_source_is_kept(store: AnyStore) {
+    assert_eq!(store.source("hash").await, Ok(None));
+    store.put_source("hash", b"first").await.unwrap();
+    store.put_source("hash", b"second").await.unwrap();
+    assert_eq!(store.source("hash").await, Ok(Some(b"first".to_vec())));
+}
+
+pub(crate) async fn an_oversized_record_is_refused(store: AnyStore) {
+    for oversized in [record(&"a".repeat(1025), 0), Append { payload: vec![0; (64 << 20) + 1], ..record("a", 0) }] {
+        assert!(matches!(store.append(oversized).await, Err(StoreError::TooLarge { .. })));
+    }
+    store.append(record("a", 0)).await.unwrap();
+}
+
+pub(crate) async fn a_closed_store_says_so(store: AnyStore) {
+    store.close().await.unwrap();
+    let errors = [
+        store.append(record("a", 0)).await.err(),
+        store.read("a", Span::All).await.err(),
+        store.find_input("a", "id").await.err(),
+        store.sessions(every_session()).await.err(),
+        store.due(0, 1).await.err(),
+        store.open_intents().await.err(),
+        store.put_source("hash", b"").await.err(),
+        store.source("hash").await.err(),
+        store.close().await.err(),
+    ];
+    assert!(errors.iter().all(|error| *error == Some(StoreError::Closed)), "{errors:?}");
+}

@@ -1,0 +1,184 @@
+//! Damage gives an error, never a panic or a wrong answer.
+
+use std::fmt::Debug;
+use std::fs;
+use std::path::Path;
+
+use redb::ReadableTable;
+use wf_store::{Marks, RedbStore, Span, Store, StoreError};
+
+use crate::support::{
+    RECORDS, assert_refused_as_damaged, crash, edit, every_session, journal_path, marked, payload, record,
+};
+
+/// Records 0 to 3. The last is the second of "victim".
+async fn two_sessions(path: &Path) -> RedbStore {
+    let store = RedbStore::open(path).unwrap();
+    for (session, position) in [("other", 0), ("victim", 0), ("other", 1), ("victim", 1)] {
+        store.append(record(session, position)).await.unwrap();
+    }
+    store
+}
+
+/// Flips a bit in every copy of `text` in the file, as a bad disk might.
+fn rot(path: &Path, text: &[u8]) {
+    let mut bytes = fs::read(path).unwrap();
+    let places: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(text)).collect();
+    assert!(!places.is_empty());
+    places.into_iter().for_each(|at| bytes[at + text.len() - 1] ^= 1);
+    fs::write(path, bytes).unwrap();
+}
+
+fn rewrite_record(path: &Path, sequence: u64, change: impl FnOnce(&mut Vec<u8>)) {
+    edit(path, |transaction| {
+        let mut records = transaction.open_table(RECORDS).unwrap();
+        let mut bytes = records.get(sequence).unwrap().unwrap().value().to_vec();
+        change(&mut bytes);
+        records.insert(sequence, bytes.as_slice()).unwrap();
+    });
+}
+
+async fn assert_only_the_victim_stops(path: &Path) {
+    let store = RedbStore::open(path).unwrap();
+    let error = store.read("victim", Span::All).await.unwrap_err();
+    assert!(matches!(&error, StoreError::Damaged { session, position: 1, sequence: 3, .. } if &**session == "victim"));
+    let other = store.read("other", Span::All).await.unwrap().pop().unwrap();
+    assert_eq!(store.sessions(every_session()).await.unwrap(), [Err(error), Ok(other)]);
+    assert!(matches!(store.append(record("victim", 1)).await, Err(StoreError::Conflict { expected: 2, .. })));
+    store.append(record("other", 2)).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_damaged_payload_or_envelope_stops_one_session() {
+    for text in [payload("victim", 1), b"\x06victim\x01".to_vec()] {
+        let (_folder, path) = journal_path();
+        drop(two_sessions(&path).await);
+        rot(&path, &text);
+        assert_only_the_victim_stops(&path).await;
+    }
+}
+
+#[tokio::test]
+async fn a_damaged_payload_in_the_tail_stops_one_session() {
+    let (_folder, path) = journal_path();
+    crash(&path, two_sessions(&path).await);
+    rewrite_record(&path, 3, |bytes| *bytes.last_mut().unwrap() ^= 1);
+    assert_only_the_victim_stops(&path).await;
+}
+
+#[tokio::test]
+async fn a_damaged_envelope_in_the_tail_is_refused() {
+    let (_folder, path) = journal_path();
+    crash(&path, two_sessions(&path).await);
+    rewrite_record(&path, 3, |bytes| bytes[5] ^= 1);
+    assert_refused_as_damaged(&path, "record 3 is unreadable");
+}
+
+#[tokio::test]
+async fn a_record_missing_from_the_tail_is_refused() {
+    for sequence in [2, 3] {
+        let (_folder, path) = journal_path();
+        crash(&path, two_sessions(&path).await);
+        edit(&path, |transaction| drop(transaction.open_table(RECORDS).unwrap().remove(sequence).unwrap()));
+        assert_refused_as_damaged(&path, "record");
+    }
+}
+
+#[tokio::test]
+async fn a_damaged_last_commit_is_not_taken_for_an_unfinished_one() {
+    let (_folder, path) = journal_path();
+    crash(&path, two_sessions(&path).await);
+    rot(&path, &payload("victim", 1));
+    assert_refused_as_damaged(&path, "4 records were acknowledged, and only 3");
+}
+
+#[tokio::test]
+async fn a_damaged_index_key_does_not_make_a_session_unknown() {
+    let (_folder, path) = journal_path();
+    drop(two_sessions(&path).await);
+    rot(&path, b"hvictim");
+    let store = RedbStore::open(&path).unwrap();
+    assert!(matches!(store.read("victim", Span::All).await, Err(StoreError::DamagedFile { .. })));
+    assert!(matches!(store.append(record("victim", 0)).await, Err(StoreError::DamagedFile { .. })));
+    store.append(record("other", 2)).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_damaged_source_is_an_error_until_it_is_put_again() {
+    let (_folder, path) = journal_path();
+    RedbStore::open(&path).unwrap().put_source("hash", b"the workflow").await.unwrap();
+    rot(&path, b"the workflow");
+    let store = RedbStore::open(&path).unwrap();
+    assert!(matches!(store.source("hash").await, Err(StoreError::DamagedFile { .. })));
+    store.put_source("hash", b"the workflow").await.unwrap();
+    assert_eq!(store.source("hash").await, Ok(Some(b"the workflow".to_vec())));
+}
+
+const SESSIONS: u32 = 40;
+
+/// The answer to each of many questions, or `None` for an error.
+async fn answers(store: &RedbStore) -> Vec<Option<String>> {
+    fn text(answer: Result<impl Debug, StoreError>) -> Option<String> {
+        answer.ok().map(|answer| format!("{answer:?}"))
+    }
+    let list = store.sessions(every_session()).await.and_then(|list| list.into_iter().collect::<Result<Vec<_>, _>>());
+    let mut answers = vec![text(list), text(store.due(i64::MAX, 99).await), text(store.open_intents().await)];
+    for number in 0..SESSIONS {
+        let session = format!("session {number}");
+        answers.push(text(store.read(&session, Span::All).await));
+        answers.push(text(store.find_input(&session, "input 1").await));
+    }
+    answers
+}
+
+/// `WF_MUTATIONS` raises the count for a long run.
+#[tokio::test]
+async fn a_mutated_file_is_refused_unchanged_or_gives_no_wrong_answer() {
+    let (_folder, path) = journal_path();
+    let store = RedbStore::open(&path).unwrap();
+    for position in 0..3 {
+        for number in 0..SESSIONS {
+            let marks = Marks { deadline: Some(number.into()), open_intent: number % 2 == 0, ..Marks::default() };
+            store.append(marked(&format!("session {number}"), position, marks)).await.unwrap();
+        }
+    }
+    let expected = answers(&store).await;
+    let crashed = fs::read(&path).unwrap();
+    drop(store);
+    let originals = [fs::read(&path).unwrap(), crashed].map(|bytes| {
+        let used: Vec<_> = (0..bytes.len() / 4096).filter(|page| bytes[page * 4096] != 0).collect();
+        (bytes, used)
+    });
+
+    let mut state = 1u64;
+    let mut below = |bound: usize| {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (state >> 33) as usize % bound
+    };
+    for round in 0..std::env::var("WF_MUTATIONS").map_or(200, |count| count.parse().unwrap()) {
+        let (original, used) = &originals[usize::from(round % 4 == 0)];
+        let mut bytes = original.clone();
+        // The start of a page holds its structure.
+        let reach = [8, 64, 400, 4096][below(4)];
+        let at = used[below(used.len())] * 4096 + below(reach);
+        match below(4) {
+            0 => bytes.iter_mut().skip(at).take(1 + below(600)).for_each(|byte| *byte = below(256) as u8),
+            1 => bytes.iter_mut().skip(at).take(1 + below(4096)).for_each(|byte| *byte = 0),
+            _ => bytes[at] ^= 1 << below(8),
+        }
+        fs::write(&path, &bytes).unwrap();
+        match RedbStore::open(&path) {
+            Err(error) => {
+                assert!(matches!(error, StoreError::DamagedFile { .. } | StoreError::NewerFormat { .. }), "{error}");
+                assert!(fs::read(&path).unwrap() == bytes, "round {round} changed the file");
+            }
+            Ok(store) => {
+                for (answer, expected) in answers(&store).await.iter().zip(&expected) {
+                    assert!(answer.is_none() || answer == expected, "round {round}, byte {at}: {answer:?}");
+                }
+                // Writing and closing meet other pages, and may fail too.
+                let _ = store.append(record("session 0", 3)).await;
+            }
+        }
+    }
+}
