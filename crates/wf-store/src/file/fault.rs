@@ -52,7 +52,7 @@ thread_local! {
     static CONTAINING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Runs `work`, which uses redb. redb trusts the pages of a cleanly closed file, and may panic on a damaged one.
+/// Runs `work`, which uses redb. redb trusts the pages that it reads, and may panic on a damaged one.
 pub(super) fn contain<T>(path: &Path, work: impl FnOnce() -> Result<T, Fault>) -> Result<T, StoreError> {
     let outer = CONTAINING.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));

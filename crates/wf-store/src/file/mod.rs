@@ -12,6 +12,7 @@ mod receipt;
 mod records;
 mod shared;
 mod tables;
+mod verify;
 mod writer;
 
 use std::fmt;

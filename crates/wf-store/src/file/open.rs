@@ -15,9 +15,8 @@ use super::index::{Head, Index};
 use super::overlay::Overlay;
 use super::receipt;
 use super::tables::{FORMAT, FORMAT_KEY, META, Snapshot, WATERMARK_KEY};
+use super::verify::open_database;
 use crate::StoreError;
-
-const CACHE_BYTES: usize = 32 << 20;
 
 /// An open journal, ready for its writer.
 pub(super) struct Opened {
@@ -34,8 +33,7 @@ pub(super) fn open(path: &Path) -> Result<(Opened, Index), StoreError> {
         if file.metadata()?.len() == 0 {
             return Err(Fault::damage("the file is empty"));
         }
-        let disk = Disk::holding_writes(file);
-        let database = Database::builder().set_cache_size(CACHE_BYTES).create_with_backend(disk.clone())?;
+        let (database, disk) = open_database(&file)?;
         let watermark = read_meta(path, &database)?;
         let (index, next_sequence) = replay_tail(Snapshot::of(&database)?, watermark)?;
         let acknowledged = receipt::read(&disk).map_err(StorageError::from)?;

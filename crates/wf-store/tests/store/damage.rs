@@ -46,6 +46,9 @@ async fn assert_only_the_victim_stops(path: &Path) {
     assert_eq!(store.sessions(every_session()).await.unwrap(), [Err(error), Ok(other)]);
     assert!(matches!(store.append(record("victim", 1)).await, Err(StoreError::Conflict { expected: 2, .. })));
     store.append(record("other", 2)).await.unwrap();
+
+    crash(path, store);
+    assert_eq!(RedbStore::open(path).unwrap().read("other", Span::All).await.unwrap().len(), 3);
 }
 
 #[tokio::test]
@@ -93,10 +96,28 @@ async fn a_damaged_last_commit_is_not_taken_for_an_unfinished_one() {
 }
 
 #[tokio::test]
+async fn damage_outside_the_records_is_refused() {
+    for also_a_record in [false, true] {
+        let (_folder, path) = journal_path();
+        drop(two_sessions(&path).await);
+        rot(&path, b"hvictim");
+        if also_a_record {
+            rot(&path, &payload("victim", 1));
+        }
+        assert_refused_as_damaged(&path, "pages fail their checksums");
+    }
+}
+
+/// A large file is not verified when it is opened, so its lookups have to notice.
+#[tokio::test]
 async fn a_damaged_index_key_does_not_make_a_session_unknown() {
     let (_folder, path) = journal_path();
     drop(two_sessions(&path).await);
-    rot(&path, b"hvictim");
+    edit(&path, |transaction| {
+        let mut index = transaction.open_table(redb::TableDefinition::<&[u8], &[u8]>::new("index")).unwrap();
+        let head = index.remove(b"hvictim".as_slice()).unwrap().unwrap().value().to_vec();
+        index.insert(b"hvictil".as_slice(), head.as_slice()).unwrap();
+    });
     let store = RedbStore::open(&path).unwrap();
     assert!(matches!(store.read("victim", Span::All).await, Err(StoreError::DamagedFile { .. })));
     assert!(matches!(store.append(record("victim", 0)).await, Err(StoreError::DamagedFile { .. })));

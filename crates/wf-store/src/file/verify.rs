@@ -1,0 +1,99 @@
+//! Opens the redb database, having verified its pages where that is affordable.
+//!
+//! redb checks its page checksums after a crash, but trusts a cleanly closed file. Damage to its own bookkeeping can then
+//! overwrite good pages, or abort the process by a panic in a destructor, which nothing can contain.
+
+use std::fs::File;
+
+use redb::backends::FileBackend;
+use redb::{Builder, Database, DatabaseError, ReadableDatabase, ReadableTable, StorageError};
+
+use super::bytes::unseal;
+use super::disk::Disk;
+use super::envelope::Envelope;
+use super::fault::Fault;
+use super::tables::{RECORDS, SOURCES};
+
+const CACHE_BYTES: usize = 32 << 20;
+/// Verifying reads the whole file, which a start must not do however large the journal grows.
+const MAX_VERIFIED_BYTES: u64 = 128 << 20;
+
+/// The disk is still holding its writes back.
+pub(super) fn open_database(file: &File) -> Result<(Database, Disk), Fault> {
+    let verify = file.metadata()?.len() <= MAX_VERIFIED_BYTES;
+    let disk = Disk::holding_writes(file.try_clone()?);
+    match builder().set_check_integrity_on_open(verify).create_with_backend(disk.clone()) {
+        Ok(database) => Ok((database, disk)),
+        Err(DatabaseError::Storage(StorageError::Corrupted(detail))) if verify => {
+            tracing::debug!(detail, "the journal failed redb's integrity check");
+            open_despite_damaged_values(file)
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn builder() -> Builder {
+    let mut builder = Builder::new();
+    builder.set_cache_size(CACHE_BYTES);
+    builder
+}
+
+fn unconfined() -> Fault {
+    Fault::damage("it is cut short, or its pages fail their checksums")
+}
+
+/// One damaged record must not stop every session. Written again as it is, it gets a sound page and still fails its own
+/// checksum. If the file then verifies, nothing else was wrong with it.
+fn open_despite_damaged_values(file: &File) -> Result<(Database, Disk), Fault> {
+    let damaged = find_damaged_values(file)?;
+    if damaged.records.is_empty() && damaged.sources.is_empty() {
+        return Err(unconfined());
+    }
+    let disk = Disk::holding_writes(file.try_clone()?);
+    let mut database = builder().create_with_backend(disk.clone())?;
+    let transaction = database.begin_write()?;
+    for (sequence, record) in &damaged.records {
+        transaction.open_table(RECORDS)?.insert(sequence, record.as_slice())?;
+    }
+    for (hash, source) in &damaged.sources {
+        transaction.open_table(SOURCES)?.insert(hash.as_slice(), source.as_slice())?;
+    }
+    transaction.commit()?;
+    database.check_integrity().map_err(|_| unconfined())?;
+    tracing::warn!(records = damaged.records.len(), sources = damaged.sources.len(), "the journal has damaged entries");
+    Ok((database, disk))
+}
+
+#[derive(Default)]
+struct DamagedValues {
+    records: Vec<(u64, Vec<u8>)>,
+    sources: Vec<(Vec<u8>, Vec<u8>)>,
+}
+
+/// Read-only, because even closing a writable database commits, and so relies on redb's bookkeeping.
+fn find_damaged_values(file: &File) -> Result<DamagedValues, Fault> {
+    let database = builder().open_read_only_with_backend(FileBackend::new(file.try_clone()?));
+    let database = database.map_err(|error| match error {
+        DatabaseError::RepairAborted | DatabaseError::Storage(StorageError::Corrupted(_)) => unconfined(),
+        error => error.into(),
+    })?;
+    let transaction = database.begin_read()?;
+    let mut damaged = DamagedValues::default();
+    for (sequence, entry) in (0..).zip(transaction.open_table(RECORDS)?.iter()?) {
+        let (key, record) = entry?;
+        if key.value() != sequence {
+            return Err(unconfined());
+        }
+        let decoded = Envelope::decode(sequence, record.value());
+        if decoded.and_then(|(_, sealed)| unseal(&sequence.to_be_bytes(), sealed)).is_none() {
+            damaged.records.push((sequence, record.value().to_vec()));
+        }
+    }
+    for entry in transaction.open_table(SOURCES)?.iter()? {
+        let (hash, source) = entry?;
+        if unseal(hash.value(), source.value()).is_none() {
+            damaged.sources.push((hash.value().to_vec(), source.value().to_vec()));
+        }
+    }
+    Ok(damaged)
+}
