@@ -1,0 +1,89 @@
+//! Arguments into parameters, and rows into a result of the declared type.
+
+use rusqlite::Statement;
+use rusqlite::types::{Value, ValueRef};
+use wf_lang::{Json, Type};
+
+use super::Stop;
+use crate::MAX_RESULT_BYTES;
+
+pub(super) fn bind(statement: &mut Statement<'_>, args: &Json) -> Result<(), Stop> {
+    for index in 1..=statement.parameter_count() {
+        let written = statement.parameter_name(index).unwrap_or("?");
+        let given = written.strip_prefix(':').and_then(|name| args.get(name));
+        let value = match given
+            .ok_or_else(|| Stop::Failed(format!("`{written}` is not an argument; write arguments as `:name`")))?
+        {
+            Json::Null => Value::Null,
+            Json::Bool(flag) => Value::Integer(i64::from(*flag)),
+            Json::Number(number) => {
+                number.as_i64().map(Value::Integer).or(number.as_f64().map(Value::Real)).unwrap_or(Value::Null)
+            }
+            Json::String(text) => Value::Text(text.clone()),
+            nested => Value::Text(nested.to_string()),
+        };
+        statement.raw_bind_parameter(index, value)?;
+    }
+    Ok(())
+}
+
+/// Runs a statement. `None` if it is one that has no columns.
+pub(super) fn read(statement: &mut Statement<'_>, returns: Option<&Type>) -> Result<Option<Vec<Json>>, Stop> {
+    let columns: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+    let row_type =
+        returns.map(|ty| if let Type::List(element) = ty.required() { element.required() } else { ty.required() });
+    let (mut rows, mut found, mut size) = (statement.raw_query(), Vec::new(), 0);
+    while let Some(row) = rows.next()? {
+        let json = match row_type {
+            None => continue,
+            Some(Type::Record(record)) => {
+                let declared = columns
+                    .iter()
+                    .enumerate()
+                    .filter_map(|(index, name)| Some((index, record.fields.get_key_value(name.as_str())?)));
+                declared
+                    .map(|(index, (name, field))| Ok((&**name, cell(row.get_ref(index)?, &field.ty))))
+                    .collect::<Result<_, Stop>>()?
+            }
+            Some(ty) => cell(row.get_ref(0)?, ty),
+        };
+        size += json.to_string().len();
+        if size > MAX_RESULT_BYTES {
+            return Err(Stop::Failed(format!("the result is larger than {} MiB", MAX_RESULT_BYTES >> 20)));
+        }
+        found.push(json);
+    }
+    Ok((!columns.is_empty()).then_some(found))
+}
+
+/// SQLite has five kinds of value, so the declared type says what a cell means.
+fn cell(cell: ValueRef<'_>, ty: &Type) -> Json {
+    match (cell, ty.required()) {
+        (ValueRef::Null, _) => Json::Null,
+        (ValueRef::Integer(flag @ (0 | 1)), Type::Bool) => Json::Bool(flag == 1),
+        (ValueRef::Integer(number), Type::Text(_) | Type::Pattern(_) | Type::Enum(_)) => {
+            Json::String(number.to_string())
+        }
+        (ValueRef::Integer(number), _) => Json::from(number),
+        // Fifteen digits, as SQLite prints them: the last bits of a sum of floats are noise.
+        (ValueRef::Real(number), _) => Json::from(format!("{number:.14e}").parse().unwrap_or(number)),
+        (ValueRef::Text(text) | ValueRef::Blob(text), Type::Record(_) | Type::List(_) | Type::Map(_)) => {
+            serde_json::from_slice(text).unwrap_or_else(|_| Json::from(String::from_utf8_lossy(text)))
+        }
+        (ValueRef::Text(text) | ValueRef::Blob(text), _) => Json::from(String::from_utf8_lossy(text)),
+    }
+}
+
+/// Checked here, inside the transaction, so that a write whose result has the wrong type does not happen at all.
+pub(super) fn result(mut rows: Vec<Json>, returns: Option<&Type>) -> Result<Json, Stop> {
+    let Some(ty) = returns else { return Ok(Json::Null) };
+    let json = match (ty.required(), rows.len()) {
+        (Type::List(_), _) => Json::Array(rows),
+        (_, 0) if !ty.is_optional() => return Err(Stop::Refused("no row matched".into())),
+        (_, 0 | 1) => rows.pop().unwrap_or(Json::Null),
+        (_, count) => return Err(Stop::Failed(format!("the SQL gave {count} rows, and the tool returns one {ty}"))),
+    };
+    ty.decode(&json)
+        .map(|value| value.to_json())
+        .map_err(|mismatch| Stop::Failed(format!("the result has the wrong type: {mismatch}")))
+}
