@@ -22,11 +22,13 @@ pub enum Event {
     Adopt,
     /// Unix milliseconds, and the date in the workflow's time zone.
     Clock(i64, Date),
-    Greet,
     Message {
         text: String,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         after: Option<After>,
+        /// Session values, from a backend that relays the message.
+        #[serde(default, skip_serializing_if = "Fills::is_empty")]
+        facts: Fills,
     },
     /// The answer to [`Effect::Understand`](crate::Effect::Understand).
     Reading(Reading),

@@ -18,6 +18,8 @@ pub struct Menu<'a> {
     pub flows: Vec<&'a Flow>,
     /// The flow that `slots` belong to: the running one, or between tasks the last to end.
     pub flow: Option<&'a Flow>,
+    /// Whether `flow` is running.
+    pub running: bool,
     pub slots: Vec<MenuSlot<'a>>,
 }
 
@@ -104,7 +106,7 @@ impl<'a> Menu<'a> {
             _ => vec![],
         };
         let flows = workflow.flows.values().filter(|flow| flow.callers.contains(&Caller::User)).collect();
-        Some(Self { workflow, messages, today: session.today, question, flows, flow, slots })
+        Some(Self { workflow, messages, today: session.today, question, flows, flow, running: task.is_some(), slots })
     }
 }
 

@@ -26,7 +26,7 @@ pub enum Rejection {
 
 /// Applies one event to a session. The result depends on nothing but the arguments.
 ///
-/// A turn begins with a message, a typed input, a greeting, an operator's decision or a deadline. It goes on for as long
+/// A turn begins with a message, a typed input, an operator's decision or a deadline. It goes on for as long
 /// as the last effect is [`Effect::Understand`] or [`Effect::Call`], and ends with [`Effect::Reply`].
 pub fn step(workflow: &Workflow, session: &mut Session, event: &Event) -> Result<Vec<Effect>, Rejection> {
     let mut engine = Engine { workflow, session, effects: Vec::new() };
@@ -52,13 +52,12 @@ impl Engine<'_> {
             (Event::Clock(now, today), _) => {
                 (self.session.now, self.session.today) = (self.session.now.max(*now), *today)
             }
-            (Event::Message { text, after }, None) => {
-                self.begin_turn();
+            (Event::Message { text, after, facts }, None) => {
+                self.begin_with_facts(facts, None)?;
                 self.suspend(Awaiting::Reading { text: text.clone(), after: *after }, Effect::Understand);
             }
             (event, awaiting) => {
                 match (event, awaiting) {
-                    (Event::Greet, None) => self.greet(),
                     (Event::Typed(typed), None) => self.typed(typed)?,
                     (Event::Approval { request, approve, .. }, None) => self.approval(request, *approve)?,
                     (Event::Resolution { request, happened, result, .. }, None) => {

@@ -1,4 +1,15 @@
-//! Reads text: parsers for typed values, and the embedded sentence model.
+//! Text to commands. Given a message and the engine's [`Menu`](wf_engine::Menu), a [`Reader`] says what the user wants.
+//!
+//! Parsers own ids, emails, numbers and agreement. A classifier, trained on the workflow's own examples, is asked only
+//! about the words that are left.
 
-pub mod minilm;
-pub mod parse;
+mod classify;
+mod minilm;
+mod parse;
+mod read;
+mod reader;
+mod tidy;
+mod words;
+
+pub use reader::{Model, Reader};
+pub use tidy::tidy;

@@ -5,12 +5,12 @@ mod answers;
 mod repair;
 mod routing;
 
-use wf_lang::{Name, Phrase};
+use wf_lang::{Flow, Name, Phrase};
 
 use crate::session::{Handed, Prompt, Stored};
 use crate::step::Engine;
 use crate::task::{Listened, Ruling, Wait};
-use crate::{After, Command, Doubt, Effect, Reading, Rejection, Repair, Typed};
+use crate::{After, Command, Doubt, Effect, Fills, Reading, Rejection, Repair, Typed};
 use admit::{Admitted, Sender, Target};
 
 /// A reading with more commands than this is cut.
@@ -31,11 +31,6 @@ enum Grasp {
 }
 
 impl<'a> Engine<'a> {
-    pub(crate) fn greet(&mut self) {
-        self.begin_turn();
-        self.tell(Phrase::Greeting, &[self.tasks_on_offer()]);
-    }
-
     pub(crate) fn typed(&mut self, typed: &Typed) -> Result<(), Rejection> {
         if !typed.backend && !typed.facts.is_empty() {
             return Err(Rejection::Forbidden("only a backend may send `facts`".into()));
@@ -45,17 +40,21 @@ impl<'a> Engine<'a> {
             typed.commands.iter().map(|command| self.admit(command, sender)).collect::<Result<Vec<_>, _>>()?;
         let starting =
             admitted.iter().find_map(|it| if let Admitted::Start(start) = it { Some(start.flow) } else { None });
-        let facts = self.admit_facts(&typed.facts, starting)?;
+        self.begin_with_facts(&typed.facts, starting)?;
+        self.respond(
+            admitted,
+            typed.confirm,
+            typed.after,
+            if typed.facts.is_empty() { Grasp::Nothing } else { Grasp::Aside },
+        );
+        Ok(())
+    }
+
+    /// A yes beside a fact is safe: a task that read the old value runs again, and asks again if an argument changes.
+    pub(crate) fn begin_with_facts(&mut self, facts: &Fills, starting: Option<&Flow>) -> Result<(), Rejection> {
+        let values = self.admit_facts(facts, starting)?;
         self.begin_turn();
-        // A fact can change what the pending question is about.
-        let mut grasp = if typed.facts.is_empty() { Grasp::Nothing } else { Grasp::Aside };
-        for (name, value) in facts {
-            self.set_value(&name, Stored { value, source: None }, 0);
-        }
-        if self.session.tasks.last().is_some_and(|task| task.stale.is_some()) {
-            grasp = Grasp::Changed;
-        }
-        self.respond(admitted, typed.confirm, typed.after, grasp);
+        values.into_iter().for_each(|(name, value)| self.set_value(&name, Stored { value, source: None }, 0));
         Ok(())
     }
 

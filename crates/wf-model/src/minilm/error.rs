@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 /// Why the embedded model could not be had or run. Each message is complete: it names the cause and the fix.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-pub enum ModelError {
+pub(crate) enum ModelError {
     #[error("there is no cache folder to keep the model in; set HOME, or name a model folder")]
     NoCacheFolder,
     #[error("HF_ENDPOINT is not an http or https URL; correct it, or unset it to use huggingface.co")]

@@ -7,6 +7,8 @@ mod error;
 mod folder;
 mod pin;
 #[cfg(test)]
+mod real_tests;
+#[cfg(test)]
 mod tests;
 mod tokenizer;
 
@@ -15,25 +17,25 @@ use std::path::PathBuf;
 use cache::VectorCache;
 use download::Hub;
 use encoder::Encoder;
-pub use error::ModelError;
+pub(crate) use error::ModelError;
 use folder::Folder;
 use tokenizer::Tokenizer;
 
 /// The length of every vector.
-pub const DIMENSIONS: usize = 384;
+pub(crate) const DIMENSIONS: usize = 384;
 
 /// Where the model's files come from.
 #[derive(Clone, Debug, Default)]
-pub struct ModelSource {
+pub(crate) struct ModelSource {
     /// A folder to use instead of the user's cache. It holds `tokenizer.json` and `model_quantized.onnx` (or
     /// `onnx/model_quantized.onnx`). A missing file is downloaded into it; a different one is an error.
-    pub folder: Option<PathBuf>,
+    pub(crate) folder: Option<PathBuf>,
     /// The value of `HF_ENDPOINT`. The default is `https://huggingface.co`.
-    pub endpoint: Option<String>,
+    pub(crate) endpoint: Option<String>,
 }
 
 /// Turns sentences into vectors whose dot product is their similarity.
-pub struct MiniLm {
+pub(crate) struct MiniLm {
     tokenizer: Tokenizer,
     encoder: Encoder,
     cache: Option<VectorCache>,
@@ -41,7 +43,7 @@ pub struct MiniLm {
 
 impl MiniLm {
     /// Downloads what is missing, verifies the files and loads them. With the files in place it uses no network.
-    pub async fn obtain(source: &ModelSource) -> Result<MiniLm, ModelError> {
+    pub(crate) async fn obtain(source: &ModelSource) -> Result<MiniLm, ModelError> {
         let home = dirs::cache_dir().map(|cache| cache.join("wf").join(format!("minilm-{}", &pin::REVISION[..8])));
         let folder = match &source.folder {
             Some(path) => Folder { path: path.clone(), ours: false },
@@ -56,13 +58,13 @@ impl MiniLm {
 
     /// A vector of unit length for the first 256 tokens of each text, which does not depend on the other texts.
     /// Blocks for some milliseconds a sentence.
-    pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
+    pub(crate) fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
         self.encoder.encode_all(&self.tokenize(texts)?)
     }
 
     /// Like [`embed`](Self::embed), through a cache on disk. This is for a workflow's examples: a vector gives away
     /// much of its text, so users' messages must not come here.
-    pub fn embed_cached(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
+    pub(crate) fn embed_cached(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
         match &self.cache {
             Some(cache) => cache.get(self.tokenize(texts)?, |missing| self.encoder.encode_all(missing)),
             None => self.embed(texts),

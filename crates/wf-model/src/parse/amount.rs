@@ -9,7 +9,7 @@ use super::{Found, digits, duration};
 
 /// What the text says about an amount's currency.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Denomination {
+pub(crate) enum Denomination {
     /// Nothing: it is a bare number.
     Unmarked,
     Own,
@@ -21,7 +21,7 @@ pub enum Denomination {
 ///
 /// In a text that names another currency anywhere, bare numbers are foreign too: "50 or 60 euros". Percentages and
 /// lengths of time are left out, and so is "1.500", which may be a thousand times what it seems.
-pub fn amounts(text: &str, currency: &str) -> Vec<Found<(Decimal, Denomination)>> {
+pub(crate) fn amounts(text: &str, currency: &str) -> Vec<Found<(Decimal, Denomination)>> {
     let t = Tokens::new(text);
     let figures = figures(text, &t);
     let loose = loose_foreign_marks(&t, &figures, currency);

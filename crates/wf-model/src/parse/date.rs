@@ -10,7 +10,7 @@ use super::tokens::{Tokens, back};
 use super::{Found, emails, numeral, overlaps};
 
 /// Finds dates such as "2026-03-03", "March 3rd, 2026", "25/03/2026", "yesterday" and "in 2 weeks".
-pub fn dates(text: &str, today: Date) -> Vec<Found<Date>> {
+pub(crate) fn dates(text: &str, today: Date) -> Vec<Found<Date>> {
     let t = Tokens::new(text);
     let addresses: Vec<_> = emails(text).into_iter().map(|email| email.range).collect();
     let mut spans = duration::spans(&t).into_iter().peekable();

@@ -11,7 +11,7 @@ pub(super) const DAY: i64 = 24 * 3600;
 const UNFIXED: i64 = i64::MAX - 1;
 
 /// Finds lengths of time, in seconds: "3 days", "half an hour", "1 hour 30 minutes", "1h30m".
-pub fn durations(text: &str) -> Vec<Found<i64>> {
+pub(crate) fn durations(text: &str) -> Vec<Found<i64>> {
     let t = Tokens::new(text);
     spans(&t).into_iter().map(|span| Found { value: span.seconds, range: t.bytes(span.start..span.end) }).collect()
 }

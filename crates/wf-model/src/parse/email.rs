@@ -4,7 +4,7 @@ use super::Found;
 use super::tokens::is_common;
 
 /// Finds addresses and puts them in lower case. Punctuation around one, and a space beside its "@", are dropped.
-pub fn emails(text: &str) -> Vec<Found<String>> {
+pub(crate) fn emails(text: &str) -> Vec<Found<String>> {
     let mut found: Vec<Found<String>> = Vec::new();
     for (at, _) in text.match_indices('@') {
         let (before, after) = (&text[..at], &text[at + 1..]);

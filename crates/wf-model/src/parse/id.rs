@@ -16,7 +16,7 @@ const MAX_BYTES: usize = 128;
 
 /// Finds the values of one pattern, forgiving case, spaces and separators.
 #[derive(Clone, Debug)]
-pub struct IdFinder {
+pub(crate) struct IdFinder {
     whole: Regex,
     /// Indexed by size, so that a candidate is tried only against those it could fill.
     shapes: Vec<Vec<Shape>>,
@@ -44,7 +44,7 @@ struct Candidate<'a> {
 
 impl IdFinder {
     /// `pattern` is a regular expression for a whole value. Returns `None` if it is not valid.
-    pub fn new(pattern: &str) -> Option<IdFinder> {
+    pub(crate) fn new(pattern: &str) -> Option<IdFinder> {
         let hir = regex_syntax::parse(pattern).ok()?;
         let anchored = Hir::concat(vec![Hir::look(Look::Start), hir.clone(), Hir::look(Look::End)]);
         let whole = Regex::new(&anchored.to_string()).ok()?;
@@ -59,7 +59,7 @@ impl IdFinder {
 
     /// The values in `text`, each in the form that matches the pattern. `asked` says that the text answers a question
     /// for this value, which allows more doubtful readings, such as a value without its fixed prefix.
-    pub fn find(&self, text: &str, asked: bool) -> Vec<Found<String>> {
+    pub(crate) fn find(&self, text: &str, asked: bool) -> Vec<Found<String>> {
         let t = Tokens::new(text);
         let pieces = pieces(&t);
         let addresses: Vec<_> = emails(text).into_iter().map(|email| email.range).collect();

@@ -15,24 +15,26 @@ mod id;
 mod number;
 mod numeral;
 mod shape;
+#[cfg(test)]
+mod tests;
 mod tokens;
 
 use std::ops::Range;
 
-pub use amount::{Denomination, amounts};
-pub use clean::clean;
-pub use date::dates;
-pub use duration::durations;
-pub use email::emails;
-pub use id::IdFinder;
-pub use number::numbers;
+pub(crate) use amount::{Denomination, amounts};
+pub(crate) use clean::clean;
+pub(crate) use date::dates;
+pub(crate) use duration::durations;
+pub(crate) use email::emails;
+pub(crate) use id::IdFinder;
+pub(crate) use number::numbers;
 
 /// A value and where it was written.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Found<T> {
-    pub value: T,
+pub(crate) struct Found<T> {
+    pub(crate) value: T,
     /// Bytes of the text that was searched.
-    pub range: Range<usize>,
+    pub(crate) range: Range<usize>,
 }
 
 /// Whether `range` overlaps one of `taken`, which are in order and apart.

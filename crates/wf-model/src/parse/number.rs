@@ -9,7 +9,7 @@ use super::tokens::{Tokens, back, is_common};
 use super::{Found, date, duration, emails, numeral, overlaps};
 
 /// Finds numbers in digits or English words: "1,234.5", "12,50", "-3", "1.2k", "a hundred and five".
-pub fn numbers(text: &str) -> Vec<Found<Decimal>> {
+pub(crate) fn numbers(text: &str) -> Vec<Found<Decimal>> {
     let t = Tokens::new(text);
     figures(text, &t).into_iter().map(|figure| Found { value: figure.value, range: t.bytes(figure.number) }).collect()
 }

@@ -5,7 +5,7 @@ mod codes;
 mod quantities;
 mod time;
 
-use wf_model::parse::clean;
+use crate::parse::clean;
 
 /// Each case is a text and its values, joined by " | ". Reports every failure at once.
 #[track_caller]

@@ -1,6 +1,6 @@
-use wf_model::parse::{Denomination, amounts, clean, numbers};
+use crate::parse::{Denomination, amounts, clean, numbers};
 
-use crate::{check, check_none};
+use super::{check, check_none};
 
 fn number(text: &str) -> Vec<String> {
     numbers(text).iter().map(|found| found.value.to_string()).collect()

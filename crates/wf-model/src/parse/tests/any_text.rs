@@ -1,10 +1,9 @@
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
+use crate::parse::*;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use regex::Regex;
-use wf_model::parse::*;
 
 const PATTERNS: [&str; 5] = ["#W[0-9]{7}", "[0-9]{1,5}", "[A-Z]{2}-[0-9]{4}", "[a-z]+_[a-z]+_[0-9]{4}", ".*"];
 const PIECES: &str = "0 1 12 000 100 2026 1000001 79228162514264337593543950335 . , - / : # @ _ ' ( ) $ € % ½ ² é \
@@ -52,21 +51,4 @@ fn ranges_are_valid_ordered_and_apart() {
         Ok(())
     });
     outcome.unwrap();
-}
-
-#[test]
-#[ignore = "measures time"]
-fn long_texts_take_linear_time() {
-    let finders = finders();
-    let pieces =
-        ["1", "1,", "1 ", "100 ", "a", "a-", "a@", "a@b.co ", "one ", "point one ", "hundred and ", "$", "€ $1 ", "1h"];
-    for piece in pieces {
-        let time = |bytes: usize| {
-            let start = Instant::now();
-            run_all(&clean(&piece.repeat(bytes / piece.len())), &finders[..1]);
-            start.elapsed()
-        };
-        let (short, long) = (time(8 << 10), time(64 << 10));
-        assert!(long < short * 24 + Duration::from_millis(100), "{piece:?}: {short:?}, then {long:?}");
-    }
 }

@@ -1,6 +1,6 @@
 //! The real model.
 
-use wf_model::minilm::{DIMENSIONS, MiniLm, ModelSource};
+use crate::minilm::{DIMENSIONS, MiniLm, ModelSource};
 
 async fn model() -> MiniLm {
     let source = ModelSource { folder: None, endpoint: std::env::var("HF_ENDPOINT").ok() };

@@ -1,6 +1,6 @@
-use wf_model::parse::{dates, durations};
+use crate::parse::{dates, durations};
 
-use crate::{check, check_none};
+use super::{check, check_none};
 
 fn date(text: &str) -> Vec<String> {
     dates(text, jiff::civil::date(2026, 3, 10)).iter().map(|found| found.value.to_string()).collect()

@@ -1,6 +1,6 @@
-use wf_model::parse::{IdFinder, emails};
+use crate::parse::{IdFinder, emails};
 
-use crate::{check, check_none};
+use super::{check, check_none};
 
 fn email(text: &str) -> Vec<String> {
     emails(text).into_iter().map(|found| found.value).collect()

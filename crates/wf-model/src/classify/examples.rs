@@ -1,0 +1,141 @@
+//! Everything that a clause can mean in a workflow, each with its examples.
+
+use std::collections::{BTreeSet, HashSet};
+
+use wf_engine::Repair;
+use wf_lang::{Action, Caller, Name, Type, Word, Workflow};
+
+use crate::read::Vocabulary;
+use crate::words::{Phrases, stem, words};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Meaning {
+    Flow(Name),
+    Topic(Name),
+    Repair(Repair),
+    /// A `Listen` label, with its examples, since two states may use one name.
+    Label(Name, Vec<String>),
+    /// An enum's name, and one of its values.
+    Variant(Name, Name),
+    Unrelated,
+}
+
+pub(crate) struct Examples {
+    pub(crate) classes: Vec<Class>,
+}
+
+pub(crate) struct Class {
+    pub(crate) meaning: Meaning,
+    pub(crate) examples: Vec<Example>,
+    /// The examples, to find word for word inside a clause.
+    pub(crate) phrases: Phrases,
+    /// Stems that stand for this class, so that negating one of them rules the class out.
+    pub(crate) keywords: HashSet<String>,
+}
+
+pub(crate) struct Example {
+    pub(crate) text: String,
+    /// Its words without courtesies, to recognise it with no model.
+    pub(crate) gist: String,
+    /// What it negates, if anything.
+    pub(crate) denies: Option<String>,
+}
+
+const REPAIRS: [(Word, Repair); 12] = [
+    (Word::Greeting, Repair::Greeting),
+    (Word::Thanks, Repair::Thanks),
+    (Word::Goodbye, Repair::Goodbye),
+    (Word::Help, Repair::Help),
+    (Word::Why, Repair::Why),
+    (Word::Repeat, Repair::Repeat),
+    (Word::Wait, Repair::Wait),
+    (Word::Skip, Repair::Skip),
+    (Word::Cancel, Repair::Cancel),
+    (Word::CancelAll, Repair::CancelAll),
+    (Word::Person, Repair::Person),
+    (Word::Status, Repair::Status),
+];
+
+impl Examples {
+    pub(crate) fn new(workflow: &Workflow, vocabulary: &Vocabulary) -> Self {
+        let mut listed: Vec<(Meaning, Vec<String>)> = Vec::new();
+        let slots = || workflow.flows.values().flat_map(|flow| flow.slots.values());
+        for flow in workflow.flows.values() {
+            if flow.callers.contains(&Caller::User) {
+                listed.push((
+                    Meaning::Flow(flow.name.clone()),
+                    flow.examples.iter().chain([&flow.about]).cloned().collect(),
+                ));
+            }
+            for state in &flow.states {
+                let Action::Listen(listen) = &state.action else { continue };
+                let with_name = |label: &wf_lang::Label| {
+                    label.examples.iter().cloned().chain([label.name.replace('_', " ")]).collect()
+                };
+                listed.extend(
+                    listen
+                        .labels
+                        .iter()
+                        .map(|it| (Meaning::Label(it.name.clone(), it.examples.clone()), with_name(it))),
+                );
+            }
+        }
+        for slot in slots().filter(|slot| !slot.chosen) {
+            let Type::Enum(values) = crate::read::scalar(&slot.ty) else { continue };
+            for variant in &values.variants {
+                let examples = variant.examples.iter().cloned().chain([variant.name.replace('_', " ")]).collect();
+                listed.push((Meaning::Variant(values.name.clone(), variant.name.clone()), examples));
+            }
+        }
+        listed.extend(
+            workflow.topics.iter().map(|(name, topic)| (Meaning::Topic(name.clone()), topic.questions.clone())),
+        );
+        let names: BTreeSet<&String> = slots().filter_map(|slot| slot.called.first()).take(64).collect();
+        let expanded = |word| {
+            let for_each_name = |example: &String| match example.contains("{name}") {
+                true => names.iter().map(|name| example.replace("{name}", name)).collect(),
+                false => vec![example.clone()],
+            };
+            workflow.wording.words(word).iter().flat_map(for_each_name).collect()
+        };
+        listed.extend(REPAIRS.map(|(word, repair)| (Meaning::Repair(repair), expanded(word))));
+        listed.push((Meaning::Unrelated, expanded(Word::Unrelated)));
+
+        let mut classes: Vec<Class> = Vec::new();
+        for (meaning, texts) in listed {
+            if !texts.is_empty() && classes.iter().all(|class| class.meaning != meaning) {
+                classes.push(Class::new(meaning, texts, vocabulary));
+            }
+        }
+        // A word that two flows share, such as "order", stands for neither.
+        let flows = || classes.iter().filter(|class| matches!(class.meaning, Meaning::Flow(_)));
+        let shared: HashSet<String> = flows()
+            .flat_map(|class| &class.keywords)
+            .filter(|word| flows().filter(|it| it.keywords.contains(*word)).count() > 1)
+            .cloned()
+            .collect();
+        classes.iter_mut().for_each(|class| class.keywords.retain(|word| !shared.contains(word)));
+        Self { classes }
+    }
+
+    pub(super) fn texts(&self) -> Vec<&str> {
+        self.classes.iter().flat_map(|class| &class.examples).map(|example| example.text.as_str()).collect()
+    }
+}
+
+impl Class {
+    fn new(meaning: Meaning, texts: Vec<String>, vocabulary: &Vocabulary) -> Self {
+        let (mut examples, mut keywords) = (Vec::new(), HashSet::new());
+        for text in &texts {
+            let tokens = words(text);
+            let denies = vocabulary.denial(&tokens);
+            if denies.is_none() {
+                keywords.extend(vocabulary.content(&tokens).iter().map(|token| stem(&token.word).to_owned()));
+            }
+            examples.push(Example { text: text.clone(), gist: vocabulary.gist(&tokens), denies });
+        }
+        // "It doesn't work" is an example of damage, so negating "work" does not rule damage out.
+        keywords.retain(|word| examples.iter().all(|example| example.denies.as_ref() != Some(word)));
+        Self { meaning, examples, phrases: Phrases::new(texts), keywords }
+    }
+}

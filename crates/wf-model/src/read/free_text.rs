@@ -1,0 +1,191 @@
+//! Answers that are text, or a choice from a list. Text is only ever a verbatim span of the message.
+
+use std::ops::Range;
+
+use wf_engine::{Command, MenuSlot, Question};
+use wf_lang::{Json, Type, Word};
+
+use super::senses::{CERTAIN, Sense};
+use super::{Message, fill};
+use crate::classify::Meaning;
+use crate::parse::clean;
+use crate::words::Kind;
+
+/// A street or a complaint can resemble anything, so only a meaning this sure keeps it from being taken as the answer.
+const OVERRIDES_ANSWER: f32 = 0.8;
+
+fn is_text(slot: &&MenuSlot<'_>) -> bool {
+    !slot.slot.chosen && matches!(slot.slot.ty.required(), Type::Text(_))
+}
+
+impl Message<'_> {
+    /// The commands, if the message is a direct answer to a question for text or for a choice.
+    pub(super) fn direct_answer(&self, senses: &[Sense]) -> Option<Vec<Command>> {
+        let asked = self.asked();
+        let meanings =
+            || self.clauses.iter().zip(senses).filter_map(|(clause, sense)| Some((clause, sense.intent.as_ref()?)));
+        let is_own_flow = |meaning: &Meaning| matches!(meaning, Meaning::Flow(flow) if self.menu.flow.is_some_and(|it| it.name == *flow));
+        let is_courtesy = |meaning: &Meaning| {
+            self.clauses.len() > 1
+                && matches!(meaning, Meaning::Repair(wf_engine::Repair::Thanks | wf_engine::Repair::Greeting))
+        };
+        let is_aside = meanings().any(|(clause, (meaning, score))| {
+            !is_own_flow(meaning)
+                && !is_courtesy(meaning)
+                && (*score >= OVERRIDES_ANSWER || clause.is_question && !matches!(meaning, Meaning::Flow(_)))
+        });
+        if let Some((slot, offered)) = asked.iter().find_map(|slot| Some((slot, slot.offered?))).filter(|_| !is_aside) {
+            // Beside a record's fields, or a `Listen`'s labels, a list is only one way to answer.
+            let is_only_way = slot.slot.chosen && matches!(self.menu.question, Question::Slots);
+            let is_other_way = !is_only_way
+                && (!self.mentions.is_empty() && slot.slot.chosen
+                    || !self.named_texts().is_empty()
+                    || meanings().any(|it| it.1.1 >= CERTAIN));
+            match self.choose(slot, offered, &self.text, true).filter(|_| !is_other_way) {
+                Some(command @ Command::Fill { .. }) if slot.slot.chosen || self.text.split(',').count() < 3 => {
+                    return Some(vec![command]);
+                }
+                Some(command) if slot.slot.chosen && meanings().next().is_none_or(|it| is_own_flow(&it.1.0)) => {
+                    return Some(vec![command]);
+                }
+                _ => {}
+            }
+        }
+        let texts: Vec<&MenuSlot<'_>> = asked.iter().copied().filter(is_text).collect();
+        let is_question = self.text.trim_end().ends_with('?');
+        let names_a_slot =
+            !self.named_texts().is_empty() || self.menu.slots.iter().any(|it| self.is_called_different(it.slot));
+        if texts.is_empty()
+            || is_aside
+            || is_question
+            || !matches!(self.menu.question, Question::Slots)
+            || names_a_slot
+                && (asked.len() > 1
+                    || self.has(Word::Correction)
+                    || self.named_texts().iter().any(|it| self.is_about_asked(it)))
+        {
+            return None;
+        }
+        let corrects = self.has(Word::Correction) && !self.mentions.is_empty();
+        let whole = || {
+            Some(vec![fill(&asked.first().filter(|it| is_text(it) && !corrects)?.name, self.original.trim().into())])
+        };
+        if asked.len() == 1 {
+            whole()
+        } else {
+            self.in_order(&texts).or_else(|| whole().filter(|_| self.mentions.is_empty()))
+        }
+    }
+
+    fn is_about_asked(&self, command: &Command) -> bool {
+        matches!(command, Command::Fill { slot, .. } if self.asked().iter().any(|it| it.name == *slot))
+    }
+
+    /// "12 Oak St, Austin, 78701" or "Ana Silva 78701": the parsers take what they can, and the rest goes to the text
+    /// slots in order, if there are exactly as many parts as slots.
+    fn in_order(&self, texts: &[&MenuSlot<'_>]) -> Option<Vec<Command>> {
+        let is_divider = |token: &crate::words::Token| {
+            token.kind != Kind::Word && token.word != "."
+                || self.words[Word::Joiner].leading(std::slice::from_ref(token)) > 0
+        };
+        let mut parts: Vec<Vec<Range<usize>>> = Vec::new();
+        for part in self.tokens.split(is_divider).filter(|part| !self.words.content(part).is_empty()) {
+            let opening = if parts.is_empty() {
+                part.iter().take_while(|it| self.words[Word::Filler].leading(std::slice::from_ref(*it)) > 0).count()
+            } else {
+                0
+            };
+            parts.push(
+                part[opening..]
+                    .iter()
+                    .filter(|token| token.kind == Kind::Word)
+                    .map(|token| token.range.clone())
+                    .collect(),
+            );
+        }
+        let spans: Vec<Range<usize>> =
+            parts.iter().filter_map(|words| Some(words.first()?.start..words.last()?.end)).collect();
+        let by_word = |span: &Range<usize>| self.text[span.clone()].split(' ').map(str::to_owned).collect::<Vec<_>>();
+        let required: Vec<_> = texts.iter().copied().filter(|it| !it.slot.ty.is_optional()).collect();
+        let pieces: Vec<String> = match spans.as_slice() {
+            [only]
+                if required.len() > 1
+                    && !self.text[only.clone()].contains(char::is_numeric)
+                    && !texts[0].name.contains('.') =>
+            {
+                by_word(only)
+            }
+            spans => spans.iter().map(|span| self.text[span.clone()].to_owned()).collect(),
+        };
+        let slots = [texts, &required].into_iter().find(|slots| slots.len() == pieces.len())?;
+        let mut commands = slots
+            .iter()
+            .zip(&pieces)
+            .map(|(slot, piece)| Some(fill(&slot.name, self.verbatim(piece)?)))
+            .collect::<Option<Vec<_>>>()?;
+        for slot in self.asked() {
+            let mut values = self
+                .mentions
+                .iter()
+                .filter(|it| it.slots == [slot.name.clone()] || it.slots.first() == Some(&slot.name));
+            commands.extend(
+                values
+                    .next()
+                    .filter(|_| values.next().is_none())
+                    .and_then(|it| it.value.clone())
+                    .map(|value| fill(&slot.name, value)),
+            );
+        }
+        Some(commands)
+    }
+
+    /// "The city is Austin", "change the suite to 4B", "note: leave it at the door".
+    pub(super) fn named_texts(&self) -> Vec<Command> {
+        let mut found: Vec<(Range<usize>, usize, &MenuSlot<'_>)> = Vec::new();
+        for slot in self.menu.slots.iter().filter(is_text).filter(|it| self.is_in_task() && !it.name.contains('/')) {
+            let linked = self.words.naming(slot.slot, &self.tokens).into_iter().find_map(|naming| {
+                let rest = &self.tokens[naming.end..];
+                let link = if rest.first()?.word == ":" { 1 } else { self.words[Word::Becomes].leading(rest) };
+                (link > 0).then_some((naming.clone(), naming.end + link, slot))
+            });
+            found.extend(linked);
+        }
+        // "First name" holds "name": the longer naming wins.
+        found.sort_by_key(|(naming, ..)| (naming.end, naming.start));
+        found.dedup_by_key(|(naming, ..)| naming.end);
+        let command = |(_, start, slot): &(Range<usize>, usize, &MenuSlot<'_>)| {
+            let mut others = self.menu.slots.iter().flat_map(|it| {
+                self.words.naming(it.slot, &self.tokens[*start..]).into_iter().map(|naming| start + naming.start)
+            });
+            let joined = |at: &usize| {
+                self.tokens[*start..*at]
+                    .iter()
+                    .rposition(|it| self.words[Word::Joiner].leading(std::slice::from_ref(it)) > 0)
+            };
+            let next_slot = others.find_map(|at| joined(&at)).map_or(self.tokens.len(), |at| start + at);
+            let words =
+                self.tokens[*start..next_slot].split(|token| token.kind == Kind::Break && token.word != ".").next()?;
+            let words = self.words[Word::Polite].removed_from(words);
+            let is_judgement = self.words.content(&words).is_empty() && words.iter().all(|it| it.kind == Kind::Word)
+                || self.words.denial(&words).is_some();
+            let last = words.iter().rfind(|token| token.kind != Kind::Break).filter(|_| !is_judgement)?;
+            Some(fill(&slot.name, self.verbatim(&self.text[self.tokens[*start].range.start..last.range.end])?))
+        };
+        found.iter().filter_map(command).collect()
+    }
+
+    /// The span of the message, as it was typed, that became `cleaned`.
+    fn verbatim(&self, cleaned: &str) -> Option<Json> {
+        if self.original.contains(cleaned) {
+            return Some(cleaned.into());
+        }
+        let words: Vec<&str> = self.original.split(' ').take(512).collect();
+        let mut spans = words.windows(cleaned.split(' ').count()).map(|words| words.join(" "));
+        spans
+            .find_map(|span| {
+                Some(span.trim_matches(|c: char| c.is_ascii_punctuation()).to_owned())
+                    .filter(|span| clean(span) == cleaned)
+            })
+            .map(Json::String)
+    }
+}

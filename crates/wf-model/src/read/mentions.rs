@@ -1,0 +1,174 @@
+//! The values in a message, and which slots each could be for.
+
+use std::ops::Range;
+
+use wf_engine::MenuSlot;
+use wf_lang::{Json, Name, Slot, Type, Value, Word};
+
+use super::{Message, scalar};
+use crate::parse::{self, Denomination, Found};
+use crate::words::{Kind, Token, tokens};
+
+/// More values than this in one message are not read.
+const MAX_MENTIONS: usize = 64;
+/// How many tokens may stand between what a slot is called and its value: "the amount should be 50".
+const REACH: usize = 3;
+
+pub(super) struct Mention {
+    pub(super) range: Range<usize>,
+    /// `None` for an amount in another currency.
+    pub(super) value: Option<Json>,
+    /// The slots that it could fill.
+    pub(super) slots: Vec<Name>,
+    /// What stands for it when the sentence around it is classified.
+    pub(super) stand_in: String,
+    /// "Not W1000001", "instead of W1000001".
+    pub(super) withdrawn: bool,
+}
+
+impl Mention {
+    pub(super) fn repeats(&self, slot: &MenuSlot<'_>) -> bool {
+        let canonical =
+            self.value.as_ref().and_then(|value| slot.slot.ty.decode(value).ok()).map(|value| value.to_json());
+        self.slots.contains(&slot.name) && canonical.is_some() && canonical.as_ref() == slot.value
+    }
+}
+
+/// How sure it is that a value is meant for a slot.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Claim {
+    /// Its form says so: an email, an id, an amount with its currency.
+    Form,
+    Asked,
+    /// The slot is called by name just before it.
+    Named,
+}
+
+/// Where two parsers read the same text, the one listed first wins, unless the other's slot is asked for.
+fn rank(ty: &Type) -> Option<u8> {
+    match ty {
+        Type::Email => Some(0),
+        Type::Pattern(_) => Some(1),
+        Type::Date => Some(2),
+        Type::Duration => Some(3),
+        Type::Money(..) => Some(4),
+        Type::Int(_) | Type::Decimal(_) => Some(5),
+        _ => None,
+    }
+}
+
+impl Message<'_> {
+    pub(super) fn find_mentions(&mut self) {
+        let plain = tokens(&self.text, 0..self.text.len());
+        let own = self.menu.slots.iter().map(|it| (&it.name, it.slot, it.asked.is_some()));
+        let others = self
+            .menu
+            .flows
+            .iter()
+            .flat_map(|flow| self.menu.workflow.slots_of(flow))
+            .map(|(name, slot)| (name, slot, false));
+        let (mut seen, mut claims) = (Vec::new(), Vec::new());
+        for (name, slot, asked) in own.chain(others).filter(|(name, slot, _)| !slot.chosen && !name.contains('/')) {
+            let Some(rank) = rank(scalar(&slot.ty)).filter(|_| !seen.contains(&(name, &slot.ty))) else { continue };
+            seen.push((name, &slot.ty));
+            let namings = self.words.naming(slot, &plain);
+            let is_expected = asked || !namings.is_empty() || self.words[Word::Correction].occurs_in(&plain);
+            for (found, is_distinctive) in self.parse(scalar(&slot.ty), is_expected).into_iter().take(MAX_MENTIONS) {
+                let at = plain.partition_point(|token| token.range.end <= found.range.start);
+                let is_named = namings.iter().any(|naming| {
+                    (naming.end..=naming.end + REACH).contains(&at)
+                        && !plain[naming.end..at].iter().any(|it| it.word == "," || it.word.contains(char::is_numeric))
+                });
+                let claim = [(is_named, Claim::Named), (asked, Claim::Asked), (is_distinctive, Claim::Form)]
+                    .into_iter()
+                    .find(|it| it.0);
+                claims.extend(claim.map(|(_, claim)| (std::cmp::Reverse(claim), rank, found, name, slot)));
+            }
+        }
+        // An email or an id is never also a number, whatever is being asked for.
+        claims.sort_by_key(|(claim, rank, found, ..)| {
+            (*rank > 0 && !self.text[found.range.clone()].starts_with(char::is_alphabetic) || *rank > 1, *claim, *rank)
+        });
+        let mut mentions: Vec<(std::cmp::Reverse<Claim>, Mention)> = Vec::new();
+        for (claim, _, found, name, slot) in claims {
+            match mentions
+                .iter_mut()
+                .find(|(_, it)| it.range.start < found.range.end && found.range.start < it.range.end)
+            {
+                Some((first, mention))
+                    if mention.value == found.value && (*first == claim || !self.is_on_menu(name)) =>
+                {
+                    mention.slots.push(name.clone())
+                }
+                Some(_) => {}
+                None => mentions.push((
+                    claim,
+                    Mention {
+                        range: found.range,
+                        value: found.value,
+                        slots: vec![name.clone()],
+                        stand_in: stand_in(slot),
+                        withdrawn: false,
+                    },
+                )),
+            }
+        }
+        self.mentions = mentions.into_iter().map(|it| it.1).take(MAX_MENTIONS).collect();
+        self.mentions.sort_by_key(|mention| mention.range.start);
+        self.tokenise();
+    }
+
+    fn is_on_menu(&self, name: &Name) -> bool {
+        self.menu.running && self.menu.slots.iter().any(|slot| slot.name == *name)
+    }
+
+    /// Each value of a type, and whether its form alone shows what it is.
+    fn parse(&self, ty: &Type, is_expected: bool) -> Vec<(Found<Option<Json>>, bool)> {
+        fn all<T>(finds: Vec<Found<T>>, read: impl Fn(T) -> (Option<Json>, bool)) -> Vec<(Found<Option<Json>>, bool)> {
+            let one = |Found { value, range }| {
+                let (value, is_distinctive) = read(value);
+                (Found { value, range }, is_distinctive)
+            };
+            finds.into_iter().map(one).collect()
+        }
+        let text = &self.text;
+        match ty {
+            Type::Email => all(parse::emails(text), |email| (Some(email.into()), true)),
+            Type::Pattern(pattern) => {
+                let finds = self.lexicon.finders.get(&pattern.source).map(|finder| finder.find(text, is_expected));
+                all(finds.unwrap_or_default(), |id| (Some(id.into()), true))
+            }
+            Type::Date => all(parse::dates(text, self.menu.today), |date| {
+                (Some(date.to_string().into()), text.contains(char::is_numeric))
+            }),
+            Type::Duration => all(parse::durations(text), |seconds| (Some(Value::Duration(seconds).to_json()), false)),
+            Type::Money(currency, _) => all(parse::amounts(text, currency.code()), |(amount, denomination)| {
+                (
+                    (denomination != Denomination::Foreign).then(|| amount.to_string().into()),
+                    denomination != Denomination::Unmarked,
+                )
+            }),
+            _ => all(parse::numbers(text), |number| (Some(Value::Decimal(number).to_json()), false)),
+        }
+    }
+
+    fn tokenise(&mut self) {
+        let mut at = 0;
+        for (index, mention) in self.mentions.iter_mut().enumerate() {
+            let before = tokens(&self.text, at..mention.range.start);
+            let clause = before.rsplit(|token| token.kind == Kind::Break).next().unwrap_or_default();
+            mention.withdrawn =
+                self.words[Word::Instead].find(clause).any(|cue| self.words.content(&clause[cue.end..]).is_empty());
+            self.tokens.extend(before);
+            self.tokens.push(Token { word: String::new(), range: mention.range.clone(), kind: Kind::Value(index) });
+            at = mention.range.end;
+        }
+        self.tokens.extend(tokens(&self.text, at..self.text.len()));
+    }
+}
+
+/// An id stands for the thing that it names. Other values would only pull the sentence toward examples about them.
+fn stand_in(slot: &Slot) -> String {
+    let shortest = slot.called.iter().min_by_key(|name| name.len());
+    shortest.filter(|_| matches!(scalar(&slot.ty), Type::Pattern(_))).cloned().unwrap_or_default()
+}

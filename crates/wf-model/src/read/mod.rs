@@ -1,0 +1,127 @@
+//! Reading one message: its values, its agreement, and what each of its clauses asks for.
+
+mod agreement;
+mod choice;
+mod clauses;
+mod commands;
+mod free_text;
+mod mentions;
+mod senses;
+mod vocabulary;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use wf_engine::{Command, Menu, MenuSlot, Question, Reading};
+use wf_lang::{Type, Word, Workflow};
+
+use crate::classify::{Examples, Similarities};
+use crate::parse::{IdFinder, clean};
+use crate::words::Token;
+use clauses::Clause;
+use mentions::Mention;
+pub(crate) use vocabulary::Vocabulary;
+
+/// All that reading needs of one version of a workflow, short of a model.
+pub(crate) struct Lexicon {
+    vocabulary: Vocabulary,
+    pub(crate) examples: Arc<Examples>,
+    /// By pattern.
+    finders: HashMap<String, IdFinder>,
+}
+
+impl Lexicon {
+    pub(crate) fn new(workflow: &Workflow) -> Self {
+        let vocabulary = Vocabulary::new(workflow);
+        let mut finders = HashMap::new();
+        for slot in workflow.flows.values().flat_map(|flow| flow.slots.values()) {
+            if let Type::Pattern(pattern) = scalar(&slot.ty)
+                && !finders.contains_key(&pattern.source)
+            {
+                finders.extend(IdFinder::new(&pattern.source).map(|finder| (pattern.source.clone(), finder)));
+            }
+        }
+        Self { examples: Arc::new(Examples::new(workflow, &vocabulary)), vocabulary, finders }
+    }
+}
+
+/// The type of one value of a slot, which may hold a list of them.
+pub(crate) fn scalar(ty: &Type) -> &Type {
+    if let Type::List(element) = ty.required() { element.required() } else { ty.required() }
+}
+
+/// A message as far as the parsers can take it.
+pub(crate) struct Message<'a> {
+    lexicon: &'a Lexicon,
+    words: &'a Vocabulary,
+    menu: &'a Menu<'a>,
+    /// As it was typed.
+    original: &'a str,
+    text: String,
+    mentions: Vec<Mention>,
+    tokens: Vec<Token>,
+    clauses: Vec<Clause>,
+    /// The reading, where no classifier could add to it.
+    settled: Option<Reading>,
+}
+
+impl<'a> Message<'a> {
+    pub(crate) fn new(lexicon: &'a Lexicon, menu: &'a Menu<'a>) -> Self {
+        let original = menu.messages.last().map_or("", String::as_str);
+        let mut message = Self {
+            lexicon,
+            words: &lexicon.vocabulary,
+            menu,
+            original,
+            text: clean(original),
+            mentions: vec![],
+            tokens: vec![],
+            clauses: vec![],
+            settled: None,
+        };
+        if let Question::Description = menu.question {
+            message.settled =
+                Some(Reading { commands: message.described().into_iter().collect(), ..Reading::default() });
+            return message;
+        }
+        message.find_mentions();
+        message.settled = message.plain_answer();
+        if message.settled.is_none() {
+            message.split();
+        }
+        message
+    }
+
+    pub(crate) fn texts_to_classify(&self) -> Vec<String> {
+        self.clauses.iter().filter_map(|clause| clause.to_classify.clone()).collect()
+    }
+
+    /// `similarities` follow [`Self::texts_to_classify`]. Without them, only what needs no model is understood.
+    pub(crate) fn interpret(mut self, reader: &str, similarities: &[Similarities]) -> Reading {
+        let reading = self.settled.take().unwrap_or_else(|| {
+            let commands = self.commands(&self.senses(similarities));
+            let agreement = (commands.is_empty() && self.opens_with_no()).then_some(false);
+            Reading { commands, agreement, ..Reading::default() }
+        });
+        Reading { reader: reader.to_owned(), ..reading }
+    }
+
+    /// The slots being asked for, the main one first.
+    fn asked(&self) -> Vec<&'a MenuSlot<'a>> {
+        let mut asked: Vec<_> = self.menu.slots.iter().filter(|slot| slot.asked.is_some()).collect();
+        asked.sort_by_key(|slot| slot.asked);
+        asked
+    }
+
+    fn has(&self, list: Word) -> bool {
+        self.words[list].occurs_in(&self.tokens)
+    }
+
+    fn is_in_task(&self) -> bool {
+        self.menu.running
+    }
+}
+
+fn fill(slot: &wf_lang::Name, value: wf_lang::Json) -> Command {
+    Command::Fill { slot: slot.clone(), value }
+}

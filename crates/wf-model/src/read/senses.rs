@@ -1,0 +1,253 @@
+//! What each clause means: by pattern, by being an example, or by similarity. Negation can rule a meaning out.
+
+use wf_engine::{Question, Repair};
+use wf_lang::{Name, Slot, Type, Word};
+
+use super::clauses::Clause;
+use super::{Message, scalar};
+use crate::classify::{Class, Meaning, Nearness, Similarities};
+use crate::words::stem;
+
+/// Scores run from 0 to 1. These are the least at which a meaning is taken, set on the phrases in `tests/understanding`.
+const CLARIFY: f32 = 0.42;
+const ROUTE: f32 = 0.52;
+/// To leave a task that is under way, or to give something up, takes more.
+const DIGRESS: f32 = 0.60;
+const GIVE_UP: f32 = 0.66;
+const ASKED_VARIANT: f32 = 0.36;
+const VOLUNTEERED_VARIANT: f32 = 0.60;
+/// Two flows or values that are nearer than this are asked about.
+const MARGIN: f32 = 0.03;
+/// What the pending question adds to the meanings that answer it.
+const EXPECTED: f32 = 0.15;
+/// What an example loses for being negated where the clause is not, or the other way round.
+const OTHER_POLARITY: f32 = 0.2;
+/// An example found word for word inside the clause.
+const CONTAINED: f32 = 0.9;
+pub(super) const CERTAIN: f32 = 1.0;
+
+#[derive(Default)]
+pub(super) struct Sense {
+    pub(super) intent: Option<(Meaning, f32)>,
+    /// Flows that it may mean, if it means none for sure.
+    pub(super) near: Vec<Name>,
+    /// For each enum, the value that it gives.
+    pub(super) variants: Vec<(Name, Name)>,
+    /// Flows that it says the user does not want.
+    pub(super) refused: Vec<Name>,
+}
+
+impl Message<'_> {
+    pub(super) fn is_possible(&self, meaning: &Meaning) -> bool {
+        match (meaning, self.menu.question) {
+            (Meaning::Label(name, examples), Question::Listen(labels)) => {
+                labels.iter().any(|it| it.name == *name && it.examples == *examples)
+            }
+            (Meaning::Label(..), _) => false,
+            (Meaning::Repair(Repair::Skip), question) => matches!(question, Question::Slots),
+            _ => true,
+        }
+    }
+
+    /// One for each clause.
+    pub(super) fn senses(&self, similarities: &[Similarities]) -> Vec<Sense> {
+        let classes = &self.lexicon.examples.classes;
+        let is_ruled_out = |class: &&Class| {
+            self.clauses
+                .iter()
+                .any(|it| !it.is_whole && it.denies.as_ref().is_some_and(|word| class.keywords.contains(word)))
+        };
+        let ruled_out: Vec<&Class> = classes
+            .iter()
+            .filter(|class| !matches!(class.meaning, Meaning::Topic(_) | Meaning::Unrelated))
+            .filter(is_ruled_out)
+            .collect();
+        let (mut senses, mut similarities) = (Vec::<Sense>::new(), similarities.iter());
+        for clause in &self.clauses {
+            let similar = clause.to_classify.as_ref().and_then(|_| similarities.next());
+            if clause.is_whole
+                && senses.iter().any(|it| it.intent.is_some() || !it.variants.is_empty() || !it.refused.is_empty())
+            {
+                senses.push(Sense::default());
+                continue;
+            }
+            // "Don't refund that one, refund the other" names the flow again, without the negation.
+            let tokens = &self.tokens[clause.tokens.clone()];
+            let is_restated = |class: &Class| {
+                clause.denies.is_none() && tokens.iter().any(|token| class.keywords.contains(stem(&token.word)))
+            };
+            let is_open = |class: &Class| {
+                self.is_possible(&class.meaning)
+                    && (is_restated(class) || !ruled_out.iter().any(|it| it.meaning == class.meaning))
+            };
+            let is_example = |class: &Class| {
+                self.is_possible(&class.meaning) && class.examples.iter().any(|example| example.gist == clause.gist)
+            };
+            let scored = classes.iter().enumerate().filter_map(|(index, class)| match is_example(class) {
+                true => Some((&class.meaning, CERTAIN)),
+                false => is_open(class)
+                    .then(|| (&class.meaning, self.score(clause, class, similar.and_then(|it| it.0.get(index))))),
+            });
+            let mut scores: Vec<(&Meaning, f32)> = scored.collect();
+            scores.sort_by(|left, right| right.1.total_cmp(&left.1));
+            let mut sense = self.sense(clause, &scores);
+            let denied = ruled_out
+                .iter()
+                .filter(|class| clause.denies.as_ref().is_some_and(|word| class.keywords.contains(word)));
+            // "Why can't I get a refund?" does not turn one down.
+            if sense.intent.is_none() && sense.variants.is_empty() && !clause.is_question {
+                sense.refused = denied
+                    .filter_map(
+                        |class| if let Meaning::Flow(flow) = &class.meaning { Some(flow.clone()) } else { None },
+                    )
+                    .collect();
+            }
+            senses.push(sense);
+        }
+        senses
+    }
+
+    fn score(&self, clause: &Clause, class: &Class, nearness: Option<&Nearness>) -> f32 {
+        let tokens = &self.tokens[clause.tokens.clone()];
+        let is_affirmed = |at: usize| self.words.denial(&tokens[..at]).is_none_or(|word| !word.is_empty());
+        if matches!(class.meaning, Meaning::Variant(..))
+            && class.phrases.find(tokens).any(|range| is_affirmed(range.start))
+        {
+            return CONTAINED;
+        }
+        let Some(nearness) = nearness else { return 0.0 };
+        let is_action = matches!(
+            class.meaning,
+            Meaning::Flow(_) | Meaning::Label(..) | Meaning::Repair(Repair::Cancel | Repair::CancelAll | Repair::Skip)
+        );
+        let minds_polarity = is_action || matches!(class.meaning, Meaning::Variant(..));
+        let examples = class.examples.iter().zip(&nearness.examples);
+        let penalised = examples.map(|(it, near)| {
+            if minds_polarity && it.denies.is_some() != clause.denies.is_some() { near - OTHER_POLARITY } else { *near }
+        });
+        let score = 0.6 * penalised.fold(0.0, f32::max) + 0.4 * nearness.centroid;
+        // Similarity misses negation, so a negated clause acts only where an example negates the same word.
+        let is_vouched_for =
+            clause.denies.is_none() || class.examples.iter().any(|example| example.denies == clause.denies);
+        if is_action && !is_vouched_for { score.min(ROUTE - MARGIN) } else { score }
+    }
+
+    /// `scores` are in descending order.
+    fn sense(&self, clause: &Clause, scores: &[(&Meaning, f32)]) -> Sense {
+        let bonus = |meaning: &Meaning| match (meaning, self.menu.question) {
+            (Meaning::Flow(flow), Question::Proposal(flows)) if flows.contains(flow) => EXPECTED,
+            (Meaning::Label(..), _) => EXPECTED / 2.0,
+            // In a task, a bare "cancel" is about the task.
+            (Meaning::Repair(Repair::Cancel), _) => {
+                if self.is_in_task() {
+                    0.02
+                } else {
+                    -0.02
+                }
+            }
+            _ => 0.0,
+        };
+        let mut intents: Vec<_> = scores
+            .iter()
+            .filter(|it| !matches!(it.0, Meaning::Variant(..)))
+            .map(|(it, score)| (*it, score + bonus(it)))
+            .collect();
+        intents.sort_by(|left, right| right.1.total_cmp(&left.1));
+        let patterned = self.routed_by_pattern(clause).map(Meaning::Flow);
+        let best = patterned.as_ref().map(|flow| (flow, CERTAIN)).or(intents.first().copied());
+        let mut sense = Sense {
+            intent: best.filter(|(it, score)| *score >= self.threshold(it)).map(|(it, score)| (it.clone(), score)),
+            ..Sense::default()
+        };
+        let best_score = best.map_or(0.0, |it| it.1);
+        let flows = intents
+            .iter()
+            .filter_map(|(it, score)| if let Meaning::Flow(flow) = it { Some((flow, *score)) } else { None });
+        let contenders = |within: f32| {
+            flows
+                .clone()
+                .filter(move |it| it.1 >= CLARIFY && it.1 > best_score - within)
+                .map(|it| it.0.clone())
+                .take(3)
+                .collect::<Vec<_>>()
+        };
+        match &sense.intent {
+            Some((Meaning::Flow(_), score)) if *score < CERTAIN && contenders(MARGIN).len() > 1 => {
+                (sense.intent, sense.near) = (None, contenders(MARGIN))
+            }
+            Some((Meaning::Unrelated, _)) => sense.intent = None,
+            None if !self.is_in_task() || best_score >= ROUTE => sense.near = contenders(2.0 * MARGIN),
+            _ => {}
+        }
+        self.read_variants(clause, scores, &mut sense);
+        sense
+    }
+
+    fn threshold(&self, meaning: &Meaning) -> f32 {
+        let is_running = |flow: &Name| self.menu.flow.is_some_and(|it| it.name == *flow);
+        let has_answered = self.asked().iter().any(|slot| self.mentions.iter().any(|it| it.slots.contains(&slot.name)));
+        match meaning {
+            Meaning::Flow(flow) if self.is_in_task() && !is_running(flow) => {
+                DIGRESS + if has_answered { 0.05 } else { 0.0 }
+            }
+            Meaning::Repair(Repair::Cancel | Repair::CancelAll | Repair::Skip) => GIVE_UP,
+            Meaning::Repair(_) => DIGRESS,
+            _ => ROUTE,
+        }
+    }
+
+    /// The flow with the highest priority among those whose pattern matches. A negated clause matches none.
+    fn routed_by_pattern(&self, clause: &Clause) -> Option<Name> {
+        let tokens = self.tokens.get(clause.tokens.clone()).filter(|_| clause.denies.is_none())?;
+        let text = &self.text[tokens.first()?.range.start..tokens.last()?.range.end];
+        let matching = self
+            .menu
+            .flows
+            .iter()
+            .rev()
+            .flat_map(|flow| flow.patterns.iter().filter(|it| it.0.is_match(text)).map(move |it| (flow, it.1)));
+        matching.max_by_key(|it| it.1).map(|it| it.0.name.clone())
+    }
+
+    fn read_variants(&self, clause: &Clause, scores: &[(&Meaning, f32)], sense: &mut Sense) {
+        let enum_of =
+            |slot: &Slot| if let Type::Enum(values) = scalar(&slot.ty) { Some(values.name.clone()) } else { None };
+        let asked: Vec<Name> = self.asked().iter().filter_map(|it| enum_of(it.slot)).collect();
+        let variants = || {
+            scores.iter().filter_map(|(it, score)| {
+                if let Meaning::Variant(of, value) = it { Some((of, value, *score)) } else { None }
+            })
+        };
+        let nearest_other = scores.iter().find(|it| !matches!(it.0, Meaning::Variant(..)));
+        for (of, value, score) in
+            variants().filter(|it| variants().find(|first| first.0 == it.0).is_some_and(|first| first.1 == it.1))
+        {
+            let runner_up = variants().find(|it| it.0 == of && it.1 != value).map_or(0.0, |it| it.2);
+            let (is_asked, rival) = (asked.contains(of), nearest_other.map_or(0.0, |it| it.1));
+            let is_about_something_else = matches!(sense.intent, Some((Meaning::Topic(_), _))) && clause.is_question;
+            let is_taken = match sense.intent {
+                _ if is_about_something_else
+                    || score - runner_up < MARGIN
+                    || self.has(Word::Or) && score == runner_up =>
+                {
+                    false
+                }
+                _ if is_asked => {
+                    score >= ASKED_VARIANT && score + if clause.is_question { 0.0 } else { EXPECTED } >= rival
+                }
+                Some((Meaning::Repair(_), _)) => score > rival,
+                _ => score >= CONTAINED || score >= VOLUNTEERED_VARIANT && score >= rival - 0.05,
+            };
+            if !is_taken {
+                continue;
+            }
+            sense.variants.push((of.clone(), value.clone()));
+            sense.near.retain(|_| !self.is_in_task());
+            // "I don't want it any more" answers the question. It does not also start a cancellation.
+            let explains_it = self.is_in_task() && (is_asked || score >= rival);
+            if !matches!(sense.intent, Some((Meaning::Flow(_), intent)) if !explains_it || intent > score + EXPECTED) {
+                sense.intent = None;
+            }
+        }
+    }
+}

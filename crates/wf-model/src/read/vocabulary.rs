@@ -1,0 +1,81 @@
+//! A workflow's word lists, ready to match.
+
+use std::collections::HashMap;
+use std::ops::Index;
+
+use wf_lang::{Word, Workflow};
+
+use crate::words::{Kind, Phrases, Token, joined, stem, words};
+
+pub(crate) struct Vocabulary {
+    lists: Vec<Phrases>,
+    /// The spellings of "first", "second" and so on.
+    pub(super) ordinals: Vec<Phrases>,
+    /// Every phrase that asks for nothing by itself, including what slots are called.
+    idle: Phrases,
+    /// The language's bare "no", which before a pronoun answers a question and negates nothing.
+    no: Option<String>,
+    /// By a slot's `called` list.
+    called: HashMap<Vec<String>, Phrases>,
+}
+
+impl Index<Word> for Vocabulary {
+    type Output = Phrases;
+
+    fn index(&self, list: Word) -> &Phrases {
+        &self.lists[list as usize]
+    }
+}
+
+impl Vocabulary {
+    pub(super) fn new(workflow: &Workflow) -> Self {
+        let list = |word| workflow.wording.words(word);
+        let called = || workflow.flows.values().flat_map(|flow| flow.slots.values()).map(|slot| &slot.called);
+        let idle = [
+            Word::Filler,
+            Word::Polite,
+            Word::Correction,
+            Word::Different,
+            Word::Also,
+            Word::Joiner,
+            Word::Or,
+            Word::Yes,
+        ];
+        Self {
+            lists: Word::ALL.iter().map(|word| Phrases::new(list(*word))).collect(),
+            ordinals: list(Word::Ordinal).iter().map(|spellings| Phrases::new(spellings.split('|'))).collect(),
+            idle: Phrases::new(idle.into_iter().flat_map(list).chain(called().flatten())),
+            no: list(Word::No).first().map(|no| joined(&words(no))),
+            called: called().map(|called| (called.clone(), Phrases::new(called))).collect(),
+        }
+    }
+
+    /// Where a slot is called by one of its names.
+    pub(super) fn naming(&self, slot: &wf_lang::Slot, tokens: &[Token]) -> Vec<std::ops::Range<usize>> {
+        self.called.get(&slot.called).map(|called| called.find(tokens).collect()).unwrap_or_default()
+    }
+
+    /// The words that say something.
+    pub(crate) fn content(&self, tokens: &[Token]) -> Vec<Token> {
+        let mut content = self.idle.removed_from(tokens);
+        content.retain(|token| token.kind == Kind::Word && Some(&token.word) != self.no.as_ref());
+        content
+    }
+
+    /// The words without courtesies, unless there is nothing else.
+    pub(crate) fn gist(&self, tokens: &[Token]) -> String {
+        let words: Vec<Token> = tokens.iter().filter(|token| token.kind != Kind::Break).cloned().collect();
+        joined(&Some(self[Word::Polite].removed_from(&words)).filter(|rest| !rest.is_empty()).unwrap_or(words))
+    }
+
+    /// The stem of the first word that a negation applies to; empty if it has none. `None` without a negation.
+    pub(crate) fn denial(&self, tokens: &[Token]) -> Option<String> {
+        let is_answer = |at: usize| {
+            Some(&tokens[at].word) == self.no.as_ref()
+                && at == 0
+                && (tokens.len() == 1 || self[Word::Filler].leading(&tokens[1..]) > 0)
+        };
+        let negation = self[Word::Negation].find(tokens).find(|range| !is_answer(range.start))?;
+        Some(self.content(&tokens[negation.end..]).first().map_or("", |token| stem(&token.word)).to_owned())
+    }
+}

@@ -1,0 +1,122 @@
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use tokio::sync::{OnceCell, Semaphore};
+use wf_engine::{Menu, Reading};
+use wf_lang::{Name, Workflow};
+
+use crate::classify::{Classifier, Examples};
+use crate::minilm::{MiniLm, ModelSource};
+use crate::read::{Lexicon, Message};
+
+/// What reads the words that the parsers leave.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Model {
+    /// MiniLM, in process. If it cannot be had, [`Model::Lexical`] takes its place.
+    Embedded {
+        /// Where its files are, or are to be put, in place of the user's cache.
+        folder: Option<PathBuf>,
+        /// Where to download it from, in place of huggingface.co.
+        endpoint: Option<String>,
+    },
+    /// Matches words and their spelling. It needs no download, and understands no paraphrase.
+    Lexical,
+}
+
+impl Default for Model {
+    fn default() -> Self {
+        Self::Embedded { folder: None, endpoint: None }
+    }
+}
+
+pub struct Reader {
+    model: Model,
+    minilm: OnceCell<Option<Arc<MiniLm>>>,
+    /// By workflow version.
+    trained: Mutex<HashMap<Name, Arc<Trained>>>,
+    /// Inference uses several threads, so more at once would only starve the turns that need none.
+    inferences: Semaphore,
+}
+
+struct Trained {
+    lexicon: Lexicon,
+    classifier: OnceCell<Arc<Classifier>>,
+}
+
+impl Reader {
+    pub fn new(model: Model) -> Self {
+        let at_once = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(4));
+        Self { model, minilm: OnceCell::new(), trained: Mutex::default(), inferences: Semaphore::new(at_once) }
+    }
+
+    /// Gets the model and learns the workflow's examples, which the first message would otherwise wait for.
+    pub async fn warm_up(&self, workflow: &Workflow) {
+        self.classifier(&self.trained(workflow)).await;
+    }
+
+    pub async fn read(&self, menu: &Menu<'_>) -> Reading {
+        let trained = self.trained(menu.workflow);
+        let message = Message::new(&trained.lexicon, menu);
+        let texts = message.texts_to_classify();
+        if texts.is_empty() {
+            return message.interpret("parsers", &[]);
+        }
+        let classifier = self.classifier(&trained).await;
+        let name = classifier.name();
+        let _turn = self.inferences.acquire().await;
+        let scored =
+            tokio::task::spawn_blocking(move || classifier.compare(&texts)).await.map_err(|error| error.to_string());
+        match scored.flatten() {
+            Ok(similarities) => message.interpret(name, &similarities),
+            Err(cause) => {
+                tracing::error!("the {name} reader failed: {cause}");
+                message.interpret("parsers", &[])
+            }
+        }
+    }
+
+    fn trained(&self, workflow: &Workflow) -> Arc<Trained> {
+        let mut trained = self.trained.lock().unwrap_or_else(PoisonError::into_inner);
+        let train = || Arc::new(Trained { lexicon: Lexicon::new(workflow), classifier: OnceCell::new() });
+        trained.entry(workflow.hash.clone()).or_insert_with(train).clone()
+    }
+
+    async fn classifier(&self, trained: &Trained) -> Arc<Classifier> {
+        let examples: &Arc<Examples> = &trained.lexicon.examples;
+        let train = async || {
+            if let Some(minilm) = self.minilm().await {
+                let examples = examples.clone();
+                match tokio::task::spawn_blocking(move || Classifier::embedded(examples, minilm))
+                    .await
+                    .map_err(|it| it.to_string())
+                    .flatten()
+                {
+                    Ok(classifier) => return Arc::new(classifier),
+                    Err(cause) => go_on_without(&cause),
+                }
+            }
+            Arc::new(Classifier::lexical(examples.clone()))
+        };
+        trained.classifier.get_or_init(train).await.clone()
+    }
+
+    async fn minilm(&self) -> Option<Arc<MiniLm>> {
+        let Model::Embedded { folder, endpoint } = self.model.clone() else { return None };
+        let obtain = async || {
+            MiniLm::obtain(&ModelSource { folder, endpoint })
+                .await
+                .map_err(|error| go_on_without(&error))
+                .ok()
+                .map(Arc::new)
+        };
+        self.minilm.get_or_init(obtain).await.clone()
+    }
+}
+
+fn go_on_without(cause: &dyn std::fmt::Display) {
+    tracing::warn!(
+        "going on with the lexical reader, which understands less, because the embedded model cannot be had: {cause}"
+    );
+}
