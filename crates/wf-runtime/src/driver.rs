@@ -1,0 +1,191 @@
+//! One turn: steps, readings and calls until the engine replies, with a commit before each write and one at the end.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use tracing::Instrument;
+use wf_engine::{Effect, Event, Menu, Outcome, Reading, Rejection, Stamp, Step, Turn};
+use wf_lang::{Name, Workflow};
+
+use crate::inbox::Job;
+use crate::journal::Live;
+use crate::worker::{Shared, random_id};
+use crate::{Code, Error};
+
+fn clock(workflow: &Workflow) -> Event {
+    let now = Timestamp::now();
+    Event::Clock(now.as_millisecond(), workflow.time_zone.to_datetime(now).date())
+}
+
+impl Shared {
+    /// Does one job of a session's inbox. `seat` holds the session between jobs, and only ever what is on disk.
+    /// `arrival` is the turn that was the latest when the job came, or when the session was loaded.
+    pub(crate) async fn work(
+        &self,
+        id: &Name,
+        seat: &mut Option<Live>,
+        job: Job,
+        arrival: u64,
+    ) -> Result<Option<Turn>, Error> {
+        self.catch_up(id, seat).await?;
+        let (input, origin) = match job {
+            Job::Input(input, origin) => (input, origin),
+            Job::CatchUp => return Ok(None),
+            Job::Operator(event) => {
+                let live = seat.clone().ok_or_else(|| Error::no_session(id))?;
+                let turn = self.turn(id, seat, live, None, vec![event]).await?;
+                (self.announce)(&turn);
+                return Ok(Some(turn));
+            }
+        };
+        let stamp = input.stamp();
+        if let Some(stamp) = stamp.as_ref().filter(|_| seat.is_some())
+            && let Some(turn) = self.journal.answered(id, stamp).await?
+        {
+            return Ok(Some(turn));
+        }
+        let (live, mut events) = self.ready(seat, input.workflow.as_ref())?;
+        events.push(input.into_event(&live.workflow, origin, arrival)?);
+        self.turn(id, seat, live, stamp, events).await.map(Some)
+    }
+
+    /// Finishes a turn that a crash cut short at a write, then takes each deadline that has passed.
+    async fn catch_up(&self, id: &Name, seat: &mut Option<Live>) -> Result<(), Error> {
+        if let Some(live) = seat.as_ref().filter(|live| live.session.in_flight().is_some()).cloned() {
+            let lost = Event::Outcome(Outcome::Lost("the worker stopped before the outcome was recorded".into()));
+            let turn = self.turn(id, seat, live, None, vec![lost]).await?;
+            // An input with an id gets its turn by being sent again.
+            if turn.id.is_none() {
+                (self.announce)(&turn);
+            }
+        }
+        let is_due = |live: &&Live| {
+            live.session.deadline().is_some_and(|deadline| deadline <= Timestamp::now().as_millisecond())
+        };
+        while let Some(live) = seat.as_ref().filter(is_due).cloned() {
+            (self.announce)(&self.turn(id, seat, live, None, vec![Event::Deadline]).await?);
+        }
+        Ok(())
+    }
+
+    /// A copy of the session to work on, and the event that opens it or moves it to the current version.
+    fn ready(&self, seat: &Option<Live>, named: Option<&Name>) -> Result<(Live, Vec<Event>), Error> {
+        let Some(mut live) = seat.clone() else {
+            return Ok((Live::new(self.workflow(named)?.clone()), vec![Event::Open { nonce: random_id(16)? }]));
+        };
+        if let Some(named) = named.filter(|named| **named != live.workflow.name) {
+            return Err(Error::new(
+                Code::UnknownWorkflow,
+                format!("this session belongs to the workflow `{}`, not `{named}`", live.workflow.name),
+            ));
+        }
+        match self.workflows.iter().find(|it| it.name == live.workflow.name) {
+            Some(current) if current.hash != live.workflow.hash && live.session.is_between_tasks() => {
+                live.workflow = current.clone();
+                Ok((live, vec![Event::Adopt]))
+            }
+            // Its stored version may finish what it began, but a workflow that was taken down starts nothing.
+            None if live.session.is_between_tasks() => {
+                Err(self.workflow(Some(&live.workflow.name)).err().unwrap_or_else(|| Rejection::OutOfTurn.into()))
+            }
+            _ => Ok((live, vec![])),
+        }
+    }
+
+    fn workflow(&self, named: Option<&Name>) -> Result<&Arc<Workflow>, Error> {
+        let found = match (named, self.workflows.as_slice()) {
+            (None, [only]) => Some(only),
+            (named, all) => all.iter().find(|it| Some(&it.name) == named),
+        };
+        found.ok_or_else(|| {
+            let running = self.workflows.iter().map(|it| format!("`{}`", it.name)).collect::<Vec<_>>().join(", ");
+            let problem = named.map_or("the input has to name its `workflow`".into(), |named| {
+                format!("the workflow `{named}` is not running")
+            });
+            Error::new(Code::UnknownWorkflow, format!("{problem}; this worker runs {running}"))
+        })
+    }
+
+    async fn turn(
+        &self,
+        id: &Name,
+        seat: &mut Option<Live>,
+        mut live: Live,
+        stamp: Option<Stamp>,
+        mut events: Vec<Event>,
+    ) -> Result<Turn, Error> {
+        self.prepare_tools(&live.workflow).await?;
+        let number = live.session.turn() + u64::from(live.session.in_flight().is_none());
+        let span = tracing::info_span!("turn", session = &**id, turn = number);
+        events.insert(events.len().saturating_sub(1), clock(&live.workflow));
+        let mut steps = Vec::new();
+        for event in events {
+            // Nothing has changed yet, so a rejection leaves the seat as it is.
+            let effects = wf_engine::step(&live.workflow, &mut live.session, &event)?;
+            steps.push(Step(event, effects));
+        }
+        // If the turn fails from here on, only the journal knows where the session stands.
+        *seat = None;
+        let began = Instant::now();
+        let turn = self.drive(id, &mut live, stamp, steps).instrument(span.clone()).await;
+        span.in_scope(|| match &turn {
+            Ok(turn) => {
+                turn.faults.iter().for_each(|fault| tracing::warn!("{}", fault.escape_debug()));
+                tracing::info!(flow = turn.flow.as_deref(), state = turn.state.as_deref(), expects = ?turn.expects.kind, took = ?began.elapsed(), "replied");
+            }
+            Err(error) => tracing::error!("{error}"),
+        });
+        if live.session.deadline().is_some() {
+            self.deadlines_changed.notify_one();
+        }
+        *seat = turn.is_ok().then_some(live);
+        turn
+    }
+
+    async fn drive(
+        &self,
+        id: &Name,
+        live: &mut Live,
+        mut stamp: Option<Stamp>,
+        mut steps: Vec<Step>,
+    ) -> Result<Turn, Error> {
+        let workflow = live.workflow.clone();
+        loop {
+            let events = match steps.last().and_then(|step| step.1.last()).cloned() {
+                Some(Effect::Understand) => vec![Event::Reading(match Menu::of(&workflow, &live.session) {
+                    Some(menu) => self.reader.read(&menu).await,
+                    None => Reading::default(),
+                })],
+                Some(Effect::Call(call)) => {
+                    if call.retries > 0 {
+                        tokio::time::sleep(Duration::from_millis(call.backoff_millis())).await;
+                    }
+                    if call.key.is_some() {
+                        self.journal.commit(id, live, stamp.take(), std::mem::take(&mut steps)).await?;
+                    }
+                    let outcome = self.tools.call(&workflow, &call).await;
+                    match &outcome {
+                        Outcome::Ok(_) | Outcome::Refused(_) => tracing::debug!(tool = &*call.tool, "called"),
+                        Outcome::Failed(cause) | Outcome::Lost(cause) => {
+                            tracing::warn!(tool = &*call.tool, attempt = call.retries + 1, "{}", cause.escape_debug())
+                        }
+                    }
+                    // Whether a write may be tried again depends on the time.
+                    call.key.map(|_| clock(&workflow)).into_iter().chain([Event::Outcome(outcome)]).collect()
+                }
+                _ => {
+                    return self
+                        .journal
+                        .commit(id, live, stamp, steps)
+                        .await?
+                        .ok_or_else(|| Rejection::OutOfTurn.into());
+                }
+            };
+            for event in events {
+                let effects = wf_engine::step(&workflow, &mut live.session, &event)?;
+                steps.push(Step(event, effects));
+            }
+        }
+    }
+}

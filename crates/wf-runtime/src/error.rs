@@ -1,0 +1,97 @@
+use serde::{Deserialize, Serialize};
+use wf_engine::Rejection;
+use wf_store::StoreError;
+
+/// Why an input or a request was not carried out.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Code {
+    InvalidUtf8,
+    InvalidJson,
+    InvalidInput,
+    UnknownWorkflow,
+    UnknownFlow,
+    UnknownSlot,
+    InvalidValue,
+    Unauthorized,
+    Forbidden,
+    NotFound,
+    MethodNotAllowed,
+    IdConflict,
+    FixedValue,
+    StaleRequest,
+    TooLarge,
+    Busy,
+    SessionDamaged,
+    Internal,
+    Unavailable,
+}
+
+impl Code {
+    pub fn http_status(self) -> u16 {
+        match self {
+            Code::InvalidUtf8 | Code::InvalidJson | Code::InvalidInput => 400,
+            Code::UnknownWorkflow | Code::UnknownFlow | Code::UnknownSlot | Code::InvalidValue => 400,
+            Code::Unauthorized => 401,
+            Code::Forbidden => 403,
+            Code::NotFound => 404,
+            Code::MethodNotAllowed => 405,
+            Code::IdConflict | Code::FixedValue | Code::StaleRequest => 409,
+            Code::TooLarge => 413,
+            Code::Busy => 429,
+            Code::SessionDamaged | Code::Internal => 500,
+            Code::Unavailable => 503,
+        }
+    }
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
+    }
+
+    /// The line or body that a client gets.
+    pub fn to_json(&self, session: Option<&str>, id: Option<&str>) -> serde_json::Value {
+        let known =
+            [("session", session), ("id", id)].into_iter().filter_map(|(key, value)| Some((key, value?.into())));
+        known.chain([("error", serde_json::json!(self))]).collect()
+    }
+
+    pub(crate) fn no_session(session: &str) -> Self {
+        Self::new(Code::NotFound, format!("there is no session `{session}`"))
+    }
+}
+
+impl From<Rejection> for Error {
+    fn from(rejection: Rejection) -> Self {
+        let code = match rejection {
+            Rejection::UnknownFlow(_) => Code::UnknownFlow,
+            Rejection::UnknownSlot(_) => Code::UnknownSlot,
+            Rejection::InvalidValue(_) => Code::InvalidValue,
+            Rejection::Forbidden(_) => Code::Forbidden,
+            Rejection::Fixed(_) => Code::FixedValue,
+            Rejection::StaleRequest(_) => Code::StaleRequest,
+            Rejection::OutOfTurn => Code::Internal,
+        };
+        Self::new(code, rejection.to_string())
+    }
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        let code = match error {
+            StoreError::Damaged { .. } => Code::SessionDamaged,
+            StoreError::TooLarge { .. } => Code::TooLarge,
+            _ => Code::Unavailable,
+        };
+        Self::new(code, error.to_string())
+    }
+}

@@ -1,0 +1,239 @@
+//! What clients and operators send.
+
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+use sha2::{Digest, Sha256};
+use wf_engine::{After, Command, Event, Fills, Repair, Stamp, Typed};
+use wf_lang::{Json, Name, Workflow};
+
+use crate::{Code, Error};
+
+pub const DEFAULT_MAX_MESSAGE_BYTES: usize = 64 << 10;
+const MAX_ID_BYTES: usize = 200;
+/// Well under serde_json's 128, which the record around a value also has to stay within to be read back.
+pub(crate) const MAX_NESTING: usize = 32;
+
+/// Either `text`, or typed commands.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Input {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+    /// Makes a resend harmless: it gets the same turn back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workflow: Option<Name>,
+    /// The turn that the user was looking at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fill: Option<Fills>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirm: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cancel: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repair: Option<Repair>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub topic: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub facts: Option<Fills>,
+}
+
+/// How an input reached the worker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin {
+    /// It may hold `facts`, and start flows that users cannot.
+    pub backend: bool,
+    /// Its sender had the session's latest reply. If not, it counts as answering what was pending when it arrived.
+    pub in_step: bool,
+}
+
+impl Origin {
+    /// The program that runs the worker, sending one input at a time.
+    pub const LOCAL: Origin = Origin { backend: true, in_step: true };
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Approval {
+    pub request: String,
+    pub approve: bool,
+    /// The person behind the token, for the journal.
+    pub by: Option<String>,
+    pub note: Option<String>,
+}
+
+/// What an operator found out about a write whose outcome was unknown.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Resolution {
+    pub request: String,
+    pub happened: bool,
+    #[serde(default)]
+    pub result: Json,
+    pub by: Option<String>,
+    pub note: Option<String>,
+}
+
+impl Input {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: Some(text.into()), ..Self::default() }
+    }
+
+    /// Reads a JSON object as an [`Input`], an [`Approval`] or a [`Resolution`].
+    pub fn parse<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
+        let text = std::str::from_utf8(bytes).map_err(|error| {
+            Error::new(Code::InvalidUtf8, format!("the input is not UTF-8 at byte {}", error.valid_up_to()))
+        })?;
+        let text = text.trim_start_matches('\u{feff}');
+        // serde would take an array as the fields in order.
+        if !text.trim_start().starts_with('{') {
+            return Err(Error::new(
+                Code::InvalidJson,
+                "an input is a JSON object, such as {\"session\": \"s1\", \"text\": \"hello\"}",
+            ));
+        }
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
+            .map_err(|error| {
+                let (path, error) = (error.path().to_string(), error.into_inner());
+                let cause: String = error.to_string().chars().take(400).collect();
+                match error.is_data() {
+                    true if path == "." || cause.starts_with("unknown field") => Error::new(Code::InvalidInput, cause),
+                    true => Error::new(Code::InvalidInput, format!("`{path}`: {cause}")),
+                    false => Error::new(Code::InvalidJson, format!("the input is not JSON: {cause}")),
+                }
+            })
+            .and_then(|parsed| match serde_json::from_str::<serde::de::IgnoredAny>(text) {
+                Ok(_) => Ok(parsed),
+                Err(error) => Err(Error::new(Code::InvalidJson, format!("the input is not one JSON object: {error}"))),
+            })
+    }
+
+    /// The `session` and `id` of an input that cannot be read whole, as far as they come before the damage.
+    pub fn address(bytes: &[u8]) -> (Option<String>, Option<String>) {
+        struct Scan<'a>(&'a mut [Option<String>; 2]);
+
+        impl<'de> Visitor<'de> for Scan<'_> {
+            type Value = ();
+
+            fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+                while let Some((key, value)) = map.next_entry::<String, Json>()? {
+                    if let Some(index) = ["session", "id"].iter().position(|it| *it == key) {
+                        self.0[index] = value
+                            .as_str()
+                            .filter(|it| check_id("", it).is_ok() && !it.contains('\u{fffd}'))
+                            .map(str::to_owned);
+                    }
+                }
+                Ok(())
+            }
+        }
+
+        let (mut found, text) = ([None, None], String::from_utf8_lossy(bytes));
+        // It is known to be broken somewhere.
+        let _ =
+            serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).deserialize_map(Scan(&mut found));
+        found.into()
+    }
+
+    pub(crate) fn check(&self, session: &str, max_bytes: usize) -> Result<(), Error> {
+        let invalid = |message: &str| Err(Error::new(Code::InvalidInput, message));
+        self.id.as_deref().map_or(Ok(()), |id| check_id("`id`", id))?;
+        let values =
+            self.fill.iter().chain(&self.facts).flatten().map(|(name, value)| name.len() + value.to_string().len());
+        let size = self.text.as_ref().map_or(0, String::len) + values.sum::<usize>();
+        let is_too_deep =
+            self.fill.iter().chain(&self.facts).flat_map(Fills::values).any(|value| !is_shallow(value, MAX_NESTING));
+        let has_command = self.start.is_some()
+            || self.fill.as_ref().is_some_and(|it| !it.is_empty())
+            || self.confirm.is_some()
+            || self.cancel == Some(true)
+            || self.repair.is_some()
+            || self.label.is_some()
+            || self.topic.is_some();
+        match &self.text {
+            _ if size > max_bytes => {
+                Err(Error::new(Code::TooLarge, format!("the message is {size} bytes, and the limit is {max_bytes}")))
+            }
+            _ if is_too_deep => {
+                Err(Error::new(Code::TooLarge, format!("a value is nested more than {MAX_NESTING} deep")))
+            }
+            _ if self.session.as_ref().is_some_and(|named| named != session) => {
+                invalid("`session` is not the session that the input was sent to")
+            }
+            Some(_) if has_command => invalid("an input holds either `text` or typed commands"),
+            Some(text) if text.trim().is_empty() => invalid("`text` is empty"),
+            None if !has_command && self.facts.as_ref().is_none_or(Fills::is_empty) => {
+                invalid("the input has no `text`, `start`, `fill`, `confirm` or `cancel`")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn stamp(&self) -> Option<Stamp> {
+        let id = self.id.clone()?;
+        // Where it was addressed and what its sender had seen are no part of its content.
+        let content =
+            serde_json::to_vec(&Input { session: None, id: None, workflow: None, after: None, ..self.clone() }).ok()?;
+        Some(Stamp { id, digest: crate::worker::hex(&Sha256::digest(content)[..8]) })
+    }
+
+    /// `arrival` is the session's latest turn when the input came.
+    pub(crate) fn into_event(self, workflow: &Workflow, origin: Origin, arrival: u64) -> Result<Event, Error> {
+        let after = self.after.map(After::Stated).or((!origin.in_step).then_some(After::Stamped(arrival)));
+        let facts = self.facts.unwrap_or_default();
+        if !origin.backend && !facts.is_empty() {
+            return Err(Error::new(Code::Forbidden, "only a backend or an operator may send `facts`"));
+        }
+        if let Some(text) = self.text {
+            return Ok(Event::Message { text, after, facts });
+        }
+        let fill: Fills = self
+            .fill
+            .into_iter()
+            .flatten()
+            .map(|(slot, value)| (slot.clone(), wf_model::tidy(workflow, &slot, value)))
+            .collect();
+        let mut commands: Vec<Command> = match self.start {
+            Some(flow) => vec![Command::Start { flow, fill, another: false }],
+            None => fill.into_iter().map(|(slot, value)| Command::Fill { slot, value }).collect(),
+        };
+        commands.extend(
+            self.cancel.filter(|it| *it).map(|_| Repair::Cancel).into_iter().chain(self.repair).map(Command::Repair),
+        );
+        commands.extend(self.label.map(Command::Label).into_iter().chain(self.topic.map(Command::Topic)));
+        Ok(Event::Typed(Typed { commands, confirm: self.confirm, after, facts, backend: origin.backend }))
+    }
+}
+
+pub(crate) fn check_id(what: &str, id: &str) -> Result<(), Error> {
+    // The dots could not be the last part of a URL.
+    if (1..=MAX_ID_BYTES).contains(&id.len()) && !id.contains(char::is_control) && id != "." && id != ".." {
+        return Ok(());
+    }
+    Err(Error::new(
+        Code::InvalidInput,
+        format!("{what} must be 1 to {MAX_ID_BYTES} bytes without control characters, and not `.` or `..`"),
+    ))
+}
+
+pub(crate) fn is_shallow(value: &Json, depth: usize) -> bool {
+    match value {
+        Json::Array(elements) => depth > 0 && elements.iter().all(|it| is_shallow(it, depth - 1)),
+        Json::Object(entries) => depth > 0 && entries.values().all(|it| is_shallow(it, depth - 1)),
+        _ => true,
+    }
+}
