@@ -1,0 +1,130 @@
+//! What a worker leaves in its data folder for other commands: how to reach it, and where its tools are.
+
+use std::fs::{self, DirBuilder, OpenOptions, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use tokio::net::UnixListener;
+use wf_runtime::random_id;
+
+use crate::Stop;
+
+const NOTE_FILE: &str = "worker.json";
+const TOKEN_FILE: &str = "admin.token";
+/// A socket's path has to fit in 104 bytes on some systems.
+const MAX_SOCKET_PATH: usize = 100;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Note {
+    /// Only if the data folder's own path is too long to hold the socket.
+    socket: Option<PathBuf>,
+    /// Kept after the worker stops. An approval given then must reach the same tools, and not the workflow's own.
+    pub(crate) tools_at: Option<String>,
+}
+
+fn failed(path: &Path, error: impl std::fmt::Display) -> Stop {
+    Stop::Failed(format!("{}: {error}", path.display()))
+}
+
+/// Whole or not at all, and for its owner's eyes only.
+fn write_private(path: &Path, content: &[u8]) -> Result<(), Stop> {
+    let draft = path.with_extension("draft");
+    let write = || -> io::Result<()> {
+        let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+        file.write_all(content)?;
+        file.sync_all()?;
+        fs::rename(&draft, path)
+    };
+    write().map_err(|error| failed(path, error))
+}
+
+impl Note {
+    pub(crate) fn new(tools_at: Option<String>) -> Self {
+        Self { socket: None, tools_at }
+    }
+
+    pub(crate) fn read(data: &Path) -> Result<Self, Stop> {
+        let path = data.join(NOTE_FILE);
+        match fs::read(&path) {
+            Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| failed(&path, error)),
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                Ok(Self::default())
+            }
+            Err(error) => Err(failed(&path, error)),
+        }
+    }
+
+    pub(crate) fn write(&self, data: &Path) -> Result<(), Stop> {
+        write_private(&data.join(NOTE_FILE), &serde_json::to_vec(self)?)
+    }
+}
+
+/// Where the folder's worker listens, if one is running.
+pub(crate) fn socket_of(data: &Path) -> PathBuf {
+    Note::read(data).ok().and_then(|note| note.socket).unwrap_or_else(|| data.join("worker.sock"))
+}
+
+/// Removes the socket when dropped.
+pub(crate) struct Socket {
+    path: PathBuf,
+    own_folder: Option<PathBuf>,
+}
+
+impl Socket {
+    /// The caller holds the journal's lock, so any socket that is there belongs to a worker that died.
+    pub(crate) fn open(data: &Path, mut note: Note) -> Result<(Self, UnixListener), Stop> {
+        let mut socket = Self { path: std::path::absolute(data.join("worker.sock"))?, own_folder: None };
+        let _ = fs::remove_file(&socket.path);
+        if socket.path.as_os_str().len() > MAX_SOCKET_PATH {
+            let temporary = Some(std::env::temp_dir())
+                .filter(|it| it.as_os_str().len() < MAX_SOCKET_PATH - 32)
+                .unwrap_or("/tmp".into());
+            let folder = temporary.join(format!("wf-{}", random_id(8)?));
+            DirBuilder::new().mode(0o700).create(&folder).map_err(|error| failed(&folder, error))?;
+            socket = Self { path: folder.join("worker.sock"), own_folder: Some(folder) };
+            note.socket = Some(socket.path.clone());
+        }
+        let listener = UnixListener::bind(&socket.path).map_err(|error| failed(&socket.path, error))?;
+        fs::set_permissions(&socket.path, Permissions::from_mode(0o600))
+            .map_err(|error| failed(&socket.path, error))?;
+        note.write(data)?;
+        Ok((socket, listener))
+    }
+}
+
+impl Drop for Socket {
+    fn drop(&mut self) {
+        // A socket that stays behind is harmless: nobody answers on it.
+        let _ = fs::remove_file(&self.path);
+        let _ = self.own_folder.as_ref().map(fs::remove_dir);
+    }
+}
+
+/// A token from the environment. An empty one is a mistake, not a wish for none.
+pub(crate) fn token_from(variable: &str) -> Result<Option<String>, Stop> {
+    match std::env::var_os(variable).map(|token| token.to_string_lossy().trim().to_owned()) {
+        Some(token) if token.is_empty() || !token.is_ascii() => {
+            Err(Stop::Failed(format!("{variable} is set, and is empty or not ASCII")))
+        }
+        token => Ok(token),
+    }
+}
+
+pub(crate) fn admin_token(data: &Path) -> Result<String, Stop> {
+    if let Some(token) = token_from("WF_ADMIN_TOKEN")? {
+        return Ok(token);
+    }
+    let path = data.join(TOKEN_FILE);
+    match fs::read_to_string(&path) {
+        Ok(token) if token.trim().is_empty() => Err(failed(&path, "it is empty; delete it to have a new token made")),
+        Ok(token) => Ok(token.trim().to_owned()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            let token = random_id(24)?;
+            write_private(&path, format!("{token}\n").as_bytes()).map(|()| token)
+        }
+        Err(error) => Err(failed(&path, error)),
+    }
+}

@@ -1,0 +1,105 @@
+//! How a command reaches a data folder: through its worker if one is running, otherwise by opening it.
+//! Either way it speaks the HTTP API, so both ways behave alike.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use axum::body::Body;
+use axum::http::{Method, Request};
+use reqwest::{Client, Url};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use tower::ServiceExt;
+use wf_lang::Json;
+use wf_runtime::{Builder, Code, Error, StartError, Worker};
+use wf_server::Access;
+
+use crate::{Stop, control};
+
+/// How long to wait for a folder that is held by a command, or by a worker that is starting or stopping.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub(crate) enum Link {
+    Remote(Client),
+    Local(Worker),
+}
+
+impl Link {
+    /// `builder` starts a worker of our own, if the folder has none.
+    pub(crate) async fn open(data: &Path, builder: Builder) -> Result<Self, Stop> {
+        let began = Instant::now();
+        loop {
+            match builder.clone().start().await {
+                Ok(worker) => return Ok(Self::Local(worker)),
+                Err(StartError::InUse(_)) if began.elapsed() < PATIENCE => {}
+                Err(error) => return Err(error.into()),
+            }
+            let socket = control::socket_of(data);
+            if tokio::net::UnixStream::connect(&socket).await.is_ok() {
+                // An error only says that a provider is installed already.
+                #[allow(deprecated, reason = "reqwest wants a provider, though this connection has no TLS")]
+                let _ = rustls::crypto::ring::default_provider().install_default();
+                return Ok(Self::Remote(Client::builder().unix_socket(socket).no_proxy().tls_certs_only([]).build()?));
+            }
+            tokio::time::sleep(Duration::from_millis(25)).await;
+        }
+    }
+
+    pub(crate) async fn close(self) {
+        if let Self::Local(worker) = self {
+            worker.stop().await;
+        }
+    }
+
+    /// `path` is under `/v1/sessions`.
+    pub(crate) async fn get<T: DeserializeOwned>(
+        &self,
+        path: &[&str],
+        query: &[(&str, Option<String>)],
+    ) -> Result<T, Error> {
+        let mut url = url(path)?;
+        url.query_pairs_mut().extend_pairs(query.iter().filter_map(|(key, value)| Some((key, value.as_ref()?))));
+        self.send(Method::GET, url, String::new()).await
+    }
+
+    pub(crate) async fn post<T: DeserializeOwned>(&self, path: &[&str], body: Json) -> Result<T, Error> {
+        self.send(Method::POST, url(path)?, body.to_string()).await
+    }
+
+    async fn send<T: DeserializeOwned>(&self, method: Method, url: Url, body: String) -> Result<T, Error> {
+        #[derive(Deserialize)]
+        struct Refusal {
+            error: Error,
+        }
+
+        let (status, bytes) = match self {
+            Self::Remote(client) => {
+                let response = client.request(method, url).body(body).send().await.map_err(broken)?;
+                (response.status(), response.bytes().await.map_err(broken)?)
+            }
+            Self::Local(worker) => {
+                let request =
+                    Request::builder().method(method).uri(url.as_str()).body(Body::from(body)).map_err(broken)?;
+                let Ok(response) = wf_server::router(worker.clone(), Access::Owner).oneshot(request).await;
+                (response.status(), axum::body::to_bytes(response.into_body(), usize::MAX).await.map_err(broken)?)
+            }
+        };
+        match status.is_success() {
+            true => serde_json::from_slice(&bytes).map_err(broken),
+            false => Err(serde_json::from_slice::<Refusal>(&bytes).map_err(broken)?.error),
+        }
+    }
+}
+
+fn url(path: &[&str]) -> Result<Url, Error> {
+    if path.iter().any(|part| matches!(*part, "" | "." | "..") || part.contains(char::is_control)) {
+        return Err(Error::new(Code::InvalidInput, "that is not a session id"));
+    }
+    let mut url = Url::parse("http://localhost/v1/sessions").map_err(broken)?;
+    url.path_segments_mut().map_err(|()| broken("the URL has no path"))?.extend(path);
+    Ok(url)
+}
+
+fn broken(cause: impl std::fmt::Display) -> Error {
+    Error::new(Code::Unavailable, format!("no proper answer from the worker: {cause}"))
+}

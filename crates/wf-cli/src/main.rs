@@ -1,0 +1,79 @@
+//! The `wf` command. Results go to stdout, logs to stderr.
+
+mod args;
+mod check;
+mod control;
+mod link;
+mod operate;
+mod print;
+mod run;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use clap::Parser;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use args::{Cli, Command};
+
+/// Why a command did not exit with 0.
+enum Stop {
+    /// Exit 1. The command has printed what it found.
+    Finding,
+    /// Exit 2: it could not run.
+    Failed(String),
+}
+
+impl<E: std::error::Error> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Failed(error.to_string())
+    }
+}
+
+fn main() -> ExitCode {
+    let Cli { command, log } = Cli::parse();
+    // Where stdout is a conversation, a line for each turn would be noise.
+    let is_service = matches!(&command, Command::Run(run) if run.mode() == run::Mode::Service);
+    log_to_stderr(log.unwrap_or(if is_service { Level::INFO } else { Level::WARN }));
+    let result = tokio::runtime::Runtime::new().map_err(Stop::from).and_then(|runtime| {
+        let result = runtime.block_on(dispatch(command));
+        // A thread may still be waiting for a line of stdin.
+        runtime.shutdown_background();
+        result
+    });
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Stop::Finding) => ExitCode::from(1),
+        Err(Stop::Failed(message)) => {
+            print::err(&format!("error: {}", print::plain(&message)));
+            ExitCode::from(2)
+        }
+    }
+}
+
+async fn dispatch(command: Command) -> Result<(), Stop> {
+    match command {
+        Command::Run(args) => run::run(args).await,
+        Command::Check(args) => check::check(&args),
+        Command::Sessions(args) => operate::sessions(args).await,
+        Command::Show(args) => operate::show(args).await,
+        Command::Replay(args) => operate::replay(args).await,
+        Command::Approve(args) => operate::approve(args).await,
+        Command::Resolve(args) => operate::resolve(args).await,
+    }
+}
+
+fn use_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+fn log_to_stderr(level: Level) {
+    let format = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .with_ansi(use_colour(&std::io::stderr()));
+    let ours = Targets::new().with_target("wf", level).with_default(Level::WARN.min(level));
+    tracing_subscriber::registry().with(format.log_internal_errors(false)).with(ours).init();
+}

@@ -1,0 +1,114 @@
+//! `wf run` in its forms: a service, a chat prompt, JSON lines, or one message.
+
+mod lines;
+mod prompt;
+mod say;
+mod serve;
+
+use std::io::IsTerminal;
+
+use tokio::signal::unix::{SignalKind, signal};
+use wf_runtime::{Builder, LoadFailure, Model, Worker, load_workflow};
+
+use crate::args::{ModelSpec, Run};
+use crate::link::Link;
+use crate::{Stop, print, use_colour};
+use serve::Server;
+
+const DEFAULT_ADDRESS: &str = "127.0.0.1:7700";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Service,
+    Prompt,
+    Lines,
+    Say,
+}
+
+impl Run {
+    pub(crate) fn mode(&self) -> Mode {
+        match (&self.say, self.json) {
+            (Some(_), _) => Mode::Say,
+            (None, true) => Mode::Lines,
+            _ if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() => Mode::Prompt,
+            _ => Mode::Service,
+        }
+    }
+}
+
+pub(crate) async fn run(args: Run) -> Result<(), Stop> {
+    let (builder, workflow) = configure(&args)?;
+    if let Some(text) = &args.say {
+        return say::say(&args, builder.without_timers(), &workflow, text).await;
+    }
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let signalled = async move {
+        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+    };
+    let (output, screen) = (lines::Output::default(), prompt::Screen::default());
+    let builder = match args.mode() {
+        Mode::Lines => builder.on_unprompted_turn(output.announcer()),
+        Mode::Prompt => builder.on_unprompted_turn(screen.announcer()),
+        Mode::Service | Mode::Say => builder,
+    };
+    let address = args.listen.as_deref().or((args.mode() != Mode::Lines).then_some(DEFAULT_ADDRESS));
+    let worker = match Link::open(&args.data.folder, builder).await? {
+        Link::Local(worker) => worker,
+        Link::Remote(_) => {
+            let data = args.data.folder.display();
+            return Err(Stop::Failed(format!(
+                "the data folder {data} is in use by another worker: stop it, or name another folder with --data"
+            )));
+        }
+    };
+    let result = async {
+        let server = Server::start(&worker, &args, address).await?;
+        let result = match args.mode() {
+            Mode::Lines => output.converse(&worker, signalled).await,
+            Mode::Prompt => screen.converse(&worker, &args, &workflow, server.address(), signalled).await,
+            Mode::Service | Mode::Say => {
+                tokio::select! { () = async { worker.warm_up().await; std::future::pending().await } => {}, () = signalled => {} }
+                tracing::info!("stopping");
+                Ok(())
+            }
+        };
+        server.stop().await;
+        result
+    };
+    let result = result.await;
+    worker.stop().await;
+    output.flush().await;
+    result
+}
+
+/// The worker to start, and the name of the workflow that a person at the terminal talks to.
+fn configure(args: &Run) -> Result<(Builder, String), Stop> {
+    let model = match args.model {
+        ModelSpec::Embedded => Model::Embedded {
+            folder: args.model_dir.clone(),
+            endpoint: std::env::var("HF_ENDPOINT").ok().filter(|it| !it.is_empty()),
+        },
+        ModelSpec::Lexical => Model::Lexical,
+    };
+    let mut builder = Worker::builder(&args.data.folder)
+        .model(model)
+        .tools_at(args.tools_at.clone())
+        .max_message_bytes(args.max_message as usize);
+    let mut names = Vec::new();
+    for file in &args.files {
+        let workflow = load_workflow(file).map_err(|failure| match failure {
+            LoadFailure::Invalid(error) => {
+                print::err(&error.render(use_colour(&std::io::stderr())));
+                Stop::Finding
+            }
+            unreadable => unreadable.into(),
+        })?;
+        names.push(workflow.name.to_string());
+        builder = builder.workflow(workflow);
+    }
+    let wanted = args.workflow.as_ref().or(names.first()).filter(|name| names.contains(name));
+    Ok((
+        builder,
+        wanted.cloned().ok_or_else(|| Stop::Failed(format!("--workflow must be one of: {}", names.join(", "))))?,
+    ))
+}

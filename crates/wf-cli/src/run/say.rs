@@ -1,0 +1,48 @@
+//! `wf run --say`: one turn.
+
+use serde_json::json;
+use wf_runtime::{Builder, Code, History, Turn, random_id};
+
+use crate::args::Run;
+use crate::control::Note;
+use crate::link::Link;
+use crate::{Stop, print};
+
+pub(super) async fn say(args: &Run, builder: Builder, workflow: &str, text: &str) -> Result<(), Stop> {
+    let session = args.session.clone().map_or_else(|| random_id(4), Ok)?;
+    let link = Link::open(&args.data.folder, builder).await?;
+    let exchange = async {
+        if let Link::Local(_) = link {
+            Note::new(args.tools_at.clone()).write(&args.data.folder)?;
+        }
+        let history = match link.get::<History>(&[&session], &[]).await {
+            Ok(history) => Some(history),
+            Err(error) if error.code == Code::NotFound => None,
+            Err(error) => return Err(error.into()),
+        };
+        // The user wrote this message before seeing whatever has been said since their last one.
+        let is_theirs = |it: &&wf_runtime::Exchange| {
+            matches!(it.input, Some(wf_engine::Event::Message { .. } | wf_engine::Event::Typed(_)))
+                && it.turn.slots.is_some()
+        };
+        let after = history.iter().flat_map(|it| &it.turns).rfind(is_theirs).map_or(0, |it| it.turn.turn);
+        let sent: Turn =
+            link.post(&[&session, "messages"], json!({"workflow": workflow, "text": text, "after": after})).await?;
+        // A deadline or an interrupted write may have made a turn just before this one.
+        let mut missed: History = link.get(&[&session], &[]).await?;
+        missed.turns.retain(|it| (after + 1..sent.turn).contains(&it.turn.turn));
+        Ok::<_, Stop>((missed, sent))
+    };
+    let result = exchange.await;
+    link.close().await;
+    let (missed, turn) = result?;
+    if args.json {
+        print::out(&serde_json::to_string(&turn)?);
+        return Ok(());
+    }
+    missed.turns.iter().flat_map(|it| &it.turn.say).chain(&turn.say).for_each(|text| print::out(&print::plain(text)));
+    if args.session.is_none() {
+        print::err(&format!("(to continue, add --session {session})"));
+    }
+    Ok(())
+}

@@ -1,0 +1,52 @@
+//! Every error leaves in one shape, axum's own included.
+
+use axum::Json;
+use axum::extract::rejection::{PathRejection, QueryRejection};
+use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use wf_runtime::{Code, Error};
+
+pub(crate) struct Failure {
+    error: Error,
+    session: Option<String>,
+    id: Option<String>,
+}
+
+impl Failure {
+    pub(crate) fn about(error: Error, session: &str, id: Option<String>) -> Self {
+        Self { error, session: Some(session.to_owned()), id }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, session: None, id: None }
+    }
+}
+
+impl From<PathRejection> for Failure {
+    fn from(rejection: PathRejection) -> Self {
+        Error::new(Code::InvalidInput, rejection.body_text()).into()
+    }
+}
+
+impl From<QueryRejection> for Failure {
+    fn from(rejection: QueryRejection) -> Self {
+        Error::new(Code::InvalidInput, rejection.body_text()).into()
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.error.code.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let mut response =
+            (status, Json(self.error.to_json(self.session.as_deref(), self.id.as_deref()))).into_response();
+        response.headers_mut().extend(match self.error.code {
+            Code::Unauthorized => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
+            Code::Busy | Code::Unavailable => Some((RETRY_AFTER, HeaderValue::from_static("1"))),
+            _ => None,
+        });
+        response
+    }
+}

@@ -1,0 +1,122 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::rejection::{PathRejection, QueryRejection};
+use axum::extract::{Path, Query, State};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use wf_runtime::{Code, Error, History, Input, Origin, Replay, SessionList, Status, Turn};
+
+use crate::Api;
+use crate::access::{Client, Operator};
+use crate::reply::Failure;
+
+const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+const DEFAULT_PAGE: usize = 50;
+const MAX_PAGE: usize = 1_000;
+
+type Answer<T> = Result<Json<T>, Failure>;
+type Id = Result<Path<String>, PathRejection>;
+
+async fn read<T: DeserializeOwned>(api: &Api, session: &str, body: Body) -> Result<T, Failure> {
+    let limit = api.worker.max_input_bytes();
+    let parsed = match tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, limit)).await {
+        Ok(Ok(bytes)) => Input::parse(&bytes).map_err(|error| (error, Input::address(&bytes).1)),
+        Ok(Err(_)) => {
+            Err((Error::new(Code::TooLarge, format!("the body is cut short, or longer than {limit} bytes")), None))
+        }
+        Err(_) => Err((
+            Error::new(Code::InvalidInput, format!("the body did not arrive within {} s", BODY_TIMEOUT.as_secs())),
+            None,
+        )),
+    };
+    parsed.map_err(|(error, id)| Failure::about(error, session, id))
+}
+
+fn about<T>(session: &str, result: Result<T, Error>) -> Answer<T> {
+    result.map(Json).map_err(|error| Failure::about(error, session, None))
+}
+
+pub(crate) async fn health(State(api): State<Arc<Api>>) -> Answer<serde_json::Value> {
+    api.worker.health()?;
+    Ok(Json(serde_json::json!({"status": "ok"})))
+}
+
+pub(crate) async fn message(State(api): State<Arc<Api>>, client: Client, session: Id, body: Body) -> Answer<Turn> {
+    let Path(session) = session?;
+    let input: Input = read(&api, &session, body).await?;
+    let (id, is_operator) = (input.id.clone(), client.operator.is_some());
+    let turn = api.worker.send(&session, input, Origin { backend: is_operator, in_step: false }).await;
+    turn.map(|turn| Json(if is_operator { turn } else { turn.for_client() }))
+        .map_err(|error| Failure::about(error, &session, id))
+}
+
+pub(crate) async fn approval(
+    State(api): State<Arc<Api>>,
+    Operator(name): Operator,
+    session: Id,
+    body: Body,
+) -> Answer<Turn> {
+    let Path(session) = session?;
+    about(&session, api.worker.approve(&session, read(&api, &session, body).await?, name).await)
+}
+
+pub(crate) async fn resolution(
+    State(api): State<Arc<Api>>,
+    Operator(name): Operator,
+    session: Id,
+    body: Body,
+) -> Answer<Turn> {
+    let Path(session) = session?;
+    about(&session, api.worker.resolve(&session, read(&api, &session, body).await?, name).await)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ListQuery {
+    status: Option<Status>,
+    before: Option<u64>,
+    limit: Option<usize>,
+}
+
+pub(crate) async fn list(
+    State(api): State<Arc<Api>>,
+    _: Operator,
+    query: Result<Query<ListQuery>, QueryRejection>,
+) -> Answer<SessionList> {
+    let Query(ListQuery { status, before, limit }) = query?;
+    let limit = Some(limit.unwrap_or(DEFAULT_PAGE)).filter(|limit| (1..=MAX_PAGE).contains(limit));
+    let limit = limit.ok_or_else(|| Error::new(Code::InvalidInput, format!("`limit` must be from 1 to {MAX_PAGE}")))?;
+    Ok(Json(api.worker.sessions(status, before, limit).await?))
+}
+
+pub(crate) async fn show(State(api): State<Arc<Api>>, _: Operator, session: Id) -> Answer<History> {
+    let Path(session) = session?;
+    about(&session, api.worker.history(&session).await)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ReplayQuery {
+    from: Option<u64>,
+}
+
+pub(crate) async fn replay(
+    State(api): State<Arc<Api>>,
+    _: Operator,
+    session: Id,
+    query: Result<Query<ReplayQuery>, QueryRejection>,
+) -> Answer<Replay> {
+    let Path(session) = session?;
+    about(&session, api.worker.replay(&session, query?.from).await)
+}
+
+pub(crate) async fn not_found() -> Failure {
+    Error::new(Code::NotFound, "there is no such route").into()
+}
+
+pub(crate) async fn wrong_method() -> Failure {
+    Error::new(Code::MethodNotAllowed, "this route does not take that method").into()
+}
