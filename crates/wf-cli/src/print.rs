@@ -86,6 +86,7 @@ fn commands(commands: &[Command], agreement: Option<bool>) -> String {
         Command::Fill { slot, value } => format!("{slot} = {value}"),
         Command::Label(label) => format!("label {label}"),
         Command::Topic(topic) => format!("topic {topic}"),
+        Command::Why(slot) => format!("why {slot}"),
         Command::Repair(repair) => word(repair),
         Command::Clarify { flows, .. } => format!("perhaps {}", flows.join(" or ")),
         Command::Doubt { slot, why } => format!("{slot} in doubt: {}", word(why)),

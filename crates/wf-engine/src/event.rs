@@ -117,6 +117,8 @@ pub enum Command {
     /// A question that the workflow's knowledge answers.
     Topic(Name),
     Repair(Repair),
+    /// Asks why this slot is needed, whichever question is pending.
+    Why(Name),
     /// It may be one of these flows. `fill` is kept for whichever the user picks.
     Clarify {
         flows: Vec<Name>,

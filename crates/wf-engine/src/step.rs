@@ -1,6 +1,7 @@
-use wf_lang::{Phrase, Value, Workflow};
+use wf_lang::{Phrase, Type, Value, Workflow};
 
 use crate::session::{Awaiting, Current, Stored};
+use crate::task::Task;
 use crate::{Effect, Event, Session};
 
 /// An event that cannot be taken. The session is as it was.
@@ -116,6 +117,20 @@ impl Engine<'_> {
             Ok(text) => self.say(text),
             Err(error) => self.effects.push(Effect::Fault(format!("phrase `{}`: {error}", phrase.key()))),
         }
+    }
+
+    /// A task's `about`, with the id that the user gave for it, to tell it from another of the same flow.
+    pub(crate) fn describe(&self, task: &Task) -> Value {
+        let about = self.about(&task.flow).display(self.workflow.currency);
+        let mut ids = self
+            .workflow
+            .flows
+            .get(&task.flow)
+            .into_iter()
+            .flat_map(|flow| &flow.slots)
+            .filter(|(name, slot)| !name.contains('.') && matches!(slot.ty.required(), Type::Pattern(_)));
+        let id = ids.find_map(|(name, _)| task.answers.get(name)?.as_str());
+        Value::text(id.map_or(about.clone(), |id| format!("{about} ({id})")))
     }
 
     /// A flow's `about`, for a phrase.

@@ -176,6 +176,19 @@ pub struct Run {
     pub next: StateId,
 }
 
+impl Form {
+    /// `slot` may also be a field of a record slot.
+    pub fn asks_for(&self, slot: &str) -> bool {
+        let slot = slot.split('.').next().unwrap_or(slot);
+        match self {
+            Form::Value { slot: own, .. } | Form::Choice { slot: own, .. } | Form::Record { slot: own, .. } => {
+                **own == *slot
+            }
+            Form::Any(sets) => sets.iter().flat_map(|(slots, _)| slots).any(|own| **own == *slot),
+        }
+    }
+}
+
 impl Action {
     pub fn speech(&self) -> Option<&Speech> {
         match self {

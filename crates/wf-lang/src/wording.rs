@@ -40,7 +40,8 @@ keyed! {
     /// A list of words, or of example sentences, that readers use. `english.ron` has the defaults.
     Word {
         Yes "yes", No "no", Unsure "unsure", Polite "polite", Filler "filler", Negation "negation",
-        Correction "correction", Different "different", Also "also", Instead "instead", Joiner "joiner", Or "or",
+        Correction "correction", Different "different", Also "also", Instead "instead", Switch "switch", Refusal "refusal", Same "same",
+        Joiner "joiner", Or "or",
         Question "question", Becomes "becomes", Ordinal "ordinal", Last "last", All "all", Both "both", Except "except",
         Cheapest "cheapest", Dearest "dearest", Newest "newest", Oldest "oldest", Least "least", Most "most",
         Greeting "greeting", Thanks "thanks", Goodbye "goodbye", Help "help", Why "why", Repeat "repeat", Wait "wait",

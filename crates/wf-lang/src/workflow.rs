@@ -171,10 +171,14 @@ impl Flow {
 }
 
 impl Workflow {
+    /// The flow of this name, then every flow that it can run.
+    pub fn family<'a>(&'a self, flow: &str) -> impl Iterator<Item = &'a Flow> + use<'a> {
+        self.flows.get(flow).into_iter().flat_map(|flow| &flow.family).filter_map(|name| self.flows.get(name))
+    }
+
     /// The slots that a message which starts `flow` may fill: its own, then those of the flows that it can run.
     pub fn slots_of<'a>(&'a self, flow: &'a Flow) -> Vec<(&'a Name, &'a Slot)> {
         let mut seen = std::collections::HashSet::new();
-        let family = flow.family.iter().filter_map(|name| self.flows.get(name));
-        family.flat_map(|flow| &flow.slots).filter(|(name, _)| seen.insert(*name)).collect()
+        self.family(&flow.name).flat_map(|flow| &flow.slots).filter(|(name, _)| seen.insert(*name)).collect()
     }
 }

@@ -96,16 +96,24 @@ impl Phrases {
         list
     }
 
-    /// The number of tokens in the longest phrase that `tokens` start with; 0 for none.
-    pub(crate) fn leading(&self, tokens: &[Token]) -> usize {
-        let (mut phrase, mut found) = (String::new(), 0);
-        for (count, token) in (1..=self.longest).zip(tokens).take_while(|(_, token)| token.kind == Kind::Word) {
+    /// The length in tokens of each phrase that `tokens` start with, shortest first.
+    pub(crate) fn openings<'a>(&'a self, tokens: &'a [Token]) -> impl Iterator<Item = usize> + 'a {
+        let mut phrase = String::new();
+        let words = (1..=self.longest).zip(tokens).take_while(|(_, token)| token.kind == Kind::Word);
+        words.filter_map(move |(count, token)| {
             phrase.extend([if count > 1 { " " } else { "" }, &token.word]);
-            if self.known.contains(&phrase) {
-                found = count;
-            }
-        }
-        found
+            self.known.contains(&phrase).then_some(count)
+        })
+    }
+
+    /// The length of the longest of them; 0 for none.
+    pub(crate) fn leading(&self, tokens: &[Token]) -> usize {
+        self.openings(tokens).last().unwrap_or(0)
+    }
+
+    /// Whether this token alone is one of the phrases.
+    pub(crate) fn has(&self, token: &Token) -> bool {
+        token.kind == Kind::Word && self.known.contains(&token.word)
     }
 
     /// Each occurrence, as a range of tokens.

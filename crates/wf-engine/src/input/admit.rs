@@ -101,6 +101,7 @@ impl<'a> Engine<'a> {
             Command::Topic(name) if !self.workflow.topics.contains_key(name) => {
                 Err(Rejection::InvalidValue(unknown("topic", name, self.workflow.topics.keys())))
             }
+            Command::Why(slot) => self.find_slot(slot).map(|_| Admitted::Other(command.clone())),
             Command::Topic(_) | Command::Repair(_) => Ok(Admitted::Other(command.clone())),
         }
     }

@@ -1,6 +1,6 @@
 //! Answers and corrections.
 
-use wf_lang::{Action, Form, Json, Name, Phrase, Slot, Value};
+use wf_lang::{Action, Call, Form, Json, Name, Phrase, Run, Slot, Value};
 
 use super::Grasp;
 use super::admit::{Sender, Target};
@@ -24,6 +24,10 @@ impl Engine<'_> {
     ) -> Grasp {
         let listened = self.listened_for(values.first().map(|it| whole_key(&it.0)), wait);
         let mut grasp = Grasp::Aside;
+        if target == Target::Early && values.iter().any(|(name, _)| self.is_settled(name)) {
+            self.tell(Phrase::Fixed, &[]);
+            return Grasp::Missed;
+        }
         for (key, value) in values {
             let Session { tasks, values, .. } = &mut *self.session;
             let Some(task) = tasks.last_mut() else { break };
@@ -32,6 +36,7 @@ impl Engine<'_> {
                     Some(value) => task.early.insert(key, value),
                     None => task.early.remove(&key),
                 };
+                grasp = Grasp::Changed;
                 continue;
             }
             let is_asked = matches!((wait, task.place.frames.last()), (Some(Wait::Answer(slots)), Some(frame)) if slots.iter().any(|it| frame.key(it) == key));
@@ -71,6 +76,22 @@ impl Engine<'_> {
             self.session.current.prompt = Prompt::Normal;
         }
         grasp
+    }
+
+    /// Whether the slot belongs to a flow that sets a `fixed` value, which an earlier task has set already.
+    fn is_settled(&self, slot: &str) -> bool {
+        let sets_it = |action: &Action| match action {
+            Action::Set { name, .. }
+            | Action::Call(Call { into: Some(name), .. })
+            | Action::Run(Run { into: Some(name), .. }) => {
+                self.workflow.session.get(name).is_some_and(|it| it.fixed) && self.session.values.contains_key(name)
+            }
+            _ => false,
+        };
+        let family = self.session.tasks.last().into_iter().flat_map(|task| self.workflow.family(&task.flow));
+        family
+            .filter(|flow| flow.slots.contains_key(slot))
+            .all(|flow| flow.states.iter().any(|state| sets_it(&state.action)))
     }
 
     /// The slot, if the task is at a `Listen` that has an edge for it. There, a new value is no correction.

@@ -155,7 +155,7 @@ impl<'a> Engine<'a> {
             commands.extend(accepted);
         }
         grasp = grasp.max(self.carry_out(commands));
-        if let Some(agreed) = agreement.filter(|_| grasp != Grasp::Changed && grasp != Grasp::Missed) {
+        if let Some(agreed) = agreement.filter(|_| !starts && grasp != Grasp::Changed && grasp != Grasp::Missed) {
             grasp = match proposed {
                 Some(proposal) if agreed => self.propose(proposal.flows, proposal.fill, Grasp::Missed),
                 Some(_) => self.idle_prompt(),
@@ -173,6 +173,7 @@ impl<'a> Engine<'a> {
         for command in commands {
             grasp = grasp.max(match command {
                 Admitted::Other(Command::Topic(topic)) => self.answer_question(&topic),
+                Admitted::Other(Command::Why(slot)) => self.explain(Some(&slot)),
                 Admitted::Other(Command::Repair(Repair::Skip)) => {
                     skips = true;
                     Grasp::Nothing

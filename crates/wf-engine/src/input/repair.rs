@@ -1,6 +1,6 @@
 //! Inputs that are about the conversation itself. None of them uses up a re-ask.
 
-use wf_lang::{Phrase, Value};
+use wf_lang::{Action, Phrase, State, Value};
 
 use super::Grasp;
 use crate::Repair;
@@ -22,17 +22,14 @@ impl Engine<'_> {
             (Repair::Thanks, _) => self.tell(Phrase::Thanks, &[]),
             (Repair::Goodbye, _) => self.fall_silent(Phrase::Goodbye),
             (Repair::Wait, _) => self.fall_silent(Phrase::Wait),
-            (Repair::Help, _) | (Repair::Why, None) => self.tell(Phrase::Help, &[self.tasks_on_offer()]),
+            (Repair::Help, _) => self.tell(Phrase::Help, &[self.tasks_on_offer()]),
             (Repair::Question, running) => {
                 self.tell(Phrase::NoAnswer, &[]);
                 if running.is_none() {
                     self.tell(Phrase::Help, &[self.tasks_on_offer()]);
                 }
             }
-            (Repair::Why, Some(task)) => match self.reason() {
-                Some(reason) => self.say(reason),
-                None => self.tell(Phrase::Why, &[task]),
-            },
+            (Repair::Why, _) => return self.explain(None),
             (Repair::Repeat, Some(_)) => self.session.current.prompt = Prompt::Repeat,
             (Repair::Status, Some(_)) => _ = self.tell_deeds(),
             (Repair::Repeat | Repair::Status, None) => {
@@ -40,6 +37,22 @@ impl Engine<'_> {
                 self.idle_prompt();
             }
             (Repair::Skip | Repair::Cancel | Repair::CancelAll | Repair::Person, _) => return Grasp::Nothing,
+        }
+        Grasp::Aside
+    }
+
+    /// Says why a slot is asked for, or else why the pending question is.
+    pub(super) fn explain(&mut self, slot: Option<&str>) -> Grasp {
+        let flow =
+            self.session.tasks.last().map(|task| &task.flow).or(self.session.finished.as_ref().map(|it| &it.flow));
+        let mut states = flow.into_iter().flat_map(|flow| self.workflow.family(flow)).flat_map(|flow| &flow.states);
+        let asks_for_it =
+            |state: &&State| matches!((&state.action, slot), (Action::Ask(ask), Some(slot)) if ask.form.asks_for(slot));
+        let state = if slot.is_some() { states.find(asks_for_it) } else { self.state().ok() };
+        match (state.and_then(|state| self.reason(state)), flow) {
+            (Some(reason), _) => self.say(reason),
+            (None, Some(flow)) => self.tell(Phrase::Why, &[self.about(flow)]),
+            (None, None) => self.tell(Phrase::Help, &[self.tasks_on_offer()]),
         }
         Grasp::Aside
     }

@@ -66,7 +66,7 @@ impl<'a> Engine<'a> {
         if !queued {
             return self.push(task);
         }
-        self.tell(Phrase::Queued, &[self.about(&task.flow)]);
+        self.tell(Phrase::Queued, &[self.describe(&task)]);
         task.standing = Presence::Queued;
         let tasks = &mut self.session.tasks;
         let ahead = 1 + tasks.iter().rev().skip(1).take_while(|it| it.standing == Presence::Queued).count();

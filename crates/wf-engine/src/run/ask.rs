@@ -205,6 +205,12 @@ impl<'a> Engine<'a> {
         }
         let base = base.map(|it| it.eval(&self.view())).transpose()?;
         let offered = or_from.map(|choice| self.offer(&key, choice, true)).transpose()?;
+        // A whole new address does not keep the suite of the old one.
+        let answers = &self.task()?.answers;
+        let mut required = record.fields.iter().filter(|(_, field)| !field.ty.is_optional()).peekable();
+        let is_whole = required.peek().is_some()
+            && required.all(|(name, _)| answers.contains_key(format!("{key}.{name}").as_str()));
+        let base = base.filter(|_| !is_whole);
         let (mut fields, mut missing, mut all, mut begun) = (Vec::new(), Vec::new(), vec![slot.clone()], false);
         for (name, field) in &record.fields {
             let (part, task) = (Name::from(format!("{slot}.{name}")), self.task()?);

@@ -108,18 +108,17 @@ impl<'a> Engine<'a> {
     /// Brings the top task up to date with what happened while it was not running. False if it had to end.
     fn resume(&mut self) -> Result<bool, Fault> {
         let (task, today) = (self.task()?, self.session.today);
-        let (about, standing) = (self.about(&task.flow), task.standing);
-        if standing != Presence::Running && self.is_barred(&task.flow) {
-            self.hand_off(Handed::ByPolicy, Some(Phrase::Failed), None);
-            return Ok(false);
-        }
-        match standing {
+        match task.standing {
+            Presence::Running | Presence::Abandoned => {}
+            _ if self.is_barred(&task.flow) => {
+                self.hand_off(Handed::ByPolicy, Some(Phrase::Failed), None);
+                return Ok(false);
+            }
             Presence::Queued => {
-                self.tell(Phrase::Next, &[about]);
+                self.tell(Phrase::Next, &[self.describe(task)]);
                 self.task_mut()?.started = today;
             }
-            Presence::Suspended => self.tell(Phrase::Resume, &[about]),
-            Presence::Running | Presence::Abandoned => {}
+            Presence::Suspended => self.tell(Phrase::Resume, &[self.describe(task)]),
         }
         let Session { tasks, values, .. } = &mut *self.session;
         let task = tasks.last_mut().ok_or_else(astray)?;
@@ -143,10 +142,8 @@ impl<'a> Engine<'a> {
 
     /// Whether a counter that the flow shares is spent. Running it would give one more try than the counter allows.
     pub(crate) fn is_barred(&self, flow: &str) -> bool {
-        let flows = &self.workflow.flows;
-        let family = flows.get(flow).into_iter().flat_map(|flow| &flow.family).filter_map(|name| flows.get(name));
         !self.session.counters.is_empty()
-            && family.flat_map(|flow| &flow.states).any(|state| match &state.action {
+            && self.workflow.family(flow).flat_map(|flow| &flow.states).any(|state| match &state.action {
                 Action::Retry(Retry { counter: Some(name), times, .. }) => {
                     self.session.counters.get(name).is_some_and(|count| count > times)
                 }
@@ -321,9 +318,12 @@ impl<'a> Engine<'a> {
         Ok(())
     }
 
-    /// The pending state's own answer to "why?".
-    pub(crate) fn reason(&self) -> Option<String> {
-        self.state().ok()?.action.speech()?.why.as_ref()?.render(&self.view()).ok()
+    /// A state's own answer to "why?".
+    pub(crate) fn reason(&self, state: &State) -> Option<String> {
+        let why = state.action.speech()?.why.as_ref()?;
+        // Another state's reason may show values that the checks on the way to it have not yet let the user see.
+        let is_safe = state.reads.is_empty() || self.state().is_ok_and(|pending| std::ptr::eq(pending, state));
+        why.render(&self.view()).ok().filter(|_| is_safe)
     }
 
     fn view(&self) -> View<'_> {

@@ -49,6 +49,8 @@ pub(super) fn compile(table: Table<syntax::Flow>, context: &Context<'_>, report:
     for (mut flow, lowered) in heads.into_values().flatten().zip(typed) {
         for name in &lowered.chosen {
             flow.slots.entry(name.clone()).and_modify(|slot| slot.chosen = true);
+            // A choice is taken whole, so nobody fills its fields.
+            flow.slots.retain(|slot, _| slot.split_once('.').is_none_or(|(record, _)| record != &**name));
         }
         references.extend(lowered.runs.into_iter().map(|run| (flow.name.clone(), run)));
         flows.insert(

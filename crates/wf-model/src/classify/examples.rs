@@ -6,7 +6,7 @@ use wf_engine::Repair;
 use wf_lang::{Action, Caller, Name, Type, Word, Workflow};
 
 use crate::read::Vocabulary;
-use crate::words::{Phrases, stem, words};
+use crate::words::{Phrases, joined, stem, words};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Meaning {
@@ -22,6 +22,8 @@ pub(crate) enum Meaning {
 
 pub(crate) struct Examples {
     pub(crate) classes: Vec<Class>,
+    /// Words that say little about which class a sentence is of.
+    pub(super) filler: HashSet<String>,
 }
 
 pub(crate) struct Class {
@@ -31,6 +33,8 @@ pub(crate) struct Class {
     pub(crate) phrases: Phrases,
     /// Stems that stand for this class, so that negating one of them rules the class out.
     pub(crate) keywords: HashSet<String>,
+    /// Those that a quarter of its examples have, so that turning one down is turning the class down.
+    pub(crate) names: HashSet<String>,
 }
 
 pub(crate) struct Example {
@@ -107,15 +111,22 @@ impl Examples {
                 classes.push(Class::new(meaning, texts, vocabulary));
             }
         }
-        // A word that two flows share, such as "order", stands for neither.
-        let flows = || classes.iter().filter(|class| matches!(class.meaning, Meaning::Flow(_)));
-        let shared: HashSet<String> = flows()
-            .flat_map(|class| &class.keywords)
-            .filter(|word| flows().filter(|it| it.keywords.contains(*word)).count() > 1)
-            .cloned()
-            .collect();
-        classes.iter_mut().for_each(|class| class.keywords.retain(|word| !shared.contains(word)));
-        Self { classes }
+        // A word that a flow shares with another ("order") or with an answer ("broken") does not stand for the flow.
+        let owners = |word: &String| {
+            classes
+                .iter()
+                .filter(|it| {
+                    matches!(it.meaning, Meaning::Flow(_) | Meaning::Variant(..)) && it.keywords.contains(word)
+                })
+                .count()
+        };
+        let shared: HashSet<String> =
+            classes.iter().flat_map(|class| &class.keywords).filter(|word| owners(word) > 1).cloned().collect();
+        for class in classes.iter_mut().filter(|class| !matches!(class.meaning, Meaning::Variant(..))) {
+            class.keywords.retain(|word| !shared.contains(word) || class.names.contains(word));
+        }
+        let filler = [Word::Filler, Word::Polite].into_iter().flat_map(|list| workflow.wording.words(list));
+        Self { classes, filler: filler.map(|phrase| joined(&words(phrase))).collect() }
     }
 
     pub(super) fn texts(&self) -> Vec<&str> {
@@ -125,17 +136,25 @@ impl Examples {
 
 impl Class {
     fn new(meaning: Meaning, texts: Vec<String>, vocabulary: &Vocabulary) -> Self {
-        let (mut examples, mut keywords) = (Vec::new(), HashSet::new());
+        let (mut examples, mut stems) = (Vec::new(), Vec::new());
         for text in &texts {
             let tokens = words(text);
             let denies = vocabulary.denial(&tokens);
             if denies.is_none() {
-                keywords.extend(vocabulary.content(&tokens).iter().map(|token| stem(&token.word).to_owned()));
+                stems.extend(vocabulary.content(&tokens).iter().map(|token| stem(&token.word).to_owned()));
             }
             examples.push(Example { text: text.clone(), gist: vocabulary.gist(&tokens), denies });
         }
+        let mut keywords: HashSet<String> = stems.iter().cloned().collect();
         // "It doesn't work" is an example of damage, so negating "work" does not rule damage out.
         keywords.retain(|word| examples.iter().all(|example| example.denies.as_ref() != Some(word)));
-        Self { meaning, examples, phrases: Phrases::new(texts), keywords }
+        let is_common = |word: &&String| stems.iter().filter(|it| it == word).count() * 4 >= examples.len();
+        Self {
+            names: keywords.iter().filter(is_common).cloned().collect(),
+            meaning,
+            examples,
+            phrases: Phrases::new(texts),
+            keywords,
+        }
     }
 }

@@ -37,7 +37,7 @@ impl Classifier {
     }
 
     pub(crate) fn lexical(examples: Arc<Examples>) -> Self {
-        let lexical = Lexical::new(&examples.texts());
+        let lexical = Lexical::new(&examples.texts(), examples.filler.clone());
         Self::new(
             &examples,
             examples.texts().into_iter().map(|text| lexical.encode(text)).collect(),

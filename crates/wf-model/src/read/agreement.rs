@@ -1,6 +1,6 @@
 //! The strict reader of yes and no. It is the only source of a user's consent in free text, and it uses no model.
 
-use wf_engine::{Command, Question, Reading};
+use wf_engine::{Command, Question, Reading, Repair};
 use wf_lang::{Json, Type, Word};
 
 use super::{Message, fill};
@@ -13,11 +13,13 @@ impl Message<'_> {
             if let Question::Confirm(agree) = self.menu.question { Phrases::new(agree) } else { Phrases::default() };
         let agreement = self.agreement(&self.tokens, &more);
         let with = |command| Some(Reading { commands: vec![command], ..Reading::default() });
+        let is_sentence = self.tokens.iter().filter(|it| it.kind == Kind::Word).count() > 2;
         match (self.menu.question, agreement) {
             (Question::Proposal(flows), None) => {
-                let position = self
-                    .position(&self.words.content(&self.tokens), flows.len())
-                    .filter(|_| self.words.content(&self.tokens).len() == 1);
+                let mut said =
+                    self.words[Word::Polite].removed_from(&self.words[Word::Filler].removed_from(&self.tokens));
+                said.retain(|token| token.kind != Kind::Break);
+                let position = self.position(&said, flows.len()).filter(|_| said.len() == 1);
                 with(Command::Start { flow: flows.get(position?)?.clone(), fill: Default::default(), another: false })
             }
             (Question::Slots, Some(agreed)) => {
@@ -27,11 +29,8 @@ impl Message<'_> {
             }
             (Question::Listen(_), _) | (_, None) => None,
             // "I changed my mind" withdraws what is waiting, and between tasks it may be a request.
-            (Question::Waiting | Question::Open { .. }, Some(false))
-                if self.tokens.iter().filter(|it| it.kind == Kind::Word).count() > 3 =>
-            {
-                None
-            }
+            (Question::Waiting, Some(false)) if is_sentence => with(Command::Repair(Repair::Cancel)),
+            (Question::Open { .. }, Some(false)) if is_sentence => None,
             (_, agreement) => Some(Reading { agreement, ..Reading::default() }),
         }
     }
@@ -41,22 +40,23 @@ impl Message<'_> {
         let is_question = tokens.iter().any(|token| matches!(&*token.word, "?" | "¿"));
         let mut words: Vec<Token> = tokens.iter().filter(|token| token.kind != Kind::Break).cloned().collect();
         self.drop_repeated_values(&mut words)?;
-        let (mut rest, mut answer) = (words.as_slice(), None);
-        while !rest.is_empty() {
-            let lists = [
-                (&self.words[Word::Polite], None),
-                (&self.words[Word::Yes], Some(true)),
-                (more, Some(true)),
-                (&self.words[Word::No], Some(false)),
-            ];
-            let (length, says) =
-                lists.into_iter().map(|(list, says)| (list.leading(rest), says)).max_by_key(|it| it.0)?;
-            if length == 0 || says.zip(answer).is_some_and(|(says, answer)| says != answer) {
-                return None;
+        let is_only = |answers: &[&Phrases]| {
+            // For each position that phrases lead up to, whether one of them was an answer.
+            let mut reached = vec![None; words.len() + 1];
+            reached[0] = Some(false);
+            for at in 0..words.len() {
+                let Some(has_answered) = reached[at] else { continue };
+                let lists = answers.iter().map(|list| (*list, true)).chain([(&self.words[Word::Polite], has_answered)]);
+                for (length, answered) in
+                    lists.flat_map(|(list, answered)| list.openings(&words[at..]).map(move |it| (it, answered)))
+                {
+                    reached[at + length] = reached[at + length].max(Some(answered));
+                }
             }
-            (rest, answer) = (&rest[length..], answer.or(says));
-        }
-        answer.filter(|_| !is_question)
+            reached[words.len()] == Some(true)
+        };
+        let (yes, no) = (is_only(&[&self.words[Word::Yes], more]), is_only(&[&self.words[Word::No]]));
+        (yes != no && !is_question).then_some(yes)
     }
 
     /// Removes "order W1000001" where that is what the slot holds already. `None` if any value is new.

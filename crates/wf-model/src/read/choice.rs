@@ -69,15 +69,15 @@ impl Message<'_> {
         self.menu.messages.iter().rev().find_map(|message| self.choose(slot, slot.offered?, &clean(message), false))
     }
 
-    /// A correction of an earlier choice: "actually the red one".
-    pub(super) fn chosen_again(&self, senses: &[Sense]) -> Option<Command> {
-        let is_correction =
-            self.has(Word::Correction) || self.has(Word::Different) || senses.iter().all(|it| it.intent.is_none());
+    /// A correction of an earlier choice: "actually the red one". It comes with its [coverage](Self::coverage).
+    pub(super) fn chosen_again(&self, senses: &[Sense]) -> Option<(usize, Command)> {
+        let is_unasked = self.asked().is_empty() && senses.iter().all(|it| it.intent.is_none());
+        let is_correction = self.has(Word::Correction) || self.has(Word::Different) || is_unasked;
         let is_open = |slot: &&MenuSlot<'_>| {
             is_correction && slot.slot.chosen && slot.asked.is_none() && !self.text.trim_end().ends_with('?')
         };
         let by_position = self.menu.slots.iter().filter(is_open).filter(|it| it.offered.is_some()).count() == 1;
-        let mut changes = self.menu.slots.iter().filter(is_open).filter_map(|slot| {
+        let changes = self.menu.slots.iter().filter(is_open).filter_map(|slot| {
             let command = self.choose(slot, slot.offered?, &self.text, by_position && self.has(Word::Correction))?;
             let is_unchanged = match &command {
                 Command::Fill { value, .. } => Some(value) == slot.value,
@@ -88,12 +88,46 @@ impl Message<'_> {
             };
             (!is_unchanged).then_some((slot, command))
         });
-        let (slot, command) = changes.next()?;
-        Some(if changes.next().is_none() {
-            command
-        } else {
-            Command::Doubt { slot: slot.name.clone(), why: Doubt::Ambiguous }
-        })
+        let mut changes: Vec<_> = changes.map(|(slot, command)| (self.coverage(slot), slot, command)).collect();
+        changes.sort_by_key(|it| it.0);
+        let (best, slot, command) = changes.pop()?;
+        let is_clear = changes.last().is_none_or(|it| it.0 < best);
+        Some((best, if is_clear { command } else { Command::Doubt { slot: slot.name.clone(), why: Doubt::Ambiguous } }))
+    }
+
+    /// How many of the message's words a slot's options have. "The black lamp" is about the list that has both.
+    pub(super) fn coverage(&self, slot: &MenuSlot<'_>) -> usize {
+        let options = slot.offered.iter().flat_map(|it| &it.options);
+        let known: HashSet<String> =
+            options.flat_map(|it| Candidate::new(it, self.menu.workflow.currency).stems).collect();
+        self.words.content(&self.tokens).iter().filter(|token| known.contains(stem(&token.word))).count()
+    }
+
+    /// Splits a description into what it wants and what it does not, one thing to a part.
+    fn parts<'t>(&self, tokens: &'t [Token], many: bool) -> Vec<(bool, &'t [Token])> {
+        let (mut parts, mut start, mut at) = (Vec::new(), 0, 0);
+        // "Not the lamp" ends with its part, and "except the lamp and the tent" with its sentence.
+        let (mut is_wanted, mut lasts) = (true, false);
+        while at <= tokens.len() {
+            let (rest, is_break) = (&tokens[at..], tokens.get(at).is_none_or(|token| token.kind == Kind::Break));
+            let (exception, negation) =
+                (self.words[Word::Except].leading(rest), self.words[Word::Negation].leading(rest));
+            let joiner = if many || !is_wanted || self.words[Word::Or].leading(rest) > 0 {
+                self.words[Word::Joiner].leading(rest).max(self.words[Word::Or].leading(rest))
+            } else {
+                0
+            };
+            let divider = exception.max(negation).max(joiner).max(usize::from(is_break));
+            if divider > 0 {
+                // "All but the lamp" wants all.
+                parts.push((is_wanted, &tokens[start..at + self.words[Word::All].leading(rest)]));
+                lasts =
+                    exception > negation || lasts && tokens.get(at).is_some_and(|token| !is_break || token.word == ",");
+                (is_wanted, start) = (!lasts && negation == 0, at + divider);
+            }
+            at += divider.max(1);
+        }
+        parts
     }
 
     /// `is_direct` says that the user is looking at this list, so that positions mean something.
@@ -126,33 +160,16 @@ impl Message<'_> {
         let candidates: Vec<Candidate<'_>> =
             offers.iter().map(|offer| Candidate::new(offer, self.menu.workflow.currency)).collect();
         let all: Vec<Token> = tokens(text, 0..text.len()).into_iter().take(512).collect();
-        let is_divider = |token: &Token| {
-            token.kind == Kind::Break
-                || offered.many && self.words[Word::Joiner].leading(std::slice::from_ref(token)) > 0
-        };
         let (mut picked, mut unsure, mut excluded) = (Vec::new(), Vec::new(), Vec::new());
-        for part in all.split(is_divider) {
-            let exception = self.words[Word::Except]
-                .find(part)
-                .chain(self.words[Word::Negation].find(part))
-                .min_by_key(|it| it.start);
-            let (wanted, unwanted) = exception.map_or((part, &[][..]), |it| {
-                // "All but the lamp" wants all.
-                (&part[..it.start + self.words[Word::All].leading(&part[it.start..]).min(it.len())], &part[it.end..])
-            });
-            if let Some(Pick::These(these) | Pick::Between(these)) =
-                self.pick(unwanted, &candidates, offered, is_direct)
-            {
-                excluded.extend(these);
-            }
-            match self.pick(wanted, &candidates, offered, is_direct) {
+        for (is_wanted, part) in self.parts(&all, offered.many) {
+            match self.pick(part, &candidates, offered.like.as_ref().filter(|_| is_wanted), offered.many, is_direct) {
+                Some(Pick::These(these) | Pick::Between(these)) if !is_wanted => excluded.extend(these),
                 Some(Pick::These(these)) => picked.extend(these),
                 Some(Pick::Between(these)) => unsure.push(these),
-                Some(Pick::Absent) if is_direct => {
-                    return Some(Command::Doubt { slot: slot.name.clone(), why: Doubt::NoSuchOption });
+                Some(Pick::Absent) if is_wanted => {
+                    return is_direct.then(|| Command::Doubt { slot: slot.name.clone(), why: Doubt::NoSuchOption });
                 }
-                Some(Pick::Absent) => return None,
-                None => {}
+                _ => {}
             }
         }
         if picked.is_empty() && unsure.is_empty() && !excluded.is_empty() && is_direct {
@@ -184,7 +201,14 @@ impl Message<'_> {
         }
     }
 
-    fn pick(&self, part: &[Token], candidates: &[Candidate<'_>], offered: &Offered, is_direct: bool) -> Option<Pick> {
+    fn pick(
+        &self,
+        part: &[Token],
+        candidates: &[Candidate<'_>],
+        like: Option<&Value>,
+        many: bool,
+        is_direct: bool,
+    ) -> Option<Pick> {
         let mut said: Vec<Token> = self.words[Word::Polite].removed_from(&self.words[Word::Filler].removed_from(part));
         said.retain(is_meaningful);
         let is_known = |token: &Token| candidates.iter().any(|it| it.stems.contains(stem(&token.word)));
@@ -201,7 +225,7 @@ impl Message<'_> {
             fitting.push(position);
             return Some(if position < candidates.len() { Pick::Between(fitting) } else { Pick::Absent });
         }
-        let like = offered.like.as_ref().map(|like| leaves("", like));
+        let like = like.map(|like| leaves("", like));
         if let Some(like) = &like {
             // "Swap the blue one for a red one" names the old one too.
             let old = stems("", like, self.menu.workflow.currency);
@@ -210,10 +234,13 @@ impl Message<'_> {
                 named.retain(is_new);
             }
         }
-        if position.is_none()
-            && is_direct
-            && said.iter().any(|token| token.word.starts_with(char::is_numeric) && !is_known(token))
-        {
+        // "My Visa ending 1234" is not the Visa that ends otherwise. Away from the list, only a number close behind
+        // one of its words is about it.
+        let is_about_list = |at: usize| is_direct || said[at.saturating_sub(3)..at].iter().any(is_known);
+        let is_strange = |(at, token): (usize, &Token)| {
+            token.word.starts_with(char::is_numeric) && !is_known(token) && is_about_list(at)
+        };
+        if position.is_none() && said.iter().enumerate().any(is_strange) {
             return Some(Pick::Absent);
         }
         let mut fitting = having(&named);
@@ -221,7 +248,7 @@ impl Message<'_> {
             return Some(Pick::Absent);
         }
         let (all, both) = (self.words[Word::All].occurs_in(part), self.words[Word::Both].occurs_in(part));
-        if (all && (is_direct || !named.is_empty()) || both && fitting.len() == 2) && offered.many {
+        if (all && (is_direct || !named.is_empty()) || both && fitting.len() == 2) && many {
             return Some(Pick::These(fitting));
         }
         if let Some(extreme) = self.extreme(part, candidates, &fitting, is_direct) {

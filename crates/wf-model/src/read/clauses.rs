@@ -60,10 +60,7 @@ impl Message<'_> {
         let tokens = &self.tokens[range.clone()];
         let words: Vec<Token> = tokens.iter().filter(|token| token.kind != Kind::Break).cloned().collect();
         let gist = self.words.gist(tokens);
-        let opening = words
-            .iter()
-            .position(|token| self.words[Word::Polite].leading(std::slice::from_ref(token)) == 0)
-            .unwrap_or(0);
+        let opening = words.iter().position(|token| !self.words[Word::Polite].has(token)).unwrap_or(0);
         let mark = self.tokens.get(range.end).or(tokens.last());
         let content = self.words[Word::Negation].removed_from(&self.words.content(&words));
         // "I don't want it" has no content words, and still says something.

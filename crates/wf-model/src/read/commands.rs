@@ -36,6 +36,12 @@ impl<'a> Message<'a> {
                 }
                 Some(Meaning::Topic(topic)) => asides.push(Command::Topic(topic.clone())),
                 Some(Meaning::Label(label, _)) => asides.push(Command::Label(label.clone())),
+                Some(Meaning::Repair(Repair::Why)) => {
+                    let named = self.menu.slots.iter().find(|it| {
+                        !self.words.naming(it.slot, &self.tokens[self.clauses[clause].tokens.clone()]).is_empty()
+                    });
+                    asides.push(named.map_or(Command::Repair(Repair::Why), |it| Command::Why(it.name.clone())));
+                }
                 Some(Meaning::Repair(repair)) => asides.push(Command::Repair(*repair)),
                 _ => {}
             }
@@ -43,16 +49,19 @@ impl<'a> Message<'a> {
         self.drop_background(&mut requests, senses);
         let given = self.given(senses);
         let mut commands = self.assign(&requests, &given);
-        if !commands.iter().any(|it| matches!(it, Command::Start { .. })) {
-            commands.extend(self.named_texts().into_iter().chain(self.chosen_again(senses)));
+        if !commands
+            .iter()
+            .any(|it| matches!(it, Command::Start { flow, another, .. } if *another || !self.is_running(flow)))
+        {
+            commands.extend(self.named_texts().into_iter().chain(self.chosen_again(senses).map(|it| it.1)));
             let reopened = self.reopened(&commands, senses);
             commands.extend(reopened);
         }
-        let turns_down = |sense: &Sense| {
-            sense.refused.iter().any(|flow| !self.is_in_task() || self.menu.flow.is_some_and(|it| it.name == *flow))
-        };
+        let turns_down = |sense: &Sense| sense.refused.iter().any(|flow| !self.is_in_task() || self.is_running(flow));
         let is_correction = commands.iter().any(|it| matches!(it, Command::Fill { .. }));
-        if senses.iter().any(turns_down)
+        let switches =
+            self.is_in_task() && self.has(Word::Switch) && requests.iter().any(|it| !self.is_running(&it.flow.name));
+        if (switches || senses.iter().any(turns_down))
             && !is_correction
             && (self.is_in_task() || commands.is_empty() && asides.is_empty())
         {
@@ -114,7 +123,11 @@ impl<'a> Message<'a> {
                 value: it.value.clone(),
                 slots: it.slots.clone(),
             }));
-            for (of, value) in &sense.variants {
+            // A clause that only hints at a value yields to one that states another.
+            let is_outdone = |of: &Name, score: f32| {
+                senses.iter().flat_map(|it| &it.variants).any(|it| it.0 == *of && it.2 > score + 0.1)
+            };
+            for (of, value, _) in sense.variants.iter().filter(|it| !is_outdone(&it.0, it.2)) {
                 let takes =
                     |slot: &Slot| !slot.chosen && matches!(scalar(&slot.ty), Type::Enum(values) if values.name == *of);
                 let asked: Vec<Name> =
@@ -148,9 +161,43 @@ impl<'a> Message<'a> {
             let clauses =
                 if index == 0 { 0 } else { request.clause }..requests.get(index + 1).map_or(usize::MAX, |it| it.clause);
             let (own, shared): (Vec<&Given>, _) = given.iter().partition(|it| clauses.contains(&it.clause));
+            let referred = if own.iter().chain(&shared).any(|it| self.names_subject(it)) {
+                vec![]
+            } else {
+                self.referred_to(request)
+            };
+            let shared: Vec<&Given> = shared
+                .into_iter()
+                .chain(referred.iter().filter(|it| given.iter().all(|given| given.slots != it.slots)))
+                .collect();
             commands.extend(self.commands_for(request.flow, &own, &shared, true).into_iter().flatten());
         }
         commands
+    }
+
+    fn names_subject(&self, given: &Given) -> bool {
+        self.menu
+            .slots
+            .iter()
+            .any(|it| given.slots.contains(&it.name) && matches!(it.slot.ty.required(), Type::Pattern(_)))
+    }
+
+    /// "Cancel it" means what the last task was about, so that task's ids and emails serve again.
+    fn referred_to(&self, request: &Request<'a>) -> Vec<Given> {
+        let refers = self.words[Word::Same].occurs_in(&self.tokens[self.clauses[request.clause].tokens.clone()])
+            && !self.has(Word::Different)
+            && !matches!(self.menu.question, Question::Open { wrote: true })
+            && self.menu.flow.is_some_and(|flow| flow.name != request.flow.name);
+        let identifying = self
+            .menu
+            .slots
+            .iter()
+            .filter(|it| refers && matches!(it.slot.ty.required(), Type::Pattern(_) | Type::Email));
+        identifying
+            .filter_map(|it| {
+                Some(Given { clause: request.clause, value: Some(it.value?.clone()), slots: vec![it.name.clone()] })
+            })
+            .collect()
     }
 
     /// `shared` values stand with another request, and serve this one where it has none of its own.
@@ -178,9 +225,13 @@ impl<'a> Message<'a> {
         for (name, slot) in
             slots.iter().filter(|it| Some(it.0) == subject).chain(slots.iter().filter(|it| Some(it.0) != subject))
         {
+            // A value that fits two slots goes to neither, unless only one of them is the flow's own.
+            let is_rival =
+                |other: &Name| other != *name && (flow.slots.contains_key(other) || !flow.slots.contains_key(*name));
             let of = |given: &[&Given]| {
                 let is_only = |it: &Given| {
-                    it.slots.contains(name) && !slots.iter().any(|other| other.0 != *name && it.slots.contains(other.0))
+                    it.slots.contains(name)
+                        && !slots.iter().any(|other| is_rival(other.0) && it.slots.contains(other.0))
                 };
                 let mut values: Vec<Option<Json>> = Vec::new();
                 given
@@ -234,10 +285,10 @@ impl<'a> Message<'a> {
                         || !is_requested && matches!(self.menu.question, Question::Open { wrote: false })
                 }
                 // A request that waits for somebody is not withdrawn on a guess.
-                Question::Waiting => corrects || !other_subject && !is_requested,
+                Question::Waiting => corrects,
                 _ => true,
             };
-        let is_implied = is_current && other_subject && (adds || self.is_in_task());
+        let is_implied = is_current && other_subject && !first.is_empty() && (adds || self.is_in_task());
         if !continues && !is_requested && !is_implied {
             return None;
         }
@@ -294,11 +345,8 @@ impl<'a> Message<'a> {
         let takes_all = |flow: &&&Flow| {
             given.iter().all(|it| self.menu.workflow.slots_of(flow).iter().any(|slot| it.slots.contains(slot.0)))
         };
-        let mut flows: Vec<Name> = senses
-            .iter()
-            .flat_map(|it| it.near.clone())
-            .filter(|flow| !self.is_in_task() || self.menu.flow.is_none_or(|it| it.name != *flow))
-            .collect();
+        let mut flows: Vec<Name> =
+            senses.iter().flat_map(|it| it.near.clone()).filter(|flow| !self.is_running(flow)).collect();
         let is_about_values = !self.is_in_task() && !given.is_empty();
         if is_about_values {
             let fitting: Vec<Name> =

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use wf_engine::{Command, MenuSlot, Question};
+use wf_engine::{Command, MenuSlot, Question, Repair};
 use wf_lang::{Json, Type, Word};
 
 use super::senses::{CERTAIN, Sense};
@@ -27,7 +27,7 @@ impl Message<'_> {
         let is_own_flow = |meaning: &Meaning| matches!(meaning, Meaning::Flow(flow) if self.menu.flow.is_some_and(|it| it.name == *flow));
         let is_courtesy = |meaning: &Meaning| {
             self.clauses.len() > 1
-                && matches!(meaning, Meaning::Repair(wf_engine::Repair::Thanks | wf_engine::Repair::Greeting))
+                && matches!(meaning, Meaning::Repair(Repair::Thanks | Repair::Greeting | Repair::Goodbye))
         };
         let is_aside = meanings().any(|(clause, (meaning, score))| {
             !is_own_flow(meaning)
@@ -35,6 +35,10 @@ impl Message<'_> {
                 && (*score >= OVERRIDES_ANSWER || clause.is_question && !matches!(meaning, Meaning::Flow(_)))
         });
         if let Some((slot, offered)) = asked.iter().find_map(|slot| Some((slot, slot.offered?))).filter(|_| !is_aside) {
+            let earlier = self.chosen_again(senses).filter(|(coverage, _)| *coverage > self.coverage(slot));
+            if let Some((_, correction)) = earlier {
+                return Some(vec![correction]);
+            }
             // Beside a record's fields, or a `Listen`'s labels, a list is only one way to answer.
             let is_only_way = slot.slot.chosen && matches!(self.menu.question, Question::Slots);
             let is_other_way = !is_only_way
@@ -85,13 +89,27 @@ impl Message<'_> {
     /// slots in order, if there are exactly as many parts as slots.
     fn in_order(&self, texts: &[&MenuSlot<'_>]) -> Option<Vec<Command>> {
         let is_divider = |token: &crate::words::Token| {
-            token.kind != Kind::Word && token.word != "."
-                || self.words[Word::Joiner].leading(std::slice::from_ref(token)) > 0
+            token.kind != Kind::Word && token.word != "." || self.words[Word::Joiner].has(token)
         };
         let mut parts: Vec<Vec<Range<usize>>> = Vec::new();
-        for part in self.tokens.split(is_divider).filter(|part| !self.words.content(part).is_empty()) {
+        // "My zip code is 78701" is all about its value.
+        let is_value = |token: &crate::words::Token| matches!(token.kind, Kind::Value(_));
+        let lead_ins = self.tokens.split_inclusive(is_divider).map(|part| {
+            let naming = self
+                .menu
+                .slots
+                .iter()
+                .filter(|it| !is_text(it))
+                .flat_map(|it| self.words.naming(it.slot, part))
+                .map(|it| it.start)
+                .min();
+            &part[..naming
+                .filter(|_| part.last().is_some_and(is_value))
+                .unwrap_or(part.len() - usize::from(part.last().is_some_and(is_divider)))]
+        });
+        for part in lead_ins.filter(|part| !self.words.content(part).is_empty()) {
             let opening = if parts.is_empty() {
-                part.iter().take_while(|it| self.words[Word::Filler].leading(std::slice::from_ref(*it)) > 0).count()
+                part.iter().take_while(|it| self.words[Word::Filler].has(it)).count()
             } else {
                 0
             };
@@ -157,11 +175,7 @@ impl Message<'_> {
             let mut others = self.menu.slots.iter().flat_map(|it| {
                 self.words.naming(it.slot, &self.tokens[*start..]).into_iter().map(|naming| start + naming.start)
             });
-            let joined = |at: &usize| {
-                self.tokens[*start..*at]
-                    .iter()
-                    .rposition(|it| self.words[Word::Joiner].leading(std::slice::from_ref(it)) > 0)
-            };
+            let joined = |at: &usize| self.tokens[*start..*at].iter().rposition(|it| self.words[Word::Joiner].has(it));
             let next_slot = others.find_map(|at| joined(&at)).map_or(self.tokens.len(), |at| start + at);
             let words =
                 self.tokens[*start..next_slot].split(|token| token.kind == Kind::Break && token.word != ".").next()?;

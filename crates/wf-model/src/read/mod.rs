@@ -100,8 +100,10 @@ impl<'a> Message<'a> {
     pub(crate) fn interpret(mut self, reader: &str, similarities: &[Similarities]) -> Reading {
         let reading = self.settled.take().unwrap_or_else(|| {
             let commands = self.commands(&self.senses(similarities));
-            let agreement = (commands.is_empty() && self.opens_with_no()).then_some(false);
-            Reading { commands, agreement, ..Reading::default() }
+            match commands.iter().all(|it| matches!(it, Command::Clarify { .. })) && self.opens_with_no() {
+                true => Reading { agreement: Some(false), ..Reading::default() },
+                false => Reading { commands, ..Reading::default() },
+            }
         });
         Reading { reader: reader.to_owned(), ..reading }
     }

@@ -31,8 +31,8 @@ pub(super) struct Sense {
     pub(super) intent: Option<(Meaning, f32)>,
     /// Flows that it may mean, if it means none for sure.
     pub(super) near: Vec<Name>,
-    /// For each enum, the value that it gives.
-    pub(super) variants: Vec<(Name, Name)>,
+    /// For each enum, the value that it gives, and its score.
+    pub(super) variants: Vec<(Name, Name, f32)>,
     /// Flows that it says the user does not want.
     pub(super) refused: Vec<Name>,
 }
@@ -91,11 +91,14 @@ impl Message<'_> {
             let mut scores: Vec<(&Meaning, f32)> = scored.collect();
             scores.sort_by(|left, right| right.1.total_cmp(&left.1));
             let mut sense = self.sense(clause, &scores);
-            let denied = ruled_out
-                .iter()
-                .filter(|class| clause.denies.as_ref().is_some_and(|word| class.keywords.contains(word)));
+            let denied =
+                ruled_out.iter().filter(|class| clause.denies.as_ref().is_some_and(|word| class.names.contains(word)));
             // "Why can't I get a refund?" does not turn one down.
-            if sense.intent.is_none() && sense.variants.is_empty() && !clause.is_question {
+            if sense.intent.is_none()
+                && sense.variants.is_empty()
+                && !clause.is_question
+                && self.words[Word::Refusal].occurs_in(tokens)
+            {
                 sense.refused = denied
                     .filter_map(
                         |class| if let Meaning::Flow(flow) = &class.meaning { Some(flow.clone()) } else { None },
@@ -110,16 +113,31 @@ impl Message<'_> {
     fn score(&self, clause: &Clause, class: &Class, nearness: Option<&Nearness>) -> f32 {
         let tokens = &self.tokens[clause.tokens.clone()];
         let is_affirmed = |at: usize| self.words.denial(&tokens[..at]).is_none_or(|word| !word.is_empty());
-        if matches!(class.meaning, Meaning::Variant(..))
-            && class.phrases.find(tokens).any(|range| is_affirmed(range.start))
-        {
+        let shortest = match class.meaning {
+            Meaning::Variant(..) => 1,
+            Meaning::Repair(Repair::Person | Repair::Wait) => 2,
+            _ => usize::MAX,
+        };
+        if class.phrases.find(tokens).any(|range| range.len() >= shortest && is_affirmed(range.start)) {
             return CONTAINED;
         }
-        let Some(nearness) = nearness else { return 0.0 };
+        // "It isn't damaged" says what the value is not, and "I don't want a refund" is no reason for one.
+        let rules_out = |other: &Class, word: &String| match (&other.meaning, &class.meaning) {
+            (Meaning::Variant(theirs, _), Meaning::Variant(own, _)) => theirs == own && other.keywords.contains(word),
+            (Meaning::Flow(_), Meaning::Variant(..)) => other.names.contains(word),
+            _ => false,
+        };
+        let is_denied = |word| self.lexicon.examples.classes.iter().any(|other| rules_out(other, word));
+        let only_denies =
+            clause.denies.as_ref().is_some_and(|word| self.words.content(tokens).len() <= 2 && is_denied(word));
+        let Some(nearness) = nearness.filter(|_| !only_denies) else { return 0.0 };
         let is_action = matches!(
             class.meaning,
             Meaning::Flow(_) | Meaning::Label(..) | Meaning::Repair(Repair::Cancel | Repair::CancelAll | Repair::Skip)
         );
+        // "Don't cancel" is no question about cancelling.
+        let is_action =
+            is_action || matches!(class.meaning, Meaning::Topic(_)) && clause.denies.is_some() && !clause.is_question;
         let minds_polarity = is_action || matches!(class.meaning, Meaning::Variant(..));
         let examples = class.examples.iter().zip(&nearness.examples);
         let penalised = examples.map(|(it, near)| {
@@ -156,7 +174,9 @@ impl Message<'_> {
         let patterned = self.routed_by_pattern(clause).map(Meaning::Flow);
         let best = patterned.as_ref().map(|flow| (flow, CERTAIN)).or(intents.first().copied());
         let mut sense = Sense {
-            intent: best.filter(|(it, score)| *score >= self.threshold(it)).map(|(it, score)| (it.clone(), score)),
+            intent: best
+                .filter(|(it, score)| *score >= self.threshold(it, clause))
+                .map(|(it, score)| (it.clone(), score)),
             ..Sense::default()
         };
         let best_score = best.map_or(0.0, |it| it.1);
@@ -176,6 +196,13 @@ impl Message<'_> {
                 (sense.intent, sense.near) = (None, contenders(MARGIN))
             }
             Some((Meaning::Unrelated, _)) => sense.intent = None,
+            // To "Cancel the order?", "cancel it" may mean either answer.
+            Some((Meaning::Repair(Repair::Cancel), _))
+                if matches!(self.menu.question, Question::Confirm(_))
+                    && flows.clone().any(|(flow, score)| score >= CERTAIN && self.is_running(flow)) =>
+            {
+                sense.intent = None
+            }
             None if !self.is_in_task() || best_score >= ROUTE => sense.near = contenders(2.0 * MARGIN),
             _ => {}
         }
@@ -183,15 +210,22 @@ impl Message<'_> {
         sense
     }
 
-    fn threshold(&self, meaning: &Meaning) -> f32 {
-        let is_running = |flow: &Name| self.menu.flow.is_some_and(|it| it.name == *flow);
+    pub(super) fn is_running(&self, flow: &Name) -> bool {
+        self.is_in_task() && self.menu.flow.is_some_and(|it| it.name == *flow)
+    }
+
+    fn threshold(&self, meaning: &Meaning, clause: &Clause) -> f32 {
         let has_answered = self.asked().iter().any(|slot| self.mentions.iter().any(|it| it.slots.contains(&slot.name)));
         match meaning {
-            Meaning::Flow(flow) if self.is_in_task() && !is_running(flow) => {
+            Meaning::Flow(flow) if self.is_in_task() && !self.is_running(flow) => {
                 DIGRESS + if has_answered { 0.05 } else { 0.0 }
             }
-            Meaning::Repair(Repair::Cancel | Repair::CancelAll | Repair::Skip) => GIVE_UP,
+            Meaning::Repair(Repair::Cancel | Repair::CancelAll | Repair::Skip) => {
+                GIVE_UP + if self.clauses.len() > 1 { EXPECTED } else { 0.0 }
+            }
             Meaning::Repair(_) => DIGRESS,
+            // A remark beside something else is seldom a question in disguise.
+            Meaning::Topic(_) if !clause.is_question && self.clauses.len() > 1 => CONTAINED,
             _ => ROUTE,
         }
     }
@@ -241,7 +275,7 @@ impl Message<'_> {
             if !is_taken {
                 continue;
             }
-            sense.variants.push((of.clone(), value.clone()));
+            sense.variants.push((of.clone(), value.clone(), score));
             sense.near.retain(|_| !self.is_in_task());
             // "I don't want it any more" answers the question. It does not also start a cancellation.
             let explains_it = self.is_in_task() && (is_asked || score >= rival);

@@ -62,10 +62,12 @@ impl Vocabulary {
         content
     }
 
-    /// The words without courtesies, unless there is nothing else.
+    /// The words without courtesies and an opening "ok" or "actually", unless there is nothing else.
     pub(crate) fn gist(&self, tokens: &[Token]) -> String {
         let words: Vec<Token> = tokens.iter().filter(|token| token.kind != Kind::Break).cloned().collect();
-        joined(&Some(self[Word::Polite].removed_from(&words)).filter(|rest| !rest.is_empty()).unwrap_or(words))
+        let words = Some(self[Word::Polite].removed_from(&words)).filter(|rest| !rest.is_empty()).unwrap_or(words);
+        let is_opener = |token: &Token| self[Word::Yes].has(token) || self[Word::Correction].has(token);
+        joined(&words[usize::from(words.len() > 1 && is_opener(&words[0]))..])
     }
 
     /// The stem of the first word that a negation applies to; empty if it has none. `None` without a negation.
@@ -73,7 +75,7 @@ impl Vocabulary {
         let is_answer = |at: usize| {
             Some(&tokens[at].word) == self.no.as_ref()
                 && at == 0
-                && (tokens.len() == 1 || self[Word::Filler].leading(&tokens[1..]) > 0)
+                && (tokens.len() == 1 || self[Word::Filler].has(&tokens[1]) || self[Word::Negation].has(&tokens[1]))
         };
         let negation = self[Word::Negation].find(tokens).find(|range| !is_answer(range.start))?;
         Some(self.content(&tokens[negation.end..]).first().map_or("", |token| stem(&token.word)).to_owned())
