@@ -1,0 +1,141 @@
+//! The readers against the phrases in `tests/understanding`, with the real engine making the menus.
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+use wf_engine::{Command, Effect, Event, Menu, Outcome, Reading, Session, step};
+use wf_lang::{Json, Workflow};
+use wf_model::{Model, Reader};
+
+fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
+
+fn load(path: &str) -> Workflow {
+    let path = repository(path);
+    let read = |named: &str| std::fs::read(path.with_file_name(named)).map_err(|error| error.to_string());
+    wf_lang::load("root.ron", &std::fs::read(&path).unwrap(), &mut { read }).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn items(rows: &[&str]) -> Json {
+    rows.iter()
+        .map(|row| {
+            ["id", "name", "colour", "size", "price", "bought"].into_iter().zip(row.split(' ')).collect::<Json>()
+        })
+        .collect()
+}
+
+/// Every order is Ana's and can be refunded, but the third is pending and the fifth needs a supervisor.
+fn tool(name: &str, args: &Json) -> Json {
+    let id = args["order_id"].as_str().unwrap_or_default();
+    match name {
+        "find_order" => json!({
+            "id": id, "email": "ana@example.com", "item": "headphones", "delivered_on": "2026-03-01",
+            "total": if id == "W1000005" { "649.00" } else { "49.90" },
+            "status": if id == "W1000003" { "pending" } else { "delivered" },
+        }),
+        "by_email" | "by_name" => json!("ana"),
+        "profile" => json!({
+            "address": {"street": "12 Oak St", "city": "Austin", "zip": "78701"}, "credit": "10.00",
+            "earlier": [{"street": "3 Elm Rd", "city": "Denver", "zip": "80202"}, {"street": "9 Bay Ave", "city": "Miami", "zip": "33101"}],
+        }),
+        "owned" => items(&[
+            "a1 bottle blue small 20 2026-01-05",
+            "a2 bottle green large 25 2026-02-01",
+            "a3 lamp white tall 60 2026-02-20",
+            "a4 tent orange large 200 2025-07-01",
+        ]),
+        "stock" => items(&["s1 bottle red small 21", "s2 bottle red large 26", "s3 bottle yellow small 18"]),
+        _ => json!({"refund_id": "R1", "id": id}),
+    }
+}
+
+/// Runs a turn, and gives its readings.
+async fn turn(workflow: &Workflow, reader: &Reader, session: &mut Session, text: &str) -> Vec<Reading> {
+    let (mut event, mut readings) =
+        (Event::Message { text: text.into(), after: None, facts: Default::default() }, vec![]);
+    loop {
+        event = match step(workflow, session, &event).unwrap().pop().unwrap() {
+            Effect::Understand => {
+                readings.push(reader.read(&Menu::of(workflow, session).unwrap()).await);
+                Event::Reading(readings.last().unwrap().clone())
+            }
+            Effect::Call(call) => Event::Outcome(Outcome::Ok(tool(&call.tool, &call.args))),
+            _ => return readings,
+        };
+    }
+}
+
+fn plain(value: &impl serde::Serialize) -> String {
+    json!(value).to_string().replace('"', "")
+}
+
+fn summary(reading: &Reading) -> String {
+    let command = |command: &Command| match command {
+        Command::Start { flow, fill, another } => {
+            let values = fill.values().map(|value| format!(" {}", plain(value)));
+            format!("{}{flow}{}", if *another { "another " } else { "" }, values.collect::<String>())
+        }
+        Command::Fill { slot, value } => format!("{}={}", slot.rsplit('/').next().unwrap(), plain(value)),
+        Command::Label(name) | Command::Topic(name) => name.to_string(),
+        Command::Repair(repair) => plain(repair),
+        Command::Why(_) => "why".into(),
+        Command::Clarify { .. } => "clarify".into(),
+        Command::Doubt { why, .. } => plain(why),
+    };
+    let agreement = reading.agreement.map(|yes| if yes { "yes" } else { "no" }.to_owned());
+    Some(reading.commands.iter().map(command).chain(agreement).collect::<Vec<_>>().join("; "))
+        .filter(|it| !it.is_empty())
+        .unwrap_or("nothing".into())
+}
+
+/// A file has a `workflow` line, then sections. `[a | b]` starts one with the messages that lead up to it, and each line
+/// `message => reading` in it is tried from there. ` / ` separates readings that are equally good. Only the embedded
+/// model has to get a line with `~>` right. The lexical reader may miss it, but must never read it as consent.
+async fn misreadings(model: Model) -> Vec<String> {
+    let (is_lexical, reader) = (matches!(model, Model::Lexical), Reader::new(model));
+    let (mut wrong, mut tried) = (Vec::new(), 0);
+    for file in std::fs::read_dir(repository("tests/understanding")).unwrap() {
+        let text = std::fs::read_to_string(file.unwrap().path()).unwrap();
+        let mut lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with("//"));
+        let workflow = load(lines.next().unwrap().strip_prefix("workflow ").unwrap());
+        let (mut start, mut section) = (Session::default(), "");
+        for line in lines {
+            if let Some(messages) = line.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+                (start, section) = (Session::default(), line);
+                for event in [Event::Open { nonce: "n".into() }, Event::Clock(0, "2026-03-10".parse().unwrap())] {
+                    step(&workflow, &mut start, &event).unwrap();
+                }
+                for message in messages.split(" | ").filter(|it| !it.is_empty()) {
+                    turn(&workflow, &reader, &mut start, message).await;
+                }
+                continue;
+            }
+            let (message, expected) = line.split_once(" => ").or(line.split_once(" ~> ")).unwrap();
+            let readings = turn(&workflow, &reader, &mut start.clone(), message).await;
+            assert!(is_lexical || readings[0].reader != "lexical", "the embedded model could not be had");
+            let found = summary(&readings[0]);
+            let is_excused = is_lexical && line.contains(" ~> ") && found != "yes";
+            if !is_excused && !expected.split(" / ").any(|it| it == found) {
+                wrong.push(format!("{section} {message} => {found}, and not {expected}"));
+            }
+            tried += 1;
+        }
+    }
+    assert!(tried > 200, "only {tried} phrases were found");
+    wrong
+}
+
+#[tokio::test]
+async fn the_lexical_reader_reads_the_phrases() {
+    let wrong = misreadings(Model::Lexical).await;
+    assert!(wrong.is_empty(), "{} misread:\n{}", wrong.len(), wrong.join("\n"));
+}
+
+#[tokio::test]
+#[ignore = "downloads the embedded model"]
+async fn the_embedded_reader_reads_the_phrases() {
+    let wrong = misreadings(Model::Embedded { folder: None, endpoint: std::env::var("HF_ENDPOINT").ok() }).await;
+    assert!(wrong.is_empty(), "{} misread:\n{}", wrong.len(), wrong.join("\n"));
+}
