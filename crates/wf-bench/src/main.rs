@@ -1,0 +1,52 @@
+//! Benchmarks. Each runs in a process of its own, so that its peak memory is its own, and prints one line of JSON.
+
+mod durable;
+mod free_text;
+mod measure;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Parser, Subcommand};
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+#[derive(Parser)]
+struct Cli {
+    #[command(subcommand)]
+    benchmark: Benchmark,
+    /// Where the stores go; it must be on the disk under test
+    #[arg(long, global = true, default_value = "target")]
+    dir: PathBuf,
+}
+
+#[derive(Subcommand)]
+enum Benchmark {
+    /// refund-3-turn: typed inputs, tools in process, each turn durable before its reply
+    Durable {
+        #[arg(long, default_value_t = 64)]
+        sessions: usize,
+        #[arg(long, default_value_t = 6)]
+        seconds: u64,
+    },
+    /// Free-text turns through the embedded model, one at a time
+    FreeText {
+        #[arg(long, default_value = "workflows/refund.ron")]
+        workflow: PathBuf,
+    },
+}
+
+#[tokio::main]
+async fn main() -> Result<(), Failure> {
+    let Cli { benchmark, dir } = Cli::parse();
+    std::fs::create_dir_all(&dir)?;
+    let data = tempfile::tempdir_in(dir)?;
+    let result = match benchmark {
+        Benchmark::Durable { sessions, seconds } => {
+            durable::run(data.path(), sessions, Duration::from_secs(seconds)).await?
+        }
+        Benchmark::FreeText { workflow } => free_text::run(data.path(), &workflow).await?,
+    };
+    println!("{result}");
+    Ok(())
+}
