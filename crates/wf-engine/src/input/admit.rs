@@ -6,6 +6,9 @@ use crate::step::Engine;
 use crate::task::{Offered, Vars, split_key};
 use crate::{Command, Doubt, Fills, Rejection};
 
+/// Values by key, or by slot for a sub-flow that has not begun. `None` takes an answer back.
+pub(super) type Values = Vec<(Name, Option<Json>)>;
+
 /// Who a command comes from.
 #[derive(Clone, Copy)]
 pub(super) enum Sender<'a> {
@@ -19,8 +22,7 @@ pub(super) enum Sender<'a> {
 /// A command whose names resolve and whose values have their types.
 pub(super) enum Admitted<'a> {
     Start(Start<'a>),
-    /// Values by key, or by slot for a sub-flow that has not begun. `None` takes an answer back.
-    Fill(Target, &'a Slot, Vec<(Name, Option<Json>)>),
+    Fill(Target, &'a Slot, Values),
     Doubt(Target, &'a Slot, Name, Doubt),
     Clarify(Vec<Name>, Fills),
     Other(Command),
@@ -236,7 +238,7 @@ fn values(
     offered: Option<&Offered>,
     value: &Json,
     sender: Sender<'_>,
-) -> Result<Vec<(Name, Option<Json>)>, Rejection> {
+) -> Result<Values, Rejection> {
     let name = split_key(key).1;
     let value = match (value, slot.ty.required(), offered) {
         (Json::Null, ..) => None,

@@ -3,7 +3,7 @@
 use wf_lang::{Action, Call, Form, Json, Name, Phrase, Run, Slot, Value};
 
 use super::Grasp;
-use super::admit::{Sender, Target};
+use super::admit::{Sender, Target, Values};
 use crate::session::{Deeds, Prompt, Proposal};
 use crate::step::{Engine, texts};
 use crate::task::{Back, Listened, Place, Task, Wait, split_key, whole_key};
@@ -15,13 +15,7 @@ fn called(slot: &Slot) -> Value {
 
 impl Engine<'_> {
     /// `wait` is what the task was waiting for when the input arrived.
-    pub(super) fn fill(
-        &mut self,
-        target: Target,
-        slot: &Slot,
-        values: Vec<(Name, Option<Json>)>,
-        wait: Option<&Wait>,
-    ) -> Grasp {
+    pub(super) fn fill(&mut self, target: Target, slot: &Slot, values: Values, wait: Option<&Wait>) -> Grasp {
         let listened = self.listened_for(values.first().map(|it| whole_key(&it.0)), wait);
         let mut grasp = Grasp::Aside;
         if target == Target::Early && values.iter().any(|(name, _)| self.is_settled(name)) {
@@ -119,7 +113,7 @@ impl Engine<'_> {
     }
 
     /// A correction after the task has ended. If it wrote nothing, it runs again with the new values.
-    pub(super) fn correct_finished(&mut self, corrections: Vec<(&Slot, Vec<(Name, Option<Json>)>)>) -> Grasp {
+    pub(super) fn correct_finished(&mut self, corrections: Vec<(&Slot, Values)>) -> Grasp {
         let Some(mut finished) = self.session.finished.clone() else { return Grasp::Nothing };
         let differs = |(key, value): &(Name, Option<Json>)| finished.answers.get(key) != value.as_ref();
         if !finished.deeds.done.is_empty() {

@@ -59,8 +59,10 @@ impl<'a> Engine<'a> {
         let each = call.args.each.is_some();
         let source =
             tool.write.is_none().then(|| Source { tool: tool.name.clone(), calls: progress.calls, each, stale: false });
+        let tasks = self.session.tasks.len();
         let stored = self.store_and_go(call.into.as_ref(), gathered(progress.results, each), source, call.next);
-        if tool.write.is_some() && self.session.tasks.last().is_some_and(|task| task.wait.is_none()) {
+        // Storing ends the task if the result contradicts a `fixed` value.
+        if tool.write.is_some() && self.session.tasks.len() == tasks {
             let undo = call.undo.as_ref().and_then(|(flow, args)| {
                 let Value::Record(params) =
                     self.arguments(args, self.workflow.flows.get(flow)?.params.iter()).ok()?.pop()?
