@@ -18,6 +18,11 @@ fn clock(workflow: &Workflow) -> Event {
     Event::Clock(now.as_millisecond(), workflow.time_zone.to_datetime(now).date())
 }
 
+/// A cause without its details, which can quote a user's values or a tool's data. The journal has it whole.
+fn gist(cause: &str) -> impl std::fmt::Display {
+    cause.split_once(": ").map_or(cause, |(head, _)| head).escape_debug()
+}
+
 impl Shared {
     /// Does one job of a session's inbox. `seat` holds the session between jobs, and only ever what is on disk.
     /// `arrival` is the turn that was the latest when the job came, or when the session was loaded.
@@ -131,7 +136,7 @@ impl Shared {
         let turn = self.drive(id, &mut live, stamp, steps).instrument(span.clone()).await;
         span.in_scope(|| match &turn {
             Ok(turn) => {
-                turn.faults.iter().for_each(|fault| tracing::warn!("{}", fault.escape_debug()));
+                turn.faults.iter().for_each(|fault| tracing::warn!("fault: {}; see `wf show`", gist(fault)));
                 tracing::info!(flow = turn.flow.as_deref(), state = turn.state.as_deref(), expects = ?turn.expects.kind, took = ?began.elapsed(), "replied");
             }
             Err(error) => tracing::error!("{error}"),
@@ -168,7 +173,7 @@ impl Shared {
                     match &outcome {
                         Outcome::Ok(_) | Outcome::Refused(_) => tracing::debug!(tool = &*call.tool, "called"),
                         Outcome::Failed(cause) | Outcome::Lost(cause) => {
-                            tracing::warn!(tool = &*call.tool, attempt = call.retries + 1, "{}", cause.escape_debug())
+                            tracing::warn!(tool = &*call.tool, attempt = call.retries + 1, "{}", gist(cause))
                         }
                     }
                     // Whether a write may be tried again depends on the time.

@@ -53,8 +53,11 @@ pub(crate) fn damaged(session: &str, cause: impl std::fmt::Display) -> Error {
 }
 
 pub(crate) fn decode(stored: &wf_store::Record) -> Result<Record, Error> {
-    serde_json::from_slice(&stored.payload)
-        .map_err(|error| damaged(&stored.session, format_args!("position {}: {error}", stored.position)))
+    // serde's own message quotes the record.
+    serde_json::from_slice(&stored.payload).map_err(|error| {
+        let (position, byte) = (stored.position, error.column());
+        damaged(&stored.session, format_args!("position {position}, byte {byte} is not in a format that this wf reads"))
+    })
 }
 
 impl Journal {
@@ -99,8 +102,10 @@ impl Journal {
             let live = live.get_or_insert_with(|| Live { position, ..Live::new(workflow.clone()) });
             match record.checkpoint.as_deref().filter(|_| is_first) {
                 Some(checkpoint) => live.session = checkpoint.clone(),
-                None => wf_engine::replay(&workflow, &mut live.session, &record, position)
-                    .map_err(|divergence| damaged(id, divergence))?,
+                // What differs is for operators alone, and this error reaches clients and logs.
+                None => wf_engine::replay(&workflow, &mut live.session, &record, position).map_err(|_| {
+                    damaged(id, format_args!("its journal does not match at position {position}; see `wf replay`"))
+                })?,
             }
             live.workflow = workflow;
             live.advance(id, record);
