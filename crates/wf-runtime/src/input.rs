@@ -109,6 +109,7 @@ impl Input {
                 match error.is_data() {
                     true if path == "." || cause.starts_with("unknown field") => Error::new(Code::InvalidInput, cause),
                     true => Error::new(Code::InvalidInput, format!("`{path}`: {cause}")),
+                    false if cause.starts_with("recursion limit") => too_deep(),
                     false => Error::new(Code::InvalidJson, format!("the input is not JSON: {cause}")),
                 }
             })
@@ -168,9 +169,7 @@ impl Input {
             _ if size > max_bytes => {
                 Err(Error::new(Code::TooLarge, format!("the message is {size} bytes, and the limit is {max_bytes}")))
             }
-            _ if is_too_deep => {
-                Err(Error::new(Code::TooLarge, format!("a value is nested more than {MAX_NESTING} deep")))
-            }
+            _ if is_too_deep => Err(too_deep()),
             _ if self.session.as_ref().is_some_and(|named| named != session) => {
                 invalid("`session` is not the session that the input was sent to")
             }
@@ -217,6 +216,10 @@ impl Input {
         commands.extend(self.label.map(Command::Label).into_iter().chain(self.topic.map(Command::Topic)));
         Ok(Event::Typed(Typed { commands, confirm: self.confirm, after, facts, backend: origin.backend }))
     }
+}
+
+fn too_deep() -> Error {
+    Error::new(Code::TooLarge, format!("a value is nested more than {MAX_NESTING} deep"))
 }
 
 pub(crate) fn check_id(what: &str, id: &str) -> Result<(), Error> {

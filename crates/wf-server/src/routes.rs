@@ -1,8 +1,10 @@
+use std::future::poll_fn;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Json;
-use axum::body::Body;
+use axum::body::{Body, HttpBody};
 use axum::extract::rejection::{PathRejection, QueryRejection};
 use axum::extract::{Path, Query, State};
 use serde::Deserialize;
@@ -14,6 +16,7 @@ use crate::access::{Client, Operator};
 use crate::reply::Failure;
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+const MAX_DISCARDED_BYTES: usize = 64 << 20;
 const DEFAULT_PAGE: usize = 50;
 const MAX_PAGE: usize = 1_000;
 
@@ -21,18 +24,31 @@ type Answer<T> = Result<Json<T>, Failure>;
 type Id = Result<Path<String>, PathRejection>;
 
 async fn read<T: DeserializeOwned>(api: &Api, session: &str, body: Body) -> Result<T, Failure> {
-    let limit = api.worker.max_input_bytes();
-    let parsed = match tokio::time::timeout(BODY_TIMEOUT, axum::body::to_bytes(body, limit)).await {
-        Ok(Ok(bytes)) => Input::parse(&bytes).map_err(|error| (error, Input::address(&bytes).1)),
-        Ok(Err(_)) => {
-            Err((Error::new(Code::TooLarge, format!("the body is cut short, or longer than {limit} bytes")), None))
-        }
-        Err(_) => Err((
-            Error::new(Code::InvalidInput, format!("the body did not arrive within {} s", BODY_TIMEOUT.as_secs())),
-            None,
-        )),
-    };
-    parsed.map_err(|(error, id)| Failure::about(error, session, id))
+    let mut bytes = Vec::new();
+    let received = tokio::time::timeout(BODY_TIMEOUT, receive(body, api.worker.max_input_bytes(), &mut bytes)).await;
+    let late =
+        |_| Error::new(Code::InvalidInput, format!("the body did not arrive within {} s", BODY_TIMEOUT.as_secs()));
+    let parsed = received.map_err(late).flatten().and_then(|()| Input::parse(&bytes));
+    parsed.map_err(|error| Failure::about(error, session, Input::address(&bytes).1))
+}
+
+/// Keeps the first `limit` bytes. It reads on past them, because closing the connection on a client that is still
+/// sending resets it, and the client never sees why.
+async fn receive(mut body: Body, limit: usize, kept: &mut Vec<u8>) -> Result<(), Error> {
+    let mut size = 0;
+    while size <= limit.saturating_add(MAX_DISCARDED_BYTES)
+        && let Some(frame) = poll_fn(|context| Pin::new(&mut body).poll_frame(context)).await
+    {
+        let frame = frame.map_err(|_| Error::new(Code::InvalidInput, "the body is cut short"))?;
+        let data = frame.into_data().unwrap_or_default();
+        size += data.len();
+        kept.extend_from_slice(&data[..data.len().min(limit - kept.len())]);
+    }
+    if size > limit {
+        Err(Error::new(Code::TooLarge, format!("the body is longer than {limit} bytes")))
+    } else {
+        Ok(())
+    }
 }
 
 fn about<T>(session: &str, result: Result<T, Error>) -> Answer<T> {
