@@ -113,6 +113,11 @@ impl Database {
         let (sql, is_write, timeout) = (sql.to_owned(), tool.write.is_some(), crate::timeout(tool));
         let args: Json = tool.params.keys().map(|name| (&**name, Json::Null)).collect();
         let checked = self.blocking(move |database, connection| {
+            // SQLite opens a file that it may not write for reading only, and says nothing.
+            if is_write && connection.is_readonly(rusqlite::MAIN_DB)? {
+                let path = connection.path().unwrap_or_default();
+                return Err(Stop::Failed(format!("it is a `Write`, and {path} cannot be written")));
+            }
             database.statements(connection, &sql, is_write, timeout, |mut it| rows::bind(&mut it, &args))
         });
         checked.await?.map_err(|(Stop::Refused(cause) | Stop::Failed(cause))| cause)
