@@ -2,9 +2,10 @@
 
 use std::fs::{self, DirBuilder, OpenOptions, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use nix::unistd::{AccessFlags, access};
 use serde::{Deserialize, Serialize};
 use tokio::net::UnixListener;
 use wf_runtime::random_id;
@@ -12,6 +13,7 @@ use wf_runtime::random_id;
 use crate::Stop;
 
 const NOTE_FILE: &str = "worker.json";
+const SOCKET_FILE: &str = "worker.sock";
 const TOKEN_FILE: &str = "admin.token";
 /// A socket's path has to fit in 104 bytes on some systems.
 const MAX_SOCKET_PATH: usize = 100;
@@ -21,6 +23,8 @@ const MAX_SOCKET_PATH: usize = 100;
 pub(crate) struct Note {
     /// Only if the data folder's own path is too long to hold the socket.
     socket: Option<PathBuf>,
+    /// The device and inode of the folder that `socket` serves. A copy of the folder has the note, and not the worker.
+    folder: Option<(u64, u64)>,
     /// Kept after the worker stops. An approval given then must reach the same tools, and not the workflow's own.
     pub(crate) tools_at: Option<String>,
 }
@@ -43,7 +47,7 @@ fn write_private(path: &Path, content: &[u8]) -> Result<(), Stop> {
 
 impl Note {
     pub(crate) fn new(tools_at: Option<String>) -> Self {
-        Self { socket: None, tools_at }
+        Self { tools_at, ..Self::default() }
     }
 
     pub(crate) fn read(data: &Path) -> Result<Self, Stop> {
@@ -57,14 +61,39 @@ impl Note {
         }
     }
 
+    /// The caller holds the journal's lock, so a socket that the last note names belongs to a worker that died.
     pub(crate) fn write(&self, data: &Path) -> Result<(), Stop> {
+        drop(distant_socket(data).map(|path| Socket { own_folder: path.parent().map(Path::to_owned), path }));
         write_private(&data.join(NOTE_FILE), &serde_json::to_vec(self)?)
     }
 }
 
+fn identity(folder: &Path) -> Option<(u64, u64)> {
+    fs::metadata(folder).ok().map(|it| (it.dev(), it.ino()))
+}
+
+fn distant_socket(data: &Path) -> Option<PathBuf> {
+    Note::read(data).ok().filter(|note| note.folder == identity(data))?.socket.filter(|it| it.ends_with(SOCKET_FILE))
+}
+
+/// By the folder's real path, so that its length does not depend on how the folder was named.
+fn own_socket(data: &Path) -> PathBuf {
+    fs::canonicalize(data).as_deref().unwrap_or(data).join(SOCKET_FILE)
+}
+
 /// Where the folder's worker listens, if one is running.
 pub(crate) fn socket_of(data: &Path) -> PathBuf {
-    Note::read(data).ok().and_then(|note| note.socket).unwrap_or_else(|| data.join("worker.sock"))
+    distant_socket(data).unwrap_or_else(|| own_socket(data))
+}
+
+/// Before the journal is opened, which may succeed in a folder where nothing else does.
+pub(crate) fn check_writable(data: &Path) -> Result<(), Stop> {
+    match access(data, AccessFlags::W_OK | AccessFlags::X_OK) {
+        Err(errno) if data.is_dir() => {
+            Err(Stop::Failed(format!("cannot write to the data folder {}: {}", data.display(), errno.desc())))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Removes the socket when dropped.
@@ -76,7 +105,7 @@ pub(crate) struct Socket {
 impl Socket {
     /// The caller holds the journal's lock, so any socket that is there belongs to a worker that died.
     pub(crate) fn open(data: &Path, mut note: Note) -> Result<(Self, UnixListener), Stop> {
-        let mut socket = Self { path: std::path::absolute(data.join("worker.sock"))?, own_folder: None };
+        let mut socket = Self { path: own_socket(data), own_folder: None };
         let _ = fs::remove_file(&socket.path);
         if socket.path.as_os_str().len() > MAX_SOCKET_PATH {
             let temporary = Some(std::env::temp_dir())
@@ -84,8 +113,8 @@ impl Socket {
                 .unwrap_or("/tmp".into());
             let folder = temporary.join(format!("wf-{}", random_id(8)?));
             DirBuilder::new().mode(0o700).create(&folder).map_err(|error| failed(&folder, error))?;
-            socket = Self { path: folder.join("worker.sock"), own_folder: Some(folder) };
-            note.socket = Some(socket.path.clone());
+            socket = Self { path: folder.join(SOCKET_FILE), own_folder: Some(folder) };
+            (note.socket, note.folder) = (Some(socket.path.clone()), identity(data));
         }
         let listener = UnixListener::bind(&socket.path).map_err(|error| failed(&socket.path, error))?;
         fs::set_permissions(&socket.path, Permissions::from_mode(0o600))
@@ -113,10 +142,8 @@ pub(crate) fn token_from(variable: &str) -> Result<Option<String>, Stop> {
     }
 }
 
+/// The folder's operator token, which is made on first use.
 pub(crate) fn admin_token(data: &Path) -> Result<String, Stop> {
-    if let Some(token) = token_from("WF_ADMIN_TOKEN")? {
-        return Ok(token);
-    }
     let path = data.join(TOKEN_FILE);
     match fs::read_to_string(&path) {
         Ok(token) if token.trim().is_empty() => Err(failed(&path, "it is empty; delete it to have a new token made")),

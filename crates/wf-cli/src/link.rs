@@ -45,6 +45,16 @@ impl Link {
         }
     }
 
+    /// A running worker calls its own tools, so a call that was meant for others must not reach it.
+    pub(crate) fn check_tools_at(&self, data: &Path, wanted: Option<&str>) -> Result<(), Stop> {
+        match (self, wanted) {
+            (Self::Remote(_), Some(url)) if control::Note::read(data)?.tools_at.as_deref() != Some(url) => {
+                Err(Stop::Failed("the running worker has other tools: leave out --tools-at, or stop the worker".into()))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) async fn close(self) {
         if let Self::Local(worker) = self {
             worker.stop().await;
@@ -74,8 +84,8 @@ impl Link {
 
         let (status, bytes) = match self {
             Self::Remote(client) => {
-                let response = client.request(method, url).body(body).send().await.map_err(broken)?;
-                (response.status(), response.bytes().await.map_err(broken)?)
+                let response = client.request(method, url).body(body).send().await.map_err(gone)?;
+                (response.status(), response.bytes().await.map_err(gone)?)
             }
             Self::Local(worker) => {
                 let request =
@@ -98,6 +108,10 @@ fn url(path: &[&str]) -> Result<Url, Error> {
     let mut url = Url::parse("http://localhost/v1/sessions").map_err(broken)?;
     url.path_segments_mut().map_err(|()| broken("the URL has no path"))?.extend(path);
     Ok(url)
+}
+
+fn gone(_: reqwest::Error) -> Error {
+    Error::new(Code::Unavailable, "the worker stopped before it answered; `wf show` tells how far it got")
 }
 
 fn broken(cause: impl std::fmt::Display) -> Error {

@@ -29,7 +29,7 @@ async fn report<T: Serialize>(
     let result = work(&link).await;
     link.close().await;
     let result = result?;
-    print::out(&if report.json { serde_json::to_string(&result)? } else { render(&result) });
+    print::out(&if report.json { print::json(&result)? } else { render(&result) });
     Ok(result)
 }
 
@@ -77,10 +77,11 @@ pub(crate) async fn resolve(args: args::Resolve) -> Result<(), Stop> {
 
 async fn decide(decision: Decision, kind: Kind, route: &str, mut body: Json, verdict: &str) -> Result<(), Stop> {
     let Decision { session, request, note, by, tools_at, report: output } = decision;
-    let tools_at =
-        tools_at.map_or_else(|| Note::read(&output.data.folder).map(|note| note.tools_at), |given| Ok(Some(given)))?;
+    let (data, given) = (&output.data.folder, tools_at);
+    let tools_at = if given.is_some() { given.clone() } else { Note::read(data)?.tools_at };
     let decided = std::cell::RefCell::new(String::new());
     let work = async |link: &Link| {
+        link.check_tools_at(data, given.as_deref())?;
         let mut pending: Vec<Request> = link.get::<History>(&[&session], &[]).await?.summary.requests;
         pending.retain(|it| it.kind == kind);
         let request = match (request, pending.as_slice()) {

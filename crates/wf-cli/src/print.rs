@@ -14,11 +14,32 @@ pub(crate) fn err(text: &str) {
     let _ = writeln!(std::io::stderr(), "{text}");
 }
 
+/// A control or direction character other than a line break.
+fn is_control(c: char) -> bool {
+    c.is_control() && c != '\n' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn escaped(text: String, escape: impl Fn(char) -> String) -> String {
+    if !text.contains(is_control) {
+        return text;
+    }
+    text.chars().map(|c| if is_control(c) { escape(c) } else { c.to_string() }).collect()
+}
+
 /// Keeps line breaks, and spells out other control and direction characters.
 pub(crate) fn plain(text: &str) -> String {
-    let is_control =
-        |c: char| c.is_control() && c != '\n' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().map(|c| if is_control(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+    escaped(text.to_owned(), |c| c.escape_default().to_string())
+}
+
+/// One line of JSON. serde_json alone escapes only the controls below a space.
+pub(crate) fn json(value: &impl serde::Serialize) -> serde_json::Result<String> {
+    Ok(escaped(serde_json::to_string(value)?, |c| format!("\\u{:04x}", u32::from(c))))
+}
+
+/// As one word of a command that is to be pasted into a shell.
+pub(crate) fn shell_word(text: &str) -> String {
+    let is_safe = text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:@".contains(c));
+    plain(&if is_safe { text.to_owned() } else { format!("'{}'", text.replace('\'', "'\\''")) })
 }
 
 pub(crate) fn count(count: usize, noun: &str) -> String {

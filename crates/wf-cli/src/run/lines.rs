@@ -7,7 +7,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, oneshot};
 use wf_runtime::{Code, Error, Input, Origin, Turn, Worker};
 
-use crate::Stop;
+use crate::{Stop, print};
 
 /// Inputs that have been read and whose answers are not written yet. Under the length of one session's inbox.
 const MAX_IN_FLIGHT: usize = 512;
@@ -54,7 +54,7 @@ impl Output {
 
     pub(super) fn announcer(&self) -> impl Fn(&Turn) + use<> {
         let output = self.clone();
-        move |turn| output.write(serde_json::to_string(turn), None)
+        move |turn| output.write(print::json(turn), None)
     }
 
     pub(super) async fn flush(&self) {
@@ -102,10 +102,8 @@ impl Output {
             latest = session.clone().unwrap_or(latest);
             let (output, permit) = (self.clone(), runtime.block_on(room.clone().acquire_owned()).ok());
             worker.send_with(&latest, input, Origin::LOCAL, move |result| match result {
-                Ok(turn) => output.write(serde_json::to_string(&turn), permit),
-                Err(error) => {
-                    output.write(serde_json::to_string(&error.to_json(session.as_deref(), id.as_deref())), permit)
-                }
+                Ok(turn) => output.write(print::json(&turn), permit),
+                Err(error) => output.write(print::json(&error.to_json(session.as_deref(), id.as_deref())), permit),
             });
         }
     }

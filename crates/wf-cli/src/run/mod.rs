@@ -12,8 +12,8 @@ use wf_runtime::{Builder, LoadFailure, Model, Worker, load_workflow};
 
 use crate::args::{ModelSpec, Run};
 use crate::link::Link;
-use crate::{Stop, print, use_colour};
-use serve::Server;
+use crate::{Stop, control, print, use_colour};
+use serve::{Api, Server};
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:7700";
 
@@ -38,6 +38,7 @@ impl Run {
 
 pub(crate) async fn run(args: Run) -> Result<(), Stop> {
     let (builder, workflow) = configure(&args)?;
+    control::check_writable(&args.data.folder)?;
     if let Some(text) = &args.say {
         return say::say(&args, builder.without_timers(), &workflow, text).await;
     }
@@ -51,7 +52,10 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
         Mode::Prompt => builder.on_unprompted_turn(screen.announcer()),
         Mode::Service | Mode::Say => builder,
     };
-    let address = args.listen.as_deref().or((args.mode() != Mode::Lines).then_some(DEFAULT_ADDRESS));
+    let api = match args.listen.as_deref().or((args.mode() != Mode::Lines).then_some(DEFAULT_ADDRESS)) {
+        Some(address) => Some(Api::check(address).await?),
+        None => None,
+    };
     let worker = match Link::open(&args.data.folder, builder).await? {
         Link::Local(worker) => worker,
         Link::Remote(_) => {
@@ -62,7 +66,7 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
         }
     };
     let result = async {
-        let server = Server::start(&worker, &args, address).await?;
+        let server = Server::start(&worker, &args, api).await?;
         let result = match args.mode() {
             Mode::Lines => output.converse(&worker, signalled).await,
             Mode::Prompt => screen.converse(&worker, &args, &workflow, server.address(), signalled).await,

@@ -65,7 +65,7 @@ impl Screen {
             worker: worker.clone(),
             runtime: Handle::current(),
             workflow: workflow.to_owned(),
-            data_flag: data.map(|folder| format!(" --data '{}'", folder.replace('\'', "'\\''"))).unwrap_or_default(),
+            data_flag: data.map(|folder| format!(" --data {}", print::shell_word(&folder))).unwrap_or_default(),
         };
         let session = args.session.clone();
         let talk = async {
@@ -122,7 +122,7 @@ impl Chat {
         }
         let viewing = self.screen.viewing();
         if viewing.turn > 0 {
-            print::out(&dim(&format!("To continue, add --session {}", print::plain(&viewing.session))));
+            print::out(&dim(&format!("To continue, add --session {}", print::shell_word(&viewing.session))));
         }
         Ok(())
     }
@@ -154,7 +154,7 @@ impl Chat {
             };
         self.screen.viewing().turn = turn.turn;
         print::out(spoken(&turn.say).trim_end());
-        let (session, data) = (print::plain(&session), &self.data_flag);
+        let (session, data) = (print::shell_word(&session), &self.data_flag);
         let aside = match turn.expects.kind {
             Kind::Approval => format!("To decide it, in another terminal: wf approve {session}{data}"),
             Kind::Operator => format!("To settle it, in another terminal: wf resolve {session}{data} --help"),

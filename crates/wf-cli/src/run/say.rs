@@ -12,6 +12,7 @@ pub(super) async fn say(args: &Run, builder: Builder, workflow: &str, text: &str
     let session = args.session.clone().map_or_else(|| random_id(4), Ok)?;
     let link = Link::open(&args.data.folder, builder).await?;
     let exchange = async {
+        link.check_tools_at(&args.data.folder, args.tools_at.as_deref())?;
         if let Link::Local(_) = link {
             Note::new(args.tools_at.clone()).write(&args.data.folder)?;
         }
@@ -37,7 +38,7 @@ pub(super) async fn say(args: &Run, builder: Builder, workflow: &str, text: &str
     link.close().await;
     let (missed, turn) = result?;
     if args.json {
-        print::out(&serde_json::to_string(&turn)?);
+        print::out(&print::json(&turn)?);
         return Ok(());
     }
     missed.turns.iter().flat_map(|it| &it.turn.say).chain(&turn.say).for_each(|text| print::out(&print::plain(text)));

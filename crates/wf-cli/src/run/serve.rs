@@ -1,6 +1,7 @@
 //! The worker's listeners: a socket in the data folder for other commands, and the HTTP API.
 
 use std::net::SocketAddr;
+use std::path::Path;
 use std::time::Duration;
 
 use axum::serve::{Listener, ListenerExt};
@@ -25,16 +26,10 @@ pub(super) struct Server {
 }
 
 impl Server {
-    pub(super) async fn start(worker: &Worker, args: &Run, address: Option<&str>) -> Result<Self, Stop> {
+    pub(super) async fn start(worker: &Worker, args: &Run, api: Option<Api>) -> Result<Self, Stop> {
         let data = &args.data.folder;
-        let api = match address {
-            Some(address) => {
-                let client = control::token_from("WF_CLIENT_TOKEN")?;
-                Some((
-                    bind(address, client.is_some()).await?,
-                    Access::Tokens { admin: control::admin_token(data)?, client },
-                ))
-            }
+        let api = match api {
+            Some(api) => Some(api.bind(data).await?),
             None => None,
         };
         let (socket, control) = Socket::open(data, Note::new(args.tools_at.clone()))?;
@@ -76,14 +71,42 @@ impl Server {
     }
 }
 
-async fn bind(address: &str, has_client_token: bool) -> Result<TcpListener, Stop> {
-    let failed =
-        |error| Stop::Failed(format!("cannot listen on {address}: {error}; name another address with --listen"));
-    let candidates: Vec<SocketAddr> = tokio::net::lookup_host(address).await.map_err(failed)?.collect();
-    if !has_client_token && !candidates.iter().all(|it| it.ip().is_loopback()) {
-        return Err(Stop::Failed(format!(
-            "{address} can be reached from other machines: set WF_CLIENT_TOKEN, or listen on loopback"
-        )));
+/// Where and for whom to serve the HTTP API. It is checked before the worker starts, so a refusal has no effects.
+pub(super) struct Api {
+    address: String,
+    candidates: Vec<SocketAddr>,
+    admin: Option<String>,
+    client: Option<String>,
+}
+
+fn cannot_listen(address: &str, error: &std::io::Error) -> Stop {
+    Stop::Failed(format!("cannot listen on {address}: {error}; name another address with --listen"))
+}
+
+impl Api {
+    pub(super) async fn check(address: &str) -> Result<Self, Stop> {
+        let (admin, client) = (control::token_from("WF_ADMIN_TOKEN")?, control::token_from("WF_CLIENT_TOKEN")?);
+        let found = tokio::net::lookup_host(address).await.map_err(|error| cannot_listen(address, &error))?;
+        let candidates: Vec<SocketAddr> = found.collect();
+        if client.is_none() && !candidates.iter().all(|it| it.ip().is_loopback()) {
+            return Err(Stop::Failed(format!(
+                "{address} can be reached from other machines: set WF_CLIENT_TOKEN, or listen on loopback"
+            )));
+        }
+        admin.as_ref().map_or(Ok(()), |admin| check_distinct(admin, client.as_deref()))?;
+        Ok(Self { address: address.to_owned(), candidates, admin, client })
     }
-    TcpListener::bind(candidates.as_slice()).await.map_err(failed)
+
+    async fn bind(self, data: &Path) -> Result<(TcpListener, Access), Stop> {
+        let Self { address, candidates, admin, client } = self;
+        let listener = TcpListener::bind(&*candidates).await.map_err(|error| cannot_listen(&address, &error))?;
+        let admin = admin.map_or_else(|| control::admin_token(data), Ok)?;
+        check_distinct(&admin, client.as_deref())?;
+        Ok((listener, Access::Tokens { admin, client }))
+    }
+}
+
+fn check_distinct(admin: &str, client: Option<&str>) -> Result<(), Stop> {
+    let message = "WF_CLIENT_TOKEN is the same as the operator token, which would make every client an operator";
+    if client == Some(admin) { Err(Stop::Failed(message.into())) } else { Ok(()) }
 }
