@@ -2,5 +2,20 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod harness;
+mod mock;
+mod service;
+mod support;
 
+mod approvals;
+mod bad_input;
 mod conversations;
+mod crashes;
+mod data_folder;
+mod http_api;
+mod http_tools;
+mod missing_model;
+mod operating;
+mod policy;
+mod prompt;
+mod replay;
+mod sql_tools;
