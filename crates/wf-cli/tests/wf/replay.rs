@@ -2,12 +2,13 @@
 
 use std::fs;
 
+use proptest::prelude::*;
 use serde_json::{Value, json};
 use wf_store::{Append, RedbStore, Span, Store};
 
 use crate::harness::Deployment;
 use crate::mock::Mock;
-use crate::support::{Exit, reached, refund, small_refund, yes};
+use crate::support::{Exit, large_refund, reached, refund, small_refund, yes};
 
 /// A replayed turn, without what led to it.
 fn bare(exchange: &Value) -> Value {
@@ -148,4 +149,40 @@ fn a_task_finishes_on_its_own_version_and_the_next_takes_the_new() {
     assert_eq!(deployment.show("s")["version"], deployment.show("new")["version"]);
     drop(wf);
     deployment.wf(&["replay", "s"]).ok();
+}
+
+fn any_input() -> impl Strategy<Value = Value> {
+    let texts = ["I want a refund", "W1000001", "ana@example.com", "it is broken", "yes", "no", "cancel", "why?"];
+    let others = [
+        small_refund("s"),
+        large_refund("s"),
+        yes("s"),
+        yes("s"),
+        json!({"session": "s", "start": "order_status"}),
+        json!({"session": "s", "fill": {"order_id": "W1000002"}}),
+    ];
+    let texts = texts.map(|text| json!({"session": "s", "text": text}));
+    prop::sample::select([&texts[..], &others].concat())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 8, max_shrink_iters: 50, failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_conversation_replays_from_any_turn_as_it_was_lived(
+        lives in prop::collection::vec(prop::collection::vec(any_input(), 5..20), 2),
+        from in any::<prop::sample::Index>(),
+    ) {
+        let (deployment, mut lived) = (Deployment::new(), Vec::new());
+        for inputs in lives {
+            let mut wf = deployment.lines(refund(), &[]);
+            let answers = [small_refund("s")].into_iter().chain(inputs).map(|input| wf.send(input));
+            lived.extend(answers.filter(|it| it.get("error").is_none()));
+        }
+        for skipped in [0, from.index(lived.len()), lived.len() - 1] {
+            let replay = deployment.wf(&["replay", "s", "--json", "--from", &(skipped + 1).to_string()]).json();
+            let turns: Vec<_> = replay["turns"].as_array().unwrap().iter().map(bare).collect();
+            prop_assert_eq!(&turns[..], &lived[skipped..]);
+        }
+    }
 }
