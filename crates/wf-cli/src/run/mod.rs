@@ -4,16 +4,17 @@ mod lines;
 mod prompt;
 mod say;
 mod serve;
+mod signals;
 
 use std::io::IsTerminal;
 
-use tokio::signal::unix::{SignalKind, signal};
 use wf_runtime::{Builder, LoadFailure, Model, Worker, load_workflow};
 
 use crate::args::{ModelSpec, Run};
 use crate::link::Link;
 use crate::{Stop, control, print, use_colour};
 use serve::{Api, Server};
+use signals::Signals;
 
 const DEFAULT_ADDRESS: &str = "127.0.0.1:7700";
 
@@ -42,10 +43,7 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
     if let Some(text) = &args.say {
         return say::say(&args, builder.without_timers(), &workflow, text).await;
     }
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let signalled = async move {
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-    };
+    let mut signals = Signals::listen()?;
     let (output, screen) = (lines::Output::default(), prompt::Screen::default());
     let builder = match args.mode() {
         Mode::Lines => builder.on_unprompted_turn(output.announcer()),
@@ -65,24 +63,38 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
             )));
         }
     };
-    let result = async {
-        let server = Server::start(&worker, &args, api).await?;
-        let result = match args.mode() {
-            Mode::Lines => output.converse(&worker, signalled).await,
-            Mode::Prompt => screen.converse(&worker, &args, &workflow, server.address(), signalled).await,
-            Mode::Service | Mode::Say => {
-                tokio::select! { () = async { worker.warm_up().await; std::future::pending().await } => {}, () = signalled => {} }
-                tracing::info!("stopping");
-                Ok(())
-            }
-        };
-        server.stop().await;
-        result
+    let server = match Server::start(&worker, &args, api).await {
+        Ok(server) => server,
+        Err(stop) => {
+            worker.stop().await;
+            output.flush().await;
+            return Err(stop);
+        }
     };
-    let result = result.await;
-    worker.stop().await;
-    output.flush().await;
-    result
+    let result = match args.mode() {
+        Mode::Lines => output.converse(&worker, signals.next()).await,
+        Mode::Prompt => screen.converse(&worker, &args, &workflow, server.address(), signals.next()).await,
+        Mode::Service | Mode::Say => {
+            let serving = async {
+                worker.warm_up().await;
+                std::future::pending().await
+            };
+            tokio::select! { () = serving => {}, () = signals.next() => {} }
+            tracing::info!("stopping");
+            Ok(())
+        }
+    };
+    let stopping = async {
+        server.stop().await;
+        worker.stop().await;
+        output.flush().await;
+    };
+    tokio::select! {
+        () = stopping => result,
+        () = signals.repeated() => {
+            Err(Stop::Failed("stopped with turns in progress; the next worker takes up their writes".into()))
+        }
+    }
 }
 
 /// The worker to start, and the name of the workflow that a person at the terminal talks to.

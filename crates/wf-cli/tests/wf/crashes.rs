@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::harness::Deployment;
 use crate::mock::{Answer, Mock, shop};
-use crate::support::{large_refund, outlive, payment, reached, refund, small_refund, with, yes};
+use crate::service::answer;
+use crate::support::{eventually, large_refund, outlive, payment, reached, refund, small_refund, with, yes};
 
 /// Kills the worker after every turn. Each new worker is first sent the last input again.
 fn refund_across_kills(script: &[(Value, &str)]) {
@@ -127,6 +128,37 @@ fn a_kill_inside_an_approved_refund_needs_no_second_approval() {
     });
     assert_eq!(reached(&deployment.lines(refund(), &mock.flag()).read()), "done");
     assert_eq!(mock.attempts_and_keys("issue_refund"), (2, 1));
+}
+
+#[test]
+fn a_signal_lets_a_write_finish() {
+    let (release, gate) = std::sync::mpsc::channel::<()>();
+    let gate = std::sync::Mutex::new(gate);
+    let mock = Mock::new(move |_| {
+        let _ = gate.lock().unwrap().recv();
+        Answer::ok(json!({"id": "P1"}))
+    });
+    let deployment = Deployment::new();
+    let mut service = deployment.serve(deployment.payment(r#"timeout: "1h""#), &mock.flag());
+    service.send(payment("s"));
+    let pending = service.begin_message(&[], yes("s"));
+    mock.wait_for("pay", 1);
+    service.terminate();
+    eventually(|| service.log().contains("stopping").then_some(()));
+    drop(release);
+    assert_eq!(reached(&answer(pending).1), "done");
+    service.wait();
+}
+
+#[test]
+fn a_second_signal_does_not_wait_for_a_write() {
+    let (deployment, mock) = (Deployment::new(), Mock::answering(&[Answer::Hang]));
+    let mut service = deployment.serve(deployment.payment(r#"timeout: "1h""#), &mock.flag());
+    service.send(payment("s"));
+    let _pending = service.begin_message(&[], yes("s"));
+    mock.wait_for("pay", 1);
+    assert_eq!(eventually(|| service.terminate()), 2);
+    assert_eq!(deployment.lines("pay.ron", &mock.flag()).read()["expects"]["kind"], "operator");
 }
 
 /// Kills the worker inside `pay`, and checks that the next one asks an operator. `pause` comes between the two.

@@ -43,9 +43,23 @@ impl Service {
         String::from_utf8_lossy(&std::fs::read(&self.stderr).unwrap()).into_owned()
     }
 
+    /// Sends SIGTERM. Gives its exit code instead if it has exited.
+    pub(crate) fn terminate(&mut self) -> Option<i32> {
+        if let Some(status) = self.child.try_wait().unwrap() {
+            return status.code();
+        }
+        Command::new("sh").args(["-c", &format!("kill -TERM {}", self.child.id())]).status().unwrap();
+        None
+    }
+
     /// Sends SIGTERM, checks that it exits with 0, and gives its log.
     pub(crate) fn stop(mut self) -> String {
-        Command::new("sh").args(["-c", &format!("kill -TERM {}", self.child.id())]).status().unwrap();
+        self.terminate();
+        self.wait()
+    }
+
+    /// Checks that it exits with 0, and gives its log.
+    pub(crate) fn wait(mut self) -> String {
         assert!(eventually(|| self.child.try_wait().unwrap()).success(), "{}", self.log());
         self.log()
     }
