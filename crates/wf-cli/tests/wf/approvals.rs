@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::harness::{Deployment, Lines};
 use crate::mock::Mock;
 use crate::service::{ADMIN, failure};
-use crate::support::{large_refund, outlive, reached, refund, yes};
+use crate::support::{large_refund, outlive, reached, refund, small_refund, yes};
 
 /// Brings session `s` to a pending approval, and gives the request.
 fn ask(wf: &mut Lines) -> Value {
@@ -57,7 +57,7 @@ fn a_command_that_names_other_tools_than_the_running_workers_is_refused() {
     let (deployment, mock) = (Deployment::new(), Mock::shop());
     let mut wf = deployment.lines(refund(), &[]);
     ask(&mut wf);
-    wf.send(crate::support::small_refund("t"));
+    wf.send(small_refund("t"));
     deployment.wf(&["approve", "s", "--tools-at", &mock.url]).refused("--tools-at");
     deployment.wf(&["run", refund(), "--say", "yes", "--session", "t", "--tools-at", &mock.url]).refused("--tools-at");
     assert!(deployment.refunds().is_empty());

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::Deployment;
+use crate::mock::Mock;
 use crate::service::{ADMIN, failure};
 use crate::support::{reached, refund, small_refund, yes};
 
@@ -129,7 +130,7 @@ fn ids_and_emails_are_understood_as_people_type_them() {
 
 #[test]
 fn another_currency_is_never_taken_as_dollars() {
-    let (deployment, mock) = (Deployment::new(), crate::mock::Mock::shop());
+    let (deployment, mock) = (Deployment::new(), Mock::shop());
     let mut wf = deployment.lines(deployment.payment(""), &mock.flag());
     let foreign = ["€20", "20 euros", "£20", "20 GBP", "CAD 20", "C$20", "A$20", "20 Canadian dollars", "¥20", "20 zł"];
     let cases = foreign.map(|it| (it, Value::Null)).into_iter().chain(["$20", "20 USD"].map(|it| (it, json!("20.00"))));

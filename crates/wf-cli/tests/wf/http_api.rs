@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::{Value, json};
 
 use crate::harness::Deployment;
-use crate::mock::{Answer, Mock};
+use crate::mock::{Answer, Mock, shop};
 use crate::service::{ADMIN, Service, answer, failure};
 use crate::support::{Exit, reached, refund, small_refund, with, yes};
 
@@ -128,6 +128,20 @@ fn consent_counts_only_for_a_question_that_had_been_asked() {
     assert_eq!(deployment.refunds(), ["W1000002 89.00"]);
 }
 
+#[test]
+fn a_yes_that_arrives_before_its_question_is_asked_does_not_count() {
+    // The look-up times out once, so the question is not asked until long after the yes has arrived.
+    let mock = Mock::new(|it| if it.path == "find_order" && it.earlier == 0 { Answer::Hang } else { shop(it) });
+    let deployment = Deployment::new();
+    let file = deployment.edited_refund(&[(r#"returns: "Order?","#, r#"returns: "Order?", timeout: "2s","#)]);
+    let service = deployment.serve(file, &mock.flag());
+    let _asking = service.begin_message(&[], small_refund("s"));
+    mock.wait_for("find_order", 1);
+    assert_eq!(reached(&service.send(yes("s"))), "confirm");
+    assert_eq!(deployment.show("s")["turns"][1]["input"]["typed"]["after"], json!({"stamped": 0}));
+    assert_eq!(reached(&service.send(yes("s"))), "done");
+}
+
 const TWO_QUESTIONS: &str = r#"Workflow(
     format: 1, name: "two",
     tools: {"one": Write(), "two": Write()},
@@ -170,7 +184,7 @@ fn logs_have_a_span_for_each_turn_and_nothing_that_a_user_wrote() {
     let mock = Mock::new(|request| match request.earlier {
         0 => Answer::Http(500, request.args.to_string()),
         1 => Answer::ok(request.args["order_id"].clone()),
-        _ => crate::mock::shop(request),
+        _ => shop(request),
     });
     let deployment = Deployment::new();
     let service = deployment.serve(refund(), &["--log", "debug", "--tools-at", &mock.url]);

@@ -108,7 +108,7 @@ fn a_journal_that_does_not_match_is_a_finding_and_stops_only_its_session() {
     let exit = deployment.wf(&["replay", "s"]);
     let line = |label| exit.out.lines().find(|it| it.contains(label)).unwrap_or_else(|| panic!("{exit:?}"));
     assert_eq!(exit.code, Some(1));
-    assert!(line("does not match").contains("position 1"));
+    assert!(line("does not match").contains("position 1, step 1 (turn 2)"));
     assert!(line("recorded:").contains("94.90") && line("attempted:").contains("49.90"));
     let exit = deployment.wf(&["replay", "s", "--json"]);
     let replay: Value = serde_json::from_str(&exit.out).unwrap();
@@ -166,7 +166,9 @@ fn any_input() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 8, max_shrink_iters: 50, failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 8, max_shrink_iters: 50, failure_persistence: None, ..Default::default()
+    })]
 
     #[test]
     fn any_conversation_replays_from_any_turn_as_it_was_lived(

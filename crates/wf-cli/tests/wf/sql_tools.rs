@@ -87,8 +87,8 @@ fn a_setup_that_fails_names_its_line_and_leaves_no_database() {
 #[test]
 fn cells_take_the_declared_types() {
     let sql = r#"select 1 as flag, 7 as count, 42 as code, '19.90' as price, 0.1 + 0.2 as sum, 5 as whole,
-        '2026-02-28' as day, null as nothing_, '["a"]' as tags, :text as undeclared"#;
-    let turn = call(&deploy(r#"Read(returns: "List<Row>","#, &sql.replace("nothing_", "\"nothing\"")), "a");
+        '2026-02-28' as day, null as "nothing", '["a"]' as tags, :text as undeclared"#;
+    let turn = call(&deploy(r#"Read(returns: "List<Row>","#, sql), "a");
     let row = json!({
         "flag": true, "count": 7, "code": "42", "price": "19.90", "sum": "0.30", "whole": "5.00",
         "day": "2026-02-28", "nothing": null, "tags": ["a"],
