@@ -183,14 +183,12 @@ impl Worker {
                 format!("session `{id}` has turns 1 to {turns}, and no turn {from}"),
             ));
         }
-        let checkpoints = records
+        let mut checkpoints = records
             .iter()
             .enumerate()
             .filter_map(|(index, (_, record))| Some((index + 1, record.checkpoint.as_deref()?)));
-        let (start, mut session) = checkpoints
-            .filter(|(_, it)| it.turn() < from)
-            .next_back()
-            .map_or((0, Session::default()), |(at, it)| (at, it.clone()));
+        let (start, mut session) =
+            checkpoints.rfind(|(_, it)| it.turn() < from).map_or((0, Session::default()), |(at, it)| (at, it.clone()));
         let (checkpoint, mut end, mut divergence) = (session.turn(), start, None);
         for (position, record) in &records[start..] {
             let workflow = self.shared.journal.version(&id, &record.version).await?;

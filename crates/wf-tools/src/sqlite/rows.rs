@@ -29,7 +29,7 @@ pub(super) fn bind(statement: &mut Statement<'_>, args: &Json) -> Result<(), Sto
 
 /// Runs a statement. `None` if it is one that has no columns.
 pub(super) fn read(statement: &mut Statement<'_>, returns: Option<&Type>) -> Result<Option<Vec<Json>>, Stop> {
-    let columns: Vec<String> = statement.column_names().into_iter().map(str::to_owned).collect();
+    let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
     let row_type =
         returns.map(|ty| if let Type::List(element) = ty.required() { element.required() } else { ty.required() });
     let (mut rows, mut found, mut size) = (statement.raw_query(), Vec::new(), 0);
