@@ -33,8 +33,12 @@ pub enum Question<'a> {
     /// The slots marked `asked`.
     Slots,
     Listen(&'a [Label]),
-    /// With the state's further ways to say yes.
-    Confirm(&'a [String]),
+    Confirm {
+        /// The state's further ways to say yes.
+        agree: &'a [String],
+        /// The latest turn asked it for the first time, so an "ok" can be about nothing else.
+        is_fresh: bool,
+    },
     /// Which of these flows, if any, the user wants.
     Proposal(&'a [Name]),
     /// Nothing: the session waits for somebody else.
@@ -73,9 +77,13 @@ impl<'a> Menu<'a> {
                         (_, Some(Wait::Listen), Some(Action::Listen(listen))) => {
                             (Question::Listen(&listen.labels), listen.pick.iter().map(|it| &it.0).collect())
                         }
-                        (_, Some(Wait::Confirm { .. }), Some(Action::Confirm(confirm))) => {
-                            (Question::Confirm(&confirm.agree), vec![])
-                        }
+                        (_, Some(Wait::Confirm { since, .. }), Some(Action::Confirm(confirm))) => (
+                            Question::Confirm {
+                                agree: &confirm.agree,
+                                is_fresh: since.is_some_and(|asked| asked + 1 == session.turn),
+                            },
+                            vec![],
+                        ),
                         (_, Some(_), _) => (Question::Waiting, vec![]),
                         (_, None, _) => (
                             Question::Open {

@@ -39,7 +39,8 @@ keyed! {
 keyed! {
     /// A list of words, or of example sentences, that readers use. `english.ron` has the defaults.
     Word {
-        Yes "yes", No "no", Unsure "unsure", Polite "polite", Filler "filler", Negation "negation",
+        Yes "yes", Acknowledgement "acknowledgement", Contrast "contrast",
+        No "no", Unsure "unsure", Polite "polite", Filler "filler", Negation "negation",
         Correction "correction", Different "different", Also "also", Instead "instead", Switch "switch", Refusal "refusal", Same "same",
         Joiner "joiner", Or "or",
         Question "question", Becomes "becomes", Ordinal "ordinal", Last "last", All "all", Both "both", Except "except",

@@ -15,20 +15,18 @@ impl Engine<'_> {
     }
 
     pub(super) fn small_talk(&mut self, repair: Repair) -> Grasp {
-        let running = self.session.tasks.last().map(|task| self.about(&task.flow));
-        match (repair, running) {
+        match (repair, self.session.tasks.last()) {
             (Repair::Greeting, None) => self.tell(Phrase::Greeting, &[self.tasks_on_offer()]),
             (Repair::Greeting, Some(_)) => self.tell(Phrase::Hello, &[]),
             (Repair::Thanks, _) => self.tell(Phrase::Thanks, &[]),
             (Repair::Goodbye, _) => self.fall_silent(Phrase::Goodbye),
             (Repair::Wait, _) => self.fall_silent(Phrase::Wait),
-            (Repair::Help, _) => self.tell(Phrase::Help, &[self.tasks_on_offer()]),
-            (Repair::Question, running) => {
-                self.tell(Phrase::NoAnswer, &[]);
-                if running.is_none() {
-                    self.tell(Phrase::Help, &[self.tasks_on_offer()]);
-                }
+            (Repair::Help, _) => {
+                self.tell(Phrase::Help, &[self.tasks_on_offer()]);
+                // A question's second wording is the one that spells out its answers.
+                self.session.current.prompt = Prompt::Again;
             }
+            (Repair::Question, _) => self.tell(Phrase::NoAnswer, &[]),
             (Repair::Why, _) => return self.explain(None),
             (Repair::Repeat, Some(_)) => self.session.current.prompt = Prompt::Repeat,
             (Repair::Status, Some(_)) => _ = self.tell_deeds(),
@@ -51,8 +49,8 @@ impl Engine<'_> {
         let state = if slot.is_some() { states.find(asks_for_it) } else { self.state().ok() };
         match (state.and_then(|state| self.reason(state)), flow) {
             (Some(reason), _) => self.say(reason),
-            (None, Some(flow)) => self.tell(Phrase::Why, &[self.about(flow)]),
-            (None, None) => self.tell(Phrase::Help, &[self.tasks_on_offer()]),
+            (None, Some(flow)) if state.is_some() => self.tell(Phrase::Why, &[self.about(flow)]),
+            (None, _) => self.tell(Phrase::NoAnswer, &[]),
         }
         Grasp::Aside
     }

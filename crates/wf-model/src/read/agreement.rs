@@ -9,9 +9,7 @@ use crate::words::{Kind, Phrases, Token};
 impl Message<'_> {
     /// The reading of a message that is a yes or a no and nothing else, or that picks one of the flows proposed.
     pub(super) fn plain_answer(&self) -> Option<Reading> {
-        let more =
-            if let Question::Confirm(agree) = self.menu.question { Phrases::new(agree) } else { Phrases::default() };
-        let agreement = self.agreement(&self.tokens, &more);
+        let agreement = self.agreement(&self.tokens);
         let with = |command| Some(Reading { commands: vec![command], ..Reading::default() });
         let is_sentence = self.tokens.iter().filter(|it| it.kind == Kind::Word).count() > 2;
         match (self.menu.question, agreement) {
@@ -36,26 +34,32 @@ impl Message<'_> {
     }
 
     /// `Some` only if every token belongs to a yes, or every token to a no, apart from courtesies.
-    fn agreement(&self, tokens: &[Token], more: &Phrases) -> Option<bool> {
+    fn agreement(&self, tokens: &[Token]) -> Option<bool> {
+        let (more, is_fresh) = match self.menu.question {
+            Question::Confirm { agree, is_fresh } => (Phrases::new(agree), is_fresh),
+            _ => (Phrases::default(), true),
+        };
         let is_question = tokens.iter().any(|token| matches!(&*token.word, "?" | "¿"));
         let mut words: Vec<Token> = tokens.iter().filter(|token| token.kind != Kind::Break).cloned().collect();
         self.drop_repeated_values(&mut words)?;
-        let is_only = |answers: &[&Phrases]| {
+        // Each list says whether its phrases are an answer, or only go along with one.
+        let is_only = |lists: &[(&Phrases, bool)]| {
             // For each position that phrases lead up to, whether one of them was an answer.
             let mut reached = vec![None; words.len() + 1];
             reached[0] = Some(false);
             for at in 0..words.len() {
                 let Some(has_answered) = reached[at] else { continue };
-                let lists = answers.iter().map(|list| (*list, true)).chain([(&self.words[Word::Polite], has_answered)]);
-                for (length, answered) in
-                    lists.flat_map(|(list, answered)| list.openings(&words[at..]).map(move |it| (it, answered)))
-                {
-                    reached[at + length] = reached[at + length].max(Some(answered));
+                for (list, answers) in lists {
+                    for length in list.openings(&words[at..]) {
+                        reached[at + length] = reached[at + length].max(Some(has_answered || *answers));
+                    }
                 }
             }
             reached[words.len()] == Some(true)
         };
-        let (yes, no) = (is_only(&[&self.words[Word::Yes], more]), is_only(&[&self.words[Word::No]]));
+        let (polite, acknowledgement) = ((&self.words[Word::Polite], false), &self.words[Word::Acknowledgement]);
+        let yes = is_only(&[polite, (&self.words[Word::Yes], true), (&more, true), (acknowledgement, is_fresh)]);
+        let no = is_only(&[polite, (&self.words[Word::No], true)]);
         (yes != no && !is_question).then_some(yes)
     }
 
@@ -67,7 +71,7 @@ impl Message<'_> {
             .find_map(|(at, it)| if let Kind::Value(index) = it.kind { Some((at, index)) } else { None })
         {
             let slot = self.menu.slots.iter().find(|slot| {
-                self.mentions[index].repeats(slot) && matches!(self.menu.question, Question::Confirm(_))
+                self.mentions[index].repeats(slot) && matches!(self.menu.question, Question::Confirm { .. })
             })?;
             let name = self.words.naming(slot.slot, &words[..at]).into_iter().find(|range| range.end == at);
             words.drain(name.map_or(at, |range| range.start)..=at);
@@ -78,9 +82,11 @@ impl Message<'_> {
     /// "No, I'd like to keep them": a no to the pending question, with a reason that asks for nothing else.
     pub(super) fn opens_with_no(&self) -> bool {
         let Some(end) = self.tokens.iter().position(|token| token.kind == Kind::Break) else { return false };
-        matches!(self.menu.question, Question::Confirm(_) | Question::Proposal(_))
-            && self.agreement(&self.tokens[..=end], &Phrases::default()) == Some(false)
-            && ![Word::Yes, Word::Unsure, Word::Correction, Word::Different].into_iter().any(|list| self.has(list))
+        matches!(self.menu.question, Question::Confirm { .. } | Question::Proposal(_))
+            && self.agreement(&self.tokens[..=end]) == Some(false)
+            && ![Word::Yes, Word::Acknowledgement, Word::Unsure, Word::Correction, Word::Different]
+                .into_iter()
+                .any(|list| self.has(list))
             && self.mentions.is_empty()
     }
 }

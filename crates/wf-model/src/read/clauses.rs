@@ -87,7 +87,9 @@ impl Message<'_> {
         let mut words: Vec<&str> = Vec::new();
         for token in tokens.iter().take(256) {
             match token.kind {
-                Kind::Word => words.push(&self.text[token.range.clone()]),
+                // The model knows "don't" better than "dont".
+                Kind::Word => words
+                    .push(Some(&self.text[token.range.clone()]).filter(|it| it.contains('\'')).unwrap_or(&token.word)),
                 Kind::Value(index) => {
                     let stand_in = &self.mentions[index].stand_in;
                     words.extend(Some(stand_in.as_str()).filter(|it| {
@@ -97,6 +99,12 @@ impl Message<'_> {
                 Kind::Break => {}
             }
         }
+        // In "where do I find that?", "that" is what was asked for.
+        let last =
+            tokens.iter().rfind(|token| token.kind != Kind::Break).filter(|token| self.words[Word::Same].has(token));
+        let is_question = self.words[Word::Question].leading(tokens) > 0 && words.len() > 3;
+        let asked = self.asked().into_iter().next().filter(|_| last.is_some() && is_question);
+        words.extend(asked.map(|slot| slot.slot.called[0].as_str()));
         words.join(" ")
     }
 }

@@ -95,8 +95,12 @@ impl<'a> Message<'a> {
         let is_stated = |request: &Request<'_>| {
             self.clauses[request.clause].is_question || self.has(Word::Also) || with_values > 1 && has_value(request)
         };
+        // "Where is my refund? I sent it back last week" asks a question, and for nothing.
+        let asks = senses.iter().any(|it| matches!(it.intent, Some((Meaning::Topic(_), score)) if score > best));
         requests.retain(|it| {
-            score(it) >= best || is_stated(it) || score(it) >= 0.78 && self.clauses[it.clause].denies.is_none()
+            score(it) >= best && (!asks || has_value(it))
+                || is_stated(it)
+                || score(it) >= 0.78 && self.clauses[it.clause].denies.is_none()
         });
         requests.dedup_by(|later, earlier| later.flow.name == earlier.flow.name);
     }
@@ -125,7 +129,7 @@ impl<'a> Message<'a> {
             }));
             // A clause that only hints at a value yields to one that states another.
             let is_outdone = |of: &Name, score: f32| {
-                senses.iter().flat_map(|it| &it.variants).any(|it| it.0 == *of && it.2 > score + 0.1)
+                senses.iter().flat_map(|it| &it.variants).any(|it| it.0 == *of && it.2 > score + 0.15)
             };
             for (of, value, _) in sense.variants.iter().filter(|it| !is_outdone(&it.0, it.2)) {
                 let takes =
@@ -267,22 +271,25 @@ impl<'a> Message<'a> {
                 count if count == instances.len() => {
                     instances.iter_mut().zip(values).for_each(|(fills, it)| _ = fills.insert((*name).clone(), it))
                 }
-                // "It is broken and I don't want it": the first reason is the cause of the second.
-                count if count == 1 || matches!(slot.ty.required(), Type::Enum(_)) => {
-                    instances.iter_mut().for_each(|fills| _ = fills.insert((*name).clone(), values[0].clone()));
-                }
-                _ => doubts.push(doubt(Doubt::Ambiguous)),
+                count => match one_of(slot, values).filter(|_| count == 1 || !self.has(Word::Contrast)) {
+                    Some(value) => {
+                        instances.iter_mut().for_each(|fills| _ = fills.insert((*name).clone(), value.clone()))
+                    }
+                    None => doubts.push(doubt(Doubt::Ambiguous)),
+                },
             }
         }
         let first = instances.first()?;
         let other_subject = subject
             .is_some_and(|name| held(name).is_some_and(|held| first.get(name).map_or(names_another, |it| it != held)));
+        // "But it is broken", after a refusal, gives another value for what was just answered.
+        let revises = !other_subject && first.iter().any(|(name, value)| held(name).is_some_and(|held| held != value));
         let continues = is_current
             && match self.menu.question {
                 _ if adds && other_subject => false,
                 _ if !self.is_in_task() => {
                     corrects && !first.is_empty()
-                        || !is_requested && matches!(self.menu.question, Question::Open { wrote: false })
+                        || (revises || !is_requested) && matches!(self.menu.question, Question::Open { wrote: false })
                 }
                 // A request that waits for somebody is not withdrawn on a guess.
                 Question::Waiting => corrects,
@@ -367,9 +374,15 @@ impl<'a> Message<'a> {
             .filter(|_| !self.has(Word::Unsure) || !self.is_in_task())
         {
             let starts = self.commands_for(first, &given.iter().collect::<Vec<_>>(), &[], true).unwrap_or_default();
-            let fill =
-                starts.into_iter().find_map(|it| if let Command::Start { fill, .. } = it { Some(fill) } else { None });
-            return Some(Command::Clarify { flows, fill: fill.unwrap_or_default() });
+            let start = starts.into_iter().find(|it| matches!(it, Command::Start { .. }));
+            // "It arrived broken" is a reason that only one flow asks for, and so a request for that flow.
+            if is_about_values && flows.len() == 1 && senses.iter().any(|it| !it.variants.is_empty()) {
+                return start;
+            }
+            return Some(Command::Clarify {
+                flows,
+                fill: if let Some(Command::Start { fill, .. }) = start { fill } else { Fills::new() },
+            });
         }
         let is_formal = |ty: &Type| !matches!(ty, Type::Text(_) | Type::Enum(_) | Type::Bool | Type::Record(_));
         let attempted = self.asked().into_iter().next().filter(|it| {
@@ -391,4 +404,12 @@ impl<'a> Message<'a> {
 fn is_courtesy(command: &Command) -> bool {
     use Repair::{Goodbye, Greeting, Help, Repeat, Skip, Status, Thanks, Wait};
     matches!(command, Command::Repair(Greeting | Thanks | Goodbye | Help | Wait | Repeat | Status | Skip))
+}
+
+/// The only value. Of several values of an enum, as in "I don't want it because it is broken", the one declared first.
+fn one_of(slot: &Slot, mut values: Vec<Json>) -> Option<Json> {
+    match slot.ty.required() {
+        Type::Enum(declared) => declared.variants.iter().map(|it| Json::from(&*it.name)).find(|it| values.contains(it)),
+        _ => values.pop().filter(|_| values.is_empty()),
+    }
 }

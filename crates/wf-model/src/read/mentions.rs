@@ -164,6 +164,14 @@ impl Message<'_> {
             at = mention.range.end;
         }
         self.tokens.extend(tokens(&self.text, at..self.text.len()));
+        // "W1000001, no sorry, W1000002".
+        for later in 1..self.mentions.len() {
+            let (first, second) = (&self.mentions[later - 1], &self.mentions[later]);
+            let between = tokens(&self.text, first.range.end..second.range.start);
+            let is_replaced =
+                first.slots == second.slots && !second.withdrawn && self.words[Word::Correction].occurs_in(&between);
+            self.mentions[later - 1].withdrawn |= is_replaced;
+        }
     }
 }
 

@@ -7,6 +7,7 @@ mod commands;
 mod free_text;
 mod mentions;
 mod senses;
+mod spelling;
 mod vocabulary;
 
 use std::collections::HashMap;
@@ -28,6 +29,7 @@ pub(crate) struct Lexicon {
     pub(crate) examples: Arc<Examples>,
     /// By pattern.
     finders: HashMap<String, IdFinder>,
+    misspellings: HashMap<String, String>,
 }
 
 impl Lexicon {
@@ -41,7 +43,13 @@ impl Lexicon {
                 finders.extend(IdFinder::new(&pattern.source).map(|finder| (pattern.source.clone(), finder)));
             }
         }
-        Self { examples: Arc::new(Examples::new(workflow, &vocabulary)), vocabulary, finders }
+        let examples = Examples::new(workflow, &vocabulary);
+        Self {
+            misspellings: spelling::misspellings(workflow, &examples),
+            examples: Arc::new(examples),
+            vocabulary,
+            finders,
+        }
     }
 }
 
@@ -87,6 +95,10 @@ impl<'a> Message<'a> {
         message.find_mentions();
         message.settled = message.plain_answer();
         if message.settled.is_none() {
+            // Only now, so that no guess at spelling can ever make a consent.
+            for token in &mut message.tokens {
+                lexicon.misspellings.get(&token.word).into_iter().for_each(|word| token.word.clone_from(word));
+            }
             message.split();
         }
         message

@@ -16,8 +16,9 @@ const DIGRESS: f32 = 0.60;
 const GIVE_UP: f32 = 0.66;
 const ASKED_VARIANT: f32 = 0.36;
 const VOLUNTEERED_VARIANT: f32 = 0.60;
-/// Two flows or values that are nearer than this are asked about.
+/// Two flows, or two values, that are nearer than this are asked about.
 const MARGIN: f32 = 0.03;
+const VARIANT_MARGIN: f32 = 0.05;
 /// What the pending question adds to the meanings that answer it.
 const EXPECTED: f32 = 0.15;
 /// What an example loses for being negated where the clause is not, or the other way round.
@@ -45,6 +46,7 @@ impl Message<'_> {
             }
             (Meaning::Label(..), _) => false,
             (Meaning::Repair(Repair::Skip), question) => matches!(question, Question::Slots),
+            (Meaning::Repair(Repair::Status), question) => !matches!(question, Question::Open { wrote: false }),
             _ => true,
         }
     }
@@ -198,7 +200,7 @@ impl Message<'_> {
             Some((Meaning::Unrelated, _)) => sense.intent = None,
             // To "Cancel the order?", "cancel it" may mean either answer.
             Some((Meaning::Repair(Repair::Cancel), _))
-                if matches!(self.menu.question, Question::Confirm(_))
+                if matches!(self.menu.question, Question::Confirm { .. })
                     && flows.clone().any(|(flow, score)| score >= CERTAIN && self.is_running(flow)) =>
             {
                 sense.intent = None
@@ -261,7 +263,7 @@ impl Message<'_> {
             let is_about_something_else = matches!(sense.intent, Some((Meaning::Topic(_), _))) && clause.is_question;
             let is_taken = match sense.intent {
                 _ if is_about_something_else
-                    || score - runner_up < MARGIN
+                    || score - runner_up < VARIANT_MARGIN
                     || self.has(Word::Or) && score == runner_up =>
                 {
                     false

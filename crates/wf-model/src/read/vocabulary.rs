@@ -40,6 +40,7 @@ impl Vocabulary {
             Word::Joiner,
             Word::Or,
             Word::Yes,
+            Word::Acknowledgement,
         ];
         Self {
             lists: Word::ALL.iter().map(|word| Phrases::new(list(*word))).collect(),
@@ -66,7 +67,9 @@ impl Vocabulary {
     pub(crate) fn gist(&self, tokens: &[Token]) -> String {
         let words: Vec<Token> = tokens.iter().filter(|token| token.kind != Kind::Break).cloned().collect();
         let words = Some(self[Word::Polite].removed_from(&words)).filter(|rest| !rest.is_empty()).unwrap_or(words);
-        let is_opener = |token: &Token| self[Word::Yes].has(token) || self[Word::Correction].has(token);
+        let is_opener = |token: &Token| {
+            [Word::Yes, Word::Acknowledgement, Word::Correction].into_iter().any(|list| self[list].has(token))
+        };
         joined(&words[usize::from(words.len() > 1 && is_opener(&words[0]))..])
     }
 
