@@ -1,6 +1,6 @@
 //! Load errors: where, what, and how to fix it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::ops::Range;
 use std::path::Path;
@@ -13,6 +13,10 @@ use crate::syntax::{Span, layout};
 
 /// More than this many are counted and not shown.
 const MAX_SHOWN: usize = 100;
+/// Bytes of a line that are drawn on each side of a mistake.
+const MAX_EXCERPT: usize = 1_000;
+/// How many known names are compared with an unknown one.
+const MAX_CANDIDATES: usize = 1_000;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Diagnostic {
@@ -75,14 +79,44 @@ impl std::error::Error for LoadError {}
 #[derive(Clone, Debug)]
 pub(crate) struct Problem {
     span: Span,
-    message: String,
+    message: Box<str>,
     help: Option<String>,
-    about_a_name: bool,
+    /// The name that was not found.
+    missing: Option<Box<str>>,
+    /// One mistake causes it at every use of a name.
+    recurring: bool,
+    /// Names that the unparsed text may declare, which are therefore not reported as unknown.
+    hides: Box<[String]>,
 }
 
 impl Problem {
     pub(crate) fn new(span: Span, message: impl Into<String>) -> Self {
-        Self { span, message: message.into(), help: None, about_a_name: false }
+        Self {
+            span,
+            message: message.into().into(),
+            help: None,
+            missing: None,
+            recurring: false,
+            hides: Box::default(),
+        }
+    }
+
+    /// Stands for a problem that has been reported already.
+    pub(crate) fn reported() -> Self {
+        Self::new(Span::default(), "")
+    }
+
+    pub(crate) fn span(&self) -> Span {
+        self.span
+    }
+
+    pub(crate) fn recurring(self) -> Self {
+        Self { recurring: true, ..self }
+    }
+
+    /// This problem, where it is a declaration that did not parse and that holds `names`.
+    pub(crate) fn hiding(self, names: Vec<String>) -> Self {
+        Self { hides: names.into(), missing: None, ..self }
     }
 
     pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
@@ -101,17 +135,21 @@ impl Problem {
         name: &str,
         known: impl IntoIterator<Item: AsRef<str>>,
     ) -> Self {
-        Self { span, message, help: suggest(name, known), about_a_name: true }
+        Self { help: suggest(name, known), missing: Some(name.into()), ..Self::new(span, message) }
     }
 }
 
 /// "did you mean `x`?" if a known name is close, otherwise what there is to choose from.
 pub fn suggest(name: &str, known: impl IntoIterator<Item: AsRef<str>>) -> Option<String> {
-    let known: Vec<String> = known.into_iter().map(|it| it.as_ref().to_owned()).collect();
+    let known: Vec<String> = known.into_iter().take(MAX_CANDIDATES).map(|it| it.as_ref().to_owned()).collect();
     let wanted: String = name.to_lowercase().chars().take(64).collect();
-    let distance = |candidate: &String| strsim::osa_distance(&wanted, &candidate.to_lowercase());
+    let near = (wanted.len() / 3).max(1);
+    let distance = |candidate: &String| match candidate.len().abs_diff(wanted.len()) {
+        far if far > near => far,
+        _ => strsim::osa_distance(&wanted, &candidate.to_lowercase()),
+    };
     match known.iter().min_by_key(|it| distance(it)) {
-        Some(closest) if distance(closest) <= (wanted.len() / 3).max(1) => Some(format!("did you mean `{closest}`?")),
+        Some(closest) if distance(closest) <= near => Some(format!("did you mean `{closest}`?")),
         Some(_) => {
             let listed: Vec<_> = known.iter().take(16).map(|it| format!("`{it}`")).collect();
             Some(format!("expected one of {}{}", listed.join(", "), if known.len() > 16 { ", …" } else { "" }))
@@ -137,47 +175,74 @@ impl Report {
         result.map_err(|problem| self.add(problem)).ok()
     }
 
-    pub(crate) fn adopt_unknown_names(&mut self, other: Report) {
-        self.0.extend(other.0.into_iter().filter(|problem| problem.about_a_name));
+    /// Replaces the help of the latest problem, if that is about the unknown `name`.
+    pub(crate) fn explain_last(&mut self, name: &str, help: String) {
+        if let Some(problem) = self.0.last_mut().filter(|it| it.missing.as_deref() == Some(name)) {
+            problem.help = Some(help);
+        }
+    }
+
+    /// Takes over one flow's problems. Of those that recur it keeps the first, and counts the others in its help.
+    pub(crate) fn adopt(&mut self, mut flow: Report) {
+        flow.settle();
+        let mut counts: HashMap<Box<str>, usize> = HashMap::new();
+        flow.0.iter().filter(|it| it.recurring).for_each(|it| *counts.entry(it.message.clone()).or_default() += 1);
+        for mut problem in flow.0 {
+            if problem.recurring {
+                let Some(count) = counts.remove(&problem.message) else { continue };
+                if count > 1 {
+                    let advice = problem.help.map_or(String::new(), |help| help + " ");
+                    problem.help = Some(format!("{advice}(the first of {count} such uses in this flow)"));
+                }
+            }
+            self.add(problem);
+        }
+    }
+
+    /// Puts the problems of each file in order, each once.
+    fn settle(&mut self) {
+        self.0.sort_by_key(|problem| problem.span);
+        let mut seen = HashSet::new();
+        self.0.retain(|problem| seen.insert((problem.span, problem.message.clone())));
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub(crate) fn into_error(self, sources: &Sources) -> LoadError {
-        let mut placed: Vec<_> = self.0.into_iter().map(|problem| (locate(sources, problem.span), problem)).collect();
-        placed.sort_by_key(|((file, range), _)| (*file, range.start));
-        let mut seen = HashSet::new();
-        placed.retain(|(place, problem)| seen.insert((place.clone(), problem.message.clone())));
+    pub(crate) fn into_error(mut self, sources: &Sources) -> LoadError {
+        let hidden: HashSet<String> = self.0.iter_mut().flat_map(|it| std::mem::take(&mut it.hides)).collect();
+        self.0.retain(|it| !it.message.is_empty() && it.missing.as_ref().is_none_or(|name| !hidden.contains(&**name)));
+        self.settle();
+        let mut placed: Vec<_> = self.0.into_iter().map(|it| (sources.find(it.span).unwrap_or_default(), it)).collect();
+        placed.sort_by_key(|((file, range), problem)| (*file, range.start, problem.span.inner().map(|it| it.start)));
         let omitted = placed.len().saturating_sub(MAX_SHOWN);
-        let shown = placed.into_iter().take(MAX_SHOWN).filter_map(|((file, range), problem)| {
+        let shown = placed.into_iter().take(MAX_SHOWN).filter_map(|((file, whole), problem)| {
             let file = sources.files.get(file)?;
+            let offset = |at| whole.start + layout::offset_in_literal(&file.text[whole.clone()], at);
+            let range = problem.span.inner().map_or(whole.clone(), |inner| offset(inner.start)..offset(inner.end));
             let (before, after) = file.text.split_at_checked(range.start)?;
             let line_start = before.rfind('\n').map_or(0, |at| at + 1);
             let line_end = range.start + after.find('\n').unwrap_or(after.len());
             let end = range.end.clamp(range.start, line_end);
+            // Only the neighbourhood of a very long line is kept.
+            let from = file.text.floor_char_boundary(range.start.saturating_sub(MAX_EXCERPT).max(line_start));
+            let to = file.text.floor_char_boundary(line_end.min(range.start + MAX_EXCERPT));
             Some(Diagnostic {
                 file: file.path.clone(),
                 line: before.matches('\n').count() + 1,
                 column: before[line_start..].chars().count() + 1,
                 text: file.text[range.start..end].chars().take(200).collect(),
-                message: problem.message,
+                message: problem.message.into(),
                 help: problem.help,
-                excerpt: file.text[line_start..line_end].to_owned(),
-                underline: range.start - line_start..end - line_start,
+                excerpt: file.text[from..to].to_owned(),
+                underline: range.start - from..end.min(to) - from,
             })
         });
         LoadError { diagnostics: shown.collect(), omitted }
     }
-}
-
-fn locate(sources: &Sources, span: Span) -> (usize, Range<usize>) {
-    for (index, file) in sources.files.iter().enumerate() {
-        let Some(whole) = span.range_in(&file.text) else { continue };
-        let Some(inner) = span.inner() else { return (index, whole) };
-        let offset = |at| whole.start + layout::offset_in_literal(&file.text[whole.clone()], at);
-        return (index, offset(inner.start)..offset(inner.end));
-    }
-    (0, 0..0)
 }

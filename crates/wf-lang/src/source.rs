@@ -1,11 +1,12 @@
 //! The text of a workflow and of every file that it names.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::syntax::layout;
+use crate::syntax::{Span, layout};
 
 /// The largest file that a workflow may hold or name.
 pub const MAX_FILE_BYTES: usize = 4 << 20;
@@ -21,11 +22,21 @@ pub(crate) struct SourceFile {
     /// Relative to the root file's folder.
     pub(crate) path: String,
     pub(crate) text: Arc<str>,
+    /// Copies of the text, of the same length, with declarations that do not parse blanked out.
+    #[serde(skip)]
+    pub(crate) mended: Vec<Arc<str>>,
 }
 
 impl Sources {
     pub(crate) fn get(&self, path: &str) -> Option<&SourceFile> {
         self.files.iter().find(|file| file.path == path)
+    }
+
+    /// The file that a span is in, and the bytes that it covers there.
+    pub(crate) fn find(&self, span: Span) -> Option<(usize, Range<usize>)> {
+        self.files.iter().enumerate().find_map(|(index, file)| {
+            Some((index, [&file.text].into_iter().chain(&file.mended).find_map(|text| span.range_in(text))?))
+        })
     }
 
     /// Ignores layout and the root file's name, so that saving a file another way makes no new version.

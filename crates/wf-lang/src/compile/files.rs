@@ -5,17 +5,21 @@ use std::sync::Arc;
 use crate::FORMAT;
 use crate::diagnostic::{Problem, Report};
 use crate::source::{self, MAX_FILE_BYTES, SourceFile, Sources};
-use crate::syntax::{self, File, Preamble, Span, Text, layout};
+use crate::syntax::{self, File, Preamble, Span, Text, layout, mend};
 
 pub(super) const BUILT_IN: &str = "<built-in>.ron";
 const ENGLISH: &str = include_str!("../english.ron");
 const MAX_FILES: usize = 256;
+/// Syntax errors that are reported for one file. Each costs another parse.
+const MAX_SYNTAX_ERRORS: usize = 8;
 
 pub(super) struct Files<'a> {
     pub(super) sources: Sources,
     read: &'a mut dyn FnMut(&str) -> Result<Vec<u8>, String>,
     /// The built-in wording that a stored workflow was loaded with.
     stored_built_in: Option<&'a str>,
+    /// False if some file did not parse, so that what the workflow seems to lack may be in it.
+    pub(super) is_whole: bool,
 }
 
 impl<'a> Files<'a> {
@@ -23,7 +27,7 @@ impl<'a> Files<'a> {
         read: &'a mut dyn FnMut(&str) -> Result<Vec<u8>, String>,
         stored_built_in: Option<&'a str>,
     ) -> Self {
-        Self { sources: Sources::default(), read, stored_built_in }
+        Self { sources: Sources::default(), read, stored_built_in, is_whole: true }
     }
 
     /// Where to report what the root file lacks.
@@ -33,35 +37,55 @@ impl<'a> Files<'a> {
         Span::of(start.unwrap_or(&text[..0]))
     }
 
-    /// The root file with its includes merged in. `None` if a file could not be parsed, when any further error
+    /// The root file with its includes merged in. `None` if a file could not be read, when any further error
     /// could be an echo of that one.
     pub(super) fn gather(&mut self, root: &str, bytes: &[u8], report: &mut Report) -> Option<File> {
         let text = self.add(root, bytes, report)?;
+        let mut found = Report::default();
+        let mut file = self.parse(&text, &mut found);
         let preamble = || syntax::parse::<Preamble>(&text).ok().map(|it| it.format);
-        let mut parsed = parse(&text);
-        let format = match &mut parsed {
-            Ok(file) => file.format.take(),
-            Err(_) if layout::too_deep(&text).is_none() => preamble(),
-            Err(_) => None,
-        };
-        match format.and_then(|it| Some((report.take(it.parsed)?, it.span))) {
-            Some((format, span)) if format > FORMAT => {
-                report.add(
-                    Problem::new(span, format!("this file has format {format}, and this wf reads format {FORMAT}"))
-                        .help("upgrade wf"),
-                );
+        let format =
+            if self.is_whole { file.format.take() } else { layout::too_deep(&text).is_none().then(preamble).flatten() };
+        match format.map(|it| (it.parsed, it.span)) {
+            Some((Ok(format), span)) if format > FORMAT => {
+                let message = format!("this file has format {format}, and this wf reads format {FORMAT}");
+                report.add(Problem::new(span, message).help("upgrade wf"));
                 return None;
             }
-            Some((0, span)) => report.error(span, "there is no format 0"),
-            None if parsed.is_ok() => report.add(
+            Some((Ok(0), span)) => report.error(span, "there is no format 0"),
+            Some((Err(problem), _)) => report.add(problem),
+            None if self.is_whole => report.add(
                 Problem::new(self.top(), "the workflow does not say its format")
                     .help(format!("add `format: {FORMAT}`")),
             ),
             _ => {}
         }
-        let mut file = report.take(parsed)?;
+        report.adopt(found);
         let includes = std::mem::take(&mut file.include);
         self.include(includes, &mut vec![root.to_owned()], &mut file, report).then_some(file)
+    }
+
+    /// As much of a file as can be parsed: without each declaration that has a syntax error, or else only its includes.
+    fn parse(&mut self, original: &Arc<str>, report: &mut Report) -> File {
+        let (mut text, index) = (original.clone(), self.sources.find(Span::of(original)).map_or(0, |it| it.0));
+        for _ in 0..MAX_SYNTAX_ERRORS {
+            let problem = match parse(&text) {
+                Ok(file) => return file,
+                Err(problem) => problem,
+            };
+            let at = problem.span().range_in(&text).map_or(0, |range| range.start);
+            let lost = layout::too_deep(&text).is_none().then(|| mend::unclosed(&text, at)).flatten();
+            let declaration = mend::declaration_at(&text, at).filter(|_| lost.is_none());
+            let names = layout::quoted_names(declaration.clone().map_or(&text, |range| &text[range]));
+            report.add(lost.unwrap_or(problem).hiding(names));
+            let Some(declaration) = declaration else { break };
+            text = mend::blanked(&text, declaration).into();
+            self.sources.files[index].mended.push(text.clone());
+        }
+        self.is_whole = false;
+        report.add(Problem::reported().hiding(layout::quoted_names(original)));
+        let list = mend::include_list(original).filter(|list| layout::too_deep(list).is_none());
+        File { include: list.and_then(|list| syntax::parse(list).ok()).unwrap_or_default(), ..File::default() }
     }
 
     fn include(&mut self, includes: Vec<Text>, chain: &mut Vec<String>, into: &mut File, report: &mut Report) -> bool {
@@ -77,7 +101,7 @@ impl<'a> Files<'a> {
             if path.as_ref().is_some_and(|path| self.sources.get(path).is_some()) {
                 continue;
             }
-            let Some(mut part) = self.text(&named, report).and_then(|text| report.take(parse(&text))) else {
+            let Some(mut part) = self.text(&named, report).map(|text| self.parse(&text, report)) else {
                 whole = false;
                 continue;
             };
@@ -90,8 +114,8 @@ impl<'a> Files<'a> {
     }
 
     fn path_of(&self, named: &Text) -> Option<String> {
-        let from = self.sources.files.iter().find(|file| named.span.range_in(&file.text).is_some())?;
-        source::resolve(&from.path, named)
+        let (from, _) = self.sources.find(named.span)?;
+        source::resolve(&self.sources.files[from].path, named)
     }
 
     /// The text of a file that a workflow names, which becomes a part of its version.
@@ -118,8 +142,9 @@ impl<'a> Files<'a> {
     fn add(&mut self, path: &str, bytes: &[u8], report: &mut Report) -> Option<Arc<str>> {
         let too_large = bytes.len() > MAX_FILE_BYTES;
         let (text, damaged) = source::decode(if too_large { b" " } else { bytes });
-        self.sources.files.push(SourceFile { path: path.to_owned(), text: text.clone() });
-        if too_large {
+        self.sources.files.push(SourceFile { path: path.to_owned(), text: text.clone(), mended: Vec::new() });
+        // UTF-16 can grow as it is decoded, and it is the decoded text that is stored and loaded again.
+        if too_large || text.len() > MAX_FILE_BYTES {
             report.error(Span::of(&text), format!("this file is larger than {} MiB", MAX_FILE_BYTES >> 20));
         } else if let Some(unreadable) = text.matches(['\u{fffd}', '\0']).next().filter(|it| damaged || *it == "\0") {
             report.add(Problem::new(Span::of(unreadable), "this file is not UTF-8 text").help("save it as UTF-8"));

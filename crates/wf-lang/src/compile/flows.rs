@@ -36,17 +36,14 @@ pub(super) fn compile(table: Table<syntax::Flow>, context: &Context<'_>, report:
         bodies.extend(declared.map(|declared| (key, declared)));
     }
     let flows = heads.values().flatten();
-    let lowered: Vec<Lowered> =
+    let mut lowered: Vec<Lowered> =
         flows.zip(bodies).map(|(flow, (key, body))| lower::flow(flow, &key, body, &heads, context, report)).collect();
     let mut flows: IndexMap<Name, Flow> = IndexMap::new();
-    let typed: Vec<Lowered> = heads
-        .values()
-        .flatten()
-        .zip(lowered)
-        .map(|(flow, it)| typing::check(flow, it, &heads, context, report))
-        .collect();
+    typing::check(&mut lowered, &heads, context, report);
+    // A broken flow or state may be what ends with an outcome.
+    let is_whole = heads.values().all(Option::is_some) && lowered.iter().all(|it| !it.broken);
     let mut references = Vec::new();
-    for (mut flow, lowered) in heads.into_values().flatten().zip(typed) {
+    for (mut flow, lowered) in heads.into_values().flatten().zip(lowered) {
         for name in &lowered.chosen {
             flow.slots.entry(name.clone()).and_modify(|slot| slot.chosen = true);
         }
@@ -56,7 +53,7 @@ pub(super) fn compile(table: Table<syntax::Flow>, context: &Context<'_>, report:
             Flow { states: lowered.states, start: lowered.start, fallback: lowered.fallback, ..flow },
         );
     }
-    if link(&mut flows, &references, report) {
+    if link(&mut flows, &references, report) && is_whole {
         check_outcomes(&flows, &references, report);
     }
     flows
@@ -79,7 +76,7 @@ fn head(key: &Text, declared: &mut syntax::Flow, context: &Context<'_>, report: 
         patterns.extend(report.take(pattern).zip(priority));
     }
     let examples = strings(std::mem::take(&mut declared.examples));
-    let needs_arguments = params.values().any(|it: &Declared| !it.ty.is_optional());
+    let needs_arguments = params.values().any(|it: &Declared| !it.ty.is_optional() && it.ty != Type::Unknown);
     let for_users = !needs_arguments && (declared.about.is_some() || !examples.is_empty() || !patterns.is_empty());
     let callers = declared.callers.take().unwrap_or_else(|| {
         for_users.then_some(Caller::User).into_iter().chain([Caller::Backend, Caller::Flow]).collect()

@@ -26,6 +26,7 @@ pub(super) fn compile(
         let source = source.map_or_else(|| "FAQ".to_owned(), |it| it.value);
         topics.insert(name, Topic { questions: strings(questions), answer: unwrapped(&answer), source });
     }
+    let mut seen = std::collections::HashMap::new();
     for document in documents {
         let Some(text) = files.text(document, report) else { continue };
         let file = document.rsplit(['/', '\\']).next().unwrap_or_default();
@@ -44,10 +45,9 @@ pub(super) fn compile(
                 .map(str::trim)
                 .filter(|it| it.split_whitespace().count() > 3);
             let questions = [heading.as_str()].into_iter().chain(sentences.take(6)).map(str::to_owned).collect();
-            let mut name = format!("{file}#{heading}");
-            while topics.contains_key(name.as_str()) {
-                name.push('+');
-            }
+            let name = format!("{file}#{heading}");
+            let count = seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1usize);
+            let name = if *count == 1 { name } else { format!("{count}#{name}") };
             topics.insert(name.into(), Topic { questions, answer, source: format!("{file}, {heading}") });
         }
     }
@@ -57,18 +57,21 @@ pub(super) fn compile(
 /// Each heading that has text of its own, with that text.
 fn sections(markdown: &str) -> Vec<(String, String)> {
     let mut sections: Vec<(String, String)> = Vec::new();
-    let (mut fenced, mut lines) = (false, markdown.lines().map(str::trim).peekable());
+    let (mut fence, mut lines) = (None, markdown.lines().map(str::trim).peekable());
     if lines.next_if_eq(&"---").is_some() {
         lines.find(|line| *line == "---");
     }
     while let Some(line) = lines.next() {
-        fenced ^= line.starts_with("```") || line.starts_with("~~~");
+        if let Some(mark) = ["```", "~~~"].into_iter().find(|mark| line.starts_with(mark)) {
+            fence = if fence == Some(mark) { None } else { fence.or(Some(mark)) };
+        }
+        let fenced = fence.is_some();
         let hashed =
             line.strip_prefix('#').map(|it| it.trim_start_matches('#')).filter(|it| it.starts_with([' ', '\t']));
         let underline =
             |next: &&str| next.len() > 2 && (next.bytes().all(|c| c == b'=') || next.bytes().all(|c| c == b'-'));
         match hashed.filter(|_| !fenced) {
-            Some(heading) => sections.push((heading.trim_end_matches('#').trim().to_owned(), String::new())),
+            Some(heading) => sections.push((without_closing_hashes(heading).to_owned(), String::new())),
             None if !fenced && !line.is_empty() && lines.next_if(underline).is_some() => {
                 sections.push((line.to_owned(), String::new()))
             }
@@ -77,6 +80,11 @@ fn sections(markdown: &str) -> Vec<(String, String)> {
     }
     sections.retain(|(_, body)| !body.trim().is_empty());
     sections
+}
+
+/// `## Title ##` is "Title", but `# C#` is "C#".
+fn without_closing_hashes(heading: &str) -> &str {
+    Some(heading.trim_end_matches('#')).filter(|it| it.ends_with([' ', '\t'])).unwrap_or(heading).trim()
 }
 
 /// Joins wrapped lines, and keeps paragraphs and list items on lines of their own.

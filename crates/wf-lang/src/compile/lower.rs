@@ -14,6 +14,8 @@ use crate::syntax::{self, Edge, Span, Text};
 use crate::{Action, Arguments, DONE, Expr, Flow, Name, Phrase, Retry, Run, Speech, State, StateId, Template, Type};
 
 const DEFAULT_RETRIES: u32 = 2;
+/// Typing keeps what is known of every name at every state, which grows with the square of this.
+const MAX_STATES: usize = 2_000;
 
 pub(super) struct Lowered {
     pub(super) states: Vec<State>,
@@ -25,7 +27,7 @@ pub(super) struct Lowered {
     pub(super) declared: BTreeMap<Name, Type>,
     pub(super) chosen: Vec<Name>,
     pub(super) runs: Vec<RunSite>,
-    /// A state could not be built, so what lies behind it cannot be judged.
+    /// A state could not be built, so the flow may have outcomes that its graph lacks.
     pub(super) broken: bool,
 }
 
@@ -34,14 +36,20 @@ pub(super) struct RunSite {
     pub(super) outcomes: Vec<Text>,
 }
 
+/// What a `Confirm` or `Approve` needs to know of the state that it names.
+enum Role {
+    Calls(Name),
+    Other,
+    Broken,
+}
+
 struct Lowering<'a> {
     flow: &'a Flow,
     heads: &'a Heads,
     context: &'a Context<'a>,
     report: &'a mut Report,
     agent: Option<(&'a Name, &'a Vec<Name>)>,
-    /// Each named state, and for a `Call` its tool.
-    named: IndexMap<Name, Option<Name>>,
+    named: IndexMap<Name, Role>,
     current: usize,
     out: Lowered,
 }
@@ -54,8 +62,13 @@ pub(super) fn flow(
     context: &Context<'_>,
     report: &mut Report,
 ) -> Lowered {
-    let written = named(body.states, "state", report);
-    if written.is_empty() {
+    let mut written = named(body.states, "state", report);
+    let is_too_long = written.len() > MAX_STATES;
+    if is_too_long {
+        let message = format!("`{}` has more than {MAX_STATES} states", flow.name);
+        report.add(Problem::new(key.span, message).help("move some into a flow that this one runs"));
+        written.clear();
+    } else if written.is_empty() {
         report
             .add(Problem::new(key.span, format!("`{}` has no states", flow.name)).help("add `states: {\"name\": …}`"));
     }
@@ -85,12 +98,14 @@ pub(super) fn flow(
             .collect(),
         chosen: vec![],
         runs: vec![],
-        broken: false,
+        broken: is_too_long,
     };
-    let tool_of = |state: &Option<_>| {
-        if let Some(syntax::State::Call { tool, .. }) = state { Some(Name::from(&**tool)) } else { None }
+    let role = |state: &Option<_>| match state {
+        Some(syntax::State::Call { tool, .. }) => Role::Calls(Name::from(&**tool)),
+        Some(_) => Role::Other,
+        None => Role::Broken,
     };
-    let named = written.iter().map(|(name, (_, state))| (name.clone(), tool_of(state))).collect();
+    let named = written.iter().map(|(name, (_, state))| (name.clone(), role(state))).collect();
     let mut lowering = Lowering { flow, heads, context, report, agent, named, current: 0, out };
     lowering.add("<fallback>".into(), Action::Fallback, key.span);
     for (index, (_, state)) in written.into_values().enumerate() {
@@ -194,7 +209,7 @@ impl Lowering<'_> {
 
     fn slot(&mut self, name: &Text) -> Option<Name> {
         let slots = self.flow.slots.keys().filter(|it| !it.contains('.'));
-        let found = slots.clone().find(|it| ***it == **name).cloned();
+        let found = self.flow.slots.get_key_value(&**name).filter(|_| !name.contains('.')).map(|it| it.0.clone());
         self.report.take(found.ok_or_else(|| Problem::unknown(name.span, "slot", name, slots)))
     }
 

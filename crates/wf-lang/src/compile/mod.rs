@@ -60,13 +60,15 @@ fn assemble(file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Wo
         session: &session,
         agents: &agents,
     };
-    if file.flows.0.is_empty() {
+    if file.flows.0.is_empty() && files.is_whole {
         report.add(Problem::new(files.top(), "the workflow has no flows").help("add `flows: {\"name\": Flow(…)}`"));
     }
     let flows = flows::compile(file.flows, &context, report);
     let topics = knowledge::compile(file.faq, &file.documents, files, report);
+    let name =
+        (file.name.is_some() || files.is_whole).then(|| settings::name(file.name.as_ref(), files.top(), report))?;
     Some(Workflow {
-        name: settings::name(file.name.as_ref(), files.top(), report),
+        name,
         hash: files.sources.hash().into(),
         sources: files.sources.clone(),
         hint: file.hint.map(|text| text.value),
@@ -120,7 +122,7 @@ fn check_name(name: &Text, report: &mut Report) {
 
 /// For names that expressions read.
 fn check_variable(name: &Text, report: &mut Report) {
-    if expr::KEYWORDS.contains(&&**name) || ["today", "started", "it", "loop"].contains(&&**name) {
+    if expr::KEYWORDS.contains(&&**name) || ["today", "started", "it", "loop", "not", "and", "or"].contains(&&**name) {
         report.add(Problem::new(name.span, format!("`{}` is a reserved word", &**name)).help("choose another name"));
     }
 }

@@ -103,7 +103,11 @@ pub(super) fn session(table: Table<Text>, types: &Types, report: &mut Report) ->
     let mut values = IndexMap::new();
     for (name, (key, text)) in named(table, "session value", report) {
         check_variable(&key, report);
-        let Some(text) = text else { continue };
+        let Some(text) = text else {
+            let declared = crate::Declared { ty: Type::Unknown, fact: true };
+            values.insert(name, SessionValue { declared, fixed: false, initial: Value::None });
+            continue;
+        };
         let part =
             |range: std::ops::Range<usize>| Text { value: text[range.clone()].to_owned(), span: text.span.part(range) };
         let equals = text.find('=');
@@ -113,12 +117,15 @@ pub(super) fn session(table: Table<Text>, types: &Types, report: &mut Report) ->
             Some(_) if fixed => report.error(text.span, "a `fixed` value starts empty"),
             Some(at) => {
                 let mut value = expression(&part(at + 1..text.len()), report);
-                let found =
-                    Checker::new(&BTreeMap::new(), &Known::default(), types.currency, report).expect(&mut value, &ty);
-                match value.eval(&Constants(types.currency)) {
-                    Ok(value) => initial = value,
-                    Err(error) if found.ty != Type::Unknown => report.error(value.span, error.to_string()),
-                    Err(_) => {}
+                let (names, known, before) = (BTreeMap::new(), Known::default(), report.len());
+                let mut checker = Checker::new(&names, &known, types.currency, report);
+                checker.expect(&mut value, &ty);
+                if !checker.doubtful && ty != Type::Unknown && report.len() == before {
+                    let computed = value.eval(&Constants(types.currency)).map_err(|error| error.to_string());
+                    match computed.and_then(|it| ty.admit(&it).map_err(|mismatch| mismatch.to_string())) {
+                        Ok(value) => initial = value,
+                        Err(cause) => report.error(value.span, cause),
+                    }
                 }
             }
             None if ty.is_optional() || ty == Type::Unknown => {}

@@ -14,8 +14,6 @@ use crate::{Bounds, Currency, Declared, Enum, Field, Name, Pattern, Record, Type
 
 /// How deep types may nest, through names too.
 const MAX_DEPTH: usize = 16;
-/// How many fields a type may hold in all. Without it, a few records that each hold the last one twice are enormous.
-const MAX_SIZE: usize = 10_000;
 const BUILT_IN: [&str; 10] = ["Bool", "Int", "Decimal", "Money", "Text", "Email", "Date", "Duration", "List", "Map"];
 
 pub(super) struct Types {
@@ -31,6 +29,8 @@ impl Types {
         let mut types = Self { currency, named: IndexMap::new() };
         let mut waiting = named(table, "type", report);
         let names: Vec<Name> = waiting.keys().cloned().collect();
+        // Until it is built, a use of a name is a cycle, which is reported as one and not as an unknown name.
+        types.named.extend(names.iter().map(|name| (name.clone(), Type::Unknown)));
         names.iter().for_each(|name| types.build(name, &mut waiting, &mut Vec::new(), report));
         types
     }
@@ -41,8 +41,6 @@ impl Types {
             return report
                 .add(Problem::new(key.span, format!("`{name}` is a built-in type")).help("choose another name"));
         }
-        // Until it is built, a use of this name is a cycle, which is reported below and not as an unknown name.
-        self.named.insert(name.clone(), Type::Unknown);
         let Some(declaration) = declaration else { return };
         let parts: Vec<&Text> = match &declaration {
             TypeDecl::Alias(text) => vec![text],
@@ -57,7 +55,6 @@ impl Types {
                 } else if chain.len() > MAX_DEPTH && waiting.contains_key(&used) {
                     report.error(part.span, format!("types are nested more than {MAX_DEPTH} deep"));
                     waiting.swap_remove(&used);
-                    self.named.insert(used, Type::Unknown);
                 } else {
                     self.build(&used, waiting, chain, report);
                 }
@@ -65,12 +62,12 @@ impl Types {
         }
         chain.pop();
         let ty = self.declared_type(name, &key, declaration, report);
-        if fits(&ty, MAX_DEPTH, &mut { MAX_SIZE }) {
+        if ty.fits(MAX_DEPTH) {
             self.named.insert(name.clone(), ty);
         } else {
             report.error(
                 key.span,
-                format!("`{name}` is nested more than {MAX_DEPTH} deep, or holds more than {MAX_SIZE} fields"),
+                format!("`{name}` is nested more than {MAX_DEPTH} deep, or holds more than {} fields", Type::MAX_SIZE),
             );
         }
     }
@@ -195,17 +192,6 @@ impl Types {
 fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {
     let start = range.end - text[range.clone()].trim_start().len();
     start..start + text[range].trim().len()
-}
-
-fn fits(ty: &Type, depth: usize, size: &mut usize) -> bool {
-    *size = size.saturating_sub(1);
-    *size > 0
-        && match ty {
-            Type::Optional(inner) => fits(inner, depth, size),
-            Type::List(inner) | Type::Map(inner) => depth > 0 && fits(inner, depth - 1, size),
-            Type::Record(record) => depth > 0 && record.fields.values().all(|field| fits(&field.ty, depth - 1, size)),
-            _ => true,
-        }
 }
 
 fn bounds(min: Option<Digits>, max: Option<Digits>, key: &Text, report: &mut Report) -> Bounds {

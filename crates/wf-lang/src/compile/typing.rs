@@ -9,7 +9,7 @@ use super::flows::{Context, Heads};
 use super::lower::Lowered;
 use crate::diagnostic::Report;
 use crate::expr::{Known, Origin};
-use crate::{Caller, Flow, Name, StateId};
+use crate::{Action, Caller, Flow, Name, SessionValue, StateId};
 use state::Typing;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,16 +17,25 @@ pub(super) struct Facts {
     pub(super) known: Known,
     /// The calls that have consent, each with the names that its arguments read.
     pub(super) consented: BTreeMap<StateId, Vec<Name>>,
+    /// No path leads here, so no path is at fault.
+    pub(super) unreached: bool,
 }
 
 impl Facts {
-    /// Keeps only what `other` knows too.
-    fn meet(&mut self, other: &Facts) {
+    /// Keeps only what `other` knows too. True if that is less than before.
+    fn meet(&mut self, other: &Facts) -> bool {
+        let size = |it: &Facts| (it.known.filled.len(), it.known.present.len(), it.consented.len(), it.known.doubtful);
+        let (before, mut weakened) = (size(self), false);
         self.known.filled.retain(|name, origin| {
-            other.known.filled.get(name).map(|theirs| *origin = (*origin).max(*theirs)).is_some()
+            let Some(theirs) = other.known.filled.get(name) else { return false };
+            weakened |= theirs > origin;
+            *origin = (*origin).max(*theirs);
+            true
         });
         self.known.present.retain(|path, _| other.known.present.contains_key(path));
+        self.known.doubtful |= other.known.doubtful;
         self.consented.retain(|call, _| other.consented.contains_key(call));
+        weakened || size(self) != before
     }
 
     /// Drops what depended on a name's value.
@@ -45,54 +54,107 @@ impl Facts {
     }
 }
 
-pub(super) fn check(
-    flow: &Flow,
-    mut lowered: Lowered,
-    heads: &Heads,
-    context: &Context<'_>,
-    report: &mut Report,
-) -> Lowered {
-    let mut typing = Typing {
+/// Checks every flow's states, and elaborates their expressions.
+pub(super) fn check(lowered: &mut [Lowered], heads: &Heads, context: &Context<'_>, report: &mut Report) {
+    let chosen = chosen_session_values(lowered, heads, context);
+    for (flow, lowered) in heads.values().flatten().zip(lowered) {
+        let mut typing = start(flow, lowered, heads, context, &chosen);
+        let entering = settle(&mut typing, lowered.start);
+        let ids = || (0..entering.len()).map(StateId);
+        // The states behind a broken one, or behind none, are checked for all that does not depend on a path.
+        let nowhere = |typing: &Typing<'_>| {
+            let filled = typing.declared.keys().map(|name| (name.clone(), Origin::Fact)).collect();
+            Facts { known: Known { filled, doubtful: true, ..Known::default() }, unreached: true, ..Facts::default() }
+        };
+        for id in
+            ids().filter(|id| entering[id.0].is_none() && matches!(lowered.states[id.0].action, Action::Set { .. }))
+        {
+            typing.state(id, &nowhere(&typing), &mut Report::default());
+        }
+        let (nowhere, mut found) = (nowhere(&typing), Report::default());
+        let states =
+            ids().map(|id| typing.state(id, entering[id.0].as_ref().unwrap_or(&nowhere), &mut found).0).collect();
+        report.adopt(found);
+        lowered.states = states;
+    }
+}
+
+fn start<'a>(
+    flow: &'a Flow,
+    lowered: &'a Lowered,
+    heads: &'a Heads,
+    context: &'a Context<'a>,
+    chosen: &'a BTreeSet<Name>,
+) -> Typing<'a> {
+    Typing {
         flow,
         heads,
         context,
+        chosen,
         states: &lowered.states,
         spans: &lowered.spans,
         declared: lowered.declared.clone(),
-    };
-    let mut entering: Vec<Option<Facts>> = vec![None; lowered.states.len()];
-    entering[lowered.start.0] = Some(at_start(flow, context));
-    let mut waiting = BTreeSet::from([lowered.start]);
-    while let Some(id) = waiting.pop_first() {
-        let facts = entering[id.0].clone().unwrap_or_default();
+    }
+}
+
+/// What is known on entering each state; `None` where no path leads.
+fn settle(typing: &mut Typing<'_>, start: StateId) -> Vec<Option<Facts>> {
+    let mut entering: Vec<Option<Facts>> = vec![None; typing.states.len()];
+    entering[start.0] = Some(at_start(typing));
+    let (mut waiting, mut last) = (BTreeSet::from([start]), start);
+    // In sweeps from top to bottom: following each edge back at once would visit every state once for each loop.
+    while let Some(&id) = waiting.range(last..).next().or(waiting.first()) {
+        waiting.remove(&id);
+        last = id;
+        let Some(facts) = &entering[id.0] else { continue };
         // What is known shrinks as more paths are seen, so errors count only once it has settled.
-        for (next, leaving) in typing.state(id, &facts, &mut Report::default()).1 {
-            let before = entering[next.0].clone();
-            entering[next.0].get_or_insert_with(|| leaving.clone()).meet(&leaving);
-            if entering[next.0] != before {
+        for (next, leaving) in typing.state(id, facts, &mut Report::default()).1 {
+            let changed = match &mut entering[next.0] {
+                Some(facts) => facts.meet(&leaving),
+                unseen => unseen.replace(leaving).is_none(),
+            };
+            if changed {
                 waiting.insert(next);
             }
         }
     }
-    let mut states = Vec::new();
-    for (index, facts) in entering.iter().enumerate() {
-        states.push(match facts {
-            Some(facts) => typing.state(StateId(index), facts, report).0,
-            // No path leads here, so no path is at fault; its names are still checked.
-            None if !lowered.broken => typing.unreached(StateId(index), report),
-            None => lowered.states[index].clone(),
-        });
-    }
-    lowered.states = states;
-    lowered
+    entering
 }
 
-fn at_start(flow: &Flow, context: &Context<'_>) -> Facts {
-    let origin = |fact, trusted| if fact { trusted } else { Origin::Said };
+/// A choice is still a choice when another flow reads it from the session.
+fn chosen_session_values(lowered: &[Lowered], heads: &Heads, context: &Context<'_>) -> BTreeSet<Name> {
+    let mut chosen = BTreeSet::new();
+    loop {
+        let open: Vec<_> =
+            context.session.iter().filter(|(name, it)| it.declared.fact && !chosen.contains(*name)).collect();
+        let mut more = Vec::new();
+        for (flow, lowered) in heads.values().flatten().zip(lowered).filter(|_| !open.is_empty()) {
+            for facts in settle(&mut start(flow, lowered, heads, context, &chosen), lowered.start).iter().flatten() {
+                let held = open.iter().filter(|(name, _)| facts.known.filled.get(*name) == Some(&Origin::Chosen));
+                more.extend(held.map(|(name, _)| Name::clone(name)));
+            }
+        }
+        if more.is_empty() {
+            return chosen;
+        }
+        chosen.extend(more);
+    }
+}
+
+fn session_origin(name: &Name, value: &SessionValue, chosen: &BTreeSet<Name>) -> Origin {
+    match value.declared.fact {
+        true if chosen.contains(name) => Origin::Chosen,
+        true => Origin::Fact,
+        false => Origin::Said,
+    }
+}
+
+fn at_start(typing: &Typing<'_>) -> Facts {
+    let Typing { flow, context, chosen, .. } = typing;
     // A calling flow may pass a fact that the user chose.
     let passed = if flow.callers.contains(&Caller::Flow) { Origin::Chosen } else { Origin::Fact };
-    let session = context.session.iter().map(|(name, it)| (name.clone(), origin(it.declared.fact, Origin::Fact)));
-    let params = flow.params.iter().map(|(name, it)| (name.clone(), origin(it.fact, passed)));
+    let session = context.session.iter().map(|(name, it)| (name.clone(), session_origin(name, it, chosen)));
+    let params = flow.params.iter().map(|(name, it)| (name.clone(), if it.fact { passed } else { Origin::Said }));
     let filled = session.chain(params).chain(["today", "started"].map(|name| (name.into(), Origin::Fact))).collect();
     Facts { known: Known { filled, ..Known::default() }, ..Facts::default() }
 }

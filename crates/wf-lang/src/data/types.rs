@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -108,6 +109,9 @@ impl Type {
     pub(crate) const DECIMAL: Type = Type::Decimal(Bounds { min: None, max: None });
     pub(crate) const TEXT: Type = Type::Text(None);
 
+    /// How many fields a type may hold in all. Without it, a few records that each hold the last one twice are enormous.
+    pub(crate) const MAX_SIZE: usize = 10_000;
+
     pub(crate) fn optional(self) -> Type {
         match self {
             Type::Optional(_) | Type::Unknown => self,
@@ -135,6 +139,33 @@ impl Type {
         matches!(self, Type::Text(_) | Type::Pattern(_) | Type::Email | Type::Enum(_))
     }
 
+    /// Whether it is nested at most `depth` deep, and within [`Type::MAX_SIZE`].
+    pub(crate) fn fits(&self, depth: usize) -> bool {
+        fn fits(ty: &Type, depth: usize, size: &mut usize) -> bool {
+            *size = size.saturating_sub(1);
+            *size > 0
+                && match ty {
+                    Type::Optional(inner) => fits(inner, depth, size),
+                    Type::List(inner) | Type::Map(inner) => depth > 0 && fits(inner, depth - 1, size),
+                    Type::Record(record) => {
+                        depth > 0 && record.fields.values().all(|field| fits(&field.ty, depth - 1, size))
+                    }
+                    _ => true,
+                }
+        }
+
+        fits(self, depth, &mut { Self::MAX_SIZE })
+    }
+
+    /// The record that this is, or that its elements are.
+    pub(crate) fn innermost_record(&self) -> Option<&Record> {
+        match self {
+            Type::Record(record) => Some(record),
+            Type::List(inner) | Type::Optional(inner) => inner.innermost_record(),
+            _ => None,
+        }
+    }
+
     /// Whether some field, at any depth, is declared `said`.
     pub(crate) fn holds_said(&self) -> bool {
         match self {
@@ -153,7 +184,9 @@ impl Type {
             | (Type::Decimal(_), Type::Decimal(_))
             | (Type::Money(..), Type::Money(..)) => true,
             (Type::Text(_), _) => other.is_textual(),
-            (Type::Enum(wide), Type::Enum(narrow)) => narrow.names().all(|name| wide.names().any(|it| it == name)),
+            (Type::Enum(wide), Type::Enum(narrow)) => {
+                Arc::ptr_eq(wide, narrow) || narrow.names().collect::<HashSet<_>>().is_subset(&wide.names().collect())
+            }
             (Type::List(wide), Type::List(narrow)) | (Type::Map(wide), Type::Map(narrow)) => wide.accepts(narrow),
             (Type::Record(wide), Type::Record(narrow)) => {
                 Arc::ptr_eq(wide, narrow)

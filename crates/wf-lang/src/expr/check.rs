@@ -1,13 +1,15 @@
-//! Types and origins of expressions. Checking also rewrites literals to the type that their place wants,
-//! so that `total > 500` compares money with money.
+//! Types and origins of expressions.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Expr, Function, Kind, Op};
+use super::{Expr, Kind, Op};
 use crate::diagnostic::{Problem, Report};
 use crate::syntax::Span;
 use crate::{Currency, Field, Name, Record, Type, Value};
+
+/// How deep the lists and records that expressions build may nest.
+const MAX_BUILT_DEPTH: usize = 32;
 
 /// Where a value comes from, from most to least trusted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +26,8 @@ pub(crate) struct Known {
     pub(crate) filled: BTreeMap<Name, Origin>,
     /// Optionals known to hold a value, in canonical form, each with the names that it reads.
     pub(crate) present: BTreeMap<String, Vec<Name>>,
+    /// A mistake on the way here may have hidden a presence test, so the lack of one is not reported.
+    pub(crate) doubtful: bool,
 }
 
 impl Known {
@@ -59,6 +63,8 @@ pub(crate) struct Checker<'a> {
     /// Lambda parameters, loop variables and `it`.
     locals: Vec<(Name, Typed)>,
     assumed: Vec<String>,
+    /// As [`Known::doubtful`], and also once this checker has met a mistake.
+    pub(crate) doubtful: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -68,7 +74,7 @@ impl<'a> Checker<'a> {
         currency: Currency,
         report: &'a mut Report,
     ) -> Self {
-        Self { declared, known, currency, report, locals: Vec::new(), assumed: Vec::new() }
+        Self { declared, known, currency, report, locals: Vec::new(), assumed: Vec::new(), doubtful: known.doubtful }
     }
 
     pub(crate) fn with<T>(&mut self, name: &Name, typed: Typed, span: Span, check: impl FnOnce(&mut Self) -> T) -> T {
@@ -91,22 +97,21 @@ impl<'a> Checker<'a> {
         result
     }
 
-    /// The origin of `name.field…`, taken whole.
-    pub(crate) fn origin_of(&self, path: &[Name]) -> Origin {
-        let Some((name, fields)) = path.split_first() else { return Origin::Fact };
-        let (mut ty, origin) = (self.declared.get(name), self.known.filled.get(name).copied().unwrap_or(Origin::Fact));
+    /// What `name.field…` is. A field under a list is that field of each element.
+    pub(crate) fn at_path(&self, path: &[Name]) -> Typed {
+        let Some((name, fields)) = path.split_first() else { return Typed::UNKNOWN };
+        let mut ty = self.declared.get(name).unwrap_or(&Type::Unknown);
+        let mut origin = self.known.filled.get(name).copied().unwrap_or(Origin::Fact);
         for name in fields {
-            let Some(Type::Record(record)) = ty.map(Type::required) else { break };
-            match record.fields.get(name) {
-                Some(Field { said: true, .. }) => return Origin::Said,
-                field => ty = field.map(|it| &it.ty),
-            }
+            let Some(field) = ty.innermost_record().and_then(|record| record.fields.get(name)) else { break };
+            (ty, origin) = (&field.ty, if field.said { Origin::Said } else { origin });
         }
-        if ty.is_some_and(Type::holds_said) { Origin::Said } else { origin }
+        Typed { ty: ty.clone(), origin }
     }
 
     pub(crate) fn fail(&mut self, problem: Problem) -> Typed {
         self.report.add(problem);
+        self.doubtful = true;
         Typed::UNKNOWN
     }
 
@@ -116,29 +121,20 @@ impl<'a> Checker<'a> {
         self.convert(expr, found, wanted)
     }
 
-    pub(super) fn convert(&mut self, expr: &mut Expr, found: Typed, wanted: &Type) -> Typed {
-        let hidden = wanted.hides_said(&found.ty);
-        if !self.coerce(expr, &found.ty, wanted) {
-            let problem = Problem::new(expr.span, format!("expected {wanted}, found {}", found.ty));
-            return match found.ty.is_optional() && wanted.accepts(found.ty.required()) {
-                true => self.fail(problem.help(format!("test `{expr} != none` first"))),
-                false => self.fail(problem),
-            };
-        }
-        let ty = if found.ty.is_optional() { wanted } else { wanted.required() };
-        Typed { ty: ty.clone(), origin: if hidden { Origin::Said } else { found.origin } }
-    }
-
     /// Checks an expression that must not be `none`.
     pub(crate) fn value(&mut self, expr: &mut Expr) -> Typed {
         let found = self.check(expr);
         if found.ty.is_optional() {
-            self.report.add(
-                Problem::new(expr.span, format!("`{expr}` can be none here"))
-                    .help(format!("test `{expr} != none` first")),
-            );
+            self.can_be_none(expr);
         }
         Typed { ty: found.ty.required().clone(), ..found }
+    }
+
+    pub(super) fn can_be_none(&mut self, expr: &Expr) {
+        if !self.doubtful {
+            let problem = Problem::new(expr.span, format!("`{expr}` can be none here"));
+            self.report.add(problem.help(format!("test `{expr} != none` first")).recurring());
+        }
     }
 
     /// Checks a list, and gives its element.
@@ -155,6 +151,13 @@ impl<'a> Checker<'a> {
 
     pub(crate) fn check(&mut self, expr: &mut Expr) -> Typed {
         let found = self.infer(expr);
+        self.doubtful |= matches!(found.ty, Type::Unknown);
+        // A value can hold the same one twice, so a few steps could make a type that no later step can walk.
+        let builds = matches!(expr.kind, Kind::List(_) | Kind::Record(_) | Kind::Over(..) | Kind::Call(..));
+        if builds && !found.ty.fits(MAX_BUILT_DEPTH) {
+            let limits = format!("more than {MAX_BUILT_DEPTH} deep, or holds more than {} fields", Type::MAX_SIZE);
+            return self.fail(Problem::new(expr.span, format!("this value is nested {limits}")));
+        }
         if found.ty.is_optional() {
             let canonical = expr.to_string();
             if self.assumed.contains(&canonical) || self.known.present.contains_key(&canonical) {
@@ -189,6 +192,16 @@ impl<'a> Checker<'a> {
             }
             Kind::Not(inner) => self.expect(inner, &Type::Bool),
             Kind::Negate(inner) => self.quantity(inner),
+            Kind::Binary(Op::In, needle, haystack) => {
+                let (origin, is_lookup) = self.membership(needle, haystack);
+                if is_lookup {
+                    // In this form it is a presence test too.
+                    let entry = Expr::new(Kind::Index(haystack.clone(), needle.clone()), span);
+                    let none = Expr::new(Kind::Literal(Value::None), span);
+                    expr.kind = Kind::Binary(Op::Ne, Box::new(entry), Box::new(none));
+                }
+                Typed { ty: Type::Bool, origin }
+            }
             Kind::Binary(op, left, right) => self.binary(*op, left, right, span),
             Kind::If(parts) => {
                 let [condition, then, otherwise] = &mut **parts;
@@ -229,13 +242,18 @@ impl<'a> Checker<'a> {
             (Some(ty), Some(origin)) => Typed { ty: ty.clone(), origin: *origin },
             (Some(ty), None) => {
                 let help = format!("put the state that fills `{name}` before this one, on every path that leads here");
-                self.report
-                    .add(Problem::new(span, format!("`{name}` is not filled on every path to this state")).help(help));
+                self.report.add(
+                    Problem::new(span, format!("`{name}` is not filled on every path to this state"))
+                        .help(help)
+                        .recurring(),
+                );
                 Typed::fact(ty.clone())
             }
             (None, _) => {
                 let known: Vec<_> = self.locals.iter().map(|it| &it.0).chain(self.declared.keys()).cloned().collect();
-                self.fail(Problem::unknown(span, "name", name, known))
+                let problem = Problem::unknown(span, "name", name, known).recurring();
+                let is_null = ["null", "nil", "None", "NULL"].contains(&&**name);
+                self.fail(if is_null { problem.help("did you mean `none`?") } else { problem })
             }
         }
     }
@@ -296,6 +314,7 @@ impl<'a> Checker<'a> {
             }
             Op::Eq | Op::Ne => {
                 let found = vec![self.check(left), self.check(right)];
+                self.suggest_quotes(&found[0].ty, right);
                 if found.iter().any(|it| it.ty == Type::Never.optional()) {
                     return boolean(found[0].origin.max(found[1].origin));
                 }
@@ -306,28 +325,41 @@ impl<'a> Checker<'a> {
                 let both = self.unify(vec![left, right], found, span);
                 boolean(self.ordered(both, span).origin)
             }
-            Op::In => {
-                let (needle, haystack) = (self.check(left), self.value(right));
-                let origin = needle.whole().max(haystack.whole());
-                match &haystack.ty {
-                    Type::List(_) if matches!(right.kind, Kind::List(_)) => {
-                        drop(self.convert(right, haystack, &needle.ty.list()))
-                    }
-                    Type::List(element) => drop(self.convert(left, needle, &(**element).clone().optional())),
-                    Type::Map(_) | Type::Text(_) | Type::Email | Type::Pattern(_) => {
-                        drop(self.convert(left, needle, &Type::TEXT))
-                    }
-                    Type::Unknown => {}
-                    other => self.report.error(right.span, format!("expected a list, a map or text, found {other}")),
-                }
-                boolean(origin)
-            }
+            Op::In => boolean(self.membership(left, right).0),
             Op::Else => {
                 let first = self.check(left);
                 let found = vec![Typed { ty: first.ty.required().clone(), ..first }, self.check(right)];
                 self.unify(vec![left, right], found, span)
             }
             Op::Add | Op::Sub | Op::Mul | Op::Div => self.arithmetic(op, left, right, span),
+        }
+    }
+
+    /// The origin of `left in right`, and whether it is true exactly when `right[left]` is present.
+    fn membership(&mut self, left: &mut Expr, right: &mut Expr) -> (Origin, bool) {
+        let (needle, haystack) = (self.check(left), self.value(right));
+        let origin = needle.whole().max(haystack.whole());
+        let is_lookup = matches!(&haystack.ty, Type::Map(value) if !value.is_optional());
+        match &haystack.ty {
+            Type::List(_) if matches!(right.kind, Kind::List(_)) => {
+                drop(self.convert(right, haystack, &needle.ty.list()))
+            }
+            Type::List(element) => drop(self.convert(left, needle, &(**element).clone().optional())),
+            Type::Map(_) | Type::Text(_) | Type::Email | Type::Pattern(_) => {
+                drop(self.convert(left, needle, &Type::TEXT))
+            }
+            Type::Unknown => {}
+            other => self.report.error(right.span, format!("expected a list, a map or text, found {other}")),
+        }
+        (origin, is_lookup)
+    }
+
+    /// `status == delivered` reads a name where a value was meant.
+    fn suggest_quotes(&mut self, compared: &Type, other: &Expr) {
+        if let (Type::Enum(variants), Kind::Var(name)) = (compared.required(), &other.kind)
+            && variants.names().any(|it| it == &**name)
+        {
+            self.report.explain_last(name, format!("put a value in quotes: `'{name}'`"));
         }
     }
 
@@ -369,81 +401,5 @@ impl<'a> Checker<'a> {
             }
         };
         Typed { ty, origin }
-    }
-
-    /// The one type that all of `parts` can take.
-    pub(super) fn unify(&mut self, mut parts: Vec<&mut Expr>, found: Vec<Typed>, span: Span) -> Typed {
-        let optional = found.iter().any(|it| it.ty.is_optional());
-        let widen = |ty: &Type| match ty.required() {
-            Type::Int(_) => Type::INT,
-            Type::Decimal(_) => Type::DECIMAL,
-            Type::Money(..) => self.money(),
-            Type::Text(_) => Type::TEXT,
-            other => other.clone(),
-        };
-        // Constants yield to the other side: `status == 'delivered'` is about the enum, not about text.
-        let mut candidates: Vec<_> =
-            found.iter().zip(&parts).map(|(it, part)| (part.paths().is_empty(), widen(&it.ty))).collect();
-        candidates.sort_by_key(|(constant, _)| *constant);
-        candidates.dedup();
-        candidates.push((true, Type::Never));
-        for (_, candidate) in candidates {
-            let wanted = if optional { candidate.optional() } else { candidate };
-            let mut tried: Vec<Expr> = parts.iter().map(|it| (**it).clone()).collect();
-            if tried.iter_mut().zip(&found).all(|(part, it)| self.coerce(part, &it.ty, &wanted)) {
-                parts.iter_mut().zip(tried).for_each(|(part, converted)| **part = converted);
-                let origin = |it: &Typed| if wanted.hides_said(&it.ty) { Origin::Said } else { it.origin };
-                return Typed { origin: found.iter().map(origin).max().unwrap_or(Origin::Fact), ty: wanted };
-            }
-        }
-        let mut names: Vec<_> = found.iter().map(|it| it.ty.to_string()).collect();
-        names.dedup();
-        let problem = Problem::new(span, format!("these do not have one type: {}", names.join(" and ")));
-        let is_duration = found.iter().any(|it| it.ty == Type::Duration);
-        self.fail(if is_duration { problem.help("write a number of days as `days(30)`") } else { problem })
-    }
-
-    /// Makes `expr` a `wanted` if it can be one. A constant that has the right form but a wrong value is reported here.
-    fn coerce(&mut self, expr: &mut Expr, found: &Type, wanted: &Type) -> bool {
-        let span = expr.span;
-        match (&mut expr.kind, found, wanted.required()) {
-            (Kind::Literal(value @ Value::Int(_)), _, Type::Int(_))
-            | (Kind::Literal(value @ (Value::Int(_) | Value::Decimal(_))), _, Type::Decimal(_) | Type::Money(..))
-            | (
-                Kind::Literal(value @ Value::Text(_)),
-                _,
-                Type::Text(_) | Type::Pattern(_) | Type::Email | Type::Enum(_) | Type::Date | Type::Duration,
-            ) => {
-                match (wanted.admit(value), wanted.required(), &*value) {
-                    (Ok(converted), ..) => *value = converted,
-                    (Err(_), Type::Enum(variants), Value::Text(text)) => {
-                        self.report.add(Problem::unknown(span, &variants.name, text, variants.names()));
-                    }
-                    (Err(mismatch), ..) => self.report.error(span, mismatch.to_string()),
-                }
-                true
-            }
-            (Kind::List(elements), Type::List(from), Type::List(to)) => {
-                elements.iter_mut().all(|it| self.coerce(it, from, to))
-            }
-            (Kind::If(parts), ..) => parts[1..].iter_mut().all(|it| self.coerce(it, found, wanted)),
-            (Kind::Record(given), Type::Record(from), Type::Record(to)) => {
-                let missing: Vec<_> = to.fields.iter().filter(|(name, _)| !from.fields.contains_key(*name)).collect();
-                let fits = missing.iter().all(|(_, field)| field.ty.is_optional())
-                    && given.iter_mut().all(|(name, value)| match (from.fields.get(name), to.fields.get(name)) {
-                        (Some(from), Some(to)) => self.coerce(value, &from.ty, &to.ty),
-                        _ => false,
-                    });
-                given.extend(
-                    missing.into_iter().map(|(name, _)| (name.clone(), Expr::new(Kind::Literal(Value::None), span))),
-                );
-                fits
-            }
-            (_, Type::Int(_), Type::Decimal(_)) => {
-                *expr = Expr::new(Kind::Call(Function::Decimal, vec![expr.clone()]), span);
-                true
-            }
-            _ => wanted.accepts(found),
-        }
     }
 }

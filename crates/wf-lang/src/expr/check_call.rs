@@ -73,7 +73,9 @@ impl Checker<'_> {
             }
             (Function::Distinct, [list]) => {
                 let element = self.element(list);
-                typed(element.ty.clone().list(), &element)
+                // `said` fields decide which elements are alike.
+                let origin = element.origin.max(element.whole().min(Origin::Chosen));
+                Typed { ty: element.ty.list(), origin }
             }
             (Function::Min | Function::Max, [list]) => {
                 let element = self.element(list);

@@ -55,11 +55,24 @@ impl Fuel {
         self.0.set(self.0.get().checked_sub(amount).ok_or(EvalError::TooMuchWork)?);
         Ok(())
     }
+
+    /// Pays for a walk over all of `value`. Its parts are shared, so it can be far larger than the work that made it.
+    pub(crate) fn weigh(&self, value: &Value) -> Result<(), EvalError> {
+        self.burn(1)?;
+        match value {
+            Value::Text(text) => self.burn(text.len() / 64),
+            Value::List(elements) => elements.iter().try_for_each(|it| self.weigh(it)),
+            Value::Record(fields) => fields.values().try_for_each(|it| self.weigh(it)),
+            _ => Ok(()),
+        }
+    }
 }
 
 impl Expr {
     pub fn eval(&self, scope: &dyn Scope) -> Result<Value, EvalError> {
-        self.run(scope, &Fuel::full())
+        let fuel = Fuel::full();
+        let value = self.run(scope, &fuel)?;
+        fuel.weigh(&value).map(|()| value)
     }
 
     pub fn holds(&self, scope: &dyn Scope) -> Result<bool, EvalError> {
@@ -133,7 +146,11 @@ impl Expr {
 
 fn binary(op: Op, left: &Value, right: &Value, currency: Currency, fuel: &Fuel) -> Result<Value, EvalError> {
     let order = |test: fn(Ordering) -> bool| left.compare(right).map(test).map(Value::Bool).ok_or(EvalError::Missing);
-    fuel.burn(left.elements().len() + right.elements().len())?;
+    match (op, left, right) {
+        (_, Value::None, _) | (_, _, Value::None) | (Op::In, _, Value::Record(_)) => {}
+        (Op::Eq | Op::Ne | Op::In, ..) => fuel.weigh(right)?,
+        _ => fuel.burn(left.elements().len() + right.elements().len())?,
+    }
     match (op, left, right) {
         (Op::Eq | Op::Ne, ..) => Ok(Value::Bool((left == right) == (op == Op::Eq))),
         (Op::Lt, ..) => order(Ordering::is_lt),

@@ -12,6 +12,9 @@ impl Function {
     pub(super) fn apply(self, args: &[Value], currency: Currency, fuel: &Fuel) -> Result<Value, EvalError> {
         let count = |count: usize| i64::try_from(count).map(Value::Int).map_err(|_| EvalError::Overflow);
         let times = |count: &i64, unit| count.checked_mul(unit).map(Value::Duration).ok_or(EvalError::Overflow);
+        if matches!(self, Function::Distinct | Function::Text | Function::Join) {
+            args.iter().try_for_each(|it| fuel.weigh(it))?;
+        }
         let result = match (self, args) {
             (Function::Len, [Value::Text(text)]) => count(text.chars().count())?,
             (Function::Len, [Value::List(elements)]) => count(elements.len())?,
@@ -35,7 +38,6 @@ impl Function {
             (Function::Values, [Value::Record(entries)]) => Value::List(entries.values().cloned().collect()),
             (Function::Distinct, [Value::List(elements)]) => {
                 let mut seen = std::collections::HashSet::new();
-                fuel.burn(elements.len())?;
                 Value::List(elements.iter().filter(|it| seen.insert(it.to_json().to_string())).cloned().collect())
             }
             (Function::Min | Function::Max, _) => {

@@ -2,10 +2,12 @@
 
 mod check;
 mod check_call;
+mod convert;
 mod eval;
 mod eval_call;
 mod parse;
 mod presence;
+mod shown;
 
 use std::fmt;
 
@@ -13,6 +15,8 @@ pub(crate) use check::{Checker, Known, Origin, Typed};
 pub(crate) use eval::Fuel;
 pub use eval::{EvalError, Scope, With};
 pub(crate) use parse::{KEYWORDS, MAX_DEPTH, number, parse};
+
+pub(crate) use shown::Shown;
 
 use crate::syntax::Span;
 use crate::{Name, Value};
@@ -77,7 +81,7 @@ impl Expr {
         Self { kind, span }
     }
 
-    fn children(&self) -> Vec<&Expr> {
+    pub(crate) fn children(&self) -> Vec<&Expr> {
         match &self.kind {
             Kind::Literal(_) | Kind::Var(_) => vec![],
             Kind::Field(inner, ..) | Kind::Not(inner) | Kind::Negate(inner) => vec![inner],
@@ -87,6 +91,19 @@ impl Expr {
             Kind::List(parts) | Kind::Call(_, parts) => parts.iter().collect(),
             Kind::Record(fields) => fields.iter().map(|(_, value)| value).collect(),
             Kind::If(parts) => parts.iter().collect(),
+        }
+    }
+
+    fn height(&self) -> usize {
+        1 + self.children().into_iter().map(Expr::height).max().unwrap_or(0)
+    }
+
+    /// `-self`. A negative number stays a literal, so that it can take the type of its place.
+    pub(crate) fn negated(self) -> Kind {
+        match self.kind {
+            Kind::Literal(Value::Int(number)) => Kind::Literal(Value::Int(-number)),
+            Kind::Literal(Value::Decimal(number)) => Kind::Literal(Value::Decimal(-number)),
+            _ => Kind::Negate(Box::new(self)),
         }
     }
 

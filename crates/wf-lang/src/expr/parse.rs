@@ -31,6 +31,11 @@ struct Parser<'a> {
     depth: usize,
 }
 
+fn too_deep(span: Span) -> Problem {
+    Problem::new(span, format!("this expression is nested more than {MAX_DEPTH} deep"))
+        .help("compute a part of it in a `Set` state")
+}
+
 fn precedence(op: Op) -> u8 {
     match op {
         Op::Or => 1,
@@ -87,7 +92,8 @@ impl<'a> Parser<'a> {
             "and" | "&" => problem.help("did you mean `&&`?"),
             "or" | "|" => problem.help("did you mean `||`?"),
             "not" => problem.help("did you mean `!`?"),
-            "$" => problem.help("write an amount as a bare number: `500`"),
+            "“" | "”" | "‘" | "’" => problem.help("write straight quotes: '…'"),
+            "$" | "€" | "£" => problem.help("write an amount as a bare number: `500`"),
             _ => problem,
         }
     }
@@ -95,9 +101,7 @@ impl<'a> Parser<'a> {
     fn descend(&mut self) -> Result<(), Problem> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
-            let span = self.next().1;
-            return Err(Problem::new(span, format!("this expression is nested more than {MAX_DEPTH} deep"))
-                .help("compute a part of it in a `Set` state"));
+            return Err(too_deep(self.next().1));
         }
         Ok(())
     }
@@ -113,6 +117,10 @@ impl<'a> Parser<'a> {
             left = Expr::new(Kind::Binary(op, Box::new(left), Box::new(right)), span);
         }
         self.depth = depth;
+        // A chain grows above its first operand, which may be a chain in brackets.
+        if left.height() > MAX_DEPTH {
+            return Err(too_deep(left.span));
+        }
         Ok(left)
     }
 
@@ -124,11 +132,7 @@ impl<'a> Parser<'a> {
             return Ok(Expr::new(Kind::Not(Box::new(self.unary()?)), self.since(start)));
         }
         if self.eat("-") {
-            let kind = match self.unary()? {
-                Expr { kind: Kind::Literal(Value::Int(number)), .. } => Kind::Literal(Value::Int(-number)),
-                Expr { kind: Kind::Literal(Value::Decimal(number)), .. } => Kind::Literal(Value::Decimal(-number)),
-                other => Kind::Negate(Box::new(other)),
-            };
+            let kind = self.unary()?.negated();
             return Ok(Expr::new(kind, self.since(start)));
         }
         let mut expr = Expr::new(self.atom()?, self.since(start));
@@ -168,8 +172,13 @@ impl<'a> Parser<'a> {
     }
 
     fn atom(&mut self) -> Result<Kind, Problem> {
+        if self.text.value[self.at..].starts_with("{{") {
+            return Err(
+                Problem::new(self.text.span, "this is an expression, not a template").help("leave out `{{` and `}}`")
+            );
+        }
         let first = self.peek().chars().next();
-        if !first.is_some_and(|c| c.is_alphanumeric() || "_'\"([{".contains(c)) {
+        if self.peek() == "not" || !first.is_some_and(|c| c.is_alphanumeric() || "_'\"([{".contains(c)) {
             return Err(self.unexpected("a value"));
         }
         let (token, span) = self.next();

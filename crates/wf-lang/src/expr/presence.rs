@@ -27,10 +27,6 @@ impl Expr {
                     .map(|it| (**it.0).clone())
                     .collect()
             }
-            // For a list this names nothing that can be written, unless the elements are its own indexes.
-            Kind::Binary(Op::In, key, map) if truth => {
-                vec![Expr::new(Kind::Index(map.clone(), key.clone()), self.span)]
-            }
             _ => vec![],
         }
     }

@@ -6,13 +6,13 @@ use std::ops::Range;
 pub(crate) const MAX_NESTING: usize = 32;
 
 #[derive(PartialEq)]
-enum Piece {
+pub(super) enum Piece {
     String,
     Comment,
     Other,
 }
 
-fn pieces(text: &str) -> impl Iterator<Item = (Piece, Range<usize>)> {
+pub(super) fn pieces(text: &str) -> impl Iterator<Item = (Piece, Range<usize>)> {
     let mut at = 0;
     std::iter::from_fn(move || {
         let rest = &text[at..];
@@ -24,7 +24,8 @@ fn pieces(text: &str) -> impl Iterator<Item = (Piece, Range<usize>)> {
         } else if let Some(opening) = opening_length(rest) {
             (Piece::String, string_length(rest, opening))
         } else {
-            (Piece::Other, first.len_utf8())
+            // A run of blanks is one piece.
+            (Piece::Other, first.len_utf8().max(rest.len() - rest.trim_start().len()))
         };
         at += length;
         Some((piece, at - length..at))
@@ -79,6 +80,25 @@ pub(crate) fn essence(text: &str) -> String {
         }
     }
     essence
+}
+
+/// The string, word or other character with which `text` starts, after blanks and comments.
+pub(super) fn first_token(text: &str) -> &str {
+    let mut visible =
+        pieces(text).filter(|(piece, range)| *piece != Piece::Comment && !text[range.clone()].trim().is_empty());
+    let Some((piece, range)) = visible.next() else { return &text[text.len()..] };
+    let rest = &text[range.start..];
+    match rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len()) {
+        word if word > 0 && piece == Piece::Other => &rest[..word],
+        _ => &text[range],
+    }
+}
+
+/// The strings that could be names.
+pub(crate) fn quoted_names(text: &str) -> Vec<String> {
+    // By quotes alone, because a lost quote turns the strings after it inside out.
+    let is_name = |it: &&str| !it.is_empty() && it.chars().all(|c| c.is_alphanumeric() || c == '_');
+    text.split(['"', '“', '”']).filter(is_name).map(str::to_owned).collect()
 }
 
 /// The first bracket beyond [`MAX_NESTING`].

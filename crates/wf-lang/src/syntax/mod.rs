@@ -1,6 +1,7 @@
 //! A workflow file as it is written. Nothing here is checked beyond its shape.
 
 pub(crate) mod layout;
+pub(crate) mod mend;
 mod ron_error;
 mod spanned;
 mod states;
@@ -70,6 +71,7 @@ pub(crate) enum Database {
 
 #[derive(Debug, Deserialize)]
 #[serde(rename = "kind of tool", deny_unknown_fields)]
+#[expect(clippy::large_enum_variant, reason = "it mirrors the file, and lives only while loading")]
 pub(crate) enum Tool {
     Read {
         #[serde(default)]

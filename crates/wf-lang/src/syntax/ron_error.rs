@@ -2,15 +2,17 @@
 
 use ron::error::{Error, Position, SpannedError};
 
-use super::Span;
+use super::{Span, layout};
 use crate::diagnostic::Problem;
+
+/// Starts the message for a value that is not a string. The value follows, and a backtick.
+pub(super) const NOT_TEXT: &str = "expected text in double quotes, found `";
 
 pub(super) fn explain(source: &str, error: SpannedError) -> Problem {
     let end = offset(source, error.span.end);
     let start = offset(source, error.span.start).min(end);
     let passed = source[start..end].trim();
-    let next = source[end..].trim_start();
-    let next = &next[..next.chars().next().map_or(0, char::len_utf8)];
+    let next = layout::first_token(&source[end..]);
     let word =
         |word: &str| source[..end].rfind(word).map_or(Span::of(passed), |at| Span::of(&source[at..at + word.len()]));
     let here = Span::of(if passed.is_empty() { next } else { passed });
@@ -32,10 +34,45 @@ pub(super) fn explain(source: &str, error: SpannedError) -> Problem {
         Error::ExpectedDifferentStructName { expected, found } => {
             Problem::new(word(found), format!("expected `{expected}(…)`, found `{found}`"))
         }
+        Error::ExpectedNamedStructLike("Workflow") => {
+            Problem::new(Span::of(next), "this file holds no workflow").help("write it as `Workflow(…)`")
+        }
         Error::ExpectedRawValue => Problem::new(here, "expected exactly one value here"),
-        Error::ExpectedComma => Problem::new(Span::of(next), "expected a comma or a closing bracket before this"),
+        Error::Message(message) if message.starts_with(NOT_TEXT) => {
+            let found = message[NOT_TEXT.len()..].trim_end_matches('`');
+            let problem = Problem::new(word(found), message);
+            if found.chars().all(|c| c.is_alphanumeric() || c == '_') {
+                problem.help(format!("write `\"{found}\"`"))
+            } else {
+                problem
+            }
+        }
+        Error::ExpectedComma | Error::ExpectedMapColon if next == "=" => {
+            Problem::new(Span::of(next), "unexpected `=`").help("did you mean `:`?")
+        }
+        Error::ExpectedComma if next == ":" => Problem::new(Span::of(next), "unexpected `:`")
+            .help("entries with quoted keys go in `{…}`, and fields with bare names in `(…)`"),
+        Error::ExpectedComma => Problem::new(Span::of(next), "expected a comma or a closing bracket before this")
+            .help("add `,` after the value before it"),
+        Error::ExpectedMapColon => Problem::new(Span::of(next), "expected `:` before this"),
+        Error::ExpectedIdentifier if next.starts_with('"') => {
+            Problem::new(Span::of(next), "expected a name without quotes")
+                .help(format!("a field or a kind has no quotes, and an edge to a state is `Go({next})`"))
+        }
+        Error::ExpectedChar => Problem::new(word("'"), "text takes double quotes")
+            .help("write \"…\"; single quotes are for text inside an expression"),
+        Error::InvalidEscape(_) => {
+            Problem::new(word("\\"), "unknown escape").help("write a backslash as `\\\\`, or use a raw string: r\"…\"")
+        }
+        Error::ExpectedAttribute => Problem::new(word("#"), "unexpected `#`").help("a comment starts with `//`"),
+        Error::ExpectedInteger => {
+            Problem::new(Span::of(next), "expected a whole number").help("write it without quotes")
+        }
+        Error::ExpectedArray => Problem::new(Span::of(next), "expected a list").help("write it in `[…]`"),
+        Error::ExpectedMap => Problem::new(Span::of(next), "expected a map").help("write it as `{\"name\": …}`"),
         Error::Eof => Problem::new(Span::of(&source[source.trim_end().len()..]), "the text ends too early")
             .help("a bracket or a quote is not closed"),
+        Error::UnexpectedChar('#') => Problem::new(Span::of(next), "unexpected `#`").help("a comment starts with `//`"),
         Error::UnexpectedChar(quote @ ('“' | '”' | '‘' | '’')) => {
             Problem::new(Span::of(next), format!("unexpected `{quote}`")).help("write straight double quotes: \"…\"")
         }

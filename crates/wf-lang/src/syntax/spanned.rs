@@ -14,7 +14,7 @@ use crate::diagnostic::Problem;
 
 /// A stretch of a source file, by address, and optionally a stretch of the string that it spells.
 /// Only diagnostics read it: it must never reach a hash or the journal.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Span {
     address: usize,
     length: usize,
@@ -80,7 +80,7 @@ impl<'de> Deserialize<'de> for Text {
             Some(plain) => plain.to_owned(),
             None => ron::from_str(&layout::dedent(literal)).map_err(|_| {
                 let found: String = literal.chars().take_while(|c| *c != '\n').take(30).collect();
-                D::Error::custom(format!("expected text in double quotes, found `{found}`"))
+                D::Error::custom(format!("{}{found}`", ron_error::NOT_TEXT))
             })?,
         };
         Ok(Self { value, span: Span::of(literal) })
@@ -108,7 +108,11 @@ pub(crate) struct Item<T> {
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Item<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let source = raw(deserializer)?;
-        Ok(Self { parsed: parse(source), span: Span::of(source) })
+        let parsed = match source {
+            super::mend::BLANK => Err(Problem::reported()),
+            _ => parse(source).map_err(|problem| problem.hiding(layout::quoted_names(source))),
+        };
+        Ok(Self { parsed, span: Span::of(source) })
     }
 }
 

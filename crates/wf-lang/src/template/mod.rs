@@ -5,7 +5,7 @@ mod parse;
 
 use std::sync::Arc;
 
-use crate::expr::{Checker, Fuel, Typed};
+use crate::expr::{Checker, Fuel, Shown, Typed};
 use crate::syntax::Span;
 use crate::{EvalError, Expr, Field, Name, Record, Scope, Type, Value, With};
 
@@ -69,27 +69,16 @@ impl Template {
         names(&self.nodes)
     }
 
-    /// The paths that a reader of the text sees whichever branches are taken.
-    pub(crate) fn shown(&self) -> Vec<Vec<Name>> {
-        fn shown(nodes: &[Node]) -> Vec<Vec<Name>> {
+    /// What a reader of the text sees whichever branches are taken.
+    pub(crate) fn shown(&self) -> Shown {
+        fn shown(nodes: &[Node]) -> Shown {
             let of = |node: &Node| match node {
-                Node::Raw(_) => vec![],
-                Node::Print { value, .. } => value.paths(),
-                Node::For { name, list, body, .. } => {
-                    let inside = shown(body);
-                    let prints_element = inside.iter().any(|path| path.first() == Some(name));
-                    if prints_element { [list.paths(), inside].concat() } else { vec![] }
-                }
-                // A test of the value itself shows it too: that it is absent, or which way a flag is.
-                Node::If(test, then, otherwise) => {
-                    let (then, otherwise, tested) = (shown(then), shown(otherwise), test.present_when(true));
-                    let always = |path: &Vec<Name>| {
-                        otherwise.contains(path) || tested.iter().flat_map(Expr::paths).any(|it| path.starts_with(&it))
-                    };
-                    then.into_iter().filter(always).chain(test.path()).collect()
-                }
+                Node::Raw(_) => Shown::default(),
+                Node::Print { value, .. } => value.shown(),
+                Node::For { name, list, body, .. } => shown(body).for_each(name, list),
+                Node::If(test, then, otherwise) => Shown::either(test, shown(then), shown(otherwise)),
             };
-            nodes.iter().flat_map(of).collect()
+            nodes.iter().map(of).fold(Shown::default(), Shown::and)
         }
         shown(&self.nodes)
     }
@@ -127,7 +116,9 @@ fn render(nodes: &[Node], scope: &dyn Scope, fuel: &Fuel, text: &mut String) -> 
                 text.push_str(raw);
             }
             Node::Print { value, is_enum } => {
-                let printed = value.run(scope, fuel)?.display(scope.currency());
+                let value = value.run(scope, fuel)?;
+                fuel.weigh(&value)?;
+                let printed = value.display(scope.currency());
                 fuel.burn(printed.len())?;
                 text.push_str(&if *is_enum { printed.replace('_', " ") } else { printed });
             }

@@ -9,8 +9,11 @@ use crate::syntax::{Span, Text};
 use crate::{Expr, Value};
 
 const MAX_BYTES: usize = 16 << 10;
-/// minijinja bounds nesting but not the length of a chain such as `a.b.c…`, which is nesting too once parsed.
-const MAX_TAG_BYTES: usize = 1024;
+/// A chain such as `a.b.c…` is nesting too, once parsed.
+const MAX_TAG_TOKENS: usize = 128;
+const MAX_BRACKETS: usize = 8;
+/// Each `elif` counts, because it is an `if` inside an `else`.
+const MAX_BLOCKS: usize = 48;
 
 pub(crate) fn parse(text: &Text) -> Result<Template, Problem> {
     if text.len() > MAX_BYTES {
@@ -19,29 +22,73 @@ pub(crate) fn parse(text: &Text) -> Result<Template, Problem> {
     if !text.contains('{') {
         return Ok(Template { span: text.span, ..Template::plain(text.value.clone()) });
     }
-    let mut tag_start = None;
-    for (token, place) in machinery::tokenize(text, false, Default::default()).map_while(Result::ok) {
-        match token {
-            machinery::Token::VariableStart | machinery::Token::BlockStart => tag_start = Some(place.start_offset),
-            machinery::Token::VariableEnd | machinery::Token::BlockEnd => tag_start = None,
-            _ if tag_start.is_some_and(|start| place.end_offset.saturating_sub(start) as usize > MAX_TAG_BYTES) => {
-                return Err(Problem::new(
-                    text.span,
-                    format!("a tag in this template is longer than {MAX_TAG_BYTES} bytes"),
-                ));
-            }
-            _ => {}
-        }
-    }
+    check_nesting(text)?;
     let root = machinery::parse(text, "template", Default::default()).map_err(|error| {
         let span = error.range().map_or(text.span, |range| text.span.part(range));
-        Problem::new(span, format!("bad template: {}", error.detail().unwrap_or("it does not parse")))
+        let problem = Problem::new(span, format!("bad template: {}", error.detail().unwrap_or("it does not parse")));
+        match error.range().and_then(|range| text.get(range.start..)?.chars().next()) {
+            Some('&' | '|' | '!') => problem.help("a template writes `and`, `or` and `not`"),
+            Some('=') => problem.help("did you mean `==`?"),
+            Some('“' | '”' | '‘' | '’') => problem.help("write straight quotes: '…'"),
+            _ => problem,
+        }
     })?;
-    let nodes = match &root {
+    let mut nodes = match &root {
         ast::Stmt::Template(template) => Translator(text).nodes(&template.children)?,
         _ => Vec::new(),
     };
+    if nodes.is_empty() {
+        // It is only a comment. No nodes would mark it as broken, and so as beyond checking.
+        nodes.push(Node::Raw(String::new()));
+    }
     Ok(Template { nodes, span: text.span })
+}
+
+/// minijinja's parser recurses, and its own bound is too generous for a small stack and does not cover chains.
+fn check_nesting(text: &Text) -> Result<(), Problem> {
+    use machinery::Token;
+    let (mut blocks, mut brackets, mut tokens, mut in_statement) =
+        (Vec::<(&str, Span, usize)>::new(), 0usize, 0, false);
+    for token in machinery::tokenize(text, false, Default::default()) {
+        // The parser stops there too, and explains it.
+        let Ok((token, place)) = token else { return Ok(()) };
+        tokens += 1;
+        let span = text.span.part(place.start_offset as usize..place.end_offset as usize);
+        let is_keyword = std::mem::replace(&mut in_statement, matches!(token, Token::BlockStart));
+        match token {
+            Token::VariableStart | Token::BlockStart | Token::VariableEnd | Token::BlockEnd => tokens = 0,
+            Token::ParenOpen | Token::BracketOpen | Token::BraceOpen => brackets += 1,
+            Token::ParenClose | Token::BracketClose | Token::BraceClose => brackets = brackets.saturating_sub(1),
+            Token::Ident(keyword) if is_keyword => match keyword {
+                "if" | "for" => blocks.push((keyword, span, 1)),
+                "elif" => blocks.last_mut().into_iter().for_each(|(.., depth)| *depth += 1),
+                "endif" | "endfor" => drop(blocks.pop()),
+                "else" | "raw" | "endraw" => {}
+                other => {
+                    return Err(Problem::unknown(
+                        span,
+                        "statement",
+                        other,
+                        ["if", "elif", "else", "endif", "for", "endfor"],
+                    ));
+                }
+            },
+            _ => {}
+        }
+        let excess = if tokens > MAX_TAG_TOKENS {
+            format!("this tag has more than {MAX_TAG_TOKENS} words and symbols")
+        } else if brackets > MAX_BRACKETS {
+            format!("brackets in a template are nested more than {MAX_BRACKETS} deep")
+        } else if blocks.iter().map(|(.., depth)| depth).sum::<usize>() > MAX_BLOCKS {
+            format!("`if`, `elif` and `for` are nested more than {MAX_BLOCKS} deep")
+        } else {
+            continue;
+        };
+        return Err(Problem::new(span, excess).help("compute a part of it in a `Set` state"));
+    }
+    blocks.pop().map_or(Ok(()), |(keyword, span, _)| {
+        Err(Problem::new(span, format!("this `{keyword}` is not closed")).help(format!("add `{{% end{keyword} %}}`")))
+    })
 }
 
 struct Translator<'a>(&'a Text);
@@ -138,7 +185,7 @@ impl Translator<'_> {
             }
             ast::Expr::UnaryOp(it) => match it.op {
                 ast::UnaryOpKind::Not => Kind::Not(sub(&it.expr)?),
-                ast::UnaryOpKind::Neg => Kind::Negate(sub(&it.expr)?),
+                ast::UnaryOpKind::Neg => sub(&it.expr)?.negated(),
             },
             ast::Expr::BinOp(it) if matches!(it.op, ast::BinOpKind::Concat) => {
                 let text = |part: Box<Expr>| Box::new(Expr::new(Kind::Call(Function::Text, vec![*part]), span));
@@ -167,7 +214,12 @@ impl Translator<'_> {
             },
             _ => return Err(unsupported()),
         };
-        Ok(Expr::new(kind, span))
+        let mut expr = Expr::new(kind, span);
+        // minijinja starts some of its spans at the operator, or before the expression.
+        if let Kind::Binary(_, first, _) | Kind::Index(first, _) = &expr.kind {
+            expr.span = first.span.to(span);
+        }
+        Ok(expr)
     }
 }
 

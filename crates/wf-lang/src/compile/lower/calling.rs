@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Lowering, RunSite};
+use super::{Lowering, Role, RunSite};
 use crate::compile::settings::duration;
 use crate::compile::{check_name, entries, expression, strings};
 use crate::diagnostic::Problem;
@@ -49,10 +49,14 @@ impl<'a> Lowering<'a> {
 
     fn write_at(&mut self, state: &Text) -> Option<(StateId, &'a Tool)> {
         let id = self.state(state)?;
-        match self.named[id.0].as_ref().map(|tool| self.context.tools.get(tool)) {
-            Some(Some(tool)) if tool.write.is_some() => Some((id, tool)),
-            // The tool is reported at its own state.
-            Some(None) => None,
+        let tool = match &self.named[id.0] {
+            // A mistake in the call is reported at its own state.
+            Role::Calls(tool) => Some(self.context.tools.get(tool)?),
+            Role::Broken => return None,
+            Role::Other => None,
+        };
+        match tool {
+            Some(tool) if tool.write.is_some() => Some((id, tool)),
             _ => self.report.take(Err(Problem::new(state.span, format!("`{}` is not a `Call` of a write", &**state))
                 .help("`call` names the state that makes the write"))),
         }
@@ -61,7 +65,7 @@ impl<'a> Lowering<'a> {
     pub(super) fn call(&mut self, state: State) -> Option<Action> {
         match state {
             State::Call { tool: name, args, each, into, undo, refused, failed, next } => {
-                let tool = self.tool(&name)?;
+                let tool = self.tool(&name).or_else(|| self.lose(into.as_ref()))?;
                 let args = self.arguments(&name, &tool.params, args, each);
                 if let Some(undo) = undo.as_ref().filter(|_| tool.write.is_none()) {
                     self.report.error(undo.flow.span, "a read has nothing to undo");
@@ -95,7 +99,7 @@ impl<'a> Lowering<'a> {
         on: Table<crate::syntax::Edge>,
         next: Option<crate::syntax::Edge>,
     ) -> Option<Action> {
-        let flow = self.callee(&name)?;
+        let flow = self.callee(&name).or_else(|| self.lose(into.as_ref()))?;
         let args = self.arguments(&name, &flow.params, args, each);
         let into = self.result(into, &name, flow.returns.as_ref(), &args);
         let on = entries(on, "outcome", self.report);
@@ -105,6 +109,12 @@ impl<'a> Lowering<'a> {
             .map(|(outcome, (_, edge))| Some((outcome.clone(), self.edge(&outcome, edge?))))
             .collect::<Option<_>>()?;
         Some(Action::Run(Run { flow: flow.name.clone(), args, into, on, next: self.next(next) }))
+    }
+
+    /// Declares the result of a call that cannot be built, so that its readers are not reported too.
+    fn lose<T>(&mut self, into: Option<&Text>) -> Option<T> {
+        self.target(into?, Some(crate::Type::Unknown));
+        None
     }
 
     fn tool(&mut self, name: &Text) -> Option<&'a Tool> {

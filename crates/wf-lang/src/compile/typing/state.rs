@@ -1,19 +1,17 @@
 //! One state: checks it against what is known on entry, and says what is known on each of its edges.
 
-use std::collections::BTreeMap;
+mod calls;
 
-use indexmap::IndexMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Facts;
 use crate::compile::consent;
 use crate::compile::flows::{Context, Heads};
 use crate::diagnostic::{Problem, Report};
-use crate::expr::{Checker, Known, Origin, Typed};
+use crate::expr::{Checker, Origin, Typed};
 use crate::syntax::Span;
-use crate::{
-    Action, Arguments, Ask, Call, Choice, DONE, Declared, Expr, Flow, Form, Name, Party, Speech, State, StateId,
-    Template, Type,
-};
+use crate::{Action, Ask, Choice, DONE, Expr, Flow, Form, Name, Party, Speech, State, StateId, Template, Type};
+use calls::Receiver;
 
 pub(super) struct Typing<'a> {
     pub(super) flow: &'a Flow,
@@ -22,6 +20,8 @@ pub(super) struct Typing<'a> {
     pub(super) states: &'a [State],
     pub(super) spans: &'a [Span],
     pub(super) declared: BTreeMap<Name, Type>,
+    /// The `fact` session values in which some flow stores a choice.
+    pub(super) chosen: &'a BTreeSet<Name>,
 }
 
 type Edges = Vec<(StateId, Facts)>;
@@ -45,15 +45,6 @@ impl Typing<'_> {
         state.reads.sort();
         state.reads.dedup();
         (state, edges)
-    }
-
-    pub(super) fn unreached(&mut self, id: StateId, report: &mut Report) -> State {
-        let mut found = Report::default();
-        let filled = self.declared.keys().map(|name| (name.clone(), Origin::Fact)).collect();
-        let (state, _) =
-            self.state(id, &Facts { known: Known { filled, ..Known::default() }, ..Facts::default() }, &mut found);
-        report.adopt_unknown_names(found);
-        state
     }
 }
 
@@ -140,20 +131,19 @@ impl Visit<'_> {
             Action::Approve(approve) => {
                 self.speech(&mut approve.speech);
                 let (consented, _) = self.consent(approve.call, &Party::Role(approve.role.clone()));
-                vec![(approve.next, consented), self.same(approve.rejected), self.same(approve.expired)]
+                let counts = self.is_asked_of(approve.call, &Party::Role(approve.role.clone()));
+                let refusal = |next| if counts { self.without_consent(approve.call, next) } else { self.same(next) };
+                vec![(approve.next, consented), refusal(approve.rejected), refusal(approve.expired)]
             }
             Action::Call(call) => self.call(call),
             Action::Branch { cases, otherwise } => {
                 let (mut edges, mut rest) = (Edges::new(), self.facts.clone());
                 for (guard, next) in cases {
                     self.reads.extend(guard.names());
-                    Checker::new(
-                        &self.typing.declared,
-                        &rest.known,
-                        self.typing.context.types.currency,
-                        self.checker.report,
-                    )
-                    .expect(guard, &Type::Bool);
+                    let currency = self.typing.context.types.currency;
+                    let mut checker = Checker::new(&self.typing.declared, &rest.known, currency, self.checker.report);
+                    checker.expect(guard, &Type::Bool);
+                    rest.known.doubtful = checker.doubtful;
                     let mut taken = rest.clone();
                     taken.known.assume(guard, true);
                     rest.known.assume(guard, false);
@@ -182,9 +172,13 @@ impl Visit<'_> {
             }
             Action::Run(run) => {
                 let Some(Some(callee)) = self.typing.heads.get(&run.flow) else { return vec![] };
-                self.arguments(&mut run.args, &callee.params);
+                self.arguments(&mut run.args, &callee.params, Receiver::Flow);
                 let mut after = self.facts.clone();
-                self.typing.context.session.iter().filter(|(_, it)| !it.fixed).for_each(|(name, _)| after.forget(name));
+                for (name, value) in self.typing.context.session {
+                    if !value.fixed || !after.known.present.contains_key(&**name) {
+                        after.forget(name);
+                    }
+                }
                 let mut edges: Edges = run.on.iter().map(|(_, next)| (*next, after.clone())).collect();
                 edges.push((
                     run.next,
@@ -202,7 +196,13 @@ impl Visit<'_> {
                 match (result, &self.typing.flow.returns) {
                     (Some(result), Some(returns)) => {
                         let found = self.expect(result, &returns.ty);
-                        consent::check_fact(returns, &found, "the flow's result", result.span, self.checker.report);
+                        consent::check_fact(
+                            returns,
+                            found.origin,
+                            "the flow's result",
+                            result.span,
+                            self.checker.report,
+                        );
                     }
                     (Some(result), None) => self
                         .checker
@@ -274,107 +274,13 @@ impl Visit<'_> {
         list.origin.max(Origin::Chosen)
     }
 
-    /// Checks each argument, and gives their origins.
-    fn arguments(&mut self, args: &mut Arguments, params: &IndexMap<Name, Declared>) -> Vec<Origin> {
-        self.reads.extend(args.each.iter().chain(args.values.iter().map(|(_, value)| value)).flat_map(Expr::names));
-        let mut check = |checker: &mut Checker<'_>| {
-            let one = |(name, value): &mut (Name, Expr)| {
-                let Some(param) = params.get(name) else { return checker.check(value).origin };
-                let found = checker.expect(value, &param.ty);
-                consent::check_fact(param, &found, &format!("`{name}`"), value.span, checker.report);
-                found.whole()
-            };
-            args.values.iter_mut().map(one).collect()
-        };
-        match &mut args.each {
-            Some(list) => {
-                let element = self.checker.element(list);
-                self.checker.with(&"it".into(), element, list.span, check)
-            }
-            None => check(&mut self.checker),
-        }
-    }
-
-    /// What is known once `party` has agreed, and the call's arguments with their origins at this state.
-    fn consent(&mut self, id: StateId, party: &Party) -> (Facts, Option<(Arguments, Vec<Origin>)>) {
-        let mut facts = self.facts.clone();
-        let Action::Call(call) = &self.typing.states[id.0].action else { return (facts, None) };
-        let Some(tool) = self.typing.context.tools.get(&call.tool) else { return (facts, None) };
-        let (mut args, before) = (call.args.clone(), self.reads.len());
-        let origins = self.arguments(&mut args, &tool.params);
-        if tool.write.as_ref().is_some_and(|write| write.consent.is_given_by(party)) {
-            facts.consented.insert(id, self.reads[before..].to_vec());
-        }
-        (facts, Some((args, origins)))
-    }
-
-    /// A no takes back an earlier yes.
-    fn without_consent(&self, call: StateId, next: StateId) -> (StateId, Facts) {
-        let mut facts = self.facts.clone();
-        facts.consented.remove(&call);
-        (next, facts)
-    }
-
-    fn call(&mut self, call: &mut Call) -> Edges {
-        let Some(tool) = self.typing.context.tools.get(&call.tool) else { return vec![] };
-        self.arguments(&mut call.args, &tool.params);
-        let mut after = self.facts.clone();
-        if after.consented.remove(&self.id).is_none() {
-            consent::report_missing(tool, &self.typing.states[self.id.0].name, self.here(), self.checker.report);
-        }
-        let done = self.returned(after.clone(), call.into.as_ref(), tool.returns.as_ref(), &call.args, Origin::Fact);
-        if let Some((flow, args)) = &mut call.undo
-            && let Some(Some(flow)) = self.typing.heads.get(flow)
-        {
-            let checker = Checker::new(
-                &self.typing.declared,
-                &done.known,
-                self.typing.context.types.currency,
-                self.checker.report,
-            );
-            let mut visit = Visit { typing: self.typing, id: self.id, facts: &done, checker, reads: Vec::new() };
-            visit.arguments(args, &flow.params);
-            self.reads.append(&mut visit.reads);
-        }
-        vec![(call.next, done), (call.refused, after.clone()), (call.failed, after)]
-    }
-
-    fn returned(
-        &mut self,
-        facts: Facts,
-        into: Option<&Name>,
-        returns: Option<&Declared>,
-        args: &Arguments,
-        trusted: Origin,
-    ) -> Facts {
-        let Some(into) = into else { return facts };
-        let mut found = returns.map_or(Typed::UNKNOWN, |it| Typed {
-            ty: it.ty.clone(),
-            origin: if it.fact { trusted } else { Origin::Said },
-        });
-        if let Some(list) = &args.each {
-            // Whoever made the list decided how often each result appears.
-            let mut muted = Report::default();
-            let mut checker =
-                Checker::new(&self.typing.declared, &self.facts.known, self.typing.context.types.currency, &mut muted);
-            found = Typed { ty: found.ty.list(), origin: found.origin.max(checker.check(&mut list.clone()).origin) };
-        }
-        self.stored(facts, into, &found, self.here())
-    }
-
     fn stored(&mut self, facts: Facts, name: &Name, found: &Typed, span: Span) -> Facts {
         let mut origin = found.origin;
         if let Some(value) = self.typing.context.session.get(name) {
             // Only the value as a whole: its `said` fields keep their mark in the session too.
-            consent::check_fact(
-                &value.declared,
-                &Typed { ty: Type::Unknown, origin },
-                &format!("`{name}`"),
-                span,
-                self.checker.report,
-            );
+            consent::check_fact(&value.declared, origin, &format!("`{name}`"), span, self.checker.report);
             // Another flow can write it while this one waits.
-            origin = if value.declared.fact { origin } else { Origin::Said };
+            origin = origin.max(super::session_origin(name, value, self.typing.chosen));
         }
         facts.assign(name, origin, self.type_of(name).is_optional() && !found.ty.is_optional())
     }

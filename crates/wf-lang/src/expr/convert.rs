@@ -1,0 +1,110 @@
+//! Fitting an expression to the type that its place wants. Literals are rewritten to that type, so that
+//! `total > 500` compares money with money.
+
+use super::{Checker, Expr, Function, Kind, Origin, Typed};
+use crate::diagnostic::Problem;
+use crate::syntax::Span;
+use crate::{Type, Value};
+
+impl Checker<'_> {
+    pub(super) fn convert(&mut self, expr: &mut Expr, found: Typed, wanted: &Type) -> Typed {
+        let hidden = wanted.hides_said(&found.ty);
+        if !self.coerce(expr, &found.ty, wanted) {
+            let is_none = found.ty == Type::Never.optional();
+            if found.ty.is_optional() && !is_none && self.coerce(expr, found.ty.required(), wanted) {
+                self.can_be_none(expr);
+                return Typed { ty: wanted.clone(), origin: found.origin };
+            }
+            // An untested optional may be inside it.
+            if self.doubtful && matches!(found.ty, Type::List(_) | Type::Record(_)) {
+                return Typed::UNKNOWN;
+            }
+            let problem = Problem::new(expr.span, format!("expected {wanted}, found {}", found.ty));
+            return self.fail(match wanted {
+                Type::Bool if found.ty.is_optional() => problem.help(format!("write `{expr} != none`")),
+                Type::List(inner) | Type::Optional(inner) if **inner == Type::Never => {
+                    problem.help("give the first `Set` of this name a `type`")
+                }
+                _ => problem,
+            });
+        }
+        let ty = if found.ty.is_optional() { wanted } else { wanted.required() };
+        Typed { ty: ty.clone(), origin: if hidden { Origin::Said } else { found.origin } }
+    }
+
+    /// The one type that all of `parts` can take.
+    pub(super) fn unify(&mut self, mut parts: Vec<&mut Expr>, found: Vec<Typed>, span: Span) -> Typed {
+        let optional = found.iter().any(|it| it.ty.is_optional());
+        let widen = |ty: &Type| match ty.required() {
+            Type::Int(_) => Type::INT,
+            Type::Decimal(_) => Type::DECIMAL,
+            Type::Money(..) => self.money(),
+            Type::Text(_) => Type::TEXT,
+            other => other.clone(),
+        };
+        // Constants yield to the other side: `status == 'delivered'` is about the enum, not about text.
+        let mut candidates: Vec<_> =
+            found.iter().zip(&parts).map(|(it, part)| (part.paths().is_empty(), widen(&it.ty))).collect();
+        candidates.sort_by_key(|(constant, _)| *constant);
+        candidates.dedup();
+        candidates.push((true, Type::Never));
+        for (_, candidate) in candidates {
+            let wanted = if optional { candidate.optional() } else { candidate };
+            let mut tried: Vec<Expr> = parts.iter().map(|it| (**it).clone()).collect();
+            if tried.iter_mut().zip(&found).all(|(part, it)| self.coerce(part, &it.ty, &wanted)) {
+                parts.iter_mut().zip(tried).for_each(|(part, converted)| **part = converted);
+                let origin = |it: &Typed| if wanted.hides_said(&it.ty) { Origin::Said } else { it.origin };
+                return Typed { origin: found.iter().map(origin).max().unwrap_or(Origin::Fact), ty: wanted };
+            }
+        }
+        let mut names: Vec<_> = found.iter().map(|it| it.ty.to_string()).collect();
+        names.dedup();
+        let problem = Problem::new(span, format!("these do not have one type: {}", names.join(" and ")));
+        let is_duration = found.iter().any(|it| it.ty == Type::Duration);
+        self.fail(if is_duration { problem.help("write a number of days as `days(30)`") } else { problem })
+    }
+
+    /// Makes `expr` a `wanted` if it can be one. A constant that has the right form but a wrong value is reported here.
+    fn coerce(&mut self, expr: &mut Expr, found: &Type, wanted: &Type) -> bool {
+        let span = expr.span;
+        match (&mut expr.kind, found, wanted.required()) {
+            (Kind::Literal(value @ Value::Int(_)), _, Type::Int(_))
+            | (Kind::Literal(value @ (Value::Int(_) | Value::Decimal(_))), _, Type::Decimal(_) | Type::Money(..))
+            | (
+                Kind::Literal(value @ Value::Text(_)),
+                _,
+                Type::Text(_) | Type::Pattern(_) | Type::Email | Type::Enum(_) | Type::Date | Type::Duration,
+            ) => {
+                match (wanted.admit(value), wanted.required(), &*value) {
+                    (Ok(converted), ..) => *value = converted,
+                    (Err(_), Type::Enum(variants), Value::Text(text)) => {
+                        self.report.add(Problem::unknown(span, &variants.name, text, variants.names()));
+                    }
+                    (Err(mismatch), ..) => self.report.error(span, mismatch.to_string()),
+                }
+                true
+            }
+            (Kind::List(elements), Type::List(from), Type::List(to)) => {
+                elements.iter_mut().all(|it| self.coerce(it, from, to))
+            }
+            (Kind::If(parts), ..) => parts[1..].iter_mut().all(|it| self.coerce(it, found, wanted)),
+            (Kind::Record(given), Type::Record(from), Type::Record(to)) => {
+                let missing: Vec<_> = to.fields.iter().filter(|(name, _)| !from.fields.contains_key(*name)).collect();
+                let fits = missing.iter().all(|(_, field)| field.ty.is_optional())
+                    && given.iter_mut().all(|(name, value)| match (from.fields.get(name), to.fields.get(name)) {
+                        (Some(from), Some(to)) => self.coerce(value, &from.ty, &to.ty),
+                        _ => false,
+                    });
+                given.extend(
+                    missing.into_iter().map(|(name, _)| (name.clone(), Expr::new(Kind::Literal(Value::None), span))),
+                );
+                fits
+            }
+            (_, Type::Int(_), Type::Decimal(_)) => {
+                *expr = Expr::new(Kind::Call(Function::Decimal, vec![expr.clone()]), span);
+                true
+            }
+            _ => wanted.accepts(found),
+        }
+    }
+}
