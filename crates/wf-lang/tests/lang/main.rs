@@ -1,0 +1,15 @@
+//! The language, through its public API.
+
+mod consent;
+mod documents;
+mod expressions;
+mod files;
+mod json;
+mod limits;
+mod mistakes;
+mod mutation;
+mod origins;
+mod paths;
+mod reference;
+mod support;
+mod templates;
