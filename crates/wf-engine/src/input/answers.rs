@@ -1,9 +1,9 @@
 //! Answers and corrections.
 
-use wf_lang::{Action, Form, Json, Name, Phrase, Slot, Value};
+use wf_lang::{Action, Call, Form, Json, Name, Phrase, Run, Slot, Value};
 
 use super::Grasp;
-use super::admit::{Sender, Target};
+use super::admit::{Sender, Target, Values};
 use crate::session::{Deeds, Prompt, Proposal};
 use crate::step::{Engine, texts};
 use crate::task::{Back, Listened, Place, Task, Wait, split_key, whole_key};
@@ -15,15 +15,13 @@ fn called(slot: &Slot) -> Value {
 
 impl Engine<'_> {
     /// `wait` is what the task was waiting for when the input arrived.
-    pub(super) fn fill(
-        &mut self,
-        target: Target,
-        slot: &Slot,
-        values: Vec<(Name, Option<Json>)>,
-        wait: Option<&Wait>,
-    ) -> Grasp {
+    pub(super) fn fill(&mut self, target: Target, slot: &Slot, values: Values, wait: Option<&Wait>) -> Grasp {
         let listened = self.listened_for(values.first().map(|it| whole_key(&it.0)), wait);
         let mut grasp = Grasp::Aside;
+        if target == Target::Early && values.iter().any(|(name, _)| self.is_settled(name)) {
+            self.tell(Phrase::Fixed, &[]);
+            return Grasp::Missed;
+        }
         for (key, value) in values {
             let Session { tasks, values, .. } = &mut *self.session;
             let Some(task) = tasks.last_mut() else { break };
@@ -32,6 +30,7 @@ impl Engine<'_> {
                     Some(value) => task.early.insert(key, value),
                     None => task.early.remove(&key),
                 };
+                grasp = Grasp::Changed;
                 continue;
             }
             let is_asked = matches!((wait, task.place.frames.last()), (Some(Wait::Answer(slots)), Some(frame)) if slots.iter().any(|it| frame.key(it) == key));
@@ -73,6 +72,22 @@ impl Engine<'_> {
         grasp
     }
 
+    /// Whether the slot belongs to a flow that sets a `fixed` value, which an earlier task has set already.
+    fn is_settled(&self, slot: &str) -> bool {
+        let sets_it = |action: &Action| match action {
+            Action::Set { name, .. }
+            | Action::Call(Call { into: Some(name), .. })
+            | Action::Run(Run { into: Some(name), .. }) => {
+                self.workflow.session.get(name).is_some_and(|it| it.fixed) && self.session.values.contains_key(name)
+            }
+            _ => false,
+        };
+        let family = self.session.tasks.last().into_iter().flat_map(|task| self.workflow.family(&task.flow));
+        family
+            .filter(|flow| flow.slots.contains_key(slot))
+            .all(|flow| flow.states.iter().any(|state| sets_it(&state.action)))
+    }
+
     /// The slot, if the task is at a `Listen` that has an edge for it. There, a new value is no correction.
     fn listened_for(&self, key: Option<&str>, wait: Option<&Wait>) -> Option<Name> {
         let task = self.session.tasks.last().filter(|task| wait == Some(&Wait::Listen) && task.wait.is_some())?;
@@ -98,7 +113,7 @@ impl Engine<'_> {
     }
 
     /// A correction after the task has ended. If it wrote nothing, it runs again with the new values.
-    pub(super) fn correct_finished(&mut self, corrections: Vec<(&Slot, Vec<(Name, Option<Json>)>)>) -> Grasp {
+    pub(super) fn correct_finished(&mut self, corrections: Vec<(&Slot, Values)>) -> Grasp {
         let Some(mut finished) = self.session.finished.clone() else { return Grasp::Nothing };
         let differs = |(key, value): &(Name, Option<Json>)| finished.answers.get(key) != value.as_ref();
         if !finished.deeds.done.is_empty() {
