@@ -247,6 +247,13 @@ impl<'a> Engine<'a> {
         source: Option<Source>,
         next: StateId,
     ) -> Result<(), Fault> {
+        // Typing has matched the shapes. A declared name may still have narrower bounds than the result.
+        let flow = self.flow()?;
+        let declared_type = |name: &Name| {
+            let of_session = self.workflow.session.get(name).map(|it| &it.declared.ty);
+            of_session.or(flow.slots.get(name).map(|it| &it.ty)).or(flow.params.get(name).map(|it| &it.ty))
+        };
+        let value = name.and_then(declared_type).map_or(Ok(value.clone()), |ty| ty.admit(&value))?;
         let Some((name, declared)) = name.and_then(|name| self.workflow.session.get_key_value(name)) else {
             self.frame_mut()?.vars.extend(name.map(|name| (name.clone(), value)));
             return self.go(next);
