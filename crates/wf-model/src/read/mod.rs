@@ -1,6 +1,7 @@
 //! Reading one message: its values, its agreement, and what each of its clauses asks for.
 
 mod agreement;
+mod assign;
 mod choice;
 mod clauses;
 mod commands;
