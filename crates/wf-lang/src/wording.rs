@@ -22,7 +22,7 @@ macro_rules! keyed {
 keyed! {
     /// Something that the engine says. `english.ron` has the defaults.
     Phrase {
-        Greeting "greeting", Hello "hello", Help "help", Thanks "thanks", Goodbye "goodbye", Ready "ready",
+        Greeting "greeting", Hello "hello", Help "help", Thanks "thanks", Goodbye "goodbye", LeftOpen "left_open", Ready "ready",
         Unclear "unclear", NotUnderstood "not_understood", Clarify "clarify", Ambiguous "ambiguous",
         Invalid "invalid", WrongCurrency "wrong_currency", AskFor "ask_for", Option "option", WhichOne "which_one",
         NoSuchOption "no_such_option", YesOrNo "yes_or_no", NothingToConfirm "nothing_to_confirm",
@@ -56,7 +56,9 @@ impl Phrase {
         match self {
             Phrase::Greeting | Phrase::Help | Phrase::Unclear | Phrase::Clarify => &["tasks"],
             Phrase::Ambiguous | Phrase::Invalid | Phrase::AskFor | Phrase::CannotGoOn | Phrase::TooLate => &["name"],
-            Phrase::Why | Phrase::Resume | Phrase::Next | Phrase::Queued | Phrase::OfferUndo => &["task"],
+            Phrase::Why | Phrase::LeftOpen | Phrase::Resume | Phrase::Next | Phrase::Queued | Phrase::OfferUndo => {
+                &["task"]
+            }
             Phrase::WrongCurrency => &["currency"],
             Phrase::Option => &["number", "label"],
             Phrase::WhichOne => &["options"],

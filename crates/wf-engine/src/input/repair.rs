@@ -6,6 +6,7 @@ use super::Grasp;
 use crate::Repair;
 use crate::session::Prompt;
 use crate::step::{Engine, texts};
+use crate::task::Wait;
 
 impl Engine<'_> {
     pub(super) fn answer_question(&mut self, topic: &str) -> Grasp {
@@ -19,7 +20,13 @@ impl Engine<'_> {
             (Repair::Greeting, None) => self.tell(Phrase::Greeting, &[self.tasks_on_offer()]),
             (Repair::Greeting, Some(_)) => self.tell(Phrase::Hello, &[]),
             (Repair::Thanks, _) => self.tell(Phrase::Thanks, &[]),
-            (Repair::Goodbye, _) => self.fall_silent(Phrase::Goodbye),
+            (Repair::Goodbye, task) => {
+                // Whoever leaves at a question may believe that it is all done.
+                if let Some(task) = task.filter(|it| matches!(it.wait, Some(Wait::Answer(_) | Wait::Confirm { .. }))) {
+                    self.tell(Phrase::LeftOpen, &[self.describe(task)]);
+                }
+                self.fall_silent(Phrase::Goodbye);
+            }
             (Repair::Wait, _) => self.fall_silent(Phrase::Wait),
             (Repair::Help, _) => {
                 self.tell(Phrase::Help, &[self.tasks_on_offer()]);

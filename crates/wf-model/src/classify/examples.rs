@@ -33,7 +33,7 @@ pub(crate) struct Class {
     pub(crate) phrases: Phrases,
     /// Stems that stand for this class, so that negating one of them rules the class out.
     pub(crate) keywords: HashSet<String>,
-    /// Those that a quarter of its examples have, so that turning one down is turning the class down.
+    /// Those that three of its examples have, or a quarter of few, so that turning one down is turning the class down.
     pub(crate) names: HashSet<String>,
 }
 
@@ -148,7 +148,8 @@ impl Class {
         let mut keywords: HashSet<String> = stems.iter().cloned().collect();
         // "It doesn't work" is an example of damage, so negating "work" does not rule damage out.
         keywords.retain(|word| examples.iter().all(|example| example.denies.as_ref() != Some(word)));
-        let is_common = |word: &&String| stems.iter().filter(|it| it == word).count() * 4 >= examples.len();
+        let is_common =
+            |word: &&String| stems.iter().filter(|it| it == word).count() >= examples.len().div_ceil(4).min(3);
         Self {
             names: keywords.iter().filter(is_common).cloned().collect(),
             meaning,

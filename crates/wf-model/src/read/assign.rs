@@ -5,6 +5,7 @@ use wf_lang::{Flow, Json, Name, Slot, Type, Word};
 
 use super::senses::Sense;
 use super::{Message, fill, scalar};
+use crate::classify::Meaning;
 use crate::words::Kind;
 
 /// A value, the clause that it stands in, and the slots that it could fill.
@@ -21,8 +22,8 @@ pub(super) struct Request<'a> {
 }
 
 impl<'a> Message<'a> {
-    pub(super) fn given(&self, senses: &[Sense]) -> Vec<Given> {
-        let mut given = Vec::new();
+    pub(super) fn given(&self, senses: &[Sense], requests: &[Request<'a>]) -> Vec<Given> {
+        let (mut given, bystanders) = (Vec::new(), self.bystanders(senses, requests));
         let slots = || {
             self.menu
                 .slots
@@ -38,11 +39,11 @@ impl<'a> Message<'a> {
             let is_replaced = |slots: &[Name]| {
                 !sense.refused.is_empty() && self.mentions.iter().filter(|it| it.slots == slots).count() > 1
             };
-            given.extend(mentions.filter(|it| !it.withdrawn && !is_replaced(&it.slots)).map(|it| Given {
-                clause,
-                value: it.value.clone(),
-                slots: it.slots.clone(),
-            }));
+            given.extend(
+                mentions
+                    .filter(|it| !it.withdrawn && !is_replaced(&it.slots) && !bystanders.contains(&it.range.start))
+                    .map(|it| Given { clause, value: it.value.clone(), slots: it.slots.clone() }),
+            );
             // A clause that only hints at a value yields to one that states another.
             let is_outdone = |of: &Name, score: f32| {
                 senses.iter().flat_map(|it| &it.variants).any(|it| it.0 == *of && it.2 > score + 0.15)
@@ -61,6 +62,29 @@ impl<'a> Message<'a> {
             }
         }
         given
+    }
+
+    /// Where the ids start that a request only mentions: the first of "W1 is fine but W2 is broken, refund it".
+    /// Among several, an id is meant if it stands in the request, has a reason, or is one of a list.
+    fn bystanders(&self, senses: &[Sense], requests: &[Request<'a>]) -> Vec<usize> {
+        let (mut meant, mut others, mut is_list_open) = (Vec::new(), Vec::new(), false);
+        for (clause, sense) in self.clauses.iter().zip(senses).filter(|it| !it.0.is_whole) {
+            let tokens = &self.tokens[clause.tokens.clone()];
+            let id_at = |at: usize| {
+                if let Kind::Value(index) = tokens[at].kind { Some((at, &self.mentions[index])) } else { None }
+            };
+            let ids: Vec<_> = (0..tokens.len()).filter_map(id_at).filter(|it| !it.1.stand_in.is_empty()).collect();
+            let is_request = matches!(&sense.intent, Some((Meaning::Flow(flow), _)) if requests.iter().any(|it| it.flow.name == *flow));
+            let divider = self.tokens[..clause.tokens.start].last();
+            let goes_on = divider
+                .is_some_and(|it| it.word == "," || it.kind == Kind::Word && !self.words[Word::Contrast].has(it));
+            let is_remark = ids.iter().any(|(at, _)| self.words[Word::Becomes].leading(&tokens[at + 1..]) > 0);
+            let is_listed = !is_remark && (is_list_open && goes_on || self.words.content(tokens).is_empty());
+            is_list_open = is_request || !sense.variants.is_empty() || is_listed;
+            if is_list_open { &mut meant } else { &mut others }.extend(ids.into_iter().map(|it| it.1));
+        }
+        others.retain(|other| !requests.is_empty() && meant.iter().any(|it| it.slots == other.slots && !it.withdrawn));
+        others.into_iter().map(|mention| mention.range.start).collect()
     }
 
     /// Gives each value to the running task or to a flow that the message starts.

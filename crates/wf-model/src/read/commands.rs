@@ -9,6 +9,9 @@ use super::{Message, fill};
 use crate::classify::Meaning;
 use crate::words::Kind;
 
+/// The score at which a clause is a request of its own, even beside a stronger one.
+const CLEAR: f32 = 0.78;
+
 impl<'a> Message<'a> {
     pub(super) fn commands(&self, senses: &[Sense]) -> Vec<Command> {
         if let Some(answers) = self.direct_answer(senses) {
@@ -35,7 +38,7 @@ impl<'a> Message<'a> {
             }
         }
         self.drop_background(&mut requests, senses);
-        let given = self.given(senses);
+        let given = self.given(senses, &requests);
         let mut commands = self.assign(&requests, &given);
         if !commands
             .iter()
@@ -51,7 +54,8 @@ impl<'a> Message<'a> {
             self.is_in_task() && self.has(Word::Switch) && requests.iter().any(|it| !self.is_running(&it.flow.name));
         if (switches || senses.iter().any(turns_down))
             && !is_correction
-            && (self.is_in_task() || commands.is_empty() && asides.is_empty())
+            && (self.is_in_task()
+                || commands.is_empty() && asides.is_empty() && senses.iter().all(|it| it.near.is_empty()))
         {
             asides.push(Command::Repair(Repair::Cancel));
         }
@@ -81,14 +85,16 @@ impl<'a> Message<'a> {
         let (best, with_values) =
             (requests.iter().map(score).fold(0.0, f32::max), requests.iter().filter(|it| has_value(it)).count());
         let is_stated = |request: &Request<'_>| {
-            self.clauses[request.clause].is_question || self.has(Word::Also) || with_values > 1 && has_value(request)
+            self.clauses[request.clause].is_question
+                || self.has(Word::Also)
+                || with_values > 1 && has_value(request) && score(request) >= CLEAR - 0.1
         };
         // "Where is my refund? I sent it back last week" asks a question, and for nothing.
         let asks = senses.iter().any(|it| matches!(it.intent, Some((Meaning::Topic(_), score)) if score > best));
         requests.retain(|it| {
             score(it) >= best && (!asks || has_value(it))
                 || is_stated(it)
-                || score(it) >= 0.78 && self.clauses[it.clause].denies.is_none()
+                || score(it) >= CLEAR && self.clauses[it.clause].denies.is_none()
         });
         requests.dedup_by(|later, earlier| later.flow.name == earlier.flow.name);
     }

@@ -16,9 +16,13 @@ const DIGRESS: f32 = 0.60;
 const GIVE_UP: f32 = 0.66;
 const ASKED_VARIANT: f32 = 0.36;
 const VOLUNTEERED_VARIANT: f32 = 0.60;
+/// For a clause that means nothing else, and is far nearer to one value than to the others.
+const DISTINCT_VARIANT: f32 = 0.42;
 /// Two flows, or two values, that are nearer than this are asked about.
 const MARGIN: f32 = 0.03;
 const VARIANT_MARGIN: f32 = 0.05;
+/// What a word that belongs to one flow adds to a score that is too low to route by itself.
+const KEYWORD: f32 = 0.08;
 /// What the pending question adds to the meanings that answer it.
 const EXPECTED: f32 = 0.15;
 /// What an example loses for being negated where the clause is not, or the other way round.
@@ -107,6 +111,7 @@ impl Message<'_> {
                     )
                     .collect();
             }
+            sense.near.retain(|_| sense.refused.is_empty());
             senses.push(sense);
         }
         senses
@@ -146,6 +151,11 @@ impl Message<'_> {
             if minds_polarity && it.denies.is_some() != clause.denies.is_some() { near - OTHER_POLARITY } else { *near }
         });
         let score = 0.6 * penalised.fold(0.0, f32::max) + 0.4 * nearness.centroid;
+        // A clause with a word that is this flow's alone is about it, however little else it shares with the examples.
+        let is_keyed = matches!(class.meaning, Meaning::Flow(_))
+            && clause.denies.is_none()
+            && tokens.iter().any(|it| class.names.contains(stem(&it.word)));
+        let score = if is_keyed && score < ROUTE { (score + KEYWORD).min(ROUTE + MARGIN) } else { score };
         // Similarity misses negation, so a negated clause acts only where an example negates the same word.
         let is_vouched_for =
             clause.denies.is_none() || class.examples.iter().any(|example| example.denies == clause.denies);
@@ -227,7 +237,7 @@ impl Message<'_> {
             }
             Meaning::Repair(_) => DIGRESS,
             // A remark beside something else is seldom a question in disguise.
-            Meaning::Topic(_) if !clause.is_question && self.clauses.len() > 1 => CONTAINED,
+            Meaning::Topic(_) if !clause.is_question && self.clauses.len() > 1 => GIVE_UP + MARGIN,
             _ => ROUTE,
         }
     }
@@ -260,7 +270,10 @@ impl Message<'_> {
         {
             let runner_up = variants().find(|it| it.0 == of && it.1 != value).map_or(0.0, |it| it.2);
             let (is_asked, rival) = (asked.contains(of), nearest_other.map_or(0.0, |it| it.1));
-            let is_about_something_else = matches!(sense.intent, Some((Meaning::Topic(_), _))) && clause.is_question;
+            // "Would I get a refund if it were damaged?" is no answer.
+            let is_hypothetical = is_asked && clause.tokens.len() > 5;
+            let is_about_something_else =
+                clause.is_question && (is_hypothetical || matches!(sense.intent, Some((Meaning::Topic(_), _))));
             let is_taken = match sense.intent {
                 _ if is_about_something_else
                     || score - runner_up < VARIANT_MARGIN
@@ -272,6 +285,13 @@ impl Message<'_> {
                     score >= ASKED_VARIANT && score + if clause.is_question { 0.0 } else { EXPECTED } >= rival
                 }
                 Some((Meaning::Repair(_), _)) => score > rival,
+                None if score >= DISTINCT_VARIANT
+                    && score >= rival
+                    && score - runner_up >= 2.0 * VARIANT_MARGIN
+                    && self.clauses.len() > 1 =>
+                {
+                    true
+                }
                 _ => score >= CONTAINED || score >= VOLUNTEERED_VARIANT && score >= rival - 0.05,
             };
             if !is_taken {
