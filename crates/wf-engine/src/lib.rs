@@ -14,6 +14,7 @@ mod event;
 mod input;
 mod journal;
 mod menu;
+mod rewind;
 mod run;
 mod session;
 mod step;

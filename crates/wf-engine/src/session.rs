@@ -46,6 +46,8 @@ pub(crate) struct Stored {
     /// The read that it came from, so that it can be read again.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) source: Option<Source>,
+    /// It was declared `fact` when it was stored. A later version cannot make it one by declaring it so.
+    pub(crate) fact: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,8 +71,18 @@ pub(crate) struct Finished {
 pub(crate) struct Deeds {
     /// In the words of each tool's `did`.
     pub(crate) done: Vec<String>,
-    /// The flow that takes the last write back, and its arguments.
-    pub(crate) undo: Option<(Name, Vars)>,
+    /// For the latest write that has one, until it is used.
+    pub(crate) undo: Option<Undo>,
+    /// It has computed a session value, so running it again is not harmless.
+    pub(crate) has_set: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Undo {
+    /// The write's ordinal in the session.
+    pub(crate) write: u64,
+    pub(crate) flow: Name,
+    pub(crate) params: Vars,
 }
 
 /// Flows that the engine has offered, in a clarifying question or as an undo.
@@ -78,8 +90,7 @@ pub(crate) struct Deeds {
 pub(crate) struct Proposal {
     pub(crate) flows: Vec<Name>,
     pub(crate) fill: Fills,
-    /// The arguments of an undo flow.
-    pub(crate) params: Option<Vars>,
+    pub(crate) undo: Option<Undo>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -149,7 +160,7 @@ impl Session {
     pub fn is_between_tasks(&self) -> bool {
         self.tasks.is_empty()
             && self.current.awaiting.is_none()
-            && self.proposal.as_ref().is_none_or(|it| it.params.is_none())
+            && self.proposal.as_ref().is_none_or(|it| it.undo.is_none())
     }
 
     /// When [`Event::Deadline`](crate::Event::Deadline) is due, in Unix milliseconds.

@@ -1,6 +1,6 @@
-use wf_lang::{Phrase, Type, Value, Workflow};
+use wf_lang::{Declared, Name, Phrase, Tool, Type, Value, Workflow};
 
-use crate::session::{Awaiting, Current, Stored};
+use crate::session::{Awaiting, Current, Source, Stored};
 use crate::task::Task;
 use crate::{Effect, Event, Session};
 
@@ -81,14 +81,21 @@ impl Engine<'_> {
     /// Keeps what still fits the new version.
     fn adopt(&mut self) {
         let workflow = self.workflow;
-        self.session.values.retain(|name, Stored { value, source }| {
-            source.take_if(|source| workflow.tools.get(&source.tool).is_none_or(|tool| tool.write.is_some()));
+        let can_be_read_again = |source: &Source| {
+            let fits = |tool: &Tool, args: &Value| {
+                let has =
+                    |(name, param): (&Name, &Declared)| args.field(name).is_some_and(|it| param.ty.admit(it).is_ok());
+                matches!(args, Value::Record(given) if given.len() == tool.params.len()) && tool.params.iter().all(has)
+            };
             workflow
-                .session
-                .get(name)
-                .and_then(|it| it.declared.ty.admit(value).ok())
-                .map(|kept| *value = kept)
-                .is_some()
+                .tools
+                .get(&source.tool)
+                .is_some_and(|tool| tool.write.is_none() && source.calls.iter().all(|args| fits(tool, args)))
+        };
+        self.session.values.retain(|name, Stored { value, source, fact }| {
+            let declared = workflow.session.get(name).map(|it| &it.declared).filter(|it| *fact || !it.fact);
+            let kept = declared.and_then(|it| it.ty.admit(value).ok());
+            kept.map(|kept| *value = kept).is_some() && source.as_ref().is_none_or(can_be_read_again)
         });
         self.session.proposal = None;
         self.session.finished.iter_mut().for_each(|finished| finished.deeds.undo = None);

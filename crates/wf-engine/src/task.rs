@@ -6,6 +6,7 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use wf_lang::{Flow, Json, Name, Party, StateId, Value};
 
+use crate::rewind::{Back, Rounds};
 use crate::session::{Deeds, Stored};
 use crate::{Call, Fills};
 
@@ -27,13 +28,18 @@ pub(crate) struct Task {
     pub(crate) barrier: Place,
     /// The place just after the last thing that a second run would not reproduce: a `Retry`, a no, a `Listen`.
     pub(crate) anchor: Option<Place>,
+    /// The place just after its last `Set` of a session value, and how many rounds came before that.
+    pub(crate) after_set: Option<(Place, usize)>,
+    pub(crate) rounds: Rounds,
+    /// The write that it takes back, if it is an undo flow.
+    pub(crate) undoes: Option<u64>,
     /// The latest answers, by key. `null` is an optional slot that was declined.
     pub(crate) answers: Fills,
     /// Answers for sub-flows that have not begun, by slot.
     pub(crate) early: Fills,
     /// Keys that the user wants to be asked for, although a base or a default would fill them.
     pub(crate) reopened: BTreeSet<Name>,
-    /// Keys that decided a `fixed` session value.
+    /// Keys that decided a `fixed` session value, or spent a `Retry`.
     pub(crate) locked: BTreeSet<Name>,
     pub(crate) offered: BTreeMap<Name, Offered>,
     /// Each sub-flow's scope and flow, oldest first.
@@ -67,15 +73,10 @@ pub(crate) enum Presence {
     Running,
     Queued,
     Suspended,
+    /// Brought back by a decision or a request, which needs no announcing.
+    Recalled,
     /// Cancelled while a write's outcome was unknown. It stays only to report that outcome.
     Abandoned,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Back {
-    ToAnchor,
-    ToBarrier,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -109,6 +110,8 @@ pub(crate) struct Progress {
     /// The arguments of each, as a record.
     pub(crate) calls: Vec<Value>,
     pub(crate) results: Vec<Value>,
+    /// For `Each`, a fingerprint of each element.
+    pub(crate) elements: Vec<u32>,
     /// Set if the calls are not the state's own, but read this session value again.
     pub(crate) refreshing: Option<Name>,
 }
@@ -219,6 +222,12 @@ impl Offered {
     }
 }
 
+impl Progress {
+    pub(crate) fn new(calls: Vec<Value>) -> Self {
+        Self { calls, results: vec![], elements: vec![], refreshing: None }
+    }
+}
+
 impl Frame {
     pub(crate) fn new(flow: &Flow, scope: Name, mut vars: Vars) -> Self {
         for name in flow.params.keys() {
@@ -268,50 +277,6 @@ impl Task {
 
     pub(crate) fn deadline(&self) -> Option<i64> {
         if let Some(Wait::Approval { deadline, .. }) = self.wait { Some(deadline) } else { None }
-    }
-
-    pub(crate) fn drop_anchor(&mut self) {
-        self.anchor = Some(self.place.clone());
-    }
-
-    /// Called just after a write: from here on, nothing before it is run again.
-    pub(crate) fn raise_barrier(&mut self) {
-        self.place.tools_read.clear();
-        self.place.values_read.clear();
-        self.place.values_written.clear();
-        self.barrier = self.place.clone();
-        (self.anchor, self.stale) = (None, None);
-        self.trail = Trail::default();
-        self.overwritten.clear();
-    }
-
-    /// Goes back to an earlier place, keeping the answers, and undoes what it wrote to the session since.
-    pub(crate) fn rewind(&mut self, back: Back, values: &mut BTreeMap<Name, Stored>) {
-        if back == Back::ToBarrier {
-            self.anchor = None;
-        }
-        self.place = self.anchor.as_ref().unwrap_or(&self.barrier).clone();
-        for (name, before) in &self.overwritten {
-            match self.place.values_written.get(name).or(before.as_ref()).cloned() {
-                Some(mut stored) => {
-                    // A write may have come and gone while it was put aside.
-                    stored.source.iter_mut().for_each(|source| source.stale = true);
-                    values.insert(name.clone(), stored)
-                }
-                None => values.remove(name),
-            };
-        }
-        self.reusable.reads.append(&mut self.trail.reads);
-        self.reusable.spoken.append(&mut self.trail.spoken);
-        self.wait = None;
-    }
-
-    /// Marks the task to be run again from before the first place where `has_read` holds.
-    pub(crate) fn go_stale(&mut self, has_read: impl Fn(&Place) -> bool) {
-        if has_read(&self.place) {
-            let back = if self.anchor.as_ref().is_some_and(has_read) { Back::ToBarrier } else { Back::ToAnchor };
-            self.stale = self.stale.max(Some(back));
-        }
     }
 
     /// Forgets a slot's answer, and those of its fields.

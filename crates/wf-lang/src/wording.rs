@@ -26,7 +26,7 @@ keyed! {
         Unclear "unclear", NotUnderstood "not_understood", Clarify "clarify", Ambiguous "ambiguous",
         Invalid "invalid", WrongCurrency "wrong_currency", AskFor "ask_for", Option "option", WhichOne "which_one",
         NoSuchOption "no_such_option", YesOrNo "yes_or_no", NothingToConfirm "nothing_to_confirm",
-        Answer "answer", NoAnswer "no_answer", Why "why", Wait "wait", Noted "noted",
+        Answer "answer", NoAnswer "no_answer", Why "why", Wait "wait", GoBack "go_back", StartAgain "start_again",
         Resume "resume", Next "next", Queued "queued", TooMany "too_many",
         Cancelled "cancelled", NothingChanged "nothing_changed", NothingToCancel "nothing_to_cancel",
         AlreadyDone "already_done", TooLate "too_late", OfferUndo "offer_undo", OfferPerson "offer_person", Fixed "fixed",

@@ -191,6 +191,7 @@ with_each_reader! {
     typed: |model| check_script("typed", model);
     outfitter: |model| check_script("outfitter", model);
     spanish: |model| check_script("spanish", model);
+    tangles: |model| check_script("tangles", model);
     bounds: |model| check_script("bounds", model);
     asides: asides_lose_nothing_at_any_question;
     leaving: a_user_can_leave_any_waiting_state;

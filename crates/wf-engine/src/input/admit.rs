@@ -32,6 +32,7 @@ pub(super) struct Start<'a> {
     pub(super) flow: &'a Flow,
     pub(super) fill: Fills,
     pub(super) params: Vars,
+    pub(super) undoes: Option<u64>,
     pub(super) another: bool,
 }
 
@@ -124,7 +125,7 @@ impl<'a> Engine<'a> {
             Rejection::UnknownFlow(unknown("flow", name, flows.values().filter(may_start).map(|it| &it.name)))
         })?;
         let proposal = self.session.proposal.as_ref().filter(|it| it.flows.contains(&flow.name));
-        let undo = proposal.and_then(|it| it.params.clone());
+        let undo = proposal.and_then(|it| it.undo.clone());
         if undo.is_none() && !may_start(&flow) {
             return Err(Rejection::Forbidden(format!("this sender may not start `{name}`")));
         }
@@ -134,6 +135,7 @@ impl<'a> Engine<'a> {
             flow,
             fill: kept.map(|(name, value)| (name.clone(), value.clone())).collect(),
             params: Vars::new(),
+            undoes: undo.as_ref().map(|it| it.write),
             another,
         };
         for (name, value) in given {
@@ -158,7 +160,7 @@ impl<'a> Engine<'a> {
                 }
             }
         }
-        start.params.extend(undo.unwrap_or_default());
+        start.params.extend(undo.into_iter().flat_map(|it| it.params));
         for (name, param) in &flow.params {
             match facts.and_then(|facts| facts.get(name)) {
                 Some(value) => _ = start.params.insert(name.clone(), decode(name, &param.ty, value, sender)?),
@@ -197,7 +199,7 @@ impl<'a> Engine<'a> {
         Ok(values)
     }
 
-    fn find_slot(&self, name: &Name) -> Result<(Target, Name, &'a Slot, Option<&Offered>), Rejection> {
+    pub(super) fn find_slot(&self, name: &Name) -> Result<(Target, Name, &'a Slot, Option<&Offered>), Rejection> {
         let (workflow, task) = (self.workflow, self.session.tasks.last());
         let flow = task
             .map(|it| &it.flow)

@@ -4,10 +4,10 @@ use wf_lang::{Action, Call, Form, Json, Name, Phrase, Run, Slot, Value};
 
 use super::Grasp;
 use super::admit::{Sender, Target, Values};
+use crate::Doubt;
 use crate::session::{Deeds, Prompt, Proposal};
 use crate::step::{Engine, texts};
-use crate::task::{Back, Listened, Place, Task, Wait, split_key, whole_key};
-use crate::{Doubt, Session};
+use crate::task::{Listened, Task, Wait, whole_key};
 
 fn called(slot: &Slot) -> Value {
     Value::text(slot.called[0].as_str())
@@ -23,8 +23,7 @@ impl Engine<'_> {
             return Grasp::Missed;
         }
         for (key, value) in values {
-            let Session { tasks, values, .. } = &mut *self.session;
-            let Some(task) = tasks.last_mut() else { break };
+            let Some(task) = self.session.tasks.last_mut() else { break };
             if target == Target::Early {
                 match value {
                     Some(value) => task.early.insert(key, value),
@@ -41,7 +40,7 @@ impl Engine<'_> {
                 }
             } else if value.is_some() && task.answers.get(&key) == value.as_ref() {
                 continue;
-            } else if task.locked.contains(whole_key(&key)) {
+            } else if !is_asked && task.locked.contains(whole_key(&key)) {
                 self.tell(Phrase::Fixed, &[]);
                 return grasp.max(Grasp::Missed);
             } else if !is_asked && task.place.depends_on(&key) {
@@ -56,7 +55,8 @@ impl Engine<'_> {
                 // A correction voids every consent given since, even if the arguments come out the same.
                 let was_pending = matches!(task.wait, Some(Wait::Approval { .. }));
                 task.decisions.clear();
-                task.rewind(back, values);
+                task.correct_rounds(&key, value.as_ref());
+                self.rewind(back);
                 if was_pending {
                     self.tell(Phrase::Withdrawn, &[]);
                 }
@@ -106,22 +106,25 @@ impl Engine<'_> {
     }
 
     pub(super) fn offer_remedy(&mut self, deeds: &Deeds) {
-        let Some((flow, params)) = deeds.undo.clone() else { return self.tell(Phrase::OfferPerson, &[]) };
-        self.tell(Phrase::OfferUndo, &[self.about(&flow)]);
+        let Some(undo) = deeds.undo.clone() else {
+            return self.tell(if deeds.done.is_empty() { Phrase::StartAgain } else { Phrase::OfferPerson }, &[]);
+        };
+        self.tell(Phrase::OfferUndo, &[self.about(&undo.flow)]);
         self.session.tasks.last_mut().into_iter().for_each(Task::set_question_aside);
-        self.session.proposal = Some(Proposal { flows: vec![flow], fill: Default::default(), params: Some(params) });
+        self.session.proposal =
+            Some(Proposal { flows: vec![undo.flow.clone()], fill: Default::default(), undo: Some(undo) });
     }
 
     /// A correction after the task has ended. If it wrote nothing, it runs again with the new values.
     pub(super) fn correct_finished(&mut self, corrections: Vec<(&Slot, Values)>) -> Grasp {
         let Some(mut finished) = self.session.finished.clone() else { return Grasp::Nothing };
         let differs = |(key, value): &(Name, Option<Json>)| finished.answers.get(key) != value.as_ref();
-        if !finished.deeds.done.is_empty() {
+        if !finished.deeds.done.is_empty() || finished.deeds.has_set {
             return match corrections.iter().find(|(_, values)| values.iter().any(differs)) {
                 Some((slot, _)) => self.too_late(slot, &finished.deeds),
                 None => {
-                    self.tell(Phrase::AlreadyDone, &[texts(&finished.deeds.done)]);
-                    Grasp::Aside
+                    self.tell_last_deeds();
+                    self.idle_prompt()
                 }
             };
         }
@@ -188,7 +191,7 @@ impl Engine<'_> {
             (.., Some(field)) => field,
             (Form::Value { slot, .. } | Form::Choice { slot, .. } | Form::Record { slot, .. }, None, _) => slot,
             (_, declined, _) => {
-                return declined.and_then(|edge| self.turn_to(edge).ok()).map_or(Grasp::Nothing, |()| Grasp::Changed);
+                return declined.and_then(|edge| self.leave(edge).ok()).map_or(Grasp::Nothing, |()| Grasp::Changed);
             }
         };
         let key = frame.key(slot);
@@ -197,32 +200,7 @@ impl Engine<'_> {
     }
 }
 
-impl Place {
-    /// Whether the run up to here has taken this key's value.
-    fn depends_on(&self, key: &str) -> bool {
-        let (scope, slot) = split_key(whole_key(key));
-        self.used.contains(whole_key(key))
-            || self.frames.iter().any(|frame| *frame.scope == *scope && frame.vars.contains_key(slot))
-    }
-
-    /// Gives a slot a new value, which is sound only if no state on the way here has read the old one.
-    fn amend(&mut self, key: &str, replacement: Option<&Value>) -> bool {
-        let (scope, slot) = split_key(whole_key(key));
-        let held =
-            self.frames.iter_mut().find(|frame| *frame.scope == *scope).and_then(|frame| frame.vars.get_mut(slot));
-        !self.used.contains(whole_key(key))
-            && held.is_none_or(|held| replacement.map(|value| *held = value.clone()).is_some())
-    }
-}
-
 impl Task {
-    /// The latest place from which the task can run with this key changed; `None` if a write stands in the way.
-    fn way_back(&mut self, key: &str, replacement: Option<Value>) -> Option<Back> {
-        let at_barrier = self.barrier.amend(key, replacement.as_ref());
-        let at_anchor = self.anchor.as_mut().is_some_and(|anchor| anchor.amend(key, replacement.as_ref()));
-        if at_anchor { Some(Back::ToAnchor) } else { at_barrier.then_some(Back::ToBarrier) }
-    }
-
     fn record(&mut self, key: Name, value: Option<Json>) {
         self.misses = 0;
         self.offered.entry(whole_key(&key).into()).and_modify(|offered| offered.narrowed.clear());

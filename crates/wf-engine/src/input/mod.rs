@@ -54,7 +54,9 @@ impl<'a> Engine<'a> {
     pub(crate) fn begin_with_facts(&mut self, facts: &Fills, starting: Option<&Flow>) -> Result<(), Rejection> {
         let values = self.admit_facts(facts, starting)?;
         self.begin_turn();
-        values.into_iter().for_each(|(name, value)| self.set_value(&name, Stored { value, source: None }, 0));
+        values
+            .into_iter()
+            .for_each(|(name, value)| self.set_value(&name, Some(Stored { value, source: None, fact: true }), 0));
         Ok(())
     }
 
@@ -273,7 +275,7 @@ impl<'a> Engine<'a> {
         if *misses > self.workflow.limits.reasks {
             (self.session.proposal, self.session.misses) = (None, 0);
             self.effects.retain(|effect| !matches!(effect, Effect::Say(_)));
-            match way_out.map(|(edge, _)| self.turn_to(edge)) {
+            match way_out.map(|(edge, _)| self.leave(edge)) {
                 Some(Ok(())) => {}
                 _ => self.fall_back(None),
             }

@@ -67,7 +67,7 @@ impl Engine<'_> {
         self.session.current.prompt = Prompt::Silent;
     }
 
-    fn tell_last_deeds(&mut self) -> bool {
+    pub(super) fn tell_last_deeds(&mut self) -> bool {
         let done =
             self.session.finished.as_ref().map(|it| texts(&it.deeds.done)).filter(|it| !it.elements().is_empty());
         done.map(|done| self.tell(Phrase::AlreadyDone, &[done])).is_some()

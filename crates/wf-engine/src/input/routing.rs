@@ -3,7 +3,7 @@
 use wf_lang::{Caller, Name, Phrase, Value};
 
 use super::Grasp;
-use super::admit::{Start, Target};
+use super::admit::Start;
 use crate::Fills;
 use crate::session::{Handed, Prompt, Proposal};
 use crate::step::{Engine, texts};
@@ -22,9 +22,15 @@ impl<'a> Engine<'a> {
             }
             let is_same = |task: &Task| {
                 let agrees = |(slot, value): (&Name, _)| {
-                    task.answers.get(slot).or(task.early.get(slot)).is_none_or(|it| it == value)
+                    let mut keys = task.scopes_by_nearness().map(|(scope, _)| format!("{scope}{slot}"));
+                    keys.find_map(|key| task.answers.get(key.as_str()))
+                        .or(task.early.get(slot))
+                        .is_none_or(|it| it == value)
                 };
-                task.flow == start.flow.name && start.params.is_empty() && start.fill.iter().all(agrees)
+                task.flow == start.flow.name
+                    && start.params.is_empty()
+                    && start.undoes.is_none()
+                    && start.fill.iter().all(agrees)
             };
             let top = self.session.tasks.len().checked_sub(1);
             match self.session.tasks.iter().rposition(is_same).filter(|_| !start.another && !has_leader) {
@@ -35,10 +41,9 @@ impl<'a> Engine<'a> {
                         self.bring_forward(index);
                         grasp = Grasp::Changed;
                     }
-                    for (name, slot) in self.workflow.slots_of(start.flow) {
-                        let Some(value) = start.fill.get(name) else { continue };
-                        let target = if start.flow.slots.contains_key(name) { Target::Running } else { Target::Early };
-                        grasp = grasp.max(self.fill(target, slot, vec![(name.clone(), Some(value.clone()))], wait));
+                    for (name, value) in start.fill {
+                        let Ok((target, key, slot, _)) = self.find_slot(&name) else { continue };
+                        grasp = grasp.max(self.fill(target, slot, vec![(key, Some(value))], wait));
                     }
                 }
                 None if self.session.tasks.len() >= self.workflow.limits.tasks as usize => {
@@ -63,6 +68,7 @@ impl<'a> Engine<'a> {
     fn add_task(&mut self, start: Start<'_>, queued: bool) {
         let mut task = Task::new(start.flow, start.params, self.session.today);
         (task.answers, task.early) = start.fill.into_iter().partition(|(name, _)| start.flow.slots.contains_key(name));
+        task.undoes = start.undoes;
         if !queued {
             return self.push(task);
         }
@@ -77,7 +83,7 @@ impl<'a> Engine<'a> {
     pub(super) fn propose(&mut self, flows: Vec<Name>, fill: Fills, grasp: Grasp) -> Grasp {
         self.tell(Phrase::Clarify, &[Value::List(flows.iter().map(|flow| self.about(flow)).collect())]);
         self.session.tasks.last_mut().into_iter().for_each(Task::set_question_aside);
-        self.session.proposal = Some(Proposal { flows, fill, params: None });
+        self.session.proposal = Some(Proposal { flows, fill, undo: None });
         grasp
     }
 

@@ -4,6 +4,7 @@ use wf_lang::{Ask, Choice, Expr, Form, Json, Listen, Name, Phrase, Speech, State
 
 use super::{Fault, Then, astray};
 use crate::Effect;
+use crate::rewind::Act;
 use crate::session::{Awaiting, Prompt};
 use crate::step::{Engine, texts};
 use crate::task::{Listened, Offer, Offered, Wait, whole_key};
@@ -59,7 +60,7 @@ impl<'a> Engine<'a> {
     /// What the slot holds already, or else the user's answer to it.
     fn answer(&mut self, slot: &Name) -> Result<Option<Value>, Fault> {
         let (key, ty) = (self.claim(slot)?, self.type_of(slot)?);
-        let answered = self.task()?.answers.get(&key).and_then(|json| ty.decode(json).ok());
+        let answered = self.task()?.given().get(&key).and_then(|json| ty.decode(json).ok());
         Ok(self.frame()?.vars.get(slot).cloned().or(answered))
     }
 
@@ -68,11 +69,9 @@ impl<'a> Engine<'a> {
         self.go(next).map(|()| Then::Continue)
     }
 
-    /// Binds a value that is not the answer itself, so that a correction has to come back through this state.
     fn bind_derived(&mut self, slot: &Name, value: Value, next: StateId) -> Result<Then, Fault> {
-        let key = self.frame()?.key(slot);
-        self.task_mut()?.place.used.insert(key);
-        self.bind(slot, value, next)
+        self.derive(slot, value)?;
+        self.go(next).map(|()| Then::Continue)
     }
 
     /// Says a waiting state's question, as the turn's input calls for.
@@ -114,7 +113,7 @@ impl<'a> Engine<'a> {
                 |element: &Value| offered.options.iter().find(|it| it.element == *element).map(|it| it.value.clone());
             if choice.many { held.elements().iter().map(key_of).collect() } else { key_of(held) }
         });
-        let answer = held.or_else(|| self.task().ok()?.answers.get(&key).cloned());
+        let answer = held.or_else(|| self.task().ok()?.given().get(&key).cloned());
         let chosen = match (&answer, offered.options.as_slice()) {
             (Some(Json::Null), _) if self.type_of(slot)?.is_optional() => Some(Value::None),
             (_, []) => return self.go(empty).map(|()| Then::Continue),
@@ -126,6 +125,9 @@ impl<'a> Engine<'a> {
             return self.bind_derived(slot, value, next);
         }
         let task = self.task_mut()?;
+        if task.is_repeating() {
+            return Ok(Then::Wait(Wait::Answer(vec![slot.clone()])));
+        }
         if task.answers.remove(&key).is_some() {
             // It was chosen from a list that has changed since. Taking a lone candidate in its place would be a guess.
             if offered.options.len() == 1 {
@@ -199,14 +201,14 @@ impl<'a> Engine<'a> {
     ) -> Result<Then, Fault> {
         let (key, ty) = (self.claim(slot)?, self.type_of(slot)?);
         let Type::Record(record) = ty.required() else { return Err(astray()) };
-        let declined = self.task()?.answers.get(&key).map(|_| Value::None).filter(|_| ty.is_optional());
+        let declined = self.task()?.given().get(&key).map(|_| Value::None).filter(|_| ty.is_optional());
         if let Some(value) = self.frame()?.vars.get(slot).cloned().or(declined) {
             return self.bind_derived(slot, value, next);
         }
         let base = base.map(|it| it.eval(&self.view())).transpose()?;
         let offered = or_from.map(|choice| self.offer(&key, choice, true)).transpose()?;
         // A whole new address does not keep the suite of the old one.
-        let answers = &self.task()?.answers;
+        let answers = self.task()?.given();
         let mut required = record.fields.iter().filter(|(_, field)| !field.ty.is_optional()).peekable();
         let is_whole = required.peek().is_some()
             && required.all(|(name, _)| answers.contains_key(format!("{key}.{name}").as_str()));
@@ -215,7 +217,7 @@ impl<'a> Engine<'a> {
         for (name, field) in &record.fields {
             let (part, task) = (Name::from(format!("{slot}.{name}")), self.task()?);
             let part_key = self.frame()?.key(&part);
-            let given = task.answers.get(&part_key).and_then(|json| field.ty.decode(json).ok());
+            let given = task.given().get(&part_key).and_then(|json| field.ty.decode(json).ok());
             let reopened = task.reopened.contains(&part_key);
             begun |= reopened || given.is_some();
             let default = base
@@ -238,21 +240,24 @@ impl<'a> Engine<'a> {
     }
 
     pub(super) fn listen(&mut self, listen: &Listen) -> Result<Then, Fault> {
-        let listened = self.task_mut()?.listened.take();
+        let task = self.task_mut()?;
+        let repeated =
+            if let Some(Act::Listened(listened)) = task.act_to_repeat() { Some(listened.clone()) } else { None };
+        let listened = task.listened.take().or(repeated);
         let filled = if let Some(Listened::Filled(slots)) = &listened { slots.as_slice() } else { &[] };
         let mut next = None;
         for (slot, edge) in listen.changed.iter().filter(|(slot, _)| filled.contains(slot)) {
             if let Some(value) = self.changed(slot)? {
-                self.frame_mut()?.vars.insert(slot.clone(), value);
+                self.derive(slot, value)?;
                 next = next.or(Some(*edge));
             }
         }
         if let Some((slot, choice, edge)) = &listen.pick {
             let key = self.frame()?.key(slot);
             let offered = self.offer(&key, choice, false)?;
-            let picked = self.task()?.answers.get(&key).filter(|_| next.is_none() && filled.contains(slot));
+            let picked = self.task()?.given().get(&key).filter(|_| next.is_none() && filled.contains(slot));
             if let Some(value) = picked.and_then(|answer| offered.resolve(answer)) {
-                self.frame_mut()?.vars.insert(slot.clone(), value);
+                self.derive(slot, value)?;
                 next = Some(*edge);
             } else if next.is_none() && listened.is_none() && !offered.narrowed.is_empty() {
                 return self.list(&listen.speech, &offered).map(|()| Then::Wait(Wait::Listen));
@@ -261,15 +266,16 @@ impl<'a> Engine<'a> {
         if let Some(Listened::Label(name)) = &listened {
             next = listen.labels.iter().find(|label| label.name == *name).map(|label| label.next);
         }
-        match next {
-            Some(next) => self.turn_to(next).map(|()| Then::Continue),
-            None => self.prompt(&listen.speech).map(|()| Then::Wait(Wait::Listen)),
-        }
+        let Some((next, listened)) = next.zip(listened) else {
+            return self.prompt(&listen.speech).map(|()| Then::Wait(Wait::Listen));
+        };
+        self.task_mut()?.end_round(Act::Listened(listened));
+        self.turn_to(next).map(|()| Then::Continue)
     }
 
     /// A slot's value with the user's latest answers in it. A record keeps the fields that were not mentioned.
     fn changed(&self, slot: &Name) -> Result<Option<Value>, Fault> {
-        let (frame, answers, ty) = (self.frame()?, &self.task()?.answers, self.type_of(slot)?.required());
+        let (frame, answers, ty) = (self.frame()?, self.task()?.given(), self.type_of(slot)?.required());
         let key = frame.key(slot);
         let json = match ty {
             Type::Record(record) => {

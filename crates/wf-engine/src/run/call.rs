@@ -3,10 +3,11 @@
 use wf_lang::{Action, Arguments, Call, Consent, Declared, Json, Name, Phrase, Scope, State, Tool, Value, With, Write};
 
 use super::{Fault, astray};
-use crate::session::{Awaiting, Flight, Source, Stored};
+use crate::rewind::Back;
+use crate::session::{Awaiting, Flight, Source, Stored, Undo};
 use crate::step::Engine;
-use crate::task::{Back, Presence, Progress, Task, Trail, Wait};
-use crate::{Effect, Outcome, Rejection, Settled, Verdict};
+use crate::task::{Place, Presence, Progress, Task, Trail, Wait};
+use crate::{Effect, Ended, Outcome, Rejection, Settled, Verdict};
 
 impl crate::Call {
     /// How long to wait before this attempt: 0, then 100 ms, growing fourfold to at most 5 s.
@@ -49,7 +50,7 @@ impl<'a> Engine<'a> {
         let Some(progress) = self.frame()?.progress.clone() else {
             let calls = self.arguments(&call.args, tool.params.iter())?;
             if tool.write.as_ref().map_or(Ok(true), |write| self.spend_consent(write, &calls))? {
-                self.frame_mut()?.progress = Some(Progress { calls, results: vec![], refreshing: None });
+                self.frame_mut()?.progress = Some(Progress::new(calls));
             }
             return Ok(());
         };
@@ -69,10 +70,10 @@ impl<'a> Engine<'a> {
                 else {
                     return None;
                 };
-                Some((flow.clone(), (*params).clone()))
+                Some(Undo { write: self.session.writes, flow: flow.clone(), params: (*params).clone() })
             });
             let task = self.task_mut()?;
-            task.deeds.undo = undo;
+            task.deeds.undo = undo.or(task.deeds.undo.take());
             task.raise_barrier();
         }
         stored
@@ -83,8 +84,17 @@ impl<'a> Engine<'a> {
         let frame = self.frame_mut()?;
         let given: Vec<_> = frame.consents.iter().filter(|it| it.call == frame.state).collect();
         if given.iter().any(|it| it.args != calls) {
-            // An argument moved under the consent, as `today` does overnight. Running again asks again.
-            self.task_mut()?.stale = Some(Back::ToAnchor);
+            // An argument moved under the consent, as `today` does overnight. Running again asks again,
+            // unless the question lies where no rewind can go.
+            let outdated = given.into_iter().find(|it| it.args != calls).cloned();
+            let task = self.task_mut()?;
+            let holds_it =
+                |place: &Place| place.frames.iter().flat_map(|it| &it.consents).any(|it| Some(it) == outdated.as_ref());
+            if holds_it(&task.barrier) {
+                return Err(Fault("an argument has changed since the consent".into()));
+            }
+            task.stale =
+                Some(if task.anchor.as_ref().is_some_and(holds_it) { Back::ToBarrier } else { Back::ToAnchor });
             return Ok(false);
         }
         if write.consent != Consent::Nobody && !given.iter().any(|it| write.consent.is_given_by(&it.by)) {
@@ -93,6 +103,7 @@ impl<'a> Engine<'a> {
         let state = frame.state;
         frame.consents.retain(|it| it.call != state);
         let task = self.task_mut()?;
+        task.stop_repeating();
         task.decisions.clear();
         task.reusable = Trail::default();
         Ok(true)
@@ -102,6 +113,7 @@ impl<'a> Engine<'a> {
         let key = match &tool.write {
             Some(write) => {
                 self.make_reads_stale(write);
+                self.spend_undo()?;
                 self.session.writes += 1;
                 Some(format!("{}-{}", self.session.nonce, self.session.writes))
             }
@@ -119,6 +131,24 @@ impl<'a> Engine<'a> {
         };
         let call = crate::Call { tool: tool.name.clone(), args: args.to_json(), key, retries: 0 };
         self.attempt(Flight { call, since: self.session.now, ambiguous: false });
+        Ok(())
+    }
+
+    /// An undo flow is about to write. Its offer is used up, and the task whose write it takes back cannot go on.
+    fn spend_undo(&mut self) -> Result<(), Fault> {
+        let Some(write) = self.task_mut()?.undoes.take() else { return Ok(()) };
+        let is_spent = |undo: &mut Undo| undo.write == write;
+        self.session.finished.take_if(|it| it.deeds.undo.take_if(is_spent).is_some());
+        let is_overtaken = |task: &mut Task| {
+            let is_it = task.undoes == Some(write) || task.deeds.undo.take_if(is_spent).is_some();
+            is_it && !matches!(task.wait, Some(Wait::Unknown { .. }))
+        };
+        let ended = self.session.tasks.extract_if(.., is_overtaken).map(|task| Ended {
+            flow: task.flow,
+            outcome: "undone".into(),
+            result: Json::Null,
+        });
+        self.effects.extend(ended.map(Effect::Ended));
         Ok(())
     }
 
@@ -158,7 +188,7 @@ impl<'a> Engine<'a> {
                     return Ok(false);
                 };
                 self.frame_mut()?.progress =
-                    Some(Progress { calls: source.calls, results: vec![], refreshing: Some(name.clone()) });
+                    Some(Progress { refreshing: Some(name.clone()), ..Progress::new(source.calls) });
                 return Ok(true);
             }
         };
@@ -174,7 +204,8 @@ impl<'a> Engine<'a> {
                     .declared
                     .ty
                     .admit(&gathered(progress.results, source.each))?;
-                self.set_value(&name, Stored { value, source: Some(Source { stale: false, ..source }) }, 1);
+                let fact = self.session.values.get(&name).is_some_and(|it| it.fact);
+                self.set_value(&name, Some(Stored { value, source: Some(Source { stale: false, ..source }), fact }), 1);
                 self.frame_mut()?.progress = None;
             }
         }
@@ -253,6 +284,10 @@ impl<'a> Engine<'a> {
         else {
             return Err(Fault(format!("a session value could not be read again from `{}`", tool.name)));
         };
+        // The graph's edge cannot know that the elements before this one went through.
+        if tool.write.is_some() && self.frame()?.progress.as_ref().is_some_and(|it| !it.results.is_empty()) {
+            self.tell_deeds();
+        }
         self.turn_to(if refused { call.refused } else { call.failed })?;
         if tool.write.is_some() {
             self.task_mut()?.raise_barrier();
@@ -287,6 +322,8 @@ impl<'a> Engine<'a> {
         self.task_mut()?.wait = None;
         // No re-read may cross the write, whatever other tasks have written meanwhile.
         self.task_mut()?.stale = None;
+        // What was read while nobody knew may be from before the write.
+        tool.write.iter().for_each(|write| self.make_reads_stale(write));
         match result {
             Some(result) => self.succeeded(tool, result)?,
             None => {

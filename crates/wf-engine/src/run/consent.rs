@@ -13,7 +13,7 @@ impl<'a> Engine<'a> {
         let (_, args) = self.bound_call(confirm.call)?;
         match self.ruling(&args)? {
             Some(Ruling::Yes) => return self.grant(confirm.call, args, Party::User, confirm.next),
-            Some(_) => return self.deny(confirm.call, &Party::User, confirm.declined),
+            Some(_) => return self.leave(confirm.declined).map(|()| Then::Continue),
             None => {}
         }
         let asked = match &self.task()?.wait {
@@ -40,8 +40,8 @@ impl<'a> Engine<'a> {
         let role = Party::Role(approve.role.clone());
         match self.ruling(&args)? {
             Some(Ruling::Yes) => return self.grant(approve.call, args, role, approve.next),
-            Some(Ruling::No) => return self.deny(approve.call, &role, approve.rejected),
-            Some(Ruling::Expired) => return self.deny(approve.call, &role, approve.expired),
+            Some(Ruling::No) => return self.leave(approve.rejected).map(|()| Then::Continue),
+            Some(Ruling::Expired) => return self.leave(approve.expired).map(|()| Then::Continue),
             None => {}
         }
         let task = self.task()?;
@@ -92,11 +92,6 @@ impl<'a> Engine<'a> {
         self.go(next).map(|()| Then::Continue)
     }
 
-    fn deny(&mut self, call: StateId, by: &Party, next: StateId) -> Result<Then, Fault> {
-        self.frame_mut()?.consents.retain(|it| it.call != call || it.by != *by);
-        self.turn_to(next).map(|()| Then::Continue)
-    }
-
     pub(crate) fn approval(&mut self, request: &str, approve: bool) -> Result<(), Rejection> {
         let now = self.session.now;
         let is_it = |task: &Task| matches!(&task.wait, Some(Wait::Approval { request: id, deadline, .. }) if id == request && *deadline > now);
@@ -133,14 +128,16 @@ impl<'a> Engine<'a> {
         if index + 1 < self.session.tasks.len() {
             let task = self.session.tasks.remove(index);
             self.push(Task {
-                standing: if task.standing == Presence::Abandoned { task.standing } else { Presence::Running },
+                standing: if task.standing == Presence::Abandoned { task.standing } else { Presence::Recalled },
                 ..task
             });
         }
     }
 
     pub(crate) fn push(&mut self, task: Task) {
-        if let Some(running) = self.session.tasks.last_mut().filter(|it| it.standing == Presence::Running) {
+        if let Some(running) =
+            self.session.tasks.last_mut().filter(|it| matches!(it.standing, Presence::Running | Presence::Recalled))
+        {
             running.standing = Presence::Suspended;
             running.set_question_aside();
         }

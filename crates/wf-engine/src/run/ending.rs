@@ -3,7 +3,7 @@
 use wf_lang::{Phrase, Value};
 
 use super::Fault;
-use crate::session::{Finished, Handed, Prompt};
+use crate::session::{Deeds, Finished, Handed, Prompt};
 use crate::step::{Engine, texts};
 use crate::task::{Presence, Wait, split_key};
 use crate::{Effect, Ended};
@@ -19,7 +19,11 @@ impl Engine<'_> {
         }));
         if task.standing != Presence::Queued {
             let answers = task.answers.into_iter().filter(|(key, _)| split_key(key).0.is_empty()).collect();
-            self.session.finished = Some(Finished { flow: task.flow, answers, deeds: task.deeds });
+            self.session.finished = Some(Finished {
+                flow: task.flow,
+                answers,
+                deeds: Deeds { has_set: task.deeds.has_set || task.after_set.is_some(), ..task.deeds },
+            });
         }
         self.session.current.prompt = Prompt::Normal;
         // One task that runs away must not take those that wait behind it along. There are at most `tasks` of them.
@@ -50,12 +54,16 @@ impl Engine<'_> {
 
     /// Drops the running task, or all of them, and says what has already happened.
     pub(crate) fn cancel(&mut self, all: bool) {
-        let is_unknown =
-            matches!(self.session.tasks.last().and_then(|task| task.wait.as_ref()), Some(Wait::Unknown { .. }));
-        if !is_unknown {
+        // A task that was abandoned already must not shield the one below it.
+        let tasks = self.session.tasks.iter().rev();
+        let count = if all {
+            tasks.len()
+        } else {
+            tasks.len().min(1 + tasks.clone().take_while(|it| it.standing == Presence::Abandoned).count())
+        };
+        if tasks.take(count).any(|task| !matches!(task.wait, Some(Wait::Unknown { .. }))) {
             self.tell(Phrase::Cancelled, &[]);
         }
-        let count = if all { self.session.tasks.len() } else { 1 };
         if !self.drop_tasks(count, "cancelled") {
             self.tell(Phrase::NothingChanged, &[]);
         }
@@ -66,7 +74,7 @@ impl Engine<'_> {
     fn drop_tasks(&mut self, count: usize, outcome: &str) -> bool {
         let (mut kept, mut wrote) = (Vec::new(), false);
         for _ in 0..count {
-            wrote |= self.tell_deeds();
+            wrote |= self.tell_deeds() || self.task().is_ok_and(|task| task.deeds.has_set || task.after_set.is_some());
             match self.session.tasks.last().and_then(|task| task.wait.as_ref()) {
                 Some(Wait::Unknown { .. }) => {
                     self.tell(Phrase::UnknownOutcome, &[]);

@@ -6,12 +6,14 @@ mod consent;
 mod ending;
 mod reply;
 mod subflow;
+mod values;
 
 use wf_lang::{
-    Action, Currency, EvalError, Flow, Mismatch, Name, Phrase, Retry, Scope, Speech, State, StateId, Value, Workflow,
+    Action, Currency, EvalError, Flow, Mismatch, Party, Phrase, Retry, Scope, Speech, State, StateId, Value, Workflow,
 };
 
-use crate::session::{Handed, Source, Stored};
+use crate::rewind::Act;
+use crate::session::Handed;
 use crate::step::Engine;
 use crate::task::{Decision, Frame, Presence, Ruling, Task, Trail, Wait};
 use crate::{Effect, Session};
@@ -98,10 +100,27 @@ impl<'a> Engine<'a> {
             return Ok(true);
         }
         self.note_reads(state)?;
+        if let Some(Act::Left(edge)) = self.task()?.act_to_repeat() {
+            return self.leave(*edge).map(|()| true);
+        }
+        let said = self.effects.len();
         let Then::Wait(wait) = self.execute(state)? else { return Ok(true) };
+        if self.task()?.is_repeating() {
+            // The first run did not stop here. The latest answers may get past it.
+            self.effects.truncate(said);
+            self.task_mut()?.stop_repeating();
+            self.tell(Phrase::GoBack, &[]);
+            return Ok(true);
+        }
         let task = self.task_mut()?;
-        (task.wait, task.interrupted, task.reusable) = (Some(wait), None, Trail::default());
+        let has_lapsed = task.interrupted.take().is_some_and(|approval| approval != wait);
+        (task.wait, task.reusable) = (Some(wait), Trail::default());
         task.decisions.clear();
+        if has_lapsed {
+            let question = self.effects.split_off(said);
+            self.tell(Phrase::Withdrawn, &[]);
+            self.effects.extend(question);
+        }
         Ok(false)
     }
 
@@ -114,14 +133,14 @@ impl<'a> Engine<'a> {
                 self.hand_off(Handed::ByPolicy, Some(Phrase::Failed), None);
                 return Ok(false);
             }
+            Presence::Recalled => {}
             Presence::Queued => {
                 self.tell(Phrase::Next, &[self.describe(task)]);
                 self.task_mut()?.started = today;
             }
             Presence::Suspended => self.tell(Phrase::Resume, &[self.describe(task)]),
         }
-        let Session { tasks, values, .. } = &mut *self.session;
-        let task = tasks.last_mut().ok_or_else(astray)?;
+        let task = self.task_mut()?;
         task.standing = Presence::Running;
         if let Some(back) = task.stale.take() {
             // Consent stands if the second run arrives at the same question with the same arguments.
@@ -135,7 +154,7 @@ impl<'a> Engine<'a> {
                 task.decisions.extend(frame.consents.iter().map(carried));
             }
             task.interrupted = task.wait.take().filter(|wait| matches!(wait, Wait::Approval { .. }));
-            task.rewind(back, values);
+            self.rewind(back);
         }
         Ok(true)
     }
@@ -201,25 +220,52 @@ impl<'a> Engine<'a> {
     }
 
     fn retry(&mut self, state: &State, retry: &Retry) -> Result<(), Fault> {
-        let own = self.frame()?.key(&state.name);
-        let count = match &retry.counter {
-            Some(shared) => self.session.counters.entry(shared.clone()).or_default(),
-            None => self.task_mut()?.counters.entry(own).or_default(),
-        };
-        *count = count.saturating_add(1);
-        if *count > retry.times {
-            return self.turn_to(retry.exhausted);
-        }
-        self.speak(&retry.speech)?;
-        for slot in &retry.clear {
-            let key = self.frame()?.key(slot);
-            self.frame_mut()?.vars.remove(slot);
+        let frame = self.frame()?;
+        let (own, keys) = (frame.key(&state.name), retry.clear.iter().map(|slot| frame.key(slot)).collect::<Vec<_>>());
+        let task = self.task_mut()?;
+        // A shared counter guards guesses. Its rounds are not kept, or a correction would try them again for free.
+        let is_repeat =
+            retry.counter.is_none() && task.act_to_repeat().is_some() && task.end_round(Act::Cleared(keys.clone()));
+        if !is_repeat {
+            task.stop_repeating();
+            let count = match &retry.counter {
+                Some(shared) => self.session.counters.entry(shared.clone()).or_default(),
+                None => self.task_mut()?.counters.entry(own).or_default(),
+            };
+            *count = count.saturating_add(1);
+            if *count > retry.times {
+                // Correcting the last try would be one more.
+                let task = self.task_mut()?;
+                task.locked.extend(task.place.used.iter().cloned());
+                return self.turn_to(retry.exhausted);
+            }
+            self.speak(&retry.speech)?;
             let task = self.task_mut()?;
-            task.forget(&key);
-            task.place.used.remove(&key);
-            task.consulted.insert(key);
+            if retry.counter.is_none() {
+                task.end_round(Act::Cleared(keys.clone()));
+            }
+            keys.iter().for_each(|key| task.forget(key));
         }
+        self.frame_mut()?.vars.retain(|name, _| !retry.clear.contains(name));
+        let task = self.task_mut()?;
+        task.place.used.retain(|key| !keys.contains(key));
+        task.locked.retain(|key| !keys.contains(key));
+        task.consulted.extend(keys);
         self.turn_to(retry.next)
+    }
+
+    /// Takes the edge of a waiting state that the user would not, or did not, answer with a yes or a value.
+    pub(crate) fn leave(&mut self, edge: StateId) -> Result<(), Fault> {
+        let refused = match &self.state()?.action {
+            Action::Confirm(confirm) => Some((confirm.call, Party::User)),
+            Action::Approve(approve) => Some((approve.call, Party::Role(approve.role.clone()))),
+            _ => None,
+        };
+        self.frame_mut()?
+            .consents
+            .retain(|it| refused.as_ref().is_none_or(|(call, by)| (call, by) != (&it.call, &it.by)));
+        self.task_mut()?.end_round(Act::Left(edge));
+        self.turn_to(edge)
     }
 
     /// Takes an edge.
@@ -231,68 +277,13 @@ impl<'a> Engine<'a> {
     }
 
     /// Takes an edge that a second run with the same answers would not take by itself.
-    pub(crate) fn turn_to(&mut self, next: StateId) -> Result<(), Fault> {
+    fn turn_to(&mut self, next: StateId) -> Result<(), Fault> {
         self.go(next)?;
         let task = self.task_mut()?;
         task.misses = 0;
         task.drop_anchor();
         self.session.current.prompt = Default::default();
         Ok(())
-    }
-
-    fn store_and_go(
-        &mut self,
-        name: Option<&Name>,
-        value: Value,
-        source: Option<Source>,
-        next: StateId,
-    ) -> Result<(), Fault> {
-        // Typing has matched the shapes. A declared name may still have narrower bounds than the result.
-        let flow = self.flow()?;
-        let declared_type = |name: &Name| {
-            let of_session = self.workflow.session.get(name).map(|it| &it.declared.ty);
-            of_session.or(flow.slots.get(name).map(|it| &it.ty)).or(flow.params.get(name).map(|it| &it.ty))
-        };
-        let value = name.and_then(declared_type).map_or(Ok(value.clone()), |ty| ty.admit(&value))?;
-        let Some((name, declared)) = name.and_then(|name| self.workflow.session.get_key_value(name)) else {
-            self.frame_mut()?.vars.extend(name.map(|name| (name.clone(), value)));
-            return self.go(next);
-        };
-        let before = self.session.values.get(name).cloned();
-        if !declared.fixed {
-            let stored = Stored { value, source };
-            let task = self.task_mut()?;
-            task.overwritten.entry(name.clone()).or_insert(before);
-            task.place.values_written.insert(name.clone(), stored.clone());
-            self.set_value(name, stored, 1);
-            return self.go(next);
-        }
-        match before.map(|it| it.value).filter(|it| *it != Value::None) {
-            Some(fixed) if fixed == value => self.go(next),
-            Some(_) => {
-                self.tell(Phrase::Fixed, &[]);
-                self.finish("fixed", &Value::None);
-                Ok(())
-            }
-            None if value == Value::None => self.go(next),
-            None => {
-                self.set_value(name, Stored { value, source: None }, 1);
-                let task = self.task_mut()?;
-                task.locked.clone_from(&task.place.used);
-                self.turn_to(next)
-            }
-        }
-    }
-
-    /// Sets a session value. Every task but the top `spared` runs again if it had read another value.
-    pub(crate) fn set_value(&mut self, name: &Name, stored: Stored, spared: usize) {
-        if self.session.values.get(name).is_none_or(|before| before.value != stored.value) {
-            for task in self.session.tasks.iter_mut().rev().skip(spared) {
-                task.overwritten.remove(name);
-                task.go_stale(|place| place.values_read.contains(name));
-            }
-        }
-        self.session.values.insert(name.clone(), stored);
     }
 
     fn render(&self, speech: &Speech) -> Result<Vec<Effect>, Fault> {

@@ -4,6 +4,7 @@ use wf_lang::{Action, DONE, Expr, Name, Run, Speech, State, Value};
 
 use super::call::gathered;
 use super::{Fault, astray, fingerprint};
+use crate::rewind::Act;
 use crate::step::Engine;
 use crate::task::{Frame, Progress};
 use crate::{Effect, Ended};
@@ -14,11 +15,13 @@ impl Engine<'_> {
         let progress = match self.frame_mut()?.progress.take() {
             Some(progress) => progress,
             None => {
-                Progress { calls: self.arguments(&run.args, callee.params.iter())?, results: vec![], refreshing: None }
+                let list = run.args.each.as_ref().map(|list| list.eval(&self.view())).transpose()?;
+                let elements = list.iter().flat_map(Value::elements).map(identity).collect();
+                Progress { elements, ..Progress::new(self.arguments(&run.args, callee.params.iter())?) }
             }
         };
-        let (before, rest) = progress.calls.split_at_checked(progress.results.len()).ok_or_else(astray)?;
-        let Some(args @ Value::Record(params)) = rest.first() else {
+        let done = progress.results.len();
+        let Some(Value::Record(params)) = progress.calls.get(done) else {
             return self.store_and_go(
                 run.into.as_ref(),
                 gathered(progress.results, run.args.each.is_some()),
@@ -26,15 +29,9 @@ impl Engine<'_> {
                 run.next,
             );
         };
-        // An element is known by its arguments and not by its position, so its answers follow it when the list changes.
-        let element = match run.args.each {
-            Some(_) => format!(
-                "[{:08x}-{}]",
-                fingerprint(identity(args).as_bytes()),
-                before.iter().filter(|it| identity(it) == identity(args)).count()
-            ),
-            None => String::new(),
-        };
+        // An element is not known by its position, so its answers follow it when the list changes.
+        let repeats = |element: &u32| progress.elements[..done].iter().filter(|it| *it == element).count();
+        let element = progress.elements.get(done).map(|it| format!("[{it:08x}-{}]", repeats(it))).unwrap_or_default();
         let scope = Name::from(format!("{}{}{element}/", self.frame()?.scope, state.name));
         let child = Frame::new(callee, scope.clone(), (**params).clone());
         let frame = self.frame_mut()?;
@@ -43,10 +40,12 @@ impl Engine<'_> {
         let task = self.task_mut()?;
         task.scopes.retain(|it| it.0 != scope);
         task.scopes.push((scope.clone(), callee.name.clone()));
+        // The graph came round to this state again, and wants new answers.
+        if is_new_round && !task.end_round(Act::Cleared(vec![scope.clone()])) {
+            task.answers.retain(|key, _| !key.starts_with(&*scope));
+        }
         task.place.frames.push(child);
         if is_new_round {
-            // The graph came round to this state again, and wants new answers.
-            task.answers.retain(|key, _| !key.starts_with(&*scope));
             task.place.used.retain(|key| !key.starts_with(&*scope));
             task.drop_anchor();
         }
@@ -78,8 +77,7 @@ impl Engine<'_> {
     }
 }
 
-/// Arguments with each record that has an `id` reduced to it, so that a fresh read does not make it another element.
-fn identity(args: &Value) -> String {
-    let Value::Record(fields) = args else { return String::new() };
-    fields.values().map(|value| value.field("id").unwrap_or(value).to_json().to_string()).collect::<Vec<_>>().join(",")
+/// A record that has an `id` is known by it, so that a fresh read does not make it another element.
+fn identity(element: &Value) -> u32 {
+    fingerprint(element.field("id").unwrap_or(element).to_json().to_string().as_bytes())
 }

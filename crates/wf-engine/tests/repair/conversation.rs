@@ -142,6 +142,10 @@ impl<'a> Conversation<'a> {
         let event = match *chosen {
             Move::Comply(value) => match (kind, self.standing.expects.slot.clone()) {
                 (Kind::Slot, Some(slot)) => Some(typed(vec![Command::Fill { slot, value: json!(value) }], None)),
+                (Kind::Request, _) if self.standing.state.is_some() => {
+                    let slot = self.standing.state.as_ref().unwrap().replace('b', "v").into();
+                    Some(typed(vec![Command::Fill { slot, value: json!(value) }], None))
+                }
                 (Kind::Confirm, _) => Some(self.agree(vec![])),
                 (Kind::Approval, _) => self.decide(true),
                 _ => Some(typed(vec![self.start(value as usize % 2)], None)),

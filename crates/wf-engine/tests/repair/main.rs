@@ -1,6 +1,7 @@
-//! Random conversations, full of repairs, over random graphs.
+//! Random conversations, full of repairs, over random graphs, and the cases that they cannot reach.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod cases;
 mod conversation;
 mod program;
 

@@ -14,6 +14,10 @@ pub(crate) enum Block {
     Ask,
     /// Asks until the answer differs from an operand, a bounded number of times.
     AskUntil(usize),
+    /// Waits for a value even if it has one.
+    Listen,
+    /// Computes the value of a slot, which the user may still try to fill.
+    Preset(usize),
     Read(usize),
     Sum(usize, usize),
     /// A sub-flow that asks for a value of its own, and returns it plus an operand.
@@ -65,6 +69,8 @@ pub(crate) fn programs() -> impl Strategy<Value = Program> {
     let block = prop_oneof![
         3 => Just(Block::Ask),
         1 => operand().prop_map(Block::AskUntil),
+        1 => Just(Block::Listen),
+        1 => operand().prop_map(Block::Preset),
         3 => operand().prop_map(Block::Read),
         1 => (operand(), operand()).prop_map(|(left, right)| Block::Sum(left, right)),
         1 => operand().prop_map(Block::Run),
@@ -88,7 +94,7 @@ fn source(blocks: &[Block], at: usize, operand: usize) -> usize {
 impl Program {
     pub(crate) fn slots(&self, flow: usize) -> Vec<String> {
         let slot = |(at, block): (usize, &Block)| match block {
-            Block::Ask | Block::AskUntil(_) => Some(format!("v{at}")),
+            Block::Ask | Block::AskUntil(_) | Block::Listen | Block::Preset(_) => Some(format!("v{at}")),
             Block::Run(_) => Some("own".to_owned()),
             _ => None,
         };
@@ -128,7 +134,8 @@ impl Program {
             let value = |operand: &usize| values[&source(blocks, at, *operand)];
             let answer = |key: String| answers.get(&key).copied().ok_or(format!("{key} was never answered"));
             let defined: i64 = match block {
-                Block::Ask => answer(format!("v{at}"))?,
+                Block::Preset(of) => value(of),
+                Block::Ask | Block::Listen => answer(format!("v{at}"))?,
                 Block::AskUntil(other) => Some(answer(format!("v{at}"))?)
                     .filter(|it| *it != value(other))
                     .ok_or(format!("block {at} refuses its answer"))?,
@@ -158,11 +165,13 @@ fn flow_text(blocks: &[Block]) -> String {
     for (at, block) in blocks.iter().enumerate() {
         let v = |operand: &usize| format!("v{}", source(blocks, at, *operand));
         let (ask, after) = (format!(r#"Ask(slot: "v{at}", say: "v{at}?")"#), format!(r#"Go("b{}")"#, at + 1));
-        if matches!(block, Block::Ask | Block::AskUntil(_)) {
+        if matches!(block, Block::Ask | Block::AskUntil(_) | Block::Listen | Block::Preset(_)) {
             write!(slots, r#""v{at}": "Int", "#).unwrap();
         }
         let state = match block {
             Block::Ask => ask,
+            Block::Listen => format!(r#"Listen(changed: {{"v{at}": {after}}})"#),
+            Block::Preset(of) => format!(r#"Set(name: "v{at}", to: "{}")"#, v(of)),
             Block::AskUntil(other) => format!(
                 r#"{ask}, "t{at}": Branch(cases: [("v{at} != {}", {after})]), "r{at}": Retry(clear: ["v{at}"], next: Go("b{at}"), times: 3)"#,
                 v(other)

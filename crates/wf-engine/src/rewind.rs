@@ -1,0 +1,200 @@
+//! Going back: to the last write, or to the last thing that running again would not reproduce.
+
+use serde::{Deserialize, Serialize};
+use wf_lang::{Json, Name, Phrase, StateId, Value};
+
+use crate::Fills;
+use crate::step::Engine;
+use crate::task::{Listened, Place, Task, Trail, split_key, whole_key};
+
+/// Beyond this many, a task that has to go back to its barrier says so, and asks its questions again.
+const MAX_ROUNDS: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Back {
+    ToAnchor,
+    ToBarrier,
+}
+
+/// What the user did since the barrier that their latest answers do not tell, in order. A second run does it again
+/// at the same states, so that a loop comes round as often as it did, and with the answers that it had each time.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Rounds {
+    list: Vec<Round>,
+    /// The round that a second run is in; `None` once it has caught up.
+    repeating: Option<usize>,
+    /// There were too many to keep.
+    lost: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Round {
+    scope: Name,
+    state: StateId,
+    act: Act,
+    answers: Fills,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Act {
+    /// A `Retry`, or a sub-flow that runs once more, forgot the answers whose keys start with these.
+    Cleared(Vec<Name>),
+    Listened(Listened),
+    /// A no, a declined question or a spent re-ask took this edge.
+    Left(StateId),
+}
+
+impl Place {
+    /// Whether the run up to here has taken this key's value.
+    pub(crate) fn depends_on(&self, key: &str) -> bool {
+        let (scope, slot) = split_key(whole_key(key));
+        self.used.contains(whole_key(key))
+            || self.frames.iter().any(|frame| *frame.scope == *scope && frame.vars.contains_key(slot))
+    }
+
+    /// Gives a slot a new value. That is sound only for what an `Ask` bound as it was given and no state has read since.
+    /// Everything else that writes a slot marks it as used.
+    fn amend(&mut self, key: &str, replacement: Option<&Value>) -> bool {
+        let (scope, slot) = split_key(whole_key(key));
+        let held =
+            self.frames.iter_mut().find(|frame| *frame.scope == *scope).and_then(|frame| frame.vars.get_mut(slot));
+        !self.used.contains(whole_key(key))
+            && held.is_none_or(|held| replacement.map(|value| *held = value.clone()).is_some())
+    }
+}
+
+impl Task {
+    /// The answers for the state that is running: the latest, or in a second run those of the round that it is in.
+    pub(crate) fn given(&self) -> &Fills {
+        self.rounds.repeating.and_then(|at| self.rounds.list.get(at)).map_or(&self.answers, |round| &round.answers)
+    }
+
+    pub(crate) fn is_repeating(&self) -> bool {
+        self.rounds.repeating.is_some()
+    }
+
+    /// What the first run did next, if it did it at the state that is running.
+    pub(crate) fn act_to_repeat(&self) -> Option<&Act> {
+        let (round, frame) = (self.rounds.list.get(self.rounds.repeating?)?, self.place.frames.last()?);
+        (round.scope == frame.scope && round.state == frame.state).then_some(&round.act)
+    }
+
+    /// Notes an act at the running state, before it changes any answer. True if it only repeats the first run's.
+    pub(crate) fn end_round(&mut self, act: Act) -> bool {
+        if self.act_to_repeat() == Some(&act) {
+            self.rounds.repeating =
+                self.rounds.repeating.map(|at| at + 1).filter(|next| *next < self.rounds.list.len());
+            return true;
+        }
+        self.stop_repeating();
+        self.rounds.lost |= self.rounds.list.len() >= MAX_ROUNDS;
+        match self.place.frames.last().filter(|_| !self.rounds.lost) {
+            Some(frame) => self.rounds.list.push(Round {
+                scope: frame.scope.clone(),
+                state: frame.state,
+                act,
+                answers: self.answers.clone(),
+            }),
+            None => self.rounds.list.clear(),
+        }
+        false
+    }
+
+    /// The second run has gone another way than the first, so the remaining rounds no longer apply.
+    pub(crate) fn stop_repeating(&mut self) {
+        let Some(round) = self.rounds.repeating.take().and_then(|at| self.rounds.list.drain(at..).next()) else {
+            return;
+        };
+        self.answers.extend(round.answers.into_iter().filter(|(key, _)| self.place.depends_on(key)));
+    }
+
+    /// Carries a correction back through the rounds that had the answer which it replaces.
+    pub(crate) fn correct_rounds(&mut self, key: &Name, value: Option<&Json>) {
+        let Some(old) = self.answers.get(key) else { return };
+        let had_it = |round: &&mut Round| {
+            let cleared_it = matches!(&round.act, Act::Cleared(keys) if keys.iter().any(|it| **it == *whole_key(key) || it.ends_with('/') && key.starts_with(&**it)));
+            !cleared_it && round.answers.get(key) == Some(old)
+        };
+        for round in self.rounds.list.iter_mut().rev().take_while(had_it) {
+            round.answers.remove(key);
+            round.answers.extend(value.map(|value| (key.clone(), value.clone())));
+        }
+    }
+
+    pub(crate) fn drop_anchor(&mut self) {
+        self.anchor = Some(self.place.clone());
+    }
+
+    /// Called just after a session value is computed. It can be taken back until another task builds on it.
+    pub(crate) fn note_set(&mut self) {
+        self.drop_anchor();
+        self.after_set = Some((self.place.clone(), self.rounds.repeating.unwrap_or(self.rounds.list.len())));
+    }
+
+    /// Another task has written over what this one computed. Running that `Set` again would apply it twice.
+    pub(crate) fn make_sets_final(&mut self) {
+        let Some((place, rounds)) = self.after_set.take() else { return };
+        self.barrier = place;
+        self.rounds.list.drain(..rounds.min(self.rounds.list.len()));
+        self.overwritten.clear();
+        self.deeds.has_set = true;
+    }
+
+    /// Called just after a write: from here on, nothing before it is run again.
+    pub(crate) fn raise_barrier(&mut self) {
+        self.place.tools_read.clear();
+        self.place.values_read.clear();
+        self.place.values_written.clear();
+        self.barrier = self.place.clone();
+        (self.anchor, self.after_set, self.stale) = (None, None, None);
+        (self.trail, self.rounds) = (Trail::default(), Rounds::default());
+        self.overwritten.clear();
+    }
+
+    /// Marks the task to be run again from before the first place where `has_read` holds.
+    pub(crate) fn go_stale(&mut self, has_read: impl Fn(&Place) -> bool) {
+        if has_read(&self.place) {
+            let back = if self.anchor.as_ref().is_some_and(has_read) { Back::ToBarrier } else { Back::ToAnchor };
+            self.stale = self.stale.max(Some(back));
+        }
+    }
+
+    /// The latest place from which the task can run with this key changed; `None` if a write stands in the way.
+    pub(crate) fn way_back(&mut self, key: &str, replacement: Option<Value>) -> Option<Back> {
+        let at_barrier = self.barrier.amend(key, replacement.as_ref());
+        self.after_set.iter_mut().for_each(|(place, _)| _ = place.amend(key, replacement.as_ref()));
+        let at_anchor = self.anchor.as_mut().is_some_and(|anchor| anchor.amend(key, replacement.as_ref()));
+        if at_anchor { Some(Back::ToAnchor) } else { at_barrier.then_some(Back::ToBarrier) }
+    }
+}
+
+impl Engine<'_> {
+    /// Takes the running task back, keeping its answers, and undoes what it wrote to the session since.
+    pub(crate) fn rewind(&mut self, back: Back) {
+        let Some(task) = self.session.tasks.last_mut() else { return };
+        let mut starts_over = false;
+        if back == Back::ToBarrier || task.anchor.is_none() {
+            (task.anchor, task.after_set) = (None, None);
+            task.rounds.repeating = (!task.rounds.list.is_empty()).then_some(0);
+            starts_over = std::mem::take(&mut task.rounds.lost);
+        }
+        task.place = task.anchor.as_ref().unwrap_or(&task.barrier).clone();
+        task.reusable.reads.append(&mut task.trail.reads);
+        task.reusable.spoken.append(&mut task.trail.spoken);
+        task.wait = None;
+        let at_place = |(name, before): (&Name, &Option<_>)| {
+            (name.clone(), task.place.values_written.get(name).or(before.as_ref()).cloned())
+        };
+        for (name, mut stored) in task.overwritten.iter().map(at_place).collect::<Vec<_>>() {
+            // A write may have come and gone while it was put aside.
+            stored.iter_mut().flat_map(|it| &mut it.source).for_each(|source| source.stale = true);
+            self.set_value(&name, stored, 1);
+        }
+        if starts_over {
+            self.tell(Phrase::GoBack, &[]);
+        }
+    }
+}

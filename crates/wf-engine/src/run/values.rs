@@ -1,0 +1,85 @@
+//! Storing what a state computed, in its frame or in the session.
+
+use wf_lang::{Name, Phrase, StateId, Value};
+
+use super::Fault;
+use crate::session::{Source, Stored};
+use crate::step::Engine;
+
+impl Engine<'_> {
+    /// `source` is the read that the value is the result of.
+    pub(super) fn store_and_go(
+        &mut self,
+        name: Option<&Name>,
+        value: Value,
+        source: Option<Source>,
+        next: StateId,
+    ) -> Result<(), Fault> {
+        let Some(name) = name else { return self.go(next) };
+        // Typing has matched the shapes. A declared name may still have narrower bounds than the value.
+        let Some(declared) = self.workflow.session.get(name) else {
+            let flow = self.flow()?;
+            let ty = flow.slots.get(name).map(|it| &it.ty).or(flow.params.get(name).map(|it| &it.ty));
+            self.derive(name, ty.map_or(Ok(value.clone()), |ty| ty.admit(&value))?)?;
+            return self.go(next);
+        };
+        let stored = Stored { value: declared.declared.ty.admit(&value)?, source, fact: declared.declared.fact };
+        let before = self.session.values.get(name).cloned();
+        if !declared.fixed {
+            let (task, is_computed) = (self.task_mut()?, stored.source.is_none());
+            task.overwritten.entry(name.clone()).or_insert(before);
+            task.place.values_written.insert(name.clone(), stored.clone());
+            self.set_value(name, Some(stored), 1);
+            self.go(next)?;
+            if is_computed {
+                self.task_mut()?.note_set();
+            }
+            return Ok(());
+        }
+        match before.map(|it| it.value).filter(|it| *it != Value::None) {
+            Some(fixed) if fixed == stored.value => self.go(next),
+            Some(_) => {
+                self.tell(Phrase::Fixed, &[]);
+                self.finish("fixed", &Value::None);
+                Ok(())
+            }
+            None if stored.value == Value::None => self.go(next),
+            None => {
+                self.set_value(name, Some(Stored { source: None, ..stored }), 1);
+                let task = self.task_mut()?;
+                task.locked.extend(task.place.used.iter().cloned());
+                self.turn_to(next)
+            }
+        }
+    }
+
+    /// Gives a name of the running frame a value that is not simply the user's answer to an `Ask`. If it is a slot,
+    /// a correction has to come back through the running state, and cannot just replace the value.
+    pub(super) fn derive(&mut self, name: &Name, value: Value) -> Result<(), Fault> {
+        if self.flow()?.slots.contains_key(name) {
+            let key = self.frame()?.key(name);
+            self.task_mut()?.place.used.insert(key);
+        }
+        self.frame_mut()?.vars.insert(name.clone(), value);
+        Ok(())
+    }
+
+    /// Sets a session value, or with `None` gives it its first value back. Every task but the top `spared` runs again
+    /// if it had read another value.
+    pub(crate) fn set_value(&mut self, name: &Name, stored: Option<Stored>, spared: usize) {
+        if self.session.values.get(name).map(|it| &it.value) != stored.as_ref().map(|it| &it.value) {
+            for task in self.session.tasks.iter_mut().rev().skip(spared) {
+                if task.overwritten.remove(name).is_some()
+                    && task.place.values_written.get(name).is_some_and(|it| it.source.is_none())
+                {
+                    task.make_sets_final();
+                }
+                task.go_stale(|place| place.values_read.contains(name));
+            }
+        }
+        match stored {
+            Some(stored) => self.session.values.insert(name.clone(), stored),
+            None => self.session.values.remove(name),
+        };
+    }
+}
