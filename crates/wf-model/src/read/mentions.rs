@@ -157,8 +157,10 @@ impl Message<'_> {
         for (index, mention) in self.mentions.iter_mut().enumerate() {
             let before = tokens(&self.text, at..mention.range.start);
             let clause = before.rsplit(|token| token.kind == Kind::Break).next().unwrap_or_default();
-            mention.withdrawn =
-                self.words[Word::Instead].find(clause).any(|cue| self.words.content(&clause[cue.end..]).is_empty());
+            mention.withdrawn = self.words[Word::Instead]
+                .find(clause)
+                .last()
+                .is_some_and(|cue| self.words.content(&clause[cue.end..]).is_empty());
             self.tokens.extend(before);
             self.tokens.push(Token { word: String::new(), range: mention.range.clone(), kind: Kind::Value(index) });
             at = mention.range.end;

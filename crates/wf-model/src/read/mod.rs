@@ -24,6 +24,9 @@ use clauses::Clause;
 use mentions::Mention;
 pub(crate) use vocabulary::Vocabulary;
 
+/// Of a longer message only the beginning and the end are read, so that no message can hold up a worker.
+const MAX_READ_BYTES: usize = 4_000;
+
 /// All that reading needs of one version of a workflow, short of a model.
 pub(crate) struct Lexicon {
     vocabulary: Vocabulary,
@@ -82,7 +85,7 @@ impl<'a> Message<'a> {
             words: &lexicon.vocabulary,
             menu,
             original,
-            text: clean(original),
+            text: excerpt(original),
             mentions: vec![],
             tokens: vec![],
             clauses: vec![],
@@ -94,7 +97,8 @@ impl<'a> Message<'a> {
             return message;
         }
         message.find_mentions();
-        message.settled = message.plain_answer();
+        // What was not read could take a yes back.
+        message.settled = message.plain_answer().filter(|_| original.len() <= MAX_READ_BYTES);
         if message.settled.is_none() {
             // Only now, so that no guess at spelling can ever make a consent.
             for token in &mut message.tokens {
@@ -139,4 +143,23 @@ impl<'a> Message<'a> {
 
 fn fill(slot: &wf_lang::Name, value: wf_lang::Json) -> Command {
     Command::Fill { slot: slot.clone(), value }
+}
+
+/// The cleaned message, or its first and last sentences. A cut inside a sentence could part "don't" from its verb.
+fn excerpt(message: &str) -> String {
+    if message.len() <= MAX_READ_BYTES {
+        return clean(message);
+    }
+    let head = &message[..message.floor_char_boundary(MAX_READ_BYTES / 2)];
+    let tail = &message[message.ceil_char_boundary(message.len() - MAX_READ_BYTES / 2)..];
+    let ends = |text: &'_ str| {
+        [". ", "! ", "? ", "\n"]
+            .iter()
+            .flat_map(|end| text.match_indices(end))
+            .map(|(at, _)| at + 1)
+            .collect::<Vec<_>>()
+    };
+    let head = &head[..ends(head).into_iter().max().or(head.rfind(' ')).unwrap_or(0)];
+    let tail = &tail[ends(tail).into_iter().min().unwrap_or(tail.len())..];
+    clean(&format!("{head}\n{tail}"))
 }
