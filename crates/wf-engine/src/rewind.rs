@@ -27,6 +27,8 @@ pub(crate) struct Rounds {
     repeating: Option<usize>,
     /// There were too many to keep.
     lost: bool,
+    /// The answers from before the input that a `Listen` is about to take.
+    unheard: Option<Fills>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,7 +36,10 @@ struct Round {
     scope: Name,
     state: StateId,
     act: Act,
+    /// On the way to the act.
     answers: Fills,
+    /// With the values that a `Listen` then heard.
+    heard: Option<Fills>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,8 +48,8 @@ pub(crate) enum Act {
     /// A `Retry`, or a sub-flow that runs once more, forgot the answers whose keys start with these.
     Cleared(Vec<Name>),
     Listened(Listened),
-    /// A no, a declined question or a spent re-ask took this edge.
-    Left(StateId),
+    /// A no, a declined question or a spent re-ask took this edge. A no holds only for the arguments that it was about.
+    Left(StateId, Vec<Value>),
 }
 
 impl Place {
@@ -69,7 +74,18 @@ impl Place {
 impl Task {
     /// The answers for the state that is running: the latest, or in a second run those of the round that it is in.
     pub(crate) fn given(&self) -> &Fills {
-        self.rounds.repeating.and_then(|at| self.rounds.list.get(at)).map_or(&self.answers, |round| &round.answers)
+        let Some(round) = self.rounds.repeating.and_then(|at| self.rounds.list.get(at)) else { return &self.answers };
+        round.heard.as_ref().filter(|_| self.act_to_repeat().is_some()).unwrap_or(&round.answers)
+    }
+
+    /// Called before a value for a `Listen` replaces an answer.
+    pub(crate) fn keep_unheard(&mut self) {
+        self.rounds.unheard.get_or_insert_with(|| self.answers.clone());
+    }
+
+    /// The task waits, so an act that no `Listen` has taken by now is dropped.
+    pub(crate) fn drop_unheard(&mut self) {
+        (self.listened, self.rounds.unheard) = (None, None);
     }
 
     pub(crate) fn is_repeating(&self) -> bool {
@@ -91,13 +107,14 @@ impl Task {
         }
         self.stop_repeating();
         self.rounds.lost |= self.rounds.list.len() >= MAX_ROUNDS;
+        let (answers, heard) = match self.rounds.unheard.take_if(|_| matches!(act, Act::Listened(_))) {
+            Some(before) => (before, Some(self.answers.clone())),
+            None => (self.answers.clone(), None),
+        };
         match self.place.frames.last().filter(|_| !self.rounds.lost) {
-            Some(frame) => self.rounds.list.push(Round {
-                scope: frame.scope.clone(),
-                state: frame.state,
-                act,
-                answers: self.answers.clone(),
-            }),
+            Some(frame) => {
+                self.rounds.list.push(Round { scope: frame.scope.clone(), state: frame.state, act, answers, heard })
+            }
             None => self.rounds.list.clear(),
         }
         false
@@ -113,14 +130,24 @@ impl Task {
 
     /// Carries a correction back through the rounds that had the answer which it replaces.
     pub(crate) fn correct_rounds(&mut self, key: &Name, value: Option<&Json>) {
-        let Some(old) = self.answers.get(key) else { return };
-        let had_it = |round: &&mut Round| {
-            let cleared_it = matches!(&round.act, Act::Cleared(keys) if keys.iter().any(|it| **it == *whole_key(key) || it.ends_with('/') && key.starts_with(&**it)));
-            !cleared_it && round.answers.get(key) == Some(old)
+        let old = self.answers.get(key);
+        let correct = |answers: &mut Fills| {
+            answers.remove(key);
+            answers.extend(value.map(|value| (key.clone(), value.clone())));
         };
-        for round in self.rounds.list.iter_mut().rev().take_while(had_it) {
-            round.answers.remove(key);
-            round.answers.extend(value.map(|value| (key.clone(), value.clone())));
+        self.rounds.unheard.iter_mut().for_each(correct);
+        for round in self.rounds.list.iter_mut().rev() {
+            let covers = |it: &Name| **it == *whole_key(key) || it.ends_with('/') && key.starts_with(&**it);
+            let cleared_it = matches!(&round.act, Act::Cleared(keys) if keys.iter().any(covers));
+            if cleared_it || round.heard.as_ref().unwrap_or(&round.answers).get(key) != old {
+                return;
+            }
+            round.heard.iter_mut().for_each(correct);
+            let is_it = |slot: &Name| (&*round.scope, &**slot) == split_key(whole_key(key));
+            if matches!(&round.act, Act::Listened(Listened::Filled(slots)) if slots.iter().any(is_it)) {
+                return;
+            }
+            correct(&mut round.answers);
         }
     }
 
@@ -145,6 +172,7 @@ impl Task {
 
     /// Called just after a write: from here on, nothing before it is run again.
     pub(crate) fn raise_barrier(&mut self) {
+        self.deeds.has_set |= self.after_set.is_some();
         self.place.tools_read.clear();
         self.place.values_read.clear();
         self.place.values_written.clear();

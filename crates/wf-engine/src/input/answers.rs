@@ -34,6 +34,7 @@ impl Engine<'_> {
             }
             let is_asked = matches!((wait, task.place.frames.last()), (Some(Wait::Answer(slots)), Some(frame)) if slots.iter().any(|it| frame.key(it) == key));
             if let Some(slot) = &listened {
+                task.keep_unheard();
                 match &mut task.listened {
                     Some(Listened::Filled(slots)) => slots.push(slot.clone()),
                     other => *other = Some(Listened::Filled(vec![slot.clone()])),
@@ -55,7 +56,6 @@ impl Engine<'_> {
                 // A correction voids every consent given since, even if the arguments come out the same.
                 let was_pending = matches!(task.wait, Some(Wait::Approval { .. }));
                 task.decisions.clear();
-                task.correct_rounds(&key, value.as_ref());
                 self.rewind(back);
                 if was_pending {
                     self.tell(Phrase::Withdrawn, &[]);
@@ -63,7 +63,11 @@ impl Engine<'_> {
             } else if !is_asked && matches!(wait, Some(Wait::Confirm { .. })) {
                 task.set_question_aside();
             }
-            self.session.tasks.last_mut().into_iter().for_each(|task| task.record(key.clone(), value.clone()));
+            let Some(task) = self.session.tasks.last_mut() else { break };
+            if listened.is_none() && (!is_asked || task.is_repeating()) {
+                task.correct_rounds(&key, value.as_ref());
+            }
+            task.record(key, value);
             grasp = Grasp::Changed;
         }
         if grasp == Grasp::Changed {
@@ -89,7 +93,7 @@ impl Engine<'_> {
     }
 
     /// The slot, if the task is at a `Listen` that has an edge for it. There, a new value is no correction.
-    fn listened_for(&self, key: Option<&str>, wait: Option<&Wait>) -> Option<Name> {
+    pub(super) fn listened_for(&self, key: Option<&str>, wait: Option<&Wait>) -> Option<Name> {
         let task = self.session.tasks.last().filter(|task| wait == Some(&Wait::Listen) && task.wait.is_some())?;
         let Action::Listen(listen) = &self.state().ok()?.action else { return None };
         let mut slots = listen.changed.iter().map(|it| &it.0).chain(listen.pick.iter().map(|it| &it.0));

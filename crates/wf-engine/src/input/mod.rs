@@ -9,9 +9,9 @@ use wf_lang::{Flow, Name, Phrase};
 
 use crate::session::{Handed, Prompt, Stored};
 use crate::step::Engine;
-use crate::task::{Listened, Ruling, Wait};
+use crate::task::{Listened, Ruling, Wait, whole_key};
 use crate::{After, Command, Doubt, Effect, Fills, Reading, Rejection, Repair, Typed};
-use admit::{Admitted, Sender, Target};
+use admit::{Admitted, Sender, Target, Values};
 
 /// A reading with more commands than this is cut.
 const MAX_COMMANDS: usize = 64;
@@ -167,11 +167,15 @@ impl<'a> Engine<'a> {
         self.count_miss(grasp);
     }
 
-    fn carry_out(&mut self, commands: Vec<Admitted<'a>>) -> Grasp {
+    fn carry_out(&mut self, mut commands: Vec<Admitted<'a>>) -> Grasp {
         let (mut grasp, mut starts, mut late, mut clarify) = (Grasp::Nothing, Vec::new(), Vec::new(), None);
         let wait = self.session.tasks.last().and_then(|task| task.wait.clone());
         let is_frozen = matches!(wait, Some(Wait::Unknown { .. }));
         let mut skips = false;
+        // A correction moves the task away from its `Listen`, so what is for that goes first.
+        let is_listened =
+            |values: &Values| self.listened_for(values.first().map(|it| whole_key(&it.0)), wait.as_ref()).is_some();
+        commands.sort_by_key(|it| !matches!(it, Admitted::Fill(_, _, values) if is_listened(values)));
         for command in commands {
             grasp = grasp.max(match command {
                 Admitted::Other(Command::Topic(topic)) => self.answer_question(&topic),

@@ -124,10 +124,10 @@ impl<'a> Engine<'a> {
         if let Some(value) = chosen {
             return self.bind_derived(slot, value, next);
         }
-        let task = self.task_mut()?;
-        if task.is_repeating() {
+        if self.task()?.is_repeating() && !self.is_reopened()? {
             return Ok(Then::Wait(Wait::Answer(vec![slot.clone()])));
         }
+        let task = self.task_mut()?;
         if task.answers.remove(&key).is_some() {
             // It was chosen from a list that has changed since. Taking a lone candidate in its place would be a guess.
             if offered.options.len() == 1 {
@@ -243,7 +243,7 @@ impl<'a> Engine<'a> {
         let task = self.task_mut()?;
         let repeated =
             if let Some(Act::Listened(listened)) = task.act_to_repeat() { Some(listened.clone()) } else { None };
-        let listened = task.listened.take().or(repeated);
+        let listened = if task.is_repeating() { repeated } else { task.listened.take() };
         let filled = if let Some(Listened::Filled(slots)) = &listened { slots.as_slice() } else { &[] };
         let mut next = None;
         for (slot, edge) in listen.changed.iter().filter(|(slot, _)| filled.contains(slot)) {

@@ -113,7 +113,6 @@ impl<'a> Engine<'a> {
         let key = match &tool.write {
             Some(write) => {
                 self.make_reads_stale(write);
-                self.spend_undo()?;
                 self.session.writes += 1;
                 Some(format!("{}-{}", self.session.nonce, self.session.writes))
             }
@@ -134,7 +133,7 @@ impl<'a> Engine<'a> {
         Ok(())
     }
 
-    /// An undo flow is about to write. Its offer is used up, and the task whose write it takes back cannot go on.
+    /// An undo flow has written, or may have. Its offer is used up, and the task whose write it takes back cannot go on.
     fn spend_undo(&mut self) -> Result<(), Fault> {
         let Some(write) = self.task_mut()?.undoes.take() else { return Ok(()) };
         let is_spent = |undo: &mut Undo| undo.write == write;
@@ -257,7 +256,7 @@ impl<'a> Engine<'a> {
         if verdict == Verdict::Unknown {
             let wait = Wait::Unknown { request: self.new_request(), call: flight.call };
             self.task_mut()?.wait = Some(wait);
-            return Ok(());
+            return self.spend_undo();
         }
         self.came_to_nothing(tool, refused)
     }
@@ -270,6 +269,7 @@ impl<'a> Engine<'a> {
             Trail::remember(&mut self.task_mut()?.trail.reads, (tool.name.clone(), args, result));
             return Ok(());
         };
+        self.spend_undo()?;
         let did = write.did.as_ref().and_then(|did| did.render(&Fields(&args, self.workflow.currency)).ok());
         Trail::remember(
             &mut self.task_mut()?.deeds.done,

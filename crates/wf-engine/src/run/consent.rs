@@ -71,7 +71,7 @@ impl<'a> Engine<'a> {
     }
 
     /// The call that a question is about, with its arguments as they are now.
-    fn bound_call(&self, state: StateId) -> Result<(&'a Call, Vec<Value>), Fault> {
+    pub(super) fn bound_call(&self, state: StateId) -> Result<(&'a Call, Vec<Value>), Fault> {
         let Some(Action::Call(call)) = self.flow()?.state(state).map(|it| &it.action) else { return Err(astray()) };
         Ok((call, self.arguments(&call.args, self.tool(&call.tool)?.params.iter())?))
     }

@@ -9,7 +9,8 @@ mod subflow;
 mod values;
 
 use wf_lang::{
-    Action, Currency, EvalError, Flow, Mismatch, Party, Phrase, Retry, Scope, Speech, State, StateId, Value, Workflow,
+    Action, Approve, Confirm, Currency, EvalError, Flow, Mismatch, Name, Party, Phrase, Retry, Scope, Speech, State,
+    StateId, Value, Workflow,
 };
 
 use crate::rewind::Act;
@@ -100,12 +101,15 @@ impl<'a> Engine<'a> {
             return Ok(true);
         }
         self.note_reads(state)?;
-        if let Some(Act::Left(edge)) = self.task()?.act_to_repeat() {
+        if let Some(act @ Act::Left(edge, _)) = self.task()?.act_to_repeat()
+            && *act == self.leaving(*edge)?
+            && !self.asked_keys()?.iter().any(|key| self.task().is_ok_and(|task| task.given().contains_key(key)))
+        {
             return self.leave(*edge).map(|()| true);
         }
         let said = self.effects.len();
         let Then::Wait(wait) = self.execute(state)? else { return Ok(true) };
-        if self.task()?.is_repeating() {
+        if self.task()?.is_repeating() && !self.is_reopened()? {
             // The first run did not stop here. The latest answers may get past it.
             self.effects.truncate(said);
             self.task_mut()?.stop_repeating();
@@ -116,6 +120,7 @@ impl<'a> Engine<'a> {
         let has_lapsed = task.interrupted.take().is_some_and(|approval| approval != wait);
         (task.wait, task.reusable) = (Some(wait), Trail::default());
         task.decisions.clear();
+        task.drop_unheard();
         if has_lapsed {
             let question = self.effects.split_off(said);
             self.tell(Phrase::Withdrawn, &[]);
@@ -264,8 +269,32 @@ impl<'a> Engine<'a> {
         self.frame_mut()?
             .consents
             .retain(|it| refused.as_ref().is_none_or(|(call, by)| (call, by) != (&it.call, &it.by)));
-        self.task_mut()?.end_round(Act::Left(edge));
+        let (act, keys) = (self.leaving(edge)?, self.asked_keys()?);
+        let task = self.task_mut()?;
+        task.end_round(act);
+        // An answer that comes after all is a correction of this.
+        task.place.used.extend(keys);
         self.turn_to(edge)
+    }
+
+    fn leaving(&self, edge: StateId) -> Result<Act, Fault> {
+        let (Action::Confirm(Confirm { call, .. }) | Action::Approve(Approve { call, .. })) = &self.state()?.action
+        else {
+            return Ok(Act::Left(edge, vec![]));
+        };
+        Ok(Act::Left(edge, self.bound_call(*call)?.1))
+    }
+
+    /// The keys that the running state asks for, if it is an `Ask`.
+    fn asked_keys(&self) -> Result<Vec<Name>, Fault> {
+        let (Action::Ask(ask), frame) = (&self.state()?.action, self.frame()?) else { return Ok(vec![]) };
+        Ok(self.flow()?.slots.keys().filter(|slot| ask.form.asks_for(slot)).map(|slot| frame.key(slot)).collect())
+    }
+
+    /// Whether the user has asked to be asked this again. A second run then waits for the answer, and goes on.
+    fn is_reopened(&self) -> Result<bool, Fault> {
+        let reopened = &self.task()?.reopened;
+        Ok(self.asked_keys()?.iter().any(|key| reopened.contains(key)))
     }
 
     /// Takes an edge.
