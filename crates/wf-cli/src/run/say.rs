@@ -30,8 +30,11 @@ pub(super) async fn say(args: &Run, builder: Builder, workflow: &str, text: &str
         let sent: Turn =
             link.post(&[&session, "messages"], json!({"workflow": workflow, "text": text, "after": after})).await?;
         // A deadline or an interrupted write may have made a turn just before this one.
-        let mut missed: History = link.get(&[&session], &[]).await?;
-        missed.turns.retain(|it| (after + 1..sent.turn).contains(&it.turn.turn));
+        let mut missed = Vec::new();
+        if sent.turn > after + 1 {
+            missed = link.get::<History>(&[&session], &[]).await?.turns;
+            missed.retain(|it| (after + 1..sent.turn).contains(&it.turn.turn));
+        }
         Ok::<_, Stop>((missed, sent))
     };
     let result = exchange.await;
@@ -41,7 +44,7 @@ pub(super) async fn say(args: &Run, builder: Builder, workflow: &str, text: &str
         print::out(&print::json(&turn)?);
         return Ok(());
     }
-    missed.turns.iter().flat_map(|it| &it.turn.say).chain(&turn.say).for_each(|text| print::out(&print::plain(text)));
+    missed.iter().flat_map(|it| &it.turn.say).chain(&turn.say).for_each(|text| print::out(&print::plain(text)));
     if args.session.is_none() {
         print::err(&format!("(to continue, add --session {session})"));
     }

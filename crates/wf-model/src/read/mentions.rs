@@ -67,12 +67,13 @@ impl Message<'_> {
             .iter()
             .flat_map(|flow| self.menu.workflow.slots_of(flow))
             .map(|(name, slot)| (name, slot, false));
+        let corrects = self.words[Word::Correction].occurs_in(&plain);
         let (mut seen, mut claims) = (Vec::new(), Vec::new());
         for (name, slot, asked) in own.chain(others).filter(|(name, slot, _)| !slot.chosen && !name.contains('/')) {
             let Some(rank) = rank(scalar(&slot.ty)).filter(|_| !seen.contains(&(name, &slot.ty))) else { continue };
             seen.push((name, &slot.ty));
             let namings = self.words.naming(slot, &plain);
-            let is_expected = asked || !namings.is_empty() || self.words[Word::Correction].occurs_in(&plain);
+            let is_expected = asked || !namings.is_empty() || corrects;
             for (found, is_distinctive) in self.parse(scalar(&slot.ty), is_expected).into_iter().take(MAX_MENTIONS) {
                 let at = plain.partition_point(|token| token.range.end <= found.range.start);
                 let is_named = namings.iter().any(|naming| {
