@@ -18,7 +18,7 @@ pub use data::{
     Bounds, Currency, Enum, Field, Json, Mismatch, Name, Pattern, Record, Type, Value, Variant, parse_duration,
 };
 pub use diagnostic::{Diagnostic, LoadError, suggest};
-pub use expr::{EvalError, Expr, Scope, With};
+pub use expr::{EvalError, Expr, Fields, Scope, With};
 pub use graph::*;
 pub use source::{MAX_FILE_BYTES, Sources};
 pub use template::Template;

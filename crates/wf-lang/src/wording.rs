@@ -1,6 +1,6 @@
 //! What the engine says by itself, and the words that readers listen for. A workflow can replace all of it.
 
-use crate::{Currency, EvalError, Scope, Template, Value};
+use crate::{Currency, EvalError, Fields, Name, Template, Value};
 
 macro_rules! keyed {
     ($(#[$doc:meta])* $name:ident { $($variant:ident $key:literal),* $(,)? }) => {
@@ -81,19 +81,8 @@ pub struct Wording {
 impl Wording {
     /// Renders a phrase. `args` follow [`Phrase::params`].
     pub fn phrase(&self, phrase: Phrase, args: &[Value]) -> Result<String, EvalError> {
-        struct Args<'a>(Phrase, &'a [Value], Currency);
-
-        impl Scope for Args<'_> {
-            fn get(&self, name: &str) -> Option<Value> {
-                self.1.get(self.0.params().iter().position(|it| *it == name)?).cloned()
-            }
-
-            fn currency(&self) -> Currency {
-                self.2
-            }
-        }
-
-        self.template(phrase).render(&Args(phrase, args, self.currency))
+        let named = phrase.params().iter().map(|name| Name::from(*name)).zip(args.iter().cloned());
+        self.template(phrase).render(&Fields(&Value::record(named), self.currency))
     }
 
     pub(crate) fn template(&self, phrase: Phrase) -> &Template {

@@ -18,6 +18,15 @@ fn clock(workflow: &Workflow) -> Event {
     Event::Clock(now.as_millisecond(), workflow.time_zone.to_datetime(now).date())
 }
 
+/// Steps the session through events, and notes each for the journal.
+fn apply(live: &mut Live, events: Vec<Event>, steps: &mut Vec<Step>) -> Result<(), Rejection> {
+    for event in events {
+        let effects = wf_engine::step(&live.workflow, &mut live.session, &event)?;
+        steps.push(Step(event, effects));
+    }
+    Ok(())
+}
+
 /// A cause without its details, which can quote a user's values or a tool's data. The journal has it whole.
 fn gist(cause: &str) -> impl std::fmt::Display {
     cause.split_once(": ").map_or(cause, |(head, _)| head).escape_debug()
@@ -91,9 +100,7 @@ impl Shared {
                 Ok((live, vec![Event::Adopt]))
             }
             // Its stored version may finish what it began, but a workflow that was taken down starts nothing.
-            None if live.session.is_between_tasks() => {
-                Err(self.workflow(Some(&live.workflow.name)).err().unwrap_or_else(|| Rejection::OutOfTurn.into()))
-            }
+            None if live.session.is_between_tasks() => Err(self.not_running(Some(&live.workflow.name))),
             _ => Ok((live, vec![])),
         }
     }
@@ -103,13 +110,15 @@ impl Shared {
             (None, [only]) => Some(only),
             (named, all) => all.iter().find(|it| Some(&it.name) == named),
         };
-        found.ok_or_else(|| {
-            let running = self.workflows.iter().map(|it| format!("`{}`", it.name)).collect::<Vec<_>>().join(", ");
-            let problem = named.map_or("the input has to name its `workflow`".into(), |named| {
-                format!("the workflow `{named}` is not running")
-            });
-            Error::new(Code::UnknownWorkflow, format!("{problem}; this worker runs {running}"))
-        })
+        found.ok_or_else(|| self.not_running(named))
+    }
+
+    fn not_running(&self, named: Option<&Name>) -> Error {
+        let running = self.workflows.iter().map(|it| format!("`{}`", it.name)).collect::<Vec<_>>().join(", ");
+        let problem = named.map_or("the input has to name its `workflow`".into(), |named| {
+            format!("the workflow `{named}` is not running")
+        });
+        Error::new(Code::UnknownWorkflow, format!("{problem}; this worker runs {running}"))
     }
 
     async fn turn(
@@ -125,11 +134,8 @@ impl Shared {
         let span = tracing::info_span!("turn", session = &**id, turn = number);
         events.insert(events.len().saturating_sub(1), clock(&live.workflow));
         let mut steps = Vec::new();
-        for event in events {
-            // Nothing has changed yet, so a rejection leaves the seat as it is.
-            let effects = wf_engine::step(&live.workflow, &mut live.session, &event)?;
-            steps.push(Step(event, effects));
-        }
+        // Nothing has changed yet, so a rejection leaves the seat as it is.
+        apply(&mut live, events, &mut steps)?;
         // If the turn fails from here on, only the journal knows where the session stands.
         *seat = None;
         let began = Instant::now();
@@ -187,10 +193,7 @@ impl Shared {
                         .ok_or_else(|| Rejection::OutOfTurn.into());
                 }
             };
-            for event in events {
-                let effects = wf_engine::step(&workflow, &mut live.session, &event)?;
-                steps.push(Step(event, effects));
-            }
+            apply(live, events, &mut steps)?;
         }
     }
 }

@@ -101,9 +101,7 @@ impl Engine<'_> {
     }
 
     fn too_late(&mut self, slot: &Slot, deeds: &Deeds) -> Grasp {
-        if !deeds.done.is_empty() {
-            self.tell(Phrase::AlreadyDone, &[texts(&deeds.done)]);
-        }
+        self.tell_done(texts(&deeds.done));
         self.tell(Phrase::TooLate, &[called(slot)]);
         self.offer_remedy(deeds);
         Grasp::Changed

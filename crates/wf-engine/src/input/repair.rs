@@ -68,9 +68,7 @@ impl Engine<'_> {
     }
 
     pub(super) fn tell_last_deeds(&mut self) -> bool {
-        let done =
-            self.session.finished.as_ref().map(|it| texts(&it.deeds.done)).filter(|it| !it.elements().is_empty());
-        done.map(|done| self.tell(Phrase::AlreadyDone, &[done])).is_some()
+        self.tell_done(texts(self.session.finished.iter().flat_map(|it| &it.deeds.done)))
     }
 
     /// Between tasks there is no pending question to come back to, so this asks the open one.

@@ -1,6 +1,8 @@
 //! `Call`: consent is spent, the intent made, and attempts bounded. A write is never repeated blindly.
 
-use wf_lang::{Action, Arguments, Call, Consent, Declared, Json, Name, Phrase, Scope, State, Tool, Value, With, Write};
+use wf_lang::{
+    Action, Arguments, Call, Consent, Declared, Fields, Json, Name, Phrase, Scope, State, Tool, Value, With, Write,
+};
 
 use super::{Fault, astray};
 use crate::rewind::Back;
@@ -346,16 +348,4 @@ fn result_of(tool: &Tool, json: &Json) -> Result<Value, wf_lang::Mismatch> {
 /// The result of a state: its one call's, or for `each` the list of all.
 pub(super) fn gathered(mut results: Vec<Value>, each: bool) -> Value {
     if each { Value::List(results.into()) } else { results.pop().unwrap_or(Value::None) }
-}
-
-struct Fields<'a>(&'a Value, wf_lang::Currency);
-
-impl Scope for Fields<'_> {
-    fn get(&self, name: &str) -> Option<Value> {
-        self.0.field(name).cloned()
-    }
-
-    fn currency(&self) -> wf_lang::Currency {
-        self.1
-    }
 }

@@ -47,9 +47,16 @@ impl Engine<'_> {
 
     /// Says what the running task has written. False if it has written nothing.
     pub(crate) fn tell_deeds(&mut self) -> bool {
-        let done =
-            self.session.tasks.last().map(|task| texts(&task.deeds.done)).filter(|done| !done.elements().is_empty());
-        done.map(|done| self.tell(Phrase::AlreadyDone, &[done])).is_some()
+        self.tell_done(texts(self.session.tasks.last().iter().flat_map(|task| &task.deeds.done)))
+    }
+
+    /// Says a list of what was written. False, and silent, if it is empty.
+    pub(crate) fn tell_done(&mut self, done: Value) -> bool {
+        let has_any = !done.elements().is_empty();
+        if has_any {
+            self.tell(Phrase::AlreadyDone, &[done]);
+        }
+        has_any
     }
 
     /// Drops the running task, or all of them, and says what has already happened.

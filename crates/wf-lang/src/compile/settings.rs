@@ -10,7 +10,7 @@ use super::{check_variable, expression, named, template};
 use crate::diagnostic::{Problem, Report};
 use crate::expr::{Checker, Known};
 use crate::syntax::{self, Edge, Item, Span, Table, Text};
-use crate::{Currency, Fallback, Limits, Name, Phrase, Scope, SessionValue, Type, Value, Wording, parse_duration};
+use crate::{Currency, Fallback, Fields, Limits, Name, Phrase, SessionValue, Type, Value, Wording, parse_duration};
 
 pub(super) fn name(name: Option<&Text>, top: Span, report: &mut Report) -> Name {
     // It becomes part of a file name.
@@ -88,18 +88,6 @@ pub(super) fn duration(text: Option<&Text>, report: &mut Report) -> Option<i64> 
 }
 
 pub(super) fn session(table: Table<Text>, types: &Types, report: &mut Report) -> IndexMap<Name, SessionValue> {
-    struct Constants(Currency);
-
-    impl Scope for Constants {
-        fn get(&self, _: &str) -> Option<Value> {
-            None
-        }
-
-        fn currency(&self) -> Currency {
-            self.0
-        }
-    }
-
     let mut values = IndexMap::new();
     for (name, (key, text)) in named(table, "session value", report) {
         check_variable(&key, report);
@@ -121,7 +109,7 @@ pub(super) fn session(table: Table<Text>, types: &Types, report: &mut Report) ->
                 let mut checker = Checker::new(&names, &known, types.currency, report);
                 checker.expect(&mut value, &ty);
                 if !checker.doubtful && ty != Type::Unknown && report.len() == before {
-                    let computed = value.eval(&Constants(types.currency)).map_err(|error| error.to_string());
+                    let computed = value.eval(&Fields(&Value::None, types.currency)).map_err(|error| error.to_string());
                     match computed.and_then(|it| ty.admit(&it).map_err(|mismatch| mismatch.to_string())) {
                         Ok(value) => initial = value,
                         Err(cause) => report.error(value.span, cause),

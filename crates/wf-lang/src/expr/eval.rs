@@ -14,6 +14,19 @@ pub trait Scope {
     fn currency(&self) -> Currency;
 }
 
+/// The fields of a record as a scope. Any other value gives one with no names.
+pub struct Fields<'a>(pub &'a Value, pub Currency);
+
+impl Scope for Fields<'_> {
+    fn get(&self, name: &str) -> Option<Value> {
+        self.0.field(name).cloned()
+    }
+
+    fn currency(&self) -> Currency {
+        self.1
+    }
+}
+
 /// A scope with one more name.
 pub struct With<'a>(pub &'a dyn Scope, pub &'a str, pub &'a Value);
 

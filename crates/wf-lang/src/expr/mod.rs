@@ -13,7 +13,7 @@ use std::fmt;
 
 pub(crate) use check::{Checker, Known, Origin, Typed};
 pub(crate) use eval::Fuel;
-pub use eval::{EvalError, Scope, With};
+pub use eval::{EvalError, Fields, Scope, With};
 pub(crate) use parse::{KEYWORDS, MAX_DEPTH, number, parse};
 
 pub(crate) use shown::Shown;
