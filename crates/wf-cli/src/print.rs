@@ -89,6 +89,7 @@ pub(crate) fn turn(turn: &Turn) -> Vec<String> {
     });
     let mut lines: Vec<String> = calls.collect();
     lines.extend(turn.faults.iter().map(|fault| line("fault", fault)));
+    lines.extend(turn.denied.iter().map(|denial| line("denied", &denial.to_string())));
     lines.extend(turn.say.iter().map(|text| line("wf", text)));
     lines.extend(turn.data.iter().map(|data| line("shows", &data.to_string())));
     lines.extend(turn.ended.iter().map(|ended| line("ended", &format!("{}: {}", ended.flow, ended.outcome))));

@@ -22,6 +22,8 @@ pub enum Effect {
     Handoff(String),
     /// For operators: why a command was dropped, or the fallback taken.
     Fault(String),
+    /// A call was not made, or a state not entered.
+    Denied(Denial),
     /// The turn is over.
     Reply(Standing),
 }
@@ -36,6 +38,34 @@ pub struct Call {
     /// How many attempts came before this one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub retries: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Denial {
+    /// A tool, or `flow.state`.
+    pub target: Name,
+    pub ground: Ground,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ground {
+    /// The condition of a `Before` that does not hold.
+    Rule(Name),
+    Never,
+    /// The tool's `per_session`.
+    Limit(u32),
+}
+
+impl std::fmt::Display for Denial {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.ground {
+            Ground::Rule(name) => write!(f, "`{}` was denied by the rule \"{name}\"", self.target),
+            Ground::Never => write!(f, "`{}` was denied by a `Never` rule", self.target),
+            Ground::Limit(limit) => write!(f, "`{}` was denied by its limit of {limit} per session", self.target),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

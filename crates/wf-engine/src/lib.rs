@@ -11,6 +11,7 @@
 
 mod effect;
 mod event;
+mod evidence;
 mod input;
 mod journal;
 mod menu;
@@ -21,12 +22,12 @@ mod step;
 mod task;
 mod turn;
 
-pub use effect::{Call, Effect, Ended, Expects, Kind, OptionView, Request, Settled, Standing, Verdict};
+pub use effect::{Call, Denial, Effect, Ended, Expects, Ground, Kind, OptionView, Request, Settled, Standing, Verdict};
 pub use event::{After, Command, Doubt, Event, Fills, Outcome, Reading, Repair, Typed};
 pub use journal::{Divergence, Record, Stamp, Step, replay};
 pub use menu::{Menu, MenuSlot, Question};
 pub use session::Session;
-pub use step::{Rejection, step};
+pub use step::{Rejection, Visit, step, step_traced};
 pub use task::{Offer, Offered};
 pub use turn::{CallView, Turn};
 

@@ -1,9 +1,10 @@
 //! Going back: to the last write, or to the last thing that running again would not reproduce.
 
 use serde::{Deserialize, Serialize};
-use wf_lang::{Json, Name, Phrase, StateId, Value};
+use wf_lang::{Exit, Json, Name, Phrase, StateId, Value};
 
 use crate::Fills;
+use crate::session::Stored;
 use crate::step::Engine;
 use crate::task::{Listened, Place, Task, Trail, split_key, whole_key};
 
@@ -49,7 +50,7 @@ pub(crate) enum Act {
     Cleared(Vec<Name>),
     Listened(Listened),
     /// A no, a declined question or a spent re-ask took this edge. A no holds only for the arguments that it was about.
-    Left(StateId, Vec<Value>),
+    Left(Exit, Vec<Value>),
 }
 
 impl Place {
@@ -66,8 +67,15 @@ impl Place {
         let (scope, slot) = split_key(whole_key(key));
         let held =
             self.frames.iter_mut().find(|frame| *frame.scope == *scope).and_then(|frame| frame.vars.get_mut(slot));
-        !self.used.contains(whole_key(key))
-            && held.is_none_or(|held| replacement.map(|value| *held = value.clone()).is_some())
+        match (held, replacement) {
+            _ if self.used.contains(whole_key(key)) => false,
+            (Some(held), Some(value)) => {
+                *held = value.clone();
+                self.evidence.amend(key, value);
+                true
+            }
+            (held, _) => held.is_none(),
+        }
     }
 }
 
@@ -153,6 +161,8 @@ impl Task {
 
     pub(crate) fn drop_anchor(&mut self) {
         self.anchor = Some(self.place.clone());
+        // What went stale lies before the new anchor.
+        self.stale = self.stale.map(|_| Back::ToBarrier);
     }
 
     /// Called just after a session value is computed. It can be taken back until another task builds on it.
@@ -180,6 +190,25 @@ impl Task {
         (self.anchor, self.after_set, self.stale) = (None, None, None);
         (self.trail, self.rounds) = (Trail::default(), Rounds::default());
         self.overwritten.clear();
+    }
+
+    /// Where it is, and every place that it can go back to.
+    fn places(&mut self) -> impl Iterator<Item = &mut Place> {
+        let earlier = self.anchor.iter_mut().chain(self.after_set.iter_mut().map(|it| &mut it.0));
+        [&mut self.place, &mut self.barrier].into_iter().chain(earlier)
+    }
+
+    pub(crate) fn forget_evidence(&mut self, is_stale: impl Fn(&Name) -> bool + Copy) {
+        self.places().for_each(|place| place.evidence.forget_reads(is_stale));
+    }
+
+    /// Marks the session values that a rewind would put back, if they hold a stale read. Gives their names.
+    pub(crate) fn outdate_values(&mut self, is_stale: impl Fn(&Name) -> bool) -> Vec<Name> {
+        let outdate = |(name, stored): (&Name, &mut Stored)| stored.outdate(&is_stale).then(|| name.clone());
+        let replaced = self.overwritten.iter_mut().filter_map(|(name, stored)| Some((name, stored.as_mut()?)));
+        let mut names: Vec<Name> = replaced.filter_map(outdate).collect();
+        names.extend(self.places().flat_map(|place| &mut place.values_written).filter_map(outdate));
+        names
     }
 
     /// Marks the task to be run again from before the first place where `has_read` holds.
@@ -216,9 +245,7 @@ impl Engine<'_> {
         let at_place = |(name, before): (&Name, &Option<_>)| {
             (name.clone(), task.place.values_written.get(name).or(before.as_ref()).cloned())
         };
-        for (name, mut stored) in task.overwritten.iter().map(at_place).collect::<Vec<_>>() {
-            // A write may have come and gone while it was put aside.
-            stored.iter_mut().flat_map(|it| &mut it.source).for_each(|source| source.stale = true);
+        for (name, stored) in task.overwritten.iter().map(at_place).collect::<Vec<_>>() {
             self.set_value(&name, stored, 1);
         }
         if starts_over {

@@ -22,6 +22,9 @@ pub struct Session {
     pub(crate) values: BTreeMap<Name, Stored>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) counters: BTreeMap<Name, u32>,
+    /// How often each tool that has a limit was called.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) calls: BTreeMap<Name, u32>,
     /// The last is running. Below it are those that are suspended or have not begun.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) tasks: Vec<Task>,
@@ -146,6 +149,13 @@ pub(crate) enum Prompt {
     Silent,
 }
 
+impl Stored {
+    /// Marks it to be read again, and says so, if it holds the result of such a read.
+    pub(crate) fn outdate(&mut self, is_stale: impl Fn(&Name) -> bool) -> bool {
+        self.source.as_mut().filter(|it| is_stale(&it.tool)).map(|source| source.stale = true).is_some()
+    }
+}
+
 impl Session {
     /// The number of the latest turn; 0 before the first.
     pub fn turn(&self) -> u64 {
@@ -174,6 +184,11 @@ impl Session {
             Some(Awaiting::Outcome(flight)) => Some(&flight.call),
             _ => None,
         }
+    }
+
+    /// The arguments of each call that the running task's pending `Confirm` is about.
+    pub fn confirming(&self) -> Option<&[Value]> {
+        if let Some(Wait::Confirm { args, .. }) = &self.tasks.last()?.wait { Some(args) } else { None }
     }
 
     pub(crate) fn has_unknown_outcome(&self) -> bool {

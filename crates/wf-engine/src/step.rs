@@ -1,4 +1,4 @@
-use wf_lang::{Declared, Name, Phrase, Tool, Type, Value, Workflow};
+use wf_lang::{Declared, Exit, Name, Phrase, StateId, Tool, Type, Value, Workflow};
 
 use crate::session::{Awaiting, Current, Source, Stored};
 use crate::task::Task;
@@ -30,18 +30,47 @@ pub enum Rejection {
 /// A turn begins with a message, a typed input, an operator's decision or a deadline. It goes on for as long
 /// as the last effect is [`Effect::Understand`] or [`Effect::Call`], and ends with [`Effect::Reply`].
 pub fn step(workflow: &Workflow, session: &mut Session, event: &Event) -> Result<Vec<Effect>, Rejection> {
-    let mut engine = Engine { workflow, session, effects: Vec::new() };
-    engine.take(event)?;
-    Ok(engine.effects)
+    Engine { workflow, session, effects: Vec::new(), trace: None }.finish_step(event)
+}
+
+/// [`step`], which also adds the way that it went through the graph to `trace`.
+pub fn step_traced(
+    workflow: &Workflow,
+    session: &mut Session,
+    event: &Event,
+    trace: &mut Vec<Visit>,
+) -> Result<Vec<Effect>, Rejection> {
+    Engine { workflow, session, effects: Vec::new(), trace: Some(trace) }.finish_step(event)
+}
+
+/// A state that ran, or with an `exit` the edge that it then took. A state that waits or calls runs more than once.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Visit {
+    pub flow: Name,
+    pub state: StateId,
+    pub exit: Option<Exit>,
 }
 
 pub(crate) struct Engine<'a> {
     pub(crate) workflow: &'a Workflow,
     pub(crate) session: &'a mut Session,
     pub(crate) effects: Vec<Effect>,
+    trace: Option<&'a mut Vec<Visit>>,
 }
 
 impl Engine<'_> {
+    fn finish_step(mut self, event: &Event) -> Result<Vec<Effect>, Rejection> {
+        self.take(event)?;
+        Ok(self.effects)
+    }
+
+    pub(crate) fn trace(&mut self, exit: Option<Exit>) {
+        let frame = self.session.tasks.last().and_then(|task| task.place.frames.last());
+        if let (Some(trace), Some(frame)) = (&mut self.trace, frame) {
+            trace.push(Visit { flow: frame.flow.clone(), state: frame.state, exit });
+        }
+    }
+
     fn take(&mut self, event: &Event) -> Result<(), Rejection> {
         match (event, self.session.current.awaiting.clone()) {
             (Event::Open { nonce }, _) if !self.session.is_open() && !nonce.is_empty() => {

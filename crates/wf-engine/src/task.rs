@@ -6,9 +6,10 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use wf_lang::{Flow, Json, Name, Party, StateId, Value};
 
+use crate::evidence::Evidence;
 use crate::rewind::{Back, Rounds};
 use crate::session::{Deeds, Stored};
-use crate::{Call, Fills};
+use crate::{Call, Fills, is_default};
 
 pub(crate) type Vars = BTreeMap<Name, Value>;
 
@@ -90,6 +91,8 @@ pub(crate) struct Place {
     pub(crate) tools_read: BTreeSet<Name>,
     pub(crate) values_read: BTreeSet<Name>,
     pub(crate) values_written: BTreeMap<Name, Stored>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) evidence: Evidence,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

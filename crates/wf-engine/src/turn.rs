@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use wf_lang::{Json, Name};
 
-use crate::{Effect, Ended, Event, Expects, Fills, Outcome, Request, Step, Verdict};
+use crate::{Denial, Effect, Ended, Event, Expects, Fills, Outcome, Request, Step, Verdict};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -32,6 +32,8 @@ pub struct Turn {
     pub handoff: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub faults: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub denied: Vec<Denial>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,6 +61,7 @@ impl Turn {
                     Effect::Ended(ended) => turn.ended.push(ended),
                     Effect::Handoff(summary) => turn.handoff = Some(summary),
                     Effect::Fault(cause) => turn.faults.push(cause),
+                    Effect::Denied(denial) => turn.denied.push(denial),
                     Effect::Call(call) if call.retries == 0 => {
                         calls.push(CallView {
                             tool: call.tool,
@@ -90,6 +93,6 @@ impl Turn {
 
     /// Without the data that the user may not have earned the right to see.
     pub fn for_client(self) -> Self {
-        Self { slots: None, calls: None, requests: vec![], handoff: None, faults: vec![], ..self }
+        Self { slots: None, calls: None, requests: vec![], handoff: None, faults: vec![], denied: vec![], ..self }
     }
 }

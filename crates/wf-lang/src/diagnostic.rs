@@ -1,4 +1,4 @@
-//! Load errors: where, what, and how to fix it.
+//! Errors and warnings: where, what, and how to fix it.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -8,6 +8,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::Serialize;
 
+use crate::Workflow;
 use crate::source::Sources;
 use crate::syntax::{Span, layout};
 
@@ -18,8 +19,16 @@ const MAX_EXCERPT: usize = 1_000;
 /// How many known names are compared with an unknown one.
 const MAX_CANDIDATES: usize = 1_000;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Diagnostic {
+    pub severity: Severity,
     /// Relative to the root file's folder, until [`LoadError::within`] is called.
     pub file: String,
     pub line: usize,
@@ -41,25 +50,69 @@ pub struct LoadError {
     pub omitted: usize,
 }
 
-impl LoadError {
-    /// Makes file names relative to wherever `folder`, the root file's folder, is relative to.
-    pub fn within(mut self, folder: &Path) -> Self {
-        for diagnostic in &mut self.diagnostics {
-            diagnostic.file = folder.join(&diagnostic.file).display().to_string();
-        }
-        self
+impl Diagnostic {
+    /// Makes its file's name relative to wherever `folder`, the root file's folder, is relative to.
+    pub fn within(self, folder: &Path) -> Self {
+        Self { file: folder.join(&self.file).display().to_string(), ..self }
     }
 
     pub fn render(&self, colour: bool) -> String {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-        let mut rendered = String::new();
-        for found in &self.diagnostics {
-            let snippet = Snippet::source(&found.excerpt).line_start(found.line).path(&found.file);
-            let snippet = snippet.annotation(AnnotationKind::Primary.span(found.underline.clone()));
-            let group = Level::ERROR.primary_title(&found.message).element(snippet);
-            rendered += &renderer.render(&[group.elements(found.help.iter().map(|help| Level::HELP.message(help)))]);
-            rendered += "\n\n";
+        let snippet = Snippet::source(&self.excerpt).line_start(self.line).path(&self.file);
+        let snippet = snippet.annotation(AnnotationKind::Primary.span(self.underline.clone()));
+        let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+        let group = level.primary_title(&self.message).element(snippet);
+        renderer.render(&[group.elements(self.help.iter().map(|help| Level::HELP.message(help)))])
+    }
+
+    fn at(sources: &Sources, span: Span, severity: Severity, message: String, help: Option<String>) -> Self {
+        let (file, whole) = sources.find(span).unwrap_or_default();
+        let (path, text) = sources.files.get(file).map_or(("", ""), |file| (&file.path, &file.text));
+        let offset = |at| whole.start + layout::offset_in_literal(&text[whole.clone()], at);
+        let range = span.inner().map_or(whole.clone(), |inner| offset(inner.start)..offset(inner.end));
+        let start = text.floor_char_boundary(range.start);
+        let (before, after) = text.split_at(start);
+        let line_start = before.rfind('\n').map_or(0, |at| at + 1);
+        let line_end = start + after.find('\n').unwrap_or(after.len());
+        let end = text.floor_char_boundary(range.end.clamp(start, line_end));
+        // Only the neighbourhood of a very long line is kept.
+        let from = text.floor_char_boundary(start.saturating_sub(MAX_EXCERPT).max(line_start));
+        let to = text.floor_char_boundary(line_end.min(start + MAX_EXCERPT));
+        Self {
+            severity,
+            file: path.to_owned(),
+            line: before.matches('\n').count() + 1,
+            column: before[line_start..].chars().count() + 1,
+            text: text[start..end].chars().take(200).collect(),
+            message,
+            help,
+            excerpt: text[from..to].to_owned(),
+            underline: start - from..end.min(to) - from,
         }
+    }
+}
+
+impl Workflow {
+    /// A remark on a place in this workflow's files.
+    pub fn diagnostic(&self, span: Span, severity: Severity, message: String, help: Option<String>) -> Diagnostic {
+        Diagnostic::at(&self.sources, span, severity, message, help)
+    }
+
+    /// The string that a span lies in, such as a guard as its author wrote it.
+    pub fn written(&self, span: Span) -> String {
+        let literal = self.sources.find(span).map(|(file, range)| &self.sources.files[file].text[range]);
+        literal.and_then(|literal| ron::from_str(&layout::dedent(literal)).ok()).unwrap_or_default()
+    }
+}
+
+impl LoadError {
+    /// Makes file names relative to wherever `folder`, the root file's folder, is relative to.
+    pub fn within(self, folder: &Path) -> Self {
+        Self { diagnostics: self.diagnostics.into_iter().map(|it| it.within(folder)).collect(), ..self }
+    }
+
+    pub fn render(&self, colour: bool) -> String {
+        let rendered: String = self.diagnostics.iter().map(|found| found.render(colour) + "\n\n").collect();
         match self.diagnostics.len() + self.omitted {
             1 => rendered + "1 error",
             count if self.omitted > 0 => format!("{rendered}{count} errors, of which the first {MAX_SHOWN} are shown"),
@@ -221,28 +274,9 @@ impl Report {
         let mut placed: Vec<_> = self.0.into_iter().map(|it| (sources.find(it.span).unwrap_or_default(), it)).collect();
         placed.sort_by_key(|((file, range), problem)| (*file, range.start, problem.span.inner().map(|it| it.start)));
         let omitted = placed.len().saturating_sub(MAX_SHOWN);
-        let shown = placed.into_iter().take(MAX_SHOWN).filter_map(|((file, whole), problem)| {
-            let file = sources.files.get(file)?;
-            let offset = |at| whole.start + layout::offset_in_literal(&file.text[whole.clone()], at);
-            let range = problem.span.inner().map_or(whole.clone(), |inner| offset(inner.start)..offset(inner.end));
-            let (before, after) = file.text.split_at_checked(range.start)?;
-            let line_start = before.rfind('\n').map_or(0, |at| at + 1);
-            let line_end = range.start + after.find('\n').unwrap_or(after.len());
-            let end = range.end.clamp(range.start, line_end);
-            // Only the neighbourhood of a very long line is kept.
-            let from = file.text.floor_char_boundary(range.start.saturating_sub(MAX_EXCERPT).max(line_start));
-            let to = file.text.floor_char_boundary(line_end.min(range.start + MAX_EXCERPT));
-            Some(Diagnostic {
-                file: file.path.clone(),
-                line: before.matches('\n').count() + 1,
-                column: before[line_start..].chars().count() + 1,
-                text: file.text[range.start..end].chars().take(200).collect(),
-                message: problem.message.into(),
-                help: problem.help,
-                excerpt: file.text[from..to].to_owned(),
-                underline: range.start - from..end.min(to) - from,
-            })
-        });
+        let place =
+            |(_, it): (_, Problem)| Diagnostic::at(sources, it.span, Severity::Error, it.message.into(), it.help);
+        let shown = placed.into_iter().take(MAX_SHOWN).map(place);
         LoadError { diagnostics: shown.collect(), omitted }
     }
 }

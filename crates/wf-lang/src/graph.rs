@@ -2,13 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Expr, Name, Template, Type};
+use crate::{Expr, Name, Span, Template, Type};
 
 /// The outcome of a flow that ends normally, and the only one that carries a result to its caller.
 pub const DONE: &str = "done";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct StateId(pub(crate) usize);
+
+impl StateId {
+    /// Its position in its flow's `states`.
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct State {
@@ -17,6 +24,15 @@ pub struct State {
     pub action: Action,
     /// The names that it reads, including the arguments of a call that it asks consent for.
     pub reads: Vec<Name>,
+    /// Its name in the file, or that of the state or requirement that it was made for.
+    pub span: Span,
+}
+
+impl State {
+    /// Whether the file lists it under `states`.
+    pub fn is_written(&self) -> bool {
+        !self.name.contains(['.', '<'])
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -26,10 +42,11 @@ pub enum Action {
     Confirm(Confirm),
     Approve(Approve),
     Call(Call),
-    /// Also `Require`.
     Branch {
         cases: Vec<(Expr, StateId)>,
         otherwise: StateId,
+        /// It is a `Require`, or tests one of its flow's `requires`.
+        is_requirement: bool,
     },
     Set {
         name: Name,

@@ -5,8 +5,10 @@
 mod compile;
 mod data;
 mod diagnostic;
+mod exit;
 mod expr;
 mod graph;
+mod rules;
 mod source;
 mod syntax;
 mod template;
@@ -17,10 +19,13 @@ pub use compile::{load, restore};
 pub use data::{
     Bounds, Currency, Enum, Field, Json, Mismatch, Name, Pattern, Record, Type, Value, Variant, parse_duration,
 };
-pub use diagnostic::{Diagnostic, LoadError, suggest};
-pub use expr::{EvalError, Expr, Fields, Scope, With};
+pub use diagnostic::{Diagnostic, LoadError, Severity, suggest};
+pub use exit::Exit;
+pub use expr::{EvalError, Expr, Fields, Function, Iteration, Kind as ExprKind, Op, Scope, With};
 pub use graph::*;
+pub use rules::{ARGS, Before, Claim, Condition, Given, Rules, Target};
 pub use source::{MAX_FILE_BYTES, Sources};
+pub use syntax::Span;
 pub use template::Template;
 pub use wording::{Phrase, Word, Wording};
 pub use workflow::*;

@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::{Currency, Name, Sources, State, StateId, Template, Type, Value, Wording};
+use crate::{Currency, Name, Rules, Sources, Span, State, StateId, Template, Type, Value, Wording};
 
 /// Only [`load`](crate::load) makes one, so every name in it resolves and every expression is well typed.
 #[derive(Debug)]
@@ -25,6 +25,7 @@ pub struct Workflow {
     pub tools: IndexMap<Name, Tool>,
     pub session: IndexMap<Name, SessionValue>,
     pub flows: IndexMap<Name, Flow>,
+    pub rules: Rules,
     pub topics: IndexMap<Name, Topic>,
     pub wording: Wording,
 }
@@ -64,8 +65,11 @@ pub struct Tool {
     pub via: Option<Via>,
     pub timeout_seconds: i64,
     pub attempts: u32,
+    /// The most calls that one session may make. A retry is not another call.
+    pub per_session: Option<u32>,
     /// `None` for a read.
     pub write: Option<Write>,
+    pub span: Span,
 }
 
 #[derive(Debug)]
@@ -131,6 +135,7 @@ pub struct Flow {
     pub fallback: StateId,
     /// This flow, then every flow that it can run.
     pub family: Vec<Name>,
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -148,6 +153,7 @@ pub struct Slot {
     pub called: Vec<String>,
     /// Filled by choosing from a list, so a typed value is the key of an option.
     pub chosen: bool,
+    pub span: Span,
 }
 
 /// Something that the workflow can answer.
@@ -164,7 +170,17 @@ impl Consent {
     }
 }
 
+impl Write {
+    pub fn makes_stale(&self, read: &Name) -> bool {
+        self.affects.as_ref().is_none_or(|reads| reads.contains(read))
+    }
+}
+
 impl Flow {
+    pub fn states(&self) -> impl Iterator<Item = (StateId, &State)> {
+        (0..).map(StateId).zip(&self.states)
+    }
+
     pub fn state(&self, id: StateId) -> Option<&State> {
         self.states.get(id.0)
     }

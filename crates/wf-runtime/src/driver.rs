@@ -143,6 +143,7 @@ impl Shared {
         span.in_scope(|| match &turn {
             Ok(turn) => {
                 turn.faults.iter().for_each(|fault| tracing::warn!("fault: {}; see `wf show`", gist(fault)));
+                turn.denied.iter().for_each(|denial| tracing::warn!("{}", denial.to_string().escape_debug()));
                 tracing::info!(flow = turn.flow.as_deref(), state = turn.state.as_deref(), expects = ?turn.expects.kind, took = ?began.elapsed(), "replied");
             }
             Err(error) => tracing::error!("{error}"),

@@ -1,6 +1,6 @@
 //! Answers and corrections.
 
-use wf_lang::{Action, Call, Form, Json, Name, Phrase, Run, Slot, Value};
+use wf_lang::{Action, Call, Exit, Form, Json, Name, Phrase, Run, Slot, Value};
 
 use super::Grasp;
 use super::admit::{Sender, Target, Values};
@@ -193,7 +193,9 @@ impl Engine<'_> {
             (.., Some(field)) => field,
             (Form::Value { slot, .. } | Form::Choice { slot, .. } | Form::Record { slot, .. }, None, _) => slot,
             (_, declined, _) => {
-                return declined.and_then(|edge| self.leave(edge).ok()).map_or(Grasp::Nothing, |()| Grasp::Changed);
+                return declined
+                    .and_then(|_| self.leave(Exit::Declined).ok())
+                    .map_or(Grasp::Nothing, |()| Grasp::Changed);
             }
         };
         let key = frame.key(slot);

@@ -5,7 +5,7 @@ mod answers;
 mod repair;
 mod routing;
 
-use wf_lang::{Flow, Name, Phrase};
+use wf_lang::{Action, Exit, Flow, Name, Phrase};
 
 use crate::session::{Handed, Prompt, Stored};
 use crate::step::Engine;
@@ -264,9 +264,8 @@ impl<'a> Engine<'a> {
             return;
         }
         let way_out = self.state().ok().and_then(|state| match &state.action {
-            wf_lang::Action::Ask(ask) => Some((ask.exhausted, Phrase::NotUnderstood)),
-            wf_lang::Action::Listen(listen) => Some((listen.exhausted, Phrase::NotUnderstood)),
-            wf_lang::Action::Confirm(confirm) => Some((confirm.exhausted, Phrase::YesOrNo)),
+            Action::Ask(_) | Action::Listen(_) => Some(Phrase::NotUnderstood),
+            Action::Confirm(_) => Some(Phrase::YesOrNo),
             _ => None,
         });
         let misses = match (self.session.tasks.last_mut(), way_out) {
@@ -279,7 +278,7 @@ impl<'a> Engine<'a> {
         if *misses > self.workflow.limits.reasks {
             (self.session.proposal, self.session.misses) = (None, 0);
             self.effects.retain(|effect| !matches!(effect, Effect::Say(_)));
-            match way_out.map(|(edge, _)| self.leave(edge)) {
+            match way_out.map(|_| self.leave(Exit::Exhausted)) {
                 Some(Ok(())) => {}
                 _ => self.fall_back(None),
             }
@@ -288,7 +287,7 @@ impl<'a> Engine<'a> {
         self.session.current.prompt = Prompt::Again;
         match way_out {
             _ if grasp == Grasp::Missed => {}
-            Some((_, phrase)) => self.tell(phrase, &[]),
+            Some(phrase) => self.tell(phrase, &[]),
             None => self.tell(Phrase::Unclear, &[self.tasks_on_offer()]),
         }
     }

@@ -1,6 +1,6 @@
 //! `Ask` and `Listen`. These are the only states that move an answer into the graph.
 
-use wf_lang::{Ask, Choice, Expr, Form, Json, Listen, Name, Phrase, Speech, StateId, Type, Value, With};
+use wf_lang::{Ask, Choice, Exit, Expr, Form, Json, Listen, Name, Phrase, Speech, Type, Value, With};
 
 use super::{Fault, Then, astray};
 use crate::Effect;
@@ -15,23 +15,26 @@ const MAX_LISTED: usize = 30;
 impl<'a> Engine<'a> {
     pub(super) fn ask(&mut self, ask: &Ask) -> Result<Then, Fault> {
         match &ask.form {
-            Form::Value { slot, next } => match self.answer(slot)? {
-                Some(value) => self.bind(slot, value, *next),
+            Form::Value { slot, .. } => match self.answer(slot)? {
+                Some(value) => self.bind(slot, value).and_then(|()| self.go(Exit::Next)).map(|()| Then::Continue),
                 None => self.put(&ask.speech, vec![slot.clone()]),
             },
-            Form::Choice { slot, choice, empty, next } => self.choose(&ask.speech, slot, choice, *empty, *next),
-            Form::Record { slot, base, or_from, next } => {
-                self.complete(&ask.speech, slot, base.as_ref(), or_from.as_deref(), *next)
+            Form::Choice { slot, choice, .. } => self.choose(&ask.speech, slot, choice),
+            Form::Record { slot, base, or_from, .. } => {
+                self.complete(&ask.speech, slot, base.as_ref(), or_from.as_deref())
             }
             Form::Any(sets) => {
                 let mut begun = None;
-                for (slots, next) in sets {
+                for (at, (slots, _)) in sets.iter().enumerate() {
                     let values = slots.iter().map(|slot| self.answer(slot)).collect::<Result<Vec<_>, _>>()?;
                     let missing: Vec<Name> =
                         slots.iter().zip(&values).filter(|it| it.1.is_none()).map(|it| it.0.clone()).collect();
                     if missing.is_empty() {
-                        self.frame_mut()?.vars.extend(slots.iter().cloned().zip(values.into_iter().flatten()));
-                        return self.go(*next).map(|()| Then::Continue);
+                        slots
+                            .iter()
+                            .zip(values.into_iter().flatten())
+                            .try_for_each(|(slot, value)| self.bind(slot, value))?;
+                        return self.go(Exit::Any(at)).map(|()| Then::Continue);
                     }
                     begun = begun.or(Some(missing).filter(|missing| missing.len() < slots.len()));
                 }
@@ -64,14 +67,23 @@ impl<'a> Engine<'a> {
         Ok(self.frame()?.vars.get(slot).cloned().or(answered))
     }
 
-    fn bind(&mut self, slot: &Name, value: Value, next: StateId) -> Result<Then, Fault> {
-        self.frame_mut()?.vars.insert(slot.clone(), value);
-        self.go(next).map(|()| Then::Continue)
+    /// A slot that a state had filled already holds no answer of the user's.
+    fn bind(&mut self, slot: &Name, value: Value) -> Result<(), Fault> {
+        if self.frame_mut()?.vars.insert(slot.clone(), value.clone()).is_none() {
+            self.note_answer(slot, &value)?;
+        }
+        Ok(())
     }
 
-    fn bind_derived(&mut self, slot: &Name, value: Value, next: StateId) -> Result<Then, Fault> {
-        self.derive(slot, value)?;
-        self.go(next).map(|()| Then::Continue)
+    /// Takes a value that the state made of the user's answer.
+    fn take_derived(&mut self, slot: &Name, value: Value) -> Result<(), Fault> {
+        self.note_answer(slot, &value)?;
+        self.derive(slot, value)
+    }
+
+    fn bind_derived(&mut self, slot: &Name, value: Value) -> Result<Then, Fault> {
+        self.take_derived(slot, value)?;
+        self.go(Exit::Next).map(|()| Then::Continue)
     }
 
     /// Says a waiting state's question, as the turn's input calls for.
@@ -97,14 +109,7 @@ impl<'a> Engine<'a> {
         Ok(Then::Wait(Wait::Answer(missing)))
     }
 
-    fn choose(
-        &mut self,
-        speech: &Speech,
-        slot: &Name,
-        choice: &Choice,
-        empty: StateId,
-        next: StateId,
-    ) -> Result<Then, Fault> {
+    fn choose(&mut self, speech: &Speech, slot: &Name, choice: &Choice) -> Result<Then, Fault> {
         let key = self.claim(slot)?;
         let offered = self.offer(&key, choice, false)?;
         // Whatever filled the slot before, only an element of this list may leave this state: that makes it a fact.
@@ -116,13 +121,13 @@ impl<'a> Engine<'a> {
         let answer = held.or_else(|| self.task().ok()?.given().get(&key).cloned());
         let chosen = match (&answer, offered.options.as_slice()) {
             (Some(Json::Null), _) if self.type_of(slot)?.is_optional() => Some(Value::None),
-            (_, []) => return self.go(empty).map(|()| Then::Continue),
+            (_, []) => return self.go(Exit::Empty).map(|()| Then::Continue),
             (Some(answer), _) => offered.resolve(answer),
             (None, [only]) => offered.resolve(&only.value),
             (None, _) => None,
         };
         if let Some(value) = chosen {
-            return self.bind_derived(slot, value, next);
+            return self.bind_derived(slot, value);
         }
         if self.task()?.is_repeating() && !self.is_reopened()? {
             return Ok(Then::Wait(Wait::Answer(vec![slot.clone()])));
@@ -197,13 +202,14 @@ impl<'a> Engine<'a> {
         slot: &Name,
         base: Option<&Expr>,
         or_from: Option<&Choice>,
-        next: StateId,
     ) -> Result<Then, Fault> {
         let (key, ty) = (self.claim(slot)?, self.type_of(slot)?);
         let Type::Record(record) = ty.required() else { return Err(astray()) };
         let declined = self.task()?.given().get(&key).map(|_| Value::None).filter(|_| ty.is_optional());
-        if let Some(value) = self.frame()?.vars.get(slot).cloned().or(declined) {
-            return self.bind_derived(slot, value, next);
+        if let Some(value) = self.frame()?.vars.get(slot).cloned() {
+            return self.derive(slot, value).and_then(|()| self.go(Exit::Next)).map(|()| Then::Continue);
+        } else if let Some(value) = declined {
+            return self.bind_derived(slot, value);
         }
         let base = base.map(|it| it.eval(&self.view())).transpose()?;
         let offered = or_from.map(|choice| self.offer(&key, choice, true)).transpose()?;
@@ -231,7 +237,7 @@ impl<'a> Engine<'a> {
             all.push(part);
         }
         match (begun, missing.is_empty(), offered) {
-            (true, true, _) => return self.bind_derived(slot, Value::record(fields), next),
+            (true, true, _) => return self.bind_derived(slot, Value::record(fields)),
             (true, false, _) => return self.ask_for(missing),
             (false, _, Some(offered)) => self.list(speech, &offered)?,
             (false, _, None) => self.prompt(speech)?,
@@ -246,25 +252,25 @@ impl<'a> Engine<'a> {
         let listened = if task.is_repeating() { repeated } else { task.listened.take() };
         let filled = if let Some(Listened::Filled(slots)) = &listened { slots.as_slice() } else { &[] };
         let mut next = None;
-        for (slot, edge) in listen.changed.iter().filter(|(slot, _)| filled.contains(slot)) {
+        for (at, (slot, _)) in listen.changed.iter().enumerate().filter(|(_, (slot, _))| filled.contains(slot)) {
             if let Some(value) = self.changed(slot)? {
-                self.derive(slot, value)?;
-                next = next.or(Some(*edge));
+                self.take_derived(slot, value)?;
+                next = next.or(Some(Exit::Changed(at)));
             }
         }
-        if let Some((slot, choice, edge)) = &listen.pick {
+        if let Some((slot, choice, _)) = &listen.pick {
             let key = self.frame()?.key(slot);
             let offered = self.offer(&key, choice, false)?;
             let picked = self.task()?.given().get(&key).filter(|_| next.is_none() && filled.contains(slot));
             if let Some(value) = picked.and_then(|answer| offered.resolve(answer)) {
-                self.derive(slot, value)?;
-                next = Some(*edge);
+                self.take_derived(slot, value)?;
+                next = Some(Exit::Pick);
             } else if next.is_none() && listened.is_none() && !offered.narrowed.is_empty() {
                 return self.list(&listen.speech, &offered).map(|()| Then::Wait(Wait::Listen));
             }
         }
         if let Some(Listened::Label(name)) = &listened {
-            next = listen.labels.iter().find(|label| label.name == *name).map(|label| label.next);
+            next = listen.labels.iter().position(|label| label.name == *name).map(Exit::Label);
         }
         let Some((next, listened)) = next.zip(listened) else {
             return self.prompt(&listen.speech).map(|()| Then::Wait(Wait::Listen));

@@ -1,7 +1,8 @@
 //! `Call`: consent is spent, the intent made, and attempts bounded. A write is never repeated blindly.
 
 use wf_lang::{
-    Action, Arguments, Call, Consent, Declared, Fields, Json, Name, Phrase, Scope, State, Tool, Value, With, Write,
+    Action, Arguments, Call, Consent, Declared, Exit, Fields, Json, Name, Phrase, Scope, State, Tool, Value, With,
+    Write,
 };
 
 use super::{Fault, astray};
@@ -51,9 +52,17 @@ impl<'a> Engine<'a> {
         let tool = self.tool(&call.tool)?;
         let Some(progress) = self.frame()?.progress.clone() else {
             let calls = self.arguments(&call.args, tool.params.iter())?;
-            if tool.write.as_ref().map_or(Ok(true), |write| self.spend_consent(write, &calls))? {
-                self.frame_mut()?.progress = Some(Progress::new(calls));
+            let has_consent = tool.write.as_ref().map_or(Ok(true), |write| self.has_consent(write, &calls))?;
+            if !has_consent || self.breaks_a_rule(tool, &calls)? {
+                return Ok(());
             }
+            if tool.write.is_some() {
+                self.spend_consent()?;
+                if self.is_over_limit(tool, calls.len()) {
+                    return self.came_to_nothing(tool, true);
+                }
+            }
+            self.frame_mut()?.progress = Some(Progress::new(calls));
             return Ok(());
         };
         if let Some(args) = progress.calls.get(progress.results.len()) {
@@ -63,7 +72,7 @@ impl<'a> Engine<'a> {
         let source =
             tool.write.is_none().then(|| Source { tool: tool.name.clone(), calls: progress.calls, each, stale: false });
         let tasks = self.session.tasks.len();
-        let stored = self.store_and_go(call.into.as_ref(), gathered(progress.results, each), source, call.next);
+        let stored = self.store_and_go(call.into.as_ref(), gathered(progress.results, each), source);
         // Storing ends the task if the result contradicts a `fixed` value.
         if tool.write.is_some() && self.session.tasks.len() == tasks {
             let undo = call.undo.as_ref().and_then(|(flow, args)| {
@@ -82,7 +91,7 @@ impl<'a> Engine<'a> {
     }
 
     /// Loading has shown that every path brings consent. This checks that it is for these very values.
-    fn spend_consent(&mut self, write: &Write, calls: &[Value]) -> Result<bool, Fault> {
+    fn has_consent(&mut self, write: &Write, calls: &[Value]) -> Result<bool, Fault> {
         let frame = self.frame_mut()?;
         let given: Vec<_> = frame.consents.iter().filter(|it| it.call == frame.state).collect();
         if given.iter().any(|it| it.args != calls) {
@@ -102,13 +111,18 @@ impl<'a> Engine<'a> {
         if write.consent != Consent::Nobody && !given.iter().any(|it| write.consent.is_given_by(&it.by)) {
             return Err(Fault("the write has no consent".into()));
         }
+        Ok(true)
+    }
+
+    fn spend_consent(&mut self) -> Result<(), Fault> {
+        let frame = self.frame_mut()?;
         let state = frame.state;
         frame.consents.retain(|it| it.call != state);
         let task = self.task_mut()?;
         task.stop_repeating();
         task.decisions.clear();
         task.reusable = Trail::default();
-        Ok(true)
+        Ok(())
     }
 
     fn send(&mut self, tool: &Tool, args: &Value) -> Result<(), Fault> {
@@ -127,9 +141,15 @@ impl<'a> Engine<'a> {
                     let (.., result) = task.reusable.reads.remove(at);
                     return self.succeeded(tool, result);
                 }
+                if self.is_over_limit(tool, 1) {
+                    return self.came_to_nothing(tool, true);
+                }
                 None
             }
         };
+        if tool.per_session.is_some() {
+            *self.session.calls.entry(tool.name.clone()).or_default() += 1;
+        }
         let call = crate::Call { tool: tool.name.clone(), args: args.to_json(), key, retries: 0 };
         self.attempt(Flight { call, since: self.session.now, ambiguous: false });
         Ok(())
@@ -159,15 +179,17 @@ impl<'a> Engine<'a> {
     }
 
     fn make_reads_stale(&mut self, write: &Write) {
-        let is_affected = |tool: &Name| write.affects.as_ref().is_none_or(|reads| reads.contains(tool));
-        let mut stale_values = Vec::new();
-        for (name, stored) in &mut self.session.values {
-            if let Some(source) = stored.source.as_mut().filter(|it| is_affected(&it.tool)) {
-                source.stale = true;
-                stale_values.push(name.clone());
+        let is_affected = |tool: &Name| write.makes_stale(tool);
+        let values = self.session.values.iter_mut();
+        let held: Vec<Name> = values.filter_map(|(name, it)| it.outdate(is_affected).then(|| name.clone())).collect();
+        let Some((writer, others)) = self.session.tasks.split_last_mut() else { return };
+        writer.forget_evidence(is_affected);
+        for task in others {
+            // A write is one moment of its task, however long its outcome stays unknown.
+            if !matches!(task.wait, Some(Wait::Unknown { .. })) {
+                task.forget_evidence(is_affected);
             }
-        }
-        for task in self.session.tasks.iter_mut().rev().skip(1) {
+            let stale_values = [task.outdate_values(is_affected), held.clone()].concat();
             task.trail.reads.retain(|(tool, ..)| !is_affected(tool));
             task.reusable.reads.retain(|(tool, ..)| !is_affected(tool));
             task.go_stale(|place| {
@@ -267,7 +289,11 @@ impl<'a> Engine<'a> {
         let progress = self.frame_mut()?.progress.as_mut().ok_or_else(astray)?;
         let args = progress.calls.get(progress.results.len()).ok_or_else(astray)?.clone();
         progress.results.push(result.clone());
+        let is_refresh = progress.refreshing.is_some();
         let Some(write) = &tool.write else {
+            if !is_refresh && self.workflow.rules.names_read(&tool.name) {
+                self.task_mut()?.place.evidence.note_read(&tool.name, &args, &result);
+            }
             Trail::remember(&mut self.task_mut()?.trail.reads, (tool.name.clone(), args, result));
             return Ok(());
         };
@@ -281,7 +307,7 @@ impl<'a> Engine<'a> {
     }
 
     fn came_to_nothing(&mut self, tool: &Tool, refused: bool) -> Result<(), Fault> {
-        let (Action::Call(call), None) =
+        let (Action::Call(_), None) =
             (&self.state()?.action, self.frame()?.progress.as_ref().and_then(|it| it.refreshing.as_ref()))
         else {
             return Err(Fault(format!("a session value could not be read again from `{}`", tool.name)));
@@ -290,7 +316,7 @@ impl<'a> Engine<'a> {
         if tool.write.is_some() && self.frame()?.progress.as_ref().is_some_and(|it| !it.results.is_empty()) {
             self.tell_deeds();
         }
-        self.turn_to(if refused { call.refused } else { call.failed })?;
+        self.turn_to(if refused { Exit::Refused } else { Exit::Failed })?;
         if tool.write.is_some() {
             self.task_mut()?.raise_barrier();
         }

@@ -1,6 +1,6 @@
 //! `Confirm` and `Approve`. Consent is bound to one call and to the values of its arguments.
 
-use wf_lang::{Action, Approve, Call, Confirm, Party, Phrase, StateId, Value};
+use wf_lang::{Action, Approve, Call, Confirm, Exit, Party, Phrase, StateId, Value};
 
 use super::{Fault, Then, astray};
 use crate::Rejection;
@@ -12,8 +12,8 @@ impl<'a> Engine<'a> {
     pub(super) fn confirm(&mut self, confirm: &Confirm) -> Result<Then, Fault> {
         let (_, args) = self.bound_call(confirm.call)?;
         match self.ruling(&args)? {
-            Some(Ruling::Yes) => return self.grant(confirm.call, args, Party::User, confirm.next),
-            Some(_) => return self.leave(confirm.declined).map(|()| Then::Continue),
+            Some(Ruling::Yes) => return self.grant(confirm.call, args, Party::User),
+            Some(_) => return self.leave(Exit::Declined).map(|()| Then::Continue),
             None => {}
         }
         let asked = match &self.task()?.wait {
@@ -39,9 +39,9 @@ impl<'a> Engine<'a> {
         let (call, args) = self.bound_call(approve.call)?;
         let role = Party::Role(approve.role.clone());
         match self.ruling(&args)? {
-            Some(Ruling::Yes) => return self.grant(approve.call, args, role, approve.next),
-            Some(Ruling::No) => return self.leave(approve.rejected).map(|()| Then::Continue),
-            Some(Ruling::Expired) => return self.leave(approve.expired).map(|()| Then::Continue),
+            Some(Ruling::Yes) => return self.grant(approve.call, args, role),
+            Some(Ruling::No) => return self.leave(Exit::Rejected).map(|()| Then::Continue),
+            Some(Ruling::Expired) => return self.leave(Exit::Expired).map(|()| Then::Continue),
             None => {}
         }
         let task = self.task()?;
@@ -85,11 +85,11 @@ impl<'a> Engine<'a> {
         Ok(at.map(|at| task.decisions.remove(at).ruling))
     }
 
-    fn grant(&mut self, call: StateId, args: Vec<Value>, by: Party, next: StateId) -> Result<Then, Fault> {
+    fn grant(&mut self, call: StateId, args: Vec<Value>, by: Party) -> Result<Then, Fault> {
         let frame = self.frame_mut()?;
         frame.consents.retain(|it| it.call != call || it.by != by);
         frame.consents.push(Consent { asked_at: frame.state, call, args, by });
-        self.go(next).map(|()| Then::Continue)
+        self.go(Exit::Next).map(|()| Then::Continue)
     }
 
     pub(crate) fn approval(&mut self, request: &str, approve: bool) -> Result<(), Rejection> {

@@ -5,18 +5,19 @@ mod call;
 mod consent;
 mod ending;
 mod reply;
+mod rules;
 mod subflow;
 mod values;
 
 use wf_lang::{
-    Action, Approve, Confirm, Currency, EvalError, Flow, Mismatch, Name, Party, Phrase, Retry, Scope, Speech, State,
-    StateId, Value, Workflow,
+    Action, Approve, Confirm, Currency, EvalError, Exit, Flow, Mismatch, Name, Party, Phrase, Retry, Scope, Speech,
+    State, Target, Value, Workflow,
 };
 
 use crate::rewind::Act;
 use crate::session::Handed;
 use crate::step::Engine;
-use crate::task::{Decision, Frame, Presence, Ruling, Task, Trail, Wait};
+use crate::task::{Decision, Frame, Presence, Ruling, Task, Trail, Wait, split_key};
 use crate::{Effect, Session};
 
 /// Why a task takes the workflow's fallback.
@@ -96,14 +97,16 @@ impl<'a> Engine<'a> {
         if self.session.current.steps > self.workflow.limits.steps {
             return Err(Fault(format!("the turn took more than {} steps", self.workflow.limits.steps)));
         }
-        let state = self.state()?;
-        if self.refresh(state)? {
+        let (state, frame) = (self.state()?, self.frame()?);
+        let here = Target::State(frame.flow.clone(), frame.state);
+        self.trace(None);
+        if self.is_forbidden(&here) || self.refresh(state)? {
             return Ok(true);
         }
         self.note_reads(state)?;
         if let Some(act @ Act::Left(edge, _)) = self.task()?.act_to_repeat()
             && *act == self.leaving(*edge)?
-            && !self.asked_keys()?.iter().any(|key| self.task().is_ok_and(|task| task.given().contains_key(key)))
+            && !self.is_answered()?
         {
             return self.leave(*edge).map(|()| true);
         }
@@ -197,20 +200,20 @@ impl<'a> Engine<'a> {
             Action::Approve(approve) => return self.approve(approve),
             Action::Call(call) => self.call(call)?,
             Action::Run(run) => self.enter(state, run)?,
-            Action::Branch { cases, otherwise } => {
-                let mut taken = cases.iter().filter_map(|(guard, next)| {
-                    guard.holds(&self.view()).map(|holds| holds.then_some(*next)).transpose()
+            Action::Branch { cases, .. } => {
+                let mut taken = cases.iter().enumerate().filter_map(|(at, (guard, _))| {
+                    guard.holds(&self.view()).map(|holds| holds.then_some(Exit::Case(at))).transpose()
                 });
-                let next = taken.next().transpose()?.unwrap_or(*otherwise);
-                self.go(next)?;
+                let exit = taken.next().transpose()?.unwrap_or(Exit::Otherwise);
+                self.go(exit)?;
             }
-            Action::Set { name, to, ty, next } => {
+            Action::Set { name, to, ty, .. } => {
                 let value = ty.admit(&to.eval(&self.view())?)?;
-                self.store_and_go(Some(name), value, None, *next)?;
+                self.store_and_go(Some(name), value, None)?;
             }
-            Action::Say { speech, next } => {
+            Action::Say { speech, .. } => {
                 self.speak_once(speech)?;
-                self.go(*next)?;
+                self.go(Exit::Next)?;
             }
             Action::Retry(retry) => self.retry(state, retry)?,
             Action::Handoff { speech, summary } => {
@@ -242,7 +245,7 @@ impl<'a> Engine<'a> {
                 // Correcting the last try would be one more.
                 let task = self.task_mut()?;
                 task.locked.extend(task.place.used.iter().cloned());
-                return self.turn_to(retry.exhausted);
+                return self.turn_to(Exit::Exhausted);
             }
             self.speak(&retry.speech)?;
             let task = self.task_mut()?;
@@ -256,11 +259,11 @@ impl<'a> Engine<'a> {
         task.place.used.retain(|key| !keys.contains(key));
         task.locked.retain(|key| !keys.contains(key));
         task.consulted.extend(keys);
-        self.turn_to(retry.next)
+        self.turn_to(Exit::Next)
     }
 
     /// Takes the edge of a waiting state that the user would not, or did not, answer with a yes or a value.
-    pub(crate) fn leave(&mut self, edge: StateId) -> Result<(), Fault> {
+    pub(crate) fn leave(&mut self, edge: Exit) -> Result<(), Fault> {
         let refused = match &self.state()?.action {
             Action::Confirm(confirm) => Some((confirm.call, Party::User)),
             Action::Approve(approve) => Some((approve.call, Party::Role(approve.role.clone()))),
@@ -277,7 +280,7 @@ impl<'a> Engine<'a> {
         self.turn_to(edge)
     }
 
-    fn leaving(&self, edge: StateId) -> Result<Act, Fault> {
+    fn leaving(&self, edge: Exit) -> Result<Act, Fault> {
         let (Action::Confirm(Confirm { call, .. }) | Action::Approve(Approve { call, .. })) = &self.state()?.action
         else {
             return Ok(Act::Left(edge, vec![]));
@@ -291,6 +294,12 @@ impl<'a> Engine<'a> {
         Ok(self.flow()?.slots.keys().filter(|slot| ask.form.asks_for(slot)).map(|slot| frame.key(slot)).collect())
     }
 
+    /// Whether the running state asks for something that has an answer or a value by now.
+    fn is_answered(&self) -> Result<bool, Fault> {
+        let (given, vars) = (self.task()?.given(), &self.frame()?.vars);
+        Ok(self.asked_keys()?.iter().any(|key| given.contains_key(key) || vars.contains_key(split_key(key).1)))
+    }
+
     /// Whether the user has asked to be asked this again. A second run then waits for the answer, and goes on.
     fn is_reopened(&self) -> Result<bool, Fault> {
         let reopened = &self.task()?.reopened;
@@ -298,7 +307,9 @@ impl<'a> Engine<'a> {
     }
 
     /// Takes an edge.
-    fn go(&mut self, next: StateId) -> Result<(), Fault> {
+    fn go(&mut self, exit: Exit) -> Result<(), Fault> {
+        let next = self.state()?.action.target(exit).ok_or_else(astray)?;
+        self.trace(Some(exit));
         let frame = self.frame_mut()?;
         (frame.state, frame.progress) = (next, None);
         self.task_mut()?.wait = None;
@@ -306,8 +317,8 @@ impl<'a> Engine<'a> {
     }
 
     /// Takes an edge that a second run with the same answers would not take by itself.
-    fn turn_to(&mut self, next: StateId) -> Result<(), Fault> {
-        self.go(next)?;
+    fn turn_to(&mut self, exit: Exit) -> Result<(), Fault> {
+        self.go(exit)?;
         let task = self.task_mut()?;
         task.misses = 0;
         task.drop_anchor();

@@ -1,6 +1,6 @@
 //! `Run`, `Each` and `End`: frames within one task.
 
-use wf_lang::{Action, DONE, Expr, Name, Run, Speech, State, Value};
+use wf_lang::{Action, DONE, Exit, Expr, Name, Run, Speech, State, Value};
 
 use super::call::gathered;
 use super::{Fault, astray, fingerprint};
@@ -22,12 +22,7 @@ impl Engine<'_> {
         };
         let done = progress.results.len();
         let Some(Value::Record(params)) = progress.calls.get(done) else {
-            return self.store_and_go(
-                run.into.as_ref(),
-                gathered(progress.results, run.args.each.is_some()),
-                None,
-                run.next,
-            );
+            return self.store_and_go(run.into.as_ref(), gathered(progress.results, run.args.each.is_some()), None);
         };
         // An element is not known by its position, so its answers follow it when the list changes.
         let repeats = |element: &u32| progress.elements[..done].iter().filter(|it| *it == element).count();
@@ -67,8 +62,8 @@ impl Engine<'_> {
                 self.frame_mut()?.progress.as_mut().ok_or_else(astray)?.results.push(result);
                 return Ok(());
             }
-            if let Some((_, next)) = run.on.iter().find(|it| it.0 == *outcome) {
-                return self.go(*next);
+            if let Some(at) = run.on.iter().position(|it| it.0 == *outcome) {
+                return self.go(Exit::On(at));
             }
             result = Value::None;
         }

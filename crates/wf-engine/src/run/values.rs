@@ -1,6 +1,6 @@
 //! Storing what a state computed, in its frame or in the session.
 
-use wf_lang::{Name, Phrase, StateId, Value};
+use wf_lang::{Exit, Name, Phrase, Value};
 
 use super::Fault;
 use crate::session::{Source, Stored};
@@ -13,15 +13,14 @@ impl Engine<'_> {
         name: Option<&Name>,
         value: Value,
         source: Option<Source>,
-        next: StateId,
     ) -> Result<(), Fault> {
-        let Some(name) = name else { return self.go(next) };
+        let Some(name) = name else { return self.go(Exit::Next) };
         // Typing has matched the shapes. A declared name may still have narrower bounds than the value.
         let Some(declared) = self.workflow.session.get(name) else {
             let flow = self.flow()?;
             let ty = flow.slots.get(name).map(|it| &it.ty).or(flow.params.get(name).map(|it| &it.ty));
             self.derive(name, ty.map_or(Ok(value.clone()), |ty| ty.admit(&value))?)?;
-            return self.go(next);
+            return self.go(Exit::Next);
         };
         let stored = Stored { value: declared.declared.ty.admit(&value)?, source, fact: declared.declared.fact };
         let before = self.session.values.get(name).cloned();
@@ -30,25 +29,25 @@ impl Engine<'_> {
             task.overwritten.entry(name.clone()).or_insert(before);
             task.place.values_written.insert(name.clone(), stored.clone());
             self.set_value(name, Some(stored), 1);
-            self.go(next)?;
+            self.go(Exit::Next)?;
             if is_computed {
                 self.task_mut()?.note_set();
             }
             return Ok(());
         }
         match before.map(|it| it.value).filter(|it| *it != Value::None) {
-            Some(fixed) if fixed == stored.value => self.go(next),
+            Some(fixed) if fixed == stored.value => self.go(Exit::Next),
             Some(_) => {
                 self.tell(Phrase::Fixed, &[]);
                 self.finish("fixed", &Value::None);
                 Ok(())
             }
-            None if stored.value == Value::None => self.go(next),
+            None if stored.value == Value::None => self.go(Exit::Next),
             None => {
                 self.set_value(name, Some(Stored { source: None, ..stored }), 1);
                 let task = self.task_mut()?;
                 task.locked.extend(task.place.used.iter().cloned());
-                self.turn_to(next)
+                self.turn_to(Exit::Next)
             }
         }
     }

@@ -189,6 +189,7 @@ fn merge(part: File, into: &mut File, report: &mut Report) {
     into.agents.0.extend(part.agents.0);
     into.session.0.extend(part.session.0);
     into.flows.0.extend(part.flows.0);
+    into.rules.extend(part.rules);
     into.faq.0.extend(part.faq.0);
     into.documents.extend(part.documents);
     into.phrases.0.extend(part.phrases.0);

@@ -102,13 +102,15 @@ fn head(key: &Text, declared: &mut syntax::Flow, context: &Context<'_>, report: 
         start: StateId(0),
         fallback: StateId(0),
         family: Vec::new(),
+        span: key.span,
     }
 }
 
 fn slots(table: Table<Text>, called: Table<Vec<Text>>, types: &Types, report: &mut Report) -> IndexMap<Name, Slot> {
     let mut slots = IndexMap::new();
-    let slot = |name: &str, ty: &Type| Slot { ty: ty.clone(), called: vec![name.replace('_', " ")], chosen: false };
-    for (name, (_, text)) in named(table, "slot", report) {
+    for (name, (Text { span, .. }, text)) in named(table, "slot", report) {
+        let slot =
+            |name: &str, ty: &Type| Slot { ty: ty.clone(), called: vec![name.replace('_', " ")], chosen: false, span };
         let ty = text.map_or(Type::Unknown, |text| types.plain(&text, report));
         slots.insert(name.clone(), slot(&name, &ty));
         if let Type::Record(record) = ty.required() {

@@ -19,8 +19,6 @@ const MAX_STATES: usize = 2_000;
 
 pub(super) struct Lowered {
     pub(super) states: Vec<State>,
-    /// Where each state was written.
-    pub(super) spans: Vec<Span>,
     pub(super) start: StateId,
     pub(super) fallback: StateId,
     /// The type of every name that is known before typing. A `Set` without a type adds its own.
@@ -85,10 +83,14 @@ pub(super) fn flow(
         flow.slots.iter().filter(|(name, _)| !name.contains('.')).map(|(name, it)| (name.clone(), it.ty.clone()));
     let out = Lowered {
         states: written
-            .keys()
-            .map(|name| State { name: name.clone(), action: Action::Fallback, reads: vec![] })
+            .iter()
+            .map(|(name, (key, _))| State {
+                name: name.clone(),
+                action: Action::Fallback,
+                reads: vec![],
+                span: key.span,
+            })
             .collect(),
-        spans: written.values().map(|(key, _)| key.span).collect(),
         start: StateId(0),
         fallback: StateId(written.len()),
         declared: session
@@ -121,13 +123,12 @@ pub(super) fn flow(
 
 impl Lowering<'_> {
     fn add(&mut self, name: Name, action: Action, span: Span) -> StateId {
-        self.out.states.push(State { name, action, reads: vec![] });
-        self.out.spans.push(span);
+        self.out.states.push(State { name, action, reads: vec![], span });
         StateId(self.out.states.len() - 1)
     }
 
     fn here(&self) -> Span {
-        self.out.spans[self.current]
+        self.out.states[self.current].span
     }
 
     /// A state that stands on one of the current state's edges.
@@ -242,11 +243,12 @@ impl Lowering<'_> {
                     Some(edge) => self.edge("otherwise", edge),
                     None => self.next(None),
                 };
-                Action::Branch { cases, otherwise }
+                Action::Branch { cases, otherwise, is_requirement: false }
             }
             Written::Require { that, otherwise, next } => Action::Branch {
                 cases: vec![(expression(&that, self.report), self.next(next))],
                 otherwise: self.or_fallback("otherwise", otherwise),
+                is_requirement: true,
             },
             Written::Set { name, to, ty, next } => {
                 let ty = ty.map(|ty| self.context.types.plain(&ty, self.report));
@@ -296,8 +298,11 @@ impl Lowering<'_> {
             let (guard, met, span) = (expression(&condition, self.report), self.out.start, condition.span);
             let speech = Speech { say: Some(self.phrase(Phrase::Unmet)), ..Speech::default() };
             let unmet = self.add(name(".unmet"), Action::End { speech, outcome: "unmet".into(), result: None }, span);
-            let again =
-                self.add(name(".again"), Action::Branch { cases: vec![(guard.clone(), met)], otherwise: unmet }, span);
+            let again = self.add(
+                name(".again"),
+                Action::Branch { cases: vec![(guard.clone(), met)], otherwise: unmet, is_requirement: true },
+                span,
+            );
             let run = Run {
                 flow: callee.name.clone(),
                 args: Arguments { each: None, values: vec![] },
@@ -306,7 +311,11 @@ impl Lowering<'_> {
                 next: again,
             };
             let run = self.add(name(".run"), Action::Run(run), span);
-            self.out.start = self.add(name(""), Action::Branch { cases: vec![(guard, met)], otherwise: run }, span);
+            self.out.start = self.add(
+                name(""),
+                Action::Branch { cases: vec![(guard, met)], otherwise: run, is_requirement: true },
+                span,
+            );
             self.out.runs.push(RunSite { flow: helper, outcomes: vec![] });
         }
     }

@@ -5,6 +5,7 @@ mod files;
 mod flows;
 mod knowledge;
 mod lower;
+mod rules;
 mod settings;
 mod tools;
 mod types;
@@ -63,7 +64,8 @@ fn assemble(file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Wo
     if file.flows.0.is_empty() && files.is_whole {
         report.add(Problem::new(files.top(), "the workflow has no flows").help("add `flows: {\"name\": Flow(…)}`"));
     }
-    let flows = flows::compile(file.flows, &context, report);
+    let mut flows = flows::compile(file.flows, &context, report);
+    let rules = rules::compile(file.rules, &mut flows, &context, report);
     let topics = knowledge::compile(file.faq, &file.documents, files, report);
     let name =
         (file.name.is_some() || files.is_whole).then(|| settings::name(file.name.as_ref(), files.top(), report))?;
@@ -80,6 +82,7 @@ fn assemble(file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Wo
         tools,
         session,
         flows,
+        rules,
         topics,
         wording,
     })

@@ -41,10 +41,10 @@ pub(super) fn compile(
     let reads = declared.iter().filter(|(_, (_, it))| !matches!(it, Some(syntax::Tool::Write { .. })));
     let reads: Vec<Name> = reads.map(|(name, _)| name.clone()).collect();
     let (mut tools, mut broken) = (IndexMap::new(), Vec::new());
-    for (name, (_, tool)) in declared {
-        let (args, returns, via, timeout, attempts, write) = match tool {
-            Some(syntax::Tool::Read { args, returns, via, timeout, attempts }) => {
-                (args, Some(returns), via, timeout, attempts, None)
+    for (name, (key, tool)) in declared {
+        let (args, returns, via, timeout, attempts, per_session, write) = match tool {
+            Some(syntax::Tool::Read { args, returns, via, timeout, attempts, per_session }) => {
+                (args, Some(returns), via, timeout, attempts, per_session, None)
             }
             Some(syntax::Tool::Write {
                 args,
@@ -52,11 +52,12 @@ pub(super) fn compile(
                 via,
                 timeout,
                 attempts,
+                per_session,
                 idempotent_for,
                 consent,
                 affects,
                 did,
-            }) => (args, returns, via, timeout, attempts, Some((idempotent_for, consent, affects, did))),
+            }) => (args, returns, via, timeout, attempts, per_session, Some((idempotent_for, consent, affects, did))),
             None => {
                 broken.push(name);
                 continue;
@@ -93,6 +94,8 @@ pub(super) fn compile(
             via: via.and_then(|via| reach(via, &params, databases, files, report)),
             timeout_seconds: duration(timeout.as_ref(), report).unwrap_or(DEFAULT_TIMEOUT_SECONDS),
             attempts: attempts.and_then(|it| report.take(attempt_count(it))).unwrap_or(DEFAULT_ATTEMPTS),
+            per_session: per_session.and_then(|it| report.take(session_limit(it))),
+            span: key.span,
             params,
             returns,
             write,
@@ -112,6 +115,12 @@ pub(super) fn params(table: Table<Text>, types: &Types, report: &mut Report) -> 
 fn attempt_count(given: Item<u32>) -> Result<u32, Problem> {
     let count = Some(given.parsed?).filter(|count| (1..=MAX_ATTEMPTS).contains(count));
     count.ok_or_else(|| Problem::new(given.span, format!("`attempts` must be from 1 to {MAX_ATTEMPTS}")))
+}
+
+fn session_limit(given: Item<u32>) -> Result<u32, Problem> {
+    let none =
+        || Problem::new(given.span, "`per_session` must be at least 1").help("forbid a tool with a `Never` rule");
+    Some(given.parsed.clone()?).filter(|count| *count > 0).ok_or_else(none)
 }
 
 fn consent(given: Option<Item<Vec<Consenter>>>, report: &mut Report) -> Consent {

@@ -86,15 +86,7 @@ fn start<'a>(
     context: &'a Context<'a>,
     chosen: &'a BTreeSet<Name>,
 ) -> Typing<'a> {
-    Typing {
-        flow,
-        heads,
-        context,
-        chosen,
-        states: &lowered.states,
-        spans: &lowered.spans,
-        declared: lowered.declared.clone(),
-    }
+    Typing { flow, heads, context, chosen, states: &lowered.states, declared: lowered.declared.clone() }
 }
 
 /// What is known on entering each state; `None` where no path leads.

@@ -11,7 +11,7 @@ use super::{Currency, Json, Name, duration};
 /// A value of some [`Type`](super::Type).
 ///
 /// Its serde form is tagged, so a checkpoint reads back without types. [`Value::to_json`] is the form users see.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Value {
     None,
@@ -52,6 +52,21 @@ impl Value {
             Self::List(elements) => elements,
             _ => &[],
         }
+    }
+
+    /// A map's entry or a list's element, counted from the end if `index` is negative, or else [`Value::None`].
+    /// `None` if `index` is neither text nor a whole number.
+    pub fn at(&self, index: &Value) -> Option<Value> {
+        let found = match index {
+            Self::Text(key) => self.field(key),
+            Self::Int(at) => {
+                let (elements, distance) = (self.elements(), usize::try_from(at.unsigned_abs()).ok());
+                let position = distance.and_then(|it| if *at < 0 { elements.len().checked_sub(it) } else { Some(it) });
+                position.and_then(|at| elements.get(at))
+            }
+            _ => return None,
+        };
+        Some(found.cloned().unwrap_or(Self::None))
     }
 
     pub(crate) fn number(&self) -> Option<Decimal> {

@@ -65,6 +65,8 @@ pub(crate) struct Checker<'a> {
     assumed: Vec<String>,
     /// As [`Known::doubtful`], and also once this checker has met a mistake.
     pub(crate) doubtful: bool,
+    /// In a rule, an untested optional is no mistake: using it claims that it is present.
+    demands_presence: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -74,7 +76,29 @@ impl<'a> Checker<'a> {
         currency: Currency,
         report: &'a mut Report,
     ) -> Self {
-        Self { declared, known, currency, report, locals: Vec::new(), assumed: Vec::new(), doubtful: known.doubtful }
+        Self {
+            declared,
+            known,
+            currency,
+            report,
+            locals: Vec::new(),
+            assumed: Vec::new(),
+            doubtful: known.doubtful,
+            demands_presence: false,
+        }
+    }
+
+    pub(crate) fn demanding_presence(self) -> Self {
+        Self { demands_presence: true, ..self }
+    }
+
+    /// In a rule, makes an optional into its value.
+    pub(super) fn demand(&self, expr: &mut Expr, found: Typed) -> Typed {
+        if !self.demands_presence || !found.ty.is_optional() || *found.ty.required() == Type::Never {
+            return found;
+        }
+        *expr = Expr::new(Kind::Present(Box::new(expr.clone())), expr.span);
+        Typed { ty: found.ty.required().clone(), ..found }
     }
 
     pub(crate) fn with<T>(&mut self, name: &Name, typed: Typed, span: Span, check: impl FnOnce(&mut Self) -> T) -> T {
@@ -124,6 +148,7 @@ impl<'a> Checker<'a> {
     /// Checks an expression that must not be `none`.
     pub(crate) fn value(&mut self, expr: &mut Expr) -> Typed {
         let found = self.check(expr);
+        let found = self.demand(expr, found);
         if found.ty.is_optional() {
             self.can_be_none(expr);
         }
@@ -192,6 +217,7 @@ impl<'a> Checker<'a> {
             }
             Kind::Not(inner) => self.expect(inner, &Type::Bool),
             Kind::Negate(inner) => self.quantity(inner),
+            Kind::Present(inner) => self.value(inner),
             Kind::Binary(Op::In, needle, haystack) => {
                 let (origin, is_lookup) = self.membership(needle, haystack);
                 if is_lookup {

@@ -8,6 +8,7 @@ use crate::{Type, Value};
 
 impl Checker<'_> {
     pub(super) fn convert(&mut self, expr: &mut Expr, found: Typed, wanted: &Type) -> Typed {
+        let found = if wanted.is_optional() { found } else { self.demand(expr, found) };
         let hidden = wanted.hides_said(&found.ty);
         if !self.coerce(expr, &found.ty, wanted) {
             let is_none = found.ty == Type::Never.optional();

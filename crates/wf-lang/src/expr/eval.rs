@@ -52,7 +52,7 @@ pub enum EvalError {
     UnevenLists,
     #[error("the expression takes more than {FUEL} steps")]
     TooMuchWork,
-    /// Typing rules this out, unless a session value was emptied while its reader was waiting.
+    /// Outside a rule, typing excludes this, unless a session value was emptied while its reader was waiting.
     #[error("a value is missing or has changed its type")]
     Missing,
 }
@@ -106,26 +106,14 @@ impl Expr {
             Kind::Literal(value) => value.clone(),
             Kind::Var(name) => scope.get(name).ok_or(EvalError::Missing)?,
             Kind::Field(record, name, _) => run(record)?.field(name).ok_or(EvalError::Missing)?.clone(),
-            Kind::Index(container, index) => {
-                let container = run(container)?;
-                let found = match run(index)? {
-                    Value::Text(key) => container.field(&key),
-                    Value::Int(at) => {
-                        let (elements, distance) = (container.elements(), usize::try_from(at.unsigned_abs()).ok());
-                        distance
-                            .and_then(|it| if at < 0 { elements.len().checked_sub(it) } else { Some(it) })
-                            .and_then(|at| elements.get(at))
-                    }
-                    _ => return Err(EvalError::Missing),
-                };
-                found.cloned().unwrap_or(Value::None)
-            }
+            Kind::Index(container, index) => run(container)?.at(&run(index)?).ok_or(EvalError::Missing)?,
             Kind::List(elements) => Value::List(elements.iter().map(run).collect::<Result<_, _>>()?),
             Kind::Record(fields) => Value::record(
                 fields.iter().map(|(name, it)| Ok((name.clone(), run(it)?))).collect::<Result<Vec<_>, _>>()?,
             ),
             Kind::Not(inner) => Value::Bool(!inner.test(scope, fuel)?),
             Kind::Negate(inner) => arithmetic(Op::Mul, &run(inner)?, &Value::Int(-1), scope.currency())?,
+            Kind::Present(inner) => Some(run(inner)?).filter(|it| *it != Value::None).ok_or(EvalError::Missing)?,
             Kind::Binary(Op::And, left, right) => Value::Bool(left.test(scope, fuel)? && right.test(scope, fuel)?),
             Kind::Binary(Op::Or, left, right) => Value::Bool(left.test(scope, fuel)? || right.test(scope, fuel)?),
             Kind::Binary(Op::Else, left, right) => match run(left)? {
@@ -154,6 +142,16 @@ impl Expr {
                 }
             }
         })
+    }
+}
+
+impl Op {
+    /// Its value for two values. `&&`, `||` and `??` have none here, because they do not evaluate both sides.
+    pub fn of(self, left: &Value, right: &Value, currency: Currency) -> Result<Value, EvalError> {
+        match self {
+            Op::And | Op::Or | Op::Else => Err(EvalError::Missing),
+            _ => binary(self, left, right, currency, &Fuel::full()),
+        }
     }
 }
 

@@ -9,6 +9,10 @@ use super::{EvalError, Fuel, Function, Op};
 use crate::{Currency, Value};
 
 impl Function {
+    pub fn of(self, args: &[Value], currency: Currency) -> Result<Value, EvalError> {
+        self.apply(args, currency, &Fuel::full())
+    }
+
     pub(super) fn apply(self, args: &[Value], currency: Currency, fuel: &Fuel) -> Result<Value, EvalError> {
         let count = |count: usize| i64::try_from(count).map(Value::Int).map_err(|_| EvalError::Overflow);
         let times = |count: &i64, unit| count.checked_mul(unit).map(Value::Duration).ok_or(EvalError::Overflow);

@@ -14,7 +14,7 @@ use std::fmt;
 pub(crate) use check::{Checker, Known, Origin, Typed};
 pub(crate) use eval::Fuel;
 pub use eval::{EvalError, Fields, Scope, With};
-pub(crate) use parse::{KEYWORDS, MAX_DEPTH, number, parse};
+pub(crate) use parse::{KEYWORDS, MAX_DEPTH, number, parse, parse_in_rule, parse_lookup};
 
 pub(crate) use shown::Shown;
 
@@ -22,13 +22,14 @@ use crate::syntax::Span;
 use crate::{Name, Value};
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Expr {
-    pub(crate) kind: Kind,
-    pub(crate) span: Span,
+    pub kind: Kind,
+    pub span: Span,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Kind {
+pub enum Kind {
     Literal(Value),
     Var(Name),
     Field(Box<Expr>, Name, Span),
@@ -37,6 +38,8 @@ pub(crate) enum Kind {
     Record(Vec<(Name, Expr)>),
     Not(Box<Expr>),
     Negate(Box<Expr>),
+    /// An optional that a rule uses as a value. If it is `none`, the rule does not hold.
+    Present(Box<Expr>),
     Binary(Op, Box<Expr>, Box<Expr>),
     If(Box<[Expr; 3]>),
     Call(Function, Vec<Expr>),
@@ -46,8 +49,8 @@ pub(crate) enum Kind {
 
 macro_rules! named {
     ($name:ident { $($variant:ident $text:literal),* $(,)? }) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(crate) enum $name { $($variant),* }
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name { $($variant),* }
 
         impl $name {
             pub(crate) const ALL: &[$name] = &[$($name::$variant),*];
@@ -81,10 +84,10 @@ impl Expr {
         Self { kind, span }
     }
 
-    pub(crate) fn children(&self) -> Vec<&Expr> {
+    pub fn children(&self) -> Vec<&Expr> {
         match &self.kind {
             Kind::Literal(_) | Kind::Var(_) => vec![],
-            Kind::Field(inner, ..) | Kind::Not(inner) | Kind::Negate(inner) => vec![inner],
+            Kind::Field(inner, ..) | Kind::Not(inner) | Kind::Negate(inner) | Kind::Present(inner) => vec![inner],
             Kind::Index(left, right) | Kind::Binary(_, left, right) | Kind::Over(_, left, _, right) => {
                 vec![left, right]
             }
@@ -125,7 +128,8 @@ impl Expr {
         self.path().map_or_else(|| self.children().into_iter().flat_map(Expr::paths).collect(), |path| vec![path])
     }
 
-    pub(crate) fn names(&self) -> Vec<Name> {
+    /// The names that it reads.
+    pub fn names(&self) -> Vec<Name> {
         self.paths().into_iter().filter_map(|path| path.into_iter().next()).collect()
     }
 }
@@ -146,6 +150,7 @@ impl fmt::Display for Expr {
             }
             Kind::Not(inner) => write!(f, "!{inner}"),
             Kind::Negate(inner) => write!(f, "-{inner}"),
+            Kind::Present(inner) => inner.fmt(f),
             Kind::Binary(op, left, right) => write!(f, "({left} {} {right})", op.name()),
             Kind::If(parts) => write!(f, "(if {} then {} else {})", parts[0], parts[1], parts[2]),
             Kind::Call(function, args) => write!(f, "{}({})", function.name(), listed(args)),

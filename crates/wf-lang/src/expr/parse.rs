@@ -5,30 +5,57 @@ use rust_decimal::Decimal;
 use super::{Expr, Function, Iteration, Kind, Op};
 use crate::diagnostic::Problem;
 use crate::syntax::{Span, Text};
-use crate::{Name, Value};
+use crate::{Name, Party, Value};
 
 const MAX_BYTES: usize = 4096;
 /// Bounds every recursion over an expression. Each link of a chain such as `a + b + c` counts.
 pub(crate) const MAX_DEPTH: usize = 64;
 pub(crate) const KEYWORDS: &[&str] = &["if", "then", "else", "in", "true", "false", "none"];
+const CONSENTS: &[&str] = &["approved", "confirmed"];
 const SYMBOLS: &[&str] = &[
     "||", "&&", "==", "!=", "<=", ">=", "=>", "??", "<", ">", "+", "-", "*", "/", "!", "(", ")", "[", "]", "{", "}",
     ",", ":", ".",
 ];
 
 pub(crate) fn parse(text: &Text) -> Result<Expr, Problem> {
-    if text.len() > MAX_BYTES {
-        return Err(Problem::new(text.span, format!("this expression is longer than {MAX_BYTES} bytes")));
+    Parser::new(text)?.whole(|parser| parser.binary(0))
+}
+
+/// An expression that may also ask who has agreed. Each such question becomes a name, which comes with its party.
+pub(crate) fn parse_in_rule(text: &Text) -> Result<(Expr, Vec<(Name, Party)>), Problem> {
+    let mut parser = Parser { parties: Some(Vec::new()), ..Parser::new(text)? };
+    Ok((parser.whole(|parser| parser.binary(0))?, parser.parties.unwrap_or_default()))
+}
+
+/// `name(args…)` in a rule's `given`.
+pub(crate) struct Lookup<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) span: Span,
+    pub(crate) args: Vec<Expr>,
+}
+
+/// `None` if the text is an ordinary expression: it does not begin with a call of a tool, or of no known function.
+pub(crate) fn parse_lookup(text: &Text, is_tool: impl Fn(&str) -> bool) -> Result<Option<Lookup<'_>>, Problem> {
+    let mut parser = Parser::new(text)?;
+    let (name, span) = parser.next();
+    let is_ordinary = !name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        || KEYWORDS.iter().chain(CONSENTS).any(|it| *it == name)
+        || Function::named(name).is_some()
+        || Iteration::named(name).is_some();
+    if is_ordinary && !is_tool(name) || !parser.eat("(") {
+        return Ok(None);
     }
-    let mut parser = Parser { text, at: 0, depth: 0 };
-    let expr = parser.binary(0)?;
-    if parser.peek().is_empty() { Ok(expr) } else { Err(parser.unexpected("an operator")) }
+    let args = parser.list(")", |parser| parser.binary(0))?;
+    let help = "bind the result to a name of its own, and use that name";
+    parser.whole(|_| Ok(Some(Lookup { name, span, args }))).map_err(|problem| problem.help(help))
 }
 
 struct Parser<'a> {
     text: &'a Text,
     at: usize,
     depth: usize,
+    /// `None` outside a rule.
+    parties: Option<Vec<(Name, Party)>>,
 }
 
 fn too_deep(span: Span) -> Problem {
@@ -48,6 +75,19 @@ fn precedence(op: Op) -> u8 {
 }
 
 impl<'a> Parser<'a> {
+    fn new(text: &'a Text) -> Result<Self, Problem> {
+        if text.len() > MAX_BYTES {
+            return Err(Problem::new(text.span, format!("this expression is longer than {MAX_BYTES} bytes")));
+        }
+        Ok(Self { text, at: 0, depth: 0, parties: None })
+    }
+
+    /// Parses something that nothing may follow.
+    fn whole<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T, Problem>) -> Result<T, Problem> {
+        let parsed = parse(self)?;
+        if self.peek().is_empty() { Ok(parsed) } else { Err(self.unexpected("an operator")) }
+    }
+
     /// The next token; empty at the end.
     fn peek(&mut self) -> &'a str {
         let rest = self.text.value[self.at..].trim_start();
@@ -213,7 +253,26 @@ impl<'a> Parser<'a> {
         })
     }
 
+    fn consent(&mut self, function: &str, span: Span) -> Result<Kind, Problem> {
+        let (name, party): (Name, _) = match (function, self.list(")", |parser| parser.binary(0))?.as_slice()) {
+            ("confirmed", []) => ("confirmed()".into(), Party::User),
+            ("approved", [Expr { kind: Kind::Literal(Value::Text(role)), .. }]) => {
+                (format!("approved('{role}')").into(), Party::Role(role.clone()))
+            }
+            _ => return Err(Problem::new(span, "expected `approved('role')` or `confirmed()`")),
+        };
+        let parties = self
+            .parties
+            .as_mut()
+            .ok_or_else(|| Problem::new(span, format!("only a rule's conditions can use `{name}`")))?;
+        parties.push((name.clone(), party));
+        Ok(Kind::Var(name))
+    }
+
     fn call(&mut self, name: &str, span: Span) -> Result<Kind, Problem> {
+        if CONSENTS.contains(&name) {
+            return self.consent(name, span);
+        }
         if let Some(iteration) = Iteration::named(name) {
             let list = self.binary(0)?;
             let usage = |problem: Problem| problem.help(format!("write `{name}(list, x => …)`"));

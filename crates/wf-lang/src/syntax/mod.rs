@@ -8,7 +8,8 @@ mod states;
 
 use serde::Deserialize;
 
-pub(crate) use spanned::{Digits, Item, Span, Table, Text, parse};
+pub use spanned::Span;
+pub(crate) use spanned::{Digits, Item, Table, Text, parse};
 pub(crate) use states::*;
 
 #[derive(Debug, Default, Deserialize)]
@@ -28,6 +29,7 @@ pub(crate) struct File {
     pub agents: Table<Agent>,
     pub session: Table<Text>,
     pub flows: Table<Flow>,
+    pub rules: Vec<Item<Rule>>,
     pub faq: Table<Answer>,
     pub documents: Vec<Text>,
     pub phrases: Table<Text>,
@@ -80,6 +82,7 @@ pub(crate) enum Tool {
         via: Option<Via>,
         timeout: Option<Text>,
         attempts: Option<Item<u32>>,
+        per_session: Option<Item<u32>>,
     },
     Write {
         #[serde(default)]
@@ -88,6 +91,7 @@ pub(crate) enum Tool {
         via: Option<Via>,
         timeout: Option<Text>,
         attempts: Option<Item<u32>>,
+        per_session: Option<Item<u32>>,
         idempotent_for: Option<Text>,
         consent: Option<Item<Vec<Consenter>>>,
         affects: Option<Vec<Text>>,
@@ -138,4 +142,17 @@ pub(crate) struct Flow {
     pub slots: Table<Text>,
     pub called: Table<Vec<Text>>,
     pub states: Table<State>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename = "kind of rule", deny_unknown_fields)]
+pub(crate) enum Rule {
+    Before {
+        call: Text,
+        #[serde(default)]
+        given: Table<Text>,
+        holds: Table<Text>,
+    },
+    Reachable(Text),
+    Never(Text),
 }

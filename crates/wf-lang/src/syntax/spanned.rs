@@ -15,7 +15,7 @@ use crate::diagnostic::Problem;
 /// A stretch of a source file, by address, and optionally a stretch of the string that it spells.
 /// Only diagnostics read it: it must never reach a hash or the journal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Span {
+pub struct Span {
     address: usize,
     length: usize,
     inner: Option<(usize, usize)>,

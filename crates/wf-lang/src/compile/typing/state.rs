@@ -18,7 +18,6 @@ pub(super) struct Typing<'a> {
     pub(super) heads: &'a Heads,
     pub(super) context: &'a Context<'a>,
     pub(super) states: &'a [State],
-    pub(super) spans: &'a [Span],
     pub(super) declared: BTreeMap<Name, Type>,
     /// The `fact` session values in which some flow stores a choice.
     pub(super) chosen: &'a BTreeSet<Name>,
@@ -58,7 +57,7 @@ struct Visit<'a> {
 
 impl Visit<'_> {
     fn here(&self) -> Span {
-        self.typing.spans[self.id.0]
+        self.typing.states[self.id.0].span
     }
 
     fn same(&self, next: StateId) -> (StateId, Facts) {
@@ -136,7 +135,7 @@ impl Visit<'_> {
                 vec![(approve.next, consented), refusal(approve.rejected), refusal(approve.expired)]
             }
             Action::Call(call) => self.call(call),
-            Action::Branch { cases, otherwise } => {
+            Action::Branch { cases, otherwise, .. } => {
                 let (mut edges, mut rest) = (Edges::new(), self.facts.clone());
                 for (guard, next) in cases {
                     self.reads.extend(guard.names());

@@ -1,0 +1,48 @@
+//! What a task has read and been told, as far as some rule asks about it. It is part of a place, so it is rewound too.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use wf_lang::{Name, Value};
+
+/// The most results that are kept of one read. A rule that needs an older one does not hold.
+const MAX_READS: usize = 256;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Evidence {
+    /// For each tool, arguments and results, oldest first.
+    reads: BTreeMap<Name, Vec<(Value, Value)>>,
+    /// By slot: the key that it had, and its value.
+    answers: BTreeMap<Name, (Name, Value)>,
+}
+
+impl Evidence {
+    pub(crate) fn note_read(&mut self, tool: &Name, args: &Value, result: &Value) {
+        let reads = self.reads.entry(tool.clone()).or_default();
+        reads.retain(|(before, _)| before != args);
+        reads.push((args.clone(), result.clone()));
+        reads.drain(..reads.len().saturating_sub(MAX_READS));
+    }
+
+    pub(crate) fn read(&self, tool: &str, args: &Value) -> Option<&Value> {
+        self.reads.get(tool)?.iter().find(|it| it.0 == *args).map(|it| &it.1)
+    }
+
+    pub(crate) fn forget_reads(&mut self, is_stale: impl Fn(&Name) -> bool) {
+        self.reads.retain(|tool, _| !is_stale(tool));
+    }
+
+    pub(crate) fn note_answer(&mut self, slot: &Name, key: Name, value: &Value) {
+        self.answers.insert(slot.clone(), (key, value.clone()));
+    }
+
+    pub(crate) fn answer(&self, slot: &str) -> Option<&Value> {
+        self.answers.get(slot).map(|it| &it.1)
+    }
+
+    /// Follows a correction that needs no state to run again.
+    pub(crate) fn amend(&mut self, key: &str, replacement: &Value) {
+        self.answers.values_mut().filter(|it| *it.0 == *key).for_each(|it| it.1 = replacement.clone());
+    }
+}

@@ -1,0 +1,120 @@
+//! The workflow's rules and its tools' limits, enforced whatever was proved of them.
+
+use wf_lang::{ARGS, Arguments, Before, Currency, EvalError, Given, Name, Scope, Target, Tool, Value};
+
+use super::{Fault, View};
+use crate::step::Engine;
+use crate::{Denial, Effect, Ground};
+
+/// What a rule can read: its own names, and those of the session. The flow's names are out of its reach.
+struct RuleView<'a> {
+    view: View<'a>,
+    bound: Vec<(&'a str, Value)>,
+}
+
+impl Scope for RuleView<'_> {
+    fn get(&self, name: &str) -> Option<Value> {
+        match self.bound.iter().find(|it| it.0 == name) {
+            Some((_, value)) => Some(value.clone()),
+            None if matches!(name, "today" | "started") || self.view.workflow.session.contains_key(name) => {
+                self.view.get(name)
+            }
+            None => None,
+        }
+    }
+
+    fn currency(&self) -> Currency {
+        self.view.currency()
+    }
+}
+
+/// A value that is missing breaks a rule. Any other failure is a fault, as it is in every expression.
+fn unless_missing<T>(result: Result<T, EvalError>) -> Result<Option<T>, EvalError> {
+    match result {
+        Err(EvalError::Missing) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+impl Engine<'_> {
+    /// Takes the fallback if a `Never` rule names this.
+    pub(super) fn is_forbidden(&mut self, target: &Target) -> bool {
+        let Some(claim) = self.workflow.rules.forbidding(target) else { return false };
+        self.effects.push(Effect::Denied(Denial { target: claim.name.clone(), ground: Ground::Never }));
+        self.fall_back(None);
+        true
+    }
+
+    /// Takes the fallback unless every rule holds of every call. All are tested before any is made.
+    pub(super) fn breaks_a_rule(&mut self, tool: &Tool, calls: &[Value]) -> Result<bool, Fault> {
+        if !calls.is_empty() && self.is_forbidden(&Target::Tool(tool.name.clone())) {
+            return Ok(true);
+        }
+        let mut broken = Vec::new();
+        for rule in self.workflow.rules.on(&tool.name) {
+            let views = calls.iter().map(|args| self.rule_view(rule, args)).collect::<Result<Vec<_>, _>>()?;
+            for condition in &rule.holds {
+                let holds = views.iter().map(|view| unless_missing(condition.test.holds(view)));
+                let holds = holds.collect::<Result<Vec<_>, _>>();
+                let holds = holds.map_err(|error| Fault(format!("rule \"{}\": {error}", condition.name)))?;
+                broken.extend(holds.iter().any(|it| *it != Some(true)).then(|| condition.name.clone()));
+            }
+        }
+        if broken.is_empty() {
+            return Ok(false);
+        }
+        let denial = |name| Effect::Denied(Denial { target: tool.name.clone(), ground: Ground::Rule(name) });
+        self.effects.extend(broken.into_iter().map(denial));
+        self.fall_back(None);
+        Ok(true)
+    }
+
+    fn rule_view<'a>(&'a self, rule: &'a Before, args: &Value) -> Result<RuleView<'a>, Fault> {
+        let (evidence, frame) = (&self.task()?.place.evidence, self.frame()?);
+        let mut scope = RuleView { view: self.view(), bound: vec![(ARGS, args.clone())] };
+        for (name, given) in &rule.given {
+            let value = match given {
+                Given::Read { tool, args } => {
+                    named_args(self.tool(tool)?, args, &scope)?.and_then(|args| evidence.read(tool, &args).cloned())
+                }
+                Given::Answer(slot) => evidence.answer(slot).cloned(),
+                Given::Consent(party) => {
+                    Some(Value::Bool(frame.consents.iter().any(|it| it.call == frame.state && it.by == *party)))
+                }
+                Given::Value(value) => unless_missing(value.eval(&scope))?,
+            };
+            scope.bound.extend(value.map(|value| (&**name, value)));
+        }
+        Ok(scope)
+    }
+
+    /// Notes a denial if `count` more calls would be beyond the tool's limit.
+    pub(super) fn is_over_limit(&mut self, tool: &Tool, count: usize) -> bool {
+        let made = self.session.calls.get(&tool.name).map_or(0, |made| *made as usize);
+        let Some(limit) = tool.per_session.filter(|limit| count > 0 && made + count > *limit as usize) else {
+            return false;
+        };
+        self.effects.push(Effect::Denied(Denial { target: tool.name.clone(), ground: Ground::Limit(limit) }));
+        true
+    }
+
+    /// Notes what a waiting state took from the user.
+    pub(super) fn note_answer(&mut self, slot: &Name, value: &Value) -> Result<(), Fault> {
+        if self.workflow.rules.names_answer(slot) {
+            let key = self.frame()?.key(slot);
+            self.task_mut()?.place.evidence.note_answer(slot, key, value);
+        }
+        Ok(())
+    }
+}
+
+/// The arguments of a read that a rule names; `None` if no such read can have been made.
+fn named_args(tool: &Tool, args: &Arguments, scope: &dyn Scope) -> Result<Option<Value>, EvalError> {
+    let mut fields = Vec::new();
+    for (name, param) in &tool.params {
+        let given = args.values.iter().find(|it| it.0 == *name).map_or(Ok(Value::None), |it| it.1.eval(scope));
+        let Some(value) = unless_missing(given)?.and_then(|it| param.ty.admit(&it).ok()) else { return Ok(None) };
+        fields.push((name.clone(), value));
+    }
+    Ok(Some(Value::record(fields)))
+}

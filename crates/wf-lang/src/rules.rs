@@ -1,0 +1,84 @@
+//! What a workflow claims of itself. `wf-check` proves these, and the engine enforces them.
+
+use crate::{Arguments, Expr, Name, Party, Span, StateId};
+
+/// The name under which a rule reads its call's arguments.
+pub const ARGS: &str = "args";
+
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Rules {
+    pub before: Vec<Before>,
+    pub reachable: Vec<Claim>,
+    pub never: Vec<Claim>,
+}
+
+/// Conditions on every call of a tool.
+#[derive(Debug)]
+pub struct Before {
+    pub tool: Name,
+    /// Each may read those before it. One that has no value breaks the conditions that read it.
+    pub given: Vec<(Name, Given)>,
+    pub holds: Vec<Condition>,
+}
+
+#[derive(Debug)]
+pub enum Given {
+    /// The task's latest result of this read with these arguments, unless a write has made it stale.
+    Read {
+        tool: Name,
+        args: Arguments,
+    },
+    /// What the task last took from the user for a slot of this name.
+    Answer(Name),
+    /// Whether this party has agreed to the call.
+    Consent(Party),
+    Value(Expr),
+}
+
+#[derive(Debug)]
+pub struct Condition {
+    /// No other condition on the same tool has it.
+    pub name: Name,
+    pub test: Expr,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Claim {
+    pub target: Target,
+    /// The target as it was written.
+    pub name: Name,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// Any call of it.
+    Tool(Name),
+    /// A flow, and one of its states.
+    State(Name, StateId),
+}
+
+impl Rules {
+    pub fn on<'a>(&'a self, tool: &'a str) -> impl Iterator<Item = &'a Before> {
+        self.before.iter().filter(move |rule| *rule.tool == *tool)
+    }
+
+    fn givens(&self) -> impl Iterator<Item = &Given> {
+        self.before.iter().flat_map(|rule| &rule.given).map(|(_, given)| given)
+    }
+
+    /// Whether some rule needs this tool's results kept.
+    pub fn names_read(&self, read: &str) -> bool {
+        self.givens().any(|given| matches!(given, Given::Read { tool, .. } if **tool == *read))
+    }
+
+    pub fn names_answer(&self, slot: &str) -> bool {
+        self.givens().any(|given| matches!(given, Given::Answer(named) if **named == *slot))
+    }
+
+    pub fn forbidding(&self, target: &Target) -> Option<&Claim> {
+        self.never.iter().find(|claim| claim.target == *target)
+    }
+}
