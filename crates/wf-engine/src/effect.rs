@@ -28,6 +28,16 @@ pub enum Effect {
     Reply(Standing),
 }
 
+pub(crate) const RUNAWAY: &str = "the turn took more than";
+
+impl Effect {
+    /// Whether it is the fault of a task that used up the steps of a turn.
+    pub fn is_runaway(&self) -> bool {
+        let is_it = |(_, cause): (&str, &str)| cause.starts_with(RUNAWAY);
+        matches!(self, Effect::Fault(fault) if fault.split_once(": ").is_some_and(is_it))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Call {
     pub tool: Name,

@@ -26,6 +26,7 @@ pub use effect::{Call, Denial, Effect, Ended, Expects, Ground, Kind, OptionView,
 pub use event::{After, Command, Doubt, Event, Fills, Outcome, Reading, Repair, Typed};
 pub use journal::{Divergence, Record, Stamp, Step, replay};
 pub use menu::{Menu, MenuSlot, Question};
+pub use rewind::MAX_ROUNDS;
 pub use session::Session;
 pub use step::{Rejection, Visit, step, step_traced};
 pub use task::{Offer, Offered};

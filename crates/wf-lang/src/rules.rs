@@ -60,6 +60,17 @@ pub enum Target {
     State(Name, StateId),
 }
 
+impl Before {
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let given = self.given.iter().flat_map(|(_, given)| match given {
+            Given::Read { args, .. } => args.values.iter().map(|it| &it.1).collect(),
+            Given::Value(value) => vec![value],
+            Given::Answer(_) | Given::Consent(_) => vec![],
+        });
+        given.chain(self.holds.iter().map(|it| &it.test))
+    }
+}
+
 impl Rules {
     pub fn on<'a>(&'a self, tool: &'a str) -> impl Iterator<Item = &'a Before> {
         self.before.iter().filter(move |rule| *rule.tool == *tool)

@@ -121,6 +121,7 @@ impl<'a> Engine<'a> {
         let task = self.task_mut()?;
         task.stop_repeating();
         task.decisions.clear();
+        task.drop_unheard();
         task.reusable = Trail::default();
         Ok(())
     }

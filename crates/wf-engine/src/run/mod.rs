@@ -14,6 +14,7 @@ use wf_lang::{
     State, Target, Value, Workflow,
 };
 
+use crate::effect::RUNAWAY;
 use crate::rewind::Act;
 use crate::session::Handed;
 use crate::step::Engine;
@@ -95,7 +96,7 @@ impl<'a> Engine<'a> {
         }
         self.session.current.steps += 1;
         if self.session.current.steps > self.workflow.limits.steps {
-            return Err(Fault(format!("the turn took more than {} steps", self.workflow.limits.steps)));
+            return Err(Fault(format!("{RUNAWAY} {} steps", self.workflow.limits.steps)));
         }
         let (state, frame) = (self.state()?, self.frame()?);
         let here = Target::State(frame.flow.clone(), frame.state);

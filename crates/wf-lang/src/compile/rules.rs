@@ -46,21 +46,12 @@ pub(super) fn compile(
     // A call reads what its rules read, so that a stale session value is read again before they are tested.
     for state in flows.values_mut().flat_map(|flow| &mut flow.states) {
         let Action::Call(call) = &state.action else { continue };
-        let read = rules.on(&call.tool).flat_map(expressions).flat_map(Expr::names);
+        let read = rules.on(&call.tool).flat_map(Before::expressions).flat_map(Expr::names);
         state.reads.extend(read.filter(|name| context.session.contains_key(name)));
         state.reads.sort();
         state.reads.dedup();
     }
     rules
-}
-
-fn expressions(rule: &Before) -> impl Iterator<Item = &Expr> {
-    let given = rule.given.iter().flat_map(|(_, given)| match given {
-        Given::Read { args, .. } => args.values.iter().map(|it| &it.1).collect(),
-        Given::Value(value) => vec![value],
-        Given::Answer(_) | Given::Consent(_) => vec![],
-    });
-    given.chain(rule.holds.iter().map(|it| &it.test))
 }
 
 impl<'a> Compiler<'a> {

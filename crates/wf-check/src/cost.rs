@@ -1,0 +1,159 @@
+//! The most calls that one turn can make.
+//!
+//! An `Ask` may be answered already, and a correction runs a task again past its earlier questions. So the only sure
+//! stops are a question after a `Retry` with a shared counter, and consent or a `Listen` after a write.
+
+use petgraph::algo::{is_cyclic_directed, kosaraju_scc};
+use petgraph::graphmap::DiGraphMap;
+use serde::Serialize;
+use wf_engine::MAX_ROUNDS;
+use wf_lang::{Action, Call, Exit, Flow, Form, Name};
+
+use crate::Analysis;
+use crate::paths::Spot;
+
+/// Upper bounds. A retry of a call is not counted as another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Cost {
+    pub model_calls: u64,
+    pub tool_calls: u64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct WorstCase {
+    /// For a turn in which one task runs.
+    pub task: Cost,
+    /// For a turn in which as many tasks run as a session can have.
+    pub turn: Cost,
+    /// As `task`, for each flow that can be reached.
+    pub flows: std::collections::BTreeMap<Name, Cost>,
+}
+
+/// A state, and whether the turn has made a write on the way.
+type Node = (Spot, bool);
+
+/// The calls that a state makes itself.
+type Weight<'a> = &'a dyn Fn(&Action) -> u64;
+
+impl Analysis<'_> {
+    pub fn worst_case(&self) -> WorstCase {
+        let (workflow, steps) = (self.workflow, u64::from(self.workflow.limits.steps));
+        let mut readings = vec![None; workflow.flows.len()];
+        let mut flows = std::collections::BTreeMap::new();
+        for (index, flow) in workflow.flows.values().enumerate() {
+            let refreshes = self.refreshes(flow);
+            let calls = |action: &Action| match action {
+                Action::Call(call) if call.args.each.is_some() => u64::MAX,
+                Action::Call(call) if workflow.tools.get(&call.tool).is_some_and(|it| it.write.is_some()) => {
+                    refreshes.saturating_add(1)
+                }
+                Action::Call(_) => 1,
+                _ => 0,
+            };
+            // What the user said earlier is read again once a list to choose from is there.
+            let choices =
+                |it: &Action| matches!(it, Action::Ask(ask) if matches!(ask.form, Form::Choice { .. })).into();
+            if self.survey.may_reach(Spot { flow: index, state: flow.start }) {
+                let tool_calls = self.most(index, &calls, &mut vec![None; readings.len()]).saturating_add(refreshes);
+                let model_calls = 1 + self.most(index, &choices, &mut readings).min(steps);
+                flows.insert(flow.name.clone(), Cost { model_calls, tool_calls: tool_calls.min(steps) });
+            }
+        }
+        let most = |of: fn(&Cost) -> u64| flows.values().map(of).max().unwrap_or(0);
+        let task = Cost { model_calls: most(|it| it.model_calls).max(1), tool_calls: most(|it| it.tool_calls) };
+        let tasks = u64::from(workflow.limits.tasks);
+        let turn = Cost { model_calls: 1 + (task.model_calls - 1) * tasks, tool_calls: task.tool_calls * tasks };
+        WorstCase { task, turn, flows }
+    }
+
+    /// The calls that it takes to read again every session value that a task of this flow uses.
+    fn refreshes(&self, flow: &Flow) -> u64 {
+        let workflow = self.workflow;
+        let is_read =
+            |name: &Name| workflow.family(&flow.name).flat_map(|it| &it.states).any(|it| it.reads.contains(name));
+        let calls = |name: &Name| {
+            let holds = |call: &Call| {
+                call.into.as_ref() == Some(name) && workflow.tools.get(&call.tool).is_some_and(|it| it.write.is_none())
+            };
+            let sources = Spot::all(workflow).filter_map(|spot| match spot.action(workflow) {
+                Action::Call(call) if holds(call) => Some(if call.args.each.is_some() { u64::MAX } else { 1 }),
+                _ => None,
+            });
+            sources.max().unwrap_or(0)
+        };
+        workflow
+            .session
+            .iter()
+            .filter(|(name, it)| !it.fixed && is_read(name))
+            .map(|it| calls(it.0))
+            .fold(0, u64::saturating_add)
+    }
+
+    /// The heaviest path through a flow, from any state.
+    fn most(&self, flow: usize, weight: Weight<'_>, known: &mut Vec<Option<u64>>) -> u64 {
+        if let Some(most) = known[flow] {
+            return most;
+        }
+        let (graph, mut heaviest) = (self.turn_graph(flow), rustc_hash::FxHashMap::<Node, u64>::default());
+        // Each component comes after all those that it leads to.
+        for nodes in kosaraju_scc(&graph) {
+            let mut own = 0u64;
+            for action in nodes.iter().map(|node| node.0.action(self.workflow)) {
+                own = own.saturating_add(match action {
+                    Action::Run(run) if let Some(callee) = self.workflow.flows.get_index_of(&run.flow) => self
+                        .most(callee, weight, known)
+                        .saturating_mul(if run.args.each.is_some() { u64::MAX } else { 1 }),
+                    other => weight(other),
+                });
+            }
+            let after = nodes.iter().flat_map(|node| graph.neighbors(*node)).filter_map(|it| heaviest.get(&it)).max();
+            let total = own.saturating_mul(self.passes(&graph, &nodes)).saturating_add(after.copied().unwrap_or(0));
+            heaviest.extend(nodes.into_iter().map(|node| (node, total)));
+        }
+        *known[flow].insert(heaviest.into_values().max().unwrap_or(0))
+    }
+
+    fn turn_graph(&self, index: usize) -> DiGraphMap<Node, ()> {
+        let (workflow, flow, mut graph) = (self.workflow, &self.workflow.flows[index], DiGraphMap::new());
+        let spots = flow.states().map(|(state, _)| Spot { flow: index, state }).filter(|it| self.survey.may_reach(*it));
+        for (spot, has_written) in spots.flat_map(|spot| [(spot, false), (spot, true)]) {
+            let (from, action) = (graph.add_node((spot, has_written)), spot.action(workflow));
+            let writes =
+                matches!(action, Action::Call(it) if workflow.tools.get(&it.tool).is_some_and(|it| it.write.is_some()));
+            for (exit, state) in action.exits().into_iter().filter(|it| self.survey.may_take((spot, it.0))) {
+                let to = Spot { state, ..spot };
+                let stops = match (action, to.action(workflow)) {
+                    (Action::Confirm(_) | Action::Approve(_) | Action::Listen(_), _) => has_written,
+                    (Action::Retry(retry), Action::Ask(ask)) if let Form::Value { slot, .. } = &ask.form => {
+                        exit == Exit::Next && retry.counter.is_some() && retry.clear.contains(slot)
+                    }
+                    _ => false,
+                };
+                if !stops {
+                    graph.add_edge(from, (to, has_written || writes), ());
+                }
+            }
+        }
+        graph
+    }
+
+    /// How often one turn can pass each state of a component.
+    fn passes(&self, graph: &DiGraphMap<Node, ()>, nodes: &[Node]) -> u64 {
+        let (mut retries, mut waits, mut free) = (0, 0, DiGraphMap::<Node, ()>::new());
+        let inside: rustc_hash::FxHashSet<Node> = nodes.iter().copied().collect();
+        for from in nodes {
+            let action = from.0.action(self.workflow);
+            for to in graph.neighbors(*from).filter(|to| inside.contains(to)) {
+                match action {
+                    Action::Retry(retry) if retry.exhausted != to.0.state => retries += u64::from(retry.times),
+                    Action::Confirm(_) | Action::Approve(_) | Action::Listen(_) => waits += 1,
+                    _ => _ = free.add_edge(*from, to, ()),
+                }
+            }
+        }
+        let repeated = if waits > 0 { MAX_ROUNDS as u64 + waits } else { 0 };
+        if is_cyclic_directed(&free) { u64::MAX } else { 1 + retries + repeated }
+    }
+}

@@ -1,0 +1,96 @@
+//! `Call`. A tool may give any value of its type, refuse, or fail.
+
+use wf_lang::{Arguments, Call, Declared, Exit, Function, Iteration, Name, Type};
+
+use super::step::{Move, Needs, Scope, Stepper};
+use super::world::Cell;
+use crate::logic::Term;
+
+impl Stepper<'_> {
+    /// A record of the arguments, or with `each` a list of such records.
+    pub(super) fn arguments<'p>(
+        &mut self,
+        mut way: Move,
+        args: &Arguments,
+        params: impl Iterator<Item = (&'p Name, &'p Declared)> + Clone,
+    ) -> Option<(Move, Term)> {
+        let list = args.each.as_ref().map(|list| self.eval(&mut way, list, &Type::List(Type::Unknown.into())));
+        let element = list.map(|list| self.logic.placeholder(list));
+        let (mut fields, mut bounds) = (Vec::new(), Vec::new());
+        for (name, param) in params.clone() {
+            let given = args.values.iter().find(|it| it.0 == *name);
+            let value = match given.map_or(Some(Term::NONE), |it| self.eval_with(&mut way, &it.1, element)) {
+                Some(value) => value,
+                // One symbol could not stand for the values of all the elements.
+                None if list.is_some() => return Some((way, self.fresh(&Type::List(Type::Unknown.into())))),
+                None => self.fresh(&param.ty),
+            };
+            if *self.logic.ty(value) != param.ty {
+                bounds.push(self.logic.within_bounds(value, &param.ty));
+            }
+            fields.push((name.clone(), value));
+        }
+        let (mut all, mut fit) = (self.logic.record(fields), self.logic.and(bounds));
+        if let Some((list, element)) = list.zip(element) {
+            all = self.logic.over(Iteration::Map, list, element, all);
+            fit = self.logic.over(Iteration::All, list, element, fit);
+        }
+        Some((self.given(way, fit)?, all))
+    }
+
+    /// Any one of the records in a list that [`arguments`](Self::arguments) gave, and that it is one.
+    pub(super) fn one_of(&mut self, list: Term) -> (Term, Term) {
+        let is_mapped = matches!(self.logic.head(list), crate::logic::Head::Over(Iteration::Map, _));
+        let source = if is_mapped { self.logic.args(list)[0] } else { list };
+        let element = self.fresh(&crate::logic::element_of(self.logic.ty(source)));
+        let is_element = self.logic.contains(source, element);
+        (if is_mapped { self.logic.open(list, element) } else { element }, is_element)
+    }
+
+    pub(super) fn call(&mut self, way: Move, call: &Call) {
+        let (Some(tool), Some(spot)) = (self.workflow.tools.get(&call.tool), self.spot()) else { return };
+        let Some((way, args)) = self.arguments(way, &call.args, tool.params.iter()) else { return };
+        let is_each = call.args.each.is_some();
+        let Some(mut way) = self.test_rules(way, spot, tool, args, is_each) else { return };
+        self.forget_today(&mut way);
+        if let Some(write) = &tool.write {
+            let depth = way.world.depth();
+            way.world
+                .cells
+                .retain(|cell, _| !matches!(cell, Cell::Agreed(at, call, _) if (*at, *call) == (depth, spot.state)));
+            way.world.reads.retain(|read, _| !write.makes_stale(read));
+            self.raise_barrier(&mut way);
+        } else if is_each {
+            way.world.reads.remove(&tool.name);
+        }
+        let is_none_made = if is_each { self.logic.is_empty(args) } else { Term::FALSE };
+        let is_any_made = self.logic.not(is_none_made);
+        let stopped = self.given(way.clone(), is_any_made);
+        [Exit::Refused, Exit::Failed].into_iter().for_each(|exit| self.take(stopped.clone(), exit));
+
+        let ty = tool.returns.as_ref().map_or(Type::Optional(Type::Never.into()), |returns| returns.ty.clone());
+        let result = self.fresh(&if is_each { Type::List(ty.into()) } else { ty });
+        way.needs = if is_each { Needs::Results(result) } else { Needs::Result(result) };
+        if is_each {
+            let [results, calls] = [result, args].map(|list| self.logic.call(Function::Len, &[list]));
+            let is_one_each = self.logic.equal(results, calls);
+            self.suppose(&mut way, is_one_each);
+        } else if self.workflow.rules.names_read(&tool.name) {
+            let args = tool.params.keys().map(|name| self.logic.field(args, name)).collect();
+            way.world.note_read(&tool.name, args, result);
+        }
+        let mut done = match &call.into {
+            Some(name) => self.store(way, name, result, tool.write.is_some()),
+            None => Some(way),
+        };
+        if let (Scope::OnePath, Some((flow, args))) = (self.scope, &call.undo) {
+            let params = self.workflow.flows.get(flow).into_iter().flat_map(|flow| &flow.params);
+            done = done.and_then(|way| self.arguments(way, args, params)).map(|(mut way, args)| {
+                way.world.cells.retain(|cell, _| !matches!(cell, Cell::Undo(_)));
+                way.world.set(Cell::Undo(flow.clone()), args);
+                way
+            });
+        }
+        self.take(done, Exit::Next);
+    }
+}
