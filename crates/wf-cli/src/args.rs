@@ -21,6 +21,8 @@ pub(crate) enum Command {
     Run(Run),
     /// Report every error in a workflow
     Check(Check),
+    /// Draw a workflow as SVG, DOT or Mermaid
+    Graph(Graph),
     /// List sessions, the most recently active first
     Sessions(Sessions),
     /// Print a session's turns
@@ -90,6 +92,31 @@ pub(crate) struct Check {
     /// Print a line of JSON for each file
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Graph {
+    #[arg(value_name = "FILE")]
+    pub file: PathBuf,
+    /// Draw only this flow; may be repeated [default: every flow]
+    #[arg(long = "flow", value_name = "NAME")]
+    pub flows: Vec<String>,
+    /// What to write [default: by the output's extension, otherwise svg]
+    #[arg(long)]
+    pub format: Option<GraphFormat>,
+    /// The file to write [default: stdout]
+    #[arg(long, short, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// Also draw the ways out that every question and call has by default
+    #[arg(long)]
+    pub all: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum GraphFormat {
+    Svg,
+    Dot,
+    Mermaid,
 }
 
 /// What every command that reports on a data folder takes.

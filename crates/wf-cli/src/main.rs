@@ -3,6 +3,7 @@
 mod args;
 mod check;
 mod control;
+mod graph;
 mod link;
 mod operate;
 mod print;
@@ -57,6 +58,7 @@ async fn dispatch(command: Command) -> Result<(), Stop> {
     match command {
         Command::Run(args) => run::run(args).await,
         Command::Check(args) => check::check(&args),
+        Command::Graph(args) => graph::graph(&args),
         Command::Sessions(args) => operate::sessions(args).await,
         Command::Show(args) => operate::show(args).await,
         Command::Replay(args) => operate::replay(args).await,
