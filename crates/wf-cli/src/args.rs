@@ -19,7 +19,7 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Run a worker with an HTTP API, and on a terminal a chat prompt
     Run(Run),
-    /// Report every error in a workflow
+    /// Report every error in a workflow, and prove its rules
     Check(Check),
     /// Draw a workflow as SVG, DOT or Mermaid
     Graph(Graph),
@@ -89,6 +89,12 @@ pub(crate) enum ModelSpec {
 pub(crate) struct Check {
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub strict: bool,
+    /// Write the conversations that refute rules to a new script, such as refund/found.test.txt
+    #[arg(long, value_name = "PATH")]
+    pub save: Option<PathBuf>,
     /// Print a line of JSON for each file
     #[arg(long)]
     pub json: bool,

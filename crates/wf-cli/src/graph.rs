@@ -1,13 +1,12 @@
 //! `wf graph`: a workflow's picture, to stdout or a file.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use wf_graph::{Detail, Format};
-use wf_lang::{Exit, Flow, StateId, Workflow, suggest};
+use wf_lang::{Flow, Workflow, suggest};
 use wf_runtime::{LoadFailure, load_workflow};
 
 use crate::args::{self, GraphFormat};
@@ -23,7 +22,11 @@ pub(crate) fn graph(args: &args::Graph) -> Result<(), Stop> {
     })?;
     let flows = chosen_flows(&workflow, &args.flows)?;
     let detail = if args.all { Detail::All } else { Detail::Policy };
-    let picture = wf_graph::draw(&workflow, &flows, format(args), detail, &unreachable(&workflow));
+    let analysis = wf_check::Analysis::of(&workflow);
+    // A failing expression takes the fallback without an edge.
+    let is_unreachable =
+        |flow: &Flow, state, exit| state != flow.fallback && analysis.is_unreachable(&flow.name, state, exit);
+    let picture = wf_graph::draw(&workflow, &flows, format(args), detail, &is_unreachable);
     let Some(path) = &args.output else {
         let mut stdout = io::stdout();
         return match stdout.write_all(picture.as_bytes()).and_then(|()| stdout.flush()) {
@@ -39,22 +42,6 @@ pub(crate) fn graph(args: &args::Graph) -> Result<(), Stop> {
         replace(path, picture.as_bytes())
     };
     written.map_err(|error| Stop::Failed(format!("cannot write {}: {error}", path.display())))
-}
-
-/// The states that no path of edges leads to, and their edges. Guards are not read.
-fn unreachable(workflow: &Workflow) -> impl Fn(&Flow, StateId, Option<Exit>) -> bool {
-    let mut reached = BTreeMap::<_, BTreeSet<_>>::new();
-    for flow in workflow.flows.values() {
-        let seen = reached.entry(&flow.name).or_default();
-        // A failing expression takes the fallback without an edge.
-        let mut waiting = vec![flow.start, flow.fallback];
-        while let Some(id) = waiting.pop() {
-            if let Some(state) = flow.state(id).filter(|_| seen.insert(id)) {
-                waiting.extend(state.action.exits().into_iter().map(|(_, target)| target));
-            }
-        }
-    }
-    move |flow, state, _| reached.get(&flow.name).is_some_and(|seen| !seen.contains(&state))
 }
 
 fn chosen_flows<'a>(workflow: &'a Workflow, names: &[String]) -> Result<Vec<&'a Flow>, Stop> {

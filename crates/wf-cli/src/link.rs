@@ -14,7 +14,7 @@ use wf_lang::Json;
 use wf_runtime::{Builder, Code, Error, StartError, Worker};
 use wf_server::Access;
 
-use crate::{Stop, control};
+use crate::{Stop, control, print};
 
 /// How long to wait for a folder that is held by a command, or by a worker that is starting or stopping.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -32,6 +32,12 @@ impl Link {
             match builder.clone().start().await {
                 Ok(worker) => return Ok(Self::Local(worker)),
                 Err(StartError::InUse(_)) if began.elapsed() < PATIENCE => {}
+                Err(refuted @ StartError::Refuted { .. }) => {
+                    print::err(&print::plain(&format!(
+                        "error: {refuted}\n`wf check` shows a conversation that breaks it"
+                    )));
+                    return Err(Stop::Finding);
+                }
                 Err(error) => return Err(error.into()),
             }
             let socket = control::socket_of(data);

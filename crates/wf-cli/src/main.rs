@@ -9,7 +9,7 @@ mod operate;
 mod print;
 mod run;
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -65,6 +65,16 @@ async fn dispatch(command: Command) -> Result<(), Stop> {
         Command::Approve(args) => operate::approve(args).await,
         Command::Resolve(args) => operate::resolve(args).await,
     }
+}
+
+/// Writes a new script. One that exists may hold tests that somebody wrote, so it is never replaced.
+fn save_tests(path: &std::path::Path, tests: &[String]) -> Result<(), Stop> {
+    let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+    let file = folder.and_then(|()| std::fs::File::create_new(path));
+    let written = file.and_then(|mut file| writeln!(file, "{}", tests.join("\n\n")));
+    written.map_err(|error| Stop::Failed(format!("cannot save to {}: {error}", path.display())))?;
+    print::err(&print::plain(&format!("saved {} to {}", print::count(tests.len(), "test"), path.display())));
+    Ok(())
 }
 
 fn use_colour(stream: &impl IsTerminal) -> bool {

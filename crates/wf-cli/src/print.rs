@@ -36,6 +36,12 @@ pub(crate) fn json(value: &impl serde::Serialize) -> serde_json::Result<String> 
     Ok(escaped(serde_json::to_string(value)?, |c| format!("\\u{:04x}", u32::from(c))))
 }
 
+/// The line of JSON for a workflow that does not load.
+pub(crate) fn invalid(file: &std::path::Path, error: &wf_lang::LoadError) -> serde_json::Result<String> {
+    let file = file.display().to_string();
+    json(&serde_json::json!({"file": file, "ok": false, "diagnostics": error.diagnostics, "omitted": error.omitted}))
+}
+
 /// As one word of a command that is to be pasted into a shell.
 pub(crate) fn shell_word(text: &str) -> String {
     let is_safe = text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:@".contains(c));

@@ -72,6 +72,10 @@ impl Before {
 }
 
 impl Rules {
+    pub fn is_empty(&self) -> bool {
+        self.before.is_empty() && self.reachable.is_empty() && self.never.is_empty()
+    }
+
     pub fn on<'a>(&'a self, tool: &'a str) -> impl Iterator<Item = &'a Before> {
         self.before.iter().filter(move |rule| *rule.tool == *tool)
     }

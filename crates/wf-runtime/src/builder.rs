@@ -3,6 +3,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use wf_check::{Analysis, Verdict};
 use wf_engine::{Call, Outcome, Turn};
 use wf_lang::Workflow;
 use wf_model::{Model, Reader};
@@ -21,12 +22,31 @@ pub const JOURNAL_FILE: &str = "journal.redb";
 pub enum StartError {
     #[error("the data folder {} is in use by another process", .0.display())]
     InUse(PathBuf),
+    #[error("the workflow `{workflow}` breaks its own rules: {}", rules.join("; "))]
+    Refuted { workflow: String, rules: Vec<String> },
     #[error("{0}")]
     Failed(String),
 }
 
 fn failed(cause: impl ToString) -> StartError {
     StartError::Failed(cause.to_string())
+}
+
+/// Refuses a workflow with a refuted rule, and warns of each that is unknown.
+fn prove(workflow: &Workflow) -> Result<(), StartError> {
+    let mut rules = Vec::new();
+    for rule in Analysis::of(workflow).rules() {
+        match rule.verdict {
+            Verdict::Proved => {}
+            Verdict::Refuted => rules.push(rule.to_string()),
+            Verdict::Unknown => tracing::warn!(
+                workflow = &*workflow.name,
+                rule = rule.to_string(),
+                "a rule is not proved; see `wf check`"
+            ),
+        }
+    }
+    if rules.is_empty() { Ok(()) } else { Err(StartError::Refuted { workflow: workflow.name.to_string(), rules }) }
 }
 
 #[derive(Clone)]
@@ -96,7 +116,7 @@ impl Builder {
         Self { timers: false, ..self }
     }
 
-    /// Opens the journal, creates the databases, and takes up what was in progress.
+    /// Proves the rules, opens the journal, creates the databases, and takes up what was in progress.
     pub async fn start(self) -> Result<Worker, StartError> {
         let Self { data, workflows, model, tools_at, handlers, announce, max_message_bytes, timers } = self;
         if let Some((_, twice)) = workflows
@@ -105,6 +125,9 @@ impl Builder {
             .find(|(index, it)| workflows[..*index].iter().any(|other| other.name == it.name))
         {
             return Err(failed(format_args!("two workflows are named `{}`", twice.name)));
+        }
+        for workflow in workflows.iter().filter(|it| !it.rules.is_empty()).cloned() {
+            tokio::task::spawn_blocking(move || prove(&workflow)).await.map_err(failed)??;
         }
         let tools = Toolbox::new(data.clone(), tools_at.as_deref(), handlers).map_err(failed)?;
         // Only its owner's, because it holds what customers said.
