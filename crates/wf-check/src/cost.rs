@@ -18,6 +18,8 @@ use crate::paths::Spot;
 pub struct Cost {
     pub model_calls: u64,
     pub tool_calls: u64,
+    /// Only `limits.steps` bounds it: calls are made for each element of a list, or in a loop with no `Retry`.
+    pub is_step_limit: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -57,14 +59,18 @@ impl Analysis<'_> {
                 |it: &Action| matches!(it, Action::Ask(ask) if matches!(ask.form, Form::Choice { .. })).into();
             if self.survey.may_reach(Spot { flow: index, state: flow.start }) {
                 let tool_calls = self.most(index, &calls, &mut vec![None; readings.len()]).saturating_add(refreshes);
-                let model_calls = 1 + self.most(index, &choices, &mut readings).min(steps);
-                flows.insert(flow.name.clone(), Cost { model_calls, tool_calls: tool_calls.min(steps) });
+                let more_readings = self.most(index, &choices, &mut readings);
+                let (model_calls, is_step_limit) =
+                    (1 + more_readings.min(steps), tool_calls.max(more_readings) >= steps);
+                flows.insert(flow.name.clone(), Cost { model_calls, tool_calls: tool_calls.min(steps), is_step_limit });
             }
         }
         let most = |of: fn(&Cost) -> u64| flows.values().map(of).max().unwrap_or(0);
-        let task = Cost { model_calls: most(|it| it.model_calls).max(1), tool_calls: most(|it| it.tool_calls) };
+        let (model_calls, tool_calls) = (most(|it| it.model_calls).max(1), most(|it| it.tool_calls));
+        let task = Cost { model_calls, tool_calls, is_step_limit: flows.values().any(|it| it.is_step_limit) };
         let tasks = u64::from(workflow.limits.tasks);
-        let turn = Cost { model_calls: 1 + (task.model_calls - 1) * tasks, tool_calls: task.tool_calls * tasks };
+        let turn =
+            Cost { model_calls: 1 + (task.model_calls - 1) * tasks, tool_calls: task.tool_calls * tasks, ..task };
         WorstCase { task, turn, flows }
     }
 

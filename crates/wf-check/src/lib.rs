@@ -10,6 +10,8 @@ mod findings;
 mod logic;
 mod paths;
 mod play;
+#[cfg(test)]
+mod soundness;
 mod values;
 mod verdicts;
 

@@ -109,11 +109,13 @@ impl<'a> Checked<'a> {
         for rule in &self.rules {
             let _ = writeln!(text, "{:<9}{}", rule.verdict, print::plain(&rule.to_string()).replace('\n', " "));
         }
-        let WorstCase { task, turn, .. } = self.worst_case;
-        let _ = writeln!(text, "at most {} in a turn", calls(task));
+        let WorstCase { task, turn, flows, .. } = &self.worst_case;
+        let _ = writeln!(text, "worst turn: {}", calls(*task));
         if turn != task {
-            text.pop();
-            let _ = writeln!(text, "; {} if {} tasks run in it", calls(turn), self.workflow.limits.tasks);
+            let _ = writeln!(text, "            {} if {} tasks run in it", calls(*turn), self.workflow.limits.tasks);
+        }
+        for (flow, _) in flows.iter().filter(|it| it.1.is_step_limit) {
+            let _ = writeln!(text, "            only the limit on steps bounds `{flow}`");
         }
         text + &self.summary(is_ok)
     }

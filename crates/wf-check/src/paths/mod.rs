@@ -20,6 +20,8 @@ mod world;
 pub(crate) use live::deciding;
 pub(crate) use plan::{Plan, Step, Supply};
 pub(crate) use search::{Goal, search};
+#[cfg(test)]
+pub(crate) use survey::survey_at;
 pub(crate) use survey::{Survey, survey};
 
 use wf_lang::{Exit, StateId};

@@ -25,9 +25,11 @@ const MAX_SHRINKS: usize = 4_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Campaign {
-    cases: u32,
-    seed: u64,
-    pub(super) engine: Engine,
+    pub(crate) cases: u32,
+    pub(crate) seed: u64,
+    pub(crate) engine: Engine,
+    /// A turn that runs out of steps is no failure.
+    pub(crate) allows_runaways: bool,
 }
 
 impl Default for Campaign {
@@ -40,7 +42,7 @@ impl Campaign {
     pub const DEFAULT_CASES: u32 = 2_000;
 
     pub const fn new() -> Self {
-        Self { cases: Self::DEFAULT_CASES, seed: 0, engine: wf_engine::step_traced }
+        Self { cases: Self::DEFAULT_CASES, seed: 0, engine: wf_engine::step_traced, allows_runaways: false }
     }
 
     /// How many random conversations to have.
@@ -226,7 +228,7 @@ impl<'a> Table<'a> {
 
     fn player<'v>(&'v self, values: &'v mut Values, is_watched: bool) -> Player<'v, 'v> {
         values.start_over();
-        let promises = is_watched.then(|| Promises::new(self.analysis, self.worst_case));
+        let promises = is_watched.then(|| Promises::new(self.analysis, self.worst_case, self.campaign.allows_runaways));
         Player::new(self.analysis.workflow, self.campaign.engine, values, self.pool.clone(), promises)
     }
 

@@ -14,7 +14,7 @@ use super::tools::Tools;
 use crate::paths::{Plan, Spot, Supply};
 use crate::values::{Dice, FIRST_DAY, Pool, Values};
 
-pub(super) type Engine = fn(&Workflow, &mut Session, &Event, &mut Vec<Visit>) -> Result<Vec<Effect>, Rejection>;
+pub(crate) type Engine = fn(&Workflow, &mut Session, &Event, &mut Vec<Visit>) -> Result<Vec<Effect>, Rejection>;
 
 /// Plays a plan from the start of a session, until it is through or the engine goes another way.
 pub(crate) fn follow<'a>(workflow: &'a Workflow, plan: &'a Plan) -> Played<'a> {

@@ -13,6 +13,7 @@ pub(super) struct Promises<'a> {
     analysis: &'a Analysis<'a>,
     /// For one task.
     worst_case: Cost,
+    allows_runaways: bool,
     /// The first thing that went wrong.
     pub(super) broken: Option<String>,
     /// Calls that were completed, and changed something.
@@ -32,9 +33,23 @@ pub(super) struct Promises<'a> {
 }
 
 impl<'a> Promises<'a> {
-    pub(super) fn new(analysis: &'a Analysis<'a>, worst_case: Cost) -> Self {
+    pub(super) fn new(analysis: &'a Analysis<'a>, worst_case: Cost, allows_runaways: bool) -> Self {
         let (broken, writes, faults, agreed, offered, keys, calls, attempt, this_turn, ended) = Default::default();
-        Self { analysis, worst_case, broken, writes, faults, agreed, offered, keys, calls, attempt, this_turn, ended }
+        Self {
+            analysis,
+            worst_case,
+            allows_runaways,
+            broken,
+            writes,
+            faults,
+            agreed,
+            offered,
+            keys,
+            calls,
+            attempt,
+            this_turn,
+            ended,
+        }
     }
 
     fn require(&mut self, holds: bool, otherwise: impl FnOnce() -> String) {
@@ -102,7 +117,7 @@ impl<'a> Promises<'a> {
         let is_silent = matches!(event, Event::Open { .. } | Event::Clock(..) | Event::Adopt);
         let goes_on = matches!(effects.last(), Some(Effect::Reply(_) | Effect::Call(_) | Effect::Understand));
         self.require(is_silent || goes_on, || "a turn stopped with no reply".into());
-        let (Cost { model_calls, tool_calls }, most) = (self.this_turn, self.worst_case);
+        let (Cost { model_calls, tool_calls, .. }, most) = (self.this_turn, self.worst_case);
         let tasks = 1 + self.ended;
         self.require(model_calls <= 1 + tasks * (most.model_calls - 1) && tool_calls <= tasks * most.tool_calls, || {
             format!("a turn made {model_calls} model calls and {tool_calls} tool calls, which is more than its worst case")
@@ -131,7 +146,7 @@ impl<'a> Promises<'a> {
             Effect::Denied(denial @ Denial { ground: Ground::Rule(_) | Ground::Never, .. }) => {
                 self.require(false, || denial.to_string());
             }
-            Effect::Fault(fault) if effect.is_runaway() => self.require(false, || fault.clone()),
+            Effect::Fault(fault) if effect.is_runaway() => self.require(self.allows_runaways, || fault.clone()),
             // A hostile reading is meant to be dropped.
             Effect::Fault(fault) if fault.starts_with("a command was dropped") => {}
             Effect::Fault(fault) => _ = self.faults.insert(fault.split(", found ").next().unwrap_or(fault).to_owned()),

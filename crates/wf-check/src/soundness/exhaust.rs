@@ -1,0 +1,133 @@
+//! Every run of one task of a generated program, on the real engine: each answer, decision and tool result.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+use serde_json::json;
+use wf_engine::{
+    Command, Denial, Effect, Event, Ground, Kind, Outcome, Reading, Repair, Session, Standing, Typed, Visit,
+    step_traced,
+};
+use wf_lang::{Action, Json, Name, Workflow};
+
+/// Beyond this many, the execution is not exhaustive. What it did is still checked.
+const MAX_EVENTS: usize = 1_500;
+
+#[derive(Default)]
+pub(super) struct Happened {
+    pub(super) visits: BTreeSet<Visit>,
+    /// Tools and conditions.
+    pub(super) broken: BTreeSet<(Name, Name)>,
+    pub(super) writes: u64,
+    pub(super) is_complete: bool,
+}
+
+fn typed(commands: Vec<Command>, confirm: Option<bool>) -> Event {
+    Event::Typed(Typed { commands, confirm, ..Typed::default() })
+}
+
+fn items() -> impl Iterator<Item = Json> + Clone {
+    (0..6).map(|at| json!({"id": at / 2, "ok": at % 2 == 0}))
+}
+
+/// Lists have up to two elements. The other types have no more values than these.
+fn outcomes(tool: &str) -> Vec<Event> {
+    let pairs = items().flat_map(|first| items().map(move |second| json!([first, second])));
+    let results = match tool {
+        "look" => items().collect(),
+        "list" => [json!([])].into_iter().chain(items().map(|it| json!([it]))).chain(pairs).collect(),
+        _ => vec![Json::Null],
+    };
+    let failures = [Outcome::Refused(String::new()), Outcome::Failed(String::new())];
+    results.into_iter().map(Outcome::Ok).chain(failures).map(Event::Outcome).collect()
+}
+
+fn inputs(workflow: &Workflow, session: &Session, standing: &Standing) -> Vec<Event> {
+    let Some((flow, state)) = standing.flow.as_ref().zip(standing.state.as_ref()) else { return vec![] };
+    let state = workflow.flows[flow].states.iter().find(|it| it.name == *state).unwrap();
+    let fill = |slot: &str, value: Json| Command::Fill { slot: slot.into(), value };
+    let each = |slot: &'static str| (0..3).map(move |value| fill(slot, json!(value)));
+    let unclear = Event::Message { text: "?".into(), after: None, facts: [].into() };
+    let expects = &standing.expects;
+    let commands: Vec<Vec<Command>> = match (expects.kind, &state.action) {
+        (Kind::Approval, _) => {
+            let request = expects.request.clone().unwrap();
+            let decided =
+                |approve| Event::Approval { request: request.clone(), approve, by: String::new(), note: None };
+            return vec![
+                decided(true),
+                decided(false),
+                Event::Clock(session.deadline().unwrap(), jiff::civil::Date::ZERO),
+            ];
+        }
+        (Kind::Confirm, _) => return vec![typed(vec![], Some(true)), typed(vec![], Some(false)), unclear],
+        (_, Action::Listen(_)) => {
+            let both = each("y").flat_map(|y| each("x").map(move |x| vec![y.clone(), x]));
+            each("x").chain(each("y")).chain([Command::Label("on".into())]).map(|it| vec![it]).chain(both).collect()
+        }
+        (Kind::Slot, _) => {
+            let chosen = expects.options.iter().map(|it| fill("pick", it.value.clone()));
+            let slots = ["x", "y"]
+                .into_iter()
+                .filter(|slot| matches!(&state.action, Action::Ask(it) if it.form.asks_for(slot)));
+            slots.flat_map(each).chain(chosen).chain([Command::Repair(Repair::Skip)]).map(|it| vec![it]).collect()
+        }
+        _ => return vec![],
+    };
+    commands.into_iter().map(|commands| typed(commands, None)).chain([unclear]).collect()
+}
+
+/// What a session's future depends on, when no answer is corrected.
+fn essence(session: &Session) -> String {
+    let mut all = json!(session);
+    let task = all["tasks"][0].take();
+    let parts =
+        [&task["place"]["frames"], &task["place"]["evidence"], &task["counters"], &task["answers"], &task["early"]];
+    json!([parts, all["values"], all["counters"]]).to_string()
+}
+
+pub(super) fn run(workflow: &Workflow) -> Happened {
+    let (mut happened, mut seen, mut visits) = (Happened::default(), FxHashSet::default(), Vec::new());
+    let mut opened = Session::default();
+    step_traced(workflow, &mut opened, &Event::Open { nonce: "n".into() }, &mut visits).unwrap();
+    let mut starts = vec![json!({})];
+    let given = workflow.flows["main"].params.keys().chain(workflow.session.keys().filter(|it| &***it != "held"));
+    for name in given {
+        let with = |facts: &Json, value: i64| {
+            let mut facts = facts.clone();
+            facts[&**name] = if &**name == "f" && value == 0 { Json::Null } else { json!(value) };
+            facts
+        };
+        starts = starts.iter().flat_map(|facts| (0..3).map(|value| with(facts, value))).collect();
+    }
+    let start = |facts: Json| {
+        let commands = vec![Command::Start { flow: "main".into(), fill: [].into(), another: false }];
+        let facts = serde_json::from_value(facts).unwrap();
+        (opened.clone(), Event::Typed(Typed { commands, facts, backend: true, ..Typed::default() }))
+    };
+    let mut open: std::collections::VecDeque<_> = starts.into_iter().map(start).collect();
+    for _ in 0..MAX_EVENTS {
+        let Some((mut session, event)) = open.pop_front() else { break };
+        let effects = step_traced(workflow, &mut session, &event, &mut visits).unwrap();
+        happened.visits.extend(visits.drain(..));
+        for effect in &effects {
+            if let Effect::Denied(Denial { target, ground: Ground::Rule(name) }) = effect {
+                happened.broken.insert((target.clone(), name.clone()));
+            }
+        }
+        let next = match effects.last() {
+            None => vec![Event::Deadline],
+            Some(Effect::Understand) => vec![Event::Reading(Reading::default())],
+            Some(Effect::Reply(standing)) if standing.flow.is_none() => vec![],
+            Some(_) if !seen.insert(essence(&session)) => vec![],
+            Some(Effect::Call(call)) => {
+                happened.writes += u64::from(&*call.tool == "pay");
+                outcomes(&call.tool)
+            }
+            Some(Effect::Reply(standing)) => inputs(workflow, &session, standing),
+            Some(other) => panic!("a step ended with {other:?}"),
+        };
+        open.extend(next.into_iter().map(|event| (session.clone(), event)));
+    }
+    Happened { is_complete: open.is_empty(), ..happened }
+}
