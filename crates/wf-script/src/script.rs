@@ -165,6 +165,12 @@ pub(crate) enum Expectation {
     InputRefused(String),
 }
 
+impl Expectation {
+    pub(crate) fn is_about_whole_test(&self) -> bool {
+        matches!(self, Self::NotCalled(_, Extent::Test) | Self::DoesNotMention(_, Extent::Test))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Extent {
     Exchange,

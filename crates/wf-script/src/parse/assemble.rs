@@ -10,6 +10,8 @@ use crate::{Script, SyntaxError, Test};
 const MAX_TESTS: usize = 1_000;
 /// Lines for one input: its details and expectations are compared with each other.
 const MAX_LINES_PER_INPUT: usize = 10_000;
+/// Each is compared with all that happened in its test.
+const MAX_NEVER_LINES: usize = 100;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Previous {
@@ -24,6 +26,7 @@ pub(super) struct Assembly {
     /// Those that wait for the next input.
     stubs: Vec<Stub>,
     previous: Previous,
+    never_lines: usize,
     /// A line of this test could not be read, so what seems out of place after it may well not be.
     is_broken: bool,
     errors: Vec<SyntaxError>,
@@ -32,7 +35,15 @@ pub(super) struct Assembly {
 impl Assembly {
     pub(super) fn new(file: &str) -> Self {
         let shared = Arc::new(Shared { file: file.to_owned(), ..Shared::default() });
-        Self { shared, tests: vec![], stubs: vec![], previous: Previous::Other, is_broken: false, errors: vec![] }
+        Self {
+            shared,
+            tests: vec![],
+            stubs: vec![],
+            previous: Previous::Other,
+            never_lines: 0,
+            is_broken: false,
+            errors: vec![],
+        }
     }
 
     pub(super) fn add_broken(&mut self, line: usize, message: String) {
@@ -89,7 +100,7 @@ impl Assembly {
             }
             (None, None) => {}
         }
-        self.is_broken = false;
+        (self.is_broken, self.never_lines) = (false, 0);
     }
 
     fn begin_test(&mut self, line: usize, name: String) -> Result<(), String> {
@@ -158,6 +169,10 @@ impl Assembly {
                     matches!(exchange.checks.last(), Some(Check { expectation: Expectation::Ended { .. }, .. }));
                 if matches!(expectation, Expectation::Result(_)) && !follows_ending {
                     return Err("this belongs right below an `ended:` line".into());
+                }
+                self.never_lines += usize::from(expectation.is_about_whole_test());
+                if self.never_lines > MAX_NEVER_LINES && expectation.is_about_whole_test() {
+                    return Err(format!("a test holds at most {MAX_NEVER_LINES} lines with `never`"));
                 }
                 exchange.checks.push(Check { line: number, source, expectation });
             }

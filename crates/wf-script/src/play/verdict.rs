@@ -7,7 +7,7 @@ use wf_engine::{Call, Denial, Effect, Ground, Step};
 use super::Checked;
 use crate::Failure;
 use crate::meaning::Context;
-use crate::script::{Check, Exchange, Expectation, Extent};
+use crate::script::{Check, Exchange, Expectation};
 use crate::text::{folded, mentions, quoted};
 use crate::wording::ground;
 
@@ -78,7 +78,7 @@ impl<'a> Happened<'a> {
             match &check.expectation {
                 Expectation::Says(_) if first_says == Some(index) => self.check_whole_reply(checks)?,
                 Expectation::Called(_) if missing.contains(&check.line) => return Err(self.unmet(check)),
-                Expectation::NotCalled(_, Extent::Test) | Expectation::DoesNotMention(_, Extent::Test) => {}
+                later if later.is_about_whole_test() => {}
                 _ => self.check_one(check, checks[..index].last())?,
             }
         }
@@ -94,12 +94,7 @@ impl<'a> Happened<'a> {
     }
 
     pub(super) fn check_what_never_happens(&self, checks: &[Check]) -> Checked {
-        checks.iter().try_for_each(|check| match check.expectation {
-            Expectation::NotCalled(_, Extent::Test) | Expectation::DoesNotMention(_, Extent::Test) => {
-                self.check_one(check, None)
-            }
-            _ => Ok(()),
-        })
+        checks.iter().filter(|it| it.expectation.is_about_whole_test()).try_for_each(|it| self.check_one(it, None))
     }
 
     fn check_surprises(&self, exchange: &Exchange) -> Checked {

@@ -77,7 +77,7 @@ fn every_mistake_is_reported_at_once() {
 
 #[test]
 fn a_file_that_is_wrong_as_a_whole_says_so() {
-    let cases: [(Vec<u8>, &str); 9] = [
+    let cases: [(Vec<u8>, &str); 10] = [
         (b"test: a\nuser: caf\xe9".into(), "not UTF-8"),
         (b"t\0e\0s\0t\0".into(), "not UTF-8"),
         (b"# only a comment".into(), "has no test"),
@@ -86,6 +86,7 @@ fn a_file_that_is_wrong_as_a_whole_says_so() {
         (b"test: a\nonly the rules are on trial\ncancel\nat: nowhere".into(), "nothing else is checked"),
         (format!("test: a\nfill: a = {}", "[".repeat(100_000)).into(), "nested more than"),
         ((0..1_001).map(|it| format!("test: {it}\n")).collect::<String>().into(), "at most 1000 tests"),
+        (format!("test: a\ncancel{}", "\nnever called: x".repeat(101)).into(), "at most 100 lines"),
         (vec![b'#'; MAX_SCRIPT_BYTES + 1], "larger than 4 MiB"),
     ];
     for (bytes, cause) in cases {
