@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use wf_runtime::Model;
 
 /// Runs workflows: state graphs in which a model only fills typed slots, and the graph decides the rest.
 ///
-/// Exit status: 0 fine, 1 a finding (an invalid workflow, a replay that differs), 2 could not run.
+/// Exit status: 0 fine, 1 a finding (an invalid workflow, a failed test, a replay that differs), 2 could not run.
 #[derive(Parser)]
 #[command(name = "wf", version)]
 pub(crate) struct Cli {
@@ -21,6 +22,8 @@ pub(crate) enum Command {
     Run(Run),
     /// Report every error in a workflow
     Check(Check),
+    /// Run a workflow's scripted conversations, with stubs for its tools
+    Test(Test),
     /// List sessions, the most recently active first
     Sessions(Sessions),
     /// Print a session's turns
@@ -61,18 +64,36 @@ pub(crate) struct Run {
     /// The address of the HTTP API [default: 127.0.0.1:7700; none with --json or --say]
     #[arg(long, env = "WF_LISTEN", value_name = "ADDR")]
     pub listen: Option<String>,
-    /// What reads free text
-    #[arg(long, env = "WF_MODEL", default_value = "embedded", value_name = "SPEC")]
-    pub model: ModelSpec,
-    /// The folder that holds, or is to hold, the embedded model [default: in the user's cache]
-    #[arg(long, env = "WF_MODEL_DIR", value_name = "DIR")]
-    pub model_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub reader: Reader,
     /// Send the workflow's tools to POST URL/TOOL_NAME
     #[arg(long, env = "WF_TOOLS_AT", value_name = "URL", hide_env_values = true)]
     pub tools_at: Option<String>,
     /// The longest message, in bytes
     #[arg(long, env = "WF_MAX_MESSAGE", value_name = "BYTES", default_value_t = wf_runtime::DEFAULT_MAX_MESSAGE_BYTES as u32, value_parser = clap::value_parser!(u32).range(1..=1 << 22))]
     pub max_message: u32,
+}
+
+#[derive(Args)]
+pub(crate) struct Reader {
+    /// What reads free text
+    #[arg(long, env = "WF_MODEL", default_value = "embedded", value_name = "SPEC")]
+    pub model: ModelSpec,
+    /// The folder that holds, or is to hold, the embedded model [default: in the user's cache]
+    #[arg(long, env = "WF_MODEL_DIR", value_name = "DIR")]
+    pub model_dir: Option<PathBuf>,
+}
+
+impl Reader {
+    pub(crate) fn model(&self) -> Model {
+        match self.model {
+            ModelSpec::Embedded => Model::Embedded {
+                folder: self.model_dir.clone(),
+                endpoint: std::env::var("HF_ENDPOINT").ok().filter(|it| !it.is_empty()),
+            },
+            ModelSpec::Lexical => Model::Lexical,
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -87,6 +108,24 @@ pub(crate) enum ModelSpec {
 pub(crate) struct Check {
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    /// Print a line of JSON for each file
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Test {
+    /// Workflow files
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Run this script; may be repeated [default: for NAME.ron, NAME.test.txt and NAME/*.test.txt]
+    #[arg(long = "script", value_name = "PATH")]
+    pub scripts: Vec<PathBuf>,
+    /// Run only the tests whose names hold this text
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Option<String>,
+    #[command(flatten)]
+    pub reader: Reader,
     /// Print a line of JSON for each file
     #[arg(long)]
     pub json: bool,
@@ -121,6 +160,9 @@ pub(crate) struct Sessions {
 pub(crate) struct Show {
     #[arg(value_name = "ID")]
     pub session: String,
+    /// Print the session as a script for `wf test`
+    #[arg(long)]
+    pub as_test: bool,
     #[command(flatten)]
     pub report: Report,
 }

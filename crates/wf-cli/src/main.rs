@@ -7,6 +7,7 @@ mod link;
 mod operate;
 mod print;
 mod run;
+mod test;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;
@@ -57,6 +58,7 @@ async fn dispatch(command: Command) -> Result<(), Stop> {
     match command {
         Command::Run(args) => run::run(args).await,
         Command::Check(args) => check::check(&args),
+        Command::Test(args) => test::test(&args),
         Command::Sessions(args) => operate::sessions(args).await,
         Command::Show(args) => operate::show(args).await,
         Command::Replay(args) => operate::replay(args).await,

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 use wf_engine::{Kind, Request};
 use wf_lang::Json;
-use wf_runtime::{Builder, History, JOURNAL_FILE, Replay, SessionList, Turn, Worker};
+use wf_runtime::{Builder, History, JOURNAL_FILE, Replay, SessionList, SessionTest, Turn, Worker};
 
 use crate::args::{self, Decision, Report};
 use crate::control::Note;
@@ -45,6 +45,10 @@ pub(crate) async fn sessions(args: args::Sessions) -> Result<(), Stop> {
 }
 
 pub(crate) async fn show(args: args::Show) -> Result<(), Stop> {
+    if args.as_test {
+        let get = async |link: &Link| Ok(link.get::<SessionTest>(&[&args.session, "test"], &[]).await?);
+        return report(&args.report, |it| it, get, |test| test.script.clone()).await.map(drop);
+    }
     report(&args.report, |it| it, async |link| Ok(link.get::<History>(&[&args.session], &[]).await?), print::history)
         .await
         .map(drop)

@@ -159,7 +159,7 @@ impl Worker {
         Ok(SessionList { next: last.filter(|_| sessions.len() == limit), sessions })
     }
 
-    async fn records(&self, session: &str) -> Result<Vec<(u64, Record)>, Error> {
+    pub(crate) async fn records(&self, session: &str) -> Result<Vec<(u64, Record)>, Error> {
         Some(self.shared.journal.read(session, Span::All).await?)
             .filter(|it| !it.is_empty())
             .ok_or_else(|| Error::no_session(session))

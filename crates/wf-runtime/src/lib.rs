@@ -12,6 +12,7 @@
 //! # }
 //! ```
 
+mod as_test;
 mod builder;
 mod driver;
 mod error;
@@ -23,6 +24,7 @@ mod load;
 mod timers;
 mod worker;
 
+pub use as_test::SessionTest;
 pub use builder::{Builder, JOURNAL_FILE, StartError};
 pub use error::{Code, Error};
 pub use input::{Approval, DEFAULT_MAX_MESSAGE_BYTES, Input, Origin, Resolution};

@@ -26,6 +26,7 @@ pub fn router(worker: Worker, access: Access) -> Router {
         .route("/v1/sessions/{id}/approval", post(routes::approval))
         .route("/v1/sessions/{id}/resolution", post(routes::resolution))
         .route("/v1/sessions/{id}/replay", get(routes::replay))
+        .route("/v1/sessions/{id}/test", get(routes::as_test))
         .fallback(routes::not_found)
         .method_not_allowed_fallback(routes::wrong_method)
         .with_state(Arc::new(Api { worker, access }))

@@ -9,7 +9,7 @@ use axum::extract::rejection::{PathRejection, QueryRejection};
 use axum::extract::{Path, Query, State};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use wf_runtime::{Code, Error, History, Input, Origin, Replay, SessionList, Status, Turn};
+use wf_runtime::{Code, Error, History, Input, Origin, Replay, SessionList, SessionTest, Status, Turn};
 
 use crate::Api;
 use crate::access::{Client, Operator};
@@ -127,6 +127,11 @@ pub(crate) async fn replay(
 ) -> Answer<Replay> {
     let Path(session) = session?;
     about(&session, api.worker.replay(&session, query?.from).await)
+}
+
+pub(crate) async fn as_test(State(api): State<Arc<Api>>, _: Operator, session: Id) -> Answer<SessionTest> {
+    let Path(session) = session?;
+    about(&session, api.worker.as_test(&session).await)
 }
 
 pub(crate) async fn not_found() -> Failure {

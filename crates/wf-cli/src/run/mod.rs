@@ -8,9 +8,9 @@ mod signals;
 
 use std::io::IsTerminal;
 
-use wf_runtime::{Builder, LoadFailure, Model, Worker, load_workflow};
+use wf_runtime::{Builder, LoadFailure, Worker, load_workflow};
 
-use crate::args::{ModelSpec, Run};
+use crate::args::Run;
 use crate::link::Link;
 use crate::{Stop, control, print, use_colour};
 use serve::{Api, Server};
@@ -99,15 +99,8 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
 
 /// The worker to start, and the name of the workflow that a person at the terminal talks to.
 fn configure(args: &Run) -> Result<(Builder, String), Stop> {
-    let model = match args.model {
-        ModelSpec::Embedded => Model::Embedded {
-            folder: args.model_dir.clone(),
-            endpoint: std::env::var("HF_ENDPOINT").ok().filter(|it| !it.is_empty()),
-        },
-        ModelSpec::Lexical => Model::Lexical,
-    };
     let mut builder = Worker::builder(&args.data.folder)
-        .model(model)
+        .model(args.reader.model())
         .tools_at(args.tools_at.clone())
         .max_message_bytes(args.max_message as usize);
     let mut names = Vec::new();

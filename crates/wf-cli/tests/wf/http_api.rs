@@ -11,10 +11,11 @@ use crate::service::{ADMIN, Service, answer, failure};
 use crate::support::{Exit, reached, refund, small_refund, with, yes};
 
 const CLIENT: &str = "Authorization: Bearer client-token";
-const OPERATOR_ROUTES: [&str; 5] = [
+const OPERATOR_ROUTES: [&str; 6] = [
     "GET /v1/sessions",
     "GET /v1/sessions/s",
     "GET /v1/sessions/s/replay",
+    "GET /v1/sessions/s/test",
     "POST /v1/sessions/s/approval",
     "POST /v1/sessions/s/resolution",
 ];

@@ -18,4 +18,5 @@ mod operating;
 mod policy;
 mod prompt;
 mod replay;
+mod scripts;
 mod sql_tools;

@@ -1,0 +1,50 @@
+//! `wf test`.
+
+use serde::Serialize;
+use serde_json::json;
+use wf_test::{Error, Report, Suite};
+
+use crate::{Stop, args, print, use_colour};
+
+#[derive(Serialize)]
+struct Line<'a> {
+    ok: bool,
+    #[serde(flatten)]
+    report: &'a Report,
+}
+
+pub(crate) fn test(args: &args::Test) -> Result<(), Stop> {
+    let (mut all_fine, mut run, mut filtered_out) = (true, 0, 0);
+    if let Some(script) = args.files.iter().find(|it| it.extension().is_some_and(|it| it == "txt")) {
+        let script = print::shell_word(&script.display().to_string());
+        return Err(Stop::Failed(format!(
+            "name the workflow that the script tests: wf test WORKFLOW.ron --script {script}"
+        )));
+    }
+    for file in &args.files {
+        let suite = Suite::of(file).model(args.reader.model()).filter(args.filter.as_deref().unwrap_or_default());
+        match args.scripts.iter().fold(suite, Suite::script).run() {
+            Ok(report) => {
+                all_fine &= report.is_ok();
+                run += report.tests().count();
+                filtered_out += report.filtered_out;
+                let line = Line { ok: report.is_ok(), report: &report };
+                print::out(&if args.json { print::json(&line)? } else { report.to_string() });
+            }
+            Err(Error::InvalidWorkflow(error)) => {
+                all_fine = false;
+                let path = file.display().to_string();
+                let line =
+                    json!({"file": path, "ok": false, "diagnostics": error.diagnostics, "omitted": error.omitted});
+                print::out(&if args.json { print::json(&line)? } else { error.render(use_colour(&std::io::stdout())) });
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+    match all_fine {
+        false => Err(Stop::Finding),
+        // A misspelt filter must not look like success.
+        true if run == 0 && filtered_out > 0 => Err(Stop::Failed("no test's name holds the text of --filter".into())),
+        true => Ok(()),
+    }
+}

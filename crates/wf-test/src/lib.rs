@@ -1,0 +1,15 @@
+//! `wf test` from Rust. It runs a workflow's scripts with stubs for tools, and writes nothing.
+//!
+//! ```no_run
+//! // In a `#[test]` or a `#[tokio::test]`:
+//! wf_test::Suite::of("workflows/refund.ron").assert_passes();
+//! ```
+
+mod files;
+mod report;
+mod scripts;
+mod suite;
+
+pub use report::{Report, ScriptReport, TestReport};
+pub use suite::{Error, Suite};
+pub use wf_model::Model;

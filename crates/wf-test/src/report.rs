@@ -1,0 +1,115 @@
+//! What a run found.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::Path;
+
+use serde::{Serialize, Serializer};
+use wf_engine::Visit;
+use wf_lang::{Exit, Name, StateId, Workflow};
+use wf_script::{Failure, SyntaxErrors, escaped};
+
+use crate::files;
+
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub file: String,
+    pub workflow: Name,
+    pub hash: Name,
+    pub scripts: Vec<ScriptReport>,
+    /// How many tests the filter left out.
+    pub filtered_out: usize,
+    /// The states that the scripts ran, and the edges that they took.
+    #[serde(serialize_with = "serialize_visits")]
+    pub visits: BTreeSet<Visit>,
+}
+
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct ScriptReport {
+    pub file: String,
+    /// If it cannot be read, none of its tests is run.
+    pub invalid: Option<SyntaxErrors>,
+    pub tests: Vec<TestReport>,
+}
+
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct TestReport {
+    pub name: String,
+    pub line: usize,
+    /// `None` if it passed.
+    pub failure: Option<Failure>,
+    /// Where only the rules are on trial: each place where the conversation went another way.
+    pub notes: Vec<String>,
+}
+
+fn serialize_visits<S: Serializer>(visits: &BTreeSet<Visit>, serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Shown<'a> {
+        flow: &'a str,
+        state: StateId,
+        exit: Option<Exit>,
+    }
+
+    serializer.collect_seq(visits.iter().map(|it| Shown { flow: &it.flow, state: it.state, exit: it.exit }))
+}
+
+impl Report {
+    pub(crate) fn new(path: &Path, workflow: &Workflow) -> Self {
+        Self {
+            file: path.display().to_string(),
+            workflow: workflow.name.clone(),
+            hash: workflow.hash.clone(),
+            scripts: vec![],
+            filtered_out: 0,
+            visits: BTreeSet::new(),
+        }
+    }
+
+    /// Every script could be read, and no test failed.
+    pub fn is_ok(&self) -> bool {
+        self.scripts.iter().all(|it| it.invalid.is_none()) && self.tests().all(|it| it.failure.is_none())
+    }
+
+    /// The scripted tests that ran.
+    pub fn tests(&self) -> impl Iterator<Item = &TestReport> {
+        self.scripts.iter().flat_map(|it| &it.tests)
+    }
+
+    fn summary(&self) -> String {
+        if self.scripts.is_empty() {
+            let (beside, folder) = files::places(self.file.as_ref());
+            return format!("no scripts in {} or {}/", beside.display(), folder.display());
+        }
+        let failed = self.tests().filter(|it| it.failure.is_some()).count();
+        let invalid = self.scripts.iter().filter(|it| it.invalid.is_some()).count();
+        let others = [
+            (failed, "failed"),
+            (invalid, if invalid == 1 { "invalid script" } else { "invalid scripts" }),
+            (self.filtered_out, "filtered out"),
+        ];
+        let counts =
+            [(self.tests().count() - failed, "passed")].into_iter().chain(others.into_iter().filter(|it| it.0 > 0));
+        counts.map(|(count, what)| format!("{count} {what}")).collect::<Vec<_>>().join(", ")
+    }
+}
+
+/// A line for each test, then each failure in full, then the counts.
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for script in self.scripts.iter().filter(|it| !it.tests.is_empty()) {
+            writeln!(f, "{}", escaped(&script.file))?;
+            for test in &script.tests {
+                writeln!(f, "  {:<7}{}", if test.failure.is_some() { "FAILED" } else { "ok" }, escaped(&test.name))?;
+                test.notes.iter().try_for_each(|note| writeln!(f, "           {}", escaped(note)))?;
+            }
+        }
+        for test in self.tests() {
+            test.failure.iter().try_for_each(|failure| writeln!(f, "\ntest: {}\n{failure}\n", escaped(&test.name)))?;
+        }
+        self.scripts.iter().flat_map(|it| &it.invalid).try_for_each(|errors| writeln!(f, "{errors}"))?;
+        f.write_str(&escaped(&format!("{}: {}", self.file, self.summary())))
+    }
+}

@@ -1,0 +1,91 @@
+//! The options, and running what they select.
+
+use std::io;
+use std::path::PathBuf;
+
+use wf_lang::LoadError;
+use wf_model::Model;
+use wf_runtime::{LoadFailure, load_workflow};
+
+use crate::{Report, scripts};
+
+/// As much as a program's main thread has.
+const STACK_BYTES: usize = 8 << 20;
+
+/// Why there is no report.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("cannot read {}: {cause}", path.display())]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    InvalidWorkflow(LoadError),
+    #[error("cannot start the tests: {0}")]
+    Start(io::Error),
+}
+
+/// The tests of one workflow.
+#[derive(Clone, Debug)]
+#[must_use = "nothing is tested before `run` or `assert_passes`"]
+pub struct Suite {
+    pub(crate) workflow: PathBuf,
+    pub(crate) scripts: Vec<PathBuf>,
+    pub(crate) filter: String,
+    pub(crate) model: Model,
+}
+
+impl Suite {
+    /// For `refund.ron`, the scripts are `refund.test.txt` and every `refund/*.test.txt`.
+    pub fn of(workflow: impl Into<PathBuf>) -> Self {
+        Self { workflow: workflow.into(), scripts: vec![], filter: String::new(), model: Model::Lexical }
+    }
+
+    /// Runs this script, and any others that are named, in place of those beside the workflow.
+    pub fn script(mut self, path: impl Into<PathBuf>) -> Self {
+        self.scripts.push(path.into());
+        self
+    }
+
+    /// Runs only the tests whose names hold this text, in upper or lower case.
+    pub fn filter(self, text: &str) -> Self {
+        Self { filter: text.to_lowercase(), ..self }
+    }
+
+    /// What reads free text. The default is [`Model::Lexical`], which needs no download.
+    pub fn model(self, model: Model) -> Self {
+        Self { model, ..self }
+    }
+
+    /// Blocks until the tests have run. A test that fails is in the report, and is no error.
+    pub fn run(&self) -> Result<Report, Error> {
+        // The reader needs a runtime, and the caller's thread may be in one already.
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || self.run_here());
+            thread.map_err(Error::Start)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    /// [`run`](Self::run) for a `#[test]`.
+    ///
+    /// # Panics
+    ///
+    /// With the report if a test fails or a script is invalid, and with the cause if nothing could run.
+    #[track_caller]
+    pub fn assert_passes(&self) -> Report {
+        match self.run() {
+            Ok(report) if report.is_ok() => report,
+            Ok(report) => panic!("\n{report}\n"),
+            Err(error) => panic!("\n{error}\n"),
+        }
+    }
+
+    fn run_here(&self) -> Result<Report, Error> {
+        let workflow = load_workflow(&self.workflow).map_err(|failure| match failure {
+            LoadFailure::Unreadable { path, cause } => Error::Unreadable { path, cause },
+            LoadFailure::Invalid(error) => Error::InvalidWorkflow(error),
+        })?;
+        let mut report = Report::new(&self.workflow, &workflow);
+        scripts::run(self, &workflow, &mut report)?;
+        Ok(report)
+    }
+}
