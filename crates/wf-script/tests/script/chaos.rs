@@ -221,8 +221,9 @@ impl Chaos<'_> {
             self.pick(workflow.flows.values().chain(workflow.flows.get("refund")).chain(workflow.flows.get("refund")));
         let slots = workflow.slots_of(flow).into_iter().filter(|it| !it.1.chosen).map(|(name, it)| (name, &it.ty));
         let params = flow.params.iter().filter(|it| !it.1.fact).map(|(name, it)| (name, &it.ty));
-        let fill =
-            slots.chain(params).filter_map(|(name, ty)| (!self.one_in(4)).then(|| (name.clone(), self.value(ty))));
+        let fill = slots
+            .chain(params)
+            .filter_map(|(name, ty)| if self.one_in(4) { None } else { Some((name.clone(), self.value(ty))) });
         Command::Start { fill: fill.collect(), flow: flow.name.clone(), another: self.one_in(4) }
     }
 

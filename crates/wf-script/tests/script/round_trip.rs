@@ -18,7 +18,7 @@ fn completed_writes(steps: &[Step]) -> usize {
 /// `rare` are lines that the campaign has to have written.
 fn campaign(path: &str, rare: &[&str]) {
     let (workflow, writes, unseen) = (load(path), Cell::new(0), RefCell::new(rare.to_vec()));
-    let result = runner(150).run(&(any::<u64>(), 0..40usize), |(seed, turns)| {
+    let result = runner(250).run(&(any::<u64>(), 0..40usize), |(seed, turns)| {
         let steps = chaos::session(&workflow, seed, turns);
         writes.set(writes.get() + completed_writes(&steps));
         for recording in [record, counterexample] {
@@ -39,7 +39,7 @@ fn campaign(path: &str, rare: &[&str]) {
     });
     result.unwrap_or_else(|failure| panic!("{failure}"));
     // A campaign that never gets far would pass whatever the recorder did.
-    assert!(writes.get() >= 80, "only {writes:?} writes");
+    assert!(writes.get() >= 100, "only {writes:?} writes");
     assert_eq!(*unseen.borrow(), [""; 0]);
 }
 

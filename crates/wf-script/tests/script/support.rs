@@ -41,7 +41,9 @@ pub(crate) fn play(workflow: &Workflow, text: impl AsRef<[u8]>) -> Played {
 #[track_caller]
 pub(crate) fn passes(workflow: &Workflow, text: &str) -> Played {
     let played = play(workflow, text);
-    played.failure.iter().for_each(|failure| panic!("{failure}\n\n{text}"));
+    if let Some(failure) = &played.failure {
+        panic!("{failure}\n\n{text}");
+    }
     played
 }
 
