@@ -24,6 +24,8 @@ pub(crate) enum Command {
     Check(Check),
     /// Run a workflow's scripted conversations, with stubs for its tools
     Test(Test),
+    /// Draw a workflow as SVG, DOT or Mermaid
+    Graph(Graph),
     /// List sessions, the most recently active first
     Sessions(Sessions),
     /// Print a session's turns
@@ -129,6 +131,31 @@ pub(crate) struct Test {
     /// Print a line of JSON for each file
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Graph {
+    #[arg(value_name = "FILE")]
+    pub file: PathBuf,
+    /// Draw only this flow; may be repeated [default: every flow]
+    #[arg(long = "flow", value_name = "NAME")]
+    pub flows: Vec<String>,
+    /// What to write [default: by the output's extension, otherwise svg]
+    #[arg(long)]
+    pub format: Option<GraphFormat>,
+    /// The file to write [default: stdout]
+    #[arg(long, short, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// Also draw the ways out that every question and call has by default
+    #[arg(long)]
+    pub all: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum GraphFormat {
+    Svg,
+    Dot,
+    Mermaid,
 }
 
 /// What every command that reports on a data folder takes.

@@ -3,6 +3,7 @@
 mod args;
 mod check;
 mod control;
+mod graph;
 mod link;
 mod operate;
 mod print;
@@ -59,6 +60,7 @@ async fn dispatch(command: Command) -> Result<(), Stop> {
         Command::Run(args) => run::run(args).await,
         Command::Check(args) => check::check(&args),
         Command::Test(args) => test::test(&args),
+        Command::Graph(args) => graph::graph(&args),
         Command::Sessions(args) => operate::sessions(args).await,
         Command::Show(args) => operate::show(args).await,
         Command::Replay(args) => operate::replay(args).await,
