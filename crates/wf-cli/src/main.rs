@@ -8,6 +8,7 @@ mod link;
 mod operate;
 mod print;
 mod run;
+mod test;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
@@ -58,6 +59,7 @@ async fn dispatch(command: Command) -> Result<(), Stop> {
     match command {
         Command::Run(args) => run::run(args).await,
         Command::Check(args) => check::check(&args),
+        Command::Test(args) => test::test(&args),
         Command::Graph(args) => graph::graph(&args),
         Command::Sessions(args) => operate::sessions(args).await,
         Command::Show(args) => operate::show(args).await,

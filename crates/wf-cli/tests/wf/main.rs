@@ -19,4 +19,5 @@ mod operating;
 mod policy;
 mod prompt;
 mod replay;
+mod scripts;
 mod sql_tools;
