@@ -17,3 +17,4 @@ bench:
     cargo run --release --quiet -p wf-bench -- durable --sessions 64
     cargo run --release --quiet -p wf-bench -- durable --sessions 1
     cargo run --release --quiet -p wf-bench -- free-text
+    cargo run --release --quiet -p wf-bench -- proof

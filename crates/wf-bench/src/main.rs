@@ -3,6 +3,7 @@
 mod durable;
 mod free_text;
 mod measure;
+mod proof;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -34,6 +35,14 @@ enum Benchmark {
         #[arg(long, default_value = "workflows/refund.ron")]
         workflow: PathBuf,
     },
+    /// `wf check` of a workflow and of a generated one, and property tests of the first
+    Proof {
+        #[arg(long, default_value = "workflows/refund.ron")]
+        workflow: PathBuf,
+        /// The size of the generated workflow
+        #[arg(long, default_value_t = 1_000)]
+        states: usize,
+    },
 }
 
 #[tokio::main]
@@ -46,6 +55,7 @@ async fn main() -> Result<(), Failure> {
             durable::run(data.path(), sessions, Duration::from_secs(seconds)).await?
         }
         Benchmark::FreeText { workflow } => free_text::run(data.path(), &workflow).await?,
+        Benchmark::Proof { workflow, states } => proof::run(data.path(), &workflow, states)?,
     };
     println!("{result}");
     Ok(())

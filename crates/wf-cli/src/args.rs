@@ -129,9 +129,21 @@ pub(crate) struct Test {
     /// Run this script; may be repeated [default: for NAME.ron, NAME.test.txt and NAME/*.test.txt]
     #[arg(long = "script", value_name = "PATH")]
     pub scripts: Vec<PathBuf>,
-    /// Run only the tests whose names hold this text
+    /// Run only the scripted tests whose names hold this text
     #[arg(long, value_name = "TEXT")]
     pub filter: Option<String>,
+    /// How many random conversations to have; 0 for no property tests
+    #[arg(long, env = "WF_CASES", value_name = "N", default_value_t = wf_check::Campaign::DEFAULT_CASES)]
+    pub cases: u32,
+    /// The same workflow and seed give the same conversations
+    #[arg(long, env = "WF_SEED", value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Fail if a state or an edge is neither reached nor proved unreachable
+    #[arg(long, conflicts_with = "filter")]
+    pub strict: bool,
+    /// Write the conversation that fails a property test to a new script
+    #[arg(long, value_name = "PATH")]
+    pub save: Option<PathBuf>,
     #[command(flatten)]
     pub reader: Reader,
     /// Print a line of JSON for each file

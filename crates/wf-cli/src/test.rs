@@ -1,7 +1,6 @@
 //! `wf test`.
 
 use serde::Serialize;
-use serde_json::json;
 use wf_test::{Error, Report, Suite};
 
 use crate::{Stop, args, print, use_colour};
@@ -14,7 +13,10 @@ struct Line<'a> {
 }
 
 pub(crate) fn test(args: &args::Test) -> Result<(), Stop> {
-    let (mut all_fine, mut run, mut filtered_out) = (true, 0, 0);
+    let (mut all_fine, mut run, mut filtered_out, mut found) = (true, 0, 0, Vec::new());
+    if args.strict && args.cases == 0 {
+        return Err(Stop::Failed("--strict needs the property tests, which --cases 0 leaves out".into()));
+    }
     if let Some(script) = args.files.iter().find(|it| it.extension().is_some_and(|it| it == "txt")) {
         let script = print::shell_word(&script.display().to_string());
         return Err(Stop::Failed(format!(
@@ -23,23 +25,29 @@ pub(crate) fn test(args: &args::Test) -> Result<(), Stop> {
     }
     for file in &args.files {
         let suite = Suite::of(file).model(args.reader.model()).filter(args.filter.as_deref().unwrap_or_default());
+        let suite = suite.cases(args.cases).seed(args.seed).strict(args.strict);
         match args.scripts.iter().fold(suite, Suite::script).run() {
             Ok(report) => {
                 all_fine &= report.is_ok();
                 run += report.tests().count();
                 filtered_out += report.filtered_out;
+                found.extend(report.properties.iter().flat_map(|it| it.counterexample.clone()));
                 let line = Line { ok: report.is_ok(), report: &report };
                 print::out(&if args.json { print::json(&line)? } else { report.to_string() });
             }
             Err(Error::InvalidWorkflow(error)) => {
                 all_fine = false;
-                let path = file.display().to_string();
-                let line =
-                    json!({"file": path, "ok": false, "diagnostics": error.diagnostics, "omitted": error.omitted});
-                print::out(&if args.json { print::json(&line)? } else { error.render(use_colour(&std::io::stdout())) });
+                print::out(&if args.json {
+                    print::invalid(file, &error)?
+                } else {
+                    error.render(use_colour(&std::io::stdout()))
+                });
             }
             Err(error) => return Err(error.into()),
         }
+    }
+    if let Some(path) = args.save.as_ref().filter(|_| !found.is_empty()) {
+        crate::save_tests(path, &found)?;
     }
     match all_fine {
         false => Err(Stop::Finding),

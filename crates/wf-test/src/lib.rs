@@ -1,4 +1,4 @@
-//! `wf test` from Rust. It runs a workflow's scripts with stubs for tools, and writes nothing.
+//! `wf test` from Rust. It runs a workflow's scripts, then its property tests. It calls no real tool, and writes nothing.
 //!
 //! ```no_run
 //! // In a `#[test]` or a `#[tokio::test]`:
@@ -6,10 +6,12 @@
 //! ```
 
 mod files;
+mod properties;
 mod report;
 mod scripts;
 mod suite;
 
+pub use properties::PropertyReport;
 pub use report::{Report, ScriptReport, TestReport};
 pub use suite::{Error, Suite};
 pub use wf_model::Model;

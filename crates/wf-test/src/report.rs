@@ -1,15 +1,13 @@
 //! What a run found.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
-use serde::{Serialize, Serializer};
-use wf_engine::Visit;
-use wf_lang::{Exit, Name, StateId, Workflow};
+use serde::Serialize;
+use wf_lang::{Name, Workflow};
 use wf_script::{Failure, SyntaxErrors, escaped};
 
-use crate::files;
+use crate::{PropertyReport, files};
 
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
@@ -20,9 +18,10 @@ pub struct Report {
     pub scripts: Vec<ScriptReport>,
     /// How many tests the filter left out.
     pub filtered_out: usize,
-    /// The states that the scripts ran, and the edges that they took.
-    #[serde(serialize_with = "serialize_visits")]
-    pub visits: BTreeSet<Visit>,
+    /// `None` if a filter chose among the scripted tests, or no cases were wanted.
+    pub properties: Option<PropertyReport>,
+    #[serde(skip)]
+    needs_coverage: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -45,32 +44,32 @@ pub struct TestReport {
     pub notes: Vec<String>,
 }
 
-fn serialize_visits<S: Serializer>(visits: &BTreeSet<Visit>, serializer: S) -> Result<S::Ok, S::Error> {
-    #[derive(Serialize)]
-    struct Shown<'a> {
-        flow: &'a str,
-        state: StateId,
-        exit: Option<Exit>,
-    }
-
-    serializer.collect_seq(visits.iter().map(|it| Shown { flow: &it.flow, state: it.state, exit: it.exit }))
-}
-
 impl Report {
-    pub(crate) fn new(path: &Path, workflow: &Workflow) -> Self {
+    pub(crate) fn new(path: &Path, workflow: &Workflow, needs_coverage: bool) -> Self {
         Self {
             file: path.display().to_string(),
             workflow: workflow.name.clone(),
             hash: workflow.hash.clone(),
             scripts: vec![],
             filtered_out: 0,
-            visits: BTreeSet::new(),
+            properties: None,
+            needs_coverage,
         }
     }
 
-    /// Every script could be read, and no test failed.
+    /// Every script could be read, no test failed, and if the suite is strict its coverage is complete.
     pub fn is_ok(&self) -> bool {
-        self.scripts.iter().all(|it| it.invalid.is_none()) && self.tests().all(|it| it.failure.is_none())
+        self.scripts.iter().all(|it| it.invalid.is_none())
+            && self.tests().all(|it| it.failure.is_none())
+            && self.property_verdict().is_none_or(|verdict| verdict.is_ok())
+    }
+
+    fn property_verdict(&self) -> Option<Result<&'static str, &'static str>> {
+        self.properties.as_ref().map(|it| match it.result.failure {
+            Some(_) => Err("a property test failed"),
+            None if self.needs_coverage && !it.coverage.is_complete() => Err("some states or edges were not reached"),
+            None => Ok("property tests passed"),
+        })
     }
 
     /// The scripted tests that ran.
@@ -110,6 +109,8 @@ impl fmt::Display for Report {
             test.failure.iter().try_for_each(|failure| writeln!(f, "\ntest: {}\n{failure}\n", escaped(&test.name)))?;
         }
         self.scripts.iter().flat_map(|it| &it.invalid).try_for_each(|errors| writeln!(f, "{errors}"))?;
-        f.write_str(&escaped(&format!("{}: {}", self.file, self.summary())))
+        self.properties.iter().try_for_each(|properties| properties.fmt(f))?;
+        f.write_str(&escaped(&format!("{}: {}", self.file, self.summary())))?;
+        self.property_verdict().into_iter().try_for_each(|(Ok(verdict) | Err(verdict))| write!(f, "; {verdict}"))
     }
 }

@@ -1,13 +1,17 @@
 //! Playing each script's tests with a real reader.
 
-use wf_engine::Menu;
+use std::collections::BTreeSet;
+
+use wf_engine::{Menu, Visit};
 use wf_lang::Workflow;
 use wf_model::Reader;
 use wf_script::Script;
 
 use crate::{Error, Report, ScriptReport, Suite, TestReport, files};
 
-pub(crate) fn run(suite: &Suite, workflow: &Workflow, report: &mut Report) -> Result<(), Error> {
+/// Gives the states that the tests ran, and the edges that they took.
+pub(crate) fn run(suite: &Suite, workflow: &Workflow, report: &mut Report) -> Result<BTreeSet<Visit>, Error> {
+    let mut visited = BTreeSet::new();
     let paths = if suite.scripts.is_empty() { files::find(&suite.workflow)? } else { suite.scripts.clone() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::Start)?;
     // It gets its model when a message first needs one.
@@ -24,7 +28,7 @@ pub(crate) fn run(suite: &Suite, workflow: &Workflow, report: &mut Report) -> Re
             }
             let mut visits = Vec::new();
             let played = test.play(workflow, &mut read, wf_model::tidy, &mut visits);
-            report.visits.extend(visits);
+            visited.extend(visits);
             tests.push(TestReport {
                 name: test.name().to_owned(),
                 line: test.line(),
@@ -34,5 +38,5 @@ pub(crate) fn run(suite: &Suite, workflow: &Workflow, report: &mut Report) -> Re
         }
         report.scripts.push(ScriptReport { file, invalid: parsed.err(), tests });
     }
-    Ok(())
+    Ok(visited)
 }

@@ -3,11 +3,12 @@
 use std::io;
 use std::path::PathBuf;
 
+use wf_check::Campaign;
 use wf_lang::LoadError;
 use wf_model::Model;
 use wf_runtime::{LoadFailure, load_workflow};
 
-use crate::{Report, scripts};
+use crate::{Report, properties, scripts};
 
 /// As much as a program's main thread has.
 const STACK_BYTES: usize = 8 << 20;
@@ -32,12 +33,23 @@ pub struct Suite {
     pub(crate) scripts: Vec<PathBuf>,
     pub(crate) filter: String,
     pub(crate) model: Model,
+    cases: u32,
+    seed: u64,
+    is_strict: bool,
 }
 
 impl Suite {
     /// For `refund.ron`, the scripts are `refund.test.txt` and every `refund/*.test.txt`.
     pub fn of(workflow: impl Into<PathBuf>) -> Self {
-        Self { workflow: workflow.into(), scripts: vec![], filter: String::new(), model: Model::Lexical }
+        Self {
+            workflow: workflow.into(),
+            scripts: vec![],
+            filter: String::new(),
+            model: Model::Lexical,
+            cases: Campaign::DEFAULT_CASES,
+            seed: 0,
+            is_strict: false,
+        }
     }
 
     /// Runs this script, and any others that are named, in place of those beside the workflow.
@@ -46,7 +58,7 @@ impl Suite {
         self
     }
 
-    /// Runs only the tests whose names hold this text, in upper or lower case.
+    /// Runs only the scripted tests whose names hold this text, in upper or lower case, and no property tests.
     pub fn filter(self, text: &str) -> Self {
         Self { filter: text.to_lowercase(), ..self }
     }
@@ -54,6 +66,21 @@ impl Suite {
     /// What reads free text. The default is [`Model::Lexical`], which needs no download.
     pub fn model(self, model: Model) -> Self {
         Self { model, ..self }
+    }
+
+    /// How many random conversations to have. With 0 there are no property tests.
+    pub fn cases(self, cases: u32) -> Self {
+        Self { cases, ..self }
+    }
+
+    /// The same workflow and seed give the same conversations. The default is 0.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Fails if a state or an edge is neither reached nor proved unreachable.
+    pub fn strict(self, is_strict: bool) -> Self {
+        Self { is_strict, ..self }
     }
 
     /// Blocks until the tests have run. A test that fails is in the report, and is no error.
@@ -84,8 +111,12 @@ impl Suite {
             LoadFailure::Unreadable { path, cause } => Error::Unreadable { path, cause },
             LoadFailure::Invalid(error) => Error::InvalidWorkflow(error),
         })?;
-        let mut report = Report::new(&self.workflow, &workflow);
-        scripts::run(self, &workflow, &mut report)?;
+        let mut report = Report::new(&self.workflow, &workflow, self.is_strict);
+        let visited = scripts::run(self, &workflow, &mut report)?;
+        if self.cases > 0 && self.filter.is_empty() {
+            let campaign = Campaign::new().cases(self.cases).seed(self.seed);
+            report.properties = Some(properties::run(&workflow, &campaign, &visited));
+        }
         Ok(report)
     }
 }

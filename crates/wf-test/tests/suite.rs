@@ -8,7 +8,8 @@ const REFUND: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../workflows/refun
 fn the_refund_policy_holds() {
     let report = Suite::of(REFUND).assert_passes();
     assert!(report.tests().count() > 20, "{report}");
-    assert!(report.visits.iter().any(|it| it.exit == Some(wf_lang::Exit::Expired)));
+    let properties = report.properties.unwrap();
+    assert!(properties.coverage.is_complete() && properties.result.writes > 500, "{properties}");
 }
 
 #[test]

@@ -77,6 +77,8 @@ pub struct CampaignResult {
 #[non_exhaustive]
 pub struct Failure {
     pub message: String,
+    /// The workflow broke a rule that was not proved, or ran out of steps. Anything else is a fault in wf.
+    pub is_of_workflow: bool,
     /// The random conversation that found it, counted from 1; `None` for a directed one.
     pub case: Option<u64>,
     /// Shrunk, from the start of a session.
@@ -103,7 +105,13 @@ impl Analysis<'_> {
         let (mut result, mut visits) =
             (CampaignResult { seed: campaign.seed, ..Default::default() }, FxHashSet::default());
         let failure = |player: Player<'_, '_>, case| {
-            Some(Failure { message: player.promises?.broken?, case, conversation: player.played.steps })
+            let promises = player.promises?;
+            Some(Failure {
+                message: promises.broken?,
+                is_of_workflow: promises.is_workflow_at_fault,
+                case,
+                conversation: player.played.steps,
+            })
         };
         for plan in &table.plans {
             let mut player = table.player(&mut values, true);

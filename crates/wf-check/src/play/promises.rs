@@ -16,6 +16,7 @@ pub(super) struct Promises<'a> {
     allows_runaways: bool,
     /// The first thing that went wrong.
     pub(super) broken: Option<String>,
+    pub(super) is_workflow_at_fault: bool,
     /// Calls that were completed, and changed something.
     pub(super) writes: u64,
     /// Expressions that failed, and so took the fallback.
@@ -39,6 +40,7 @@ impl<'a> Promises<'a> {
             analysis,
             worst_case,
             allows_runaways,
+            is_workflow_at_fault: false,
             broken,
             writes,
             faults,
@@ -144,9 +146,18 @@ impl<'a> Promises<'a> {
                 });
             }
             Effect::Denied(denial @ Denial { ground: Ground::Rule(_) | Ground::Never, .. }) => {
-                self.require(false, || denial.to_string());
+                // A forbidden state that was proved unreachable has been reported as reached.
+                let survey = &self.analysis.survey;
+                let is_proved = matches!(&denial.ground, Ground::Rule(name)
+                    if survey.unfinished.is_empty() && !survey.breaches.contains_key(&(denial.target.clone(), name.clone())));
+                self.is_workflow_at_fault |= self.broken.is_none() && !is_proved;
+                self.require(false, || format!("{denial}{}", if is_proved { ", which was proved" } else { "" }));
             }
-            Effect::Fault(fault) if effect.is_runaway() => self.require(self.allows_runaways, || fault.clone()),
+            Effect::Fault(_) if effect.is_runaway() && self.allows_runaways => {}
+            Effect::Fault(fault) if effect.is_runaway() => {
+                self.is_workflow_at_fault |= self.broken.is_none();
+                self.require(false, || fault.clone());
+            }
             // A hostile reading is meant to be dropped.
             Effect::Fault(fault) if fault.starts_with("a command was dropped") => {}
             Effect::Fault(fault) => _ = self.faults.insert(fault.split(", found ").next().unwrap_or(fault).to_owned()),

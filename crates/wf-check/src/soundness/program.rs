@@ -49,7 +49,7 @@ impl Program {
         let session: String =
             values.iter().filter(|it| is_used(it.0)).map(|(name, ty)| format!("\"{name}\": \"{ty}\", ")).collect();
         format!(
-            r#"Workflow(format: 1, name: "generated", limits: (reasks: 0, steps: 60, tasks: 3), fallback: End(),
+            r#"Workflow(format: 1, name: "generated", limits: (reasks: 0, steps: 60, tasks: 3), fallback: End(say: "no"),
 types: {{"N": Int(min: 0, max: 2), "Wide": Int(min: -1, max: 4), "Item": Record({{"id": "N", "ok": "Bool"}})}},
 tools: {{
     "look": Read(args: {{"n": "Wide"}}, returns: "Item", attempts: 1), "list": Read(returns: "List<Item>", attempts: 1),
