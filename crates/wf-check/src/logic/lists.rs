@@ -40,6 +40,10 @@ impl Logic {
         if !self.is_closed(list) || !self.is_closed(value) {
             return self.make(Head::Op(Op::In), &[value, list], |_| Type::Bool);
         }
+        if let Head::Over(Iteration::Filter, _) = self.head(list) {
+            let both = [self.contains(self.args(list)[0], value), self.open(list, value)];
+            return self.and(both);
+        }
         let lacks = self.all(list, |logic, element| {
             let is_it = logic.equal(element, value);
             logic.not(is_it)

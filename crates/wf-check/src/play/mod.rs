@@ -6,6 +6,8 @@ mod moves;
 mod player;
 mod promises;
 mod record;
+mod shrink;
+mod table;
 #[cfg(test)]
 mod tests;
 mod tools;

@@ -43,6 +43,21 @@ pub(super) enum Move {
     Blunder,
 }
 
+pub(super) struct Plans {
+    /// Shortest first.
+    pub(super) all: Vec<Plan>,
+    /// The positions of those that complete a write.
+    pub(super) writing: Vec<usize>,
+}
+
+impl Plans {
+    /// Most paths give up early, and it is writes that the promises are about.
+    pub(super) fn pick(&self, dice: &mut Dice) -> Option<&Plan> {
+        let writing = dice.pick(&self.writing).copied().filter(|_| dice.chance(60));
+        self.all.get(writing.unwrap_or_else(|| dice.below(self.all.len())))
+    }
+}
+
 /// Each move comes with the seed for its details, so that it stays the same when others are shrunk away.
 pub(super) fn moves() -> impl Strategy<Value = Vec<(Move, u32)>> {
     let one = prop_oneof![
@@ -64,15 +79,21 @@ pub(super) fn moves() -> impl Strategy<Value = Vec<(Move, u32)>> {
 }
 
 impl<'a> Player<'a, '_> {
-    pub(super) fn make(&mut self, (chosen, seed): (Move, u32), plans: &'a [Plan]) {
+    pub(super) fn make(&mut self, (chosen, seed): (Move, u32), plans: &'a Plans) {
         self.dice = Dice::new(seed.into());
         self.tools.is_straying =
             matches!(chosen, Move::Stray) || matches!(chosen, Move::Correct) && self.dice.chance(40);
         let event = match chosen {
             Move::Comply => return self.comply(plans),
             Move::Hurry => {
-                let longest = plans.last().map_or(0, |plan| plan.steps.len());
-                return (0..2 + self.dice.below(longest / 3 + 1)).for_each(|_| self.comply(plans));
+                let longest = plans.all.last().map_or(0, |plan| plan.steps.len());
+                let until = self.played.visits.len() + self.dice.below(3 * longest);
+                for turn in 0..longest {
+                    if turn < 2 || self.played.visits.len() < until {
+                        self.comply(plans);
+                    }
+                }
+                return;
             }
             Move::Stray if self.dice.chance(50) => return self.comply(plans),
             Move::Stray => self.improvised(plans),
@@ -81,7 +102,7 @@ impl<'a> Player<'a, '_> {
             Move::Correct => {
                 self.correction().map(|it| self.perhaps_with_yes(Typed { commands: vec![it], ..Typed::default() }))
             }
-            Move::Digress => self.dice.pick(plans).map(|plan| self.digression(plan)),
+            Move::Digress => plans.pick(&mut self.dice).map(|plan| self.digression(plan)),
             Move::Repair => self.dice.pick(&REPAIRS).map(|it| repair(*it)),
             Move::Misread => Some(self.misreading()),
             Move::Decide => self.decision(None),
@@ -98,19 +119,19 @@ impl<'a> Player<'a, '_> {
         event.into_iter().for_each(|event| self.turn(event));
     }
 
-    fn comply(&mut self, plans: &'a [Plan]) {
+    fn comply(&mut self, plans: &'a Plans) {
         if !self.as_planned() {
             self.improvised(plans).into_iter().for_each(|event| self.turn(event));
         }
     }
 
     /// An input that the session expects, with made-up values.
-    fn improvised(&mut self, plans: &'a [Plan]) -> Option<Event> {
+    fn improvised(&mut self, plans: &'a Plans) -> Option<Event> {
         let spot = match (self.standing.expects.kind, self.spot) {
             (Kind::Person, _) => return Some(repair(Repair::Cancel)),
             (Kind::Choice, _) => return Some(agreement(self.standing.expects.options.len() == 1)),
             (Kind::Approval | Kind::Operator, _) => return self.decision(self.standing.expects.request.clone()),
-            (_, None) => return self.dice.pick(plans).map(|plan| Event::Typed(self.start_of(plan, false))),
+            (_, None) => return plans.pick(&mut self.dice).map(|plan| Event::Typed(self.start_of(plan, false))),
             (_, Some(spot)) => spot,
         };
         let action = spot.action(self.workflow);

@@ -98,7 +98,7 @@ impl<'a, 'v> Player<'a, 'v> {
     }
 
     /// Gives the engine one event. `None` if it is rejected.
-    fn apply(&mut self, event: Event) -> Option<&Effect> {
+    pub(super) fn apply(&mut self, event: Event) -> Option<&Effect> {
         let before = self.promises.as_mut().and_then(|it| it.before(&self.session, &self.standing, self.spot, &event));
         let seen = self.played.visits.len();
         let Ok(effects) = (self.engine)(self.workflow, &mut self.session, &event, &mut self.played.visits) else {
@@ -114,6 +114,12 @@ impl<'a, 'v> Player<'a, 'v> {
         }
         let visits = &self.played.visits[seen..];
         self.promises.iter_mut().for_each(|promises| promises.after(&event, &effects, visits));
+        if let Some(Effect::Reply(standing)) = effects.last() {
+            let (workflow, place) = (self.workflow, standing.flow.as_ref().zip(standing.state.as_ref()));
+            let is_there = |spot: &Spot| place == Some((&workflow.flows[spot.flow].name, &spot.state(workflow).name));
+            self.spot = self.spot.filter(is_there).or_else(|| place.and_then(|_| Spot::all(workflow).find(is_there)));
+            self.standing = standing.clone();
+        }
         self.played.visited.push(self.played.visits.len());
         self.played.steps.push(Step(event, effects));
         self.played.steps.last()?.1.last()
@@ -125,23 +131,14 @@ impl<'a, 'v> Player<'a, 'v> {
             self.move_to(FIRST_DAY);
         }
         while !self.is_broken() {
-            event = match self.apply(event).cloned() {
+            event = match self.apply(event) {
                 Some(Effect::Understand) => {
                     let commands = self.readings.pop().unwrap_or_default();
                     Event::Reading(Reading { reader: "test".into(), commands, agreement: None })
                 }
-                Some(Effect::Call(call)) => Event::Outcome(self.answer_call(&call)),
-                Some(Effect::Reply(standing)) => {
-                    let place = standing.flow.as_ref().zip(standing.state.as_ref());
-                    let is_there = |spot: &Spot| {
-                        place == Some((&self.workflow.flows[spot.flow].name, &spot.state(self.workflow).name))
-                    };
-                    self.spot = self
-                        .spot
-                        .filter(is_there)
-                        .or_else(|| place.and_then(|_| Spot::all(self.workflow).find(is_there)));
-                    self.standing = standing;
-                    break;
+                Some(Effect::Call(call)) => {
+                    let call = call.clone();
+                    Event::Outcome(self.answer_call(&call))
                 }
                 _ => break,
             };

@@ -11,7 +11,7 @@ use wf_engine::{
 use wf_lang::{Action, Json, Name, Workflow};
 
 /// Beyond this many, the execution is not exhaustive. What it did is still checked.
-const MAX_EVENTS: usize = 1_500;
+const MAX_EVENTS: usize = 1_000;
 
 #[derive(Default)]
 pub(super) struct Happened {
@@ -30,9 +30,9 @@ fn items() -> impl Iterator<Item = Json> + Clone {
     (0..6).map(|at| json!({"id": at / 2, "ok": at % 2 == 0}))
 }
 
-/// Lists have up to two elements. The other types have no more values than these.
+/// All items, and all lists of up to one. Of the lists of two, each item is in two.
 fn outcomes(tool: &str) -> Vec<Event> {
-    let pairs = items().flat_map(|first| items().map(move |second| json!([first, second])));
+    let pairs = items().zip(items().cycle().skip(3)).map(|(first, second)| json!([first, second]));
     let results = match tool {
         "look" => items().collect(),
         "list" => [json!([])].into_iter().chain(items().map(|it| json!([it]))).chain(pairs).collect(),

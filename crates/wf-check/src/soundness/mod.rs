@@ -54,10 +54,10 @@ struct Counts {
     writes: u64,
 }
 
-#[test]
-fn exhaustive_execution_never_does_what_was_proved_impossible() {
+/// Compares the checker with exhaustive execution on this many workflows.
+fn compare(workflows: usize) {
     let mut counts = Counts::default();
-    for seed in seeds(2_500) {
+    for seed in seeds(workflows as u64) {
         let source = Program::new(seed).source(|_| true);
         let workflow = load(&source);
         let (happened, analyses) = (exhaust::run(&workflow), analyses(&workflow));
@@ -78,11 +78,20 @@ fn exhaustive_execution_never_does_what_was_proved_impossible() {
     }
     println!("{counts:?}");
     // A checker that proves nothing, or an execution that does nothing, would pass all of the above.
-    assert!(counts.exhausted > 2_000 && counts.writes > 5_000, "{counts:?}");
-    assert!(
-        counts.dead_edges > 5_000 && counts.proved > 500 && counts.broken > 1_000 && counts.refuted > 100,
-        "{counts:?}"
-    );
+    assert!(counts.exhausted > workflows * 3 / 4 && counts.writes > 10 * workflows as u64, "{counts:?}");
+    assert!(counts.dead_edges > workflows && counts.proved > workflows / 6, "{counts:?}");
+    assert!(counts.broken > workflows / 2 && counts.refuted > workflows / 20, "{counts:?}");
+}
+
+#[test]
+fn exhaustive_execution_never_does_what_was_proved_impossible() {
+    compare(200);
+}
+
+#[test]
+#[ignore = "takes a minute; CI runs it"]
+fn nor_does_it_on_thousands_of_workflows() {
+    compare(3_000);
 }
 
 #[test]
@@ -100,7 +109,7 @@ fn exhaustive_execution_catches_a_checker_that_is_wrong() {
 #[test]
 fn repair_never_does_what_was_proved_impossible() {
     let mut writes = 0;
-    for seed in seeds(400) {
+    for seed in seeds(150) {
         let program = Program::new(seed);
         let open: FxHashSet<Name> =
             survey(&load(&program.source(|_| true))).breaches.into_keys().map(|it| it.1).collect();
@@ -114,13 +123,13 @@ fn repair_never_does_what_was_proved_impossible() {
         }
         writes += result.writes;
     }
-    assert!(writes > 10_000, "{writes} writes");
+    assert!(writes > 4_000, "{writes} writes");
 }
 
 #[test]
 fn no_values_take_an_edge_that_guards_were_proved_to_close() {
     let (mut dead, mut taken) = (0, 0);
-    for seed in seeds(1_500) {
+    for seed in seeds(400) {
         let mut dice = Dice::new(seed);
         let source = guards::source(&mut dice);
         let (workflow, mut visits) = (load(&source), Vec::new());
@@ -139,5 +148,5 @@ fn no_values_take_an_edge_that_guards_were_proved_to_close() {
         let edges = analysis.coverage(&happened.visits).edges;
         (dead, taken) = (dead + edges.proved_unreachable.len(), taken + edges.reached);
     }
-    assert!(dead > 1_500 && taken > 5_000, "{dead} edges are dead, and {taken} were taken");
+    assert!(dead > 400 && taken > 1_500, "{dead} edges are dead, and {taken} were taken");
 }

@@ -21,10 +21,6 @@ fn breaks_a_rule(effect: &Effect) -> bool {
     matches!(effect, Effect::Denied(Denial { ground: Ground::Rule(_) | Ground::Never, .. }))
 }
 
-fn ran_out_of_steps(effect: &Effect) -> bool {
-    matches!(effect, Effect::Fault(cause) if cause.contains("the turn took more than") && !cause.contains("was dropped"))
-}
-
 /// Whether a `denied:` or a `fault:` line is about this effect.
 pub(super) fn foresees(expectation: &Expectation, effect: &Effect) -> bool {
     match (expectation, effect) {
@@ -57,7 +53,7 @@ impl<'a> Happened<'a> {
     }
 
     pub(super) fn check_rules(&self, line: usize) -> Checked {
-        let is_wrong = |effect: &Effect| breaks_a_rule(effect) || ran_out_of_steps(effect);
+        let is_wrong = |effect: &Effect| breaks_a_rule(effect) || effect.is_runaway();
         match self.effects.iter().find(|it| is_wrong(it)) {
             Some(Effect::Denied(denial)) => Err(Failure::at(line, denial.to_string()).happened(self.lines(is_wrong))),
             Some(_) => Err(Failure::at(line, "the turn ran out of steps").happened(self.lines(is_wrong))),

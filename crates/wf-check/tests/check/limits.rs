@@ -1,0 +1,62 @@
+//! Workflows with more paths than can be followed one by one.
+
+use wf_check::Verdict::{Proved, Refuted, Unknown};
+use wf_check::{Analysis, FindingKind};
+
+use crate::support::{main_flow, shop, verdicts};
+
+const PAY: &str = r#"Call(tool: "pay", args: {"id": "1", "amount": "amount"})"#;
+const RULE: &str = r#"rules: [Before(call: "pay", holds: {"small": "args.amount <= 500"})]"#;
+
+#[test]
+fn what_is_known_early_survives_two_to_the_hundred_paths() {
+    let diamond = |at: usize| {
+        format!(
+            r#""r{at}": Call(tool: "who", args: {{"email": "'a@b.c'"}}, into: "w{at}"), "b{at}": Branch(cases: [("w{at} == none", Go("r{}"))]),
+            "s{at}": Set(name: "n", to: "n + {at}"),"#,
+            at + 1
+        )
+    };
+    let workflow = |limit: &str| {
+        let states = format!(
+            r#""ask": Ask(slot: "amount", say: "?"), "small": Require(that: "amount <= {limit}"), "zero": Set(name: "n", to: "0"),
+            {} "r100": Require(that: "n >= 0"), "pay": {PAY}"#,
+            (0..100).map(diamond).collect::<String>()
+        );
+        shop(&format!("flows: {{{}}}, {RULE}", main_flow(&states)))
+    };
+    assert_eq!(verdicts(&workflow("500")), [Proved]);
+    assert_eq!(verdicts(&workflow("500.01")), [Refuted]);
+}
+
+#[test]
+fn running_out_is_unknown_and_never_proved() {
+    // Each flow runs the next from four places, so the last is run in a billion ways. Only then is the rule broken.
+    let level = |at: usize| {
+        let runs: String = (0..4).map(|run| format!(r#""r{run}": Run(flow: "f{}"),"#, at + 1)).collect();
+        format!(r#""f{at}": Flow(callers: [Flow], states: {{{runs}}}),"#)
+    };
+    let main = main_flow(&format!(r#""ask": Ask(slot: "amount", say: "?"), "run": Run(flow: "f1"), "pay": {PAY}"#));
+    let flows = format!(
+        r#"flows: {{{main}, {} "f15": Flow(callers: [Flow], states: {{"end": End()}})}}"#,
+        (1..15).map(level).collect::<String>()
+    );
+    let workflow =
+        shop(&format!(r#"{flows}, {}"#, RULE.replace(")]", r#"), Never("main.pay"), Reachable("main.pay")]"#)));
+    let analysis = Analysis::of(&workflow);
+    assert_eq!(analysis.rules().iter().map(|rule| rule.verdict).collect::<Vec<_>>(), [Unknown; 3]);
+    let kinds: Vec<_> = analysis.findings().into_iter().map(|it| it.kind).collect();
+    assert!(kinds.contains(&FindingKind::TooComplex) && !kinds.contains(&FindingKind::UnreachableState), "{kinds:?}");
+}
+
+#[test]
+fn a_value_that_doubles_at_every_state_is_given_up() {
+    let double: String = (0..200)
+        .map(|at| format!(r#""d{at}": Set(name: "x", to: "if x > {at} then x * x else x / 2 + x"),"#))
+        .collect();
+    let states = format!(
+        r#""ask": Ask(slot: "amount", say: "?"), "small": Require(that: "amount <= 500"), "x": Set(name: "x", to: "amount / amount"),
+        {double} "test": Require(that: "x > 3"), "pay": {PAY}"#
+    );
+    assert_eq!(verdicts(&shop(&format!("flows: {{{}}}, {RULE}", main_flow(&states)))), [Proved]);
+}
