@@ -13,7 +13,8 @@ fn how_a_file_is_saved_does_not_change_the_workflow() {
     let utf16 =
         |text: &str, bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect();
     type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
-    let ways: [Save<'_>; 7] = [
+    let ways: [Save<'_>; 8] = [
+        &|text| format!("\u{feff}\u{feff}{text}").into(),
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| text.replace('\n', "\r").into(),
