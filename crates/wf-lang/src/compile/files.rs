@@ -127,6 +127,9 @@ impl<'a> Files<'a> {
         let Some(path) = self.path_of(named) else {
             return fail(format!("`{}` is not a path relative to this file", &**named));
         };
+        if path == BUILT_IN {
+            return fail(format!("the name `{BUILT_IN}` is reserved"));
+        }
         if let Some(known) = self.sources.get(&path) {
             return Some(known.text.clone());
         }

@@ -78,6 +78,15 @@ fn includes_are_relative_and_count_once() {
 }
 
 #[test]
+fn no_file_takes_the_place_of_the_built_in_wording() {
+    let (a, empty) = (r#"Workflow(include: ["../<built-in>.ron"])"#, "Workflow()");
+    assert_eq!(
+        including(&[("x/a.ron", a), ("b.ron", empty), ("<built-in>.ron", empty)]),
+        ["x/a.ron:1:20 the name `<built-in>.ron` is reserved"]
+    );
+}
+
+#[test]
 fn a_duplicate_key_is_an_error_wherever_it_is() {
     let every = include_str!("every_state.ron");
     let entry =
