@@ -53,7 +53,9 @@ impl Type {
                 most.is_none_or(|most| text.chars().count() <= most).then(|| Value::text(&**text))
             }
             (Type::Pattern(pattern), Json::String(text)) => pattern.matches(text).then(|| Value::text(&**text)),
-            (Type::Email, Json::String(text)) => is_email(text.trim()).then(|| Value::text(text.trim().to_lowercase())),
+            (Type::Email, Json::String(text)) => {
+                Some(text.trim().to_lowercase()).filter(|it| is_email(it)).map(Value::text)
+            }
             (Type::Date, Json::String(text)) => text.parse().ok().filter(|_| text.len() == 10).map(Value::Date),
             (Type::Duration, Json::String(text)) => parse_duration(text).map(Value::Duration),
             (Type::Enum(variants), Json::String(text)) => {

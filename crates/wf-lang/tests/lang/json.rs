@@ -71,6 +71,8 @@ fn text_has_the_form_that_its_type_says() {
             (r#"Code "a\n""#, r#"expected text that matches a|b[0-9], found "a\n""#),
             (r#"Email " Ana@Example.COM ""#, r#""ana@example.com""#),
             (r#"Email "a@b""#, r#"expected an email address, found "a@b""#),
+            // In lower case it has a combining dot, so it could not be read a second time.
+            (r#"Email "İ@b.co""#, r#"expected an email address, found "İ@b.co""#),
             (r#"Date "2024-02-29""#, r#""2024-02-29""#),
             (r#"Date "2024-02-29T10:00""#, r#"expected a date such as "2026-03-31", found "2024-02-29T10:00""#),
             (r#"Duration "90m""#, r#""1h30m""#),
