@@ -10,11 +10,11 @@ pub fn parse_duration(text: &str) -> Option<i64> {
     while !rest.is_empty() {
         let (count, after) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
         let (letter, _, seconds) = UNITS.iter().find(|(letter, ..)| after.starts_with(*letter))?;
-        let part = count.parse::<i64>().ok()?.checked_mul(*seconds)?;
+        let part = count.parse::<i64>().ok()?.checked_mul(seconds * sign)?;
         total = Some(part.checked_add(total.unwrap_or(0))?);
         rest = after.strip_prefix(*letter)?.trim_start();
     }
-    total.map(|total| total * sign)
+    total
 }
 
 pub(super) fn compact(seconds: i64) -> String {

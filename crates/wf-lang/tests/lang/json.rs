@@ -77,6 +77,7 @@ fn text_has_the_form_that_its_type_says() {
             (r#"Date "2024-02-29T10:00""#, r#"expected a date such as "2026-03-31", found "2024-02-29T10:00""#),
             (r#"Duration "90m""#, r#""1h30m""#),
             (r#"Duration "-1d 1s""#, r#""-1d1s""#),
+            (r#"Duration "-9223372036854775807s 1s""#, r#""-106751991167300d15h30m8s""#),
             (r#"Duration "3""#, r#"expected a duration such as "3d" or "1h30m", found "3""#),
             (r#"Size "m""#, r#""m""#),
             (r#"Size "M""#, r#"expected one of s, m, found "M""#),
