@@ -15,7 +15,8 @@ mod workflow;
 
 pub use compile::{load, restore};
 pub use data::{
-    Bounds, Currency, Enum, Field, Json, Mismatch, Name, Pattern, Record, Type, Value, Variant, parse_duration,
+    Bounds, Currency, Enum, Field, Json, Mismatch, Name, Pattern, Record, Type, Value, Variant, is_reserved_key,
+    parse_duration,
 };
 pub use diagnostic::{Diagnostic, LoadError, suggest};
 pub use expr::{EvalError, Expr, Fields, Scope, With};

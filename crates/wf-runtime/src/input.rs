@@ -4,14 +4,14 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use sha2::{Digest, Sha256};
 use wf_engine::{After, Command, Event, Fills, Repair, Stamp, Typed};
-use wf_lang::{Json, Name, Workflow};
+use wf_lang::{Json, Name, Workflow, is_reserved_key};
 
 use crate::{Code, Error};
 
 pub const DEFAULT_MAX_MESSAGE_BYTES: usize = 64 << 10;
 const MAX_ID_BYTES: usize = 200;
 /// Well under serde_json's 128, which the record around a value also has to stay within to be read back.
-pub(crate) const MAX_NESTING: usize = 32;
+const MAX_NESTING: usize = 32;
 
 /// Either `text`, or typed commands.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -156,8 +156,7 @@ impl Input {
         let values =
             self.fill.iter().chain(&self.facts).flatten().map(|(name, value)| name.len() + value.to_string().len());
         let size = self.text.as_ref().map_or(0, String::len) + values.sum::<usize>();
-        let is_too_deep =
-            self.fill.iter().chain(&self.facts).flat_map(Fills::values).any(|value| !is_shallow(value, MAX_NESTING));
+        let storable = self.fill.iter().chain(&self.facts).flat_map(Fills::values).try_for_each(check_storable);
         let has_command = self.start.is_some()
             || self.fill.as_ref().is_some_and(|it| !it.is_empty())
             || self.confirm.is_some()
@@ -169,7 +168,7 @@ impl Input {
             _ if size > max_bytes => {
                 Err(Error::new(Code::TooLarge, format!("the message is {size} bytes, and the limit is {max_bytes}")))
             }
-            _ if is_too_deep => Err(too_deep()),
+            _ if storable.is_err() => storable,
             _ if self.session.as_ref().is_some_and(|named| named != session) => {
                 invalid("`session` is not the session that the input was sent to")
             }
@@ -233,10 +232,18 @@ pub(crate) fn check_id(what: &str, id: &str) -> Result<(), Error> {
     ))
 }
 
-pub(crate) fn is_shallow(value: &Json, depth: usize) -> bool {
-    match value {
-        Json::Array(elements) => depth > 0 && elements.iter().all(|it| is_shallow(it, depth - 1)),
-        Json::Object(entries) => depth > 0 && entries.values().all(|it| is_shallow(it, depth - 1)),
-        _ => true,
+/// Refuses a value that the journal could write and not read back.
+pub(crate) fn check_storable(value: &Json) -> Result<(), Error> {
+    fn check(value: &Json, depth: usize) -> Result<(), Error> {
+        match value {
+            Json::Array(_) | Json::Object(_) if depth == 0 => Err(too_deep()),
+            Json::Array(elements) => elements.iter().try_for_each(|it| check(it, depth - 1)),
+            Json::Object(entries) if entries.keys().any(|key| is_reserved_key(key)) => {
+                Err(Error::new(Code::InvalidInput, "keys that start with `$serde_json::` are reserved"))
+            }
+            Json::Object(entries) => entries.values().try_for_each(|it| check(it, depth - 1)),
+            _ => Ok(()),
+        }
     }
+    check(value, MAX_NESTING)
 }

@@ -9,7 +9,7 @@ use wf_model::Reader;
 use wf_tools::Toolbox;
 
 use crate::inbox::{Inboxes, Job};
-use crate::input::{MAX_NESTING, check_id, is_shallow};
+use crate::input::{check_id, check_storable};
 use crate::journal::Journal;
 use crate::{Approval, Code, Error, Input, Origin, Resolution, lock};
 
@@ -102,9 +102,7 @@ impl Worker {
 
     pub async fn resolve(&self, session: &str, resolution: Resolution, authority: &str) -> Result<Turn, Error> {
         let Resolution { request, happened, result, by, note } = resolution;
-        if !is_shallow(&result, MAX_NESTING) {
-            return Err(Error::new(Code::TooLarge, format!("`result` is nested more than {MAX_NESTING} deep")));
-        }
+        check_storable(&result)?;
         self.ask(
             session,
             Ok(Job::Operator(Event::Resolution { request, happened, result, by: decider(authority, by), note })),

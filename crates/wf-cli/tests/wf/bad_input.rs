@@ -37,6 +37,8 @@ fn bad_inputs(session: &str) -> Vec<(Vec<u8>, &'static str, &'static str)> {
         (fill(r#""order_id": "W12""#), "400 invalid_value", "order_id"),
         (fill(r#""reason": "bored""#), "400 invalid_value", "damaged"),
         (fill(r#""email": 1e999999999"#), "400 invalid_value", "email"),
+        (fill(r#""email": [{"a": 1, "$serde_json::private::Number": "x"}]"#), "400 invalid_input", "reserved"),
+        (input(br#""facts": {"a": {"a": 1, "$serde_json::private::RawValue": 1}}}"#), "400 invalid_input", "reserved"),
         (nested(40), "413 too_large", "nested"),
         (nested(20_000), "413 too_large", "nested"),
         (text(LIMIT + 1), "413 too_large", "65536"),

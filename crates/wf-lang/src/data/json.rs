@@ -65,7 +65,7 @@ impl Type {
                 let decode = |(index, it)| inner.decode(it).map_err(|error| error.under(format_args!("[{index}]")));
                 Some(Value::List(elements.iter().enumerate().map(decode).collect::<Result<_, _>>()?))
             }
-            (Type::Map(inner), Json::Object(entries)) => {
+            (Type::Map(inner), Json::Object(entries)) if !entries.keys().any(|key| is_reserved_key(key)) => {
                 let entries = entries.iter().map(|(key, it)| entry(&key.as_str().into(), inner, it));
                 Some(Value::Record(Arc::new(entries.collect::<Result<_, _>>()?)))
             }
@@ -149,6 +149,11 @@ impl fmt::Display for Bounds {
             (None, None) => Ok(()),
         }
     }
+}
+
+/// serde_json takes an object that begins with such a key for something else, so one could be stored and never read back.
+pub fn is_reserved_key(key: &str) -> bool {
+    key.starts_with("$serde_json::")
 }
 
 fn entry(name: &Arc<str>, ty: &Type, json: &Json) -> Result<(Arc<str>, Value), Mismatch> {

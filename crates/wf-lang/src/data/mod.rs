@@ -8,7 +8,7 @@ mod value;
 
 pub use currency::Currency;
 pub use duration::parse_duration;
-pub use json::Mismatch;
+pub use json::{Mismatch, is_reserved_key};
 pub(crate) use types::compile_regex;
 pub use types::{Bounds, Enum, Field, Pattern, Record, Type, Variant};
 pub use value::Value;

@@ -101,3 +101,11 @@ fn a_mismatch_names_its_place() {
         ],
     );
 }
+
+#[test]
+fn a_map_has_no_key_that_json_would_not_give_back() {
+    assert_eq!(
+        decoded(r#"Map<Int> {"a": 1, "$serde_json::private::Number": 2}"#),
+        r#"expected an object (Map<Int>), found {"$serde_json::private::Number":2,"a":1}"#
+    );
+}
