@@ -80,7 +80,7 @@ impl<'a> Menu<'a> {
                         (_, Some(Wait::Confirm { since, .. }), Some(Action::Confirm(confirm))) => (
                             Question::Confirm {
                                 agree: &confirm.agree,
-                                is_fresh: since.is_some_and(|asked| asked + 1 == session.turn),
+                                is_fresh: since.is_some_and(|asked| asked.checked_add(1) == Some(session.turn)),
                             },
                             vec![],
                         ),

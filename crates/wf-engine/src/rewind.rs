@@ -122,9 +122,8 @@ impl Task {
 
     /// The second run has gone another way than the first, so the remaining rounds no longer apply.
     pub(crate) fn stop_repeating(&mut self) {
-        let Some(round) = self.rounds.repeating.take().and_then(|at| self.rounds.list.drain(at..).next()) else {
-            return;
-        };
+        let at = self.rounds.repeating.take().filter(|at| *at < self.rounds.list.len());
+        let Some(round) = at.and_then(|at| self.rounds.list.drain(at..).next()) else { return };
         self.answers.extend(round.answers.into_iter().filter(|(key, _)| self.place.depends_on(key)));
     }
 

@@ -102,7 +102,7 @@ impl Engine<'_> {
     }
 
     pub(crate) fn begin_turn(&mut self) {
-        self.session.turn += 1;
+        self.session.turn = self.session.turn.saturating_add(1);
         self.session.current = Current::default();
     }
 

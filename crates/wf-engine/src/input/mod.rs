@@ -275,7 +275,7 @@ impl<'a> Engine<'a> {
             (Some(_), None) => return,
             (None, _) => &mut self.session.misses,
         };
-        *misses += 1;
+        *misses = misses.saturating_add(1);
         if *misses > self.workflow.limits.reasks {
             (self.session.proposal, self.session.misses) = (None, 0);
             self.effects.retain(|effect| !matches!(effect, Effect::Say(_)));

@@ -115,7 +115,8 @@ impl<'a> Engine<'a> {
         let key = match &tool.write {
             Some(write) => {
                 self.make_reads_stale(write);
-                self.session.writes += 1;
+                // Wrapping or staying put would use a key again.
+                self.session.writes = self.session.writes.checked_add(1).ok_or_else(astray)?;
                 Some(format!("{}-{}", self.session.nonce, self.session.writes))
             }
             None => {
@@ -234,7 +235,7 @@ impl<'a> Engine<'a> {
             Outcome::Lost(cause) => (cause.clone(), true),
         };
         flight.ambiguous |= lost && tool.write.is_some();
-        flight.call.retries += 1;
+        flight.call.retries = flight.call.retries.saturating_add(1);
         let refused = matches!(outcome, Outcome::Refused(_));
         // The whole of the next attempt has to fall within the time for which the tool remembers the key.
         let ends =

@@ -66,7 +66,7 @@ impl<'a> Engine<'a> {
     }
 
     pub(super) fn new_request(&mut self) -> String {
-        self.session.requests += 1;
+        self.session.requests = self.session.requests.saturating_add(1);
         format!("{}-r{}", self.session.nonce.chars().take(6).collect::<String>(), self.session.requests)
     }
 

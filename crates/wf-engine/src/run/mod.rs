@@ -92,7 +92,7 @@ impl<'a> Engine<'a> {
         if !self.resume()? {
             return Ok(true);
         }
-        self.session.current.steps += 1;
+        self.session.current.steps = self.session.current.steps.saturating_add(1);
         if self.session.current.steps > self.workflow.limits.steps {
             return Err(Fault(format!("the turn took more than {} steps", self.workflow.limits.steps)));
         }

@@ -133,3 +133,29 @@ fn a_new_version_keeps_no_read_that_it_cannot_repeat_and_makes_no_fact_of_what_w
     let turn = chat.start("show", json!({}));
     assert_eq!((turn.say, turn.calls.unwrap()[0].args.clone()), (vec!["40 -".to_owned()], json!({"number": 1})));
 }
+
+impl Chat {
+    fn alter_checkpoint(&mut self, alter: impl FnOnce(&mut Json)) {
+        let mut checkpoint = serde_json::to_value(&self.session).unwrap();
+        alter(&mut checkpoint);
+        self.session = serde_json::from_value(checkpoint).unwrap();
+    }
+}
+
+#[test]
+fn a_checkpoint_with_full_counters_overflows_nothing_and_reuses_no_key() {
+    let mut chat = Chat::new();
+    chat.alter_checkpoint(|session| {
+        ["turn", "writes", "requests"].into_iter().for_each(|counter| session[counter] = json!(u64::MAX))
+    });
+    let turn = chat.start("blind", json!({}));
+    assert_eq!((turn.turn, turn.calls, turn.faults.len()), (u64::MAX, Some(vec![]), 1));
+}
+
+#[test]
+fn a_checkpoint_that_repeats_a_missing_round_goes_on() {
+    let mut chat = Chat::new();
+    chat.start("park", json!({}));
+    chat.alter_checkpoint(|session| session["tasks"][0]["rounds"]["repeating"] = json!(5));
+    assert_eq!(chat.send(Command::Repair(Repair::Repeat)).say.last().unwrap(), "N?");
+}
