@@ -12,6 +12,11 @@ test:
 ci:
     .ci/run
 
+# One target of fuzz/README.md. It needs cargo-fuzz and a C++ compiler
+fuzz target seconds="300":
+    fuzz/seed {{target}}
+    cargo fuzz run --sanitizer none --no-trace-compares {{target}} -- -dict=fuzz/dictionaries/{{target}}.dict -max_total_time={{seconds}} -timeout=10 -rss_limit_mb=2048
+
 # The figures in docs/benchmarks.md
 bench:
     cargo run --release --quiet -p wf-bench -- durable --sessions 64
