@@ -116,8 +116,9 @@ impl Conversation {
     }
 
     fn fills(&self, flow: &Flow, choices: &mut Choices<'_>) -> Fills {
-        let slots = self.workflow.slots_of(flow).into_iter();
-        slots.filter_map(|(name, _)| choices.one_in(3).then(|| (name.clone(), self.value(name, choices)))).collect()
+        let mut slots = self.workflow.slots_of(flow);
+        slots.retain(|_| choices.one_in(3));
+        slots.into_iter().map(|(name, _)| (name.clone(), self.value(name, choices))).collect()
     }
 
     /// Anything that a user may want, whatever was asked.
@@ -131,7 +132,7 @@ impl Conversation {
             5 => Command::Fill { slot, value: Json::Null },
             6 | 7 => self.start(choices)?,
             8 => {
-                let flows = vec![flow.name.clone(), any_flow.name.clone()];
+                let flows = [flow.name.clone(), any_flow.name.clone()];
                 Command::Clarify { flows: flows[..choices.of(&[2, 1])].to_vec(), fill: self.fills(flow, choices) }
             }
             9 => {
