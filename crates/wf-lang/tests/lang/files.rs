@@ -13,7 +13,8 @@ fn how_a_file_is_saved_does_not_change_the_workflow() {
     let utf16 =
         |text: &str, bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect();
     type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
-    let ways: [Save<'_>; 7] = [
+    let ways: [Save<'_>; 8] = [
+        &|text| format!("\u{feff}\u{feff}{text}").into(),
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| text.replace('\n', "\r").into(),
@@ -73,6 +74,15 @@ fn includes_are_relative_and_count_once() {
     assert_eq!(
         including(&[("x/a.ron", a), ("b.ron", r#"Workflow(include: ["main.ron"])"#)]),
         ["b.ron:1:20 include cycle: main.ron includes x/a.ron includes b.ron includes main.ron"]
+    );
+}
+
+#[test]
+fn no_file_takes_the_place_of_the_built_in_wording() {
+    let (a, empty) = (r#"Workflow(include: ["../<built-in>.ron"])"#, "Workflow()");
+    assert_eq!(
+        including(&[("x/a.ron", a), ("b.ron", empty), ("<built-in>.ron", empty)]),
+        ["x/a.ron:1:20 the name `<built-in>.ron` is reserved"]
     );
 }
 

@@ -71,10 +71,13 @@ fn text_has_the_form_that_its_type_says() {
             (r#"Code "a\n""#, r#"expected text that matches a|b[0-9], found "a\n""#),
             (r#"Email " Ana@Example.COM ""#, r#""ana@example.com""#),
             (r#"Email "a@b""#, r#"expected an email address, found "a@b""#),
+            // In lower case it has a combining dot, so it could not be read a second time.
+            (r#"Email "İ@b.co""#, r#"expected an email address, found "İ@b.co""#),
             (r#"Date "2024-02-29""#, r#""2024-02-29""#),
             (r#"Date "2024-02-29T10:00""#, r#"expected a date such as "2026-03-31", found "2024-02-29T10:00""#),
             (r#"Duration "90m""#, r#""1h30m""#),
             (r#"Duration "-1d 1s""#, r#""-1d1s""#),
+            (r#"Duration "-9223372036854775807s 1s""#, r#""-106751991167300d15h30m8s""#),
             (r#"Duration "3""#, r#"expected a duration such as "3d" or "1h30m", found "3""#),
             (r#"Size "m""#, r#""m""#),
             (r#"Size "M""#, r#"expected one of s, m, found "M""#),
@@ -96,5 +99,13 @@ fn a_mismatch_names_its_place() {
             ),
             ("List<Int> {}", "expected a list (List<Int>), found {}"),
         ],
+    );
+}
+
+#[test]
+fn a_map_has_no_key_that_json_would_not_give_back() {
+    assert_eq!(
+        decoded(r#"Map<Int> {"a": 1, "$serde_json::private::Number": 2}"#),
+        r#"expected an object (Map<Int>), found {"$serde_json::private::Number":2,"a":1}"#
     );
 }
