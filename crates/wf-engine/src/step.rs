@@ -78,9 +78,9 @@ impl Engine<'_> {
             }
             _ if !self.session.is_open() => return Err(Rejection::OutOfTurn),
             (Event::Adopt, _) if self.session.is_between_tasks() => self.adopt(),
-            // A clock that was set back must not bring an expired approval to life, nor lengthen a key's.
+            // A clock that was set back must not bring an expired approval to life, lengthen a key's, or undo a guard.
             (Event::Clock(now, today), _) => {
-                (self.session.now, self.session.today) = (self.session.now.max(*now), *today)
+                (self.session.now, self.session.today) = (self.session.now.max(*now), self.session.today.max(*today))
             }
             (Event::Message { text, after, facts }, None) => {
                 self.begin_with_facts(facts, None)?;

@@ -185,6 +185,11 @@ impl<'a> Stepper<'a> {
             "started" => (Cell::Started, &Type::Date),
             _ => (Cell::Session(name.clone()), &self.workflow.session.get(name)?.declared.ty),
         };
+        if cell == Cell::Today && way.world.get(&cell).is_none() {
+            let [started, today] = [Cell::Started, Cell::Today].map(|cell| self.known_or_fresh(way, cell, ty));
+            let is_no_earlier = self.logic.at_most(started, today);
+            self.suppose(way, is_no_earlier);
+        }
         Some(self.known_or_fresh(way, cell, ty))
     }
 

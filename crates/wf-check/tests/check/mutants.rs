@@ -294,16 +294,16 @@ fn no_mutant_breaks_a_rule_and_passes() {
         };
         let analysis = Analysis::of(&workflow);
         let rules = analysis.rules();
-        unknown
-            .extend(rules.iter().filter(|rule| rule.verdict == Verdict::Unknown).map(|rule| format!("{name}: {rule}")));
-        let is_refuted = rules.iter().any(|it| it.kind == wf_check::RuleKind::Before && it.verdict == Verdict::Refuted);
+        let before = || rules.iter().filter(|rule| rule.kind == wf_check::RuleKind::Before);
+        unknown.extend(before().filter(|rule| rule.verdict == Verdict::Unknown).map(|rule| format!("{name}: {rule}")));
+        let is_refuted = before().any(|rule| rule.verdict == Verdict::Refuted);
         let unguarded = try_load(&format!("{})", &mutant[..mutant.find("    rules: [").unwrap()])).unwrap();
         if visits.iter().any(|visit| visit.breaks_the_policy(&unguarded)) {
             assert!(is_refuted, "{name} breaks the policy, and no rule is refuted");
             breaking.push(&**name);
         }
         let has_errors = analysis.findings().iter().any(|it| it.diagnostic.severity == Severity::Error);
-        match (is_refuted, has_errors || rules.iter().any(|rule| rule.verdict == Verdict::Refuted)) {
+        match (is_refuted, has_errors || rules.iter().any(|rule| rule.verdict != Verdict::Proved)) {
             (true, _) => refuted += 1,
             (false, true) => flagged += 1,
             (false, false) => harmless.push(&**name),
