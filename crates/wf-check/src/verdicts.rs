@@ -192,7 +192,8 @@ impl Analysis<'_> {
                 format!(
                     "rule unknown: no conversation was found to reach `{target}`, though the guards do not rule it out"
                 ),
-                (!self.survey.breaches.is_empty()).then(|| "a call on the way may always be denied by another rule".into()),
+                (!self.survey.breaches.is_empty())
+                    .then(|| "a call on the way may always be denied by another rule".into()),
             ),
         };
         self.workflow.diagnostic(rule.span, Severity::Error, message, help)

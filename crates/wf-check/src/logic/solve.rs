@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wf_lang::Iteration;
 
 use super::classes::Classes;
@@ -32,6 +32,8 @@ struct Branch {
     /// The terms whose lemmas have been assumed.
     explained: FxHashSet<Term>,
     rounds: u32,
+    /// The conjunction that it last split on.
+    split: Option<Term>,
 }
 
 impl Logic {
@@ -53,16 +55,19 @@ impl Logic {
     fn search(&mut self, formulas: &[Term]) -> Solution {
         let limit = self.work() + MAX_WORK;
         let mut branches = vec![Branch { queue: formulas.iter().rev().copied().collect(), ..Branch::default() }];
+        // When a split on each conjunction last led straight to a contradiction.
+        let mut fruitful = FxHashMap::default();
         while let Some(mut branch) = branches.pop() {
             if self.work() > limit {
                 return Solution::Undecided;
             }
             let Some(classes) = branch.settle(self, limit).and_then(|()| Classes::of(self, &branch.literals)) else {
+                fruitful.extend(branch.split.map(|split| (split, self.work())));
                 continue;
             };
             if branch.instantiate(self, &classes) {
                 branches.push(branch);
-            } else if let Some(part) = branch.open_part(self) {
+            } else if let Some(part) = branch.open_part(self, &fruitful) {
                 self.spend(branch.assumed.len());
                 let mut other = branch.clone();
                 other.queue.push(part);
@@ -159,8 +164,10 @@ impl Branch {
         !self.queue.is_empty()
     }
 
-    /// Something to split on: an undecided part of the newest conjunction that has to fail.
-    fn open_part(&self, logic: &Logic) -> Option<Term> {
-        logic.args(*self.denied.last()?).iter().copied().find(|part| !self.assumed.contains(part))
+    /// Something to split on: an undecided part of a conjunction that has to fail. The one that last led to a
+    /// contradiction is likely to do so again, whatever was split on in between; else the newest is nearest to the question.
+    fn open_part(&mut self, logic: &Logic, fruitful: &FxHashMap<Term, u64>) -> Option<Term> {
+        self.split = self.denied.iter().copied().max_by_key(|conjunction| fruitful.get(conjunction));
+        logic.args(self.split?).iter().copied().find(|part| !self.assumed.contains(part))
     }
 }

@@ -90,6 +90,9 @@ impl Stepper<'_> {
         for read in way.world.reads.get(tool)? {
             let alike: Vec<Term> = wanted.iter().zip(&read.args).map(|(a, b)| self.logic.equal(a.value, *b)).collect();
             let is_it = self.logic.and(alike);
+            // It is usually known, and then the rule is about one read and not a choice among several.
+            let is_other = self.logic.not(is_it);
+            let is_it = if way.world.allows(&mut self.logic, is_other) { is_it } else { Term::TRUE };
             let older = latest.unwrap_or(Partial { value: read.result, defined: Term::FALSE });
             let value = self.logic.choose(is_it, read.result, older.value);
             latest = Some(Partial { value, defined: self.logic.or([is_it, older.defined]) });

@@ -103,7 +103,7 @@ impl<'a> Stepper<'a> {
 
     /// Makes `world` the one that new symbols must be new to.
     pub(super) fn begin(&mut self, world: World, round: usize) {
-        self.logic.spend(20 + 2 * world.size());
+        self.logic.spend(100 + 20 * world.location.frames.len() + 2 * world.size());
         self.shadowed.clear();
         (self.before, self.made, self.round) = (world, 0, round);
     }

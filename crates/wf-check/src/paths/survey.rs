@@ -13,7 +13,7 @@ use super::world::{Location, World};
 use super::{Edge, Spot};
 
 /// The work for all the tasks of a workflow, at each width.
-const MAX_WORK: u64 = 60_000_000;
+const MAX_WORK: u64 = 40_000_000;
 
 /// What may happen. Whatever it leaves out cannot, except in the flows that it gave up on.
 #[derive(Default)]
