@@ -5,7 +5,7 @@ use wf_runtime::Model;
 
 /// Runs workflows: state graphs in which a model only fills typed slots, and the graph decides the rest.
 ///
-/// Exit status: 0 fine, 1 a finding (an invalid workflow, a failed test, a replay that differs), 2 could not run.
+/// Exit status: 0 fine, 1 a finding (an invalid workflow, an unproved rule, a failed test, a replay that differs), 2 could not run.
 #[derive(Parser)]
 #[command(name = "wf", version)]
 pub(crate) struct Cli {
@@ -22,7 +22,7 @@ pub(crate) enum Command {
     Run(Run),
     /// Report every error in a workflow, and prove its rules
     Check(Check),
-    /// Run a workflow's scripted conversations, with stubs for its tools
+    /// Run a workflow's scripted conversations, then random ones, with no real tools
     Test(Test),
     /// Draw a workflow as SVG, DOT or Mermaid
     Graph(Graph),

@@ -18,6 +18,7 @@ mod missing_model;
 mod operating;
 mod policy;
 mod prompt;
+mod proof;
 mod replay;
 mod scripts;
 mod sql_tools;

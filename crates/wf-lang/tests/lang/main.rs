@@ -11,5 +11,6 @@ mod mutation;
 mod origins;
 mod paths;
 mod reference;
+mod rules;
 mod support;
 mod templates;
