@@ -290,6 +290,9 @@ impl Logic {
                 one.map(|one| self.op(Op::Mul, one, *count))
             }
             (Function::Decimal, [number]) if matches!(self.ty(*number), Type::Decimal(_)) => Some(*number),
+            (Function::Values, [map]) if matches!(self.head(*map), Head::Record(_)) => {
+                Some(self.list(&self.args(*map)))
+            }
             (Function::Len, [of]) => self.length(*of),
             (Function::Sum, [list, zero]) if *self.head(*list) == Head::List => {
                 Some(self.args(*list).iter().fold(*zero, |sum, element| self.op(Op::Add, sum, *element)))

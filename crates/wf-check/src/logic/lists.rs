@@ -150,6 +150,14 @@ impl Logic {
         Some(match (self.head(of), self.ty(of).required()) {
             (Head::List | Head::Record(_), _) => self.count(parts.len()),
             (Head::If, _) => self.through_if(of, &length),
+            (Head::Over(Iteration::Filter, _), _) if *self.head(parts[0]) == Head::List && self.is_closed(of) => {
+                let (zero, one) = (self.count(0), self.count(1));
+                self.args(parts[0]).iter().fold(zero, |count, element| {
+                    let is_kept = self.open(of, *element);
+                    let more = self.choose(is_kept, one, zero);
+                    self.op(Op::Add, count, more)
+                })
+            }
             (Head::Over(Iteration::Map, _) | Head::Call(Function::Keys | Function::Zip), _) => length(self, parts[0]),
             (Head::Op(Op::Add), Type::List(_)) => {
                 let (left, right) = (length(self, parts[0]), length(self, parts[1]));

@@ -13,6 +13,7 @@ mod linear;
 mod lists;
 mod model;
 mod numbers;
+mod reader;
 mod solve;
 mod term;
 mod types;

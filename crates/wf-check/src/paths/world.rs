@@ -13,7 +13,7 @@ const MAX_READS: usize = 6;
 
 /// Somewhere that a value is kept. A number is the depth of a frame.
 ///
-/// A flag that is absent is false. Of any other cell that is absent nothing is known.
+/// A flag, a count or an undo that is absent is false. Of any other cell that is absent nothing is known.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Cell {
     Name(usize, Name),
@@ -37,7 +37,7 @@ pub(super) enum Cell {
 
 impl Cell {
     pub(super) fn is_flag(&self) -> bool {
-        matches!(self, Cell::Filled(..) | Cell::Agreed(..))
+        matches!(self, Cell::Filled(..) | Cell::Agreed(..) | Cell::Count(_) | Cell::Undo(_))
     }
 
     pub(super) fn depth(&self) -> Option<usize> {

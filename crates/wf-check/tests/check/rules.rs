@@ -65,6 +65,11 @@ fn a_rule_is_refuted_by_values_that_pass_the_guard() {
         ("lower(order.owner) == 'ana'", "args.amount < 3"),
         ("'vip' in order.owner", "args.amount < 3"),
         ("sum(map(order.items, i => i.price)) > 500", "args.amount < 3"),
+        (
+            "len(order.items) == 2 && sum(map(order.items, i => i.price)) == 123.45 && order.items[0] != order.items[1]",
+            "args.amount < 3",
+        ),
+        ("len(filter(order.items, i => i.kind == order.owner)) == 2 && len(order.items) == 3", "args.amount < 3"),
         ("id * id == 49", "args.id < 0"),
         ("order.total / 3 == 11", "args.amount != 33"),
     ] {

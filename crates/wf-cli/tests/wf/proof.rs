@@ -206,5 +206,8 @@ fn the_promises_hold_on_the_other_workflows() {
         let file = repository(&format!("tests/workflows/{name}.ron")).display().to_string();
         let tested = &Deployment::new().wf(&["test", &file, "--json"]).json()["properties"];
         assert!(tested["writes"].as_u64().unwrap() > 1_000, "{tested}");
+        // Only a backend that empties a session value, or a fixed one that is not set, gets to the rest.
+        let missed = tested["coverage"]["edges"]["not_reached"].as_array().unwrap();
+        assert!(missed.iter().all(|edge| edge.as_str().unwrap().contains("<requires")), "{missed:?}");
     }
 }
