@@ -78,20 +78,26 @@ fn check(file: &Path) -> Result<Value, Failure> {
     Ok(json!({"states": states, "rules": rules.len(), "ms": millis(took), "of_which_loading_ms": millis(loaded)}))
 }
 
-pub(crate) fn run(folder: &Path, file: &Path, states: usize) -> Result<Value, Failure> {
-    let large = folder.join("generated.ron");
-    std::fs::write(&large, generated(states)?)?;
-    let checks = [check(file)?, check(&large)?];
+/// The property tests, from reading the file. None may fail.
+fn test(file: &Path, threads: usize) -> Result<Value, Failure> {
     let began = Instant::now();
     let workflow = load_workflow(file)?;
-    let result = Analysis::of(&workflow).test(&Campaign::new().cases(CASES));
-    let per_second = |count: u64| (count as f64 / began.elapsed().as_secs_f64()).round();
+    let result = Analysis::of(&workflow).test(&Campaign::new().cases(CASES).threads(threads));
+    let rate = (result.conversations as f64 / began.elapsed().as_secs_f64()).round();
     if let Some(failure) = result.failure {
         return Err(failure.message.into());
     }
     Ok(json!({
-        "check": checks[0], "check_generated": checks[1], "peak_mib": peak_mib(),
-        "conversations_per_second": per_second(result.conversations), "turns_per_second": per_second(result.turns),
+        "threads": threads, "conversations_per_second": rate,
         "conversations": result.conversations, "turns": result.turns, "writes": result.writes,
     }))
+}
+
+pub(crate) fn run(folder: &Path, file: &Path, states: usize) -> Result<Value, Failure> {
+    let large = folder.join("generated.ron");
+    std::fs::write(&large, generated(states)?)?;
+    let checks = [check(file)?, check(&large)?];
+    let cores = std::thread::available_parallelism()?.get();
+    let tests = [test(file, 1)?, test(file, cores)?];
+    Ok(json!({"check": checks[0], "check_generated": checks[1], "test": tests, "peak_mib": peak_mib()}))
 }

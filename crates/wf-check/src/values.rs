@@ -44,7 +44,7 @@ impl Dice {
 /// Values worth drawing again: the constants in guards, and what a conversation has seen lately.
 #[derive(Clone, Default)]
 pub(crate) struct Pool {
-    pub(crate) constants: std::rc::Rc<[Value]>,
+    pub(crate) constants: std::sync::Arc<[Value]>,
     seen: Vec<Value>,
 }
 

@@ -114,7 +114,8 @@ impl Suite {
         let mut report = Report::new(&self.workflow, &workflow, self.is_strict);
         let visited = scripts::run(self, &workflow, &mut report)?;
         if self.cases > 0 && self.filter.is_empty() {
-            let campaign = Campaign::new().cases(self.cases).seed(self.seed);
+            let threads = std::thread::available_parallelism().map_or(1, usize::from);
+            let campaign = Campaign::new().cases(self.cases).seed(self.seed).threads(threads);
             report.properties = Some(properties::run(&workflow, &campaign, &visited));
         }
         Ok(report)

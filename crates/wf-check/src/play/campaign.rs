@@ -1,6 +1,7 @@
 //! Many random conversations, each of which begins along a path that the search found.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use proptest::strategy::ValueTree;
 use rustc_hash::FxHashSet;
@@ -9,11 +10,14 @@ use wf_engine::{Step, Visit};
 
 use super::player::{Engine, Player};
 use super::record::Witness;
-use super::table::Table;
+use super::table::{Table, cases};
 use crate::Analysis;
 use crate::paths::Goal;
 use crate::values::Values;
 
+/// Conversations that one thread plays in a row.
+const BATCH: usize = 500;
+const STACK_BYTES: usize = 8 << 20;
 /// How many states may run in a search for goals, which is a part of every check and so has to be quick.
 const MAX_HUNTED_VISITS: usize = 200_000;
 
@@ -21,6 +25,7 @@ const MAX_HUNTED_VISITS: usize = 200_000;
 pub struct Campaign {
     pub(crate) cases: u32,
     pub(crate) seed: u64,
+    pub(crate) threads: usize,
     pub(crate) engine: Engine,
     /// A turn that runs out of steps is no failure.
     pub(crate) allows_runaways: bool,
@@ -36,7 +41,7 @@ impl Campaign {
     pub const DEFAULT_CASES: u32 = 2_000;
 
     pub const fn new() -> Self {
-        Self { cases: Self::DEFAULT_CASES, seed: 0, engine: wf_engine::step_traced, allows_runaways: false }
+        Self { cases: Self::DEFAULT_CASES, seed: 0, threads: 1, engine: wf_engine::step_traced, allows_runaways: false }
     }
 
     /// How many random conversations to have.
@@ -47,6 +52,11 @@ impl Campaign {
     /// The same workflow and seed give the same conversations.
     pub const fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// The result does not depend on it.
+    pub const fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
     }
 }
 
@@ -80,48 +90,86 @@ pub struct Failure {
     pub conversation: Vec<Step>,
 }
 
+/// What some conversations came to.
+#[derive(Default)]
+struct Batch {
+    conversations: u64,
+    turns: u64,
+    writes: u64,
+    faults: BTreeSet<String>,
+    visits: FxHashSet<Visit>,
+    /// The number of the one that failed, which is the last.
+    failed: Option<u64>,
+}
+
+impl Batch {
+    fn note(&mut self, player: &mut Player<'_, '_>) {
+        self.visits.extend(player.played.visits.drain(..));
+        player.promises.iter_mut().for_each(|promises| self.faults.append(&mut promises.faults));
+    }
+
+    fn play(table: &Table<'_>, numbers: RangeInclusive<u64>) -> Self {
+        let (mut batch, mut values, strategy) = (Self::default(), Values::default(), cases());
+        for (number, tree) in numbers.filter_map(|number| Some((number, table.case(&strategy, number)?))) {
+            let mut player = table.play(&tree.current(), &mut values, true);
+            batch.note(&mut player);
+            batch.conversations += 1;
+            batch.turns += player.session.turn();
+            batch.writes += player.promises.as_ref().map_or(0, |promises| promises.writes);
+            if player.is_broken() {
+                return Self { failed: Some(number), ..batch };
+            }
+        }
+        batch
+    }
+}
+
+impl CampaignResult {
+    fn add(&mut self, mut batch: Batch) {
+        self.conversations += batch.conversations;
+        self.turns += batch.turns;
+        self.writes += batch.writes;
+        self.faults.append(&mut batch.faults);
+        self.visits.extend(batch.visits);
+    }
+}
+
+fn failure(player: Player<'_, '_>, case: Option<u64>) -> Option<Failure> {
+    let promises = player.promises?;
+    let is_of_workflow = promises.is_workflow_at_fault;
+    Some(Failure { message: promises.broken?, is_of_workflow, case, conversation: player.played.steps })
+}
+
 impl Analysis<'_> {
     /// Attacks the engine's promises and the workflow's rules, and stops at the first failure.
     pub fn test(&self, campaign: &Campaign) -> CampaignResult {
-        let (table, mut values) = (Table::new(self, *campaign), Values::default());
-        let (mut result, mut visits) =
-            (CampaignResult { seed: campaign.seed, ..Default::default() }, FxHashSet::default());
-        let failure = |player: Player<'_, '_>, case| {
-            let promises = player.promises?;
-            Some(Failure {
-                message: promises.broken?,
-                is_of_workflow: promises.is_workflow_at_fault,
-                case,
-                conversation: player.played.steps,
-            })
-        };
+        let (table, mut values, mut directed) = (Table::new(self, *campaign), Values::default(), Batch::default());
+        let mut result = CampaignResult { seed: campaign.seed, ..Default::default() };
         for plan in &table.plans.all {
             let mut player = table.player(&mut values, true);
             player.follow(plan);
+            directed.note(&mut player);
             result.directed += 1;
-            visits.extend(player.played.visits.iter().cloned());
-            result.faults.extend(player.promises.iter().flat_map(|it| it.faults.iter().cloned()));
             result.failure = failure(player, None);
             if result.failure.is_some() {
                 break;
             }
         }
-        for (number, mut tree) in (1..).zip(table.cases()).take(if result.failure.is_none() { usize::MAX } else { 0 }) {
-            let mut player = table.play(&tree.current(), &mut values, true);
-            result.conversations += 1;
-            result.turns += player.session.turn();
-            visits.extend(player.played.visits.drain(..));
-            for promises in player.promises.iter_mut() {
-                result.writes += promises.writes;
-                result.faults.append(&mut promises.faults);
-            }
-            if player.is_broken() {
-                result.failure =
-                    table.shrink(&mut tree, true, &|player| player.is_broken(), |player| failure(player, Some(number)));
-                break;
+        result.add(directed);
+        let last = u64::from(campaign.cases);
+        let mut batches = (1..=last).step_by(BATCH).map(|first| first..=last.min(first + BATCH as u64 - 1)).peekable();
+        while result.failure.is_none() && batches.peek().is_some() {
+            for batch in side_by_side(&table, batches.by_ref().take(campaign.threads.max(1))) {
+                let tree = batch.failed.and_then(|number| Some((number, table.case(&cases(), number)?)));
+                result.add(batch);
+                if let Some((number, mut tree)) = tree {
+                    result.failure =
+                        table.shrink(&mut tree, true, &|it| it.is_broken(), |it| failure(it, Some(number)));
+                    break;
+                }
             }
         }
-        CampaignResult { visits: visits.into_iter().collect(), ..result }
+        result
     }
 
     /// A short conversation for each of the goals that a random one meets.
@@ -129,7 +177,8 @@ impl Analysis<'_> {
         let (table, mut values) = (Table::new(self, *campaign), Values::default());
         let mut found: Vec<(Goal, Witness)> = Vec::new();
         let mut visits = 0;
-        for mut tree in table.cases() {
+        let strategy = cases();
+        for mut tree in (1..=campaign.cases.into()).filter_map(|number| table.case(&strategy, number)) {
             if visits > MAX_HUNTED_VISITS {
                 break;
             }
@@ -144,4 +193,21 @@ impl Analysis<'_> {
         }
         found
     }
+}
+
+/// Plays the first batch on this thread, and each other on one of its own, if one can be had.
+fn side_by_side(table: &Table<'_>, batches: impl Iterator<Item = RangeInclusive<u64>>) -> Vec<Batch> {
+    std::thread::scope(|scope| {
+        let start = |(at, numbers): (usize, RangeInclusive<u64>)| {
+            let (builder, theirs) = (std::thread::Builder::new().stack_size(STACK_BYTES), numbers.clone());
+            let thread = (at > 0).then(|| builder.spawn_scoped(scope, move || Batch::play(table, theirs)).ok());
+            thread.flatten().ok_or(numbers)
+        };
+        let started: Vec<_> = batches.enumerate().map(start).collect();
+        let finish = |started: Result<std::thread::ScopedJoinHandle<'_, Batch>, _>| match started {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(numbers) => Batch::play(table, numbers),
+        };
+        started.into_iter().map(finish).collect()
+    })
 }

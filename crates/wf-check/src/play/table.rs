@@ -1,8 +1,7 @@
 //! What a campaign's conversations are made from, and playing one.
 
 use proptest::prelude::*;
-use proptest::strategy::ValueTree;
-use proptest::test_runner::{Config, RngAlgorithm, RngSeed, TestRunner};
+use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use rustc_hash::FxHashSet;
 use wf_engine::{Effect, Session, Step};
 use wf_lang::{Action, Exit, Expr, ExprKind, Value};
@@ -19,6 +18,10 @@ const REPLAY_EVERY: usize = 16;
 
 /// The seed of the plan to begin with, and what happens then.
 pub(super) type Case = (u32, Vec<(Move, u32)>);
+
+pub(super) fn cases() -> impl Strategy<Value = Case> {
+    (any::<u32>().no_shrink(), moves())
+}
 
 pub(super) struct Table<'a> {
     analysis: &'a Analysis<'a>,
@@ -62,12 +65,13 @@ impl<'a> Table<'a> {
         Self { analysis, campaign, plans, pool: Pool::around(all), worst_case: analysis.worst_case().task }
     }
 
-    pub(super) fn cases(&self) -> impl Iterator<Item = impl ValueTree<Value = Case> + use<>> + use<> {
-        let rng_seed = RngSeed::Fixed(self.campaign.seed);
-        let config =
-            Config { rng_seed, rng_algorithm: RngAlgorithm::XorShift, failure_persistence: None, ..Config::default() };
-        let (mut runner, strategy) = (TestRunner::new(config), (any::<u32>().no_shrink(), moves()));
-        (0..self.campaign.cases).filter_map(move |_| strategy.new_tree(&mut runner).ok())
+    /// A case depends on the seed and its number alone, so any thread can play it.
+    pub(super) fn case<S: Strategy<Value = Case>>(&self, strategy: &S, number: u64) -> Option<S::Tree> {
+        let seed = [self.campaign.seed, number].map(|part| Dice::new(part).below(usize::MAX) as u64);
+        let bytes = [seed[0] ^ seed[1], seed[0].wrapping_add(seed[1]).rotate_left(32)].map(u64::to_le_bytes).concat();
+        let config = Config { failure_persistence: None, ..Config::default() };
+        let mut runner = TestRunner::new_with_rng(config, TestRng::from_seed(RngAlgorithm::XorShift, &bytes));
+        strategy.new_tree(&mut runner).ok()
     }
 
     pub(super) fn player<'v>(&'v self, values: &'v mut Values, is_watched: bool) -> Player<'v, 'v> {

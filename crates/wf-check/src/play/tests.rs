@@ -41,7 +41,7 @@ fn the_real_engine_passes_with_many_writes_and_reaches_everything() {
     assert!(result.failure.is_none() && result.writes > 400, "{:?}, {} writes", result.failure, result.writes);
     let coverage = analysis.coverage(&result.visits);
     assert_eq!((coverage.states.reached, coverage.edges.reached), (coverage.states.total(), coverage.edges.total()));
-    assert_eq!(analysis.test(&campaign).turns, result.turns);
+    assert_eq!(analysis.test(&campaign.threads(3)).turns, result.turns);
     assert_ne!(analysis.test(&campaign.seed(8)).turns, result.turns);
 }
 

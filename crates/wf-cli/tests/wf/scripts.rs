@@ -17,7 +17,7 @@ start: refund with order_id = #w1000001, email = Ana@Example.COM., reason = dama
 ";
 
 fn run(deployment: &Deployment, workflow: &str, script: &str) -> Exit {
-    deployment.wf(&["test", workflow, "--script", deployment.write("a.txt", script)])
+    deployment.wf(&["test", workflow, "--cases", "0", "--script", deployment.write("a.txt", script)])
 }
 
 #[track_caller]
@@ -132,11 +132,14 @@ fn what_matters_fails_a_test_that_does_not_expect_it() {
 fn scripts_are_found_beside_the_workflow() {
     let deployment = Deployment::new();
     let workflow = deployment.edited_refund(&[]);
-    assert_eq!(deployment.wf(&["test", workflow]).ok(), "refund.ron: no scripts in refund.test.txt or refund/\n");
+    assert_eq!(
+        deployment.wf(&["test", workflow, "--cases", "0"]).ok(),
+        "refund.ron: no scripts in refund.test.txt or refund/\n"
+    );
     for name in ["refund.test.txt", "refund/b.test.txt", "refund/notes.txt", "other.test.txt"] {
         deployment.write(name, &format!("test: In {name}\nstart: refund\nat: refund.ask_order"));
     }
-    assert!(deployment.wf(&["test", workflow]).ok().ends_with("refund.ron: 2 passed\n"));
+    assert!(deployment.wf(&["test", workflow, "--cases", "0"]).ok().ends_with("refund.ron: 2 passed\n"));
     assert!(deployment.wf(&["test", workflow, "--filter", "B.TEST"]).ok().ends_with("1 passed, 1 filtered out\n"));
     assert_eq!(deployment.wf(&["test", workflow, "--filter", "none such"]).code, Some(2));
     deployment.write("refund/a.test.txt", "test: a\nusr: hello");
