@@ -7,10 +7,10 @@ use petgraph::algo::{is_cyclic_directed, kosaraju_scc};
 use petgraph::graphmap::DiGraphMap;
 use serde::Serialize;
 use wf_engine::MAX_ROUNDS;
-use wf_lang::{Action, Call, Exit, Flow, Form, Name};
+use wf_lang::{Action, Approve, Call, Confirm, Exit, Expr, Flow, Form, Name};
 
-use crate::Analysis;
-use crate::paths::Spot;
+use crate::paths::{Spot, deciding};
+use crate::{Analysis, writes};
 
 /// Upper bounds. A retry of a call is not counted as another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -48,9 +48,7 @@ impl Analysis<'_> {
             let refreshes = self.refreshes(flow);
             let calls = |action: &Action| match action {
                 Action::Call(call) if call.args.each.is_some() => u64::MAX,
-                Action::Call(call) if workflow.tools.get(&call.tool).is_some_and(|it| it.write.is_some()) => {
-                    refreshes.saturating_add(1)
-                }
+                _ if writes(workflow, action) => refreshes.saturating_add(1),
                 Action::Call(_) => 1,
                 _ => 0,
             };
@@ -58,8 +56,11 @@ impl Analysis<'_> {
             let choices =
                 |it: &Action| matches!(it, Action::Ask(ask) if matches!(ask.form, Form::Choice { .. })).into();
             if self.survey.may_reach(Spot { flow: index, state: flow.start }) {
-                let tool_calls = self.most(index, &calls, &mut vec![None; readings.len()]).saturating_add(refreshes);
-                let more_readings = self.most(index, &choices, &mut readings);
+                let tool_calls = self
+                    .most(index, &calls, &mut vec![None; readings.len()])
+                    .saturating_add(refreshes)
+                    .saturating_mul(self.runs(flow));
+                let more_readings = self.most(index, &choices, &mut readings).saturating_mul(self.runs(flow));
                 let (model_calls, is_step_limit) =
                     (1 + more_readings.min(steps), tool_calls.max(more_readings) >= steps);
                 flows.insert(flow.name.clone(), Cost { model_calls, tool_calls: tool_calls.min(steps), is_step_limit });
@@ -72,6 +73,18 @@ impl Analysis<'_> {
         let turn =
             Cost { model_calls: 1 + (task.model_calls - 1) * tasks, tool_calls: task.tool_calls * tasks, ..task };
         WorstCase { task, turn, flows }
+    }
+
+    /// A task runs a second time within a turn if the arguments of a call have moved since they were agreed to.
+    fn runs(&self, flow: &Flow) -> u64 {
+        let can_move = |name: &Name| &**name == "today" || self.workflow.session.get(name).is_some_and(|it| !it.fixed);
+        let agreed = self.workflow.family(&flow.name).flat_map(|flow| {
+            flow.states.iter().filter_map(|state| match &state.action {
+                Action::Confirm(Confirm { call, .. }) | Action::Approve(Approve { call, .. }) => flow.state(*call),
+                _ => None,
+            })
+        });
+        1 + u64::from(agreed.flat_map(|call| deciding(&call.action)).flat_map(Expr::names).any(|name| can_move(&name)))
     }
 
     /// The calls that it takes to read again every session value that a task of this flow uses.
@@ -126,8 +139,6 @@ impl Analysis<'_> {
         let spots = flow.states().map(|(state, _)| Spot { flow: index, state }).filter(|it| self.survey.may_reach(*it));
         for (spot, has_written) in spots.flat_map(|spot| [(spot, false), (spot, true)]) {
             let (from, action) = (graph.add_node((spot, has_written)), spot.action(workflow));
-            let writes =
-                matches!(action, Action::Call(it) if workflow.tools.get(&it.tool).is_some_and(|it| it.write.is_some()));
             for (exit, state) in action.exits().into_iter().filter(|it| self.survey.may_take((spot, it.0))) {
                 let to = Spot { state, ..spot };
                 let stops = match (action, to.action(workflow)) {
@@ -138,7 +149,7 @@ impl Analysis<'_> {
                     _ => false,
                 };
                 if !stops {
-                    graph.add_edge(from, (to, has_written || writes), ());
+                    graph.add_edge(from, (to, has_written || writes(workflow, action)), ());
                 }
             }
         }

@@ -11,8 +11,8 @@ use wf_lang::{Bounds, Name, Pattern, Type, Value};
 pub(crate) const FIRST_DAY: Date = Date::constant(2026, 1, 15);
 /// The most values that one made-up value holds. Lists of lists would otherwise multiply.
 const MAX_PARTS: usize = 400;
-/// The most characters made up for a pattern.
-const MAX_CHARACTERS: usize = 1_000;
+/// The most parts of a pattern that are spelt out, each repetition counted.
+const MAX_SPELT: u32 = 4_000;
 const MAX_POOLED: usize = 48;
 
 /// SplitMix64.
@@ -236,7 +236,7 @@ impl Values {
         let mut text = String::new();
         for _ in 0..8 {
             text.clear();
-            self.patterns[&pattern.source].iter().for_each(|tree| spell(tree, &mut text, dice));
+            self.patterns[&pattern.source].iter().for_each(|tree| spell(tree, &mut text, dice, &mut { MAX_SPELT }));
             if pattern.matches(&text) {
                 break;
             }
@@ -245,9 +245,10 @@ impl Values {
     }
 }
 
-fn spell(tree: &Hir, text: &mut String, dice: &mut Dice) {
+fn spell(tree: &Hir, text: &mut String, dice: &mut Dice, left: &mut u32) {
+    *left = left.saturating_sub(1);
     match tree.kind() {
-        _ if text.len() > MAX_CHARACTERS => {}
+        _ if *left == 0 => {}
         HirKind::Empty | HirKind::Look(_) => {}
         HirKind::Literal(bytes) => *text += &String::from_utf8_lossy(&bytes.0),
         HirKind::Class(class) => {
@@ -260,11 +261,11 @@ fn spell(tree: &Hir, text: &mut String, dice: &mut Dice) {
             text.extend(dice.pick(&readable).copied().or(ranges.first().map(|it| it.0)));
         }
         HirKind::Repetition(repeated) => {
-            let wanted = repeated.min.saturating_add(1 + dice.below(3) as u32).min(MAX_CHARACTERS as u32);
-            (0..wanted.min(repeated.max.unwrap_or(wanted))).for_each(|_| spell(&repeated.sub, text, dice));
+            let wanted = repeated.min.saturating_add(1 + dice.below(3) as u32).min(*left);
+            (0..wanted.min(repeated.max.unwrap_or(wanted))).for_each(|_| spell(&repeated.sub, text, dice, left));
         }
-        HirKind::Capture(group) => spell(&group.sub, text, dice),
-        HirKind::Concat(parts) => parts.iter().for_each(|part| spell(part, text, dice)),
-        HirKind::Alternation(parts) => dice.pick(parts).into_iter().for_each(|part| spell(part, text, dice)),
+        HirKind::Capture(group) => spell(&group.sub, text, dice, left),
+        HirKind::Concat(parts) => parts.iter().for_each(|part| spell(part, text, dice, left)),
+        HirKind::Alternation(parts) => dice.pick(parts).into_iter().for_each(|part| spell(part, text, dice, left)),
     }
 }

@@ -201,6 +201,11 @@ impl Task {
         self.places().for_each(|place| place.evidence.forget_reads(is_stale));
     }
 
+    /// Somebody else has written this session value, so no rewind may put back what the task wrote before.
+    pub(crate) fn forget_written(&mut self, name: &Name) {
+        self.places().for_each(|place| _ = place.values_written.remove(name));
+    }
+
     /// Marks the session values that a rewind would put back, if they hold a stale read. Gives their names.
     pub(crate) fn outdate_values(&mut self, is_stale: impl Fn(&Name) -> bool) -> Vec<Name> {
         let outdate = |(name, stored): (&Name, &mut Stored)| stored.outdate(&is_stale).then(|| name.clone());

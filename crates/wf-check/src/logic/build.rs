@@ -10,7 +10,9 @@ use super::{Head, Logic, Term, element_of, may_be_none, widest};
 
 impl Logic {
     pub(crate) fn constant(&mut self, value: &Value) -> Term {
+        self.spend(if let Value::Text(text) = value { text.len() / 4 } else { 0 });
         let ty = match value {
+            Value::List(_) | Value::Record(_) if self.is_spent() => return Term::NONE,
             Value::List(elements) => {
                 let elements: Vec<Term> = elements.iter().map(|it| self.constant(it)).collect();
                 return self.list(&elements);
@@ -35,7 +37,7 @@ impl Logic {
         let parts = || self.args(term).iter().map(|arg| self.value(*arg)).collect::<Option<Vec<_>>>();
         match self.head(term) {
             Head::Constant(value) => Some(value.clone()),
-            _ if !self.symbols(term).is_empty() => None,
+            _ if !self.symbols(term).is_empty() || self.is_spent() || self.is_huge(term) => None,
             Head::List => Some(Value::List(parts()?.into())),
             Head::Record(names) => Some(Value::record(names.iter().cloned().zip(parts()?))),
             _ => None,
@@ -317,6 +319,10 @@ impl Logic {
             Function::Values | Function::Distinct => list(element(0)),
             Function::Min | Function::Max => optional(element(0)),
             Function::Round => Type::Int(Bounds::default()),
+            // The left side of `??` is converted, whether or not it is there.
+            Function::Decimal if args.iter().any(|it| may_be_none(self.ty(*it))) => {
+                optional(Type::Decimal(Bounds::default()))
+            }
             Function::Decimal => Type::Decimal(Bounds::default()),
             Function::Text | Function::Lower | Function::Upper | Function::Capitalize | Function::Join => {
                 Type::Text(None)

@@ -34,6 +34,10 @@ impl Logic {
                 let (is_present, found, is_empty) = (self.is_present(term), self.and(found), self.is_empty(*list));
                 self.either(is_present, found, is_empty)
             }
+            (Head::Call(Function::Decimal), [number]) => {
+                let [is_present, was_present] = [term, *number].map(|it| self.is_present(it));
+                self.iff(is_present, was_present)
+            }
             (Head::Call(Function::Sum), [list, zero]) => {
                 // A sum has the sign that all its terms have.
                 let (none_below, none_above) = (

@@ -35,7 +35,7 @@ impl<'a> Model<'a> {
                 model.mend(&group, &symbols)?;
             }
         }
-        Some(model)
+        (!model.logic.is_spent()).then_some(model)
     }
 
     /// Gives the formulas' symbols the values that the solver suggests, and lists them. `None` if there can be none.
@@ -68,7 +68,7 @@ impl<'a> Model<'a> {
                 let ty = self.logic.ty(*symbol).clone();
                 shapes.extend(has_list(&ty).then(|| (*symbol, self.logic.shaped(&ty, &mut length))));
             }
-            if shapes.is_empty() {
+            if shapes.is_empty() || self.logic.is_spent() {
                 break;
             }
             let shaped: Vec<Term> =
@@ -107,6 +107,7 @@ impl<'a> Model<'a> {
         let (mut failing, mut dice, mut pool) = (self.failures(formulas), Dice::new(0), Pool::default());
         for _ in 0..MAX_CHANGES {
             let Some(formula) = dice.pick(&failing).copied() else { return Some(()) };
+            (!self.logic.is_spent()).then_some(())?;
             self.gather(formula, &mut pool);
             let among = if dice.chance(80) { self.logic.symbols(formula) } else { symbols };
             let symbol = *dice.pick(among)?;

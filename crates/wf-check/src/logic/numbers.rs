@@ -256,7 +256,7 @@ impl Logic {
         let mut parts = args.iter().zip(factors);
         match parts.try_fold(Linear::constant(constant), |sum, (arg, factor)| sum.plus(*factor, &self.linear(*arg))) {
             Some(sum) => self.sum(unit, sum),
-            None => self.symbol(&self.type_of_unit(unit)),
+            None => self.make(Head::Sum(unit, factors.into(), constant), args, |logic| logic.type_of_unit(unit)),
         }
     }
 }

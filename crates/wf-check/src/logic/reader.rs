@@ -9,7 +9,8 @@ use super::numbers::Unit;
 use super::{Head, Logic, Term, element_of};
 use crate::values::Values;
 
-const MAX_ELEMENTS: i128 = 200;
+/// Of all the lists that are read at once.
+const MAX_ELEMENTS: i128 = 1_000;
 
 pub(super) struct Reader<'a> {
     logic: &'a Logic,
@@ -19,13 +20,14 @@ pub(super) struct Reader<'a> {
     members: Vec<Vec<Term>>,
     others: Vec<Vec<usize>>,
     chosen: Vec<Option<Value>>,
+    elements: i128,
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn new(logic: &'a Logic, values: &'a mut Values, classes: &'a Classes, literals: &'a [Term]) -> Self {
         let members = classes.members();
         let chosen = members.iter().map(|terms| terms.iter().find_map(|term| logic.value(*term))).collect();
-        Self { logic, values, classes, literals, members, others: classes.others(), chosen }
+        Self { logic, values, classes, literals, members, others: classes.others(), chosen, elements: 0 }
     }
 
     pub(super) fn term(&mut self, term: Term) -> Value {
@@ -102,7 +104,9 @@ impl<'a> Reader<'a> {
         let least = usize::from(alls.is_empty() || alls.iter().any(|it| !it.1));
         let length = self.applied(&Head::Call(Function::Len), class).next();
         let length = length.and_then(|term| self.classes.number(self.classes.class(term)?));
-        let length = length.map_or(needed.len().max(least), |length| length.clamp(0, MAX_ELEMENTS) as usize);
+        let length =
+            length.map_or(needed.len().max(least), |length| length.min(MAX_ELEMENTS - self.elements).max(0) as usize);
+        self.elements += length as i128;
         // A copy of a known element satisfies all that holds of every element.
         let spare = needed.first().or(indexed.first().map(|it| &it.1)).filter(|_| alls.iter().any(|it| it.1)).cloned();
         let mut needed = needed.into_iter();

@@ -58,7 +58,7 @@ impl Logic {
         // When a split on each conjunction last led straight to a contradiction.
         let mut fruitful = FxHashMap::default();
         while let Some(mut branch) = branches.pop() {
-            if self.work() > limit {
+            if self.work() > limit || self.is_spent() {
                 return Solution::Undecided;
             }
             let Some(classes) = branch.settle(self, limit).and_then(|()| Classes::of(self, &branch.literals)) else {

@@ -71,18 +71,29 @@ pub(crate) struct Logic {
     pub(super) solved: FxHashMap<Vec<Term>, Solution>,
     /// Counted, and not timed, so that a verdict is the same on every machine.
     work: u64,
+    limit: u64,
 }
 
 impl Logic {
     pub(crate) fn new(currency: Currency) -> Self {
         let (known, solved) = Default::default();
-        let mut logic = Self { currency, nodes: vec![], known, bound_types: vec![], solved, work: 0 };
+        let mut logic = Self { currency, nodes: vec![], known, bound_types: vec![], solved, work: 0, limit: u64::MAX };
         [Value::Bool(true), Value::Bool(false), Value::None].iter().for_each(|value| _ = logic.constant(value));
         logic
     }
 
     pub(crate) fn work(&self) -> u64 {
         self.work
+    }
+
+    /// Allows this much more work.
+    pub(crate) fn allow(&mut self, work: u64) {
+        self.limit = self.work + work;
+    }
+
+    /// Once this is true, terms are left half rewritten so that all work ends quickly. Nothing may be concluded from them.
+    pub(crate) fn is_spent(&self) -> bool {
+        self.work > self.limit
     }
 
     pub(crate) fn spend(&mut self, work: usize) {
@@ -114,6 +125,11 @@ impl Logic {
         self.node(term).size > 4_000 || self.node(term).depth > 80
     }
 
+    /// Its parts are shared, so a constant can be far larger than the work that made it.
+    pub(super) fn is_huge(&self, term: Term) -> bool {
+        self.node(term).size > 100_000
+    }
+
     pub(super) fn is_closed(&self, term: Term) -> bool {
         self.node(term).loose == 0
     }
@@ -139,7 +155,7 @@ impl Logic {
         let size = parts().fold(1u32, |size, part| size.saturating_add(part.size));
         let depth = 1 + parts().map(|part| part.depth).max().unwrap_or(0);
         let (head, args) = key.clone();
-        self.spend(8 + symbols.len());
+        self.spend(30 + symbols.len());
         self.nodes.push(Node { head, args, ty: ty(self), symbols: symbols.into(), size, depth, height, loose });
         self.known.insert(key, term);
         term
@@ -180,7 +196,7 @@ impl Logic {
     /// Replaces each outermost part for which `replace` gives something.
     pub(crate) fn rewrite(&mut self, term: Term, replace: &dyn Fn(&Self, Term) -> Option<Term>) -> Term {
         self.spend(1);
-        if let Some(replaced) = replace(self, term) {
+        if let Some(replaced) = replace(self, term).or(self.is_spent().then_some(term)) {
             return replaced;
         }
         let before = self.args(term);

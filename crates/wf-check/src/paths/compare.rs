@@ -78,7 +78,6 @@ fn side_by_side(general: &World, special: &World) -> (Vec<Holder>, Vec<(Term, Te
         let theirs = special.reads.get(tool).map_or(&[][..], Vec::as_slice);
         is_all &= ours.len() <= theirs.len();
         for (age, (ours, theirs)) in ours.iter().rev().zip(theirs.iter().rev()).enumerate() {
-            is_all &= ours.is_pinned || !theirs.is_pinned;
             let terms = |read: &Read| read.args.iter().copied().chain([read.result]).collect::<Vec<_>>();
             holders.extend((0..=ours.args.len()).map(|at| Holder::Read(tool.clone(), age, at)));
             pairs.extend(terms(ours).into_iter().zip(terms(theirs)));
@@ -161,10 +160,6 @@ impl Stepper<'_> {
         for (tool, ours) in &mut joined.reads {
             let theirs = new.reads.get(tool).map_or(&[][..], Vec::as_slice);
             ours.drain(..ours.len().saturating_sub(theirs.len()));
-            ours.iter_mut()
-                .rev()
-                .zip(theirs.iter().rev())
-                .for_each(|(ours, theirs)| ours.is_pinned |= theirs.is_pinned);
         }
         let mut widened: Vec<((Term, Term), Term)> = Vec::new();
         for (holder, pair @ (ours, theirs)) in holders.into_iter().zip(pairs) {

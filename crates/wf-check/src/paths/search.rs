@@ -107,6 +107,7 @@ impl Search<'_, '_> {
                 }
                 before.push(world.clone());
             }
+            self.stepper.logic.allow(MAX_WORK);
             self.stepper.step(world, self.nodes[id].length);
             for breach in std::mem::take(&mut self.stepper.breaches) {
                 self.aim(Goal::Breach(breach.condition.0, breach.condition.1), id, &breach.assumed);
@@ -152,13 +153,17 @@ impl Search<'_, '_> {
     }
 
     fn aim(&mut self, goal: Goal, id: usize, also: &[Term]) {
-        if !self.goals.contains(&goal) || self.tries.get(&goal).is_some_and(|tries| *tries >= MAX_TRIES) {
+        if !self.goals.contains(&goal)
+            || self.stepper.logic.work() > self.limit
+            || self.tries.get(&goal).is_some_and(|tries| *tries >= MAX_TRIES)
+        {
             return;
         }
         let before = self.stepper.logic.work();
         for met in self.plan(id, also).map(|plan| (self.play)(&plan)).unwrap_or_default() {
             self.goals.remove(&met);
         }
+        self.stepper.logic.allow(MAX_WORK);
         // Only plans that came to nothing count against the search.
         if self.goals.contains(&goal) {
             *self.tries.entry(goal).or_default() += 1;
@@ -172,6 +177,7 @@ impl Search<'_, '_> {
         path.reverse();
         let (workflow, start) = (self.stepper.workflow, &self.starts[self.nodes[id].start]);
         let mut all = World::default();
+        self.stepper.logic.allow(MAX_WORK / 2);
         path.iter().flat_map(|it| &it.assumed).chain(also).for_each(|fact| all.assume(&mut self.stepper.logic, *fact));
         let mut model = Model::of(&mut self.stepper.logic, self.values, all.facts.to_vec())?;
         let date = |model: &mut Model<'_>, term: Option<Term>| match term.and_then(|term| model.value(term)) {

@@ -1,6 +1,6 @@
 //! One state, on unknown values. This mirrors `wf-engine`'s `run`, and says what repair may change on the way.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wf_lang::{Action, Exit, Expr, Flow, Name, Retry, StateId, Type, Value, Workflow};
 
 use super::live::Layout;
@@ -169,6 +169,7 @@ impl<'a> Stepper<'a> {
     /// Adds a fact that is known to be possible.
     pub(super) fn suppose(&mut self, way: &mut Move, formula: Term) {
         way.world.assume(&mut self.logic, formula);
+        self.logic.spend(way.assumed.len() / 2);
         way.assumed.extend(self.logic.conjuncts(formula).iter());
     }
 
@@ -225,6 +226,10 @@ impl<'a> Stepper<'a> {
         let guards: Vec<Term> = cases.iter().map(|(guard, _)| self.eval(&mut way, guard, &Type::Bool)).collect();
         let mut rest = Some(way.clone());
         for (at, holds) in guards.into_iter().enumerate() {
+            if self.logic.is_spent() {
+                return;
+            }
+            self.logic.spend(way.world.cells.len());
             match rest.clone().and_then(|rest| self.given(rest, holds)) {
                 None if at > 0 && self.given(way.clone(), holds).is_some() => self.shadowed.push(Exit::Case(at)),
                 None => {}
@@ -301,7 +306,11 @@ impl<'a> Stepper<'a> {
     /// learns of one holds until the next barrier, waits and all, and at a barrier nothing is known of them.
     pub(super) fn raise_barrier(&mut self, way: &mut Move) {
         if self.scope == Scope::AllRuns {
-            way.world.reads.values_mut().flatten().for_each(|read| read.is_pinned = true);
+            // While it waits another task may write, and what was read before a barrier cannot be read again.
+            if !way.world.reads.is_empty() && self.may_wait_before_a_write(&way.world.location) {
+                let writes = || self.workflow.tools.values().filter_map(|tool| tool.write.as_ref());
+                way.world.reads.retain(|tool, _| !writes().any(|write| write.makes_stale(tool)));
+            }
             for (name, declared) in &self.workflow.session {
                 if declared.fixed {
                     self.loosen(way, name);
@@ -310,6 +319,25 @@ impl<'a> Stepper<'a> {
                 }
             }
         }
+    }
+
+    fn may_wait_before_a_write(&mut self, location: &Location) -> bool {
+        let Some(&from) = location.frames.last() else { return false };
+        let after =
+            |spot: Spot| spot.action(self.workflow).exits().into_iter().map(move |(_, state)| Spot { state, ..spot });
+        let (mut open, mut seen): (Vec<Spot>, _) = (after(from).collect(), FxHashSet::default());
+        while let Some(spot) = open.pop() {
+            self.logic.spend(10);
+            match spot.action(self.workflow) {
+                Action::Ask(_) | Action::Listen(_) | Action::Confirm(_) | Action::Approve(_) | Action::Run(_) => {
+                    return true;
+                }
+                Action::End { .. } if location.frames.len() > 1 => return true,
+                action if crate::writes(self.workflow, action) || !seen.insert(spot) => {}
+                _ => open.extend(after(spot)),
+            }
+        }
+        false
     }
 
     /// A `fixed` value that is still empty may be set by another task.

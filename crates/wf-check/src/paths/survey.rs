@@ -45,6 +45,7 @@ pub(crate) fn survey_at(workflow: &Workflow, width: usize) -> Survey {
     let (places, waiting) = Default::default();
     let mut surveyor =
         Surveyor { stepper: Stepper::new(workflow, Scope::AllRuns), width, found: Survey::default(), places, waiting };
+    surveyor.stepper.logic.allow(MAX_WORK);
     let mut entries: Vec<usize> = (0..workflow.flows.len()).filter(|flow| is_entry(&workflow.flows[*flow])).collect();
     let mut done = 0;
     while let Some(&flow) = entries.get(done) {
@@ -107,10 +108,10 @@ impl Surveyor<'_> {
                 arrived = self.meet(&location, arrived);
             }
             for Node { id, world } in arrived {
-                if self.stepper.logic.work() > MAX_WORK {
+                self.stepper.step(world, 0);
+                if self.stepper.logic.is_spent() {
                     return false;
                 }
-                self.stepper.step(world, 0);
                 for breach in std::mem::take(&mut self.stepper.breaches) {
                     self.found.breaches.entry(breach.condition).or_insert((self.found.spots[id], breach.unbound));
                 }
@@ -126,7 +127,7 @@ impl Surveyor<'_> {
                 }
             }
         }
-        true
+        !self.stepper.logic.is_spent()
     }
 
     fn node(&mut self, spot: Spot) -> usize {
@@ -165,6 +166,9 @@ impl Surveyor<'_> {
         place.visits += 1;
         let mut open: Vec<Node> = Vec::new();
         for mut node in arrived {
+            if self.stepper.logic.is_spent() {
+                break;
+            }
             self.stepper.tidy(&mut node.world);
             let logic = &mut self.stepper.logic;
             match place.followed.iter().find(|old| old.world.covers(logic, &node.world, Effort::Proof)) {

@@ -26,13 +26,6 @@ impl<'a> Stepper<'a> {
             self.suppose(&mut way, moves_forward);
             way.world.set(Cell::Today, today);
         }
-        // Another task may write now, and what was read before a barrier cannot be read again.
-        let writes = || self.workflow.tools.values().filter_map(|tool| tool.write.as_ref());
-        for (tool, reads) in &mut way.world.reads {
-            if writes().any(|write| write.makes_stale(tool)) {
-                reads.retain(|read| !read.is_pinned);
-            }
-        }
         way
     }
 

@@ -56,8 +56,6 @@ impl Cell {
 pub(super) struct Read {
     pub(super) args: Vec<Term>,
     pub(super) result: Term,
-    /// It lies before a barrier, so the task cannot make it again when another task's write makes it stale.
-    pub(super) is_pinned: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -98,7 +96,7 @@ impl World {
     pub(super) fn note_read(&mut self, tool: &Name, args: Vec<Term>, result: Term) {
         let reads = self.reads.entry(tool.clone()).or_default();
         reads.retain(|read| read.args != args);
-        reads.push(Read { args, result, is_pinned: false });
+        reads.push(Read { args, result });
         reads.drain(..reads.len().saturating_sub(MAX_READS));
     }
 
@@ -119,7 +117,7 @@ impl World {
     /// Adds a fact. Of two bounds on one term only the tighter is kept.
     pub(super) fn assume(&mut self, logic: &mut Logic, formula: Term) {
         for fact in logic.conjuncts(formula).iter() {
-            logic.spend(self.facts.len() / 8);
+            logic.spend(self.facts.len() / 2);
             if self.facts.contains(fact) {
                 continue;
             }

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use rustc_hash::FxHashSet;
 use wf_engine::{Effect, Session, Step};
-use wf_lang::{Action, Exit, Expr, ExprKind, Value};
+use wf_lang::{Exit, Expr, ExprKind, Value};
 
 use super::moves::{Move, Plans, moves};
 use super::player::{Player, follow};
@@ -55,7 +55,7 @@ impl<'a> Table<'a> {
             found.push((plan.clone(), met.clone()));
             met.into_iter().collect()
         });
-        let is_write = |goal: &Goal| matches!(goal, Goal::Edge((spot, Exit::Next)) if matches!(spot.action(workflow), Action::Call(call) if workflow.tools.get(&call.tool).is_some_and(|it| it.write.is_some())));
+        let is_write = |goal: &Goal| matches!(goal, Goal::Edge((spot, Exit::Next)) if crate::writes(workflow, spot.action(workflow)));
         found.sort_by_key(|(plan, _)| plan.steps.len());
         let writing = (0..found.len()).filter(|at| found[*at].1.iter().any(is_write)).collect();
         let plans = Plans { all: found.into_iter().map(|it| it.0).collect(), writing };

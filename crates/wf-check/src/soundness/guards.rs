@@ -29,6 +29,7 @@ const GRAMMAR: &[(&str, usize, &[&str])] = &[
     ]),
     ("decimal", 3, &[
         "d", "0.5", "decimal(i)", "($int / 2)", "($decimal + $decimal)", "($decimal * $int)", "(cost / price)",
+        "($maybe ?? 0.5)",
     ]),
     ("date", 2, &[
         "from", "to", "($date + days($int))", "($date - days(1))", "max($date, $date)", "($date + $span)",

@@ -77,6 +77,8 @@ impl<'a> Engine<'a> {
 
     /// Takes a value that the state made of the user's answer.
     fn take_derived(&mut self, slot: &Name, value: Value) -> Result<(), Fault> {
+        // An option or a base may be outside the slot's bounds.
+        let value = self.type_of(slot)?.admit(&value)?;
         self.note_answer(slot, &value)?;
         self.derive(slot, value)
     }

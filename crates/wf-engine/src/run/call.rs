@@ -1,13 +1,12 @@
 //! `Call`: consent is spent, the intent made, and attempts bounded. A write is never repeated blindly.
 
 use wf_lang::{
-    Action, Arguments, Call, Consent, Declared, Exit, Fields, Json, Name, Phrase, Scope, State, Tool, Value, With,
-    Write,
+    Action, Arguments, Call, Consent, Declared, Exit, Fields, Json, Name, Phrase, Scope, Tool, Value, With, Write,
 };
 
 use super::{Fault, astray};
 use crate::rewind::Back;
-use crate::session::{Awaiting, Flight, Source, Stored, Undo};
+use crate::session::{Awaiting, Flight, Source, Undo};
 use crate::step::Engine;
 use crate::task::{Place, Presence, Progress, Task, Trail, Wait};
 use crate::{Effect, Ended, Outcome, Rejection, Settled, Verdict};
@@ -126,8 +125,10 @@ impl<'a> Engine<'a> {
         Ok(())
     }
 
-    fn send(&mut self, tool: &Tool, args: &Value) -> Result<(), Fault> {
+    pub(super) fn send(&mut self, tool: &Tool, args: &Value) -> Result<(), Fault> {
         let key = match &tool.write {
+            // While one element's outcome was unknown, another task may have used up the limit.
+            Some(_) if self.is_over_limit(tool, 1) => return self.came_to_nothing(tool, true),
             Some(write) => {
                 self.make_reads_stale(write);
                 // Wrapping or staying put would use a key again.
@@ -198,43 +199,6 @@ impl<'a> Engine<'a> {
                 place.tools_read.iter().any(is_affected) || stale_values.iter().any(|it| place.values_read.contains(it))
             });
         }
-    }
-
-    /// Reads a stale session value again before `state` uses it. True while there is such work to do.
-    pub(super) fn refresh(&mut self, state: &State) -> Result<bool, Fault> {
-        let source_of = |name: &Name| self.session.values.get(name)?.source.clone().filter(|it| it.stale);
-        let (name, progress) = match self.frame()?.progress.clone() {
-            Some(progress @ Progress { refreshing: Some(_), .. }) => {
-                (progress.refreshing.clone().unwrap_or_default(), progress)
-            }
-            Some(_) => return Ok(false),
-            None => {
-                let Some((name, source)) = state.reads.iter().find_map(|name| Some((name, source_of(name)?))) else {
-                    return Ok(false);
-                };
-                self.frame_mut()?.progress =
-                    Some(Progress { refreshing: Some(name.clone()), ..Progress::new(source.calls) });
-                return Ok(true);
-            }
-        };
-        let source = source_of(&name).ok_or_else(astray)?;
-        match progress.calls.get(progress.results.len()) {
-            Some(args) => self.send(self.tool(&source.tool)?, args)?,
-            None => {
-                let value = self
-                    .workflow
-                    .session
-                    .get(&name)
-                    .ok_or_else(astray)?
-                    .declared
-                    .ty
-                    .admit(&gathered(progress.results, source.each))?;
-                let fact = self.session.values.get(&name).is_some_and(|it| it.fact);
-                self.set_value(&name, Some(Stored { value, source: Some(Source { stale: false, ..source }), fact }), 1);
-                self.frame_mut()?.progress = None;
-            }
-        }
-        Ok(true)
     }
 
     pub(crate) fn outcome(&mut self, outcome: &Outcome, flight: Flight) {

@@ -4,6 +4,7 @@ mod ask;
 mod call;
 mod consent;
 mod ending;
+mod refresh;
 mod reply;
 mod rules;
 mod subflow;
@@ -18,7 +19,7 @@ use crate::effect::RUNAWAY;
 use crate::rewind::Act;
 use crate::session::Handed;
 use crate::step::Engine;
-use crate::task::{Decision, Frame, Presence, Ruling, Task, Trail, Wait, split_key};
+use crate::task::{Decision, Frame, Presence, Ruling, Task, Trail, Wait, split_key, whole_key};
 use crate::{Effect, Session};
 
 /// Why a task takes the workflow's fallback.
@@ -254,6 +255,7 @@ impl<'a> Engine<'a> {
                 task.end_round(Act::Cleared(keys.clone()));
             }
             keys.iter().for_each(|key| task.forget(key));
+            task.early.retain(|name, _| retry.clear.iter().all(|slot| **slot != *whole_key(name)));
         }
         self.frame_mut()?.vars.retain(|name, _| !retry.clear.contains(name));
         let task = self.task_mut()?;

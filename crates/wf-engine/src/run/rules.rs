@@ -50,6 +50,17 @@ impl Engine<'_> {
         if !calls.is_empty() && self.is_forbidden(&Target::Tool(tool.name.clone())) {
             return Ok(true);
         }
+        let broken = self.broken_conditions(tool, calls)?;
+        if broken.is_empty() {
+            return Ok(false);
+        }
+        let denial = |name| Effect::Denied(Denial { target: tool.name.clone(), ground: Ground::Rule(name) });
+        self.effects.extend(broken.into_iter().map(denial));
+        self.fall_back(None);
+        Ok(true)
+    }
+
+    pub(super) fn broken_conditions(&self, tool: &Tool, calls: &[Value]) -> Result<Vec<Name>, Fault> {
         let mut broken = Vec::new();
         for rule in self.workflow.rules.on(&tool.name) {
             let views = calls.iter().map(|args| self.rule_view(rule, args)).collect::<Result<Vec<_>, _>>()?;
@@ -60,13 +71,7 @@ impl Engine<'_> {
                 broken.extend(holds.iter().any(|it| *it != Some(true)).then(|| condition.name.clone()));
             }
         }
-        if broken.is_empty() {
-            return Ok(false);
-        }
-        let denial = |name| Effect::Denied(Denial { target: tool.name.clone(), ground: Ground::Rule(name) });
-        self.effects.extend(broken.into_iter().map(denial));
-        self.fall_back(None);
-        Ok(true)
+        Ok(broken)
     }
 
     fn rule_view<'a>(&'a self, rule: &'a Before, args: &Value) -> Result<RuleView<'a>, Fault> {

@@ -73,6 +73,7 @@ impl Engine<'_> {
                 {
                     task.make_sets_final();
                 }
+                task.forget_written(name);
                 task.go_stale(|place| place.values_read.contains(name));
             }
         }
