@@ -38,7 +38,8 @@ impl Analysis<'_> {
         let placed = |visit: &Visit| Some((Spot::of(self.workflow, &visit.flow, visit.state)?, visit.exit));
         let visited: FxHashSet<(Spot, Option<Exit>)> = visits.into_iter().filter_map(placed).collect();
         let mut coverage = Coverage::default();
-        for spot in Spot::all(self.workflow) {
+        // Nobody wrote the states that test a flow's `requires`.
+        for spot in Spot::all(self.workflow).filter(|spot| !spot.state(self.workflow).name.starts_with("<requires")) {
             let (action, name) = (spot.action(self.workflow), spot.name(self.workflow));
             // Every flow has a fallback state, whether or not it needs one.
             if spot.state != self.workflow.flows[spot.flow].fallback || self.survey.may_reach(spot) {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
-use wf_engine::Step;
+use wf_engine::{Event, Step};
 use wf_lang::{Action, Claim, Diagnostic, Name, Severity, Span, Target};
 
 use crate::paths::{self, Goal, Spot};
@@ -12,6 +12,12 @@ use crate::{Analysis, Campaign, listed, play};
 
 /// Random conversations that look for what a single path cannot show, such as a digression at the wrong moment.
 const LAST_RESORT: Campaign = Campaign::new().cases(300);
+
+const BACKEND_ADVICE: &str = "the conversation has `facts` from a backend, which may be any values of their types: \
+    test them in the flow, bound their types, or leave `Backend` out of the flow's `callers`";
+const UNKNOWN_ADVICE: &str = "if it is true, a `Require` of it just before the call proves it: the checker follows no \
+    product or quotient of two values, no function of text, and no session value past a write. If it may be false, \
+    `wf test --cases 100000` searches longer";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -67,6 +73,10 @@ impl fmt::Display for RuleVerdict {
     }
 }
 
+fn has_facts(step: &Step) -> bool {
+    matches!(&step.0, Event::Typed(typed) if !typed.facts.is_empty())
+}
+
 struct Rule {
     kind: RuleKind,
     target: Name,
@@ -99,7 +109,12 @@ impl Analysis<'_> {
                 (true, None, _) | (false, _, Some(_)) => Verdict::Refuted,
             };
             let site = conversation.and_then(|it| it.site);
-            let diagnostic = (verdict != Verdict::Proved).then(|| self.explain(&rule, verdict, site));
+            let diagnostic = (verdict != Verdict::Proved).then(|| self.explain(&rule, verdict, site)).map(|mut it| {
+                if conversation.is_some_and(|it| it.steps.iter().any(has_facts)) && it.help.is_none() {
+                    it.help = Some(BACKEND_ADVICE.into());
+                }
+                it
+            });
             let Rule { kind, target, name, .. } = rule;
             RuleVerdict {
                 kind,
@@ -173,10 +188,7 @@ impl Analysis<'_> {
                 format!(
                     "rule unknown: \"{name}\" does not follow from the guards before {at}, but no conversation was found to break it"
                 ),
-                Some(format!(
-                    "{}; {enforced}",
-                    unbound.unwrap_or("a `Require` of the same condition before the call proves it".into())
-                )),
+                Some(format!("{}; {enforced}", unbound.unwrap_or(UNKNOWN_ADVICE.into()))),
             ),
             (RuleKind::Never, Verdict::Refuted) => (format!("rule refuted: a conversation reaches `{target}`"), None),
             (RuleKind::Never, _) => (

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
-use wf_check::{Analysis, Campaign, CampaignResult, Coverage, Tally};
+use wf_check::{Analysis, Campaign, CampaignResult, Coverage, Tally, Verdict};
 use wf_engine::Visit;
 use wf_lang::Workflow;
 use wf_script::escaped;
@@ -19,6 +19,8 @@ pub struct PropertyReport {
     pub result: CampaignResult,
     /// The conversation that failed, as a script.
     pub counterexample: Option<String>,
+    /// The rules that `wf check` refutes, whether or not a random conversation broke them.
+    pub refuted: Vec<String>,
     /// Of the scripts and these conversations together.
     pub coverage: Coverage,
 }
@@ -30,7 +32,13 @@ pub(crate) fn run(workflow: &Workflow, campaign: &Campaign, scripted: &BTreeSet<
         let record = if failure.is_of_workflow { wf_script::counterexample } else { wf_script::record };
         record(workflow, &failure.message, &failure.conversation).to_string().trim_end().to_owned()
     });
-    PropertyReport { coverage: analysis.coverage(result.visits.iter().chain(scripted)), counterexample, result }
+    let refuted = analysis.rules().into_iter().filter(|rule| rule.verdict == Verdict::Refuted).map(|it| it.to_string());
+    PropertyReport {
+        refuted: refuted.collect(),
+        coverage: analysis.coverage(result.visits.iter().chain(scripted)),
+        counterexample,
+        result,
+    }
 }
 
 fn list<'a>(
@@ -63,6 +71,7 @@ impl fmt::Display for PropertyReport {
             f,
             "  {mark:<7}{directed} directed and {conversations} random conversations: {turns} turns, {writes} writes"
         )?;
+        list(f, "refuted", self.refuted.iter())?;
         list(f, "took the fallback", faults.iter())?;
         let Some((failure, script)) = failure.as_ref().zip(self.counterexample.as_ref()) else {
             tally(f, "states", &self.coverage.states)?;

@@ -67,6 +67,7 @@ impl Report {
     fn property_verdict(&self) -> Option<Result<&'static str, &'static str>> {
         self.properties.as_ref().map(|it| match it.result.failure {
             Some(_) => Err("a property test failed"),
+            None if !it.refuted.is_empty() => Err("a rule is refuted, as `wf check` shows"),
             None if self.needs_coverage && !it.coverage.is_complete() => Err("some states or edges were not reached"),
             None => Ok("property tests passed"),
         })

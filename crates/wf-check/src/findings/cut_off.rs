@@ -128,7 +128,10 @@ impl Findings<'_> {
             (Action::Branch { cases, .. }, Exit::Case(at)) if self.analysis.survey.shadowed.contains(&(from, exit)) => {
                 let message =
                     format!("case {} of `{name}` is shadowed: an earlier case holds whenever it does", at + 1);
-                let help = Some("move it up, or remove it".into());
+                let help = Some(
+                    "the first case that holds is taken: narrow the earlier guards, move this one up, or remove it"
+                        .into(),
+                );
                 self.add(FindingKind::ShadowedCase, vec![name], cases[at].0.span, message, help);
             }
             (Action::Branch { cases, is_requirement, .. }, Exit::Case(at)) => {

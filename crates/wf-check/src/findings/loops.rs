@@ -51,7 +51,13 @@ impl Findings<'_> {
                 self.add_at(FindingKind::NoEnd, &endless, message, Some(help.into()));
             } else if giving_up.iter().any(|it| looping.contains(it)) {
                 let message = format!("from {}, `{}` can end only by its fallback", names(&giving_up), flow.name);
-                let help = "users can cancel; give them a way to finish too";
+                let help = match giving_up
+                    .iter()
+                    .any(|it| matches!(it.action(workflow), Action::Retry(it) if it.clear.is_empty()))
+                {
+                    true => "a `Retry` that clears no slot tries the same answers again; give it `clear`",
+                    false => "users can cancel; give them a way to finish too",
+                };
                 self.add_at(FindingKind::OnlyFallback, &giving_up, message, Some(help.into()));
             }
         }

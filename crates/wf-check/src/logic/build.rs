@@ -295,6 +295,14 @@ impl Logic {
             (Function::Values, [map]) if matches!(self.head(*map), Head::Record(_)) => {
                 Some(self.list(&self.args(*map)))
             }
+            (Function::Zip, [left, right]) if [left, right].iter().all(|it| *self.head(**it) == Head::List) => {
+                let (left, right) = (self.args(*left), self.args(*right));
+                let pair = |(first, second): (&Term, &Term)| {
+                    self.record(vec![("first".into(), *first), ("second".into(), *second)])
+                };
+                let pairs: Vec<Term> = left.iter().zip(right.iter()).map(pair).collect();
+                (left.len() == right.len()).then(|| self.list(&pairs))
+            }
             (Function::Len, [of]) => self.length(*of),
             (Function::Sum, [list, zero]) if *self.head(*list) == Head::List => {
                 Some(self.args(*list).iter().fold(*zero, |sum, element| self.op(Op::Add, sum, *element)))

@@ -200,6 +200,19 @@ impl Stepper<'_> {
         if is_all && widened.is_empty() && candidates.len() == total {
             return None;
         }
+        // Something is lost. What the rules want may hold in both worlds for different reasons.
+        let started = joined.get(&Cell::Started).filter(|started| old.get(&Cell::Started) == Some(*started));
+        let named = joined.cells.iter().filter(|it| matches!(it.0, Cell::Name(..)));
+        for (now, was) in named.filter_map(|(cell, now)| Some((*now, old.get(cell)?))) {
+            for hint in &self.hints {
+                let logic = &mut self.logic;
+                let Some((before, claim)) = hint.about(logic, was, started).zip(hint.about(logic, now, started)) else {
+                    continue;
+                };
+                let in_new = matching.apply(logic, claim);
+                candidates.extend((ours.is_sure(logic, before) && theirs.is_sure(logic, in_new)).then_some(claim));
+            }
+        }
         joined.facts = Rc::default();
         candidates.into_iter().for_each(|fact| joined.assume(&mut self.logic, fact));
         self.tidy(&mut joined);

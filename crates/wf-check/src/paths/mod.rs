@@ -7,6 +7,7 @@
 mod calls;
 mod compare;
 mod flows;
+mod hints;
 mod live;
 mod plan;
 mod rules;

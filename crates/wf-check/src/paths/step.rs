@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use wf_lang::{Action, Exit, Expr, Flow, Name, Retry, StateId, Type, Value, Workflow};
 
+use super::hints::{Hint, hints};
 use super::live::Layout;
 use super::rules::Breach;
 use super::translate::{Partial, translate};
@@ -61,6 +62,7 @@ pub(super) struct Stepper<'a> {
     pub(super) logic: Logic,
     pub(super) scope: Scope,
     pub(super) layouts: Vec<Layout>,
+    pub(super) hints: Vec<Hint<'a>>,
     /// The world that is being stepped.
     pub(super) before: World,
     pub(super) moves: Vec<Move>,
@@ -82,6 +84,7 @@ impl<'a> Stepper<'a> {
             logic: Logic::new(workflow.currency),
             scope,
             layouts: workflow.flows.values().map(Layout::of).collect(),
+            hints: hints(workflow),
             before: World::default(),
             moves: vec![],
             breaches: vec![],
@@ -188,7 +191,9 @@ impl<'a> Stepper<'a> {
         };
         if cell == Cell::Today && way.world.get(&cell).is_none() {
             let [started, today] = [Cell::Started, Cell::Today].map(|cell| self.known_or_fresh(way, cell, ty));
-            let is_no_earlier = self.logic.at_most(started, today);
+            let earlier = way.world.cells.remove(&Cell::Earlier).unwrap_or(started);
+            let is_no_earlier = [started, earlier].map(|day| self.logic.at_most(day, today));
+            let is_no_earlier = self.logic.and(is_no_earlier);
             self.suppose(way, is_no_earlier);
         }
         Some(self.known_or_fresh(way, cell, ty))
@@ -352,8 +357,10 @@ impl<'a> Stepper<'a> {
 
     /// Time may have passed, or the task may run again from here on a later day.
     pub(super) fn forget_today(&mut self, way: &mut Move) {
-        if self.scope == Scope::AllRuns {
-            way.world.cells.remove(&Cell::Today);
+        if self.scope == Scope::AllRuns
+            && let Some(day) = way.world.cells.remove(&Cell::Today)
+        {
+            way.world.set(Cell::Earlier, day);
         }
     }
 

@@ -16,7 +16,7 @@ use super::{Edge, Spot};
 const MAX_WORK: u64 = 40_000_000;
 
 /// What may happen. Whatever it leaves out cannot, except in the flows that it gave up on.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Survey {
     pub(crate) states: FxHashSet<Spot>,
     pub(crate) edges: FxHashSet<Edge>,

@@ -28,6 +28,8 @@ pub(super) enum Cell {
     Session(Name),
     Answer(Name),
     Today,
+    /// What `today` was when it was last read. It has not gone back since.
+    Earlier,
     Started,
     /// On a single path: how often a `Retry` was reached, by its counter's name or its own place.
     Count(Name),

@@ -158,8 +158,13 @@ impl Analysis<'_> {
         result.add(directed);
         let last = u64::from(campaign.cases);
         let mut batches = (1..=last).step_by(BATCH).map(|first| first..=last.min(first + BATCH as u64 - 1)).peekable();
+        // Threads that shared one workflow would fight over the reference counts of its names.
+        let helpers = campaign.threads.min((campaign.cases as usize).div_ceil(BATCH)).saturating_sub(1);
+        let copies: Vec<_> = (0..helpers).filter_map(|_| wf_lang::restore(&self.workflow.sources).ok()).collect();
+        let copies: Vec<_> = copies.iter().map(|workflow| Analysis { workflow, survey: self.survey.clone() }).collect();
+        let tables: Vec<_> = [self].into_iter().chain(&copies).map(|analysis| table.on(analysis)).collect();
         while result.failure.is_none() && batches.peek().is_some() {
-            for batch in side_by_side(&table, batches.by_ref().take(campaign.threads.max(1))) {
+            for batch in side_by_side(tables.iter().zip(&mut batches)) {
                 let tree = batch.failed.and_then(|number| Some((number, table.case(&cases(), number)?)));
                 result.add(batch);
                 if let Some((number, mut tree)) = tree {
@@ -196,17 +201,17 @@ impl Analysis<'_> {
 }
 
 /// Plays the first batch on this thread, and each other on one of its own, if one can be had.
-fn side_by_side(table: &Table<'_>, batches: impl Iterator<Item = RangeInclusive<u64>>) -> Vec<Batch> {
+fn side_by_side<'a>(batches: impl Iterator<Item = (&'a Table<'a>, RangeInclusive<u64>)>) -> Vec<Batch> {
     std::thread::scope(|scope| {
-        let start = |(at, numbers): (usize, RangeInclusive<u64>)| {
+        let start = |(at, (table, numbers)): (usize, (&'a Table<'a>, RangeInclusive<u64>))| {
             let (builder, theirs) = (std::thread::Builder::new().stack_size(STACK_BYTES), numbers.clone());
             let thread = (at > 0).then(|| builder.spawn_scoped(scope, move || Batch::play(table, theirs)).ok());
-            thread.flatten().ok_or(numbers)
+            thread.flatten().ok_or((table, numbers))
         };
         let started: Vec<_> = batches.enumerate().map(start).collect();
         let finish = |started: Result<std::thread::ScopedJoinHandle<'_, Batch>, _>| match started {
             Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(numbers) => Batch::play(table, numbers),
+            Err((table, numbers)) => Batch::play(table, numbers),
         };
         started.into_iter().map(finish).collect()
     })

@@ -43,6 +43,7 @@ pub(super) enum Move {
     Blunder,
 }
 
+#[derive(Clone)]
 pub(super) struct Plans {
     /// Shortest first.
     pub(super) all: Vec<Plan>,

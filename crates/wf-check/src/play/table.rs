@@ -65,6 +65,12 @@ impl<'a> Table<'a> {
         Self { analysis, campaign, plans, pool: Pool::around(all), worst_case: analysis.worst_case().task }
     }
 
+    /// The same table for a copy of its workflow.
+    pub(super) fn on<'b>(&self, analysis: &'b Analysis<'b>) -> Table<'b> {
+        let Self { campaign, plans, pool, worst_case, .. } = self;
+        Table { analysis, campaign: *campaign, plans: plans.clone(), pool: pool.clone(), worst_case: *worst_case }
+    }
+
     /// A case depends on the seed and its number alone, so any thread can play it.
     pub(super) fn case<S: Strategy<Value = Case>>(&self, strategy: &S, number: u64) -> Option<S::Tree> {
         let seed = [self.campaign.seed, number].map(|part| Dice::new(part).below(usize::MAX) as u64);

@@ -54,3 +54,14 @@ fn each_choice_may_read_the_earlier_messages_again() {
         format!(r#""a": {FIND}, "found": Require(that: "order != none"), {}, {}"#, choice("item"), choice("items"));
     assert_eq!(worst(&states), Some((3, 1)));
 }
+
+#[test]
+fn a_task_may_run_twice_if_what_was_agreed_to_can_move() {
+    let states = |id: &str| {
+        format!(
+            r#""ok": Confirm(call: "pay", say: "?"), "a": {FIND}, "pay": Call(tool: "pay", args: {{"id": "{id}", "amount": "1"}})"#
+        )
+    };
+    assert_eq!(worst(&states("1")), Some((1, 2)));
+    assert_eq!(worst(&states("if today > started then 1 else 2")), Some((1, 4)));
+}

@@ -3,7 +3,7 @@
 use wf_check::Verdict::{Proved, Refuted, Unknown};
 use wf_check::{Analysis, FindingKind};
 
-use crate::support::{main_flow, shop, verdicts};
+use crate::support::{main_flow, shop, try_load, verdicts};
 
 const PAY: &str = r#"Call(tool: "pay", args: {"id": "1", "amount": "amount"})"#;
 const RULE: &str = r#"rules: [Before(call: "pay", holds: {"small": "args.amount <= 500"})]"#;
@@ -59,4 +59,20 @@ fn a_value_that_doubles_at_every_state_is_given_up() {
         {double} "test": Require(that: "x > 3"), "pay": {PAY}"#
     );
     assert_eq!(verdicts(&shop(&format!("flows: {{{}}}, {RULE}", main_flow(&states)))), [Proved]);
+}
+
+#[test]
+fn values_that_are_enormous_or_hard_to_find_are_given_up() {
+    let verdict = |ty: &str, guard: &str| {
+        let source = format!(
+            r#"Workflow(format: 1, name: "large", types: {{"Odd": Pattern(r"a(?:[^\s\S]?){}")}}, tools: {{"get": Read(returns: "{ty}")}},
+            flows: {{"main": Flow(states: {{"get": Call(tool: "get", into: "e"), "test": Require(that: "{guard}"), "done": End()}})}},
+            rules: [Reachable("main.done")])"#,
+            "+".repeat(24)
+        );
+        verdicts(&try_load(&source).unwrap())[0]
+    };
+    let deep = "len(e) > 150 && all(e, a => len(a) > 150 && all(a, b => len(b) > 150 && all(b, c => len(c) > 150)))";
+    assert_eq!(verdict("List<List<List<List<Int>>>>", deep), Unknown);
+    assert_eq!(verdict("Odd", "true"), Proved);
 }

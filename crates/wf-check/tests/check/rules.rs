@@ -70,6 +70,7 @@ fn a_rule_is_refuted_by_values_that_pass_the_guard() {
             "args.amount < 3",
         ),
         ("len(filter(order.items, i => i.kind == order.owner)) == 2 && len(order.items) == 3", "args.amount < 3"),
+        ("(len(order.items) > 0 && (map(order.items, i => i.id)[5] ?? 0.5) == 0.5)", "args.amount < 3"),
         ("id * id == 49", "args.id < 0"),
         ("order.total / 3 == 11", "args.amount != 33"),
     ] {
@@ -211,6 +212,7 @@ fn what_a_sub_flow_ensures_holds_of_every_result_of_each() {
     };
     assert_eq!(verdicts(&workflow("v.available && v.kind == old.kind")), [Proved]);
     assert_eq!(verdicts(&workflow("v.available")), [Refuted]);
+    assert_eq!(verdicts(&workflow("v.kind == old.kind || v.price == 12.34 && old.price == 56.78")), [Refuted]);
 }
 
 #[test]
@@ -266,4 +268,39 @@ fn a_refutation_is_the_shortest_way() {
     let workflow = shop(&format!("flows: {{{}}}, {}", main_flow(&states), rule_on_pay("", "args.amount < 10")));
     let steps = Analysis::of(&workflow).rules().remove(0).conversation.unwrap();
     assert_eq!(steps.iter().filter(|step| matches!(step.0, wf_engine::Event::Typed(_))).count(), 2);
+}
+
+#[test]
+fn a_read_before_a_write_is_not_there_when_the_task_runs_again() {
+    let main =
+        main_flow(&format!(r#"{FOUND} "log": Call(tool: "log"), "again": Call(tool: "stock"), {ASK} "done": End()"#));
+    let second =
+        r#""second": Flow(about: "pay", states: {"pay": Call(tool: "pay", args: {"id": "1", "amount": "1"})})"#;
+    let rule =
+        r#"Before(call: "stock", given: {"id": "answer('id')", "order": "find(id)"}, holds: {"it": "order != none"})"#;
+    assert_eq!(verdicts(&shop(&format!("flows: {{{main}, {second}}}, rules: [{rule}]"))), [Refuted]);
+}
+
+#[test]
+fn today_never_goes_back() {
+    let states = format!(r#""due": Require(that: "order.on != none && order.on <= today + days(7)"), {ASK} {PAY}"#);
+    assert_eq!(verdict(&states, "", "order.on <= today + days(7) && started <= today"), Proved);
+}
+
+#[test]
+fn what_a_rule_wants_of_a_list_is_kept_while_a_loop_builds_it() {
+    let workflow = |guard: &str| {
+        let main = main_flow(&format!(
+            r#""none": Set(name: "kinds", to: "[]", type: "List<Text>"),
+            "listen": Listen(changed: {{"email": Go("who")}}, labels: {{"swap": (["swap"], Go("swap"))}}),
+            "who": Call(tool: "who", args: {{"email": "email"}}, into: "kind"),
+            "fits": Require(that: "kind != none && {guard}", otherwise: Go("listen")),
+            "add": Set(name: "kinds", to: "kinds + [kind]", next: Go("listen")),
+            "swap": Call(tool: "swap", args: {{"old": "kinds", "new": "[]"}})"#
+        ));
+        let rule = r#"Before(call: "swap", holds: {"it": "all(args.old, k => k != 'gift') && len(args.old) <= 100"})"#;
+        shop(&format!("flows: {{{main}}}, rules: [{rule}]"))
+    };
+    assert_eq!(verdicts(&workflow("kind != 'gift' && len(kinds) < 100")), [Proved]);
+    assert_eq!(verdicts(&workflow("len(kinds) < 100")), [Refuted]);
 }

@@ -206,8 +206,30 @@ fn the_promises_hold_on_the_other_workflows() {
         let file = repository(&format!("tests/workflows/{name}.ron")).display().to_string();
         let tested = &Deployment::new().wf(&["test", &file, "--json"]).json()["properties"];
         assert!(tested["writes"].as_u64().unwrap() > 1_000, "{tested}");
-        // Only a backend that empties a session value, or a fixed one that is not set, gets to the rest.
-        let missed = tested["coverage"]["edges"]["not_reached"].as_array().unwrap();
-        assert!(missed.iter().all(|edge| edge.as_str().unwrap().contains("<requires")), "{missed:?}");
+        assert_eq!(tested["coverage"]["edges"]["not_reached"], json!([]));
+    }
+}
+
+#[test]
+fn a_refuted_rule_fails_the_tests_though_no_conversation_breaks_it() {
+    let deployment = Deployment::new();
+    let file = deployment.edited_refund(&[
+        (r#"Reachable("refund.done")"#, r#"Reachable("refund.done"), Reachable("spare")"#),
+        ("tools: {\n", "tools: {\"spare\": Read(returns: \"Int\"),\n"),
+    ]);
+    let exit = deployment.wf(&["test", file, "--cases", "10"]);
+    assert!(exit.code == Some(1) && exit.out.contains("refuted: Reachable(\"spare\")"), "{exit:?}");
+}
+
+/// Each has a rule or a limit, and a script that goes where repair or a fault could get around it.
+#[test]
+fn what_is_proved_holds_in_the_corners() {
+    let files = std::fs::read_dir(repository("tests/workflows/corners")).unwrap();
+    let files: Vec<_> =
+        files.map(|it| it.unwrap().path().display().to_string()).filter(|it| it.ends_with(".ron")).collect();
+    assert_eq!(files.len(), 7);
+    for file in files {
+        Deployment::new().wf(&["check", &file]).ok();
+        assert!(Deployment::new().wf(&["test", &file, "--cases", "300"]).ok().contains(": 1 passed"));
     }
 }
