@@ -37,9 +37,26 @@ struct Branch {
 }
 
 impl Logic {
-    /// False only if the formulas cannot all hold.
-    pub(crate) fn is_possible(&mut self, formulas: Vec<Term>) -> bool {
-        !matches!(self.solve(formulas), Solution::Impossible)
+    /// False only if the formula cannot hold together with the facts.
+    pub(crate) fn is_possible(&mut self, facts: &[Term], formula: Term) -> bool {
+        match self.solve([facts, &[formula]].concat()) {
+            Solution::Impossible => return false,
+            Solution::Possible(_) => return true,
+            Solution::Undecided => {}
+        }
+        // The search was lost in splits. Each way for the formula to hold may fail for a reason close at hand.
+        let mut parts = self.conjuncts(formula).to_vec();
+        let is_choice = |part: &Term| matches!(self.signed(*part), (atom, false) if *self.head(atom) == Head::And);
+        let choice = parts.iter().position(is_choice).map_or(Term::TRUE, |at| parts.remove(at));
+        let denial = self.not(choice);
+        self.conjuncts(denial).iter().any(|denied| {
+            let way = self.not(*denied);
+            let case = self.and(parts.iter().copied().chain([way]));
+            let is_near = |fact: &&Term| self.symbols(**fact).iter().all(|symbol| self.symbols(case).contains(symbol));
+            let near = facts.iter().filter(is_near).copied().chain([case]).collect();
+            !matches!(self.solve(near), Solution::Impossible)
+                && !matches!(self.solve([facts, &[case]].concat()), Solution::Impossible)
+        })
     }
 
     pub(super) fn solve(&mut self, formulas: Vec<Term>) -> Solution {

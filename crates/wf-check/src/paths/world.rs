@@ -168,7 +168,6 @@ impl World {
             });
             facts.reverse();
         }
-        facts.push(formula);
-        logic.is_possible(facts)
+        logic.is_possible(&facts, formula)
     }
 }

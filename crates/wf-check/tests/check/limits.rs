@@ -76,3 +76,21 @@ fn values_that_are_enormous_or_hard_to_find_are_given_up() {
     assert_eq!(verdict("List<List<List<List<Int>>>>", deep), Unknown);
     assert_eq!(verdict("Odd", "true"), Proved);
 }
+
+#[test]
+fn a_claim_about_each_of_many_values_is_proved_for_one_at_a_time() {
+    let lines = 0..8;
+    let read = |at| {
+        format!(
+            r#""r{at}": Call(tool: "find", args: {{"id": "{at}"}}, into: "o{at}"), "f{at}": Require(that: "o{at} != none"),"#
+        )
+    };
+    let capped = |at| format!("if o{at}.status == 'pending' then min(o{at}.total, 500) else min(o{at}.total, 75)");
+    let states = format!(
+        r#"{} "all": Set(name: "amounts", to: "[{}]"), "some": Require(that: "all(amounts, a => a > 0) && sum(amounts) < 900"),
+        "pay": Call(tool: "pay", each: "amounts", args: {{"id": "1", "amount": "it"}})"#,
+        lines.clone().map(read).collect::<String>(),
+        lines.map(capped).collect::<Vec<_>>().join(", ")
+    );
+    assert_eq!(verdicts(&shop(&format!("flows: {{{}}}, {RULE}", main_flow(&states)))), [Proved]);
+}
