@@ -126,7 +126,8 @@ impl Builder {
         {
             return Err(failed(format_args!("two workflows are named `{}`", twice.name)));
         }
-        for workflow in workflows.iter().filter(|it| !it.rules.is_empty()).cloned() {
+        for workflow in workflows.iter().filter(|it| !it.rules.is_empty()) {
+            let workflow = workflow.clone();
             tokio::task::spawn_blocking(move || prove(&workflow)).await.map_err(failed)??;
         }
         let tools = Toolbox::new(data.clone(), tools_at.as_deref(), handlers).map_err(failed)?;

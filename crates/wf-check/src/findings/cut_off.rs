@@ -140,11 +140,11 @@ impl Findings<'_> {
                 let help = self.earlier_guards(shape, from, &cases[at].0);
                 self.add(FindingKind::DeadCase, vec![name], cases[at].0.span, message, help);
             }
-            (action, Exit::Otherwise | Exit::Empty | Exit::On(_) | Exit::Any(_)) => {
-                if *to.state(workflow).name == format!("{}.{}", state.name, action.exit_name(exit)) {
-                    let message = format!("the ending on `{}` of `{name}` is unreachable", action.exit_name(exit));
-                    self.add_at(FindingKind::DeadEnding, &[to], message, None);
-                }
+            (action, Exit::Otherwise | Exit::Empty | Exit::On(_) | Exit::Any(_))
+                if *to.state(workflow).name == format!("{}.{}", state.name, action.exit_name(exit)) =>
+            {
+                let message = format!("the ending on `{}` of `{name}` is unreachable", action.exit_name(exit));
+                self.add_at(FindingKind::DeadEnding, &[to], message, None);
             }
             _ => {}
         }

@@ -76,7 +76,7 @@ impl Logic {
 
     /// Money times or over a constant is less than one minor unit away from the exact result.
     fn of_rounding(&mut self, term: Term, op: Op, left: Term, right: Term) -> Option<Term> {
-        let is_money = |term: Term| Unit::of(self.ty(term)) == Some(Unit::MinorUnit);
+        let is_money = |term: Term| Unit::of(self.ty(term)) == Some(Unit::Cent);
         let (amount, factor) = if op == Op::Mul && is_money(right) { (right, left) } else { (left, right) };
         let factor = match self.value(factor).filter(|_| is_money(amount))? {
             Value::Int(factor) => Decimal::from(factor),
@@ -86,8 +86,8 @@ impl Logic {
         let (above, below) = (factor.mantissa(), 10i128.pow(factor.scale()));
         let (above, below) = if op == Op::Mul { (above, below) } else { (below * above.signum(), above.abs()) };
         let error = self.linear(term).times(below).filter(|_| below > 0)?.plus(-above, &self.linear(amount))?;
-        let limit = self.constant(&self.value_of_units(below, Unit::MinorUnit)?);
-        let (under, over) = (self.sum(Unit::MinorUnit, error.times(-1)?), self.sum(Unit::MinorUnit, error));
+        let limit = self.constant(&self.value_of_units(below, Unit::Cent)?);
+        let (under, over) = (self.sum(Unit::Cent, error.times(-1)?), self.sum(Unit::Cent, error));
         let both = [self.less(over, limit), self.less(under, limit)];
         Some(self.and(both))
     }

@@ -15,7 +15,8 @@ const EPOCH: Date = Date::constant(1970, 1, 1);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Unit {
     One,
-    MinorUnit,
+    /// The currency's minor unit, whatever it is called.
+    Cent,
     Day,
     Second,
     /// Unlike the others, a `Decimal` can lie between two of these. Its arithmetic rounds, so it forms no sums.
@@ -26,7 +27,7 @@ impl Unit {
     pub(super) fn of(ty: &Type) -> Option<Unit> {
         match ty.required() {
             Type::Int(_) => Some(Unit::One),
-            Type::Money(..) => Some(Unit::MinorUnit),
+            Type::Money(..) => Some(Unit::Cent),
             Type::Date => Some(Unit::Day),
             Type::Duration => Some(Unit::Second),
             Type::Decimal(_) => Some(Unit::Billionth),
@@ -84,7 +85,7 @@ impl<V: Copy + Ord> Linear<V> {
 impl Logic {
     fn digits(&self, unit: Unit) -> u32 {
         match unit {
-            Unit::MinorUnit => self.currency.digits(),
+            Unit::Cent => self.currency.digits(),
             Unit::Billionth => DECIMAL_DIGITS,
             Unit::One | Unit::Day | Unit::Second => 0,
         }
@@ -99,7 +100,7 @@ impl Logic {
     pub(super) fn units_of(&self, value: &Value) -> Option<i128> {
         match value {
             Value::Int(count) | Value::Duration(count) => Some((*count).into()),
-            Value::Money(amount) => self.scaled(*amount, Unit::MinorUnit),
+            Value::Money(amount) => self.scaled(*amount, Unit::Cent),
             Value::Decimal(number) => self.scaled(*number, Unit::Billionth),
             Value::Date(date) => Some(i128::from(date.duration_since(EPOCH).as_secs()) / DAY),
             _ => None,
@@ -111,7 +112,7 @@ impl Logic {
         Some(match unit {
             Unit::One => Value::Int(count.try_into().ok()?),
             Unit::Second => Value::Duration(count.try_into().ok()?),
-            Unit::MinorUnit => Value::Money(decimal()?),
+            Unit::Cent => Value::Money(decimal()?),
             Unit::Billionth => Value::Decimal(decimal()?.normalize()),
             Unit::Day => {
                 let since = SignedDuration::from_secs(count.checked_mul(DAY)?.try_into().ok()?);
@@ -195,14 +196,14 @@ impl Logic {
     }
 
     pub(super) fn arithmetic(&mut self, op: Op, left: Term, right: Term) -> Term {
-        use Unit::{Billionth, Day, MinorUnit, One, Second};
+        use Unit::{Billionth, Cent, Day, One, Second};
         let units = Unit::of(self.ty(left)).zip(Unit::of(self.ty(right)));
         let unit = units.map(|units| match (op, units) {
             (Op::Sub, (Day, Day)) => Second,
             (_, (Day, _)) => Day,
-            (Op::Div, (MinorUnit, MinorUnit) | (Second, _)) => Billionth,
+            (Op::Div, (Cent, Cent) | (Second, _)) => Billionth,
             (_, (Second, _) | (_, Second)) => Second,
-            (_, (MinorUnit, _) | (_, MinorUnit)) => MinorUnit,
+            (_, (Cent, _) | (_, Cent)) => Cent,
             (Op::Add | Op::Sub | Op::Mul, (One, One)) => One,
             _ => Billionth,
         });
@@ -232,7 +233,7 @@ impl Logic {
     fn type_of_unit(&self, unit: Unit) -> Type {
         match unit {
             Unit::One => Type::Int(Bounds::default()),
-            Unit::MinorUnit => Type::Money(self.currency, Bounds::default()),
+            Unit::Cent => Type::Money(self.currency, Bounds::default()),
             Unit::Day => Type::Date,
             Unit::Second => Type::Duration,
             Unit::Billionth => Type::Decimal(Bounds::default()),

@@ -13,6 +13,7 @@ mod plan;
 mod rules;
 mod search;
 mod step;
+mod store;
 mod survey;
 mod translate;
 mod waits;

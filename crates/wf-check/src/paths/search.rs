@@ -37,7 +37,8 @@ pub(crate) enum Goal {
 pub(crate) fn search(workflow: &Workflow, goals: &mut FxHashSet<Goal>, play: &mut dyn FnMut(&Plan) -> Vec<Goal>) {
     let (mut stepper, mut values) = (None, Values::default());
     for (width, has_facts) in ATTEMPTS {
-        if !goals.is_empty() && !(has_facts && workflow.session.is_empty()) {
+        let is_new = !has_facts || !workflow.session.is_empty();
+        if is_new && !goals.is_empty() {
             let stepper = stepper.get_or_insert_with(|| Stepper::new(workflow, Scope::OnePath));
             let (limit, tries) = (stepper.logic.work() + MAX_WORK, FxHashMap::default());
             Search { stepper, values: &mut values, goals, play, nodes: vec![], starts: vec![], tries, limit }
