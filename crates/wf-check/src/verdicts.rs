@@ -91,9 +91,10 @@ impl Analysis<'_> {
     pub fn rules(&self) -> Vec<RuleVerdict> {
         let (rules, mut found) = (self.stated(), FxHashMap::default());
         let mut goals: FxHashSet<Goal> = rules.iter().filter_map(|rule| rule.goal.clone()).collect();
-        let wanted = goals.clone();
+        let (wanted, mut ran_away) = (goals.clone(), false);
         paths::search(self.workflow, &mut goals, &mut |plan| {
             let played = play::follow(self.workflow, plan);
+            ran_away |= played.ran_away();
             let met: Vec<Goal> = played.goals().filter(|goal| wanted.contains(goal)).collect();
             met.iter().for_each(|goal| _ = found.entry(goal.clone()).or_insert_with(|| played.until(goal)));
             met
@@ -112,6 +113,11 @@ impl Analysis<'_> {
             let diagnostic = (verdict != Verdict::Proved).then(|| self.explain(&rule, verdict, site)).map(|mut it| {
                 if conversation.is_some_and(|it| it.steps.iter().any(has_facts)) && it.help.is_none() {
                     it.help = Some(BACKEND_ADVICE.into());
+                } else if ran_away && verdict == Verdict::Unknown {
+                    let steps = self.workflow.limits.steps;
+                    it.help = Some(format!(
+                        "a conversation that was tried ran out of its {steps} steps in one turn; see `limits`"
+                    ));
                 }
                 it
             });

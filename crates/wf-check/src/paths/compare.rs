@@ -107,7 +107,7 @@ impl<'a> Judge<'a> {
 
 impl World {
     pub(super) fn covers(&self, logic: &mut Logic, other: &World, effort: Effort) -> bool {
-        logic.spend(self.size() + other.size());
+        logic.spend(6 * (self.size() + other.size()));
         let (_, pairs, is_all) = side_by_side(self, other);
         if !is_all || pairs.iter().any(|(ours, theirs)| ours != theirs && logic.symbols(*ours).is_empty()) {
             return false;
@@ -123,7 +123,7 @@ impl World {
 
     /// The world that is exactly these two, if they differ only in which way one guard went.
     pub(super) fn reunited(&self, logic: &mut Logic, other: &World) -> Option<World> {
-        logic.spend(self.size());
+        logic.spend(3 * self.size());
         (self.cells == other.cells && self.reads == other.reads).then_some(())?;
         let [ours, theirs] = [self, other].map(|world| world.facts.iter().copied().collect::<BTreeSet<_>>());
         let [only_ours, only_theirs] =
@@ -134,7 +134,7 @@ impl World {
 
     /// The greater, the less is lost by joining the two.
     pub(super) fn likeness(&self, logic: &mut Logic, other: &World) -> isize {
-        logic.spend(self.size());
+        logic.spend(3 * self.size());
         let differs = |(cell, ours): (&Cell, &Term)| match other.get(cell) {
             Some(theirs) if theirs == *ours => 0,
             _ if cell.is_flag() => 1_000,
@@ -152,6 +152,7 @@ impl Stepper<'_> {
     /// A world that covers both; `None` if `old` does. Repeated with one `old`, it comes to an end.
     pub(super) fn join(&mut self, old: &World, new: &World, effort: Effort) -> Option<World> {
         self.begin(old.clone(), 0);
+        self.logic.spend(20 * (old.size() + new.size()));
         let (holders, pairs, is_all) = side_by_side(old, new);
         let (mut matching, mut joined) = (Matching::of(&mut self.logic, &pairs), old.clone());
         // From here on, a symbol of `old` that nothing matched stands for itself, and a new one must not be taken for it.

@@ -1,10 +1,12 @@
 //! Which of a flow's names can still decide something. Forgetting the others lets runs that differ only in them meet.
 
 use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wf_lang::{Action, Arguments, Exit, Expr, Flow, Form, Name, StateId};
 
 pub(super) struct Layout {
+    /// The slots of which it is never known whether they are filled, so that an `Ask` may always give a new value.
+    pub(super) untracked: FxHashSet<Name>,
     /// Each name has two bits: for its value, and for whether it is filled.
     bits: FxHashMap<Name, usize>,
     live: Vec<FixedBitSet>,
@@ -54,12 +56,26 @@ fn overwritten(action: &Action, exit: Exit) -> Vec<&Name> {
 }
 
 impl Layout {
-    pub(super) fn of(flow: &Flow) -> Self {
+    /// If its `Retry`s clear more than `most_cleared` slots, those that may be are left untracked.
+    pub(super) fn of(flow: &Flow, most_cleared: usize, may_be_untracked: impl Fn(&Name) -> bool) -> Self {
+        let cleared = flow
+            .states
+            .iter()
+            .flat_map(|it| if let Action::Retry(retry) = &it.action { &retry.clear[..] } else { &[] });
+        let mut untracked: FxHashSet<Name> = cleared.filter(|slot| may_be_untracked(slot)).cloned().collect();
+        if untracked.len() <= most_cleared {
+            untracked.clear();
+        }
         let exits: Vec<_> = flow.states.iter().map(|state| state.action.exits()).collect();
         let (mut bits, mut uses) = (FxHashMap::default(), Vec::new());
         for state in &flow.states {
             let values = deciding(&state.action).into_iter().flat_map(Expr::names).map(|name| (name, 0));
-            let all = values.chain(asked(&state.action).into_iter().map(|slot| (slot.clone(), 1)));
+            let all = values.chain(
+                asked(&state.action)
+                    .into_iter()
+                    .filter(|slot| !untracked.contains(*slot))
+                    .map(|slot| (slot.clone(), 1)),
+            );
             let bit = |(name, kind): (Name, usize)| {
                 let next = 2 * bits.len();
                 *bits.entry(name).or_insert(next) + kind
@@ -91,6 +107,9 @@ impl Layout {
                 let mut after = live[to.index()].clone();
                 let lost = overwritten(&flow.states[state].action, *exit).into_iter().filter_map(|name| bits.get(name));
                 lost.for_each(|bit| after.remove_range(*bit..bit + 2));
+                let is_answered = |slot: &&Name| *exit == Exit::Next && untracked.contains(*slot);
+                let answered = asked(&flow.states[state].action).into_iter().filter(is_answered);
+                answered.filter_map(|slot| bits.get(slot)).for_each(|bit| after.remove(*bit));
                 now.union_with(&after);
             }
             now.extend(uses[state].iter().copied());
@@ -100,7 +119,7 @@ impl Layout {
                 waiting.extend(before.filter(|it| !std::mem::replace(&mut is_waiting[*it], true)));
             }
         }
-        Self { bits, live, rank, is_meeting: ways_in.into_iter().map(|ways| ways > 1).collect() }
+        Self { untracked, bits, live, rank, is_meeting: ways_in.into_iter().map(|ways| ways > 1).collect() }
     }
 
     pub(super) fn needs_value(&self, state: StateId, name: &str) -> bool {

@@ -17,7 +17,9 @@ use crate::values::{FIRST_DAY, Values};
 /// How many different worlds are followed from one place, in each attempt, and whether a backend sets session values.
 const ATTEMPTS: [(usize, bool); 5] = [(1, false), (8, false), (8, true), (128, false), (128, true)];
 /// The work for one attempt, apart from that of making plans.
-const MAX_WORK: u64 = 12_000_000;
+const MAX_WORK: u64 = 30_000_000;
+/// The work for the values of one plan.
+const MAX_PLAN_WORK: u64 = 6_000_000;
 /// How many plans are made for one goal in one attempt.
 const MAX_TRIES: u32 = 6;
 /// A turn makes a conversation this much longer than a state does.
@@ -39,7 +41,7 @@ pub(crate) fn search(workflow: &Workflow, goals: &mut FxHashSet<Goal>, play: &mu
     for (width, has_facts) in ATTEMPTS {
         let is_new = !has_facts || !workflow.session.is_empty();
         if is_new && !goals.is_empty() {
-            let stepper = stepper.get_or_insert_with(|| Stepper::new(workflow, Scope::OnePath));
+            let stepper = stepper.get_or_insert_with(|| Stepper::new(workflow, Scope::OnePath, usize::MAX));
             let (limit, tries) = (stepper.logic.work() + MAX_WORK, FxHashMap::default());
             Search { stepper, values: &mut values, goals, play, nodes: vec![], starts: vec![], tries, limit }
                 .run(width, has_facts);
@@ -178,7 +180,7 @@ impl Search<'_, '_> {
         path.reverse();
         let (workflow, start) = (self.stepper.workflow, &self.starts[self.nodes[id].start]);
         let mut all = World::default();
-        self.stepper.logic.allow(MAX_WORK / 2);
+        self.stepper.logic.allow(MAX_PLAN_WORK);
         path.iter().flat_map(|it| &it.assumed).chain(also).for_each(|fact| all.assume(&mut self.stepper.logic, *fact));
         let mut model = Model::of(&mut self.stepper.logic, self.values, all.facts.to_vec())?;
         let date = |model: &mut Model<'_>, term: Option<Term>| match term.and_then(|term| model.value(term)) {

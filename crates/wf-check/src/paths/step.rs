@@ -78,12 +78,13 @@ pub(super) struct Stepper<'a> {
 }
 
 impl<'a> Stepper<'a> {
-    pub(super) fn new(workflow: &'a Workflow, scope: Scope) -> Self {
+    pub(super) fn new(workflow: &'a Workflow, scope: Scope, most_cleared: usize) -> Self {
+        let may_be_untracked = |slot: &Name| !workflow.rules.names_answer(slot);
         Self {
             workflow,
             logic: Logic::new(workflow.currency),
             scope,
-            layouts: workflow.flows.values().map(Layout::of).collect(),
+            layouts: workflow.flows.values().map(|flow| Layout::of(flow, most_cleared, may_be_untracked)).collect(),
             hints: hints(workflow),
             before: World::default(),
             moves: vec![],
@@ -115,6 +116,7 @@ impl<'a> Stepper<'a> {
     /// where they can, so that they stay alike.
     pub(super) fn fresh(&mut self, ty: &Type) -> Term {
         self.made += 1;
+        self.logic.spend(self.before.size() / 2);
         let made_here = self.symbols.entry((self.before.location.clone(), self.made + (self.round << 32))).or_default();
         let is_free = |symbol: &Term| self.logic.ty(*symbol) == ty && !self.before.mentions(&self.logic, *symbol);
         made_here.iter().copied().find(is_free).unwrap_or_else(|| {

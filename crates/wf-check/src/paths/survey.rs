@@ -14,6 +14,8 @@ use super::{Edge, Spot};
 
 /// The work for all the tasks of a workflow, at each width.
 const MAX_WORK: u64 = 40_000_000;
+/// Where a flow's `Retry`s clear more slots than this, the combinations of filled ones are too many to follow.
+const MAX_CLEARED: usize = 32;
 
 /// What may happen. Whatever it leaves out cannot, except in the flows that it gave up on.
 #[derive(Clone, Default)]
@@ -43,8 +45,8 @@ pub(crate) fn survey(workflow: &Workflow) -> Survey {
 
 pub(crate) fn survey_at(workflow: &Workflow, width: usize) -> Survey {
     let (places, waiting) = Default::default();
-    let mut surveyor =
-        Surveyor { stepper: Stepper::new(workflow, Scope::AllRuns), width, found: Survey::default(), places, waiting };
+    let stepper = Stepper::new(workflow, Scope::AllRuns, if width > 1 { MAX_CLEARED } else { 0 });
+    let mut surveyor = Surveyor { stepper, width, found: Survey::default(), places, waiting };
     surveyor.stepper.logic.allow(MAX_WORK);
     let mut entries: Vec<usize> = (0..workflow.flows.len()).filter(|flow| is_entry(&workflow.flows[*flow])).collect();
     let mut done = 0;

@@ -12,7 +12,8 @@ impl<'a> Stepper<'a> {
     }
 
     /// `None` if that differs among the runs that the world stands for.
-    fn is_filled(way: &Move, slot: &Name) -> Option<bool> {
+    fn is_filled(&self, way: &Move, slot: &Name) -> Option<bool> {
+        (!self.layouts[self.spot()?.flow].untracked.contains(slot)).then_some(())?;
         let flag = way.world.get(&Cell::Filled(way.world.depth(), slot.clone()));
         [true, false].into_iter().find(|truth| flag == Some(Term::truth(*truth)))
     }
@@ -39,7 +40,7 @@ impl<'a> Stepper<'a> {
     /// Takes an answer for each of the slots that has no value yet.
     fn fill(&mut self, mut way: Move, slots: &[Name], may_be_none: bool) -> Move {
         let mut answers = Vec::new();
-        let open: Vec<_> = slots.iter().map(|slot| (slot, Self::is_filled(&way, slot))).collect();
+        let open: Vec<_> = slots.iter().map(|slot| (slot, self.is_filled(&way, slot))).collect();
         for (slot, is_filled) in open.into_iter().filter(|it| it.1 != Some(true)) {
             let ty = self.slot_type(slot);
             let value = self.fresh(if may_be_none || self.scope == Scope::AllRuns { ty } else { ty.required() });
@@ -101,7 +102,7 @@ impl<'a> Stepper<'a> {
 
     fn choose(&mut self, mut way: Move, slot: &Name, choice: &Choice, may_be_declined: bool) {
         // The list is evaluated again on the day of the answer.
-        let is_filled = Self::is_filled(&way, slot) == Some(true);
+        let is_filled = self.is_filled(&way, slot) == Some(true);
         let mut asked = if is_filled && self.scope == Scope::OnePath { way.clone() } else { self.wait(way.clone()) };
         asked.waited = !is_filled;
         if self.scope == Scope::AllRuns {
@@ -162,7 +163,7 @@ impl<'a> Stepper<'a> {
         let old = way.world.cells.remove(&Cell::Name(depth, slot.clone()));
         let old_answer = way.world.cells.remove(&answer);
         let Some(old) = old else {
-            let is_filled = if Self::is_filled(way, slot) == Some(true) { Term::TRUE } else { self.fresh(&Type::Bool) };
+            let is_filled = if self.is_filled(way, slot) == Some(true) { Term::TRUE } else { self.fresh(&Type::Bool) };
             return way.world.set(Cell::Filled(depth, slot.clone()), is_filled);
         };
         let is_none = self.logic.equal(old, Term::NONE);

@@ -26,6 +26,10 @@ impl Played<'_> {
         (0..self.steps.len()).flat_map(|step| self.goals_of(step))
     }
 
+    pub(crate) fn ran_away(&self) -> bool {
+        self.steps.iter().flat_map(|step| &step.1).any(Effect::is_runaway)
+    }
+
     pub(super) fn visits_of(&self, step: usize) -> &[Visit] {
         &self.visits[step.checked_sub(1).map_or(0, |before| self.visited[before])..self.visited[step]]
     }

@@ -94,3 +94,25 @@ fn a_claim_about_each_of_many_values_is_proved_for_one_at_a_time() {
     );
     assert_eq!(verdicts(&shop(&format!("flows: {{{}}}, {RULE}", main_flow(&states)))), [Proved]);
 }
+
+#[test]
+fn loops_that_overlap_from_end_to_end_are_followed() {
+    let section = |at: usize| {
+        format!(
+            r#""a{at}": Ask(slot: "s{at}", say: "?"), "b{at}": Branch(cases: [("s{at} > 3", Go("a{}"))]),
+            "r{at}": Retry(clear: ["s{at}"], next: Go("a{}")),"#,
+            at + 1,
+            at.saturating_sub(5)
+        )
+    };
+    let workflow = |guard: &str| {
+        let states = format!(
+            r#""ask": Ask(slot: "amount", say: "?"), "small": Require(that: "{guard}"), {} "a200": {PAY}"#,
+            (0..200).map(section).collect::<String>()
+        );
+        let slots: String = (0..200).map(|at| format!(r#""s{at}": "Int", "#)).collect();
+        shop(&format!("flows: {{{}}}, {RULE}", main_flow(&states).replace("slots: {", &format!("slots: {{{slots}"))))
+    };
+    assert_eq!(verdicts(&workflow("amount <= 500")), [Proved]);
+    assert_eq!(verdicts(&workflow("amount <= 501")), [Refuted]);
+}
