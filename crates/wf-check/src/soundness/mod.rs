@@ -7,15 +7,13 @@ mod exhaust;
 mod guards;
 mod program;
 
-use std::collections::BTreeSet;
-
 use rustc_hash::FxHashSet;
 use wf_engine::{Command, Event, Session, Typed, Visit, step_traced};
-use wf_lang::{Name, Workflow};
+use wf_lang::{Json, Name, Workflow};
 
 use crate::paths::{survey, survey_at};
 use crate::values::Dice;
-use crate::{Analysis, Campaign, Verdict};
+use crate::{Analysis, Campaign, CampaignResult, Verdict};
 use exhaust::Happened;
 use program::Program;
 
@@ -105,18 +103,22 @@ fn exhaustive_execution_catches_a_checker_that_is_wrong() {
     assert!((0..400).any(|seed| is_caught(&seed)));
 }
 
-/// Promise 7: corrections, digressions and faults add no path, so what is proved of the graph holds of them too.
+/// Random conversations with a generated workflow, of whose conditions only the proved ones are kept.
+fn converse(seed: u64, campaign: Campaign) -> (String, CampaignResult) {
+    let program = Program::new(seed);
+    let open: FxHashSet<Name> = survey(&load(&program.source(|_| true))).breaches.into_keys().map(|it| it.1).collect();
+    let source = program.source(|condition| !open.contains(condition));
+    let result =
+        Analysis::of(&load(&source)).test(&Campaign { allows_runaways: true, ..campaign.cases(60).seed(seed) });
+    (source, result)
+}
+
+/// Corrections, digressions and faults add no path, so what is proved of the graph holds of them too.
 #[test]
 fn repair_never_does_what_was_proved_impossible() {
     let mut writes = 0;
     for seed in seeds(150) {
-        let program = Program::new(seed);
-        let open: FxHashSet<Name> =
-            survey(&load(&program.source(|_| true))).breaches.into_keys().map(|it| it.1).collect();
-        let source = program.source(|condition| !open.contains(condition));
-        let workflow = load(&source);
-        let analysis = Analysis::of(&workflow);
-        let result = analysis.test(&Campaign { allows_runaways: true, ..Campaign::new().cases(60).seed(seed) });
+        let (source, result) = converse(seed, Campaign::new());
         if let Some(failure) = result.failure {
             let steps: Vec<String> = failure.conversation.iter().map(|it| serde_json::to_string(it).unwrap()).collect();
             panic!("seed {seed}: {}\n{source}\n{}", failure.message, steps.join("\n"));
@@ -127,26 +129,55 @@ fn repair_never_does_what_was_proved_impossible() {
 }
 
 #[test]
+fn repair_is_caught_if_a_task_forgets_which_session_values_it_has_read() {
+    let engine = |workflow: &Workflow, session: &mut Session, event: &Event, visits: &mut Vec<Visit>| {
+        let mut json = serde_json::json!(session);
+        for task in json.get_mut("tasks").and_then(Json::as_array_mut).into_iter().flatten() {
+            task["place"]["values_read"] = Json::Array(vec![]);
+        }
+        *session = serde_json::from_value(json).unwrap();
+        step_traced(workflow, session, event, visits)
+    };
+    let failure = (0..150).find_map(|seed| converse(seed, Campaign { engine, ..Campaign::new() }).1.failure).unwrap();
+    assert!(failure.message.contains("proved"), "{}", failure.message);
+}
+
+/// The edges that random values take through a tree of guards.
+fn try_values(workflow: &Workflow, dice: &mut Dice) -> Happened {
+    let mut visits = Vec::new();
+    for _ in 0..150 {
+        let start = Command::Start { flow: "main".into(), fill: [].into(), another: false };
+        let input = Typed { commands: vec![start], facts: guards::facts(dice), backend: true, ..Typed::default() };
+        let mut session = Session::default();
+        for event in [Event::Open { nonce: "n".into() }, Event::Typed(input)] {
+            step_traced(workflow, &mut session, &event, &mut visits).unwrap();
+        }
+    }
+    Happened { visits: visits.into_iter().collect(), ..Happened::default() }
+}
+
+#[test]
 fn no_values_take_an_edge_that_guards_were_proved_to_close() {
     let (mut dead, mut taken) = (0, 0);
     for seed in seeds(400) {
         let mut dice = Dice::new(seed);
         let source = guards::source(&mut dice);
-        let (workflow, mut visits) = (load(&source), Vec::new());
-        for _ in 0..150 {
-            let start = Command::Start { flow: "main".into(), fill: [].into(), another: false };
-            let input =
-                Typed { commands: vec![start], facts: guards::facts(&mut dice), backend: true, ..Typed::default() };
-            let mut session = Session::default();
-            for event in [Event::Open { nonce: "n".into() }, Event::Typed(input)] {
-                step_traced(&workflow, &mut session, &event, &mut visits).unwrap();
-            }
-        }
-        let happened = Happened { visits: visits.into_iter().collect::<BTreeSet<_>>(), ..Happened::default() };
-        let analysis = Analysis::of(&workflow);
+        let workflow = load(&source);
+        let (happened, analysis) = (try_values(&workflow, &mut dice), Analysis::of(&workflow));
         assert_eq!(contradiction(&analysis, &happened), None, "seed {seed}\n{source}");
         let edges = analysis.coverage(&happened.visits).edges;
         (dead, taken) = (dead + edges.proved_unreachable.len(), taken + edges.reached);
     }
     assert!(dead > 400 && taken > 1_500, "{dead} edges are dead, and {taken} were taken");
+}
+
+#[test]
+fn values_catch_a_checker_that_misreads_a_guard() {
+    let is_caught = |seed: u64| {
+        let mut dice = Dice::new(seed);
+        let source = guards::source(&mut dice);
+        let happened = try_values(&load(&source), &mut dice);
+        contradiction(&Analysis::of(&load(&source.replacen(" <= ", " < ", 1))), &happened).is_some()
+    };
+    assert!((0..400).any(is_caught));
 }

@@ -144,7 +144,7 @@ fn scripts_are_found_beside_the_workflow() {
     assert_eq!(deployment.wf(&["test", workflow, "--filter", "none such"]).code, Some(2));
     deployment.write("refund/a.test.txt", "test: a\nusr: hello");
     finding(
-        deployment.wf(&["test", workflow]),
+        deployment.wf(&["test", workflow, "--cases", "0"]),
         "a.test.txt:2: unknown keyword `usr`: did you mean `user`?\nrefund.ron: 2 passed, 1",
     );
 }
