@@ -131,12 +131,13 @@ fn repair_never_does_what_was_proved_impossible() {
 #[test]
 fn repair_is_caught_if_a_task_forgets_which_session_values_it_has_read() {
     let engine = |workflow: &Workflow, session: &mut Session, event: &Event, visits: &mut Vec<Visit>| {
+        let effects = step_traced(workflow, session, event, visits)?;
         let mut json = serde_json::json!(session);
         for task in json.get_mut("tasks").and_then(Json::as_array_mut).into_iter().flatten() {
             task["place"]["values_read"] = Json::Array(vec![]);
         }
         *session = serde_json::from_value(json).unwrap();
-        step_traced(workflow, session, event, visits)
+        Ok(effects)
     };
     let failure = (0..150).find_map(|seed| converse(seed, Campaign { engine, ..Campaign::new() }).1.failure).unwrap();
     assert!(failure.message.contains("proved"), "{}", failure.message);
