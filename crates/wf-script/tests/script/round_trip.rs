@@ -68,7 +68,7 @@ fn a_recorder_that_drops_a_line_is_caught() {
         let steps = chaos::session(&workflow, seed, 40);
         let text = counterexample(&workflow, "planted", &steps).to_string();
         let lossy: Vec<_> = text.lines().filter(|line| !line.trim_start().starts_with("and after turn:")).collect();
-        chaos::effects(&play(&workflow, &lossy.join("\n")).steps) != chaos::effects(&steps)
+        chaos::effects(&play(&workflow, lossy.join("\n")).steps) != chaos::effects(&steps)
     };
     assert!((0..250).any(is_caught));
 }
