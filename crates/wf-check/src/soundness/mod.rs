@@ -87,7 +87,7 @@ fn exhaustive_execution_never_does_what_was_proved_impossible() {
 }
 
 #[test]
-#[ignore = "takes a minute; CI runs it"]
+#[ignore = "takes minutes; CI runs it"]
 fn nor_does_it_on_thousands_of_workflows() {
     compare(3_000);
 }
