@@ -9,8 +9,8 @@ use serde::Serialize;
 use wf_engine::MAX_ROUNDS;
 use wf_lang::{Action, Approve, Call, Confirm, Exit, Expr, Flow, Form, Name};
 
+use crate::Analysis;
 use crate::paths::{Spot, deciding};
-use crate::{Analysis, writes};
 
 /// Upper bounds. A retry of a call is not counted as another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -48,7 +48,7 @@ impl Analysis<'_> {
             let refreshes = self.refreshes(flow);
             let calls = |action: &Action| match action {
                 Action::Call(call) if call.args.each.is_some() => u64::MAX,
-                _ if writes(workflow, action) => refreshes.saturating_add(1),
+                _ if workflow.writes(action) => refreshes.saturating_add(1),
                 Action::Call(_) => 1,
                 _ => 0,
             };
@@ -149,7 +149,7 @@ impl Analysis<'_> {
                     _ => false,
                 };
                 if !stops {
-                    graph.add_edge(from, (to, has_written || writes(workflow, action)), ());
+                    graph.add_edge(from, (to, has_written || workflow.writes(action)), ());
                 }
             }
         }

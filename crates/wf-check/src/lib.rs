@@ -15,7 +15,7 @@ mod soundness;
 mod values;
 mod verdicts;
 
-use wf_lang::{Action, Before, Exit, Expr, StateId, Workflow};
+use wf_lang::{Before, Exit, Expr, StateId, Workflow};
 
 pub use cost::{Cost, WorstCase};
 pub use coverage::{Coverage, Tally};
@@ -50,10 +50,6 @@ fn expressions(workflow: &Workflow) -> impl Iterator<Item = &Expr> {
     let states = workflow.flows.values().flat_map(|flow| &flow.states);
     let in_rules = workflow.rules.before.iter().flat_map(Before::expressions);
     states.flat_map(|state| paths::deciding(&state.action)).chain(in_rules)
-}
-
-fn writes(workflow: &Workflow, action: &Action) -> bool {
-    matches!(action, Action::Call(call) if workflow.tools.get(&call.tool).is_some_and(|tool| tool.write.is_some()))
 }
 
 /// "`a`, `b` and 3 more"

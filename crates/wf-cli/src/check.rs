@@ -34,7 +34,9 @@ pub(crate) fn check(args: &args::Check) -> Result<(), Stop> {
         let checked = Checked::of(file, &workflow);
         let is_ok = checked.is_ok(args.strict);
         all_fine &= is_ok;
-        tests.extend(checked.rules.iter().filter_map(|rule| checked.counterexample(rule)));
+        if args.save.is_some() {
+            tests.extend(checked.rules.iter().filter_map(|rule| checked.counterexample(rule)));
+        }
         print::out(&if args.json { print::json(&checked.json(is_ok))? } else { checked.render(is_ok, colour) });
     }
     if let Some(path) = args.save.as_ref().filter(|_| !tests.is_empty()) {

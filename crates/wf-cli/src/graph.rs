@@ -7,19 +7,12 @@ use std::path::Path;
 
 use wf_graph::{Detail, Format};
 use wf_lang::{Flow, Workflow, suggest};
-use wf_runtime::{LoadFailure, load_workflow};
 
 use crate::args::{self, GraphFormat};
-use crate::{Stop, print, use_colour};
+use crate::{Stop, load};
 
 pub(crate) fn graph(args: &args::Graph) -> Result<(), Stop> {
-    let workflow = load_workflow(&args.file).map_err(|failure| match failure {
-        LoadFailure::Invalid(error) => {
-            print::err(&error.render(use_colour(&io::stderr())));
-            Stop::Finding
-        }
-        unreadable => unreadable.into(),
-    })?;
+    let workflow = load(&args.file)?;
     let flows = chosen_flows(&workflow, &args.flows)?;
     let detail = if args.all { Detail::All } else { Detail::Policy };
     let analysis = wf_check::Analysis::of(&workflow);

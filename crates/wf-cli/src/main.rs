@@ -17,6 +17,7 @@ use clap::Parser;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
+use wf_runtime::{LoadFailure, Workflow, load_workflow};
 
 use args::{Cli, Command};
 
@@ -67,6 +68,17 @@ async fn dispatch(command: Command) -> Result<(), Stop> {
         Command::Approve(args) => operate::approve(args).await,
         Command::Resolve(args) => operate::resolve(args).await,
     }
+}
+
+/// For a command whose stdout is not a report: the errors of an invalid workflow go to stderr.
+fn load(file: &std::path::Path) -> Result<Workflow, Stop> {
+    load_workflow(file).map_err(|failure| match failure {
+        LoadFailure::Invalid(error) => {
+            print::err(&error.render(use_colour(&std::io::stderr())));
+            Stop::Finding
+        }
+        unreadable => unreadable.into(),
+    })
 }
 
 /// Writes a new script. One that exists may hold tests that somebody wrote, so it is never replaced.

@@ -8,7 +8,8 @@ use crate::session::Stored;
 use crate::step::Engine;
 use crate::task::{Listened, Place, Task, Trail, split_key, whole_key};
 
-/// The rounds of loops that a correction repeats. Beyond this many, a task that has to go back to its barrier says so, and asks its questions again.
+/// The rounds of loops that a correction repeats. Beyond this many, a task that has to go back to its barrier says so,
+/// and asks its questions again.
 pub const MAX_ROUNDS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

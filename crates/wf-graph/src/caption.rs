@@ -40,8 +40,8 @@ pub(crate) fn of_state(workflow: &Workflow, flow: &Flow, state: &State) -> Capti
             (Shape::Wait, "Approve", vec![Some(who), Some(format!("within {within}"))])
         }
         Action::Call(call) => {
-            let is_write = workflow.tools.get(&call.tool).is_some_and(|tool| tool.write.is_some());
-            let (shape, verb) = if is_write { (Shape::Write, "write") } else { (Shape::Read, "read") };
+            let (shape, verb) =
+                if workflow.writes(&state.action) { (Shape::Write, "write") } else { (Shape::Read, "read") };
             let undo = call.undo.as_ref().map(|(flow, _)| format!("undone by {flow}"));
             (shape, "Call", vec![Some(format!("{verb} {}", call.tool)), each(&call.args), undo])
         }

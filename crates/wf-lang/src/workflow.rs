@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::{Currency, Name, Rules, Sources, Span, State, StateId, Template, Type, Value, Wording};
+use crate::{Action, Currency, Name, Rules, Sources, Span, State, StateId, Template, Type, Value, Wording};
 
 /// Only [`load`](crate::load) makes one, so every name in it resolves and every expression is well typed.
 #[derive(Debug)]
@@ -187,6 +187,11 @@ impl Flow {
 }
 
 impl Workflow {
+    /// Whether a state calls a write.
+    pub fn writes(&self, action: &Action) -> bool {
+        matches!(action, Action::Call(call) if self.tools.get(&call.tool).is_some_and(|tool| tool.write.is_some()))
+    }
+
     /// The flow of this name, then every flow that it can run.
     pub fn family<'a>(&'a self, flow: &str) -> impl Iterator<Item = &'a Flow> + use<'a> {
         self.flows.get(flow).into_iter().flat_map(|flow| &flow.family).filter_map(|name| self.flows.get(name))

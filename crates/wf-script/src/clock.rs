@@ -24,11 +24,6 @@ pub(crate) struct Clock {
     pub(crate) today: Date,
 }
 
-/// The clock that a `date:` line with no time sets. Steps that use it are recorded with the shortest lines.
-pub fn noon(workflow: &Workflow, day: Date) -> Event {
-    Clock::noon(workflow, day).event()
-}
-
 impl Clock {
     pub(crate) fn at(workflow: &Workflow, now: i64) -> Option<Self> {
         Some(Self { now, today: local_time(workflow, now)?.date() })
@@ -42,7 +37,7 @@ impl Clock {
         Self::local(workflow, today.at(12, 0, 0, 0)).unwrap_or(Self { now: 0, today })
     }
 
-    /// As in the engine, the time is never set back, though the date may be.
+    /// As in the engine, the time is never set back. The date is kept as given, and the engine ignores an earlier one.
     pub(crate) fn set(&mut self, to: Clock) {
         *self = Self { now: self.now.max(to.now), today: to.today };
     }

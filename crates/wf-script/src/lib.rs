@@ -13,7 +13,7 @@ mod script;
 mod text;
 mod wording;
 
-pub use clock::{DEFAULT_DATE, noon};
+pub use clock::DEFAULT_DATE;
 pub use failure::{Failure, SyntaxError, SyntaxErrors};
 pub use parse::MAX_SCRIPT_BYTES;
 pub use play::{NONCE, Played, Tidy};

@@ -150,7 +150,7 @@ impl World {
 
 impl Stepper<'_> {
     /// A world that covers both; `None` if `old` does. Repeated with one `old`, it comes to an end.
-    pub(super) fn join(&mut self, old: &World, new: &World, effort: Effort) -> Option<World> {
+    pub(super) fn join(&mut self, old: &World, new: &World) -> Option<World> {
         self.begin(old.clone(), 0);
         self.logic.spend(20 * (old.size() + new.size()));
         let (holders, pairs, is_all) = side_by_side(old, new);
@@ -184,7 +184,7 @@ impl Stepper<'_> {
             let restated = self.logic.rewrite(*fact, &renamed);
             candidates.extend([*fact].into_iter().chain((restated != *fact).then_some(restated)));
         }
-        let (ours, theirs) = (Judge::new(old, Effort::Proof), Judge::new(new, effort));
+        let (ours, theirs) = (Judge::new(old, Effort::Proof), Judge::new(new, Effort::Proof));
         for ((was, _), symbol) in &widened {
             let is_present = self.logic.is_present(*was);
             if may_be_none(self.logic.ty(*symbol)) && ours.is_sure(&mut self.logic, is_present) {

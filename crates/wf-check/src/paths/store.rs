@@ -76,7 +76,7 @@ impl Stepper<'_> {
                     return true;
                 }
                 Action::End { .. } if location.frames.len() > 1 => return true,
-                action if crate::writes(self.workflow, action) || !seen.insert(spot) => {}
+                action if self.workflow.writes(action) || !seen.insert(spot) => {}
                 _ => open.extend(after(spot)),
             }
         }

@@ -213,7 +213,7 @@ impl Surveyor<'_> {
             let closest = pairs.max_by_key(|(first, second)| open[*first].world.likeness(logic, &open[*second].world));
             let (first, second) = closest.unwrap_or((0, 1));
             let (second, first) = (open.remove(second), open.remove(first));
-            let mut both = self.stepper.join(&first.world, &second.world, Effort::Proof).unwrap_or(first.world.clone());
+            let mut both = self.stepper.join(&first.world, &second.world).unwrap_or(first.world.clone());
             self.stepper.keep_looser_bounds(&mut both, &first.world, &second.world);
             open.push(self.replace(&[first.id, second.id], both));
         }
@@ -227,7 +227,7 @@ impl Surveyor<'_> {
             let nearest = (0..changed.len()).max_by_key(|at| place.followed[*at].world.likeness(logic, &node.world));
             let at = nearest.unwrap_or(0);
             let old = &mut place.followed[at];
-            match self.stepper.join(&old.world, &node.world, Effort::Proof) {
+            match self.stepper.join(&old.world, &node.world) {
                 None => self.stands_for(old.id, node.id),
                 Some(both) if std::mem::replace(&mut changed[at], true) => {
                     *old = self.replace(&[old.id, node.id], both)

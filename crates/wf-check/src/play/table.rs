@@ -55,7 +55,8 @@ impl<'a> Table<'a> {
             found.push((plan.clone(), met.clone()));
             met.into_iter().collect()
         });
-        let is_write = |goal: &Goal| matches!(goal, Goal::Edge((spot, Exit::Next)) if crate::writes(workflow, spot.action(workflow)));
+        let is_write =
+            |goal: &Goal| matches!(goal, Goal::Edge((spot, Exit::Next)) if workflow.writes(spot.action(workflow)));
         found.sort_by_key(|(plan, _)| plan.steps.len());
         let writing = (0..found.len()).filter(|at| found[*at].1.iter().any(is_write)).collect();
         let plans = Plans { all: found.into_iter().map(|it| it.0).collect(), writing };

@@ -8,11 +8,11 @@ mod signals;
 
 use std::io::IsTerminal;
 
-use wf_runtime::{Builder, LoadFailure, Worker, load_workflow};
+use wf_runtime::{Builder, Worker};
 
 use crate::args::Run;
 use crate::link::Link;
-use crate::{Stop, control, print, use_colour};
+use crate::{Stop, control, load};
 use serve::{Api, Server};
 use signals::Signals;
 
@@ -105,13 +105,7 @@ fn configure(args: &Run) -> Result<(Builder, String), Stop> {
         .max_message_bytes(args.max_message as usize);
     let mut names = Vec::new();
     for file in &args.files {
-        let workflow = load_workflow(file).map_err(|failure| match failure {
-            LoadFailure::Invalid(error) => {
-                print::err(&error.render(use_colour(&std::io::stderr())));
-                Stop::Finding
-            }
-            unreadable => unreadable.into(),
-        })?;
+        let workflow = load(file)?;
         names.push(workflow.name.to_string());
         builder = builder.workflow(workflow);
     }
