@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use wf_runtime::Model;
+
+use crate::models::Reader;
 
 /// Runs workflows: state graphs in which a model only fills typed slots, and the graph decides the rest.
 ///
@@ -74,36 +75,6 @@ pub(crate) struct Run {
     /// The longest message, in bytes
     #[arg(long, env = "WF_MAX_MESSAGE", value_name = "BYTES", default_value_t = wf_runtime::DEFAULT_MAX_MESSAGE_BYTES as u32, value_parser = clap::value_parser!(u32).range(1..=1 << 22))]
     pub max_message: u32,
-}
-
-#[derive(Args)]
-pub(crate) struct Reader {
-    /// What reads free text
-    #[arg(long, env = "WF_MODEL", default_value = "embedded", value_name = "SPEC")]
-    pub model: ModelSpec,
-    /// The folder that holds, or is to hold, the embedded model [default: in the user's cache]
-    #[arg(long, env = "WF_MODEL_DIR", value_name = "DIR")]
-    pub model_dir: Option<PathBuf>,
-}
-
-impl Reader {
-    pub(crate) fn model(&self) -> Model {
-        match self.model {
-            ModelSpec::Embedded => Model::Embedded {
-                folder: self.model_dir.clone(),
-                endpoint: std::env::var("HF_ENDPOINT").ok().filter(|it| !it.is_empty()),
-            },
-            ModelSpec::Lexical => Model::Lexical,
-        }
-    }
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum ModelSpec {
-    /// MiniLM, in process; downloaded once (23 MB)
-    Embedded,
-    /// Word matching; needs no download
-    Lexical,
 }
 
 #[derive(Args)]

@@ -5,6 +5,7 @@ mod check;
 mod control;
 mod graph;
 mod link;
+mod models;
 mod operate;
 mod print;
 mod run;

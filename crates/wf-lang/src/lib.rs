@@ -16,10 +16,7 @@ mod wording;
 mod workflow;
 
 pub use compile::{load, restore};
-pub use data::{
-    Bounds, Currency, Enum, Field, Json, Mismatch, Name, Pattern, Record, Type, Value, Variant, is_reserved_key,
-    parse_duration,
-};
+pub use data::*;
 pub use diagnostic::{Diagnostic, LoadError, Severity, suggest};
 pub use exit::Exit;
 pub use expr::{EvalError, Expr, Fields, Function, Iteration, Kind as ExprKind, Op, Scope, With};

@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, Currency, Name, Rules, Sources, Span, State, StateId, Template, Type, Value, Wording};
+use crate::{Action, Currency, Locale, Name, Rules, Sources, Span, State, StateId, Template, Type, Value, Wording};
 
 /// Only [`load`](crate::load) makes one, so every name in it resolves and every expression is well typed.
 #[derive(Debug)]
@@ -19,6 +19,8 @@ pub struct Workflow {
     pub hint: Option<String>,
     pub currency: Currency,
     pub time_zone: TimeZone,
+    /// Without one, what regions write differently is not read.
+    pub locale: Option<Locale>,
     pub limits: Limits,
     pub fallback: Fallback,
     pub databases: IndexMap<Name, Database>,

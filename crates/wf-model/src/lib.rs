@@ -5,7 +5,9 @@
 
 mod classify;
 mod minilm;
-mod parse;
+/// Public for the benchmarks alone: it may change in any release.
+#[doc(hidden)]
+pub mod parse;
 mod read;
 mod reader;
 mod tidy;

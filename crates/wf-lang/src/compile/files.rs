@@ -175,7 +175,13 @@ fn parse(text: &str) -> Result<File, Problem> {
 }
 
 fn merge(part: File, into: &mut File, report: &mut Report) {
-    let texts = [("name", part.name), ("hint", part.hint), ("currency", part.currency), ("time_zone", part.time_zone)];
+    let texts = [
+        ("name", part.name),
+        ("hint", part.hint),
+        ("currency", part.currency),
+        ("time_zone", part.time_zone),
+        ("locale", part.locale),
+    ];
     let settings = texts.map(|(setting, text)| (setting, text.map(|it| it.span))).into_iter().chain([
         ("format", part.format.map(|it| it.span)),
         ("limits", part.limits.map(|it| it.span)),

@@ -75,6 +75,7 @@ fn assemble(file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Wo
         sources: files.sources.clone(),
         hint: file.hint.map(|text| text.value),
         time_zone: settings::time_zone(file.time_zone.as_ref(), report),
+        locale: settings::locale(file.locale.as_ref(), report),
         limits: settings::limits(file.limits, report),
         fallback: settings::fallback(file.fallback, &wording, report),
         currency,

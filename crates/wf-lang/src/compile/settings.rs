@@ -10,7 +10,9 @@ use super::{check_variable, expression, named, template};
 use crate::diagnostic::{Problem, Report};
 use crate::expr::{Checker, Known};
 use crate::syntax::{self, Edge, Item, Span, Table, Text};
-use crate::{Currency, Fallback, Fields, Limits, Name, Phrase, SessionValue, Type, Value, Wording, parse_duration};
+use crate::{
+    Currency, Fallback, Fields, Limits, Locale, Name, Phrase, SessionValue, Type, Value, Wording, parse_duration,
+};
 
 pub(super) fn name(name: Option<&Text>, top: Span, report: &mut Report) -> Name {
     // It becomes part of a file name.
@@ -40,6 +42,13 @@ pub(super) fn time_zone(name: Option<&Text>, report: &mut Report) -> TimeZone {
         TimeZone::get(name).map_err(|_| Problem::unknown(name.span, "time zone", name, known()))
     };
     name.and_then(|name| report.take(find(name))).unwrap_or(TimeZone::UTC)
+}
+
+pub(super) fn locale(tag: Option<&Text>, report: &mut Report) -> Option<Locale> {
+    let tag = tag?;
+    let problem =
+        || Problem::new(tag.span, "this is not a locale").help("write a language and a region, such as \"en-GB\"");
+    report.take(Locale::parse(tag).ok_or_else(problem))
 }
 
 pub(super) fn limits(given: Option<Item<syntax::Limits>>, report: &mut Report) -> Limits {

@@ -3,12 +3,14 @@
 mod currency;
 mod duration;
 mod json;
+mod locale;
 mod types;
 mod value;
 
 pub use currency::Currency;
 pub use duration::parse_duration;
 pub use json::{Mismatch, is_reserved_key};
+pub use locale::Locale;
 pub(crate) use types::compile_regex;
 pub use types::{Bounds, Enum, Field, Pattern, Record, Type, Variant};
 pub use value::Value;

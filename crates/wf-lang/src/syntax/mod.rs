@@ -5,12 +5,14 @@ pub(crate) mod mend;
 mod ron_error;
 mod spanned;
 mod states;
+mod types;
 
 use serde::Deserialize;
 
 pub use spanned::Span;
 pub(crate) use spanned::{Digits, Item, Table, Text, parse};
 pub(crate) use states::*;
+pub(crate) use types::TypeDecl;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename = "Workflow", default, deny_unknown_fields)]
@@ -20,6 +22,7 @@ pub(crate) struct File {
     pub hint: Option<Text>,
     pub currency: Option<Text>,
     pub time_zone: Option<Text>,
+    pub locale: Option<Text>,
     pub limits: Option<Item<Limits>>,
     pub fallback: Option<Item<Edge>>,
     pub include: Vec<Text>,
@@ -49,20 +52,6 @@ pub(crate) struct Limits {
     pub reasks: Option<u32>,
     pub steps: Option<u32>,
     pub tasks: Option<u32>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(rename = "kind of type", deny_unknown_fields)]
-pub(crate) enum TypeDecl {
-    Int { min: Option<Digits>, max: Option<Digits> },
-    Decimal { min: Option<Digits>, max: Option<Digits> },
-    Money { min: Option<Digits>, max: Option<Digits> },
-    Text { max: usize },
-    Pattern(Text),
-    OneOf(Vec<Text>),
-    Labels(Table<Vec<Text>>),
-    Record(Table<Text>),
-    Alias(Text),
 }
 
 #[derive(Debug, Deserialize)]
