@@ -8,4 +8,4 @@ mod store;
 
 pub use error::StoreError;
 pub use file::RedbStore;
-pub use store::{Append, Marks, Page, Pending, Record, Span, Store};
+pub use store::{Append, Charge, Marks, Page, Pending, Record, Span, Store, Totals};

@@ -17,7 +17,7 @@ pub type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T, StoreError>> + S
 pub struct Marks {
     /// When the session next needs attention, in Unix milliseconds.
     pub deadline: Option<i64>,
-    /// A write was announced and has no outcome yet.
+    /// A write or a call to a model was announced, and has no outcome yet.
     pub open_intent: bool,
     /// The session can be resumed from this record alone.
     pub checkpoint: bool,
@@ -68,6 +68,19 @@ pub struct Page {
     pub limit: usize,
 }
 
+/// A change to a meter: running totals that many sessions share, such as a day's calls, tokens and money.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Charge {
+    pub meter: String,
+    pub add: Totals,
+    /// Taken off first. No total goes below zero.
+    pub release: Totals,
+    /// With these, a charge that would leave any total above its limit changes nothing.
+    pub limits: Option<Totals>,
+}
+
+pub type Totals = [u64; 3];
+
 /// A journal of opaque payloads, in order within each session.
 ///
 /// Readers see only durable records, and every record whose append has resolved.
@@ -99,6 +112,13 @@ pub trait Store: Send + Sync {
 
     /// The source kept under this hash.
     fn source<'a>(&'a self, hash: &'a str) -> Pending<'a, Option<Vec<u8>>>;
+
+    /// Resolves once the charge is durable, or with [`StoreError::OverLimit`]. A meter starts at zero.
+    ///
+    /// Dropping the future does not take the charge back.
+    fn charge(&self, charge: Charge) -> Pending<'_, ()>;
+
+    fn meter<'a>(&'a self, name: &'a str) -> Pending<'a, Totals>;
 
     /// Finishes queued writes and releases the journal. Later calls give [`StoreError::Closed`].
     fn close(&self) -> Pending<'_, ()>;

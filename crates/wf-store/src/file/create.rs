@@ -9,7 +9,7 @@ use std::time::UNIX_EPOCH;
 use redb::Database;
 use redb::backends::FileBackend;
 
-use super::tables::{FORMAT, FORMAT_KEY, INDEX, META, RECORDS, SOURCES, WATERMARK_KEY};
+use super::tables::{FORMAT, FORMAT_KEY, INDEX, META, METERS, RECORDS, SOURCES, WATERMARK_KEY};
 
 /// Succeeds too if another process creates the journal first.
 pub(super) fn create(path: &Path) -> io::Result<()> {
@@ -40,6 +40,7 @@ fn initialise(file: File) -> Result<(), redb::Error> {
     transaction.open_table(RECORDS)?;
     transaction.open_table(INDEX)?;
     transaction.open_table(SOURCES)?;
+    transaction.open_table(METERS)?;
     transaction.commit()?;
     Ok(database.close()?)
 }

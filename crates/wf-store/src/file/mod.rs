@@ -28,7 +28,7 @@ use self::index::{Index, Place};
 use self::open::Opened;
 use self::shared::Shared;
 use self::writer::{Job, Task, Writer};
-use crate::{Append, Page, Pending, Record, Span, Store, StoreError};
+use crate::{Append, Charge, Page, Pending, Record, Span, Store, StoreError, Totals};
 
 const MAX_KEY_BYTES: usize = 1024;
 const MAX_VALUE_BYTES: usize = 64 << 20;
@@ -140,6 +140,14 @@ impl Store for RedbStore {
 
     fn source<'a>(&'a self, hash: &'a str) -> Pending<'a, Option<Vec<u8>>> {
         Box::pin(async move { self.shared.read(|index| index.snapshot.sources.get(hash.as_bytes())) })
+    }
+
+    fn charge(&self, charge: Charge) -> Pending<'_, ()> {
+        self.submit(check_size("meter's name", charge.meter.len(), MAX_KEY_BYTES).map(|()| Task::Charge(charge)))
+    }
+
+    fn meter<'a>(&'a self, name: &'a str) -> Pending<'a, Totals> {
+        Box::pin(async move { self.shared.read(|index| index.snapshot.meter(name)) })
     }
 
     fn close(&self) -> Pending<'_, ()> {

@@ -6,6 +6,7 @@ use redb::{AccessGuard, Cursor, Database, ReadOnlyTable, ReadableDatabase, Reada
 
 use super::bytes::unseal;
 use super::fault::Fault;
+use crate::Totals;
 
 type Bytes = &'static [u8];
 
@@ -13,6 +14,7 @@ pub(super) const META: TableDefinition<&str, u64> = TableDefinition::new("meta")
 pub(super) const RECORDS: TableDefinition<u64, Bytes> = TableDefinition::new("records");
 pub(super) const INDEX: TableDefinition<Bytes, Bytes> = TableDefinition::new("index");
 pub(super) const SOURCES: TableDefinition<Bytes, Bytes> = TableDefinition::new("sources");
+pub(super) const METERS: TableDefinition<Bytes, Bytes> = TableDefinition::new("meters");
 
 pub(super) const FORMAT_KEY: &str = "format";
 pub(super) const FORMAT: u64 = 1;
@@ -24,6 +26,7 @@ pub(super) struct Snapshot {
     pub records: ReadOnlyTable<u64, Bytes>,
     pub index: SealedTable,
     pub sources: SealedTable,
+    meters: SealedTable,
 }
 
 impl Snapshot {
@@ -33,7 +36,14 @@ impl Snapshot {
             records: transaction.open_table(RECORDS)?,
             index: SealedTable { table: transaction.open_table(INDEX)?, name: "index" },
             sources: SealedTable { table: transaction.open_table(SOURCES)?, name: "sources" },
+            meters: SealedTable { table: transaction.open_table(METERS)?, name: "meters" },
         })
+    }
+
+    pub(super) fn meter(&self, name: &str) -> Result<Totals, Fault> {
+        let Some(bytes) = self.meters.get(name.as_bytes())? else { return Ok(Totals::default()) };
+        let totals: Vec<u64> = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
+        totals.try_into().map_err(|_| Fault::damage("a meter has the wrong size"))
     }
 }
 

@@ -12,7 +12,7 @@ use super::bytes::unseal;
 use super::disk::Disk;
 use super::envelope::Envelope;
 use super::fault::Fault;
-use super::tables::{RECORDS, SOURCES};
+use super::tables::{METERS, RECORDS, SOURCES};
 
 const CACHE_BYTES: usize = 32 << 20;
 /// Verifying reads the whole file, which a start must not do however large the journal grows.
@@ -46,7 +46,7 @@ fn unconfined() -> Fault {
 /// checksum. If the file then verifies, nothing else was wrong with it.
 fn open_despite_damaged_values(file: &File) -> Result<(Database, Disk), Fault> {
     let damaged = find_damaged_values(file)?;
-    if damaged.records.is_empty() && damaged.sources.is_empty() {
+    if damaged.records.is_empty() && damaged.others.iter().all(Vec::is_empty) {
         return Err(unconfined());
     }
     let disk = Disk::holding_writes(file.try_clone()?);
@@ -55,19 +55,23 @@ fn open_despite_damaged_values(file: &File) -> Result<(Database, Disk), Fault> {
     for (sequence, record) in &damaged.records {
         transaction.open_table(RECORDS)?.insert(sequence, record.as_slice())?;
     }
-    for (hash, source) in &damaged.sources {
-        transaction.open_table(SOURCES)?.insert(hash.as_slice(), source.as_slice())?;
+    for (table, entries) in [SOURCES, METERS].into_iter().zip(&damaged.others) {
+        for (key, value) in entries {
+            transaction.open_table(table)?.insert(key.as_slice(), value.as_slice())?;
+        }
     }
     transaction.commit()?;
     database.check_integrity().map_err(|_| unconfined())?;
-    tracing::warn!(records = damaged.records.len(), sources = damaged.sources.len(), "the journal has damaged entries");
+    let [sources, meters] = damaged.others.map(|entries| entries.len());
+    tracing::warn!(records = damaged.records.len(), sources, meters, "the journal has damaged entries");
     Ok((database, disk))
 }
 
 #[derive(Default)]
 struct DamagedValues {
     records: Vec<(u64, Vec<u8>)>,
-    sources: Vec<(Vec<u8>, Vec<u8>)>,
+    /// Sources, and meters.
+    others: [Vec<(Vec<u8>, Vec<u8>)>; 2],
 }
 
 /// Read-only, because even closing a writable database commits, and so relies on redb's bookkeeping.
@@ -89,10 +93,12 @@ fn find_damaged_values(file: &File) -> Result<DamagedValues, Fault> {
             damaged.records.push((sequence, record.value().to_vec()));
         }
     }
-    for entry in transaction.open_table(SOURCES)?.iter()? {
-        let (hash, source) = entry?;
-        if unseal(hash.value(), source.value()).is_none() {
-            damaged.sources.push((hash.value().to_vec(), source.value().to_vec()));
+    for (table, found) in [SOURCES, METERS].into_iter().zip(&mut damaged.others) {
+        for entry in transaction.open_table(table)?.iter()? {
+            let (key, value) = entry?;
+            if unseal(key.value(), value.value()).is_none() {
+                found.push((key.value().to_vec(), value.value().to_vec()));
+            }
         }
     }
     Ok(damaged)

@@ -15,8 +15,8 @@ use super::index::Head;
 use super::open::Opened;
 use super::receipt;
 use super::shared::Shared;
-use super::tables::{META, RECORDS, SOURCES, Snapshot, WATERMARK_KEY};
-use crate::{Append, StoreError};
+use super::tables::{META, METERS, RECORDS, SOURCES, Snapshot, WATERMARK_KEY};
+use crate::{Append, Charge, StoreError, Totals};
 
 /// Bounds how far one commit can take the overlay past full.
 const MAX_BATCH: usize = 4096;
@@ -24,6 +24,7 @@ const MAX_BATCH: usize = 4096;
 pub(super) enum Task {
     Append(Append, Option<InputDigest>),
     PutSource { hash: String, bytes: Vec<u8> },
+    Charge(Charge),
     Close,
 }
 
@@ -39,6 +40,7 @@ struct Batch<'a> {
     records: Vec<(Option<Head>, Envelope<'a>, &'a [u8])>,
     heads: HashMap<&'a str, Head>,
     sources: HashMap<&'a str, &'a [u8]>,
+    meters: HashMap<&'a str, Totals>,
 }
 
 pub(super) struct Writer {
@@ -116,13 +118,25 @@ impl Writer {
                     batch.sources.entry(hash).or_insert(bytes);
                 }
             }
+            Task::Charge(Charge { meter, add, release, limits }) => {
+                let before = match batch.meters.get(&**meter) {
+                    Some(totals) => *totals,
+                    None => self.shared.read(|index| index.snapshot.meter(meter))?,
+                };
+                let after: Totals =
+                    std::array::from_fn(|at| before[at].saturating_sub(release[at]).saturating_add(add[at]));
+                if limits.is_some_and(|limits| after.iter().zip(limits).any(|(total, limit)| *total > limit)) {
+                    return Err(StoreError::OverLimit);
+                }
+                batch.meters.insert(meter, after);
+            }
             Task::Close => {}
         }
         Ok(())
     }
 
     fn write(&mut self, batch: &Batch) -> Result<(), StoreError> {
-        if batch.records.is_empty() && batch.sources.is_empty() {
+        if batch.records.is_empty() && batch.sources.is_empty() && batch.meters.is_empty() {
             return self.failure.clone().map_or(Ok(()), Err);
         }
         let snapshot = self.commit(|transaction| {
@@ -134,6 +148,10 @@ impl Writer {
             }
             for (hash, source) in &batch.sources {
                 transaction.open_table(SOURCES)?.insert(hash.as_bytes(), seal(hash.as_bytes(), source).as_slice())?;
+            }
+            for (name, totals) in &batch.meters {
+                let sealed = seal(name.as_bytes(), totals.map(u64::to_le_bytes).as_flattened());
+                transaction.open_table(METERS)?.insert(name.as_bytes(), sealed.as_slice())?;
             }
             Ok(())
         })?;

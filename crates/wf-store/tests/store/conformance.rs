@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use wf_store::{Append, Marks, Page, Span, Store, StoreError};
+use wf_store::{Append, Charge, Marks, Page, Span, Store, StoreError};
 
 use crate::support::{every_session, marked, payload, record};
 
@@ -20,6 +20,7 @@ macro_rules! suite {
                 sessions_are_listed_newest_first_in_pages,
                 only_the_latest_marks_count,
                 the_first_source_is_kept,
+                racing_charges_stop_at_the_limit,
                 an_oversized_record_is_refused,
                 a_closed_store_says_so
             );
@@ -159,6 +160,23 @@ pub(crate) async fn the_first_source_is_kept(store: AnyStore) {
     assert_eq!(store.source("hash").await, Ok(Some(b"first".to_vec())));
 }
 
+pub(crate) async fn racing_charges_stop_at_the_limit(store: AnyStore) {
+    let charge = Charge { meter: "day".into(), add: [1, 10, 0], release: [0; 3], limits: Some([99, 75, 0]) };
+    let racing = (0..50).map(|_| (store.clone(), charge.clone()));
+    let racing: Vec<_> =
+        racing.map(|(store, charge)| tokio::spawn(async move { store.charge(charge).await })).collect();
+    let mut granted = 0;
+    for racer in racing {
+        match racer.await.unwrap() {
+            Ok(()) => granted += 1,
+            Err(error) => assert_eq!(error, StoreError::OverLimit),
+        }
+    }
+    assert_eq!((granted, store.meter("day").await), (7, Ok([7, 70, 0])));
+    store.charge(Charge { add: [0, 500, 0], release: [9, 10, 0], limits: None, ..charge }).await.unwrap();
+    assert_eq!((store.meter("day").await, store.meter("other").await), (Ok([0, 560, 0]), Ok([0; 3])));
+}
+
 pub(crate) async fn an_oversized_record_is_refused(store: AnyStore) {
     for oversized in [record(&"a".repeat(1025), 0), Append { payload: vec![0; (64 << 20) + 1], ..record("a", 0) }] {
         assert!(matches!(store.append(oversized).await, Err(StoreError::TooLarge { .. })));
@@ -177,6 +195,7 @@ pub(crate) async fn a_closed_store_says_so(store: AnyStore) {
         store.open_intents().await.err(),
         store.put_source("hash", b"").await.err(),
         store.source("hash").await.err(),
+        store.meter("day").await.err(),
         store.close().await.err(),
     ];
     assert!(errors.iter().all(|error| *error == Some(StoreError::Closed)), "{errors:?}");
