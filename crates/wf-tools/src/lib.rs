@@ -26,7 +26,7 @@ pub struct SetupError(String);
 pub struct Toolbox {
     handlers: HashMap<String, Handler>,
     tools_at: Option<reqwest::Url>,
-    http: http::Clients,
+    http: wf_http::Clients,
     databases: sqlite::Databases,
 }
 
@@ -40,9 +40,9 @@ impl Toolbox {
     /// `data` is the folder for SQLite files. A handler comes before `tools_at`, and that before a tool's own `via`.
     pub fn new(data: PathBuf, tools_at: Option<&str>, handlers: HashMap<String, Handler>) -> Result<Self, SetupError> {
         let tools_at = tools_at
-            .map(|url| http::parse(url).map_err(|cause| SetupError(format!("--tools-at: {cause}"))))
+            .map(|url| wf_http::parse(url).map_err(|cause| SetupError(format!("--tools-at: {cause}"))))
             .transpose()?;
-        Ok(Self { handlers, tools_at, http: http::Clients::default(), databases: sqlite::Databases::new(data) })
+        Ok(Self { handlers, tools_at, http: wf_http::Clients::default(), databases: sqlite::Databases::new(data) })
     }
 
     /// Creates the workflow's databases and checks that each tool can be reached, so that no customer finds out first.
@@ -64,7 +64,7 @@ impl Toolbox {
         let timeout = timeout(tool);
         let outcome = match self.route(tool) {
             Ok(Route::Handler(handler)) => handle(handler, call, timeout).await,
-            Ok(Route::Http(url)) => self.http.post(url, call, timeout).await,
+            Ok(Route::Http(url)) => http::post(&self.http, url, call, timeout).await,
             Ok(Route::Sql { database, sql }) => match self.databases.open(workflow, database).await {
                 Ok(database) => database.call(tool, sql, call, timeout).await,
                 Err(cause) => Outcome::Failed(cause),
@@ -85,8 +85,8 @@ impl Toolbox {
     fn route<'a>(&'a self, tool: &'a Tool) -> Result<Route<'a>, String> {
         match (self.handlers.get(&*tool.name), &self.tools_at, &tool.via) {
             (Some(handler), ..) => Ok(Route::Handler(handler)),
-            (None, Some(base), _) => Ok(Route::Http(http::under(base, &tool.name))),
-            (None, None, Some(Via::Http { url })) => http::parse(url).map(Route::Http),
+            (None, Some(base), _) => Ok(Route::Http(wf_http::under(base, [&*tool.name]))),
+            (None, None, Some(Via::Http { url })) => wf_http::parse(url).map(Route::Http),
             (None, None, Some(Via::Sql { database, sql })) => Ok(Route::Sql { database, sql }),
             (None, None, None) => Err("it has no `via`; give it one, or run with --tools-at".into()),
         }
