@@ -23,7 +23,7 @@ impl Conversation {
         }
         if Menu::of(self.workflow, &self.session).is_some() {
             let (commands, agreement) = self.wishes(choices);
-            return Event::Reading(Reading { reader: "fuzz".into(), commands, agreement });
+            return Event::Reading(Reading { reader: "fuzz".into(), commands, agreement, spent: None });
         }
         match choices.below(16) {
             0 => self.later(choices),

@@ -53,14 +53,17 @@ impl Analysis<'_> {
                 _ => 0,
             };
             // What the user said earlier is read again once a list to choose from is there.
-            let choices =
-                |it: &Action| matches!(it, Action::Ask(ask) if matches!(ask.form, Form::Choice { .. })).into();
+            let consults = |action: &Action| match action {
+                Action::Ask(ask) => matches!(ask.form, Form::Choice { .. }).into(),
+                Action::Extract(_) | Action::Compose(_) => 1,
+                _ => 0,
+            };
             if self.survey.may_reach(Spot { flow: index, state: flow.start }) {
                 let tool_calls = self
                     .most(index, &calls, &mut vec![None; readings.len()])
                     .saturating_add(refreshes)
                     .saturating_mul(self.runs(flow));
-                let more_readings = self.most(index, &choices, &mut readings).saturating_mul(self.runs(flow));
+                let more_readings = self.most(index, &consults, &mut readings).saturating_mul(self.runs(flow));
                 let (model_calls, is_step_limit) =
                     (1 + more_readings.min(steps), tool_calls.max(more_readings) >= steps);
                 flows.insert(flow.name.clone(), Cost { model_calls, tool_calls: tool_calls.min(steps), is_step_limit });

@@ -160,7 +160,7 @@ pub(crate) struct Report {
 #[derive(Args)]
 pub(crate) struct Sessions {
     /// Only sessions with this status
-    #[arg(long, value_parser = ["idle", "waiting", "approval", "person", "operator", "writing"])]
+    #[arg(long, value_parser = ["idle", "waiting", "approval", "person", "operator", "writing", "reading"])]
     pub status: Option<String>,
     /// At most this many, up to 1000
     #[arg(long, default_value_t = 50, value_name = "N")]

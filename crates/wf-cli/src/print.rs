@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use wf_engine::{Command, Event, Kind, Request, Typed};
-use wf_runtime::{Exchange, History, Replay, SessionList, Summary, Turn};
+use wf_engine::{Attempt, Command, Event, Kind, Request, Typed};
+use wf_runtime::{Exchange, History, Replay, SessionList, Summary, Turn, Usage};
 
 /// Unlike `println!`, it does not panic when the reader has gone, as `head` does.
 pub(crate) fn out(text: &str) {
@@ -114,6 +114,7 @@ fn commands(commands: &[Command], agreement: Option<bool>) -> String {
         Command::Fill { slot, value } => format!("{slot} = {value}"),
         Command::Label(label) => format!("label {label}"),
         Command::Topic(topic) => format!("topic {topic}"),
+        Command::Text(text) => format!("text {text:?}"),
         Command::Why(slot) => format!("why {slot}"),
         Command::Repair(repair) => word(repair),
         Command::Clarify { flows, .. } => format!("perhaps {}", flows.join(" or ")),
@@ -122,6 +123,23 @@ fn commands(commands: &[Command], agreement: Option<bool>) -> String {
     let parts: Vec<String> =
         commands.iter().map(command).chain(agreement.map(|yes| if yes { "yes" } else { "no" }.to_owned())).collect();
     if parts.is_empty() { "nothing".into() } else { parts.join("; ") }
+}
+
+fn usage(used: Usage) -> String {
+    let cost = if used.cost == Default::default() { String::new() } else { format!(", cost {}", used.cost) };
+    format!("{} + {} tokens{cost}", used.input_tokens, used.output_tokens)
+}
+
+fn attempt(attempt: &Attempt) -> Vec<String> {
+    let made = match attempt.usage.calls {
+        0 => "not called".into(),
+        _ => format!("{} ms, {}", attempt.millis, usage(attempt.usage)),
+    };
+    let mut lines = vec![line("model", &format!("{}: {made}", attempt.model))];
+    lines.extend(attempt.answer.iter().map(|answer| line("answer", answer)));
+    lines.extend(attempt.failure.iter().map(|it| line("failed", &format!("{}: {}", word(it.kind), it.detail))));
+    lines.extend(attempt.dropped.iter().map(|it| line("dropped", it)));
+    lines
 }
 
 fn exchange(exchange: &Exchange) -> String {
@@ -146,6 +164,7 @@ fn exchange(exchange: &Exchange) -> String {
         }
         other => line("event", &word(other)),
     }));
+    lines.extend(exchange.turn.models.iter().flat_map(attempt));
     lines.extend(
         exchange
             .readings
@@ -159,6 +178,9 @@ fn exchange(exchange: &Exchange) -> String {
 pub(crate) fn history(history: &History) -> String {
     let Summary { session, workflow, version, status, requests, .. } = &history.summary;
     let head = format!("session {}: {}, version {}, {}", plain(session), word(workflow), word(version), word(status));
+    let used = Some(history.used).filter(|it| it.calls > 0);
+    let head =
+        used.map_or(head.clone(), |it| format!("{head}\n{}: {}", count(it.calls as usize, "LLM call"), usage(it)));
     let pending = requests.iter().map(|it| format!("pending {}", request(it)));
     [head].into_iter().chain(history.turns.iter().map(exchange)).chain(pending).collect::<Vec<_>>().join("\n\n")
 }

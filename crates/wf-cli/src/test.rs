@@ -24,7 +24,10 @@ pub(crate) fn test(args: &args::Test) -> Result<(), Stop> {
         )));
     }
     for file in &args.files {
-        let suite = Suite::of(file).model(args.reader.model()).filter(args.filter.as_deref().unwrap_or_default());
+        let suite = Suite::of(file)
+            .model(args.reader.model())
+            .llms(args.reader.llms())
+            .filter(args.filter.as_deref().unwrap_or_default());
         let suite = suite.cases(args.cases).seed(args.seed).strict(args.strict);
         match args.scripts.iter().fold(suite, Suite::script).run() {
             Ok(report) => {

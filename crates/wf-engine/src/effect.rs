@@ -11,7 +11,7 @@ use crate::{Fills, is_default};
 pub enum Effect {
     Say(String),
     Show(Json),
-    /// Read the session's [`Menu`](crate::Menu), and answer with a reading.
+    /// Put the session's [`Menu`](crate::Menu) to a reader, and answer with its reading.
     Understand,
     /// Make one attempt, and answer with its outcome. A write's step must be durable first.
     Call(Call),

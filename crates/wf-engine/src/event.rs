@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use wf_lang::{Json, Name};
+use wf_lang::{Json, Name, Period, Usage};
 
-use crate::is_default;
+use crate::{Attempt, is_default};
 
 /// Values by the name of their slot.
 pub type Fills = BTreeMap<Name, Json>;
@@ -32,6 +32,13 @@ pub enum Event {
     },
     /// The answer to [`Effect::Understand`](crate::Effect::Understand).
     Reading(Reading),
+    /// The most that a call to an LLM can use. It is durable before the call, and comes while a reading is awaited.
+    Reserve {
+        model: Name,
+        usage: Usage,
+    },
+    /// How that call went. What it used takes the place of its reservation.
+    Attempt(Attempt),
     Typed(Typed),
     /// The answer to [`Effect::Call`](crate::Effect::Call).
     Outcome(Outcome),
@@ -72,9 +79,12 @@ pub struct Reading {
     pub reader: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<Command>,
-    /// A plain yes or no. It is no [`Command`], so no model can propose it: only the strict reader of agreement sets it.
+    /// A yes or a no. It is no [`Command`], so no model can propose a yes: only the strict reader of agreement gives one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub agreement: Option<bool>,
+    /// No LLM could be asked, because this budget is spent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spent: Option<Period>,
 }
 
 /// An input that needs no reader. Unlike a reading, it is refused whole if any part of it is wrong.
@@ -130,6 +140,8 @@ pub enum Command {
         slot: Name,
         why: Doubt,
     },
+    /// What a model wrote for a `Compose` state.
+    Text(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

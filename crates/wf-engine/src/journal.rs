@@ -5,7 +5,7 @@ use wf_lang::{Name, Workflow};
 
 use crate::{Effect, Event, SEMANTICS, Session, Standing, step};
 
-/// The steps of one commit: a whole turn, or the part of one up to a write.
+/// The steps of one commit: a whole turn, or the part of one up to a write or a call to an LLM.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     /// The [`SEMANTICS`] that its steps were made under.

@@ -1,11 +1,11 @@
 //! The closed menu that a reader chooses from. It names flows, slots and labels, never a state or a tool.
 
 use jiff::civil::Date;
-use wf_lang::{Action, Caller, Flow, Json, Label, Name, Slot, Workflow};
+use wf_lang::{Action, Caller, Compose, Extract, Flow, Json, Label, Name, Purpose, Slot, Type, Value, Workflow};
 
 use crate::Session;
 use crate::session::Awaiting;
-use crate::task::{Offered, Task, Wait};
+use crate::task::{Offered, Task, Wait, whole_key};
 
 #[derive(Debug)]
 pub struct Menu<'a> {
@@ -21,6 +21,8 @@ pub struct Menu<'a> {
     /// Whether `flow` is running.
     pub running: bool,
     pub slots: Vec<MenuSlot<'a>>,
+    /// A person has taken over, so that only a wish to come back means anything.
+    pub is_with_person: bool,
 }
 
 /// What the message is an answer to.
@@ -45,6 +47,15 @@ pub enum Question<'a> {
     Waiting,
     /// The one slot's options have just been loaded. Did the user describe one of them already?
     Description,
+    /// Nothing: the message is a text that may hold values for the slots.
+    Extraction(&'a Extract),
+    /// There is no message. The answer is a [`Command::Text`](crate::Command::Text), or nothing.
+    Composition {
+        state: &'a Compose,
+        /// Records, by the state's names.
+        facts: &'a Value,
+        context: &'a Value,
+    },
 }
 
 #[derive(Debug)]
@@ -68,6 +79,19 @@ impl<'a> Menu<'a> {
         let (messages, question, asked): (_, _, Vec<&Name>) =
             match (session.current.awaiting.as_ref()?, task.and_then(|it| it.wait.as_ref()), action) {
                 (Awaiting::Outcome(_), ..) => return None,
+                (Awaiting::Extraction { text, .. }, _, Some(Action::Extract(extract))) => {
+                    let flow = workflow.flows.get(&frame?.flow)?;
+                    return Some(Self::of_text(workflow, flow, extract, text, session.today));
+                }
+                (Awaiting::Composition { facts, context, .. }, _, Some(Action::Compose(state))) => {
+                    return Some(Self::bare(
+                        workflow,
+                        &[],
+                        Question::Composition { state, facts, context },
+                        session.today,
+                    ));
+                }
+                (Awaiting::Extraction { .. } | Awaiting::Composition { .. }, ..) => return None,
                 (Awaiting::Description(slot), ..) => (task?.heard.as_slice(), Question::Description, vec![slot]),
                 (Awaiting::Reading { text, .. }, wait, action) => {
                     let (question, asked) = match (&session.proposal, wait, action) {
@@ -114,7 +138,47 @@ impl<'a> Menu<'a> {
             _ => vec![],
         };
         let flows = workflow.flows.values().filter(|flow| flow.callers.contains(&Caller::User)).collect();
-        Some(Self { workflow, messages, today: session.today, question, flows, flow, running: task.is_some(), slots })
+        let (running, is_with_person) = (task.is_some(), session.person.is_some());
+        Some(Self {
+            flows,
+            flow,
+            running,
+            slots,
+            is_with_person,
+            ..Self::bare(workflow, messages, question, session.today)
+        })
+    }
+
+    /// The menu with which an `Extract` state of this flow has a text read.
+    pub fn of_text(
+        workflow: &'a Workflow,
+        flow: &'a Flow,
+        extract: &'a Extract,
+        text: &'a String,
+        today: Date,
+    ) -> Self {
+        let is_wanted = |name: &Name| extract.slots.iter().any(|slot| **slot == *whole_key(name));
+        let slot = |(at, (name, slot)): (usize, (&Name, &'a Slot))| {
+            // A text is about its labels, but a bare number in it answers nothing.
+            let is_label = matches!(slot.ty.required(), Type::Enum(_));
+            MenuSlot { name: name.clone(), slot, value: None, asked: is_label.then_some(at), offered: None }
+        };
+        let slots = flow.slots.iter().filter(|it| is_wanted(it.0)).enumerate().map(slot).collect();
+        let bare = Self::bare(workflow, std::slice::from_ref(text), Question::Extraction(extract), today);
+        Self { flow: Some(flow), slots, ..bare }
+    }
+
+    fn bare(workflow: &'a Workflow, messages: &'a [String], question: Question<'a>, today: Date) -> Self {
+        let (flows, slots) = Default::default();
+        Self { workflow, messages, today, question, flows, flow: None, running: true, slots, is_with_person: false }
+    }
+
+    pub fn purpose(&self) -> Purpose {
+        match self.question {
+            Question::Extraction(_) => Purpose::Extract,
+            Question::Composition { .. } => Purpose::Compose,
+            _ => Purpose::Understand,
+        }
     }
 }
 
@@ -124,7 +188,8 @@ fn task_slots<'a>(workflow: &'a Workflow, task: &'a Task, flow: &'a Flow, asked:
     for (nearness, (scope, flow)) in task.scopes_by_nearness().enumerate() {
         for (name, slot) in workflow.flows.get(flow).into_iter().flat_map(|flow| &flow.slots) {
             let key = Name::from(format!("{scope}{name}"));
-            let (value, offered) = (task.answers.get(&key), task.offered.get(&key));
+            let found = || task.place.frames.iter().find(|it| it.scope == *scope)?.found.get(name);
+            let (value, offered) = (task.answers.get(&key).or_else(found), task.offered.get(&key));
             let asked = asked.iter().position(|it| *it == name).filter(|_| nearness == 0);
             if slots.iter().all(|it| it.name != *name) {
                 slots.push(MenuSlot { name: name.clone(), slot, value, asked, offered });

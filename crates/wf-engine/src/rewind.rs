@@ -246,6 +246,7 @@ impl Engine<'_> {
         task.place = task.anchor.as_ref().unwrap_or(&task.barrier).clone();
         task.reusable.reads.append(&mut task.trail.reads);
         task.reusable.spoken.append(&mut task.trail.spoken);
+        task.reusable.modelled.append(&mut task.trail.modelled);
         task.wait = None;
         let at_place = |(name, before): (&Name, &Option<_>)| {
             (name.clone(), task.place.values_written.get(name).or(before.as_ref()).cloned())

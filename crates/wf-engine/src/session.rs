@@ -2,8 +2,9 @@ use std::collections::BTreeMap;
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use wf_lang::{Name, Value};
+use wf_lang::{Name, Usage, Value};
 
+use crate::spend::Spending;
 use crate::task::{Task, Vars, Wait};
 use crate::{After, Call, Fills, is_default};
 
@@ -37,6 +38,9 @@ pub struct Session {
     /// Messages in a row that were not understood, between tasks.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) misses: u32,
+    /// Of its models.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) used: Usage,
     /// The turn in progress.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) current: Current,
@@ -113,6 +117,7 @@ pub(crate) struct Current {
     pub(crate) prompt: Prompt,
     /// The input was a yes or a no.
     pub(crate) was_agreement: bool,
+    pub(crate) spending: Spending,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,6 +129,16 @@ pub(crate) enum Awaiting {
     },
     /// A reading of what the user said earlier, now that this slot's options are known.
     Description(Name),
+    /// `request` is what the answer is remembered by.
+    Extraction {
+        text: String,
+        request: u32,
+    },
+    Composition {
+        facts: Value,
+        context: Value,
+        request: u32,
+    },
     Outcome(Flight),
 }
 
@@ -176,6 +191,11 @@ impl Session {
     /// When [`Event::Deadline`](crate::Event::Deadline) is due, in Unix milliseconds.
     pub fn deadline(&self) -> Option<i64> {
         self.tasks.iter().filter_map(Task::deadline).min()
+    }
+
+    /// A turn has begun, and waits for a reading or an outcome.
+    pub fn is_mid_turn(&self) -> bool {
+        self.current.awaiting.is_some()
     }
 
     /// The call whose outcome the turn in progress is waiting for.

@@ -82,6 +82,11 @@ impl Engine<'_> {
             (Event::Clock(now, today), _) => {
                 (self.session.now, self.session.today) = (self.session.now.max(*now), self.session.today.max(*today))
             }
+            (Event::Reserve { .. } | Event::Attempt(_), None | Some(Awaiting::Outcome(_))) => {
+                return Err(Rejection::OutOfTurn);
+            }
+            (Event::Reserve { usage, .. }, _) => self.reserve(*usage),
+            (Event::Attempt(attempt), _) => self.count(attempt),
             (Event::Message { text, after, facts }, None) => {
                 self.begin_with_facts(facts, None)?;
                 self.suspend(Awaiting::Reading { text: text.clone(), after: *after }, Effect::Understand);
@@ -98,6 +103,12 @@ impl Engine<'_> {
                         self.reading(reading, &text, after)
                     }
                     (Event::Reading(reading), Some(Awaiting::Description(slot))) => self.description(reading, &slot),
+                    (Event::Reading(reading), Some(Awaiting::Extraction { text, request })) => {
+                        self.extraction(reading, &text, request)
+                    }
+                    (Event::Reading(reading), Some(Awaiting::Composition { request, .. })) => {
+                        self.composition(reading, request)
+                    }
                     (Event::Outcome(outcome), Some(Awaiting::Outcome(flight))) => self.outcome(outcome, flight),
                     _ => return Err(Rejection::OutOfTurn),
                 }

@@ -105,6 +105,9 @@ pub(crate) struct Frame {
     /// The scopes of the sub-flows that it has run.
     pub(crate) ran: BTreeSet<Name>,
     pub(crate) progress: Option<Progress>,
+    /// What `Extract` found, by slot or field. It serves where the user has given no answer.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) found: Fills,
 }
 
 /// How far a state is through its calls or sub-flows.
@@ -149,6 +152,9 @@ pub(crate) struct Trail {
     pub(crate) reads: Vec<(Name, Value, Value)>,
     /// Fingerprints of what was said.
     pub(crate) spoken: Vec<u32>,
+    /// Fingerprints of what `Extract` and `Compose` asked, with the answers.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) modelled: Vec<(u32, Json)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -244,6 +250,7 @@ impl Frame {
             consents: vec![],
             ran: BTreeSet::new(),
             progress: None,
+            found: Fills::new(),
         }
     }
 

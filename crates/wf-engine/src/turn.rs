@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use wf_lang::{Json, Name};
 
-use crate::{Denial, Effect, Ended, Event, Expects, Fills, Outcome, Request, Step, Verdict};
+use crate::{
+    Attempt, Denial, Effect, Ended, Event, Expects, Failure, FailureKind, Fills, Outcome, Request, Step, Verdict,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -34,6 +36,11 @@ pub struct Turn {
     pub faults: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub denied: Vec<Denial>,
+    /// Who gave each of the turn's readings: `parsers`, `embedded`, `lexical`, `template` or an LLM.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub readers: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub models: Vec<Attempt>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,7 +60,9 @@ impl Turn {
     /// The turn that these steps make. A call that they do not settle has an unknown outcome.
     pub fn of<'a>(session: Name, id: Option<String>, steps: impl IntoIterator<Item = &'a Step>) -> Self {
         let (mut turn, mut calls) = (Turn { session, id, ..Turn::default() }, Vec::new());
+        let mut is_reserved = false;
         for Step(event, effects) in steps {
+            turn.note_model(event, &mut is_reserved);
             for effect in effects {
                 match effect.clone() {
                     Effect::Say(text) => turn.say.push(text),
@@ -91,8 +100,31 @@ impl Turn {
         Turn { calls: Some(calls), ..turn }
     }
 
+    /// A reservation stands for its call until the attempt is recorded, which after a crash it never is.
+    fn note_model(&mut self, event: &Event, is_reserved: &mut bool) {
+        match event {
+            Event::Reading(reading) => self.readers.push(reading.reader.clone()),
+            Event::Reserve { model, usage } => {
+                let failure = Failure { kind: FailureKind::Unavailable, detail: "no outcome is recorded".into() };
+                self.models.push(Attempt {
+                    model: model.clone(),
+                    usage: *usage,
+                    failure: Some(failure),
+                    ..Attempt::default()
+                });
+            }
+            Event::Attempt(attempt) => {
+                self.models.pop_if(|_| *is_reserved && attempt.usage.calls > 0);
+                self.models.push(attempt.clone());
+            }
+            _ => {}
+        }
+        *is_reserved = matches!(event, Event::Reserve { .. });
+    }
+
     /// Without the data that the user may not have earned the right to see.
     pub fn for_client(self) -> Self {
-        Self { slots: None, calls: None, requests: vec![], handoff: None, faults: vec![], denied: vec![], ..self }
+        let Self { session, id, turn, say, data, flow, state, expects, ended, .. } = self;
+        Self { session, id, turn, say, data, flow, state, expects, ended, ..Self::default() }
     }
 }

@@ -57,6 +57,14 @@ pub(crate) fn of_state(workflow: &Workflow, flow: &Flow, state: &State) -> Capti
             let clears = (!retry.clear.is_empty()).then(|| format!("clears {}", retry.clear.join(", ")));
             (Shape::Step, "Retry", vec![Some(format!("at most {times}{scope}")), clears])
         }
+        Action::Extract(extract) => (
+            Shape::Read,
+            "Extract",
+            vec![Some(format!("{} from {}", extract.slots.join(", "), written(&extract.from)))],
+        ),
+        Action::Compose(compose) => {
+            (Shape::Read, "Compose", vec![compose.into.as_ref().map(|name| format!("into {name}"))])
+        }
         Action::Run(run) => {
             let kind = if run.args.each.is_some() { "Each" } else { "Run" };
             (Shape::Subflow, kind, vec![Some(format!("flow {}", run.flow)), each(&run.args)])

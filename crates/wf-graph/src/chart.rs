@@ -145,11 +145,11 @@ impl Node {
     }
 }
 
-/// A guard that fails, a spent `Retry` and an empty list are policy, also where they lead to the fallback.
+/// A guard that fails, a spent `Retry`, a failed `Extract` and an empty list are policy, also where they lead to the fallback.
 fn is_default_failure(flow: &Flow, state: &State, exit: Exit, target: StateId) -> bool {
     target == flow.fallback
         && matches!(exit, Exit::Exhausted | Exit::Refused | Exit::Failed)
-        && !matches!(state.action, Action::Retry(_))
+        && !matches!(state.action, Action::Retry(_) | Action::Extract(_))
 }
 
 /// Any question can be declined. A refusal of consent is policy, and stays.

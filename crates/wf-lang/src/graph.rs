@@ -59,6 +59,8 @@ pub enum Action {
         next: StateId,
     },
     Retry(Retry),
+    Extract(Extract),
+    Compose(Compose),
     /// Also `Each`.
     Run(Run),
     Handoff {
@@ -184,6 +186,33 @@ pub struct Retry {
 }
 
 #[derive(Clone, Debug)]
+pub struct Extract {
+    pub from: Expr,
+    pub slots: Vec<Name>,
+    pub instructions: String,
+    pub next: StateId,
+    /// Taken if a slot that is not optional stays empty; `None` if all are optional.
+    pub failed: Option<StateId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Compose {
+    pub instructions: String,
+    /// What the text may state.
+    pub facts: Vec<(Name, Expr)>,
+    /// What the model is shown beside them, such as the customer's words.
+    pub context: Vec<(Name, Expr)>,
+    /// Stands in for a text that no model gave, or that cannot be used.
+    pub template: Template,
+    /// Without it, the text is said.
+    pub into: Option<Name>,
+    /// Every price, number, id and link in the text has to be among the facts.
+    pub is_grounded: bool,
+    pub max_chars: usize,
+    pub next: StateId,
+}
+
+#[derive(Clone, Debug)]
 pub struct Run {
     pub flow: Name,
     pub args: Arguments,
@@ -217,7 +246,13 @@ impl Action {
             | Action::Say { speech, .. }
             | Action::Handoff { speech, .. }
             | Action::End { speech, .. } => Some(speech),
-            Action::Call(_) | Action::Branch { .. } | Action::Set { .. } | Action::Run(_) | Action::Fallback => None,
+            Action::Call(_)
+            | Action::Branch { .. }
+            | Action::Set { .. }
+            | Action::Extract(_)
+            | Action::Compose(_)
+            | Action::Run(_)
+            | Action::Fallback => None,
         }
     }
 }

@@ -2,12 +2,14 @@
 //!
 //! The crate does no IO. [`load`] asks its caller for each file.
 
+mod budget;
 mod compile;
 mod data;
 mod diagnostic;
 mod exit;
 mod expr;
 mod graph;
+mod models;
 mod rules;
 mod source;
 mod syntax;
@@ -15,12 +17,14 @@ mod template;
 mod wording;
 mod workflow;
 
+pub use budget::{Budget, Budgets, Cost, Period, Usage};
 pub use compile::{load, restore};
 pub use data::*;
 pub use diagnostic::{Diagnostic, LoadError, Severity, suggest};
 pub use exit::Exit;
 pub use expr::{EvalError, Expr, Fields, Function, Iteration, Kind as ExprKind, Op, Scope, With};
 pub use graph::*;
+pub use models::{Llm, LlmSettings, Models, Price, Provider, Purpose, parse_latency};
 pub use rules::{ARGS, Before, Claim, Condition, Given, Rules, Target};
 pub use source::{MAX_FILE_BYTES, Sources};
 pub use syntax::Span;

@@ -5,7 +5,9 @@ use jiff::tz::TimeZone;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, Currency, Locale, Name, Rules, Sources, Span, State, StateId, Template, Type, Value, Wording};
+use crate::{
+    Action, Currency, Locale, Models, Name, Rules, Sources, Span, State, StateId, Template, Type, Value, Wording,
+};
 
 /// Only [`load`](crate::load) makes one, so every name in it resolves and every expression is well typed.
 #[derive(Debug)]
@@ -23,6 +25,7 @@ pub struct Workflow {
     pub locale: Option<Locale>,
     pub limits: Limits,
     pub fallback: Fallback,
+    pub models: Models,
     pub databases: IndexMap<Name, Database>,
     pub tools: IndexMap<Name, Tool>,
     pub session: IndexMap<Name, SessionValue>,

@@ -40,8 +40,8 @@ pub struct Reader {
     inferences: Semaphore,
 }
 
-struct Trained {
-    lexicon: Lexicon,
+pub(crate) struct Trained {
+    pub(crate) lexicon: Lexicon,
     classifier: OnceCell<Arc<Classifier>>,
 }
 
@@ -77,7 +77,7 @@ impl Reader {
         }
     }
 
-    fn trained(&self, workflow: &Workflow) -> Arc<Trained> {
+    pub(crate) fn trained(&self, workflow: &Workflow) -> Arc<Trained> {
         let mut trained = self.trained.lock().unwrap_or_else(PoisonError::into_inner);
         let train = || Arc::new(Trained { lexicon: Lexicon::new(workflow), classifier: OnceCell::new() });
         trained.entry(workflow.hash.clone()).or_insert_with(train).clone()

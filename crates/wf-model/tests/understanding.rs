@@ -73,6 +73,7 @@ fn plain(value: &impl serde::Serialize) -> String {
 
 fn summary(reading: &Reading) -> String {
     let command = |command: &Command| match command {
+        Command::Text(text) => format!("text {text}"),
         Command::Start { flow, fill, another } => {
             let values = fill.values().map(|value| format!(" {}", plain(value)));
             format!("{}{flow}{}", if *another { "another " } else { "" }, values.collect::<String>())

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use wf_check::{Analysis, Verdict};
 use wf_engine::{Call, Outcome, Turn};
 use wf_lang::Workflow;
-use wf_model::{Model, Reader};
+use wf_model::{Cascade, Llms, Model};
 use wf_store::{RedbStore, StoreError};
 use wf_tools::{Handler, Toolbox};
 
@@ -54,6 +54,7 @@ pub struct Builder {
     data: PathBuf,
     workflows: Vec<Arc<Workflow>>,
     model: Model,
+    llms: Llms,
     tools_at: Option<String>,
     handlers: HashMap<String, Handler>,
     announce: Arc<dyn Fn(&Turn) + Send + Sync>,
@@ -68,6 +69,7 @@ impl Worker {
             data: data.into(),
             workflows: Vec::new(),
             model: Model::default(),
+            llms: Llms::default(),
             tools_at: None,
             handlers: HashMap::new(),
             announce: Arc::new(|_| {}),
@@ -83,8 +85,14 @@ impl Builder {
         self
     }
 
+    /// The local model, which reads what no LLM does.
     pub fn model(self, model: Model) -> Self {
         Self { model, ..self }
+    }
+
+    /// Overrides what the workflows say in `models`.
+    pub fn llms(self, llms: Llms) -> Self {
+        Self { llms, ..self }
     }
 
     /// Sends every tool's calls to `POST url/TOOL`.
@@ -118,7 +126,7 @@ impl Builder {
 
     /// Proves the rules, opens the journal, creates the databases, and takes up what was in progress.
     pub async fn start(self) -> Result<Worker, StartError> {
-        let Self { data, workflows, model, tools_at, handlers, announce, max_message_bytes, timers } = self;
+        let Self { data, workflows, model, llms, tools_at, handlers, announce, max_message_bytes, timers } = self;
         if let Some((_, twice)) = workflows
             .iter()
             .enumerate()
@@ -130,6 +138,8 @@ impl Builder {
             let workflow = workflow.clone();
             tokio::task::spawn_blocking(move || prove(&workflow)).await.map_err(failed)??;
         }
+        let readers = Cascade::new(model, llms);
+        workflows.iter().try_for_each(|workflow| readers.check(workflow)).map_err(failed)?;
         let tools = Toolbox::new(data.clone(), tools_at.as_deref(), handlers).map_err(failed)?;
         // Only its owner's, because it holds what customers said.
         let created = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&data);
@@ -145,7 +155,7 @@ impl Builder {
         let shared = Arc::new(Shared {
             workflows,
             journal: Journal::new(Box::new(store)),
-            reader: Reader::new(model),
+            readers,
             tools,
             prepared: Default::default(),
             announce: Box::new(move |turn| announce(turn)),

@@ -1,15 +1,16 @@
-//! One turn: steps, readings and calls until the engine replies, with a commit before each write and one at the end.
+//! One turn: steps, readings and calls until the engine replies, with a commit before each write and each
+//! call to an LLM, and one at the end.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use tracing::Instrument;
-use wf_engine::{Effect, Event, Menu, Outcome, Reading, Rejection, Stamp, Step, Turn};
+use wf_engine::{Event, Outcome, Rejection, Stamp, Step, Turn};
 use wf_lang::{Name, Workflow};
 
 use crate::inbox::Job;
-use crate::journal::Live;
+use crate::journal::{Journal, Live};
 use crate::worker::{Shared, random_id};
 use crate::{Code, Error};
 
@@ -18,13 +19,29 @@ fn clock(workflow: &Workflow) -> Event {
     Event::Clock(now.as_millisecond(), workflow.time_zone.to_datetime(now).date())
 }
 
-/// Steps the session through events, and notes each for the journal.
-fn apply(live: &mut Live, events: Vec<Event>, steps: &mut Vec<Step>) -> Result<(), Rejection> {
-    for event in events {
-        let effects = wf_engine::step(&live.workflow, &mut live.session, &event)?;
-        steps.push(Step(event, effects));
+/// A turn under way.
+pub(crate) struct Progress<'a> {
+    id: &'a Name,
+    pub(crate) live: Live,
+    /// This and the steps go into the next commit.
+    stamp: Option<Stamp>,
+    steps: Vec<Step>,
+}
+
+impl Progress<'_> {
+    /// Steps the session through events, and notes each for the journal.
+    pub(crate) fn apply(&mut self, events: impl IntoIterator<Item = Event>) -> Result<(), Rejection> {
+        for event in events {
+            let effects = wf_engine::step(&self.live.workflow, &mut self.live.session, &event)?;
+            self.steps.push(Step(event, effects));
+        }
+        Ok(())
     }
-    Ok(())
+
+    /// Gives the turn, if it is over.
+    pub(crate) async fn commit(&mut self, journal: &Journal) -> Result<Option<Turn>, Error> {
+        journal.commit(self.id, &mut self.live, self.stamp.take(), std::mem::take(&mut self.steps)).await
+    }
 }
 
 /// A cause without its details, which can quote a user's values or a tool's data. The journal has it whole.
@@ -64,11 +81,12 @@ impl Shared {
         self.turn(id, seat, live, stamp, events).await.map(Some)
     }
 
-    /// Finishes a turn that a crash cut short at a write, then takes each deadline that has passed.
+    /// Finishes a turn that a crash cut short at a write or an LLM, then takes each deadline that has passed.
     async fn catch_up(&self, id: &Name, seat: &mut Option<Live>) -> Result<(), Error> {
-        if let Some(live) = seat.as_ref().filter(|live| live.session.in_flight().is_some()).cloned() {
+        if let Some(live) = seat.as_ref().filter(|live| live.session.is_mid_turn()).cloned() {
             let lost = Event::Outcome(Outcome::Lost("the worker stopped before the outcome was recorded".into()));
-            let turn = self.turn(id, seat, live, None, vec![lost]).await?;
+            let events = live.session.in_flight().map(|_| lost).into_iter().collect();
+            let turn = self.turn(id, seat, live, None, events).await?;
             // An input with an id gets its turn by being sent again.
             if turn.id.is_none() {
                 (self.announce)(&turn);
@@ -125,21 +143,22 @@ impl Shared {
         &self,
         id: &Name,
         seat: &mut Option<Live>,
-        mut live: Live,
+        live: Live,
         stamp: Option<Stamp>,
         mut events: Vec<Event>,
     ) -> Result<Turn, Error> {
         self.prepare_tools(&live.workflow).await?;
-        let number = live.session.turn() + u64::from(live.session.in_flight().is_none());
+        let number = live.session.turn() + u64::from(!live.session.is_mid_turn());
         let span = tracing::info_span!("turn", session = &**id, turn = number);
         events.insert(events.len().saturating_sub(1), clock(&live.workflow));
-        let mut steps = Vec::new();
+        let mut progress = Progress { id, live, stamp, steps: vec![] };
         // Nothing has changed yet, so a rejection leaves the seat as it is.
-        apply(&mut live, events, &mut steps)?;
+        progress.apply(events)?;
         // If the turn fails from here on, only the journal knows where the session stands.
         *seat = None;
         let began = Instant::now();
-        let turn = self.drive(id, &mut live, stamp, steps).instrument(span.clone()).await;
+        let turn = self.drive(&mut progress).instrument(span.clone()).await;
+        let live = progress.live;
         span.in_scope(|| match &turn {
             Ok(turn) => {
                 turn.faults.iter().for_each(|fault| tracing::warn!("fault: {}; see `wf show`", gist(fault)));
@@ -155,46 +174,30 @@ impl Shared {
         turn
     }
 
-    async fn drive(
-        &self,
-        id: &Name,
-        live: &mut Live,
-        mut stamp: Option<Stamp>,
-        mut steps: Vec<Step>,
-    ) -> Result<Turn, Error> {
-        let workflow = live.workflow.clone();
-        loop {
-            let events = match steps.last().and_then(|step| step.1.last()).cloned() {
-                Some(Effect::Understand) => vec![Event::Reading(match Menu::of(&workflow, &live.session) {
-                    Some(menu) => self.reader.read(&menu).await,
-                    None => Reading::default(),
-                })],
-                Some(Effect::Call(call)) => {
-                    if call.retries > 0 {
-                        tokio::time::sleep(Duration::from_millis(call.backoff_millis())).await;
-                    }
-                    if call.key.is_some() {
-                        self.journal.commit(id, live, stamp.take(), std::mem::take(&mut steps)).await?;
-                    }
-                    let outcome = self.tools.call(&workflow, &call).await;
-                    match &outcome {
-                        Outcome::Ok(_) | Outcome::Refused(_) => tracing::debug!(tool = &*call.tool, "called"),
-                        Outcome::Failed(cause) | Outcome::Lost(cause) => {
-                            tracing::warn!(tool = &*call.tool, attempt = call.retries + 1, "{}", gist(cause))
-                        }
-                    }
-                    // Whether a write may be tried again depends on the time.
-                    call.key.map(|_| clock(&workflow)).into_iter().chain([Event::Outcome(outcome)]).collect()
-                }
-                _ => {
-                    return self
-                        .journal
-                        .commit(id, live, stamp, steps)
-                        .await?
-                        .ok_or_else(|| Rejection::OutOfTurn.into());
-                }
+    async fn drive(&self, progress: &mut Progress<'_>) -> Result<Turn, Error> {
+        let workflow = progress.live.workflow.clone();
+        while progress.live.session.is_mid_turn() {
+            let Some(call) = progress.live.session.in_flight().cloned() else {
+                let reading = self.read(progress).await?;
+                progress.apply([Event::Reading(reading)])?;
+                continue;
             };
-            apply(live, events, &mut steps)?;
+            if call.retries > 0 {
+                tokio::time::sleep(Duration::from_millis(call.backoff_millis())).await;
+            }
+            if call.key.is_some() {
+                progress.commit(&self.journal).await?;
+            }
+            let outcome = self.tools.call(&workflow, &call).await;
+            match &outcome {
+                Outcome::Ok(_) | Outcome::Refused(_) => tracing::debug!(tool = &*call.tool, "called"),
+                Outcome::Failed(cause) | Outcome::Lost(cause) => {
+                    tracing::warn!(tool = &*call.tool, attempt = call.retries + 1, "{}", gist(cause))
+                }
+            }
+            // Whether a write may be tried again depends on the time.
+            progress.apply(call.key.map(|_| clock(&workflow)).into_iter().chain([Event::Outcome(outcome)]))?;
         }
+        progress.commit(&self.journal).await?.ok_or_else(|| Rejection::OutOfTurn.into())
     }
 }

@@ -18,7 +18,7 @@ pub(crate) enum Job {
     Input(Input, Origin),
     /// An approval or a resolution.
     Operator(Event),
-    /// Nothing but what comes before every job: an interrupted write, and deadlines.
+    /// Nothing but what comes before every job: an interrupted turn, and deadlines.
     CatchUp,
 }
 
@@ -80,8 +80,7 @@ impl Shared {
                     seat = self.journal.resume(&id).await?;
                 }
                 // A turn that was cut short was never shown to anybody.
-                let shown =
-                    seat.as_ref().map_or(0, |live| live.session.turn() - u64::from(live.session.in_flight().is_some()));
+                let shown = seat.as_ref().map_or(0, |live| live.session.turn() - u64::from(live.session.is_mid_turn()));
                 let arrival = arrival.unwrap_or(*turn_when_loaded.get_or_insert(shown));
                 self.work(&id, &mut seat, job, arrival).await
             };

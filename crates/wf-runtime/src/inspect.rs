@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use wf_engine::{Divergence, Event, Kind, Reading, Record, Request, Session, Standing, Step, Turn};
-use wf_lang::Name;
+use wf_engine::{Divergence, Event, Kind, Reading, Record, Request, Session, Step, Turn};
+use wf_lang::{Name, Usage};
 use wf_store::{Page, Span, StoreError};
 
 use crate::journal::decode;
@@ -24,12 +24,17 @@ pub enum Status {
     Operator = 4,
     /// A write is in flight.
     Writing = 5,
+    /// A call to an LLM is in flight.
+    Reading = 6,
     Damaged = 255,
 }
 
 impl Status {
-    pub(crate) fn of(standing: Option<&Standing>) -> Self {
-        let Some(standing) = standing else { return Status::Writing };
+    pub(crate) fn of(record: &Record) -> Self {
+        let Some(standing) = record.standing() else {
+            let is_reading = matches!(record.steps.last(), Some(Step(Event::Reserve { .. }, _)));
+            return if is_reading { Status::Reading } else { Status::Writing };
+        };
         let has = |kind| standing.requests.iter().any(|request| request.kind == kind);
         match standing.expects.kind {
             _ if has(Kind::Operator) => Status::Operator,
@@ -69,6 +74,8 @@ pub struct SessionList {
 pub struct History {
     #[serde(flatten)]
     pub summary: Summary,
+    /// Of its LLMs, in all.
+    pub used: Usage,
     pub turns: Vec<Exchange>,
 }
 
@@ -104,7 +111,7 @@ fn summary(session: Name, latest: Option<&Record>) -> Summary {
     let standing = latest.and_then(Record::standing);
     Summary {
         session,
-        status: latest.map_or(Status::Damaged, |_| Status::of(standing)),
+        status: latest.map_or(Status::Damaged, Status::of),
         workflow: latest.map(|it| it.workflow.clone()),
         version: latest.map(|it| it.version.clone()),
         flow: standing.and_then(|it| it.flow.clone()),
@@ -167,10 +174,9 @@ impl Worker {
 
     pub async fn history(&self, session: &str) -> Result<History, Error> {
         let (records, session) = (self.records(session).await?, Name::from(session));
-        Ok(History {
-            turns: exchanges(&session, &records, 0),
-            summary: summary(session, records.last().map(|it| &it.1)),
-        })
+        let turns = exchanges(&session, &records, 0);
+        let used = turns.iter().flat_map(|it| &it.turn.models).fold(Usage::default(), |sum, it| sum.plus(it.usage));
+        Ok(History { turns, used, summary: summary(session, records.last().map(|it| &it.1)) })
     }
 
     /// Runs a session's journal through the engine again. With `from`, it starts at the last checkpoint before that turn.

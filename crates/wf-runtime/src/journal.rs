@@ -28,7 +28,7 @@ pub(crate) struct Live {
     /// Of the next record.
     pub(crate) position: u64,
     since_checkpoint: u64,
-    /// The committed part of a turn that stopped at a write: its input's id, and its steps.
+    /// The committed part of a turn that stopped at a write or an LLM: its input's id, and its steps.
     pub(crate) unfinished: (Option<String>, Vec<Step>),
 }
 
@@ -129,7 +129,7 @@ impl Journal {
             deadline: live.session.deadline(),
             open_intent: record.standing().is_none(),
             checkpoint: record.checkpoint.is_some(),
-            status: Status::of(record.standing()) as u8,
+            status: Status::of(&record) as u8,
         };
         let payload = serde_json::to_vec(&record).map_err(|error| Error::new(Code::Internal, error.to_string()))?;
         let input_id = record.input.as_ref().map(|stamp| stamp.id.clone());

@@ -13,6 +13,7 @@
 //! ```
 
 mod as_test;
+mod budget;
 mod builder;
 mod driver;
 mod error;
@@ -31,8 +32,8 @@ pub use input::{Approval, DEFAULT_MAX_MESSAGE_BYTES, Input, Origin, Resolution};
 pub use inspect::{Exchange, History, Replay, SessionList, Status, Summary};
 pub use load::{LoadFailure, load_workflow};
 pub use wf_engine::{Call, Outcome, Turn};
-pub use wf_lang::Workflow;
-pub use wf_model::Model;
+pub use wf_lang::{Llm, Price, Usage, Workflow};
+pub use wf_model::{Llms, Model};
 pub use worker::{Worker, random_id};
 
 /// A mutex here guards plain data that no panic can leave half-written, so poisoning means nothing.

@@ -5,7 +5,7 @@ use tokio::sync::{Notify, oneshot};
 use tokio::task::AbortHandle;
 use wf_engine::{Event, Turn};
 use wf_lang::{Name, Workflow};
-use wf_model::Reader;
+use wf_model::Cascade;
 use wf_tools::Toolbox;
 
 use crate::inbox::{Inboxes, Job};
@@ -23,7 +23,7 @@ pub struct Worker {
 pub(crate) struct Shared {
     pub(crate) workflows: Vec<Arc<Workflow>>,
     pub(crate) journal: Journal,
-    pub(crate) reader: Reader,
+    pub(crate) readers: Cascade,
     pub(crate) tools: Toolbox,
     /// The versions whose tools have been checked.
     pub(crate) prepared: Mutex<HashSet<Name>>,
@@ -63,10 +63,15 @@ impl Worker {
         }
     }
 
+    /// The first wrong key, model name or URL that a call to an LLM has shown. Other readers have answered in its place.
+    pub fn model_error(&self) -> Option<&str> {
+        self.shared.readers.misconfiguration()
+    }
+
     /// Loads the model now, so that the first message does not wait for it.
     pub async fn warm_up(&self) {
         for workflow in self.workflows() {
-            self.shared.reader.warm_up(workflow).await;
+            self.shared.readers.local().warm_up(workflow).await;
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::civil::{Date, DateTime};
 use serde::{Deserialize, Serialize};
 use wf_engine::{After, Command, Event, Kind, Outcome};
-use wf_lang::{Json, Name};
+use wf_lang::{Json, Name, Period};
 
 #[derive(Debug)]
 pub struct Script {
@@ -90,13 +90,19 @@ pub(crate) enum Which {
 /// A piece of a typed input or of a reading.
 #[derive(Debug)]
 pub(crate) enum Part {
-    Start { flow: Name, fill: Fields, another: bool },
+    Start {
+        flow: Name,
+        fill: Fields,
+        another: bool,
+    },
     Fill(Fields),
     Command(Command),
     Confirm(bool),
     Facts(Fields),
     After(After),
     FromBackend,
+    /// In a reading: no LLM could be asked.
+    Spent(Period),
 }
 
 /// The clock moves within a turn, after this many readings and outcomes.

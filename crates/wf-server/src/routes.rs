@@ -57,7 +57,9 @@ fn about<T>(session: &str, result: Result<T, Error>) -> Answer<T> {
 
 pub(crate) async fn health(State(api): State<Arc<Api>>) -> Answer<serde_json::Value> {
     api.worker.health()?;
-    Ok(Json(serde_json::json!({"status": "ok"})))
+    // Not a 503: the worker still answers, and a load balancer would take every worker with the same key away.
+    let status = if api.worker.model_error().is_some() { "model_misconfigured" } else { "ok" };
+    Ok(Json(serde_json::json!({"status": status})))
 }
 
 pub(crate) async fn message(State(api): State<Arc<Api>>, client: Client, session: Id, body: Body) -> Answer<Turn> {

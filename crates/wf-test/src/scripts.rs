@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use wf_engine::{Menu, Visit};
 use wf_lang::Workflow;
-use wf_model::Reader;
+use wf_model::{Cascade, Tally};
 use wf_script::Script;
 
 use crate::{Error, Report, ScriptReport, Suite, TestReport, files};
@@ -14,9 +14,16 @@ pub(crate) fn run(suite: &Suite, workflow: &Workflow, report: &mut Report) -> Re
     let mut visited = BTreeSet::new();
     let paths = if suite.scripts.is_empty() { files::find(&suite.workflow)? } else { suite.scripts.clone() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::Start)?;
-    // It gets its model when a message first needs one.
-    let reader = Reader::new(suite.model.clone());
-    let mut read = |menu: &Menu<'_>| runtime.block_on(reader.read(menu));
+    let mut llms = suite.llms.clone();
+    llms.cascade.get_or_insert_default();
+    // It gets its local model when a message first needs one.
+    let (readers, mut tally) = (Cascade::new(suite.model.clone(), llms), Tally::new(&workflow.models.budgets));
+    readers.check(workflow).map_err(Error::Model)?;
+    let mut read = |menu: &Menu<'_>| {
+        let Ok(reading) = runtime.block_on(readers.read(menu, &workflow.models, &mut tally));
+        tally.end_turn();
+        reading
+    };
     for path in paths {
         let file = path.display().to_string();
         let parsed = Script::parse(&file, &files::read(&path)?);
@@ -38,5 +45,5 @@ pub(crate) fn run(suite: &Suite, workflow: &Workflow, report: &mut Report) -> Re
         }
         report.scripts.push(ScriptReport { file, invalid: parsed.err(), tests });
     }
-    Ok(visited)
+    readers.misconfiguration().map_or(Ok(visited), |cause| Err(Error::Model(cause.into())))
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use wf_check::Campaign;
 use wf_lang::LoadError;
-use wf_model::Model;
+use wf_model::{Llms, Model};
 use wf_runtime::{LoadFailure, load_workflow};
 
 use crate::{Report, properties, scripts};
@@ -23,6 +23,9 @@ pub enum Error {
     InvalidWorkflow(LoadError),
     #[error("cannot start the tests: {0}")]
     Start(io::Error),
+    /// A wrong key, model name or URL.
+    #[error("{0}")]
+    Model(String),
 }
 
 /// The tests of one workflow.
@@ -33,6 +36,7 @@ pub struct Suite {
     pub(crate) scripts: Vec<PathBuf>,
     pub(crate) filter: String,
     pub(crate) model: Model,
+    pub(crate) llms: Llms,
     cases: u32,
     seed: u64,
     is_strict: bool,
@@ -46,6 +50,7 @@ impl Suite {
             scripts: vec![],
             filter: String::new(),
             model: Model::Lexical,
+            llms: Llms::default(),
             cases: Campaign::DEFAULT_CASES,
             seed: 0,
             is_strict: false,
@@ -66,6 +71,11 @@ impl Suite {
     /// What reads free text. The default is [`Model::Lexical`], which needs no download.
     pub fn model(self, model: Model) -> Self {
         Self { model, ..self }
+    }
+
+    /// LLMs to ask first. Only those in `llms.cascade` are called, never those that the workflow names.
+    pub fn llms(self, llms: Llms) -> Self {
+        Self { llms, ..self }
     }
 
     /// How many random conversations to have. With 0 there are no property tests.

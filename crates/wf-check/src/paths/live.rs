@@ -39,6 +39,7 @@ fn asked(action: &Action) -> Vec<&Name> {
             Form::Value { slot, .. } | Form::Choice { slot, .. } | Form::Record { slot, .. } => vec![slot],
             Form::Any(sets) => sets.iter().flat_map(|set| &set.0).collect(),
         },
+        Action::Extract(extract) => extract.slots.iter().collect(),
         _ => vec![],
     }
 }
@@ -47,6 +48,7 @@ fn overwritten(action: &Action, exit: Exit) -> Vec<&Name> {
     match (action, exit) {
         (Action::Set { name, .. }, _) => vec![name],
         (Action::Call(call), Exit::Next) => call.into.iter().collect(),
+        (Action::Compose(compose), _) => compose.into.iter().collect(),
         (Action::Run(run), Exit::Next) => run.into.iter().collect(),
         (Action::Retry(retry), Exit::Next) => retry.clear.iter().collect(),
         (Action::Listen(listen), Exit::Changed(at)) => vec![&listen.changed[at].0],

@@ -148,6 +148,8 @@ impl<'a> Stepper<'a> {
             }
             Action::Say { .. } => self.take(Some(way), Exit::Next),
             Action::Retry(retry) => self.retry(way, retry),
+            Action::Extract(extract) => self.extract(way, extract),
+            Action::Compose(compose) => self.compose(way, compose),
             Action::Run(run) => self.run(way, run),
             Action::End { outcome, result, .. } => self.end(way, outcome, result.as_ref()),
             Action::Handoff { .. } | Action::Fallback => self.moves.push(World::default().into()),

@@ -1,6 +1,6 @@
-//! The states that wait. The user, and any model that reads them, may give any value of the right type.
+//! The states that take values from a user or a model. Either may give any value of the right type.
 
-use wf_lang::{Ask, Choice, Exit, Form, Listen, Name, StateId, Type};
+use wf_lang::{Ask, Choice, Compose, Exit, Extract, Form, Listen, Name, StateId, Type};
 
 use super::step::{Move, Needs, Scope, Stepper};
 use super::world::Cell;
@@ -38,7 +38,12 @@ impl<'a> Stepper<'a> {
     }
 
     /// Takes an answer for each of the slots that has no value yet.
-    fn fill(&mut self, mut way: Move, slots: &[Name], may_be_none: bool) -> Move {
+    fn fill(&mut self, way: Move, slots: &[Name], may_be_none: bool) -> Move {
+        let way = self.supply(way, slots, may_be_none);
+        if matches!(way.needs, Needs::Answers(_)) { self.wait(way) } else { way }
+    }
+
+    fn supply(&mut self, mut way: Move, slots: &[Name], may_be_none: bool) -> Move {
         let mut answers = Vec::new();
         let open: Vec<_> = slots.iter().map(|slot| (slot, self.is_filled(&way, slot))).collect();
         for (slot, is_filled) in open.into_iter().filter(|it| it.1 != Some(true)) {
@@ -50,10 +55,26 @@ impl<'a> Stepper<'a> {
             }
             answers.push((slot.clone(), value));
         }
-        match answers.is_empty() {
-            true => way,
-            false => Move { needs: Needs::Answers(answers), ..self.wait(way) },
-        }
+        if answers.is_empty() { way } else { Move { needs: Needs::Answers(answers), ..way } }
+    }
+
+    /// As an `Ask` for each slot that waits for nobody. What a failed one found counts as given early.
+    pub(super) fn extract(&mut self, mut way: Move, extract: &Extract) {
+        self.forget_today(&mut way);
+        let may_be_missing =
+            |slot: &Name| !self.slot_type(slot).is_optional() && self.is_filled(&way, slot) != Some(true);
+        let failed = extract.slots.iter().any(may_be_missing).then(|| way.clone());
+        let filled = self.supply(way, &extract.slots, true);
+        self.take(Some(filled), Exit::Next);
+        self.take(failed, Exit::Failed);
+    }
+
+    pub(super) fn compose(&mut self, mut way: Move, compose: &Compose) {
+        self.forget_today(&mut way);
+        let Some(name) = &compose.into else { return self.take(Some(way), Exit::Next) };
+        let text = self.fresh(&Type::Text(None));
+        let stored = self.store(Move { needs: Needs::Result(text), ..way }, name, text, true);
+        self.take(stored, Exit::Next);
     }
 
     fn give_up(&mut self, way: Option<Move>, exits: &[Exit]) {

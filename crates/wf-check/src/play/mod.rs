@@ -2,6 +2,7 @@
 
 mod campaign;
 mod guide;
+mod model;
 mod moves;
 mod player;
 mod promises;

@@ -133,8 +133,8 @@ impl<'a, 'v> Player<'a, 'v> {
         while !self.is_broken() {
             event = match self.apply(event) {
                 Some(Effect::Understand) => {
-                    let commands = self.readings.pop().unwrap_or_default();
-                    Event::Reading(Reading { reader: "test".into(), commands, agreement: None })
+                    let commands = self.modelled().or_else(|| self.readings.pop()).unwrap_or_default();
+                    Event::Reading(Reading { reader: "test".into(), commands, ..Reading::default() })
                 }
                 Some(Effect::Call(call)) => {
                     let call = call.clone();

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 use serde_json::json;
 use wf_engine::{
-    Command, Denial, Effect, Event, Ground, Kind, Outcome, Reading, Repair, Session, Standing, Typed, Visit,
-    step_traced,
+    Command, Denial, Effect, Event, Ground, Kind, Menu, Outcome, Question, Reading, Repair, Session, Standing, Typed,
+    Visit, step_traced,
 };
 use wf_lang::{Action, Json, Name, Workflow};
 
@@ -40,6 +40,21 @@ fn outcomes(tool: &str) -> Vec<Event> {
     };
     let failures = [Outcome::Refused(String::new()), Outcome::Failed(String::new())];
     results.into_iter().map(Outcome::Ok).chain(failures).map(Event::Outcome).collect()
+}
+
+fn readings(workflow: &Workflow, session: &Session) -> Vec<Event> {
+    let fill = |slot: &'static str| {
+        (0..4).map(move |it| (it < 3).then(|| Command::Fill { slot: slot.into(), value: json!(it) }))
+    };
+    let all: Vec<Vec<Command>> = match Menu::of(workflow, session).unwrap().question {
+        Question::Extraction(state) if state.slots.len() == 1 => fill("y").map(Vec::from_iter).collect(),
+        Question::Extraction(_) => {
+            fill("x").flat_map(|x| fill("y").map(move |y| x.iter().cloned().chain(y).collect())).collect()
+        }
+        Question::Composition { .. } => vec![vec![], vec![Command::Text("two".into())]],
+        _ => vec![vec![]],
+    };
+    all.into_iter().map(|commands| Event::Reading(Reading { commands, ..Reading::default() })).collect()
 }
 
 fn inputs(workflow: &Workflow, session: &Session, standing: &Standing) -> Vec<Event> {
@@ -117,7 +132,8 @@ pub(super) fn run(workflow: &Workflow) -> Happened {
         }
         let next = match effects.last() {
             None => vec![Event::Deadline],
-            Some(Effect::Understand) => vec![Event::Reading(Reading::default())],
+            Some(Effect::Understand) if !seen.insert(format!("reading {}", essence(&session))) => vec![],
+            Some(Effect::Understand) => readings(workflow, &session),
             Some(Effect::Reply(standing)) if standing.flow.is_none() => vec![],
             Some(_) if !seen.insert(essence(&session)) => vec![],
             Some(Effect::Call(call)) => {

@@ -193,6 +193,15 @@ rules: [{rule}])"#,
                 r#"Call(tool: "look", args: {{"n": "{arg}"}}, into: "held"), "s{at}": Require(that: "held != none && held.ok", otherwise: {edge}),
     "t{at}": Ask(slot: "y", say: "y?", declined: Go("u{at}")), "u{at}": Require(that: "held.ok", otherwise: End(outcome: "changed"))"#
             ),
+            22 => {
+                let slots = self.one_of(&[r#""y""#, r#""y""#, r#""x", "y""#]);
+                format!(
+                    r#"Extract(from: "'a text'", slots: [{slots}], failed: {edge}), "s{at}": Set(name: "a", to: "y")"#
+                )
+            }
+            23 => format!(
+                r#"Compose(instructions: "?", facts: {{"a": "a"}}, template: "t", into: "words"), "s{at}": Require(that: "len(words) > a", otherwise: {edge})"#
+            ),
             27 | 28 => {
                 // Only a flow that asks something can be declined.
                 let on = if self.uses("x") { format!(r#"on: {{"declined": {edge}}}"#) } else { String::new() };

@@ -90,7 +90,7 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
         output.flush().await;
     };
     tokio::select! {
-        () = stopping => result,
+        () = stopping => result.and(worker.model_error().map_or(Ok(()), |cause| Err(Stop::Failed(cause.into())))),
         () = signals.repeated() => {
             Err(Stop::Failed("stopped with turns in progress; the next worker takes up their writes".into()))
         }
@@ -101,6 +101,7 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
 fn configure(args: &Run) -> Result<(Builder, String), Stop> {
     let mut builder = Worker::builder(&args.data.folder)
         .model(args.reader.model())
+        .llms(args.reader.llms())
         .tools_at(args.tools_at.clone())
         .max_message_bytes(args.max_message as usize);
     let mut names = Vec::new();

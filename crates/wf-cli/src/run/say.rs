@@ -1,6 +1,7 @@
 //! `wf run --say`: one turn.
 
 use serde_json::json;
+use wf_engine::Attempt;
 use wf_runtime::{Builder, Code, History, Turn, random_id};
 
 use crate::args::Run;
@@ -42,11 +43,9 @@ pub(super) async fn say(args: &Run, builder: Builder, workflow: &str, text: &str
     let (missed, turn) = result?;
     if args.json {
         print::out(&print::json(&turn)?);
-        return Ok(());
+    } else {
+        missed.iter().flat_map(|it| &it.turn.say).chain(&turn.say).for_each(|text| print::out(&print::plain(text)));
+        args.session.is_none().then(|| print::err(&format!("(to continue, add --session {session})")));
     }
-    missed.iter().flat_map(|it| &it.turn.say).chain(&turn.say).for_each(|text| print::out(&print::plain(text)));
-    if args.session.is_none() {
-        print::err(&format!("(to continue, add --session {session})"));
-    }
-    Ok(())
+    turn.models.iter().find_map(Attempt::misconfiguration).map_or(Ok(()), |cause| Err(Stop::Failed(cause)))
 }

@@ -30,7 +30,10 @@ impl Deployment {
     /// `wf` with the lexical reader, and with none of the caller's own settings.
     pub(crate) fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wf"));
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("WF_")) {
+        let is_ours = |name: &str| {
+            ["WF_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "OLLAMA_"].iter().any(|it| name.starts_with(it))
+        };
+        for (name, _) in std::env::vars_os().filter(|(name, _)| is_ours(&name.to_string_lossy())) {
             command.env_remove(name);
         }
         command.current_dir(self.folder.path()).env("WF_MODEL", "lexical").stdin(Stdio::null());

@@ -14,6 +14,7 @@ mod data_folder;
 mod graph;
 mod http_api;
 mod http_tools;
+mod llm;
 mod missing_model;
 mod operating;
 mod policy;

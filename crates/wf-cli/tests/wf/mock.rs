@@ -1,9 +1,10 @@
-//! A tool server on loopback that does as a test says, and remembers every request.
+//! A tool or model server on loopback that does as a test says, and remembers every request.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
@@ -14,7 +15,10 @@ pub(crate) struct Request {
     /// Without its first slash.
     pub(crate) path: String,
     pub(crate) key: Option<String>,
+    /// By their names in lower case.
+    pub(crate) headers: BTreeMap<String, String>,
     pub(crate) args: Value,
+    pub(crate) at: Instant,
     /// How many requests to this path came before it.
     pub(crate) earlier: usize,
 }
@@ -22,7 +26,11 @@ pub(crate) struct Request {
 #[derive(Clone, Debug)]
 pub(crate) enum Answer {
     Http(u16, String),
+    /// With a header line.
+    Headed(u16, &'static str, String),
     Redirect(u16, &'static str),
+    /// A 200 whose body never ends.
+    Endless,
     /// Says nothing until the caller leaves.
     Hang,
     /// Closes the connection without a word.
@@ -79,6 +87,11 @@ impl Mock {
         self.requests.lock().unwrap().iter().filter(|it| it.path == path).cloned().collect()
     }
 
+    /// To any path.
+    pub(crate) fn count(&self) -> usize {
+        self.requests.lock().unwrap().len()
+    }
+
     /// The number of requests to a write, and of distinct keys among them.
     pub(crate) fn attempts_and_keys(&self, path: &str) -> (usize, usize) {
         let requests = self.requests(path);
@@ -110,21 +123,25 @@ fn serve(mut stream: &TcpStream, script: &dyn Fn(&Request) -> Answer, log: &Mute
     let mut reader = BufReader::new(stream);
     let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|it| !it.is_empty()).collect();
     let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { return Ok(()) };
-    let header = |name: &str| {
-        let mut pairs = head.iter().filter_map(|line| line.split_once(": "));
-        pairs.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.to_owned())
-    };
+    let pairs = head.iter().filter_map(|line| line.split_once(": "));
+    let headers: BTreeMap<_, _> = pairs.map(|(name, value)| (name.to_lowercase(), value.to_owned())).collect();
+    let header = |name: &str| headers.get(name).cloned();
     let mut body = vec![0; header("content-length").map_or(0, |length| length.parse().unwrap())];
     reader.read_exact(&mut body)?;
     let (path, args) = (path[1..].to_owned(), serde_json::from_slice(&body).unwrap_or_default());
     let mut log = log.lock().unwrap();
-    let earlier = log.iter().filter(|it| it.path == path).count();
-    let request = Request { path, key: header("idempotency-key"), args, earlier };
+    let earlier = log.iter().rfind(|it| it.path == path).map_or(0, |it| it.earlier + 1);
+    let request = Request { path, key: header("idempotency-key"), headers, args, at: Instant::now(), earlier };
     log.push(request.clone());
     drop(log);
     let (status, headers, body) = match script(&request) {
         Answer::Http(status, body) => (status, format!("Content-Length: {}", body.len()), body),
         Answer::Redirect(status, to) => (status, format!("Content-Length: 0\r\nLocation: {to}"), String::new()),
+        Answer::Headed(status, header, body) => (status, format!("Content-Length: {}\r\n{header}", body.len()), body),
+        Answer::Endless => {
+            stream.write_all(b"HTTP/1.1 200 Mock\r\nConnection: close\r\n\r\n")?;
+            return io::copy(&mut io::repeat(b' '), &mut stream).map(drop);
+        }
         Answer::CutShort => (200, "Content-Length: 100".into(), "{".into()),
         Answer::Hang => return reader.read_to_end(&mut body).map(drop),
         Answer::Close => return Ok(()),

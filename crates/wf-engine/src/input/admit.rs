@@ -105,6 +105,7 @@ impl<'a> Engine<'a> {
                 Err(Rejection::InvalidValue(unknown("topic", name, self.workflow.topics.keys())))
             }
             Command::Why(slot) => self.find_slot(slot).map(|_| Admitted::Other(command.clone())),
+            Command::Text(_) => Err(Rejection::InvalidValue("no text is being composed".into())),
             Command::Topic(_) | Command::Repair(_) => Ok(Admitted::Other(command.clone())),
         }
     }

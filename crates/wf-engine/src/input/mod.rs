@@ -62,6 +62,9 @@ impl<'a> Engine<'a> {
 
     pub(crate) fn reading(&mut self, reading: &Reading, text: &str, after: Option<After>) {
         self.session.current.awaiting = None;
+        if self.takes_way_out(reading) {
+            return;
+        }
         let admitted = self.admit_reading(reading, text);
         let was_choosing = self.session.tasks.last().is_some_and(|task| match (&task.wait, task.place.frames.last()) {
             (Some(Wait::Answer(slots)), Some(frame)) => {
@@ -104,6 +107,22 @@ impl<'a> Engine<'a> {
             Some(Ok(Admitted::Doubt(_, _, key, Doubt::Between(values)))) => self.narrow(&key, values),
             _ => {}
         }
+    }
+
+    /// What a reading gives for the slots of the running `Extract`, by slot or field.
+    pub(crate) fn admit_extracted(&mut self, reading: &Reading, text: &str) -> Fills {
+        let Ok(Action::Extract(extract)) = self.state().map(|it| &it.action) else { return Fills::new() };
+        let fills = self.admit_reading(reading, text).into_iter().filter_map(|command| match command {
+            Admitted::Fill(Target::Running, _, values) => Some(values),
+            _ => None,
+        });
+        let scope = self.session.tasks.last().and_then(|task| task.place.frames.last()).map_or("", |it| &it.scope);
+        let wanted = |(key, value): (Name, Option<_>)| {
+            let name =
+                key.strip_prefix(scope).filter(|it| extract.slots.iter().any(|slot| **slot == *whole_key(it)))?;
+            Some((name.into(), value?))
+        };
+        fills.flatten().filter_map(wanted).collect()
     }
 
     fn admit_reading(&mut self, reading: &Reading, text: &str) -> Vec<Admitted<'a>> {

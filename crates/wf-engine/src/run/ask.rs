@@ -56,15 +56,24 @@ impl<'a> Engine<'a> {
         Ok(frame.key(slot))
     }
 
-    fn type_of(&self, slot: &str) -> Result<&'a Type, Fault> {
+    pub(super) fn type_of(&self, slot: &str) -> Result<&'a Type, Fault> {
         Ok(&self.flow()?.slots.get(slot).ok_or_else(astray)?.ty)
     }
 
     /// What the slot holds already, or else the user's answer to it.
-    fn answer(&mut self, slot: &Name) -> Result<Option<Value>, Fault> {
-        let (key, ty) = (self.claim(slot)?, self.type_of(slot)?);
-        let answered = self.task()?.given().get(&key).and_then(|json| ty.decode(json).ok());
+    pub(super) fn answer(&mut self, slot: &Name) -> Result<Option<Value>, Fault> {
+        self.claim(slot)?;
+        let ty = self.type_of(slot)?;
+        let answered = self.offered_for(slot).and_then(|json| ty.decode(json).ok());
         Ok(self.frame()?.vars.get(slot).cloned().or(answered))
+    }
+
+    /// The user's answer to a slot or a field, or else what `Extract` found, unless the user has called that wrong.
+    pub(super) fn offered_for(&self, slot: &Name) -> Option<&Json> {
+        let (task, frame) = (self.task().ok()?, self.frame().ok()?);
+        let key = frame.key(slot);
+        let is_reopened = || task.reopened.contains(&key) || task.reopened.contains(whole_key(&key));
+        task.given().get(&key).or_else(|| frame.found.get(slot).filter(|_| !is_reopened()))
     }
 
     /// A slot that a state had filled already holds no answer of the user's.
@@ -76,7 +85,7 @@ impl<'a> Engine<'a> {
     }
 
     /// Takes a value that the state made of the user's answer.
-    fn take_derived(&mut self, slot: &Name, value: Value) -> Result<(), Fault> {
+    pub(super) fn take_derived(&mut self, slot: &Name, value: Value) -> Result<(), Fault> {
         // An option or a base may be outside the slot's bounds.
         let value = self.type_of(slot)?.admit(&value)?;
         self.note_answer(slot, &value)?;
@@ -225,7 +234,7 @@ impl<'a> Engine<'a> {
         for (name, field) in &record.fields {
             let (part, task) = (Name::from(format!("{slot}.{name}")), self.task()?);
             let part_key = self.frame()?.key(&part);
-            let given = task.given().get(&part_key).and_then(|json| field.ty.decode(json).ok());
+            let given = self.offered_for(&part).and_then(|json| field.ty.decode(json).ok());
             let reopened = task.reopened.contains(&part_key);
             begun |= reopened || given.is_some();
             let default = base

@@ -5,8 +5,8 @@ use wf_lang::{Phrase, Value};
 use super::Fault;
 use crate::session::{Deeds, Finished, Handed, Prompt};
 use crate::step::{Engine, texts};
-use crate::task::{Presence, Wait, split_key};
-use crate::{Effect, Ended};
+use crate::task::{Presence, Task, Wait, split_key};
+use crate::{Effect, Ended, Reading};
 
 impl Engine<'_> {
     /// Ends the running task.
@@ -43,6 +43,24 @@ impl Engine<'_> {
         } else {
             self.finish("failed", &Value::None);
         }
+    }
+
+    /// Leaves the running task by the budgets' `spent`, if the reading calls for that. A task that waits for somebody else
+    /// costs nothing, and is not given up for a message.
+    pub(crate) fn takes_way_out(&mut self, reading: &Reading) -> bool {
+        let is_held = |task: &Task| matches!(task.wait, Some(Wait::Approval { .. } | Wait::Unknown { .. }));
+        let way_out = self.workflow.models.budgets.spent.as_ref().filter(|_| reading.spent.is_some());
+        let Some(way_out) = way_out.filter(|_| self.session.person.is_none()) else { return false };
+        if self.session.tasks.last().is_some_and(is_held) {
+            return false;
+        }
+        self.say(way_out.say.render(&self.view()).unwrap_or_default());
+        self.session.proposal = None;
+        match way_out.to_person {
+            true => self.hand_off(Handed::Loosely, None, None),
+            false => _ = self.drop_tasks(self.session.tasks.len().min(1), "over_budget"),
+        }
+        true
     }
 
     /// Says what the running task has written. False if it has written nothing.

@@ -4,6 +4,7 @@ mod ask;
 mod call;
 mod consent;
 mod ending;
+mod modelling;
 mod refresh;
 mod reply;
 mod rules;
@@ -201,6 +202,8 @@ impl<'a> Engine<'a> {
             Action::Confirm(confirm) => return self.confirm(confirm),
             Action::Approve(approve) => return self.approve(approve),
             Action::Call(call) => self.call(call)?,
+            Action::Extract(extract) => self.extract(extract)?,
+            Action::Compose(compose) => self.compose(compose)?,
             Action::Run(run) => self.enter(state, run)?,
             Action::Branch { cases, .. } => {
                 let mut taken = cases.iter().enumerate().filter_map(|(at, (guard, _))| {
@@ -257,7 +260,9 @@ impl<'a> Engine<'a> {
             keys.iter().for_each(|key| task.forget(key));
             task.early.retain(|name, _| retry.clear.iter().all(|slot| **slot != *whole_key(name)));
         }
-        self.frame_mut()?.vars.retain(|name, _| !retry.clear.contains(name));
+        let frame = self.frame_mut()?;
+        frame.vars.retain(|name, _| !retry.clear.contains(name));
+        frame.found.retain(|name, _| retry.clear.iter().all(|slot| **slot != *whole_key(name)));
         let task = self.task_mut()?;
         task.place.used.retain(|key| !keys.contains(key));
         task.locked.retain(|key| !keys.contains(key));

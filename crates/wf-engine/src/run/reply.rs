@@ -84,6 +84,13 @@ impl Engine<'_> {
 fn slots(task: &Task) -> Fills {
     let mut slots = task.early.clone();
     for frame in &task.place.frames {
+        slots.extend(
+            frame
+                .found
+                .iter()
+                .filter(|it| !task.reopened.contains(&frame.key(it.0)))
+                .map(|(name, value)| (name.clone(), value.clone())),
+        );
         let own = task.answers.iter().filter(|(key, _)| split_key(key).0 == &*frame.scope);
         slots.extend(own.map(|(key, value)| (split_key(key).1.into(), value.clone())));
     }

@@ -186,6 +186,8 @@ fn merge(part: File, into: &mut File, report: &mut Report) {
         ("format", part.format.map(|it| it.span)),
         ("limits", part.limits.map(|it| it.span)),
         ("fallback", part.fallback.map(|it| it.span)),
+        ("models", part.models.map(|it| it.span)),
+        ("budgets", part.budgets.map(|it| it.span)),
     ]);
     for (setting, span) in settings.filter_map(|(setting, span)| Some((setting, span?))) {
         report.add(

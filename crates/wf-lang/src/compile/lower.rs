@@ -2,6 +2,7 @@
 
 mod asking;
 mod calling;
+mod modelling;
 
 use std::collections::BTreeMap;
 
@@ -24,6 +25,7 @@ pub(super) struct Lowered {
     /// The type of every name that is known before typing. A `Set` without a type adds its own.
     pub(super) declared: BTreeMap<Name, Type>,
     pub(super) chosen: Vec<Name>,
+    extracted: Vec<Text>,
     pub(super) runs: Vec<RunSite>,
     /// A state could not be built, so the flow may have outcomes that its graph lacks.
     pub(super) broken: bool,
@@ -99,6 +101,7 @@ pub(super) fn flow(
             .chain(["today", "started"].map(|name| (name.into(), Type::Date)))
             .collect(),
         chosen: vec![],
+        extracted: vec![],
         runs: vec![],
         broken: is_too_long,
     };
@@ -118,6 +121,9 @@ pub(super) fn flow(
         }
     }
     lowering.requirements(body.requires);
+    for slot in lowering.out.extracted.iter().filter(|slot| lowering.out.chosen.iter().any(|it| **it == ***slot)) {
+        lowering.report.error(slot.span, format!("`{}` is chosen from a list, so it cannot be extracted", &**slot));
+    }
     lowering.out
 }
 
@@ -234,6 +240,7 @@ impl Lowering<'_> {
             Written::Ask { .. } | Written::Listen { .. } => self.question(state)?,
             Written::Confirm { .. } | Written::Approve { .. } => self.consent(state)?,
             Written::Call { .. } | Written::Run { .. } | Written::Each { .. } => self.call(state)?,
+            Written::Extract { .. } | Written::Compose { .. } => self.model_state(state)?,
             Written::Branch { cases, otherwise } => {
                 let case = |(number, (guard, edge))| {
                     (expression(&guard, self.report), self.edge(&format!("case{number}"), edge))

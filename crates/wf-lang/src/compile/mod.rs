@@ -5,6 +5,7 @@ mod files;
 mod flows;
 mod knowledge;
 mod lower;
+mod models;
 mod rules;
 mod settings;
 mod tools;
@@ -77,7 +78,8 @@ fn assemble(file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Wo
         time_zone: settings::time_zone(file.time_zone.as_ref(), report),
         locale: settings::locale(file.locale.as_ref(), report),
         limits: settings::limits(file.limits, report),
-        fallback: settings::fallback(file.fallback, &wording, report),
+        fallback: settings::fallback("the fallback", file.fallback, &wording, report),
+        models: models::compile(file.models, file.budgets, &wording, report),
         currency,
         databases,
         tools,

@@ -67,13 +67,13 @@ pub(super) fn limits(given: Option<Item<syntax::Limits>>, report: &mut Report) -
     }
 }
 
-pub(super) fn fallback(given: Option<Item<Edge>>, wording: &Wording, report: &mut Report) -> Fallback {
+pub(super) fn fallback(what: &str, given: Option<Item<Edge>>, wording: &Wording, report: &mut Report) -> Fallback {
     let (say, to_person) = match given.and_then(|it| Some((report.take(it.parsed)?, it.span))) {
         None => (None, true),
         Some((Edge::Handoff { say, summary: None }, _)) => (say, true),
         Some((Edge::End { say: say @ Some(_), outcome: None, result: None, show: None }, _)) => (say, false),
         Some((_, span)) => {
-            report.error(span, "the fallback is `Handoff(say: \"…\")` or `End(say: \"…\")`");
+            report.error(span, format!("{what} is `Handoff(say: \"…\")` or `End(say: \"…\")`"));
             (None, true)
         }
     };

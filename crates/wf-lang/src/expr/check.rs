@@ -67,6 +67,8 @@ pub(crate) struct Checker<'a> {
     pub(crate) doubtful: bool,
     /// In a rule, an untested optional is no mistake: using it claims that it is present.
     demands_presence: bool,
+    /// The enum that the next expression to be checked has to be, so that `topic ?? 'other'` can be a wider one.
+    towards: Option<Type>,
 }
 
 impl<'a> Checker<'a> {
@@ -85,6 +87,7 @@ impl<'a> Checker<'a> {
             assumed: Vec::new(),
             doubtful: known.doubtful,
             demands_presence: false,
+            towards: None,
         }
     }
 
@@ -141,8 +144,13 @@ impl<'a> Checker<'a> {
 
     /// Checks an expression whose place wants `wanted`.
     pub(crate) fn expect(&mut self, expr: &mut Expr, wanted: &Type) -> Typed {
-        let found = self.check(expr);
+        let found = self.check_towards(expr, &Some(wanted.required().clone()).filter(|it| matches!(it, Type::Enum(_))));
         self.convert(expr, found, wanted)
+    }
+
+    fn check_towards(&mut self, expr: &mut Expr, towards: &Option<Type>) -> Typed {
+        self.towards.clone_from(towards);
+        self.check(expr)
     }
 
     /// Checks an expression that must not be `none`.
@@ -193,7 +201,7 @@ impl<'a> Checker<'a> {
     }
 
     fn infer(&mut self, expr: &mut Expr) -> Typed {
-        let span = expr.span;
+        let (span, towards) = (expr.span, self.towards.take());
         match &mut expr.kind {
             Kind::Literal(value) => Typed::fact(self.literal_type(value)),
             Kind::Var(name) => self.variable(name, span),
@@ -228,13 +236,13 @@ impl<'a> Checker<'a> {
                 }
                 Typed { ty: Type::Bool, origin }
             }
-            Kind::Binary(op, left, right) => self.binary(*op, left, right, span),
+            Kind::Binary(op, left, right) => self.binary(*op, left, right, span, towards),
             Kind::If(parts) => {
                 let [condition, then, otherwise] = &mut **parts;
                 let origin = self.expect(condition, &Type::Bool).origin;
-                let first = self.assuming(condition, true, |checker| checker.check(then));
-                let second = self.assuming(condition, false, |checker| checker.check(otherwise));
-                let both = self.unify(vec![then, otherwise], vec![first, second], span);
+                let first = self.assuming(condition, true, |checker| checker.check_towards(then, &towards));
+                let second = self.assuming(condition, false, |checker| checker.check_towards(otherwise, &towards));
+                let both = self.unify_towards(towards, vec![then, otherwise], vec![first, second], span);
                 Typed { origin: both.origin.max(origin), ..both }
             }
             Kind::Call(function, args) => self.call(*function, args, span),
@@ -330,7 +338,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn binary(&mut self, op: Op, left: &mut Expr, right: &mut Expr, span: Span) -> Typed {
+    fn binary(&mut self, op: Op, left: &mut Expr, right: &mut Expr, span: Span, towards: Option<Type>) -> Typed {
         let boolean = |origin| Typed { ty: Type::Bool, origin };
         match op {
             Op::And | Op::Or => {
@@ -353,9 +361,10 @@ impl<'a> Checker<'a> {
             }
             Op::In => boolean(self.membership(left, right).0),
             Op::Else => {
-                let first = self.check(left);
-                let found = vec![Typed { ty: first.ty.required().clone(), ..first }, self.check(right)];
-                self.unify(vec![left, right], found, span)
+                let first = self.check_towards(left, &towards);
+                let found =
+                    vec![Typed { ty: first.ty.required().clone(), ..first }, self.check_towards(right, &towards)];
+                self.unify_towards(towards, vec![left, right], found, span)
             }
             Op::Add | Op::Sub | Op::Mul | Op::Div => self.arithmetic(op, left, right, span),
         }

@@ -34,7 +34,18 @@ impl Checker<'_> {
     }
 
     /// The one type that all of `parts` can take.
-    pub(super) fn unify(&mut self, mut parts: Vec<&mut Expr>, found: Vec<Typed>, span: Span) -> Typed {
+    pub(super) fn unify(&mut self, parts: Vec<&mut Expr>, found: Vec<Typed>, span: Span) -> Typed {
+        self.unify_towards(None, parts, found, span)
+    }
+
+    /// `towards` is that type if it takes every part that is no constant.
+    pub(super) fn unify_towards(
+        &mut self,
+        towards: Option<Type>,
+        mut parts: Vec<&mut Expr>,
+        found: Vec<Typed>,
+        span: Span,
+    ) -> Typed {
         let optional = found.iter().any(|it| it.ty.is_optional());
         let widen = |ty: &Type| match ty.required() {
             Type::Int(_) => Type::INT,
@@ -47,6 +58,8 @@ impl Checker<'_> {
         let mut candidates: Vec<_> =
             found.iter().zip(&parts).map(|(it, part)| (part.paths().is_empty(), widen(&it.ty))).collect();
         candidates.sort_by_key(|(constant, _)| *constant);
+        let takes_all = |ty: &Type| candidates.iter().all(|(is_constant, it)| *is_constant || ty.accepts(it));
+        towards.filter(takes_all).into_iter().for_each(|ty| candidates.insert(0, (false, ty)));
         candidates.dedup();
         candidates.push((true, Type::Never));
         for (_, candidate) in candidates {

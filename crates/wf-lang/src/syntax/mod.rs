@@ -2,6 +2,7 @@
 
 pub(crate) mod layout;
 pub(crate) mod mend;
+mod models;
 mod ron_error;
 mod spanned;
 mod states;
@@ -9,6 +10,7 @@ mod types;
 
 use serde::Deserialize;
 
+pub(crate) use models::{Budgets, LlmSettings, Models};
 pub use spanned::Span;
 pub(crate) use spanned::{Digits, Item, Table, Text, parse};
 pub(crate) use states::*;
@@ -25,6 +27,8 @@ pub(crate) struct File {
     pub locale: Option<Text>,
     pub limits: Option<Item<Limits>>,
     pub fallback: Option<Item<Edge>>,
+    pub models: Option<Item<Models>>,
+    pub budgets: Option<Item<Budgets>>,
     pub include: Vec<Text>,
     pub types: Table<TypeDecl>,
     pub databases: Table<Database>,

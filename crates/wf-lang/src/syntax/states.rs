@@ -108,6 +108,25 @@ pub(crate) enum State {
         exhausted: Option<Edge>,
         next: Edge,
     },
+    Extract {
+        from: Text,
+        slots: Vec<Text>,
+        instructions: Option<Text>,
+        failed: Option<Edge>,
+        next: Option<Edge>,
+    },
+    Compose {
+        instructions: Text,
+        #[serde(default)]
+        facts: Table<Text>,
+        #[serde(default)]
+        context: Table<Text>,
+        template: Text,
+        into: Option<Text>,
+        grounded: Option<bool>,
+        max: Option<usize>,
+        next: Option<Edge>,
+    },
     Run {
         flow: Text,
         #[serde(default)]

@@ -7,6 +7,7 @@ mod files;
 mod json;
 mod limits;
 mod mistakes;
+mod models;
 mod mutation;
 mod origins;
 mod paths;

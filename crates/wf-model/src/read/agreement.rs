@@ -25,7 +25,7 @@ impl Message<'_> {
                 // To any other question, "ok" and "I changed my mind" are answers or small talk like any other.
                 (*asked.slot.ty.required() == Type::Bool).then(|| fill(&asked.name, Json::Bool(agreed))).and_then(with)
             }
-            (Question::Listen(_), _) | (_, None) => None,
+            (Question::Listen(_) | Question::Extraction(_), _) | (_, None) => None,
             // "I changed my mind" withdraws what is waiting, and between tasks it may be a request.
             (Question::Waiting, Some(false)) if is_sentence => with(Command::Repair(Repair::Cancel)),
             (Question::Open { .. }, Some(false)) if is_sentence => None,

@@ -15,6 +15,12 @@ pub(super) struct Given {
     pub(super) slots: Vec<Name>,
 }
 
+impl Given {
+    pub(super) fn of(slot: &Name, value: Option<Json>) -> Self {
+        Self { clause: 0, value, slots: vec![slot.clone()] }
+    }
+}
+
 /// A flow that the message asks for, from this clause on.
 pub(super) struct Request<'a> {
     pub(super) flow: &'a Flow,
@@ -124,6 +130,12 @@ impl<'a> Message<'a> {
             .slots
             .iter()
             .any(|it| given.slots.contains(&it.name) && matches!(it.slot.ty.required(), Type::Pattern(_)))
+    }
+
+    /// As [`Self::referred_to`], for a request that an LLM found somewhere in the message.
+    pub(super) fn referred_in(&self, flow: &'a Flow, given: &[Given]) -> Vec<Given> {
+        let clauses = (0..self.clauses.len()).filter(|_| !given.iter().any(|it| self.names_subject(it)));
+        clauses.map(|clause| self.referred_to(&Request { flow, clause })).find(|it| !it.is_empty()).unwrap_or_default()
     }
 
     /// "Cancel it" means what the last task was about, so that task's ids and emails serve again.

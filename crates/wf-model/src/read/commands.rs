@@ -174,7 +174,7 @@ impl<'a> Message<'a> {
     }
 }
 
-fn is_courtesy(command: &Command) -> bool {
+pub(super) fn is_courtesy(command: &Command) -> bool {
     use Repair::{Goodbye, Greeting, Help, Repeat, Skip, Status, Thanks, Wait};
     matches!(command, Command::Repair(Greeting | Thanks | Goodbye | Help | Wait | Repeat | Status | Skip))
 }

@@ -189,7 +189,7 @@ impl Message<'_> {
     }
 
     /// The span of the message, as it was typed, that became `cleaned`.
-    fn verbatim(&self, cleaned: &str) -> Option<Json> {
+    pub(super) fn verbatim(&self, cleaned: &str) -> Option<Json> {
         if self.original.contains(cleaned) {
             return Some(cleaned.into());
         }

@@ -124,7 +124,7 @@ impl Message<'_> {
     }
 
     /// Each value of a type, and whether its form alone shows what it is.
-    fn parse(&self, ty: &Type, is_expected: bool) -> Vec<(Found<Option<Json>>, bool)> {
+    pub(super) fn parse(&self, ty: &Type, is_expected: bool) -> Vec<(Found<Option<Json>>, bool)> {
         fn all<T>(finds: Vec<Found<T>>, read: impl Fn(T) -> (Option<Json>, bool)) -> Vec<(Found<Option<Json>>, bool)> {
             let one = |Found { value, range }| {
                 let (value, is_distinctive) = read(value);

@@ -5,11 +5,14 @@ mod assign;
 mod choice;
 mod clauses;
 mod commands;
+mod evidence;
+mod extraction;
 mod free_text;
 mod mentions;
 mod senses;
 mod spelling;
 mod vocabulary;
+mod wishes;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -21,8 +24,11 @@ use crate::classify::{Examples, Similarities};
 use crate::parse::{IdFinder, clean};
 use crate::words::Token;
 use clauses::Clause;
+pub(crate) use evidence::{Claim, Verified};
+pub(crate) use extraction::extracted;
 use mentions::Mention;
 pub(crate) use vocabulary::Vocabulary;
+pub(crate) use wishes::{Plainness, Wish};
 
 /// Of a longer message only the beginning and the end are read, so that no message can hold up a worker.
 const MAX_READ_BYTES: usize = 4_000;
@@ -91,6 +97,10 @@ impl<'a> Message<'a> {
             clauses: vec![],
             settled: None,
         };
+        if let Question::Composition { .. } = menu.question {
+            message.settled = Some(Reading::default());
+            return message;
+        }
         if let Question::Description = menu.question {
             message.settled =
                 Some(Reading { commands: message.described().into_iter().collect(), ..Reading::default() });
@@ -116,13 +126,25 @@ impl<'a> Message<'a> {
     /// `similarities` follow [`Self::texts_to_classify`]. Without them, only what needs no model is understood.
     pub(crate) fn interpret(mut self, reader: &str, similarities: &[Similarities]) -> Reading {
         let reading = self.settled.take().unwrap_or_else(|| {
-            let commands = self.commands(&self.senses(similarities));
+            let senses = self.senses(similarities);
+            let is_text = matches!(self.menu.question, Question::Extraction(_));
+            let commands = if is_text { self.extraction(&senses) } else { self.commands(&senses) };
             match commands.iter().all(|it| matches!(it, Command::Clarify { .. })) && self.opens_with_no() {
                 true => Reading { agreement: Some(false), ..Reading::default() },
                 false => Reading { commands, ..Reading::default() },
             }
         });
+        let reader = if let Question::Composition { .. } = self.menu.question { "template" } else { reader };
         Reading { reader: reader.to_owned(), ..reading }
+    }
+
+    /// As much of it as is read, cleaned.
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        !self.text.contains(char::is_alphanumeric)
     }
 
     /// The slots being asked for, the main one first.

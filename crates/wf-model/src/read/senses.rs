@@ -45,6 +45,7 @@ pub(super) struct Sense {
 impl Message<'_> {
     pub(super) fn is_possible(&self, meaning: &Meaning) -> bool {
         match (meaning, self.menu.question) {
+            (_, Question::Extraction(_)) => matches!(meaning, Meaning::Variant(..) | Meaning::Unrelated),
             (Meaning::Label(name, examples), Question::Listen(labels)) => {
                 labels.iter().any(|it| it.name == *name && it.examples == *examples)
             }

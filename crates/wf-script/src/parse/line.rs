@@ -151,7 +151,7 @@ pub(super) fn line(keyword: &str, value: &str) -> Result<Line, String> {
         "date" => Line::Input(Input::Date(parse_date(value)?)),
         "wait" => Line::Input(Input::Wait(parse_wait(value)?)),
         "event" => match json(value)? {
-            Event::Open { .. } | Event::Reading(_) | Event::Outcome(_) => {
+            Event::Open { .. } | Event::Reading(_) | Event::Outcome(_) | Event::Reserve { .. } | Event::Attempt(_) => {
                 return Err("a test opens its own session, and takes readings and outcomes from other lines".into());
             }
             event => Line::Input(Input::Event(event)),
@@ -169,6 +169,9 @@ pub(super) fn line(keyword: &str, value: &str) -> Result<Line, String> {
         )),
         _ => match keyword.strip_prefix("and ") {
             Some(keyword) => Line::Detail(Detail::Part(part(keyword, value)?)),
+            None if matches!(keyword, "text" | "spent") => {
+                return Err(format!("`{keyword}` belongs in a `read as:` line"));
+            }
             None => Line::Input(Input::Typed(vec![part(keyword, value)?])),
         },
     })

@@ -7,7 +7,7 @@ use crate::script::Part;
 use crate::text::{unknown, unquoted};
 
 /// The keywords that a typed input can begin with, and that a reading can hold. `facts` is only for the first.
-pub(super) const COMMANDS: [&str; 12] = [
+pub(super) const COMMANDS: [&str; 14] = [
     "start",
     "start another",
     "fill",
@@ -19,6 +19,8 @@ pub(super) const COMMANDS: [&str; 12] = [
     "why",
     "perhaps",
     "doubt",
+    "text",
+    "spent",
     "command",
 ];
 
@@ -48,6 +50,8 @@ pub(crate) fn part(keyword: &str, value: &str) -> Result<Part, String> {
             let (slot, why) = value.split_once(' ').ok_or("write a slot and a cause, as in `doubt: email invalid`")?;
             Part::Command(Command::Doubt { slot: slot.into(), why: variant(why.trim())? })
         }
+        ("text", _) => Part::Command(Command::Text(unquoted(value))),
+        ("spent", _) => Part::Spent(variant(value)?),
         ("command", _) => Part::Command(json(value)?),
         ("after turn" | "sent during turn", _) => {
             let turn = value.parse().map_err(|_| format!("`and {keyword}:` takes a turn's number"))?;

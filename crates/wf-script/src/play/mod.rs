@@ -6,12 +6,12 @@ mod stubs;
 mod verdict;
 
 use jiff::civil::Date;
-use wf_engine::{Effect, Event, Menu, Outcome, Reading, Session, Standing, Step, Visit, step_traced};
+use wf_engine::{Effect, Event, Menu, Outcome, Reading, Session, Standing, Step, Typed, Visit, step_traced};
 use wf_lang::{Json, Workflow};
 
 use crate::clock::Clock;
 use crate::meaning::Context;
-use crate::script::{Exchange, Input, RULES_ONLY, Stub};
+use crate::script::{Exchange, Input, Part, RULES_ONLY, Stub};
 use crate::text::quoted;
 use crate::{DEFAULT_DATE, Failure, Test};
 use stubs::Stubs;
@@ -135,9 +135,11 @@ impl<'a> Player<'a> {
     fn exchange(&mut self, exchange: &Exchange) -> Checked {
         self.add_stubs(&exchange.stubs)?;
         self.transcript.extend(exchange.source.iter().cloned());
-        let readings = exchange.readings.iter().map(|parts| self.context().typed(parts));
-        let readings =
-            readings.map(|it| Reading { reader: "script".into(), commands: it.commands, agreement: it.confirm });
+        let readings = exchange.readings.iter().map(|parts| {
+            let Typed { commands, confirm, .. } = self.context().typed(parts);
+            let spent = parts.iter().find_map(|it| if let Part::Spent(period) = it { Some(*period) } else { None });
+            Reading { reader: "script".into(), commands, agreement: confirm, spent }
+        });
         (self.readings, self.refusal) = (readings.collect::<Vec<_>>().into_iter(), None);
         let first = self.steps.len();
         self.give(exchange)?;

@@ -58,6 +58,7 @@ impl Context<'_, '_> {
             Command::Repair(repair) => ("repair", name_of(repair)),
             Command::Label(name) => ("label", word(name)),
             Command::Topic(name) => ("topic", word(name)),
+            Command::Text(text) => ("text", json(text)),
             Command::Why(slot) => ("why", word(slot)),
             Command::Clarify { flows, .. } => {
                 ("perhaps", flows.iter().map(|it| word(it)).collect::<Vec<_>>().join(" or "))
@@ -84,8 +85,9 @@ impl Context<'_, '_> {
     }
 
     pub(super) fn reading_line(&self, reading: &Reading) -> String {
+        let spent = reading.spent.map(|period| ("spent", period.to_string()));
         let pieces: Vec<_> =
-            self.pieces(&reading.commands, reading.agreement).iter().map(|it| joined(it, " ")).collect();
+            self.pieces(&reading.commands, reading.agreement).iter().chain(&spent).map(|it| joined(it, " ")).collect();
         format!("  read as: {}", if pieces.is_empty() { "nothing".into() } else { pieces.join("; ") })
     }
 

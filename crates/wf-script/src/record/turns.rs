@@ -16,7 +16,8 @@ pub(super) fn turns(steps: &[Step]) -> Vec<Turn<'_>> {
     let (mut turns, mut clock) = (Vec::<Turn<'_>>::new(), Clock::default());
     for step in steps {
         match &step.0 {
-            Event::Open { .. } => {}
+            // A test has no budgets, and takes the reading as it came out.
+            Event::Open { .. } | Event::Reserve { .. } | Event::Attempt(_) => {}
             Event::Clock(now, today) => clock.set(Clock { now: *now, today: *today }),
             Event::Reading(_) | Event::Outcome(_) => {
                 turns.last_mut().into_iter().for_each(|it| it.steps.push((clock, step)))

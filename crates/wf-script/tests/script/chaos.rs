@@ -146,7 +146,7 @@ impl Chaos<'_> {
             event = match self.apply(event) {
                 Some(Effect::Understand) => {
                     let (commands, agreement) = self.wishes();
-                    Event::Reading(Reading { reader: "chaos".into(), commands, agreement })
+                    Event::Reading(Reading { reader: "chaos".into(), commands, agreement, spent: None })
                 }
                 Some(Effect::Call(call)) => Event::Outcome(self.outcome(&call)),
                 _ => return,

@@ -1,6 +1,7 @@
 //! One state: checks it against what is known on entry, and says what is known on each of its edges.
 
 mod calls;
+mod modelling;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -135,6 +136,8 @@ impl Visit<'_> {
                 vec![(approve.next, consented), refusal(approve.rejected), refusal(approve.expired)]
             }
             Action::Call(call) => self.call(call),
+            Action::Extract(extract) => self.extract(extract),
+            Action::Compose(compose) => self.compose(compose),
             Action::Branch { cases, otherwise, .. } => {
                 let (mut edges, mut rest) = (Edges::new(), self.facts.clone());
                 for (guard, next) in cases {

@@ -1,0 +1,109 @@
+//! LLMs, against stand-in servers that speak each provider's protocol.
+
+mod answers;
+mod budgets;
+mod failures;
+mod hostile;
+mod jobs;
+mod ollama;
+mod requests;
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Deployment, Lines};
+use crate::mock::{Answer, Mock, Request};
+
+const KEY: &str = "sk-test-4f9c1b7e2a6d8035";
+const CHAT: &str = "v1/chat/completions";
+/// No parser or example covers it, and the lexical reader takes it for a refund.
+const MESSAGE: &str = "I would be grateful for a refund, the gadget is kaput";
+
+/// A 200 in the protocol that the request was made in.
+fn reply(request: &Request, text: &str, stop: Option<&str>) -> Answer {
+    Answer::ok(match request.path.ends_with("messages") {
+        true => json!({
+            "type": "message", "stop_reason": stop.unwrap_or("end_turn"),
+            "content": [{"type": "thinking", "thinking": "{}"}, {"type": "text", "text": text}],
+            "usage": {"input_tokens": 10, "cache_creation_input_tokens": 30, "cache_read_input_tokens": 60, "output_tokens": 20},
+        }),
+        false => json!({
+            "choices": [{"finish_reason": stop.unwrap_or("stop"), "message": {"content": text, "refusal": null}}],
+            "usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120},
+        }),
+    })
+}
+
+fn schema(request: &Request) -> &Value {
+    let body = &request.args;
+    body.pointer("/response_format/json_schema/schema").or(body.pointer("/output_config/format/schema")).unwrap()
+}
+
+/// The JSON that the prompt ends with.
+fn data(request: &Request) -> Value {
+    let user = request.args["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap();
+    serde_json::from_str(user.lines().next().unwrap()).unwrap()
+}
+
+/// `given`, with each field that the schema requires and it lacks left empty.
+fn completed(schema: &Value, given: &Value) -> Value {
+    match given {
+        Value::Array(all) => all.iter().map(|it| completed(&schema["items"], it)).collect(),
+        Value::Object(fields) if schema["type"] == "object" => {
+            let empty = |(name, it): (&String, &Value)| {
+                (name.clone(), if it["type"] == "array" { json!([]) } else { Value::Null })
+            };
+            let given = fields.iter().map(|(name, it)| (name.clone(), completed(&schema["properties"][name], it)));
+            schema["properties"].as_object().unwrap().iter().map(empty).chain(given).collect()
+        }
+        _ => given.clone(),
+    }
+}
+
+fn answer(request: &Request, given: Value) -> Answer {
+    reply(request, &completed(schema(request), &given).to_string(), None)
+}
+
+fn wants(request: &Request, one: Value) -> Answer {
+    answer(request, json!({"requests": [one]}))
+}
+
+fn refund_model() -> Mock {
+    Mock::new(|request| wants(request, json!({"intent": "refund"})))
+}
+
+impl Deployment {
+    /// `wf run FILE` with one LLM at `server`, then the lexical reader. A busy machine gets all the time that it needs.
+    fn with_llm(&self, file: &str, spec: &str, server: &Mock) -> Command {
+        let mut command = self.command();
+        command.args([
+            "run",
+            file,
+            "--model",
+            &format!("{spec},lexical"),
+            "--model-url",
+            &format!("{}/v1", server.url),
+        ]);
+        command.env("WF_MODEL_WITHIN", "60s");
+        command.envs(["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"].map(|name| (name, KEY)));
+        command
+    }
+
+    fn llm_lines(&self, file: &str, server: &Mock) -> Lines {
+        Lines::spawn(self.with_llm(file, "openai:m", server).arg("--json").stderr(std::process::Stdio::null()))
+    }
+}
+
+fn text(session: &str, text: &str) -> Value {
+    json!({"session": session, "text": text})
+}
+
+/// For each attempt of a turn: its failure's kind or `ok`, in brackets if the model was not called.
+fn attempts(turn: &Value) -> Vec<String> {
+    let one = |it: &Value| match (it["failure"]["kind"].as_str().unwrap_or("ok"), it["usage"]["calls"] == 1) {
+        (kind, true) => kind.to_owned(),
+        (kind, false) => format!("({kind})"),
+    };
+    turn["models"].as_array().into_iter().flatten().map(one).collect()
+}

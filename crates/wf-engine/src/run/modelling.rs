@@ -1,0 +1,127 @@
+//! `Extract` and `Compose`. Each runs twice: to ask the model, and then with its answer, which a rewind uses again.
+
+use wf_lang::{Compose, Exit, Expr, Extract, Json, Name, Type, Value};
+
+use super::{Fault, fingerprint};
+use crate::session::Awaiting;
+use crate::step::Engine;
+use crate::task::{Trail, whole_key};
+use crate::{Command, Effect, Fills, Reading};
+
+impl Engine<'_> {
+    /// Tells one question to a model from another.
+    fn request(&self, inputs: &impl serde::Serialize) -> Result<u32, Fault> {
+        let frame = self.frame()?;
+        Ok(fingerprint(&serde_json::to_vec(&(&frame.scope, frame.state, inputs)).unwrap_or_default()))
+    }
+
+    fn recall(&mut self, request: u32) -> Result<Option<Json>, Fault> {
+        let task = self.task_mut()?;
+        let Some(at) = task.reusable.modelled.iter().position(|it| it.0 == request) else { return Ok(None) };
+        let (_, answer) = task.reusable.modelled.remove(at);
+        Trail::remember(&mut task.trail.modelled, (request, answer.clone()));
+        Ok(Some(answer))
+    }
+
+    fn keep(&mut self, request: u32, answer: Json) {
+        self.session.tasks.last_mut().into_iter().zip([answer]).for_each(|(task, answer)| {
+            task.reusable.modelled.push((request, answer));
+        });
+    }
+
+    pub(super) fn extract(&mut self, extract: &Extract) -> Result<(), Fault> {
+        // What an earlier text gave does not stand in for this one.
+        self.frame_mut()?.found.retain(|name, _| !extract.slots.iter().any(|slot| **slot == *whole_key(name)));
+        if self.values_of(&extract.slots)?.iter().any(Option::is_none) {
+            let text = extract.from.eval(&self.view())?.display(self.workflow.currency);
+            let request = self.request(&text)?;
+            let Some(found) = self.recall(request)? else {
+                self.suspend(Awaiting::Extraction { text, request }, Effect::Understand);
+                return Ok(());
+            };
+            self.frame_mut()?.found.extend(serde_json::from_value::<Fills>(found).unwrap_or_default());
+        }
+        let mut values = Vec::new();
+        for (slot, value) in extract.slots.iter().zip(self.values_of(&extract.slots)?) {
+            match value.or(self.type_of(slot)?.is_optional().then_some(Value::None)) {
+                Some(value) => values.push((slot, value)),
+                None => return self.go(Exit::Failed),
+            }
+        }
+        for (slot, value) in values {
+            match self.frame()?.vars.contains_key(slot) {
+                true => self.derive(slot, value)?,
+                false => self.take_derived(slot, value)?,
+            }
+        }
+        self.go(Exit::Next)
+    }
+
+    /// What each slot holds already, or the user gave for it, or else what was found.
+    fn values_of(&mut self, slots: &[Name]) -> Result<Vec<Option<Value>>, Fault> {
+        let mut values = Vec::new();
+        for slot in slots {
+            let (whole, ty) = (self.answer(slot)?, self.type_of(slot)?.required());
+            let Type::Record(record) = ty else {
+                values.push(whole);
+                continue;
+            };
+            let field =
+                |name: &Name| Some((name.to_string(), self.offered_for(&format!("{slot}.{name}").into())?.clone()));
+            let fields: serde_json::Map<_, _> = record.fields.keys().filter_map(field).collect();
+            values.push(
+                whole.or_else(|| Some(fields).filter(|it| !it.is_empty()).and_then(|it| ty.decode(&it.into()).ok())),
+            );
+        }
+        Ok(values)
+    }
+
+    pub(crate) fn extraction(&mut self, reading: &Reading, text: &str, request: u32) {
+        self.session.current.awaiting = None;
+        if !self.takes_way_out(reading) {
+            let found = self.admit_extracted(reading, text);
+            self.keep(request, serde_json::json!(found));
+        }
+    }
+
+    pub(super) fn compose(&mut self, compose: &Compose) -> Result<(), Fault> {
+        let record = |inputs: &[(Name, Expr)]| -> Result<Value, Fault> {
+            let one = |(name, value): &(Name, Expr)| Ok((name.clone(), value.eval(&self.view())?));
+            Ok(Value::record(inputs.iter().map(one).collect::<Result<Vec<_>, Fault>>()?))
+        };
+        let (facts, context) = (record(&compose.facts)?, record(&compose.context)?);
+        let request = self.request(&(&facts, &context))?;
+        let Some(written) = self.recall(request)? else {
+            self.suspend(Awaiting::Composition { facts, context, request }, Effect::Understand);
+            return Ok(());
+        };
+        let text = match written.as_str().map(str::trim).filter(|it| self.fits(compose, it)) {
+            Some(text) => text.to_owned(),
+            None => compose.template.render(&self.view())?,
+        };
+        if compose.into.is_none() {
+            self.emit_once(Some(text).filter(|it| !it.is_empty()).map(Effect::Say).into_iter().collect())?;
+            return self.go(Exit::Next);
+        }
+        self.store_and_go(compose.into.as_ref(), Value::text(text), None)
+    }
+
+    /// The template stands in for a text that is too long for the state, or for the name that it goes into.
+    fn fits(&self, compose: &Compose, text: &str) -> bool {
+        let declared = compose.into.as_ref().and_then(|name| {
+            let flow = self.flow().ok()?;
+            let own = flow.slots.get(name).map(|it| &it.ty).or(flow.params.get(name).map(|it| &it.ty));
+            own.or(self.workflow.session.get(name).map(|it| &it.declared.ty))
+        });
+        (1..=compose.max_chars).contains(&text.chars().count())
+            && declared.is_none_or(|ty| ty.admit(&Value::text(text)).is_ok())
+    }
+
+    /// A spent budget only means the template here: the user may be waiting to hear that a write went through.
+    pub(crate) fn composition(&mut self, reading: &Reading, request: u32) {
+        self.session.current.awaiting = None;
+        let text =
+            reading.commands.iter().find_map(|it| if let Command::Text(text) = it { Some(&**text) } else { None });
+        self.keep(request, text.into());
+    }
+}

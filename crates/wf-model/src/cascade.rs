@@ -1,0 +1,95 @@
+//! The readers in their order: parsers, then each LLM, then the local model.
+
+use wf_engine::{Menu, Question, Reading};
+use wf_lang::{Action, Models, Purpose, Workflow};
+
+use crate::llm::{Consulted, Remote};
+use crate::prompt::{Composing, Extracting, Understanding};
+use crate::read::{Message, Plainness};
+use crate::{Ledger, Llms, Model, Reader};
+
+pub struct Cascade {
+    local: Reader,
+    remote: Remote,
+}
+
+fn purposes(workflow: &Workflow) -> Vec<Purpose> {
+    let has =
+        |is_it: fn(&Action) -> bool| workflow.flows.values().flat_map(|it| &it.states).any(|it| is_it(&it.action));
+    let extracts = has(|it| matches!(it, Action::Extract(_))).then_some(Purpose::Extract);
+    let composes = has(|it| matches!(it, Action::Compose(_))).then_some(Purpose::Compose);
+    [Purpose::Understand].into_iter().chain(extracts).chain(composes).collect()
+}
+
+impl Cascade {
+    pub fn new(local: Model, llms: Llms) -> Self {
+        Self { local: Reader::new(local), remote: Remote::new(llms) }
+    }
+
+    pub fn local(&self) -> &Reader {
+        &self.local
+    }
+
+    /// Finds what is wrong with a workflow's LLMs short of calling them: a missing key or price, a bad URL.
+    pub fn check(&self, workflow: &Workflow) -> Result<(), String> {
+        let (models, options) = (&workflow.models, &self.remote.options);
+        let mut seen = std::collections::HashSet::new();
+        for llm in
+            purposes(workflow).into_iter().flat_map(|it| options.cascade(models, it)).filter(|it| seen.insert(*it))
+        {
+            if !self.remote.check(models, llm)? {
+                tracing::info!("{llm} has no price, so only the budgets for calls and tokens bound what it costs");
+            }
+        }
+        match seen.is_empty() && options.url.is_some() {
+            true => Err("a model's URL is given, and no LLM: name one, as in --model openai:NAME".into()),
+            false => Ok(()),
+        }
+    }
+
+    /// The first wrong key, model name or URL that a call has shown.
+    pub fn misconfiguration(&self) -> Option<&str> {
+        self.remote.misconfiguration.get().map(String::as_str)
+    }
+
+    /// If not, [`Cascade::read`] is the local reader's.
+    pub fn has_llm(&self, models: &Models, purpose: Purpose) -> bool {
+        !self.remote.options.cascade(models, purpose).is_empty()
+    }
+
+    /// `models` may be those of a newer version than the menu's workflow. Only the ledger can fail.
+    pub async fn read<L: Ledger>(&self, menu: &Menu<'_>, models: &Models, ledger: &mut L) -> Result<Reading, L::Error> {
+        if !self.has_llm(models, menu.purpose()) || menu.is_with_person {
+            return Ok(self.local.read(menu).await);
+        }
+        let (trained, whom) = (self.local.trained(menu.workflow), (models, menu.purpose()));
+        let message = Message::new(&trained.lexicon, menu);
+        let consulted = match menu.question {
+            Question::Composition { state, facts, context } => {
+                let job = Composing { menu, state, facts, context };
+                self.remote.consult(whom, job.prompt(), &|answer| job.accept(answer), ledger).await?
+            }
+            Question::Extraction(_) if message.is_blank() => return Ok(self.local.read(menu).await),
+            Question::Extraction(state) => {
+                let job = Extracting::new(menu, &message, state);
+                self.remote.consult(whom, job.prompt(), &|answer| Ok(job.accept(answer)), ledger).await?
+            }
+            _ => {
+                let by_parsers = match message.plainness() {
+                    Plainness::Parsed(reading) => return Ok(reading),
+                    Plainness::Unclear(reading) => reading,
+                    Plainness::ShortText(reading) => match self.local.read(menu).await {
+                        local if local.commands == reading.commands => return Ok(local),
+                        _ => reading,
+                    },
+                };
+                let job = Understanding::new(menu, &message, by_parsers);
+                self.remote.consult(whom, job.prompt(), &|answer| Ok(job.accept(answer)), ledger).await?
+            }
+        };
+        Ok(match consulted {
+            Consulted::Answer(reading) => reading,
+            Consulted::Nothing { spent } => Reading { spent, ..self.local.read(menu).await },
+        })
+    }
+}

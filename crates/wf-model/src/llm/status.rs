@@ -1,0 +1,148 @@
+//! What a failed request means: whether to try again, when, and whether it may have been billed.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use reqwest::StatusCode;
+use reqwest::header::HeaderMap;
+use wf_engine::{Failure, FailureKind};
+use wf_lang::Json;
+
+use super::{clip, failure};
+
+/// A longer `Retry-After` counts as this.
+const LONGEST_WAIT: Duration = Duration::from_secs(3_600);
+
+/// In an error's type, code or message, in lower case.
+const QUOTA: [&str; 8] = [
+    "insufficient_quota",
+    "billing_error",
+    "credit_balance",
+    "credit balance",
+    "spend_limit",
+    "spend limit",
+    "usage_limit",
+    "usage limits",
+];
+const CONTEXT: [&str; 5] = ["context_length", "context_size", "context window", "too long", "token count"];
+const FILTER: [&str; 3] = ["content_filter", "content_policy", "invalid_prompt"];
+const KEY: [&str; 2] = ["api key", "api_key"];
+
+pub(super) struct Setback {
+    pub(super) failure: Failure,
+    pub(super) next: Next,
+    pub(super) retry_after: Option<Duration>,
+    pub(super) may_be_billed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Next {
+    Retry,
+    /// This request would fail again, and others may not.
+    MoveOn,
+    /// Every request would fail.
+    Rest,
+}
+
+impl Setback {
+    fn new(kind: FailureKind, next: Next, detail: String) -> Self {
+        Self { failure: failure(kind, detail), next, retry_after: None, may_be_billed: false }
+    }
+
+    pub(super) fn billed(kind: FailureKind, detail: String) -> Self {
+        Self { may_be_billed: true, ..Self::new(kind, Next::MoveOn, detail) }
+    }
+
+    pub(super) fn misconfigured(detail: String) -> Self {
+        Self::new(FailureKind::Misconfigured, Next::Rest, detail)
+    }
+
+    pub(super) fn unreachable(error: reqwest::Error) -> Self {
+        let may_be_billed = !error.is_connect() && !error.is_builder();
+        Self { may_be_billed, ..Self::new(FailureKind::Unavailable, Next::Retry, wf_http::describe(error)) }
+    }
+}
+
+/// The error in a body. Gemini wraps it in an array, and Ollama's may be a bare text.
+fn error_of(body: &[u8]) -> Json {
+    let mut json: Json = serde_json::from_slice(body).unwrap_or_default();
+    let whole = if let Some(first) = json.get_mut(0) { first } else { &mut json };
+    whole.get_mut("error").map(Json::take).unwrap_or_default()
+}
+
+/// A body in a line.
+pub(super) fn gist(body: &[u8]) -> String {
+    let (error, text) = (error_of(body), String::from_utf8_lossy(body));
+    match error["message"].as_str().or(error.as_str()).unwrap_or(text.trim()) {
+        "" => "it is empty".into(),
+        page if page.starts_with('<') => "it is a web page".into(),
+        message => clip(&message.split_whitespace().collect::<Vec<_>>().join(" "), 300),
+    }
+}
+
+pub(super) fn setback(status: StatusCode, headers: &HeaderMap, body: &[u8], key_variable: Option<&str>) -> Setback {
+    use FailureKind::{Misconfigured, Quota, RateLimited, Refused, TooLarge, Unavailable};
+    let (code, error) = (status.as_u16(), error_of(body).to_string().to_lowercase());
+    let names = |words: &[&str]| words.iter().any(|word| error.contains(word));
+    let told = if body.is_empty() { format!("HTTP {code}") } else { format!("HTTP {code}: {}", gist(body)) };
+    // What a server says of a key tends to quote it.
+    let wrong_key = match key_variable {
+        Some(name) => format!("HTTP {code}: the key was not accepted; check {name}"),
+        None => format!("HTTP {code}: the server wants a key; name its variable in `key_env`"),
+    };
+    let (kind, next, detail) = match code {
+        402 => (Quota, Next::Rest, told),
+        400 | 403 | 429 if names(&QUOTA) => (Quota, Next::Rest, told),
+        401 => (Misconfigured, Next::Rest, wrong_key),
+        400 if names(&KEY) => (Misconfigured, Next::Rest, wrong_key),
+        400 | 403 if names(&FILTER) => (Refused, Next::MoveOn, told),
+        400 if names(&CONTEXT) => (TooLarge, Next::MoveOn, told),
+        413 => (TooLarge, Next::MoveOn, told),
+        429 => (RateLimited, Next::Retry, told),
+        408 | 409 | 500.. => (Unavailable, Next::Retry, told),
+        403 => (Misconfigured, Next::Rest, format!("{told}; the key may not use this model")),
+        404 => (Misconfigured, Next::Rest, format!("{told}; check the model's name and the URL")),
+        ..400 => (Misconfigured, Next::Rest, format!("HTTP {code}: a redirect is not followed; check the URL")),
+        _ => (Misconfigured, Next::MoveOn, told),
+    };
+    let next = match (next, headers.get("x-should-retry").and_then(|it| it.to_str().ok())) {
+        (Next::Retry, Some("false")) => Next::MoveOn,
+        (Next::MoveOn, Some("true")) => Next::Retry,
+        _ => next,
+    };
+    Setback { retry_after: retry_after(headers, Timestamp::now()), ..Setback::new(kind, next, detail) }
+}
+
+fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {
+    let header = |name: &str| Some(headers.get(name)?.to_str().ok()?.trim());
+    let number = |name: &str| header(name)?.parse::<f64>().ok().filter(|it| *it >= 0.0);
+    let until = || {
+        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(header("retry-after")?).ok()?;
+        Some(date.duration_since(now).as_secs_f64().max(0.0))
+    };
+    let seconds = number("retry-after-ms").map(|it| it / 1000.0).or_else(|| number("retry-after")).or_else(until)?;
+    Some(Duration::from_secs_f64(seconds.min(LONGEST_WAIT.as_secs_f64())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_delay_is_read_in_each_of_its_forms() {
+        let now = "2026-03-01T12:00:00Z".parse().unwrap();
+        let millis = |given: &[(&'static str, &str)]| {
+            let headers = given.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
+            retry_after(&headers.collect(), now).map(|it| it.as_millis())
+        };
+        assert_eq!(millis(&[("retry-after", "2")]), Some(2_000));
+        assert_eq!(millis(&[("retry-after", "0.25")]), Some(250));
+        assert_eq!(millis(&[("retry-after", "9"), ("retry-after-ms", "125")]), Some(125));
+        assert_eq!(millis(&[("retry-after", "Sun, 01 Mar 2026 12:00:07 GMT")]), Some(7_000));
+        assert_eq!(millis(&[("retry-after", "Sun, 01 Mar 2026 11:00:00 GMT")]), Some(0));
+        assert_eq!(millis(&[("retry-after", "inf")]), Some(3_600_000));
+        for junk in ["NaN", "-1", "soon", ""] {
+            assert_eq!(millis(&[("retry-after", junk)]), None);
+        }
+    }
+}
