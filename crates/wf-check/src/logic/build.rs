@@ -209,7 +209,7 @@ impl Logic {
         let (names, parts): (Vec<Name>, Vec<Term>) = fields.iter().cloned().unzip();
         self.make(Head::Record(names.into()), &parts, |logic| {
             let field = |(name, part): (Name, Term)| (name, Field { ty: logic.ty(part).clone(), said: false });
-            Type::Record(Arc::new(Record { name: None, fields: fields.into_iter().map(field).collect() }))
+            Type::Record(Arc::new(Record { name: None, fields: fields.into_iter().map(field).collect(), is_range: false }))
         })
     }
 
@@ -316,12 +316,12 @@ impl Logic {
         let element = |at: usize| args.get(at).map_or(Type::Unknown, |list| element_of(self.ty(*list)));
         let list = |element| Type::List(Arc::new(element));
         match function {
-            Function::Len => Type::Int(Bounds { min: Some(0.into()), max: None }),
+            Function::Len => Type::Int(Bounds { min: Some(0.into()), ..Bounds::default() }),
             Function::Sum => args.last().map_or(Type::Unknown, |zero| self.ty(*zero).clone()),
             Function::Zip => {
                 let field = |(name, at): (&str, usize)| (name.into(), Field { ty: element(at), said: false });
                 let fields = [("first", 0), ("second", 1)].map(field).into();
-                list(Type::Record(Arc::new(Record { name: None, fields })))
+                list(Type::Record(Arc::new(Record { name: None, fields, is_range: false })))
             }
             Function::Keys => list(Type::Text(None)),
             Function::Values | Function::Distinct => list(element(0)),

@@ -257,6 +257,13 @@ fn values(
         }
         // The options are not loaded yet. The `Ask` will take this only if it names one.
         _ if slot.chosen => Some(value.clone()),
+        // A range is one answer. A misspelt end must not pass for an open one.
+        (Json::Object(given), Type::Record(range), _) if range.is_range => {
+            if let Some(end) = given.keys().find(|end| !range.fields.contains_key(end.as_str())) {
+                return Err(Rejection::UnknownSlot(unknown("field", end, range.fields.keys())));
+            }
+            Some(decode(name, &slot.ty, value, sender)?.to_json())
+        }
         (Json::Object(given), Type::Record(record), _) => {
             // The text of an option that was offered need not be in the message.
             let sender = if offered.is_some_and(|it| it.resolve(value).is_some()) { Sender::User } else { sender };

@@ -286,7 +286,7 @@ impl<'a> Engine<'a> {
         let (frame, answers, ty) = (self.frame()?, self.task()?.given(), self.type_of(slot)?.required());
         let key = frame.key(slot);
         let json = match ty {
-            Type::Record(record) => {
+            Type::Record(record) if !record.is_range => {
                 let held = |name: &str| frame.vars.get(slot)?.field(name).map(Value::to_json);
                 let field = |name: &'a Name| {
                     Some((&**name, answers.get(format!("{key}.{name}").as_str()).cloned().or_else(|| held(name))?))

@@ -10,7 +10,7 @@ use rust_decimal::Decimal;
 use super::{entries, named, strings};
 use crate::diagnostic::{Problem, Report};
 use crate::syntax::{Digits, Table, Text, TypeDecl};
-use crate::{Bounds, Currency, Declared, Enum, Field, Name, Pattern, Record, Type, Variant};
+use crate::{Bounds, Currency, Declared, Enum, Field, Name, Pattern, Record, Type, Unit, Variant};
 
 /// How deep types may nest, through names too.
 const MAX_DEPTH: usize = 16;
@@ -43,7 +43,7 @@ impl Types {
         }
         let Some(declaration) = declaration else { return };
         let parts: Vec<&Text> = match &declaration {
-            TypeDecl::Alias(text) => vec![text],
+            TypeDecl::Alias(text) | TypeDecl::Range(text) => vec![text],
             TypeDecl::Record(fields) => fields.0.iter().filter_map(|(_, it)| it.parsed.as_ref().ok()).collect(),
             _ => vec![],
         };
@@ -80,11 +80,12 @@ impl Types {
             Type::Enum(Arc::new(Enum { name: name.clone(), variants }))
         };
         match declaration {
-            TypeDecl::Int { min, max } => Type::Int(bounds(min, max, key, report)),
-            TypeDecl::Decimal { min, max } => Type::Decimal(bounds(min, max, key, report)),
-            TypeDecl::Money { min, max } => Type::Money(self.currency, bounds(min, max, key, report)),
+            TypeDecl::Int { min, max, unit } => Type::Int(bounds(min, max, unit, key, report)),
+            TypeDecl::Decimal { min, max, unit } => Type::Decimal(bounds(min, max, unit, key, report)),
+            TypeDecl::Money { min, max } => Type::Money(self.currency, bounds(min, max, None, key, report)),
             TypeDecl::Text { max } => Type::Text(Some(max)),
             TypeDecl::Alias(text) => self.plain(&text, report),
+            TypeDecl::Range(text) => self.range(name, &text, report),
             TypeDecl::Pattern(source) => {
                 let pattern = Pattern::new(name.clone(), &source)
                     .map_err(|cause| Problem::new(source.span, format!("bad pattern: {cause}")));
@@ -113,7 +114,22 @@ impl Types {
                         text.map_or((Type::Unknown, vec![]), |text| self.marked(&text, &["said"], report));
                     (name, Field { ty, said: !marks.is_empty() })
                 });
-                Type::Record(Arc::new(Record { name: Some(name.clone()), fields: fields.collect() }))
+                Type::Record(Arc::new(Record { name: Some(name.clone()), fields: fields.collect(), is_range: false }))
+            }
+        }
+    }
+
+    fn range(&self, name: &Name, text: &Text, report: &mut Report) -> Type {
+        match self.plain(text, report) {
+            Type::Unknown => Type::Unknown,
+            end @ (Type::Int(_) | Type::Decimal(_) | Type::Money(..) | Type::Date | Type::Duration) => {
+                let fields = ["min", "max"].map(|it| (it.into(), Field { ty: end.clone().optional(), said: false }));
+                Type::Record(Arc::new(Record { name: Some(name.clone()), fields: fields.into(), is_range: true }))
+            }
+            other => {
+                let problem = Problem::new(text.span, format!("there is no range of {other}"));
+                report.add(problem.help("a range is of Int, Decimal, Money, Date or Duration"));
+                Type::Unknown
             }
         }
     }
@@ -194,11 +210,23 @@ fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {
     start..start + text[range].trim().len()
 }
 
-fn bounds(min: Option<Digits>, max: Option<Digits>, key: &Text, report: &mut Report) -> Bounds {
+/// Symbols are too short for a spelling distance to mean much, so only their case and a plural are forgiven.
+fn unknown_unit(symbol: &Text) -> Problem {
+    let symbols = || Unit::all().map(Unit::symbol);
+    let near = |written: &str| symbols().find(|known| known.eq_ignore_ascii_case(written));
+    let help = match near(symbol).or_else(|| near(symbol.strip_suffix('s')?)) {
+        Some(known) => format!("did you mean `{known}`?"),
+        None => format!("the units are {}", symbols().collect::<Vec<_>>().join(", ")),
+    };
+    Problem::new(symbol.span, format!("unknown unit `{}`", &**symbol)).help(help)
+}
+
+fn bounds(min: Option<Digits>, max: Option<Digits>, unit: Option<Text>, key: &Text, report: &mut Report) -> Bounds {
+    let unit = unit.and_then(|symbol| report.take(Unit::named(&symbol).ok_or_else(|| unknown_unit(&symbol))));
     let mut number = |Digits(text)| {
         report.take(Decimal::from_str_exact(&text).map_err(|_| Problem::new(text.span, "expected a number")))
     };
-    let bounds = Bounds { min: min.and_then(&mut number), max: max.and_then(&mut number) };
+    let bounds = Bounds { min: min.and_then(&mut number), max: max.and_then(&mut number), unit };
     if bounds.min.zip(bounds.max).is_some_and(|(min, max)| min > max) {
         report.error(key.span, format!("`{}` has a `min` above its `max`", &**key));
     }

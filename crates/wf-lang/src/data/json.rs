@@ -112,7 +112,8 @@ impl Type {
         let bounded = |kind: &str, bounds: &Bounds| {
             let limits = [("minimum", bounds.min), ("maximum", bounds.max)];
             let limits = limits.into_iter().filter_map(|(key, it)| Some((key, Value::Decimal(it?).to_json())));
-            limits.chain([("type", json!(kind))]).collect::<Json>()
+            let unit = bounds.unit.map(|unit| ("unit", json!(unit.symbol())));
+            limits.chain([("type", json!(kind))]).chain(unit).collect::<Json>()
         };
         match self {
             Type::Bool => json!({"type": "boolean"}),
@@ -142,6 +143,9 @@ impl Type {
 
 impl fmt::Display for Bounds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(unit) = self.unit {
+            write!(f, " of {unit}")?;
+        }
         match (self.min, self.max) {
             (Some(min), Some(max)) => write!(f, ", from {min} to {max}"),
             (Some(min), None) => write!(f, ", at least {min}"),

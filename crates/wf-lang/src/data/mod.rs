@@ -5,14 +5,16 @@ mod duration;
 mod json;
 mod locale;
 mod types;
+mod unit;
 mod value;
 
 pub use currency::Currency;
 pub use duration::parse_duration;
 pub use json::{Mismatch, is_reserved_key};
-pub use locale::Locale;
+pub use locale::{DateOrder, Locale};
 pub(crate) use types::compile_regex;
 pub use types::{Bounds, Enum, Field, Pattern, Record, Type, Variant};
+pub use unit::{Dimension, Unit};
 pub use value::Value;
 
 pub type Json = serde_json::Value;

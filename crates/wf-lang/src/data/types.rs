@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use regex::{Regex, RegexBuilder};
 use rust_decimal::Decimal;
 
-use super::{Currency, Name};
+use super::{Currency, Name, Unit};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
@@ -32,11 +32,25 @@ pub enum Type {
     Unknown,
 }
 
-/// Inclusive limits of a number.
+/// Inclusive limits of a number, and what it counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Bounds {
     pub min: Option<Decimal>,
     pub max: Option<Decimal>,
+    pub unit: Option<Unit>,
+}
+
+impl Bounds {
+    const NONE: Bounds = Bounds { min: None, max: None, unit: None };
+
+    /// A number without a unit goes with any unit.
+    pub(crate) fn agrees_in_unit(&self, other: &Bounds) -> bool {
+        self.unit.zip(other.unit).is_none_or(|(own, other)| own == other)
+    }
+
+    pub(crate) fn unit_only(&self) -> Bounds {
+        Bounds { unit: self.unit, ..Self::NONE }
+    }
 }
 
 #[derive(Debug)]
@@ -64,6 +78,8 @@ pub struct Record {
     /// `None` for the type of a record literal.
     pub name: Option<Name>,
     pub fields: IndexMap<Name, Field>,
+    /// Declared with `Range`: its fields are `min` and `max`, and it is given as one value.
+    pub is_range: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -105,8 +121,8 @@ impl Enum {
 }
 
 impl Type {
-    pub(crate) const INT: Type = Type::Int(Bounds { min: None, max: None });
-    pub(crate) const DECIMAL: Type = Type::Decimal(Bounds { min: None, max: None });
+    pub(crate) const INT: Type = Type::Int(Bounds::NONE);
+    pub(crate) const DECIMAL: Type = Type::Decimal(Bounds::NONE);
     pub(crate) const TEXT: Type = Type::Text(None);
 
     /// How many fields a type may hold in all. Without it, a few records that each hold the last one twice are enormous.
@@ -133,6 +149,21 @@ impl Type {
 
     pub fn is_optional(&self) -> bool {
         matches!(self, Type::Optional(_))
+    }
+
+    /// The type of both ends, if this is a `Range`.
+    pub fn range_of(&self) -> Option<&Type> {
+        match self.required() {
+            Type::Record(record) if record.is_range => record.fields.get("min").map(|end| end.ty.required()),
+            _ => None,
+        }
+    }
+
+    pub fn unit(&self) -> Option<Unit> {
+        match self.required() {
+            Type::Int(bounds) | Type::Decimal(bounds) => bounds.unit,
+            _ => None,
+        }
     }
 
     pub(crate) fn is_textual(&self) -> bool {
@@ -180,9 +211,8 @@ impl Type {
         match (self, other) {
             (Type::Unknown, _) | (_, Type::Unknown | Type::Never) => true,
             (Type::Optional(inner), _) => inner.accepts(other.required()),
-            (Type::Int(_), Type::Int(_))
-            | (Type::Decimal(_), Type::Decimal(_))
-            | (Type::Money(..), Type::Money(..)) => true,
+            (Type::Int(own), Type::Int(other)) | (Type::Decimal(own), Type::Decimal(other)) => own.agrees_in_unit(other),
+            (Type::Money(..), Type::Money(..)) => true,
             (Type::Text(_), _) => other.is_textual(),
             (Type::Enum(wide), Type::Enum(narrow)) => {
                 Arc::ptr_eq(wide, narrow) || narrow.names().collect::<HashSet<_>>().is_subset(&wide.names().collect())
@@ -217,6 +247,8 @@ impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Type::Bool => f.write_str("Bool"),
+            Type::Int(Bounds { unit: Some(unit), .. }) => write!(f, "Int in {unit}"),
+            Type::Decimal(Bounds { unit: Some(unit), .. }) => write!(f, "Decimal in {unit}"),
             Type::Int(_) => f.write_str("Int"),
             Type::Decimal(_) => f.write_str("Decimal"),
             Type::Money(..) => f.write_str("Money"),

@@ -213,7 +213,7 @@ impl<'a> Checker<'a> {
                         self.report.error(span, format!("`{name}` is given twice"));
                     }
                 }
-                Typed { ty: Type::Record(Arc::new(Record { name: None, fields })), origin }
+                Typed { ty: Type::Record(Arc::new(Record { name: None, fields, is_range: false })), origin }
             }
             Kind::Not(inner) => self.expect(inner, &Type::Bool),
             Kind::Negate(inner) => self.quantity(inner),

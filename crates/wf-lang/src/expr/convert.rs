@@ -37,8 +37,8 @@ impl Checker<'_> {
     pub(super) fn unify(&mut self, mut parts: Vec<&mut Expr>, found: Vec<Typed>, span: Span) -> Typed {
         let optional = found.iter().any(|it| it.ty.is_optional());
         let widen = |ty: &Type| match ty.required() {
-            Type::Int(_) => Type::INT,
-            Type::Decimal(_) => Type::DECIMAL,
+            Type::Int(bounds) => Type::Int(bounds.unit_only()),
+            Type::Decimal(bounds) => Type::Decimal(bounds.unit_only()),
             Type::Money(..) => self.money(),
             Type::Text(_) => Type::TEXT,
             other => other.clone(),
@@ -101,7 +101,7 @@ impl Checker<'_> {
                 );
                 fits
             }
-            (_, Type::Int(_), Type::Decimal(_)) => {
+            (_, Type::Int(from), Type::Decimal(to)) if from.agrees_in_unit(to) => {
                 *expr = Expr::new(Kind::Call(Function::Decimal, vec![expr.clone()]), span);
                 true
             }

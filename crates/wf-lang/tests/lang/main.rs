@@ -6,6 +6,7 @@ mod expressions;
 mod files;
 mod json;
 mod limits;
+mod measures;
 mod mistakes;
 mod mutation;
 mod origins;
