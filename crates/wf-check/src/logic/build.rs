@@ -209,7 +209,11 @@ impl Logic {
         let (names, parts): (Vec<Name>, Vec<Term>) = fields.iter().cloned().unzip();
         self.make(Head::Record(names.into()), &parts, |logic| {
             let field = |(name, part): (Name, Term)| (name, Field { ty: logic.ty(part).clone(), said: false });
-            Type::Record(Arc::new(Record { name: None, fields: fields.into_iter().map(field).collect(), is_range: false }))
+            Type::Record(Arc::new(Record {
+                name: None,
+                fields: fields.into_iter().map(field).collect(),
+                is_range: false,
+            }))
         })
     }
 

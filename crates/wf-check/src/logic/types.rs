@@ -42,7 +42,11 @@ pub(crate) fn widest(left: &Type, right: &Type) -> Type {
                 let ty = right.fields.get(name).map_or(Type::Unknown, |other| widest(&field.ty, &other.ty));
                 (Arc::clone(name), Field { ty, said: field.said })
             };
-            Type::Record(Arc::new(Record { name: left.name.clone(), fields: left.fields.iter().map(field).collect(), is_range: left.is_range }))
+            Type::Record(Arc::new(Record {
+                name: left.name.clone(),
+                fields: left.fields.iter().map(field).collect(),
+                is_range: left.is_range,
+            }))
         }
         _ => Type::Unknown,
     }

@@ -22,3 +22,4 @@ mod proof;
 mod replay;
 mod scripts;
 mod sql_tools;
+mod values;

@@ -113,7 +113,9 @@ fn slots(table: Table<Text>, called: Table<Vec<Text>>, types: &Types, report: &m
             |name: &str, ty: &Type| Slot { ty: ty.clone(), called: vec![name.replace('_', " ")], chosen: false, span };
         let ty = text.map_or(Type::Unknown, |text| types.plain(&text, report));
         slots.insert(name.clone(), slot(&name, &ty));
-        if let Type::Record(record) = ty.required() && !record.is_range {
+        if let Type::Record(record) = ty.required()
+            && !record.is_range
+        {
             slots.extend(
                 record.fields.iter().map(|(field, it)| (format!("{name}.{field}").into(), slot(field, &it.ty))),
             );

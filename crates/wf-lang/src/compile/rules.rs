@@ -86,7 +86,11 @@ impl<'a> Compiler<'a> {
     fn before(&mut self, call: &Text, given: Table<Text>, holds: Table<Text>) -> Option<Before> {
         let tool = self.tool(call, call.span)?;
         let fields = tool.params.iter().map(|(name, it)| (name.clone(), Field { ty: it.ty.clone(), said: false }));
-        let args = Record { name: Some(format!("the call of `{}`", tool.name).into()), fields: fields.collect(), is_range: false };
+        let args = Record {
+            name: Some(format!("the call of `{}`", tool.name).into()),
+            fields: fields.collect(),
+            is_range: false,
+        };
         let session = self.context.session.iter().map(|(name, it)| (name.clone(), it.declared.ty.clone()));
         let mut scope = Scope {
             tool,

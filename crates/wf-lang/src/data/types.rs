@@ -211,7 +211,9 @@ impl Type {
         match (self, other) {
             (Type::Unknown, _) | (_, Type::Unknown | Type::Never) => true,
             (Type::Optional(inner), _) => inner.accepts(other.required()),
-            (Type::Int(own), Type::Int(other)) | (Type::Decimal(own), Type::Decimal(other)) => own.agrees_in_unit(other),
+            (Type::Int(own), Type::Int(other)) | (Type::Decimal(own), Type::Decimal(other)) => {
+                own.agrees_in_unit(other)
+            }
             (Type::Money(..), Type::Money(..)) => true,
             (Type::Text(_), _) => other.is_textual(),
             (Type::Enum(wide), Type::Enum(narrow)) => {

@@ -60,9 +60,9 @@ const UNITS: [(Dimension, &[(&str, &str)]); 9] = [
 
 impl Unit {
     pub(crate) fn all() -> impl Iterator<Item = Unit> {
-        UNITS.iter().flat_map(|&(dimension, units)| {
-            units.iter().map(move |&(symbol, size)| Unit { symbol, dimension, size })
-        })
+        UNITS
+            .iter()
+            .flat_map(|&(dimension, units)| units.iter().map(move |&(symbol, size)| Unit { symbol, dimension, size }))
     }
 
     /// The unit that a workflow declares with this symbol.

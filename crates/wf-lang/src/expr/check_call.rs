@@ -60,7 +60,10 @@ impl Checker<'_> {
                 let origin = first.origin.max(second.origin);
                 let fields = [("first", first), ("second", second)]
                     .map(|(name, it)| (name.into(), Field { ty: it.ty, said: false }));
-                Typed { ty: Type::Record(Arc::new(Record { name: None, fields: fields.into(), is_range: false })).list(), origin }
+                Typed {
+                    ty: Type::Record(Arc::new(Record { name: None, fields: fields.into(), is_range: false })).list(),
+                    origin,
+                }
             }
             (Function::Keys | Function::Values, [map]) => {
                 let found = self.value(map);

@@ -98,7 +98,8 @@ fn check(nodes: &mut [Node], checker: &mut Checker<'_>) {
                 let element = checker.element(list);
                 let fields = [("index", Type::INT), ("length", Type::INT), ("first", Type::Bool), ("last", Type::Bool)];
                 let fields = fields.map(|(name, ty)| (name.into(), Field { ty, said: false })).into();
-                let position = Typed::fact(Type::Record(Arc::new(Record { name: Some("loop".into()), fields, is_range: false })));
+                let position =
+                    Typed::fact(Type::Record(Arc::new(Record { name: Some("loop".into()), fields, is_range: false })));
                 checker.with(name, element, list.span, |checker| {
                     checker.with(&"loop".into(), position, list.span, |checker| check(body, checker));
                 });

@@ -1,15 +1,18 @@
 //! Amounts of money, and whether they are in the workflow's currency.
 
+use std::ops::Range;
+
 use rust_decimal::Decimal;
+use wf_lang::Locale;
 
 use super::currency::{self, Kind, Mark};
-use super::number::{Figure, figures};
+use super::number::{Figure, Form, figures};
 use super::tokens::{Tokens, back, is_common};
-use super::{Found, digits, duration};
+use super::{Found, date, digits, duration, unit_names};
 
 /// What the text says about an amount's currency.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Denomination {
+pub(super) enum Denomination {
     /// Nothing: it is a bare number.
     Unmarked,
     Own,
@@ -19,10 +22,10 @@ pub(crate) enum Denomination {
 
 /// Finds every number that could be money, with its currency mark. `currency` is the workflow's ISO 4217 code.
 ///
-/// In a text that names another currency anywhere, bare numbers are foreign too: "50 or 60 euros". Percentages and
-/// lengths of time are left out, and so is "1.500", which may be a thousand times what it seems.
-pub(crate) fn amounts(text: &str, currency: &str) -> Vec<Found<(Decimal, Denomination)>> {
-    let t = Tokens::new(text);
+/// In a text that names another currency anywhere, bare numbers are foreign too: "50 or 60 euros". What measures
+/// or counts something else is left out, and so is "1.500", which may be a thousand times what it seems.
+pub(super) fn amounts(text: &str, currency: &str, locale: Option<Locale>) -> Vec<Found<(Decimal, Denomination)>> {
+    let t = Tokens::in_locale(text, locale);
     let figures = figures(text, &t);
     let loose = loose_foreign_marks(&t, &figures, currency);
     let any_foreign =
@@ -32,6 +35,7 @@ pub(crate) fn amounts(text: &str, currency: &str) -> Vec<Found<(Decimal, Denomin
         loose.iter().flat_map(Mark::codes).any(|code| figure.marks.iter().all(|mark| mark.allows(code)))
     };
 
+    let any_marked = figures.iter().any(Figure::is_money);
     let mut found = Vec::new();
     let mut figures = figures.iter().peekable();
     while let Some(figure) = figures.next() {
@@ -48,12 +52,58 @@ pub(crate) fn amounts(text: &str, currency: &str) -> Vec<Found<(Decimal, Denomin
             && !["BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"]
                 .iter()
                 .any(|code| code.eq_ignore_ascii_case(currency));
-        if let Some(value) = value(&t, figure, cents).filter(|_| !unclear) {
+        let is_amount = figure.form == Form::Plain
+            && !figure.is_divided(&t)
+            && (figure.is_money() || !is_something_else(&t, figure, any_marked));
+        if let Some(value) = value(&t, figure, cents).filter(|_| is_amount && !unclear) {
             let range = t.bytes(figure.whole.start..cents.unwrap_or(figure).whole.end);
             found.push(Found { value: (value, denomination), range });
         }
     }
     found
+}
+
+/// Whether a bare number is a year, or counts something. Beside an amount with its currency, less is needed to show it.
+///
+/// It still takes evidence: the 50 of "I paid $80, send back 50" must stay, or the 80 would be taken.
+fn is_something_else(t: &Tokens, figure: &Figure, any_marked: bool) -> bool {
+    let Range { start, end } = figure.whole;
+    let name = t.skip_hyphen(end);
+    let (before, next) = (t.get(back(start, 1)), t.get(name));
+    let year = date::year(t, start).filter(|year| end == start + 1 && *year >= 1900 && *year < 2100);
+    let is_wanted = (1..=3).any(|count| leads_to_money(t.get(back(start, count))));
+    let is_year = year.is_some_and(|year| {
+        matches!(before, "in" | "since" | "during" | "fiscal" | "year") || (any_marked && year % 50 != 0 && !is_wanted)
+    });
+    let is_measure = (!t.is_word(name) || t.is_content(name)) && unit_names::read(t, name).is_some();
+    let is_one = t.get(start) == "one" && end == start + 1 && (t.is_content(end) || (any_marked && !is_wanted));
+    let is_plural = next.ends_with('s') && !next.ends_with("ss");
+    let is_when = matches!(next, "last" | "next" | "every") || date::weekday(next).is_some();
+    let is_noun = is_plural || name > end || t.is_capitals(name) || any_marked;
+    let counts =
+        t.is_counted(name) && !is_when && !currency::is_mark(t, name) && is_noun && (is_plural || !names_money(next));
+    // The 2 of "2 $50 cards".
+    let counts_amounts = figure.value < Decimal::TEN && currency::is_sign(t, end) && t.glued(end + 1);
+    is_year || is_measure || is_one || counts || counts_amounts
+}
+
+#[rustfmt::skip]
+fn names_money(word: &str) -> bool {
+    matches!(
+        word,
+        "advance" | "amount" | "balance" | "bill" | "budget" | "cash" | "charge" | "check" | "cheque" | "credit"
+        | "debit" | "deposit" | "discount" | "fee" | "gift" | "limit" | "loan" | "overdraft" | "payment" | "refund"
+        | "store" | "tip" | "transaction" | "transfer" | "voucher" | "withdrawal"
+    )
+}
+
+#[rustfmt::skip]
+fn leads_to_money(word: &str) -> bool {
+    names_money(word) || matches!(
+        word,
+        "actually" | "back" | "be" | "give" | "is" | "it" | "just" | "mean" | "meant" | "need" | "no" | "not" | "only"
+        | "or" | "paid" | "pay" | "send" | "sorry" | "want" | "was" | "withdraw"
+    )
 }
 
 fn is_foreign(figure: &Figure, currency: &str) -> bool {

@@ -6,7 +6,7 @@ use unicode_normalization::char::decompose_compatible;
 /// NFKC, without invisible characters, and with ASCII quotes, dashes, spaces and `\n` for their variants.
 ///
 /// Superscripts, fractions and circled digits stay as they are: NFKC would turn "5²" into 52 and "1½" into 11⁄2.
-pub(crate) fn clean(text: &str) -> String {
+pub fn clean(text: &str) -> String {
     if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) {
         return text.to_owned();
     }

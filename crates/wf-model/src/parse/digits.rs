@@ -2,6 +2,7 @@
 
 use rust_decimal::Decimal;
 
+use super::fraction;
 use super::tokens::{Tokens, back};
 
 /// The digits at `at`, and the index after them. With no value, the whole run is unreadable and so is each part of it.
@@ -23,16 +24,17 @@ pub(super) fn read(t: &Tokens, at: usize) -> Option<(Option<Decimal>, usize)> {
     if matches!(t.get(end), "," | ".") && t.get(end + 1).len() == 3 && t.get(end + 1).starts_with("00") {
         return Some((None, run_end(t, end + 1)));
     }
-    let value = value(&groups);
-    Some(match fraction(t, end) {
+    let value = value(&groups, t.decimal_mark);
+    Some(match part(t, end) {
         Some((part, after)) if groups.len() == 1 => (value.zip(part).and_then(|(a, b)| a.checked_add(b)), after),
         _ => (value, end),
     })
 }
 
-/// Whether these tokens look like "1.500", which much of the world reads as fifteen hundred.
+/// Whether these tokens were read as decimals, like "1.500", where much of the world reads fifteen hundred.
 pub(super) fn may_be_thousands(t: &Tokens, at: usize, end: usize) -> bool {
-    end == at + 3 && is_leading_group(t.get(at)) && t.get(at + 1) == "." && t.get(at + 2).len() == 3
+    let mark = t.decimal_mark.unwrap_or('.');
+    end == at + 3 && is_leading_group(t.get(at)) && t.get(at + 1).starts_with(mark) && t.get(at + 2).len() == 3
 }
 
 fn starts_with_point(t: &Tokens, at: usize) -> bool {
@@ -42,7 +44,9 @@ fn starts_with_point(t: &Tokens, at: usize) -> bool {
 
 fn run_end(t: &Tokens, at: usize) -> usize {
     let mut end = at + 1;
-    while matches!(t.get(end), "." | "," | "'") && t.joins(end) && t.is_digits(end + 1) {
+    // The apostrophe of "1'000" groups thousands, and that of "5'10" is feet.
+    let is_separator = |at| matches!(t.get(at), "." | ",") || (t.get(at) == "'" && t.get(at + 1).len() > 2);
+    while is_separator(end) && t.joins(end) && t.is_digits(end + 1) {
         end += 2;
     }
     end
@@ -53,7 +57,7 @@ fn joined_groups<'a>(t: &'a Tokens, at: usize, end: usize) -> impl Iterator<Item
     (at + 2..end).step_by(2).map(|group| (t.get(back(group, 1)).chars().next().unwrap_or(' '), t.get(group)))
 }
 
-/// "12 000" and "1 234,56" are numbers. "2 100" may be two, and "555 123 4567" is none.
+/// "12 000", "1 234 567" and "1 234,56" are numbers. "2 100" may be two, and "555 123 4567" is none.
 fn spaced(t: &Tokens, at: usize) -> (Option<Decimal>, usize) {
     let mut groups = vec![(' ', t.get(at))];
     let mut end = at + 1;
@@ -64,17 +68,26 @@ fn spaced(t: &Tokens, at: usize) -> (Option<Decimal>, usize) {
         groups.extend(joined_groups(t, start, end));
     }
     let certain = groups.iter().skip(1).any(|&(separator, digits)| separator == ',' || digits.starts_with('0'));
-    (value(&groups).filter(|_| certain), end)
+    let is_long = groups.len() > 2 && t.get(at).len() < 3;
+    (value(&groups, t.decimal_mark).filter(|_| certain || is_long), end)
 }
 
-fn value(groups: &[(char, &str)]) -> Option<Decimal> {
+fn value(groups: &[(char, &str)], decimal_mark: Option<char>) -> Option<Decimal> {
+    let has_comma = decimal_mark == Some(',');
     match *groups {
         // Leading zeros make it a code.
         [(_, whole)] if whole.len() > 2 && whole.starts_with('0') => None,
         [(_, whole)] => exact(whole, ""),
+        [(_, whole), ('.', part)] if has_comma && is_leading_group(whole) && part.len() == 3 => {
+            exact(&thousands(groups)?, "")
+        }
+        // Nobody writes one as "1,000", whatever the locale.
+        [_, (',', "000")] if has_comma => None,
+        [(_, whole), (',', part)] if has_comma => exact(whole, part),
         [(_, whole), ('.', part)] | [(_, whole @ "0"), (',', part)] => exact(whole, part),
-        // "1,2" is as likely a list.
-        [(_, whole), (',', part)] if part.len() == 2 || (part.len() == 1 && whole.len() > 1) => exact(whole, part),
+        // Where decimals follow a point, "1,2" is a list.
+        [(_, whole), (',', part)] if decimal_mark.is_some() && whole.len() == 1 && part.len() == 1 => None,
+        [(_, whole), (',', part)] if part.len() <= 2 => exact(whole, part),
         [ref whole @ .., (before, _), (point @ ('.' | ','), part)] if !whole.is_empty() && before != point => {
             exact(&thousands(&groups[..groups.len() - 1])?, part)
         }
@@ -101,18 +114,10 @@ fn exact(whole: &str, part: &str) -> Option<Decimal> {
 }
 
 /// The second part of "1½" or "1 1/2".
-fn fraction(t: &Tokens, at: usize) -> Option<(Option<Decimal>, usize)> {
-    let slash = matches!(t.get(at + 1), "/" | "⁄") && t.joins(at + 1) && t.get(at).len() == 1 && t.get(at + 3) != "/";
-    let (written, end) = match t.get(at) {
-        top if slash && t.is_digits(at) => ((top, t.get(at + 2)), at + 3),
-        sign if t.is_word(at) && sign.starts_with(char::is_numeric) => ((sign, ""), at + 1),
-        _ => return None,
-    };
-    let part = match written {
-        ("½", _) | ("1", "2") => Some(Decimal::new(5, 1)),
-        ("¼", _) | ("1", "4") => Some(Decimal::new(25, 2)),
-        ("¾", _) | ("3", "4") => Some(Decimal::new(75, 2)),
-        _ => None,
-    };
-    Some((part, end))
+fn part(t: &Tokens, at: usize) -> Option<(Option<Decimal>, usize)> {
+    let at = t.skip_hyphen(at);
+    match fraction::written(t, at) {
+        Some((part, end)) => Some((Some(part).filter(|part| *part < Decimal::ONE), end)),
+        None => (t.is_word(at) && t.get(at).starts_with(char::is_numeric)).then_some((None, at + 1)),
+    }
 }

@@ -3,20 +3,46 @@
 use std::ops::Range;
 
 use rust_decimal::Decimal;
+use wf_lang::Locale;
 
 use super::currency::{self, Kind, Mark};
 use super::tokens::{Tokens, back, is_common};
-use super::{Found, date, duration, emails, numeral, overlaps};
+use super::{Found, date, digits, duration, emails, fraction, numeral, ordinal, overlaps, power};
 
-/// Finds numbers in digits or English words: "1,234.5", "12,50", "-3", "1.2k", "a hundred and five".
-pub(crate) fn numbers(text: &str) -> Vec<Found<Decimal>> {
-    let t = Tokens::new(text);
-    figures(text, &t).into_iter().map(|figure| Found { value: figure.value, range: t.bytes(figure.number) }).collect()
+/// Finds numbers in digits or English words: "1,234.5", "12,50", "-3", "1.2k", "a hundred and five", "two thirds".
+pub(super) fn numbers(text: &str, locale: Option<Locale>) -> Vec<Found<Number>> {
+    let t = Tokens::in_locale(text, locale);
+    let number = |figure: Figure| {
+        let Range { start, end } = figure.number;
+        // The 2 of "2 hours and a half" and the 80 of "half of 80" are not the number meant.
+        let is_unfinished = t.is_content(end) && t.phrase(end + 1, &["and", "a", "half"]).is_some();
+        let value = Number {
+            value: figure.value,
+            may_count: figure.form != Form::Fraction && !digits::may_be_thousands(&t, end.saturating_sub(3), end),
+        };
+        (!is_unfinished && !figure.is_divided(&t)).then(|| Found { value, range: t.bytes(start..end) })
+    };
+    figures(text, &t).into_iter().filter_map(number).collect()
+}
+
+pub(super) struct Number {
+    pub value: Decimal,
+    /// Whether it is written as a whole number would be. "10/5" and "2.000" are not.
+    pub may_count: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Form {
+    Plain,
+    /// With no whole number before it.
+    Fraction,
+    Power,
 }
 
 /// A number with the currency marks around it. Ranges are of tokens.
 pub(super) struct Figure {
     pub value: Decimal,
+    pub form: Form,
     pub marks: Vec<Mark>,
     /// The numeral and its sign.
     pub number: Range<usize>,
@@ -28,14 +54,32 @@ impl Figure {
     pub(super) fn is_money(&self) -> bool {
         self.marks.iter().any(Mark::is_firm)
     }
+
+    /// Whether only a share of it is meant: "half of $80", "10% of the 80".
+    pub(super) fn is_divided(&self, t: &Tokens) -> bool {
+        let mut at = back(self.whole.start, 1);
+        for link in [&["the", "my", "that"][..], &["of"]] {
+            at = back(at, usize::from(link.contains(&t.get(at))));
+        }
+        let is_linked = t.get(at.wrapping_add(1)) == "of";
+        t.get(at) == "half" || (is_linked && (fraction::is_name(t.get(at)) || matches!(t.get(at), "%" | "percent")))
+    }
 }
 
 pub(super) fn figures(text: &str, t: &Tokens) -> Vec<Figure> {
+    candidates(text, t).into_iter().filter(|figure| is_meant(t, figure)).collect()
+}
+
+/// The numerals that begin as a number does, whatever follows them.
+pub(super) fn candidates(text: &str, t: &Tokens) -> Vec<Figure> {
     let addresses: Vec<_> = emails(text).into_iter().map(|email| email.range).collect();
     let mut figures = Vec::new();
     let (mut at, mut floor) = (0, 0);
     while at < t.len() {
-        let Some((value, end)) = numeral::read(t, at).or_else(|| one_coin(t, at)) else {
+        let reading = (fraction::read(t, at).map(|it| (Form::Fraction, it)))
+            .or_else(|| power::read(t, at).map(|it| (Form::Power, it)))
+            .or_else(|| numeral::read(t, at).or_else(|| one_coin(t, at)).map(|it| (Form::Plain, it)));
+        let Some((form, (value, end))) = reading else {
             at += 1;
             continue;
         };
@@ -43,12 +87,16 @@ pub(super) fn figures(text: &str, t: &Tokens) -> Vec<Figure> {
         floor = next;
         let readable = value.is_some() && !overlaps(&addresses, &t.bytes(at..end));
         let end = figure.whole.end + usize::from(numeral::scale(t.get(figure.whole.end)).is_some());
-        if readable && is_free_on_the_left(t, &figure) && is_free_on_the_right(t, &figure) && is_quantity(t, &figure) {
-            figures.push(figure);
+        if readable && is_free_on_the_left(t, &figure) {
+            figures.push(Figure { form, ..figure });
         }
         at = end;
     }
     figures
+}
+
+pub(super) fn is_meant(t: &Tokens, figure: &Figure) -> bool {
+    is_free_on_the_right(t, figure) && is_quantity(t, figure)
 }
 
 /// The "a" of "a dollar and ten cents", but not of "a dollar amount" or "half a dollar".
@@ -68,7 +116,9 @@ fn surround(t: &Tokens, mut value: Decimal, mut number: Range<usize>, floor: usi
         && number.start - 2 >= floor;
     number.start -= usize::from(inner_minus);
     let (mut marks, mut start) = currency::before(t, number.start, floor);
-    let outer_minus = start > floor && is_minus(t, start - 1);
+    // A spaced dash is a bullet or a pause, unless the number is all that there is.
+    let is_all = t.get(0) == "-" && start == 1 && number.end == t.len() && marks.is_empty();
+    let outer_minus = start > floor && (is_all || is_minus(t, start - 1));
     if outer_minus {
         start -= 1;
         number.start = start;
@@ -97,7 +147,7 @@ fn surround(t: &Tokens, mut value: Decimal, mut number: Range<usize>, floor: usi
         (marks, start) = (Vec::new(), number.start);
     }
     marks.extend(suffixes);
-    (Figure { value, marks, number, whole: start..end }, next)
+    (Figure { value, form: Form::Plain, marks, number, whole: start..end }, next)
 }
 
 fn is_minus(t: &Tokens, at: usize) -> bool {
@@ -159,10 +209,10 @@ fn is_quantity(t: &Tokens, figure: &Figure) -> bool {
     let next = t.get(t.skip_hyphen(end));
     let in_words = t.is_word(end - 1);
     // "Twenty first", "a hundred and third", "two thirds".
-    let ordinal = numeral::ordinal(next).is_some() && (in_words || t.get(end) == "-")
-        || (next == "and" && numeral::scale(t.get(end - 1)).is_some() && numeral::ordinal(t.get(end + 1)).is_some())
+    let ordinal = ordinal::word(next).is_some() && (in_words || t.get(end) == "-")
+        || (next == "and" && numeral::scale(t.get(end - 1)).is_some() && ordinal::word(t.get(end + 1)).is_some())
         || matches!(next, "st" | "nd" | "rd" | "th")
-        || numeral::is_fraction(next);
+        || fraction::is_name(next);
     figure.is_money()
         || !(ordinal || is_pronoun(t, start, end) || is_time(t, figure) || date::is_part(t, start, end, figure.value))
 }
@@ -183,13 +233,13 @@ fn is_pronoun(t: &Tokens, start: usize, end: usize) -> bool {
 fn is_time(t: &Tokens, figure: &Figure) -> bool {
     let Range { start, end } = figure.number;
     let is_clock = |at| {
-        matches!(t.get(at), "am" | "pm" | "oclock")
+        matches!(t.get(at), "am" | "pm" | "oclock" | "morning" | "afternoon" | "evening")
             || [&["a", ".", "m"], &["p", ".", "m"], &["o", "'", "clock"]]
                 .iter()
                 .any(|words| t.phrase(at, *words).is_some())
             || (t.phrase(at, &["in", "the"]).is_some() && matches!(t.get(at + 2), "morning" | "afternoon" | "evening"))
     };
-    let is_numeral = |at| t.is_digits(at) || numeral::small(t.get(at)).is_some();
+    let is_numeral = |at| t.is_numeral(at);
     let minutes_before = |word| t.get(back(start, 1)) == word && matches!(t.get(back(start, 2)), "half" | "quarter");
     figure.value < Decimal::from(60)
         && ((is_clock(end) && (t.get(end) != "am" || t.get(end + 1) != "i"))
@@ -197,6 +247,10 @@ fn is_time(t: &Tokens, figure: &Figure) -> bool {
             || (t.get(end) == "to" && is_numeral(end + 1) && is_clock(end + 2))
             || (t.get(end) == "past" && is_numeral(end + 1))
             || (t.get(back(start, 1)) == "past" && is_numeral(back(start, 2)))
+            || (is_numeral(end) && t.get(back(start, 1)) == "at")
+            || (is_numeral(back(start, 1)) && t.get(back(start, 2)) == "at")
+            || (t.get(back(start, 1)) == "at" && t.get(end) == "to" && is_numeral(end + 1))
+            || (t.get(back(start, 3)) == "at" && t.get(start - 1) == "to" && is_numeral(start - 2))
             || minutes_before("past")
             || minutes_before("to"))
 }

@@ -3,7 +3,7 @@
 use rust_decimal::Decimal;
 
 use super::tokens::{Tokens, back};
-use super::{currency, digits};
+use super::{currency, digits, fraction};
 
 const HALF: Decimal = Decimal::from_parts(5, 0, 0, false, 1);
 const QUARTER: Decimal = Decimal::from_parts(25, 0, 0, false, 2);
@@ -12,7 +12,7 @@ const QUARTER: Decimal = Decimal::from_parts(25, 0, 0, false, 2);
 pub(super) type Reading = (Option<Decimal>, usize);
 
 pub(super) fn read(t: &Tokens, at: usize) -> Option<Reading> {
-    let (value, end) = scaled(t, at, i64::MAX)?;
+    let (value, end) = whole(t, at)?;
     // "Twelve fifty" is a price, a time or a year.
     let mut last = end;
     while small(t.get(back(last, 1))).is_some() && small(t.get(t.skip_hyphen(last))).is_some() {
@@ -22,21 +22,23 @@ pub(super) fn read(t: &Tokens, at: usize) -> Option<Reading> {
     Some(if last == end { (value, end) } else { (None, last) })
 }
 
-/// The end of a fraction that the grammar leaves over, as in "three and two fifths". Three alone would be wrong.
+/// The same, whatever follows it.
+pub(super) fn whole(t: &Tokens, at: usize) -> Option<Reading> {
+    scaled(t, at, i64::MAX)
+}
+
+/// The end of a fraction that the grammar leaves over, as in "three and seven fifths". Three alone would be wrong.
 fn unread_tail(t: &Tokens, at: usize) -> Option<usize> {
     if t.get(at) == "point" {
         return simple(t, at + 1).map(|(_, end)| end);
     }
-    let top = t.phrase(at, &["and"])?;
-    let name = t.skip_hyphen(t.phrase(top, &["a"]).or_else(|| Some(below_hundred(t, top)?.1))?);
-    // In "2 and a third one" it is an ordinal.
-    let counts = t.get(top) == "a" && t.is_word(name + 1) && !currency::is_mark(t, name + 1);
-    (is_fraction(t.get(name)) && !counts).then_some(name + 1)
+    let name = t.skip_hyphen(below_hundred(t, t.phrase(at, &["and"])?)?.1);
+    fraction::is_name(t.get(name)).then_some(name + 1)
 }
 
-pub(super) fn is_fraction(word: &str) -> bool {
-    let singular = word.strip_suffix('s').unwrap_or(word);
-    matches!(singular, "half" | "halve" | "quarter") || ordinal(singular).is_some_and(|place| place > 2)
+/// The end of "two and three quarters" or "two-and-a-half".
+fn and_fraction(t: &Tokens, at: usize) -> Option<(Decimal, usize)> {
+    fraction::proper(t, t.skip_hyphen(t.phrase(t.skip_hyphen(at), &["and"])?))
 }
 
 /// A number built on scales smaller than `limit`: "two million", then "three hundred thousand", then "and five".
@@ -48,8 +50,13 @@ fn scaled(t: &Tokens, at: usize, limit: i64) -> Option<Reading> {
     let mut reached = 1;
     while let Some(size) = scale(t.get(t.skip_hyphen(end))).filter(|size| reached < *size && *size < limit) {
         (value, end, reached) = (times(value, size), t.skip_hyphen(end) + 1, size);
-        if let Some(after) = t.phrase(end, &["and", "a", "half"]) {
-            (value, end) = (plus(value, times(Some(HALF), size)), after);
+        if let Some((part, after)) = and_fraction(t, end) {
+            // "A million and a half" is half a million more. What "a million and two fifths" adds is not clear.
+            let part = match size {
+                100 => Some(part),
+                _ => times(Some(part), size).filter(|_| part == HALF || part == QUARTER),
+            };
+            (value, end) = (plus(value, part), after);
         } else if let Some((rest, after)) = remainder(t, end, size) {
             (value, end) = (plus(value, Some(rest)), after);
         }
@@ -74,14 +81,9 @@ fn remainder(t: &Tokens, at: usize, size: i64) -> Option<(Decimal, usize)> {
 
 /// What can stand before a scale.
 fn simple(t: &Tokens, at: usize) -> Option<Reading> {
-    let (value, end) = digits::read(t, at).or_else(|| words(t, at)).or_else(|| implied(t, at))?;
-    for (words, part) in [(["and", "a", "half"], HALF), (["and", "a", "quarter"], QUARTER)] {
-        let hyphenated = ["-", words[0], "-", words[1], "-", words[2]];
-        if let Some(after) = t.phrase(end, &words).or_else(|| t.phrase(end, &hyphenated)) {
-            return Some((plus(value, Some(part)), after));
-        }
-    }
-    Some((value, end))
+    let (value, end) =
+        share_of_scale(t, at).or_else(|| digits::read(t, at)).or_else(|| words(t, at)).or_else(|| implied(t, at))?;
+    Some(and_fraction(t, end).map_or((value, end), |(part, after)| (plus(value, Some(part)), after)))
 }
 
 fn words(t: &Tokens, at: usize) -> Option<Reading> {
@@ -107,35 +109,42 @@ fn words(t: &Tokens, at: usize) -> Option<Reading> {
     ))
 }
 
-fn below_hundred(t: &Tokens, at: usize) -> Option<(i64, usize)> {
+pub(super) fn below_hundred(t: &Tokens, at: usize) -> Option<(i64, usize)> {
     let first = small(t.get(at))?;
-    let next = t.skip_hyphen(at + 1);
+    let next = t.skip(at + 1, &["-"]);
     Some(match small(t.get(next)) {
         Some(unit @ 1..=9) if first >= 20 => (first + unit, next + 1),
         _ => (first, at + 1),
     })
 }
 
-/// The count in "a dozen", "half a million" and a bare "hundred".
+/// The count in "half a million" and "three quarters of a billion".
+fn share_of_scale(t: &Tokens, at: usize) -> Option<Reading> {
+    let (share, end) = match t.get(at) {
+        "half" => (HALF, at + 1),
+        "quarter" => (QUARTER, at + 1),
+        _ => fraction::proper(t, at)?,
+    };
+    let end = fraction::skip_of_a(t, end);
+    scale(t.get(end)).map(|_| (Some(share), end))
+}
+
+/// The count in "a dozen" and a bare "hundred".
 fn implied(t: &Tokens, at: usize) -> Option<Reading> {
-    let (count, end) = match t.get(at) {
-        "half" => (HALF, t.skip(t.skip(t.skip_hyphen(at + 1), &["of"]), &["a"])),
-        "a" if t.get(at + 1) == "quarter" => (QUARTER, t.skip(t.skip(at + 2, &["of"]), &["a"])),
-        "a" if t.get(at + 1) == "half" => (HALF, t.skip_hyphen(at + 2)),
-        "quarter" => (QUARTER, t.skip(t.skip(t.skip_hyphen(at + 1), &["of"]), &["a"])),
-        "a" => (Decimal::ONE, at + 1),
-        "hundred" | "thousand" | "million" | "dozen" => (Decimal::ONE, at),
+    let end = match t.get(at) {
+        "a" => at + 1,
+        "hundred" | "thousand" | "million" | "billion" | "trillion" | "dozen" => at,
         _ => return None,
     };
     // "A grand total" is no thousand.
-    scale(t.get(end)).filter(|_| t.get(end) != "grand" || !t.is_word(end + 1))?;
+    scale(t.get(end)).filter(|_| t.get(end) != "grand" || !t.is_content(end + 1))?;
     let vague =
         end == at && matches!(t.get(back(at, 1)), "few" | "couple" | "several" | "many" | "some" | "per" | "of");
-    let part = is_fraction(t.get(back(at, if t.get(back(at, 1)) == "of" { 2 } else { 1 })));
-    Some(((!vague && !part).then_some(count), end))
+    let part = fraction::is_name(t.get(back(at, if t.get(back(at, 1)) == "of" { 2 } else { 1 })));
+    Some(((!vague && !part).then_some(Decimal::ONE), end))
 }
 
-/// "M" and "b" are scales only next to a currency: elsewhere they are metres and bytes.
+/// Away from a currency, "5m" is metres and "2b" a flat. "5M" and "1.2b" are neither.
 fn abbreviation(t: &Tokens, at: usize, end: usize) -> Option<i64> {
     let money = || currency::is_sign(t, back(at, 1)) || currency::is_mark(t, end + 1);
     let size = match t.get(end) {
@@ -144,10 +153,11 @@ fn abbreviation(t: &Tokens, at: usize, end: usize) -> Option<i64> {
         "bn" | "bln" => 1_000_000_000,
         "tn" | "tln" if money() => 1_000_000_000_000,
         "m" | "mm" if money() => 1_000_000,
-        "b" if money() => 1_000_000_000,
+        "m" if t.glued(end) && t.is_capitals(end) => 1_000_000,
+        "b" if money() || (t.glued(end) && t.get(back(end, 2)) == ".") => 1_000_000_000,
         _ => return None,
     };
-    Some(size).filter(|_| t.is_digits(back(end, 1)) || size == 1_000)
+    Some(size).filter(|_| t.is_digits(back(end, 1)) || size == 1_000 || t.get(end) == "mil")
 }
 
 pub(super) fn small(word: &str) -> Option<i64> {
@@ -162,25 +172,11 @@ pub(super) fn small(word: &str) -> Option<i64> {
     }
     let word = match word {
         "fourty" => "forty",
+        "ninty" => "ninety",
         "nought" | "naught" => "zero",
         word => word,
     };
     (0..).zip(UNITS).chain((20..).step_by(10).zip(TENS)).find(|(_, name)| *name == word).map(|(value, _)| value)
-}
-
-pub(super) fn ordinal(word: &str) -> Option<i64> {
-    match word {
-        "first" => Some(1),
-        "second" => Some(2),
-        "third" => Some(3),
-        "fifth" => Some(5),
-        "eighth" => Some(8),
-        "ninth" => Some(9),
-        "twelfth" => Some(12),
-        "twentieth" => Some(20),
-        "thirtieth" => Some(30),
-        _ => word.strip_suffix("th").and_then(|stem| small(stem).or_else(|| scale(stem))),
-    }
 }
 
 pub(super) fn scale(word: &str) -> Option<i64> {

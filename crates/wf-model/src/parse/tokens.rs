@@ -2,12 +2,18 @@
 
 use std::ops::Range;
 
+use wf_lang::Locale;
+
+use super::numeral;
+
 /// Any index may be asked for: one outside the text, including [`back`] from the start, is an empty token.
 pub(super) struct Tokens<'a> {
     text: &'a str,
     /// Only ASCII is folded, which keeps the offsets.
     lower: String,
     ranges: Vec<Range<usize>>,
+    /// What the locale puts before decimals, if that is known.
+    pub decimal_mark: Option<char>,
 }
 
 /// The index `count` tokens before `at`.
@@ -17,6 +23,10 @@ pub(super) fn back(at: usize, count: usize) -> usize {
 
 impl<'a> Tokens<'a> {
     pub(super) fn new(text: &'a str) -> Tokens<'a> {
+        Tokens::in_locale(text, None)
+    }
+
+    pub(super) fn in_locale(text: &'a str, locale: Option<Locale>) -> Tokens<'a> {
         let mut ranges: Vec<Range<usize>> = Vec::new();
         let mut run = None;
         for (start, c) in text.char_indices() {
@@ -29,7 +39,7 @@ impl<'a> Tokens<'a> {
             }
             run = kind;
         }
-        Tokens { text, lower: text.to_ascii_lowercase(), ranges }
+        Tokens { text, lower: text.to_ascii_lowercase(), ranges, decimal_mark: locale.and_then(Locale::decimal_mark) }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -49,6 +59,12 @@ impl<'a> Tokens<'a> {
     pub(super) fn bytes(&self, tokens: Range<usize>) -> Range<usize> {
         let start = self.ranges.get(tokens.start).map_or(self.text.len(), |range| range.start);
         start..self.ranges.get(back(tokens.end, 1)).map_or(start, |range| range.end.max(start))
+    }
+
+    /// The tokens that these bytes cover.
+    pub(super) fn covering(&self, bytes: &Range<usize>) -> Range<usize> {
+        let first = |byte| self.ranges.partition_point(|range| range.end <= byte);
+        first(bytes.start)..first(bytes.end)
     }
 
     /// Whether the token follows the one before it with no space.
@@ -71,6 +87,21 @@ impl<'a> Tokens<'a> {
 
     pub(super) fn is_word(&self, at: usize) -> bool {
         self.is_alphanumeric(at) && !self.is_digits(at)
+    }
+
+    /// Digits, or the word for a number below a hundred.
+    pub(super) fn is_numeral(&self, at: usize) -> bool {
+        self.is_digits(at) || numeral::small(self.get(at)).is_some()
+    }
+
+    /// A word that does more than hold the sentence together.
+    pub(super) fn is_content(&self, at: usize) -> bool {
+        self.is_word(at) && !is_common(self.get(at))
+    }
+
+    /// Whether a number before this token seems to count it, as in "3 boxes" but not in "3 maybe".
+    pub(super) fn is_counted(&self, at: usize) -> bool {
+        self.is_content(at) && !is_remark(self.get(at))
     }
 
     pub(super) fn is_capitals(&self, at: usize) -> bool {
@@ -97,6 +128,19 @@ impl<'a> Tokens<'a> {
     pub(super) fn skip_hyphen(&self, at: usize) -> usize {
         at + usize::from(self.get(at) == "-" && self.joins(at))
     }
+}
+
+/// Words that follow a bare number without saying what it counts.
+#[rustfmt::skip]
+fn is_remark(word: &str) -> bool {
+    (word.ends_with("ly") && word.len() > 5) || matches!(
+        word,
+        "actually" | "altogether" | "asap" | "because" | "cheers" | "could" | "even" | "extra" | "fine" | "give"
+        | "instead" | "into" | "ish" | "less" | "looks" | "max" | "maximum" | "maybe" | "might" | "minimum" | "more"
+        | "onto" | "onwards" | "perhaps" | "pls" | "plus" | "plz" | "rather" | "right" | "seems" | "should" | "sounds"
+        | "suits" | "thank" | "though" | "through" | "thx" | "till" | "today" | "tomorrow" | "tonight" | "too" | "tops"
+        | "total" | "towards" | "upwards" | "via" | "which" | "works" | "would" | "yesterday"
+    )
 }
 
 /// Words that hold a sentence together, and so are no part of a code, an address or a currency's name.

@@ -192,7 +192,7 @@ impl<'a> Message<'a> {
             let values = Some(of(own)).filter(|it| !it.is_empty()).unwrap_or_else(borrowed);
             let doubt = |why| Command::Doubt { slot: (*name).clone(), why };
             let Some(mut values) = values.into_iter().collect::<Option<Vec<Json>>>() else {
-                doubts.push(doubt(Doubt::Currency));
+                doubts.push(doubt(self.doubt_about(scalar(&slot.ty))));
                 continue;
             };
             if values.len() > 1 && corrects {

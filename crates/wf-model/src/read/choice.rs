@@ -2,14 +2,15 @@
 
 use std::cmp::Ordering;
 use std::collections::HashSet;
+use std::ops::Range;
 
 use wf_engine::{Command, Doubt, MenuSlot, Offer, Offered};
 use wf_lang::{Currency, Json, Value, Word};
 
 use super::senses::Sense;
 use super::{Message, fill};
-use crate::parse::clean;
-use crate::words::{Kind, Token, stem, tokens, words};
+use crate::parse::{Place, clean, ordinals};
+use crate::words::{Kind, Token, joined, stem, tokens, words};
 
 struct Candidate<'a> {
     offer: &'a Offer,
@@ -62,6 +63,23 @@ fn is_meaningful(token: &Token) -> bool {
     token.kind == Kind::Word && token.word.starts_with(char::is_alphanumeric)
 }
 
+/// The ordinals among some tokens, each with the tokens that spell it.
+fn places(tokens: &[Token]) -> Vec<(Place, Range<usize>)> {
+    let text = joined(tokens);
+    let index = |byte: usize| text[..byte].matches(' ').count();
+    ordinals(&text).into_iter().map(|it| (it.value, index(it.range.start)..index(it.range.end) + 1)).collect()
+}
+
+/// The index that "the twelfth" or "second to last" names among `count` things. It may lie beyond them.
+/// A plain "last" is left to the workflow's own words.
+fn place(tokens: &[Token], count: usize) -> Option<usize> {
+    let mut named = places(tokens).into_iter().map(|it| it.0).filter(|it| *it != Place::FromEnd(0));
+    match named.next().filter(|_| named.next().is_none())? {
+        Place::FromStart(place) => usize::try_from(place).ok()?.checked_sub(1),
+        Place::FromEnd(back) => Some(count.checked_sub(usize::try_from(back).ok()? + 1).unwrap_or(count)),
+    }
+}
+
 impl Message<'_> {
     /// What the user said earlier about the list that has just been loaded. The latest message that says anything counts.
     pub(super) fn described(&self) -> Option<Command> {
@@ -108,6 +126,8 @@ impl Message<'_> {
         let (mut parts, mut start, mut at) = (Vec::new(), 0, 0);
         // "Not the lamp" ends with its part, and "except the lamp and the tent" with its sentence.
         let (mut is_wanted, mut lasts) = (true, false);
+        // The "but" of "the last but one" divides nothing.
+        let places: Vec<Range<usize>> = places(tokens).into_iter().map(|it| it.1).collect();
         while at <= tokens.len() {
             let (rest, is_break) = (&tokens[at..], tokens.get(at).is_none_or(|token| token.kind == Kind::Break));
             let (exception, negation) =
@@ -117,7 +137,8 @@ impl Message<'_> {
             } else {
                 0
             };
-            let divider = exception.max(negation).max(joiner).max(usize::from(is_break));
+            let is_in_place = places.iter().any(|place| place.contains(&at));
+            let divider = if is_in_place { 0 } else { exception.max(negation).max(joiner).max(usize::from(is_break)) };
             if divider > 0 {
                 // "All but the lamp" wants all.
                 parts.push((is_wanted, &tokens[start..at + self.words[Word::All].leading(rest)]));
@@ -218,7 +239,8 @@ impl Message<'_> {
                 .collect::<Vec<_>>()
         };
         let mut named: Vec<&Token> = said.iter().filter(|token| is_known(token)).collect();
-        let position = self.position(&said, candidates.len()).filter(|_| is_direct);
+        let position_among = |count| place(part, count).or_else(|| self.position(&said, count));
+        let position = position_among(candidates.len()).filter(|_| is_direct);
         if let ([only], Some(position)) = (said.as_slice(), position) {
             // A bare "2" is the second line, unless it is also another option's size or price.
             let mut fitting = if is_known(only) { having(&[only]) } else { vec![] };
@@ -254,8 +276,7 @@ impl Message<'_> {
         if let Some(extreme) = self.extreme(part, candidates, &fitting, is_direct) {
             return Some(Pick::Between(extreme));
         }
-        if let Some(position) = self
-            .position(&said, fitting.len())
+        if let Some(position) = position_among(fitting.len())
             .filter(|_| is_direct && !said.iter().any(|it| it.word.starts_with(char::is_numeric) && is_known(it)))
         {
             return Some(fitting.get(position).map_or(Pick::Absent, |it| Pick::These(vec![*it])));

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use wf_engine::MenuSlot;
-use wf_lang::{Json, Name, Slot, Type, Value, Word};
+use wf_engine::{Doubt, MenuSlot};
+use wf_lang::{Json, Name, Slot, Type, Word};
 
 use super::{Message, scalar};
-use crate::parse::{self, Denomination, Found};
+use crate::parse::{self, Found, Setting};
 use crate::words::{Kind, Token, tokens};
 
 /// More values than this in one message are not read.
@@ -16,7 +16,7 @@ const REACH: usize = 3;
 
 pub(super) struct Mention {
     pub(super) range: Range<usize>,
-    /// `None` for an amount in another currency.
+    /// `None` for one that cannot be taken, such as an amount in another currency or an ambiguous date.
     pub(super) value: Option<Json>,
     /// The slots that it could fill.
     pub(super) slots: Vec<Name>,
@@ -49,10 +49,12 @@ fn rank(ty: &Type) -> Option<u8> {
     match ty {
         Type::Email => Some(0),
         Type::Pattern(_) => Some(1),
-        Type::Date => Some(2),
-        Type::Duration => Some(3),
-        Type::Money(..) => Some(4),
-        Type::Int(_) | Type::Decimal(_) => Some(5),
+        _ if ty.range_of().is_some() => Some(2),
+        Type::Date => Some(3),
+        Type::Duration => Some(4),
+        _ if ty.unit().is_some() => Some(5),
+        Type::Money(..) => Some(6),
+        Type::Int(_) | Type::Decimal(_) => Some(7),
         _ => None,
     }
 }
@@ -123,34 +125,25 @@ impl Message<'_> {
         self.menu.running && self.menu.slots.iter().any(|slot| slot.name == *name)
     }
 
-    /// Each value of a type, and whether its form alone shows what it is.
-    fn parse(&self, ty: &Type, is_expected: bool) -> Vec<(Found<Option<Json>>, bool)> {
-        fn all<T>(finds: Vec<Found<T>>, read: impl Fn(T) -> (Option<Json>, bool)) -> Vec<(Found<Option<Json>>, bool)> {
-            let one = |Found { value, range }| {
-                let (value, is_distinctive) = read(value);
-                (Found { value, range }, is_distinctive)
-            };
-            finds.into_iter().map(one).collect()
+    /// Each value of a type, and whether its form alone shows what it is. `None` is a value that cannot be taken.
+    pub(super) fn parse(&self, ty: &Type, is_expected: bool) -> Vec<(Found<Option<Json>>, bool)> {
+        if let Type::Pattern(pattern) = ty {
+            let finder = self.lexicon.finders.get(&pattern.source);
+            let ids = finder.map(|finder| finder.find(&self.text, is_expected)).unwrap_or_default();
+            return ids.into_iter().map(|id| (Found { value: Some(id.value.into()), range: id.range }, true)).collect();
         }
-        let text = &self.text;
-        match ty {
-            Type::Email => all(parse::emails(text), |email| (Some(email.into()), true)),
-            Type::Pattern(pattern) => {
-                let finds = self.lexicon.finders.get(&pattern.source).map(|finder| finder.find(text, is_expected));
-                all(finds.unwrap_or_default(), |id| (Some(id.into()), true))
-            }
-            Type::Date => all(parse::dates(text, self.menu.today), |date| {
-                (Some(date.to_string().into()), text.contains(char::is_numeric))
-            }),
-            Type::Duration => all(parse::durations(text), |seconds| (Some(Value::Duration(seconds).to_json()), false)),
-            Type::Money(currency, _) => all(parse::amounts(text, currency.code()), |(amount, denomination)| {
-                (
-                    (denomination != Denomination::Foreign).then(|| amount.to_string().into()),
-                    denomination != Denomination::Unmarked,
-                )
-            }),
-            _ => all(parse::numbers(text), |number| (Some(Value::Decimal(number).to_json()), false)),
-        }
+        let finds = parse::values(&self.text, ty, self.setting()).into_iter();
+        finds.map(|find| (Found { value: find.value.ok(), range: find.range }, find.is_distinctive)).collect()
+    }
+
+    /// Why a mention of this type has no value.
+    pub(super) fn doubt_about(&self, ty: &Type) -> Doubt {
+        let finds = parse::values(&self.text, ty, self.setting());
+        finds.into_iter().find_map(|find| find.value.err()).unwrap_or(Doubt::Invalid)
+    }
+
+    fn setting(&self) -> Setting {
+        Setting { today: self.menu.today, locale: self.menu.workflow.locale }
     }
 
     fn tokenise(&mut self) {

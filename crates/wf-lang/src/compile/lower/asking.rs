@@ -31,7 +31,10 @@ impl Lowering<'_> {
                 let speech =
                     Speech { say, show: self.expr(show), again: self.template(again), why: self.template(why) };
                 let is_record = |slot: &Name| {
-                    self.flow.slots.get(slot).is_some_and(|it| matches!(it.ty.required(), Type::Record(record) if !record.is_range))
+                    self.flow
+                        .slots
+                        .get(slot)
+                        .is_some_and(|it| matches!(it.ty.required(), Type::Record(record) if !record.is_range))
                 };
                 let slot = match slot {
                     Some(slot) => Some(self.slot(&slot)?),

@@ -1,13 +1,13 @@
-use crate::parse::{dates, durations};
+use crate::parse::duration::durations;
 
-use super::{check, check_none};
+use super::{check, check_none, slot};
 
 fn date(text: &str) -> Vec<String> {
-    dates(text, jiff::civil::date(2026, 3, 10)).iter().map(|found| found.value.to_string()).collect()
+    slot(r#"Alias("Date")"#, "")(text)
 }
 
 fn duration(text: &str) -> Vec<String> {
-    durations(text).iter().map(|found| found.value.to_string()).collect()
+    durations(text, None).iter().map(|found| found.value.to_string()).collect()
 }
 
 #[test]
@@ -16,7 +16,8 @@ fn dates_written_out() {
     for text in [
         "2026-03-23", "2026/3/23", "2026-03-23T10:00:00Z", "23 March 2026", "on the 23rd of March, 2026.",
         "23-Mar-2026", "March 23rd, 2026", "mar. 23 2026", "March the twenty-third 2026", "23/03/2026", "3/23/2026",
-        "23.3.2026",
+        "23.3.2026", "2026 March 23", "Monday, March 23", "Mon 23rd", "the twenty-third day of March", "Mar 23", "23/3",
+        "23-Mar-26", "23 March '26", "March 23rd twenty twenty-six", "23 March this year", "the 23rd", "3/23/26",
     ] {
         check(date, &[(text, "2026-03-23")]);
     }
@@ -37,11 +38,64 @@ fn dates_counted_from_today() {
 
 #[test]
 #[rustfmt::skip]
+fn weekdays_and_months_are_counted_on_the_calendar() {
+    check(date, &[
+        ("Friday", "2026-03-13"), ("this Friday", "2026-03-13"), ("next Friday", "2026-03-20"), ("last Fri", "2026-03-06"),
+        ("last Tuesday", "2026-03-03"), ("this coming Monday", "2026-03-16"), ("Thursday next week", "2026-03-19"),
+        ("last week on Monday", "2026-03-02"), ("a week from Friday", "2026-03-20"), ("Friday at 5 pm", "2026-03-13"),
+        ("Friday 13", "2026-03-13"), ("in two months", "2026-05-10"), ("a year ago", "2025-03-10"),
+        ("a month and 3 days ago", "2026-02-07"), ("in 3 days' time", "2026-03-13"), ("last night", "2026-03-09"),
+        ("the 1st of next month", "2026-04-01"), ("last Christmas", "2025-12-25"), ("next March 3", "2027-03-03"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_date_without_its_year_or_week_goes_by_the_clause() {
+    check(date, &[
+        ("March 3", "2026-03-03"), ("Dec 20", "2025-12-20"), ("July 4", "2026-07-04"), ("I bought it on July 4", "2025-07-04"),
+        ("book it for Dec 20", "2026-12-20"), ("I ordered it on Friday", "2026-03-06"), ("it was on the 20th", "2026-02-20"),
+        ("I need it delivered on Friday", "2026-03-13"), ("it was cancelled, so come on Friday", "2026-03-13"),
+        ("$12 March 20", "2026-03-20"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn what_has_two_readings_is_ambiguous() {
+    for text in [
+        "03/04", "3/4/2026", "23/03/26", "Tuesday", "I booked it for Friday", "I paid for March 20", "Monday, March 24",
+        "3 or 4 April", "April 3 or 4", "3 March 26",
+    ] {
+        check(date, &[(text, "Ambiguous")]);
+    }
+}
+
+#[test]
+#[rustfmt::skip]
+fn dates_in_digits_follow_the_locale() {
+    for (locale, [full, yearless, short]) in [
+        ("en-US", ["2026-03-04", "2026-03-04", "2025-03-04"]),
+        ("en-GB", ["2026-04-03", "2026-04-03", "2025-04-03"]),
+        ("ja-JP", ["Ambiguous", "2026-03-04", "2003-04-25"]),
+        ("en-CA", ["Ambiguous"; 3]),
+    ] {
+        check(slot(r#"Alias("Date")"#, locale), &[
+            ("03/04/2026", full), ("03/04", yearless), ("03/04/25", short), ("2026-03-04", "2026-03-04"),
+            ("25/03/2026", "2026-03-25"),
+        ]);
+    }
+}
+
+#[test]
+#[rustfmt::skip]
 fn dates_are_not_guessed() {
     check_none(date, &[
-        "3/4/2026", "23/03/26", "March 3", "March 2026", "2026-02-30", "INV-2026-03-03", "2026-03-03-7", "today@x.com",
-        "2 or 3 days ago", "a few days ago", "more than 30 days ago", "a month and 3 days ago", "two months from today",
-        "5 hours ago", "in 99999999999 days", "within 2 weeks", "3-5 March 2026", "Friday in a week",
+        "March 2026", "2026-02-30", "INV-2026-03-03", "2026-03-03-7", "today@x.com",
+        "2 or 3 days ago", "a few days ago", "more than 30 days ago", "two working days from today",
+        "5 hours ago", "in 99999999999 days", "within 2 weeks", "3-5 March 2026", "Friday in a week", "next week",
+        "every Friday", "the last Friday of May", "the Friday after next", "the day after Friday", "I sat down",
+        "20 may be enough", "may 2 people come", "the 15th floor", "3/4 inch", "version 1.2.10", "a Christmas present",
     ]);
 }
 
@@ -53,11 +107,13 @@ fn lengths_of_time() {
         ("1 hour 30 minutes", "5400"), ("an hour and a half", "5400"), ("1.5 hrs", "5400"), ("half an hour", "1800"),
         ("a quarter of an hour", "900"), ("two and a half days", "216000"), ("a 30-day trial", "2592000"),
         ("45sec", "45"), ("1 day, 2 hours and 1 second", "93601"), ("2 days or 3 days", "172800 | 259200"),
-        ("8 hours a day", "28800"),
+        ("8 hours a day", "28800"), ("2 hrs 30", "9000"), ("1h05", "3900"), ("1/2 hour", "1800"),
+        ("three quarters of an hour", "2700"), ("an hour and a quarter", "4500"), ("a third of an hour", "1200"),
+        ("a half-hour", "1800"), ("2 hours 30 dollars", "7200"),
     ]);
     check_none(duration, &[
         "2 months", "a year", "a month and 3 days", "twice a day", "$5 a week", "a second item", "the twenty-second",
-        "2-3 days", "1 hour 30", "5m", "the 90s", "3D", "AB12h", "-3 days", "1/2 hour", "three quarters of an hour",
+        "2-3 days", "1 hour 5", "a third day", "5m", "the 90s", "3D", "AB12h", "-3 days", 
         "99999999999999999999 weeks",
     ]);
 }

@@ -1,0 +1,78 @@
+//! What a text holds of one of a workflow's types, in the JSON that a slot of that type takes.
+
+use std::ops::Bound;
+
+use rust_decimal::{Decimal, RoundingStrategy};
+use serde_json::json;
+use wf_engine::Doubt;
+use wf_lang::{Json, Type, Value};
+
+use super::points::{Point, date_at, points};
+use super::{Find, Interval, Place, Setting, emails, ordinals, ranges};
+
+/// A converted count is rounded to a whole number only from here up, where that moves it by half a percent at most.
+const ROUNDS_FROM: Decimal = Decimal::ONE_HUNDRED;
+
+/// Finds the values of an email, a number, an amount, a date, a duration or a range. Bounds are not checked here.
+pub fn values(text: &str, ty: &Type, setting: Setting) -> Vec<Find<Json>> {
+    if let Some(end) = ty.range_of() {
+        return ranges(text, end, setting).into_iter().map(|find| find.and_then(|it| record(it, end))).collect();
+    }
+    if *ty == Type::Email {
+        let emails = emails(text).into_iter();
+        return emails.map(|it| Find { value: Ok(it.value.into()), range: it.range, is_distinctive: true }).collect();
+    }
+    let mut found = points(text, ty, setting, None);
+    found.retain(|find| find.value.as_ref().map_or(true, |point| point.first == point.last));
+    if found.is_empty() && matches!(ty, Type::Int(_)) && ty.unit().is_none() {
+        let place = |it: super::Found<Place>| match it.value {
+            Place::FromStart(place) => Some(Find { value: Ok(place.into()), range: it.range, is_distinctive: false }),
+            Place::FromEnd(_) => None,
+        };
+        return ordinals(text).into_iter().filter_map(place).collect();
+    }
+    found.into_iter().map(|find| find.and_then(|point| json(rounded(point, ty), ty))).collect()
+}
+
+fn rounded(point: Point, ty: &Type) -> Decimal {
+    match point.is_converted && matches!(ty, Type::Int(_)) && point.first.abs() >= ROUNDS_FROM {
+        true => point.first.round_dp_with_strategy(0, RoundingStrategy::MidpointAwayFromZero),
+        false => point.first,
+    }
+}
+
+fn json(point: Decimal, ty: &Type) -> Result<Json, Doubt> {
+    let json = match ty {
+        Type::Date => date_at(point).map(|date| Value::Date(date).to_json()),
+        Type::Duration => point.try_into().ok().map(|seconds| Value::Duration(seconds).to_json()),
+        Type::Money(..) => Some(point.to_string().into()),
+        _ => Some(Value::Decimal(point).to_json()),
+    };
+    json.ok_or(Doubt::Invalid)
+}
+
+/// A range holds its ends, so each moves inwards to the nearest value of its type that the interval has.
+fn record(interval: Interval, ty: &Type) -> Result<Json, Doubt> {
+    let decimals = match ty {
+        // No decimal is the nearest to another.
+        Type::Decimal(_) => None,
+        Type::Money(currency, _) => Some(currency.digits()),
+        _ => Some(0),
+    };
+    let end = |bound, inwards, step| match (bound, decimals) {
+        (Bound::Unbounded, _) => Ok(None),
+        (Bound::Included(end) | Bound::Excluded(end), None) => Ok(Some(end)),
+        (Bound::Included(end) | Bound::Excluded(end), Some(decimals)) => {
+            let nearest = Decimal::round_dp_with_strategy(&end, decimals, inwards);
+            let step = if bound == Bound::Excluded(nearest) { Decimal::new(step, decimals) } else { Decimal::ZERO };
+            nearest.checked_add(step).map(Some).ok_or(Doubt::Invalid)
+        }
+    };
+    let min = end(interval.min, RoundingStrategy::ToPositiveInfinity, 1)?;
+    let max = end(interval.max, RoundingStrategy::ToNegativeInfinity, -1)?;
+    if min.zip(max).is_some_and(|(min, max)| min > max) {
+        return Err(Doubt::Invalid);
+    }
+    let [min, max] = [min, max].map(|end| end.map(|end| json(end, ty)).transpose());
+    Ok(json!({"min": min?, "max": max?}))
+}
