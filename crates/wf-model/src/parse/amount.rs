@@ -53,7 +53,7 @@ pub(super) fn amounts(text: &str, currency: &str, locale: Option<Locale>) -> Vec
                 .iter()
                 .any(|code| code.eq_ignore_ascii_case(currency));
         let is_amount = figure.form == Form::Plain
-            && !figure.is_divided(&t)
+            && !figure.is_multiplied(&t)
             && (figure.is_money() || !is_something_else(&t, figure, any_marked));
         if let Some(value) = value(&t, figure, cents).filter(|_| is_amount && !unclear) {
             let range = t.bytes(figure.whole.start..cents.unwrap_or(figure).whole.end);
@@ -79,7 +79,7 @@ fn is_something_else(t: &Tokens, figure: &Figure, any_marked: bool) -> bool {
     let is_one = t.get(start) == "one" && end == start + 1 && (t.is_content(end) || (any_marked && !is_wanted));
     let is_plural = next.ends_with('s') && !next.ends_with("ss");
     let is_when = matches!(next, "last" | "next" | "every") || date::weekday(next).is_some();
-    let is_noun = is_plural || name > end || t.is_capitals(name) || any_marked;
+    let is_noun = is_plural || name > end || t.is_capitals(name) || (any_marked && !is_wanted);
     let counts =
         t.is_counted(name) && !is_when && !currency::is_mark(t, name) && is_noun && (is_plural || !names_money(next));
     // The 2 of "2 $50 cards".

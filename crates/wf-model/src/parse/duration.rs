@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 use wf_lang::Locale;
 
-use super::tokens::{Tokens, back, is_common};
+use super::tokens::{Tokens, back};
 use super::{Found, currency, fraction, numeral};
 
 pub(super) const DAY: i64 = 24 * 3600;
@@ -144,7 +144,7 @@ pub(super) fn is_time_unit(word: &str) -> bool {
     unit(word).is_some()
 }
 
-/// Not a piece of a code, of a range such as "2 or 3 days", or of "1 day 5".
+/// Not a piece of a code, of a range such as "2 or 3 days" or "an hour or two", or of "1 day 5".
 fn stands_alone(t: &Tokens, start: usize, end: usize) -> bool {
     let before = back(start, 1);
     let attached = t.glued(start)
@@ -155,6 +155,8 @@ fn stands_alone(t: &Tokens, start: usize, end: usize) -> bool {
     let range = t.is_numeral(back(start, 2))
         && (matches!(t.get(before), "or" | "to" | "-") || t.phrase(back(start, 3), &["between"]).is_some());
     let continues = t.glued(end) && (t.is_alphanumeric(end) || matches!(t.get(end), "_" | "@"));
-    let dangling = numeral::read(t, end).is_some_and(|(_, after)| !t.is_word(after) || is_common(t.get(after)));
+    let rest = numeral::read(t, t.skip(end, &["or", "and"]));
+    let dangling =
+        rest.is_some_and(|(_, after)| !t.is_content(after) && !currency::is_mark(t, after) && !t.joins(after));
     !(attached || range || continues || dangling)
 }

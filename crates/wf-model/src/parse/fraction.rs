@@ -71,7 +71,7 @@ fn slashed(t: &Tokens, at: usize) -> Option<(Decimal, usize)> {
     let (top, bottom) = (term(at)?, term(at + 2)?);
     let goes_on = t.get(at + 3) == "/" || (matches!(t.get(at + 3), "." | "," | ":") && t.joins(at + 3));
     let is_fraction = !goes_on && (bottom < 1000 || bottom % 10_000 == 0 || bottom == 1000) && (top, bottom) != (24, 7);
-    Some((quotient(top.into(), bottom).filter(|_| is_fraction)?, at + 3))
+    Some((quotient(top.into(), bottom).filter(|_| is_fraction)?, t.skip(at + 3, &["rds", "ths"])))
 }
 
 fn spoken(t: &Tokens, at: usize) -> Option<(Decimal, usize)> {

@@ -20,7 +20,7 @@ pub(super) fn numbers(text: &str, locale: Option<Locale>) -> Vec<Found<Number>> 
             value: figure.value,
             may_count: figure.form != Form::Fraction && !digits::may_be_thousands(&t, end.saturating_sub(3), end),
         };
-        (!is_unfinished && !figure.is_divided(&t)).then(|| Found { value, range: t.bytes(start..end) })
+        (!is_unfinished && !figure.is_multiplied(&t)).then(|| Found { value, range: t.bytes(start..end) })
     };
     figures(text, &t).into_iter().filter_map(number).collect()
 }
@@ -55,14 +55,17 @@ impl Figure {
         self.marks.iter().any(Mark::is_firm)
     }
 
-    /// Whether only a share of it is meant: "half of $80", "10% of the 80".
-    pub(super) fn is_divided(&self, t: &Tokens) -> bool {
+    /// Whether a share or a multiple of it is meant: "half of $80", "10% of the 80", "twice $40".
+    pub(super) fn is_multiplied(&self, t: &Tokens) -> bool {
         let mut at = back(self.whole.start, 1);
         for link in [&["the", "my", "that"][..], &["of"]] {
             at = back(at, usize::from(link.contains(&t.get(at))));
         }
         let is_linked = t.get(at.wrapping_add(1)) == "of";
-        t.get(at) == "half" || (is_linked && (fraction::is_name(t.get(at)) || matches!(t.get(at), "%" | "percent")))
+        let is_times = matches!(t.get(at), "times" | "x" | "×") && t.is_numeral(back(at, 1)) && self.is_money();
+        is_times
+            || matches!(t.get(at), "half" | "twice" | "double" | "triple")
+            || (is_linked && (fraction::is_name(t.get(at)) || matches!(t.get(at), "%" | "percent")))
     }
 }
 
@@ -206,8 +209,8 @@ fn is_free_on_the_right(t: &Tokens, figure: &Figure) -> bool {
 
 fn is_quantity(t: &Tokens, figure: &Figure) -> bool {
     let Range { start, end } = figure.number;
-    let next = t.get(t.skip_hyphen(end));
     let in_words = t.is_word(end - 1);
+    let next = t.get(if in_words { t.skip(end, &["-"]) } else { t.skip_hyphen(end) });
     // "Twenty first", "a hundred and third", "two thirds".
     let ordinal = ordinal::word(next).is_some() && (in_words || t.get(end) == "-")
         || (next == "and" && numeral::scale(t.get(end - 1)).is_some() && ordinal::word(t.get(end + 1)).is_some())

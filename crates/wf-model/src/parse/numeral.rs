@@ -38,7 +38,10 @@ fn unread_tail(t: &Tokens, at: usize) -> Option<usize> {
 
 /// The end of "two and three quarters" or "two-and-a-half".
 fn and_fraction(t: &Tokens, at: usize) -> Option<(Decimal, usize)> {
-    fraction::proper(t, t.skip_hyphen(t.phrase(t.skip_hyphen(at), &["and"])?))
+    let start = t.skip_hyphen(t.phrase(t.skip_hyphen(at), &["and"])?);
+    // "Two and half", but not "two and half of them".
+    let is_half = t.get(start) == "half" && !matches!(t.get(start + 1), "of" | "a" | "an" | "the");
+    if is_half { Some((HALF, start + 1)) } else { fraction::proper(t, start) }
 }
 
 /// A number built on scales smaller than `limit`: "two million", then "three hundred thousand", then "and five".
@@ -60,6 +63,10 @@ fn scaled(t: &Tokens, at: usize, limit: i64) -> Option<Reading> {
         } else if let Some((rest, after)) = remainder(t, end, size) {
             (value, end) = (plus(value, Some(rest)), after);
         }
+    }
+    // "Two hundred K".
+    if reached == 100 && t.get(end) == "k" && limit > 1_000 {
+        (value, end) = (times(value, 1_000), end + 1);
     }
     Some((value, end))
 }
@@ -104,7 +111,7 @@ fn words(t: &Tokens, at: usize) -> Option<Reading> {
     Some((
         Decimal::from_str_exact(&format!("{whole}.{part}"))
             .ok()
-            .filter(|_| end > at || t.get(back(at, 1)) == "hundred"),
+            .filter(|_| end > at || matches!(t.get(back(at, 1)), "hundred" | "oh") || (at == 0 && after == t.len())),
         after,
     ))
 }
@@ -139,7 +146,7 @@ fn implied(t: &Tokens, at: usize) -> Option<Reading> {
     // "A grand total" is no thousand.
     scale(t.get(end)).filter(|_| t.get(end) != "grand" || !t.is_content(end + 1))?;
     let vague =
-        end == at && matches!(t.get(back(at, 1)), "few" | "couple" | "several" | "many" | "some" | "per" | "of");
+        end == at && matches!(t.get(back(at, 1)), "few" | "couple" | "several" | "many" | "some" | "per" | "of" | "s");
     let part = fraction::is_name(t.get(back(at, if t.get(back(at, 1)) == "of" { 2 } else { 1 })));
     Some(((!vague && !part).then_some(Decimal::ONE), end))
 }
@@ -150,7 +157,7 @@ fn abbreviation(t: &Tokens, at: usize, end: usize) -> Option<i64> {
     let size = match t.get(end) {
         "k" => 1_000,
         "mn" | "mln" | "mil" => 1_000_000,
-        "bn" | "bln" => 1_000_000_000,
+        "bn" | "bln" | "bil" => 1_000_000_000,
         "tn" | "tln" if money() => 1_000_000_000_000,
         "m" | "mm" if money() => 1_000_000,
         "m" if t.glued(end) && t.is_capitals(end) => 1_000_000,

@@ -107,7 +107,9 @@ fn read(
         return Some((Some(Ok(days)), tokens));
     }
     let (value, end) = match anchor(t, at, calendar) {
-        Some((day, end)) if day != Day::Unread && has_rival(t, at, end) => (Day::Ambiguous.days(), end),
+        Some((day, end)) if day != Day::Unread && (has_rival(t, at, end) || is_shifted(t, at, end)) => {
+            (Day::Ambiguous.days(), end)
+        }
         Some((day, end)) => (day.days(), end),
         None => period::named(t, at, calendar).map(|(days, end)| (Some(Ok(days)), end))?,
     };
@@ -146,6 +148,16 @@ fn has_rival(t: &Tokens, start: usize, end: usize) -> bool {
     let before = is_link(back(start, 1)) && is_day(back(start, 2)) && !t.glued(start - 2);
     (before && day(t, start).is_some() && month(t.get(back(start, 3))).is_none())
         || (t.is_numeral(end - 1) && is_link(end) && is_day(end + 1) && is_bare(end + 1))
+}
+
+/// Whether words beside the date put it in another week, month or year: "a week tomorrow", "in May, on the 3rd".
+fn is_shifted(t: &Tokens, start: usize, end: usize) -> bool {
+    let before = ["the", "on", ","].iter().fold(back(start, 1), |at, link| back(at, usize::from(t.get(at) == *link)));
+    let is_long = |at| matches!(t.get(at), "week" | "weeks" | "fortnight" | "month" | "months" | "year" | "years");
+    let is_named = t.get(back(before, 1)) == "in" && (month(t.get(before)).is_some() || year(t, before).is_some());
+    let is_stepped = matches!(t.get(end), "last" | "next") && (is_long(end + 1) || !t.is_content(end + 1));
+    let has_year = (start..end).any(|at| year(t, at).is_some());
+    !has_year && (is_long(before) || is_named || is_stepped || t.get(end) == "week")
 }
 
 /// "Today", "Friday" and "the 3rd" turn up in small talk, so they need a digit in the message or a preposition.

@@ -155,6 +155,13 @@ pub(super) fn negation(t: &Tokens, cue: usize, floor: usize) -> Option<Negation>
     None
 }
 
+/// Whether the clause goes on to turn the range down: "over 500 is too much".
+pub(super) fn is_turned_down(t: &Tokens, end: usize) -> bool {
+    let is_verdict = matches!(t.get(end), "is" | "would" | "will" | "does" | "'") || t.get(end + 1) == "'";
+    let clause = (end..end + 5).take_while(|at| t.is_alphanumeric(*at) || t.get(*at) == "'");
+    is_verdict && clause.into_iter().any(|at| matches!(t.get(at), "too" | "out" | "not" | "no" | "t" | "never"))
+}
+
 #[rustfmt::skip]
 fn passes_negation_on(word: &str) -> bool {
     matches!(

@@ -12,9 +12,12 @@ use wf_lang::Type;
 
 use super::points::{Point, points};
 use super::tokens::{Tokens, back};
-use super::{Find, Setting, overlaps};
+use super::{Find, Setting, duration, numeral, overlaps};
 use cues::Cue;
 use ends::{End, Ends};
+
+/// Each end is read several times, so a text with more numerals than this is not searched.
+const MAX_NUMERALS: usize = 128;
 
 /// The values that a phrase allows. An end is a number, an amount, a quantity in its type's unit, seconds, or days
 /// since 1970.
@@ -38,6 +41,9 @@ struct Part {
 pub fn ranges(text: &str, ty: &Type, setting: Setting) -> Vec<Find<Interval>> {
     let ends = Ends::new(text, ty, setting);
     let t = &ends.t;
+    if (0..t.len()).filter(|at| t.is_numeral(*at) || numeral::scale(t.get(*at)).is_some()).count() > MAX_NUMERALS {
+        return Vec::new();
+    }
     let values = points(text, ty, setting, None);
     let is_foreign = values.iter().any(|it| matches!(it.value, Err(Doubt::Currency)));
     let values: Vec<End> = (values.into_iter())
@@ -55,11 +61,21 @@ pub fn ranges(text: &str, ty: &Type, setting: Setting) -> Vec<Find<Interval>> {
         parts = beside(parts, values.into_iter().map(|value| lone(&ends, value)).collect());
     }
     let find = |part: Part| Find {
-        value: if is_foreign { Err(Doubt::Currency) } else { part.value },
+        value: match part.tokens.end {
+            _ if is_foreign => Err(Doubt::Currency),
+            end if cues::is_turned_down(t, end) || (ends.is_date() && has_length(t, end)) => Err(Doubt::Ambiguous),
+            _ => part.value,
+        },
         range: t.bytes(part.tokens),
         is_distinctive: part.is_distinctive,
     };
     parts.into_iter().map(find).collect()
+}
+
+/// "From Friday for a week" ends on a day that depends on whether nights or days are counted.
+fn has_length(t: &Tokens, at: usize) -> bool {
+    let is_unit = |word| duration::is_time_unit(word) || matches!(word, "night" | "nights");
+    t.get(at) == "for" && (at + 2..=at + 4).any(|at| is_unit(t.get(at)))
 }
 
 /// `read` gets a token, and the first token that no range has taken.
@@ -138,8 +154,8 @@ fn lone(ends: &Ends, value: End) -> Part {
             // "Around Friday" and "to Friday" are not Friday alone, nor is the rest of a range that was not read.
             let (t, Range { start, end }) = (&ends.t, value.tokens.clone());
             let before = t.get(back(start, 1 + usize::from(t.get(back(start, 1)) == "the")));
-            let is_link = |word| matches!(word, "to" | "-" | "through" | "until" | "till" | "between");
-            let is_loose = is_link(before) || is_link(t.get(end)) || matches!(before, "around" | "about");
+            let is_link = |word| matches!(word, "to" | "-" | "through" | "until" | "till" | "between" | "or");
+            let is_loose = is_link(before) || is_link(t.get(end)) || matches!(before, "around" | "about" | "of");
             let value = if is_loose { End { value: Err(Doubt::Ambiguous), ..value } } else { value };
             unqualified(ends, compared(Cue::Exactly, value), 0)
         }

@@ -1,6 +1,6 @@
 //! Ranges that name both ends: "20-30", "between 2 and 3 kg", "from 3 to 7 March".
 
-use std::ops::Bound;
+use std::ops::{Bound, Range};
 
 use wf_engine::Doubt;
 
@@ -11,20 +11,24 @@ use crate::parse::points::{Point, date_at};
 use crate::parse::tokens::{Tokens, back};
 use crate::parse::{currency, numeral, ordinal};
 
+/// A longer run of days has to name the year in which it ends.
+const MAX_IMPLIED_DAYS: i32 = 334;
+
 /// The range whose ends are linked by the token at `link`. It starts at `floor` or later.
 pub(super) fn read(ends: &Ends, link: usize, floor: usize) -> Option<Part> {
     let t = &ends.t;
-    let is_link = match t.get(link) {
-        "to" | "through" | "thru" | "until" | "till" | "and" | "~" => true,
+    let length = match t.get(link) {
+        "up" if matches!(t.get(link + 1), "to" | "until") => 2,
+        "to" | "through" | "thru" | "until" | "till" | "and" | "~" => 1,
         // Not the minus of "5 -3".
-        "-" => t.glued(link) || !t.glued(link + 1),
-        _ => false,
+        "-" if t.glued(link) || !t.glued(link + 1) => 1,
+        _ => return None,
     };
-    if !is_link || link <= floor {
+    if link <= floor {
         return None;
     }
     let lean = ends.lean(link);
-    let (left, right) = both(ends, link, floor, lean)?;
+    let (left, right) = both(ends, link..link + length, floor, lean)?;
     let opener = back(left.tokens.start, 1 + usize::from(t.get(back(left.tokens.start, 1)) == "the"));
     let is_opened = matches!(t.get(opener), "between" | "from") && opener >= floor;
     let ordered = left.value.and_then(|left| Ok((left.first, right.value?.last))).and_then(|(min, max)| {
@@ -44,15 +48,15 @@ pub(super) fn read(ends: &Ends, link: usize, floor: usize) -> Option<Part> {
 }
 
 /// Each end takes from the other what it leaves out: a unit, a scale, a month or a year.
-fn both(ends: &Ends, link: usize, floor: usize, lean: Lean) -> Option<(End, End)> {
-    let t = &ends.t;
+fn both(ends: &Ends, link: Range<usize>, floor: usize, lean: Lean) -> Option<(End, End)> {
+    let (t, Range { start: link, end: next }) = (&ends.t, link);
     let plain = |lean| ends.ending(link, floor, "", lean);
     // "March 3-7".
-    let month = plain(lean).map(|left| left.tokens.start).filter(|first| ends.is_date() && t.is_word(*first));
+    let month = ends.is_date().then(|| plain(lean)).flatten().map(|left| left.tokens.start).filter(|at| t.is_word(*at));
     let month = month.map(|first| format!("{} ", t.get(first)));
     let right_in = |lean| {
-        let shared = month.as_ref().filter(|_| t.is_digits(link + 1)).and_then(|it| ends.starting(link + 1, it, lean));
-        let own = ends.starting(link + 1, "", lean);
+        let shared = month.as_ref().filter(|_| t.is_digits(next)).and_then(|it| ends.starting(next, it, lean));
+        let own = ends.starting(next, "", lean);
         [shared, own].into_iter().flatten().max_by_key(|end| end.tokens.end)
     };
     let right = right_in(lean)?;
@@ -72,7 +76,10 @@ fn both(ends: &Ends, link: usize, floor: usize, lean: Lean) -> Option<(End, End)
         // A date without its year or week is the one on the right side of the other end.
         (Some(_), last) if ends.is_date() && last.is_none_or(|it| it.recurs) => {
             let right = right_in(Lean::From(day(&left, |it| it.first)?))?;
-            Some((left, right))
+            // "28 to 3 April" does not last eleven months.
+            let length = point(&left).zip(point(&right)).map(|(left, right)| right.first - left.first);
+            let is_long = last.is_some() && length.is_some_and(|days| days > MAX_IMPLIED_DAYS.into());
+            Some((left, if is_long { End { value: Err(Doubt::Ambiguous), ..right } } else { right }))
         }
         (first, Some(_)) if ends.is_date() && first.is_none_or(|it| it.recurs) => {
             Some((left_in(Lean::Until(day(&right, |it| it.last)?))?, right))
@@ -100,7 +107,9 @@ fn endings(ends: &Ends, end: &End) -> (String, String) {
     let start = start + usize::from(currency::is_sign(t, start));
     let count = ordinal::read(t, start).map(|(_, end)| end).or_else(|| numeral::read(t, start).map(|(_, end)| end));
     // The "/04" of "05/04" is no month to share.
-    let Some(after) = count.filter(|after| *after <= end.tokens.end && !(ends.is_date() && t.joins(*after))) else { return Default::default() };
+    let Some(after) = count.filter(|after| *after <= end.tokens.end && !(ends.is_date() && t.joins(*after))) else {
+        return Default::default();
+    };
     let is_scaled = !ends.is_date()
         && after > start + 1
         && t.is_word(after - 1)

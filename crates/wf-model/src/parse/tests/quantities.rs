@@ -51,14 +51,15 @@ fn fractions_and_powers() {
         ("two hundred and three quarters", "200.75"), ("three quarters of a million", "750000"), ("9 over 4", "2.25"),
         ("two and a quarter million", "2250000"), ("2 and a third one", "2"), ("600 over 12 months", "600 | 12"),
         ("4e3", "4000"), ("1.5e-3", "0.0015"), ("2^10", "1024"), ("3 x 10^8", "300000000"), ("7M", "7000000"),
-        ("3.4b", "3400000000"), ("5 grand for me", "5000"), ("forty - six", "46"), ("2 345 678", "2345678"),
+        ("3.4b", "3400000000"), ("5 grand for me", "5000"), ("forty - six", "46"),
+        ("three and half", "3.5"), ("two hundred K", "200000"), ("point two", "0.2"), ("2 345 678", "2345678"),
     ]);
     check_none(number, &[
         "03/04", "on 3/4", "12/2026", "24/7", "1/0", "a third option", "the second half", "a quarter to five",
         "flat 2b", "a million and two fifths", "thirty fifth",
     ]);
     check_none(slot("Int()", ""), &["10/5", "half", "2.000"]);
-    check_none(amount("USD"), &["refund half", "3/4", "two thirds", "1e5", "half of the $80", "10% of $80"]);
+    check_none(amount("USD"), &["refund half", "3/4", "two thirds", "1e5", "half of the $80", "10% of $80", "twice $40"]);
 }
 
 #[test]
@@ -79,7 +80,7 @@ fn a_bare_number_is_a_rival_amount_unless_it_is_something_else() {
         ("$30 for 2 tickets", "30"), ("$30 in 2024", "30"), ("the $30 one from 2024", "30"), ("$30 for a 2 kg bag", "30"),
         ("send $30 at 10 to 6", "30"), ("I called 3 times about the 45", "45"), ("40 KEUR", ""),
         ("I paid $80, send back 50", "80 | 50"), ("$80, no, 50 instead", "80 | 50"), ("$80 with a 50 refund", "80 | 50"),
-        ("it was $3000 but I want 2025", "3000 | 2025"),
+        ("$80, but give me 50 compensation", "80 | 50"), ("it was $3000 but I want 2025", "3000 | 2025"),
     ]);
 }
 

@@ -51,7 +51,8 @@ fn a_negation_turns_a_comparison_round_only_where_it_surely_applies() {
 #[rustfmt::skip]
 fn two_ends_share_what_one_leaves_out() {
     check(range_of("Int"), &[
-        ("between 20 and 30", "20..30"), ("20-30", "20..30"), ("20 – 30", "20..30"), ("from five to nine", "5..9"),
+        ("between 20 and 30", "20..30"), ("20-30", "20..30"), ("20 up to 30", "20..30"),
+        ("20 – 30", "20..30"), ("from five to nine", "5..9"),
         ("-5 to 5", "-5..5"), ("1 to 2 million", "1000000..2000000"), ("500 to 2k", "500..2000"), ("10-20k", "10000..20000"),
         ("between one and two hundred", "100..200"), ("between fifty and two hundred", "50..200"),
         ("at most 9 and at least 2", "2..9"), ("over 2, under 3", "Invalid"),
@@ -67,10 +68,16 @@ fn two_ends_share_what_one_leaves_out() {
 #[test]
 #[rustfmt::skip]
 fn a_lone_number_is_not_guessed_at() {
-    for text in ["500", "around 500", "twenty-five", "from 30 to 20", "under 20-30"] {
+    for text in ["500", "around 500", "twenty-five", "from 30 to 20", "under 20-30", "over 500 is too much"] {
         check(range_of("Int"), &[(text, "Ambiguous")]);
     }
     check_none(range_of("Int"), &["2026-03-03", "555-123-4567", "it is over"]);
+}
+
+#[test]
+fn a_text_full_of_numbers_is_not_searched() {
+    check(range_of("Int"), &[(&format!("under 5{}", ", 1".repeat(127)), "..4")]);
+    check_none(range_of("Int"), &[&format!("under 5{}", ", 1".repeat(128))]);
 }
 
 #[test]
@@ -88,6 +95,7 @@ fn runs_of_days() {
         ("within two weeks", "2026-03-10..2026-03-24"), ("in April", "2026-04-01..2026-04-30"),
         ("in 2025", "2025-01-01..2025-12-31"), ("the day before yesterday", "2026-03-08..2026-03-08"),
         ("3-Mar-2026", "2026-03-03..2026-03-03"), ("not next week", "Ambiguous"), ("around Friday", "Ambiguous"),
+        ("28th to 3rd April", "Ambiguous"), ("from Friday for a week", "Ambiguous"), ("the week of May 4", "Ambiguous"),
     ]);
     check_none(range_of("Date"), &["it may be", "the end of March", "more than 3 days ago"]);
     check(slot(r#"Range("Date")"#, ""), &[("before 03/04", "Ambiguous")]);

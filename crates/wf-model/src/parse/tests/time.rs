@@ -65,7 +65,8 @@ fn a_date_without_its_year_or_week_goes_by_the_clause() {
 fn what_has_two_readings_is_ambiguous() {
     for text in [
         "03/04", "3/4/2026", "23/03/26", "Tuesday", "I booked it for Friday", "I paid for March 20", "Monday, March 24",
-        "3 or 4 April", "April 3 or 4", "3 March 26",
+        "3 or 4 April", "April 3 or 4", "3 March 26", "a week tomorrow", "two weeks on Friday", "Friday last",
+        "in May, on the 3rd", "last year on March 3",
     ] {
         check(date, &[(text, "Ambiguous")]);
     }
@@ -113,7 +114,7 @@ fn lengths_of_time() {
     ]);
     check_none(duration, &[
         "2 months", "a year", "a month and 3 days", "twice a day", "$5 a week", "a second item", "the twenty-second",
-        "2-3 days", "1 hour 5", "a third day", "5m", "the 90s", "3D", "AB12h", "-3 days", 
+        "2-3 days", "1 hour 5", "a third day", "an hour or two", "5m", "the 90s", "3D", "AB12h", "-3 days", 
         "99999999999999999999 weeks",
     ]);
 }
