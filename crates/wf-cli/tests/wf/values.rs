@@ -12,7 +12,8 @@ const SHOP: &str = r#"Workflow(
     },
     flows: {
         "search": Flow(
-            examples: ["find a laptop", "find me a laptop with memory"], slots: {"budget": "Budget", "memory": "Memory"},
+            examples: ["find a laptop", "find me a laptop with memory"],
+            slots: {"budget": "Budget", "memory": "Memory"},
             states: {
                 "budget": Ask(slot: "budget", say: "What budget?"),
                 "memory": Ask(slot: "memory", say: "How much memory?"),
@@ -29,6 +30,16 @@ const SHOP: &str = r#"Workflow(
                 "day": Ask(slot: "day", say: "When?"),
                 "floor": Ask(slot: "floor", say: "Which floor?"),
                 "done": End(say: "{{ weight }} kg on {{ day }} to floor {{ floor }}"),
+            },
+        ),
+        "browse": Flow(
+            examples: ["show me the woods"], slots: {"wood": "Text"},
+            states: {
+                "ask": Ask(slot: "wood", from: "['oak', 'elm', 'ash']", say: "Which wood?"),
+                "show": Listen(
+                    say: "This is {{ wood }}.", pick: (slot: "wood", from: "['oak', 'elm', 'ash']", next: Go("show")),
+                    labels: {"done": (["that will do"], End())},
+                ),
             },
         ),
         "stay": Flow(
@@ -142,6 +153,22 @@ fn an_option_is_chosen_by_its_place_from_the_end() {
             &[("book a room", "Which days?"), ("3 to 7 March 2031", "Which room?"), (place, reply)],
         );
     }
+}
+
+#[test]
+fn a_choice_moves_to_the_next_or_the_previous_option() {
+    let deployment = Deployment::new();
+    talk(
+        &mut shop(&deployment, ""),
+        "s",
+        &[
+            ("show me the woods", "Which wood?"),
+            ("elm", "This is elm."),
+            ("the next one", "This is ash."),
+            ("next one please", "I don't have one like that"),
+            ("the previous one", "This is elm."),
+        ],
+    );
 }
 
 #[test]

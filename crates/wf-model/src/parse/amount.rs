@@ -6,9 +6,10 @@ use rust_decimal::Decimal;
 use wf_lang::Locale;
 
 use super::currency::{self, Kind, Mark};
+use super::currency_names::code;
 use super::number::{Figure, Form, figures};
 use super::tokens::{Tokens, back, is_common};
-use super::{Found, date, digits, duration, unit_names};
+use super::{Found, date, digits, duration, numeral, unit_names};
 
 /// What the text says about an amount's currency.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +69,7 @@ pub(super) fn amounts(text: &str, currency: &str, locale: Option<Locale>) -> Vec
 /// It still takes evidence: the 50 of "I paid $80, send back 50" must stay, or the 80 would be taken.
 fn is_something_else(t: &Tokens, figure: &Figure, any_marked: bool) -> bool {
     let Range { start, end } = figure.whole;
-    let name = t.skip_hyphen(end);
+    let name = if any_marked { t.skip(end, &["-"]) } else { t.skip_hyphen(end) };
     let (before, next) = (t.get(back(start, 1)), t.get(name));
     let year = date::year(t, start).filter(|year| end == start + 1 && *year >= 1900 && *year < 2100);
     let is_wanted = (1..=3).any(|count| leads_to_money(t.get(back(start, count))));
@@ -79,12 +80,14 @@ fn is_something_else(t: &Tokens, figure: &Figure, any_marked: bool) -> bool {
     let is_one = t.get(start) == "one" && end == start + 1 && (t.is_content(end) || (any_marked && !is_wanted));
     let is_plural = next.ends_with('s') && !next.ends_with("ss");
     let is_when = matches!(next, "last" | "next" | "every") || date::weekday(next).is_some();
-    let is_noun = is_plural || name > end || t.is_capitals(name) || (any_marked && !is_wanted);
+    let is_noun = is_plural || t.joins(end) || t.is_capitals(name) || (any_marked && !is_wanted);
     let counts =
         t.is_counted(name) && !is_when && !currency::is_mark(t, name) && is_noun && (is_plural || !names_money(next));
     // The 2 of "2 $50 cards".
     let counts_amounts = figure.value < Decimal::TEN && currency::is_sign(t, end) && t.glued(end + 1);
-    is_year || is_measure || is_one || counts || counts_amounts
+    // "KEUR 40" is thousands of euros.
+    let is_scaled = before.strip_prefix(['k', 'm', 'b']).is_some_and(|rest| code(rest).is_some());
+    is_year || (is_scaled && t.is_capitals(start - 1)) || is_measure || is_one || counts || counts_amounts
 }
 
 #[rustfmt::skip]
@@ -166,6 +169,6 @@ fn value(t: &Tokens, figure: &Figure, cents: Option<&Figure>) -> Option<Decimal>
     let other_unit = matches!(next, "%" | "percent" | "pct")
         || t.phrase(end, &["per", "cent"]).is_some()
         || duration::is_time_unit(next);
-    let unfinished = t.phrase(end, &["and", "a", "half"]).is_some();
+    let unfinished = numeral::and_fraction(t, end).is_some();
     (!unfinished && (figure.is_money() || !other_unit)).then_some(figure.value)
 }

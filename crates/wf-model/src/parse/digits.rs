@@ -24,6 +24,10 @@ pub(super) fn read(t: &Tokens, at: usize) -> Option<(Option<Decimal>, usize)> {
     if matches!(t.get(end), "," | ".") && t.get(end + 1).len() == 3 && t.get(end + 1).starts_with("00") {
         return Some((None, run_end(t, end + 1)));
     }
+    // Nor must "2 . 5" leave a 2 and a 5.
+    if t.get(end) == "." && !t.glued(end) && !t.glued(end + 1) && t.is_digits(end + 1) {
+        return Some((None, run_end(t, end + 1)));
+    }
     let value = value(&groups, t.decimal_mark);
     Some(match part(t, end) {
         Some((part, after)) if groups.len() == 1 => (value.zip(part).and_then(|(a, b)| a.checked_add(b)), after),

@@ -72,7 +72,7 @@ fn part(t: &Tokens, at: usize, limit: i64) -> Option<Part> {
         word => unit(word)?,
     };
     let mut end = name + 1;
-    let more = t.phrase(end, &["and"]).and_then(|at| fraction::proper(t, at));
+    let more = numeral::and_fraction(t, end);
     if let Some((more, after)) = more.filter(|(_, after)| !is_time_unit(t.get(fraction::skip_of_a(t, *after)))) {
         (count, end) = (count.and_then(|count| count.checked_add(more)), after);
     }

@@ -1,4 +1,4 @@
-//! Fractions: "3/4", "¾", "two thirds", "one over eight".
+//! Fractions: "3/4", "¾", "two fifths", "one over eight".
 
 use rust_decimal::Decimal;
 
@@ -8,6 +8,9 @@ use super::{currency, duration, ordinal, unit_names};
 
 /// A fraction that stands by itself. One that leads to a scale, as in "half a million", is left to the numeral.
 pub(super) fn read(t: &Tokens, at: usize) -> Option<Reading> {
+    if let Some(end) = out_of(t, at) {
+        return Some((None, end));
+    }
     let (value, end) = written(t, at).or_else(|| spoken(t, at)).or_else(|| over(t, at))?;
     if numeral::scale(t.get(skip_of_a(t, end))).is_some() {
         return None;
@@ -18,7 +21,11 @@ pub(super) fn read(t: &Tokens, at: usize) -> Option<Reading> {
         || (t.is_digits(at) && matches!(before, "on" | "until" | "since"))
         || (t.get(end) == "of" && (end + 1..=end + 3).any(|at| t.is_numeral(at)))
         || (t.is_word(at) && matches!(t.get(end), "past" | "to") && t.is_numeral(end + 1));
-    Some((Some(value).filter(|_| !is_other), end))
+    // "Two hundred forty fifths" may be 240/5 or 200/45.
+    let splits = (at + 1..end - 1).any(|split| {
+        numeral::scale(t.get(split - 1)).is_some() && ordinal::spelled(t, split, true).is_some_and(|it| it.1 == end)
+    });
+    Some((Some(value).filter(|_| !is_other && !splits), end))
 }
 
 /// A fraction below one, as it follows a whole number or leads to a scale.
@@ -106,6 +113,13 @@ fn parts(t: &Tokens, count: Decimal, at: usize) -> Option<(Decimal, usize)> {
     // Digits go only with the everyday parts: "50 thousandths" is as likely a slip for "thousands".
     let is_usual = count.is_integer() && (size <= 16 || !t.is_digits(back(at, 1)));
     Some((quotient(count, size).filter(|_| is_usual)?, end))
+}
+
+/// The end of "4 out of 5", which is 4 as a rating and 0.8 as a share.
+fn out_of(t: &Tokens, at: usize) -> Option<usize> {
+    let link = numeral::whole(t, at).filter(|_| !currency::is_sign(t, back(at, 1)))?.1;
+    let (_, end) = numeral::whole(t, t.phrase(link, &["out", "of"])?)?;
+    Some(end)
 }
 
 /// Not "600 over 12 months", nor "$50 over 3".

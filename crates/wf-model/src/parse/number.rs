@@ -9,13 +9,13 @@ use super::currency::{self, Kind, Mark};
 use super::tokens::{Tokens, back, is_common};
 use super::{Found, date, digits, duration, emails, fraction, numeral, ordinal, overlaps, power};
 
-/// Finds numbers in digits or English words: "1,234.5", "12,50", "-3", "1.2k", "a hundred and five", "two thirds".
+/// Finds numbers in digits or English words: "1,234.5", "12,50", "-3", "1.2k", "a hundred and five", "two fifths".
 pub(super) fn numbers(text: &str, locale: Option<Locale>) -> Vec<Found<Number>> {
     let t = Tokens::in_locale(text, locale);
     let number = |figure: Figure| {
         let Range { start, end } = figure.number;
         // The 2 of "2 hours and a half" and the 80 of "half of 80" are not the number meant.
-        let is_unfinished = t.is_content(end) && t.phrase(end + 1, &["and", "a", "half"]).is_some();
+        let is_unfinished = t.is_content(end) && numeral::and_fraction(&t, end + 1).is_some();
         let value = Number {
             value: figure.value,
             may_count: figure.form != Form::Fraction && !digits::may_be_thousands(&t, end.saturating_sub(3), end),
@@ -211,7 +211,7 @@ fn is_quantity(t: &Tokens, figure: &Figure) -> bool {
     let Range { start, end } = figure.number;
     let in_words = t.is_word(end - 1);
     let next = t.get(if in_words { t.skip(end, &["-"]) } else { t.skip_hyphen(end) });
-    // "Twenty first", "a hundred and third", "two thirds".
+    // "Twenty first", "a hundred and third", "two fifths".
     let ordinal = ordinal::word(next).is_some() && (in_words || t.get(end) == "-")
         || (next == "and" && numeral::scale(t.get(end - 1)).is_some() && ordinal::word(t.get(end + 1)).is_some())
         || matches!(next, "st" | "nd" | "rd" | "th")

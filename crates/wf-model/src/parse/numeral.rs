@@ -37,7 +37,7 @@ fn unread_tail(t: &Tokens, at: usize) -> Option<usize> {
 }
 
 /// The end of "two and three quarters" or "two-and-a-half".
-fn and_fraction(t: &Tokens, at: usize) -> Option<(Decimal, usize)> {
+pub(super) fn and_fraction(t: &Tokens, at: usize) -> Option<(Decimal, usize)> {
     let start = t.skip_hyphen(t.phrase(t.skip_hyphen(at), &["and"])?);
     // "Two and half", but not "two and half of them".
     let is_half = t.get(start) == "half" && !matches!(t.get(start + 1), "of" | "a" | "an" | "the");
@@ -53,11 +53,13 @@ fn scaled(t: &Tokens, at: usize, limit: i64) -> Option<Reading> {
     let mut reached = 1;
     while let Some(size) = scale(t.get(t.skip_hyphen(end))).filter(|size| reached < *size && *size < limit) {
         (value, end, reached) = (times(value, size), t.skip_hyphen(end) + 1, size);
-        if let Some((part, after)) = and_fraction(t, end) {
-            // "A million and a half" is half a million more. What "a million and two fifths" adds is not clear.
+        // The half of "a billion and a half million" has a scale of its own.
+        let is_scaled = |after| scale(t.get(fraction::skip_of_a(t, after))).is_some_and(|next| next < size);
+        if let Some((part, after)) = and_fraction(t, end).filter(|(_, after)| !is_scaled(*after)) {
+            // "A million and a half" is half a million more. What "a thousand and two fifths" adds is not clear.
             let part = match size {
                 100 => Some(part),
-                _ => times(Some(part), size).filter(|_| part == HALF || part == QUARTER),
+                _ => times(Some(part), size).filter(|_| part == HALF || size != 1_000),
             };
             (value, end) = (plus(value, part), after);
         } else if let Some((rest, after)) = remainder(t, end, size) {
@@ -158,9 +160,10 @@ fn abbreviation(t: &Tokens, at: usize, end: usize) -> Option<i64> {
         "k" => 1_000,
         "mn" | "mln" | "mil" => 1_000_000,
         "bn" | "bln" | "bil" => 1_000_000_000,
-        "tn" | "tln" if money() => 1_000_000_000_000,
+        "tln" | "tril" => 1_000_000_000_000,
+        "tn" if money() => 1_000_000_000_000,
         "m" | "mm" if money() => 1_000_000,
-        "m" if t.glued(end) && t.is_capitals(end) => 1_000_000,
+        "m" if t.is_capitals(end) => 1_000_000,
         "b" if money() || (t.glued(end) && t.get(back(end, 2)) == ".") => 1_000_000_000,
         _ => return None,
     };
@@ -188,7 +191,7 @@ pub(super) fn small(word: &str) -> Option<i64> {
 
 pub(super) fn scale(word: &str) -> Option<i64> {
     match word {
-        "dozen" | "dozens" => Some(12),
+        "dozen" | "dozens" | "doz" | "dozs" => Some(12),
         "hundred" | "hundreds" => Some(100),
         "thousand" | "thousands" | "grand" => Some(1_000),
         "lakh" | "lakhs" => Some(100_000),

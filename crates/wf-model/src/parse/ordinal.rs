@@ -1,4 +1,4 @@
-//! Places in an order: "3rd", "twenty-first", "second to last".
+//! Places in an order: "3rd", "twenty-first", "second to last", "the next one".
 
 use super::tokens::{Tokens, back};
 use super::{Found, date, digits, duration, numeral};
@@ -12,6 +12,8 @@ pub enum Place {
     FromStart(i64),
     /// The last is 0.
     FromEnd(i64),
+    /// The next is 1, and the previous -1.
+    FromCurrent(i64),
 }
 
 /// Finds ordinals, but not the day of a date, a fraction, or the "first" of "first of all".
@@ -20,7 +22,10 @@ pub fn ordinals(text: &str) -> Vec<Found<Place>> {
     let (mut found, mut at) = (Vec::new(), 0);
     while at < t.len() {
         let from_start = || read(&t, at).map(|(place, end)| (Place::FromStart(place), end));
-        let Some((value, end)) = from_end(&t, at).map(|(place, end)| (Place::FromEnd(place), end)).or_else(from_start)
+        let Some((value, end)) = from_end(&t, at)
+            .map(|(place, end)| (Place::FromEnd(place), end))
+            .or_else(from_start)
+            .or_else(|| from_current(&t, at))
         else {
             at = digits::read(&t, at).map_or(at + 1, |(_, end)| end);
             continue;
@@ -106,6 +111,18 @@ fn from_end(t: &Tokens, at: usize) -> Option<(i64, usize)> {
     }
 }
 
+fn from_current(t: &Tokens, at: usize) -> Option<(Place, usize)> {
+    let step = match t.get(at) {
+        "next" | "following" => 1,
+        "current" => 0,
+        "previous" | "preceding" => -1,
+        _ => return None,
+    };
+    // Not "what next" or "next to the lamp".
+    let is_described = at == 0 || matches!(t.get(at - 1), "the" | "a" | "my") || t.is_content(at + 1);
+    (is_described && t.get(at + 1) != "to").then_some((Place::FromCurrent(step), at + 1))
+}
+
 fn is_place(t: &Tokens, place: Place, start: usize, end: usize) -> bool {
     let (before, next) = (t.get(back(start, 1)), t.get(t.skip_hyphen(end)));
     let in_code = (t.glued(start) && (t.is_alphanumeric(start - 1) || matches!(before, "/" | "_" | "#")))
@@ -113,7 +130,9 @@ fn is_place(t: &Tokens, place: Place, start: usize, end: usize) -> bool {
     let is_idiom = matches!(next, "time" | "thing" | "name" | "class" | "hand" | "party" | "resort" | "thought")
         || t.phrase(end, &["of", "all"]).is_some();
     let is_meant = match place {
-        Place::FromEnd(_) => !duration::is_time_unit(next) && next != "night" && date::weekday(next).is_none(),
+        Place::FromEnd(_) | Place::FromCurrent(_) => {
+            !duration::is_time_unit(next) && next != "night" && date::weekday(next).is_none()
+        }
         Place::FromStart(place) => {
             let previous = back(start, 1 + usize::from(before == "-"));
             let is_fraction = t.is_word(start) && (t.is_numeral(previous) || matches!(before, "a" | "an"));

@@ -84,7 +84,7 @@ impl Reader<'_> {
             return Some((Measure::Other, end));
         };
         let is_negative = count.is_sign_negative();
-        let and_part = t.phrase(end, &["and", "a"]).and_then(|_| fraction::proper(t, end + 1));
+        let and_part = numeral::and_fraction(t, end);
         if let Some((part, after)) = and_part.filter(|(_, after)| self.unit(fraction::skip_of_a(t, *after)).is_none()) {
             (count, end) = (count.abs().checked_add(part)?, after);
         }

@@ -137,9 +137,9 @@ fn is_remark(word: &str) -> bool {
         word,
         "actually" | "altogether" | "asap" | "because" | "cheers" | "could" | "even" | "extra" | "fine" | "give"
         | "instead" | "into" | "ish" | "less" | "looks" | "max" | "maximum" | "maybe" | "might" | "minimum" | "more"
-        | "onto" | "onwards" | "perhaps" | "pls" | "plus" | "plz" | "range" | "rather" | "right" | "seems" | "should" | "sounds"
-        | "suits" | "thank" | "though" | "through" | "thx" | "till" | "today" | "tomorrow" | "tonight" | "too" | "tops"
-        | "total" | "towards" | "upwards" | "via" | "which" | "works" | "would" | "yesterday"
+        | "onto" | "onwards" | "perhaps" | "pls" | "plus" | "plz" | "range" | "rather" | "right" | "seems" | "should"
+        | "sounds" | "suits" | "thank" | "though" | "through" | "thx" | "till" | "today" | "tomorrow" | "tonight"
+        | "too" | "tops" | "total" | "towards" | "upwards" | "via" | "which" | "works" | "would" | "yesterday"
     )
 }
 

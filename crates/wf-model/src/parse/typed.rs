@@ -15,6 +15,7 @@ const ROUNDS_FROM: Decimal = Decimal::ONE_HUNDRED;
 
 /// Finds the values of an email, a number, an amount, a date, a duration or a range. Bounds are not checked here.
 pub fn values(text: &str, ty: &Type, setting: Setting) -> Vec<Find<Json>> {
+    let ty = ty.required();
     if let Some(end) = ty.range_of() {
         return ranges(text, end, setting).into_iter().map(|find| find.and_then(|it| record(it, end))).collect();
     }
@@ -27,7 +28,7 @@ pub fn values(text: &str, ty: &Type, setting: Setting) -> Vec<Find<Json>> {
     if found.is_empty() && matches!(ty, Type::Int(_)) && ty.unit().is_none() {
         let place = |it: super::Found<Place>| match it.value {
             Place::FromStart(place) => Some(Find { value: Ok(place.into()), range: it.range, is_distinctive: false }),
-            Place::FromEnd(_) => None,
+            Place::FromEnd(_) | Place::FromCurrent(_) => None,
         };
         return ordinals(text).into_iter().filter_map(place).collect();
     }

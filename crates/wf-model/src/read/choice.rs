@@ -73,10 +73,12 @@ fn places(tokens: &[Token]) -> Vec<(Place, Range<usize>)> {
 /// The index that "the twelfth" or "second to last" names among `count` things. It may lie beyond them.
 /// A plain "last" is left to the workflow's own words.
 fn place(tokens: &[Token], count: usize) -> Option<usize> {
-    let mut named = places(tokens).into_iter().map(|it| it.0).filter(|it| *it != Place::FromEnd(0));
+    let is_absolute = |place: &Place| !matches!(place, Place::FromEnd(0) | Place::FromCurrent(_));
+    let mut named = places(tokens).into_iter().map(|it| it.0).filter(is_absolute);
     match named.next().filter(|_| named.next().is_none())? {
         Place::FromStart(place) => usize::try_from(place).ok()?.checked_sub(1),
         Place::FromEnd(back) => Some(count.checked_sub(usize::try_from(back).ok()? + 1).unwrap_or(count)),
+        Place::FromCurrent(_) => None,
     }
 }
 
@@ -181,6 +183,13 @@ impl Message<'_> {
         let candidates: Vec<Candidate<'_>> =
             offers.iter().map(|offer| Candidate::new(offer, self.menu.workflow.currency)).collect();
         let all: Vec<Token> = tokens(text, 0..text.len()).into_iter().take(512).collect();
+        let held = offers.iter().position(|offer| Some(&offer.value) == slot.value).filter(|_| is_direct);
+        if let Some((held, step)) = held.zip(self.step(&all)) {
+            return Some(match held.checked_add_signed(step).and_then(|at| offers.get(at)) {
+                Some(offer) => fill(&slot.name, offer.value.clone()),
+                None => Command::Doubt { slot: slot.name.clone(), why: Doubt::NoSuchOption },
+            });
+        }
         let (mut picked, mut unsure, mut excluded) = (Vec::new(), Vec::new(), Vec::new());
         for (is_wanted, part) in self.parts(&all, offered.many) {
             match self.pick(part, &candidates, offered.like.as_ref().filter(|_| is_wanted), offered.many, is_direct) {
@@ -220,6 +229,14 @@ impl Message<'_> {
             [only] => Some(fill(&slot.name, only.clone())),
             _ => Some(Command::Doubt { slot: slot.name.clone(), why: Doubt::Between(values) }),
         }
+    }
+
+    /// How far along the list "the next one" moves a choice. "The next size up" says more, and is no such move.
+    fn step(&self, tokens: &[Token]) -> Option<isize> {
+        let [(Place::FromCurrent(step), named)] = &places(tokens)[..] else { return None };
+        let rest = [&tokens[..named.start], &tokens[named.end..]].concat();
+        let is_all = self.words.content(&rest).is_empty() && !self.words[Word::Negation].occurs_in(&rest);
+        isize::try_from(*step).ok().filter(|_| is_all)
     }
 
     fn pick(

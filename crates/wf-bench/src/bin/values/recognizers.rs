@@ -16,15 +16,12 @@ pub(crate) fn number(line: &Json) -> Result<Option<Case>, Failure> {
     Ok(Some(slot(line, "Decimal()")?.case(text(line)?, gold.collect())))
 }
 
-/// All but the sentences that count from a current item ("the next one"), which no slot has.
 pub(crate) fn ordinal(line: &Json) -> Result<Option<Case>, Failure> {
-    if labels(line).any(|label| label["relativeTo"] == "current") {
-        return Ok(None);
-    }
     let taken = |found: parse::Found<Place>| {
         let value = match found.value {
             Place::FromStart(place) => place.to_string(),
             Place::FromEnd(back) => format!("end{:+}", -back),
+            Place::FromCurrent(step) => format!("current{step:+}"),
         };
         Taken { value, is_distinctive: false }
     };

@@ -16,7 +16,8 @@ impl Slot {
     pub(crate) fn new(declaration: &str, currency: &str, locale: &str, today: Date) -> Result<Self, Failure> {
         let text = format!(
             r#"Workflow(
-                format: 1, name: "values", currency: "{currency}", locale: "{locale}", types: {{"Asked": {declaration}}},
+                format: 1, name: "values", currency: "{currency}", locale: "{locale}",
+                types: {{"Asked": {declaration}}},
                 flows: {{"ask": Flow(slots: {{"value": "Asked"}}, states: {{"ask": Ask(slot: "value", say: "?")}})}},
             )"#
         );

@@ -42,6 +42,9 @@ enum Day {
 /// A day, and the index after it.
 type Reading = (Day, usize);
 
+/// With neither days nor a doubt, the words are passed over.
+type Outcome = Option<Result<Days, Doubt>>;
+
 impl Day {
     fn date(self) -> Option<Date> {
         if let Day::Fixed(date) | Day::Recurring(date) = self { Some(date) } else { None }
@@ -51,7 +54,7 @@ impl Day {
         self.date().map_or(self, Day::Fixed)
     }
 
-    fn days(self) -> Option<Result<Days, Doubt>> {
+    fn days(self) -> Outcome {
         match self.date() {
             Some(date) => Some(Ok(Days { first: date, last: date, recurs: self != Day::Fixed(date) })),
             None => (self == Day::Ambiguous).then_some(Err(Doubt::Ambiguous)),
@@ -93,13 +96,8 @@ pub(super) fn dates(text: &str, setting: Setting, lean: Option<Lean>) -> Vec<Fin
     found
 }
 
-/// What stands at `at`, and its tokens. With no value, they are passed over.
-fn read(
-    t: &Tokens,
-    at: usize,
-    span: Option<&duration::Span>,
-    calendar: Calendar,
-) -> Option<(Option<Result<Days, Doubt>>, Range<usize>)> {
+/// What stands at `at`, and its tokens.
+fn read(t: &Tokens, at: usize, span: Option<&duration::Span>, calendar: Calendar) -> Option<(Outcome, Range<usize>)> {
     if let Some((day, tokens)) = span.and_then(|span| relative::counted(t, span, calendar)) {
         return Some((day.days(), tokens));
     }
@@ -178,8 +176,10 @@ fn is_distinctive(t: &Tokens, tokens: &Range<usize>, has_digits: bool) -> bool {
 /// Whether a number is the day or the year of a date, complete or not.
 pub(super) fn is_part(t: &Tokens, start: usize, end: usize, value: Decimal) -> bool {
     let is_short_month = |at| t.get(at).len() <= 4 && month(t.get(at)).is_some();
-    let after_month =
-        |at| month(t.get(back(at, 1))).is_some() || (t.get(back(at, 1)) == "." && is_short_month(back(at, 2)));
+    let after_month = |at| {
+        let before = back(at, 1 + usize::from(t.get(back(at, 1)) == "the"));
+        month(t.get(before)).is_some() || (t.get(before) == "." && is_short_month(back(before, 1)))
+    };
     if year(t, start).is_some() && end == start + 1 {
         let day_end = if matches!(t.get(back(start, 1)), "," | "of") { start - 1 } else { start };
         return after_month(day_end)
@@ -190,9 +190,7 @@ pub(super) fn is_part(t: &Tokens, start: usize, end: usize, value: Decimal) -> b
     let name = t.skip(t.skip_hyphen(end), &["of"]);
     // "20 may be enough".
     let verb = t.typed(name) == "may" && matches!(t.get(name + 1), "be" | "have" | "not" | "i" | "do" | "work");
-    value.is_integer()
-        && value <= Decimal::from(31)
-        && (after_month(start - usize::from(t.get(back(start, 1)) == "the")) || (month(t.get(name)).is_some() && !verb))
+    value.is_integer() && value <= Decimal::from(31) && (after_month(start) || (month(t.get(name)).is_some() && !verb))
 }
 
 /// Not a piece of a code such as "INV-2026-03-03-7", nor the end of "3-5 March 2026".

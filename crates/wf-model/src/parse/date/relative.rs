@@ -108,6 +108,7 @@ pub(super) fn counted(t: &Tokens, span: &Span, calendar: Calendar) -> Option<(Da
     // "Over a week ago", "Friday in a week", "a week ago on Monday".
     let has_weekday = |at| weekday(t.get(at)).is_some();
     let vague = matches!(before, "than" | "over" | "under" | "within" | "least" | "most")
+        || matches!(t.get(span.end), "since" | "of")
         || has_weekday(back(start, 1))
         || (before == "in" && t.get(back(start, 1)).len() > 5 && t.get(back(start, 1)).ends_with("day"));
     let weekday_at = t.skip(end, &["on"]);

@@ -124,7 +124,7 @@ fn with_year(t: &Tokens, month: i8, day: i8, at: usize, calendar: Calendar) -> R
 /// "The 15th", "the 1st of next month", but not "the 15th floor".
 pub(super) fn day_alone(t: &Tokens, at: usize, calendar: Calendar) -> Option<Reading> {
     let (day, end) = day(t, at).filter(|(_, end)| !t.is_numeral(end - 1))?;
-    let link = t.skip(end, &["of"]);
+    let link = t.skip(t.skip(end, &["day"]), &["of"]);
     if let Some(months) = step(t.get(link)).filter(|_| t.get(link + 1) == "month") {
         let first = add(calendar.today.first_of_month(), months, 0)?;
         return Some((fixed(first.year(), first.month(), day), link + 2));

@@ -48,6 +48,8 @@ fn simple(t: &Tokens, at: usize, is_date: bool) -> Option<(Cue, usize)> {
         return (next == "than" || or_equal(t, at + 1).is_some()).then(|| (cue, t.skip(at + 1, &["than"])));
     }
     let (cue, length) = match (word, next) {
+        ("=", "<") => (Cue::AtMost, 2),
+        ("=", ">") => (Cue::AtLeast, 2),
         ("<", _) => (Cue::Below, 1),
         (">", _) => (Cue::Above, 1),
         ("≤", _) => (Cue::AtMost, 1),
@@ -76,7 +78,7 @@ fn simple(t: &Tokens, at: usize, is_date: bool) -> Option<(Cue, usize)> {
         ("at", "least") | ("upwards", "of") => (Cue::AtLeast, 2),
         ("min" | "minimum" | "atleast", _) => (Cue::AtLeast, 1),
         ("exactly" | "precisely" | "=", _) => (Cue::Exactly, 1),
-        ("equal" | "equals", _) => (Cue::Exactly, 1 + usize::from(next == "to")),
+        ("equal" | "equals" | "equaling", _) => (Cue::Exactly, 1 + usize::from(next == "to")),
         _ => return None,
     };
     Some((cue, at + length))

@@ -13,7 +13,8 @@ const ENDS: [&str; 7] = ["Int", "Decimal", "Money", "Date", "Duration", "Kilos",
 const PIECES: &str = "0 1 2 12 000 100 2026 1000001 79228162514264337593543950335 . , - - / : # @ _ ' \" ( ) $ € % ½ ² é \
     İ \n a an and half quarter of the one twenty hundred million point minus k m h p W us u s rs CAD TRY dollars \
     cents in days hour ago from today March third x.com past to to between under over or less than not no t up + < = \
-    ^ e x th st thirds second trillionth last next this week month year Friday May within before kg lb ft GB sq per but";
+    ^ e x th st thirds second trillionth last next this week month year Friday May within before kg lb ft \
+    GB sq per but out following";
 
 /// Each type that is parsed, and the range of each.
 fn types() -> Vec<Type> {

@@ -6,6 +6,7 @@ fn place(text: &str) -> Vec<String> {
     let written = |place| match place {
         Place::FromStart(place) => format!("{place}"),
         Place::FromEnd(back) => format!("last-{back}"),
+        Place::FromCurrent(step) => format!("current{step:+}"),
     };
     ordinals(text).iter().map(|found| written(found.value)).collect()
 }
@@ -19,6 +20,7 @@ fn places_from_either_end() {
         ("a millionth", "1000000"), ("the third or the fifth", "3 | 5"), ("the final stop", "last-0"),
         ("second to last", "last-1"), ("2nd-to-last", "last-1"), ("third from the end", "last-2"),
         ("the last but one", "last-1"), ("penultimate, please", "last-1"), ("the next-to-last row", "last-1"),
+        ("the next one", "current+1"), ("my previous pick", "current-1"),
     ]);
 }
 
@@ -28,6 +30,7 @@ fn what_only_looks_like_a_place() {
     check_none(place, &[
         "the 3rd of March", "March the 3rd", "one third", "wait a second", "first of all", "let me check first",
         "First, a question", "the second time", "my last name", "last week", "AB12th", "2.5th", "thirty seconds",
+        "next Friday", "it is next to mine",
     ]);
 }
 

@@ -45,21 +45,24 @@ fn numbers_in_words() {
 #[rustfmt::skip]
 fn fractions_and_powers() {
     check(number, &[
-        ("three quarters", "0.75"), ("a half", "0.5"), ("half", "0.5"), ("seven tenths", "0.7"), ("7/8", "0.875"),
+        ("three quarters", "0.75"), ("one half", "0.5"), ("half", "0.5"), ("seven tenths", "0.7"), ("7/8", "0.875"),
         ("⅜", "0.375"), ("-1/4", "-0.25"), ("2 3/8", "2.375"), ("1-1/2", "1.5"), ("nine fortieths", "0.225"),
         ("six and two fifths", "6.4"), ("two-and-a-half", "2.5"), ("four and 1/4", "4.25"), ("a thousandth", "0.001"),
         ("two hundred and three quarters", "200.75"), ("three quarters of a million", "750000"), ("9 over 4", "2.25"),
         ("two and a quarter million", "2250000"), ("2 and a third one", "2"), ("600 over 12 months", "600 | 12"),
         ("4e3", "4000"), ("1.5e-3", "0.0015"), ("2^10", "1024"), ("3 x 10^8", "300000000"), ("7M", "7000000"),
-        ("3.4b", "3400000000"), ("5 grand for me", "5000"), ("forty - six", "46"),
-        ("three and half", "3.5"), ("two hundred K", "200000"), ("point two", "0.2"), ("2 345 678", "2345678"),
+        ("3.4b", "3400000000"), ("5 grand for me", "5000"), ("forty - six", "46"), ("three and half", "3.5"),
+        ("two hundred K", "200000"), ("point two", "0.2"), ("two billion and a quarter million", "2000250000"),
+        ("a million and three quarters", "1750000"), ("2 doz", "24"), ("2 345 678", "2345678"),
     ]);
     check_none(number, &[
         "03/04", "on 3/4", "12/2026", "24/7", "1/0", "a third option", "the second half", "a quarter to five",
-        "flat 2b", "a million and two fifths", "thirty fifth",
+        "flat 2b", "a thousand and two fifths", "4 out of 5", "two hundred forty fifths", "thirty fifth",
     ]);
     check_none(slot("Int()", ""), &["10/5", "half", "2.000"]);
-    check_none(amount("USD"), &["refund half", "3/4", "two thirds", "1e5", "half of the $80", "10% of $80", "twice $40"]);
+    check_none(amount("USD"), &[
+        "refund half", "3/4", "two fifths", "1e5", "half of the $80", "10% of $80", "twice $40",
+    ]);
 }
 
 #[test]
@@ -77,10 +80,12 @@ fn separators_follow_the_locale() {
 #[rustfmt::skip]
 fn a_bare_number_is_a_rival_amount_unless_it_is_something_else() {
     check(slot("Money()", ""), &[
-        ("$30 for 2 tickets", "30"), ("$30 in 2024", "30"), ("the $30 one from 2024", "30"), ("$30 for a 2 kg bag", "30"),
-        ("send $30 at 10 to 6", "30"), ("I called 3 times about the 45", "45"), ("40 KEUR", ""),
-        ("I paid $80, send back 50", "80 | 50"), ("$80, no, 50 instead", "80 | 50"), ("$80 with a 50 refund", "80 | 50"),
-        ("$80, but give me 50 compensation", "80 | 50"), ("it was $3000 but I want 2025", "3000 | 2025"),
+        ("$30 for 2 tickets", "30"), ("$30 in 2024", "30"), ("the $30 one from 2024", "30"),
+        ("$30 for a 2 kg bag", "30"), ("send $30 at 10 to 6", "30"), ("I called 3 times about the 45", "45"),
+        ("$30 for the three - seat sofa", "30"), ("40 KEUR", ""), ("KEUR 40", ""), ("May the 2nd 1999", ""),
+        ("I paid $80, send back 50", "80 | 50"), ("$80, no, 50 instead", "80 | 50"),
+        ("$80 with a 50 refund", "80 | 50"), ("$80, but give me 50 compensation", "80 | 50"),
+        ("it was $3000 but I want 2025", "3000 | 2025"),
     ]);
 }
 
@@ -116,10 +121,10 @@ fn what_only_looks_like_a_number() {
     check_none(number, &[
         "W1000001", "#1234", "AB-1234", "ana_li_3668", "12.ana@x.com", "ana+5@x.com", "2026-03-03", "3/4/2026",
         "3 March 2026", "March 3rd, 2026", "Sept. 3, 2026", "10:30", "5 pm", "5.30pm", "half past five", "3rd",
-        "twenty-first", "1.2.3", "192.168.100.200", "1,2345", "1, 000", "2 100", "555 123 4567",
-        "555-1234", "00123", "5²", "1 ⅐", "16GB", "twelve fifty", "nineteen ninety-nine", "the blue one",
-        "no one", "a few hundred", "three and seven fifths", "2 hours and a half", "half of 80", "1e999", "2^0.5", "hundreds",
-        "a grand total", "99999999999999999999999999999999", "9999999999999999999999999999 trillion",
+        "twenty-first", "1.2.3", "192.168.100.200", "1,2345", "1, 000", "2 . 5", "2 100", "555 123 4567", "555-1234",
+        "00123", "5²", "1 ⅐", "16GB", "twelve fifty", "nineteen ninety-nine", "the blue one", "no one", "a few hundred",
+        "three and seven fifths", "2 hours and a half", "half of 80", "1e999", "2^0.5", "hundreds", "a grand total",
+        "99999999999999999999999999999999", "9999999999999999999999999999 trillion",
     ]);
 }
 

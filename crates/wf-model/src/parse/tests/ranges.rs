@@ -23,18 +23,25 @@ fn an_interval_keeps_which_ends_it_includes() {
 #[rustfmt::skip]
 fn one_end() {
     check(range_of("Money"), &[
-        ("under $500", "..499.99"), ("$500 or less", "..500"), ("up to about 500 bucks", "..500"), ("over 1k", "1000.01.."),
-        ("my budget is $500", "..500"), ("500 max", "..500"), ("$50+", "50.."), ("<= 20", "..20"), ("exactly $5", "5..5"),
-        ("at least 2 bedrooms and under $900", "..899.99"), ("under 500 euros", "Currency"), ("in euros, under 500", "Currency"),
+        ("under $500", "..499.99"), ("$500 or less", "..500"), ("up to about 500 bucks", "..500"),
+        ("over 1k", "1000.01.."), ("my budget is $500", "..500"), ("500 max", "..500"), ("$50+", "50.."),
+        ("<= 20", "..20"), ("exactly $5", "5..5"), ("at least 2 bedrooms and under $900", "..899.99"),
+        ("under 500 euros", "Currency"), ("in euros, under 500", "Currency"),
     ]);
     check(range_of("Int"), &[
         ("fewer than ten", "..9"), ("at least 3", "3.."), ("more than 2.5", "3.."), ("3 bedrooms or more", "3.."),
         ("greater than or equal to 4", "4.."), ("18 and over", "18.."), ("below -5", "..-6"), ("2 at the most", "..2"),
         ("at least 2 bedrooms and under $900", "2.."),
     ]);
-    check(range_of("Gigs"), &[("at least 16 GB", "16.."), ("over 1TB", "1001.."), ("under 1500 MB", "..1"), ("16GB+", "16..")]);
-    check(range_of("Kilos"), &[("under 2 kg", "..2"), ("under 2 litres", "Invalid"), ("under $9 and over 1 kg", "1..")]);
-    check(range_of("Duration"), &[("under an hour", "..59m59s"), ("within 2 days", "..2d"), ("30 min or more", "30m..")]);
+    check(range_of("Gigs"), &[
+        ("at least 16 GB", "16.."), ("over 1TB", "1001.."), ("under 1500 MB", "..1"), ("16GB+", "16.."),
+    ]);
+    check(range_of("Kilos"), &[
+        ("under 2 kg", "..2"), ("under 2 litres", "Invalid"), ("under $9 and over 1 kg", "1.."),
+    ]);
+    check(range_of("Duration"), &[
+        ("under an hour", "..59m59s"), ("within 2 days", "..2d"), ("30 min or more", "30m.."),
+    ]);
 }
 
 #[test]
@@ -51,13 +58,15 @@ fn a_negation_turns_a_comparison_round_only_where_it_surely_applies() {
 #[rustfmt::skip]
 fn two_ends_share_what_one_leaves_out() {
     check(range_of("Int"), &[
-        ("between 20 and 30", "20..30"), ("20-30", "20..30"), ("20 up to 30", "20..30"),
-        ("20 – 30", "20..30"), ("from five to nine", "5..9"),
-        ("-5 to 5", "-5..5"), ("1 to 2 million", "1000000..2000000"), ("500 to 2k", "500..2000"), ("10-20k", "10000..20000"),
-        ("between one and two hundred", "100..200"), ("between fifty and two hundred", "50..200"),
-        ("at most 9 and at least 2", "2..9"), ("over 2, under 3", "Invalid"),
+        ("between 20 and 30", "20..30"), ("20-30", "20..30"), ("20 up to 30", "20..30"), ("20 – 30", "20..30"),
+        ("from five to nine", "5..9"), ("-5 to 5", "-5..5"), ("1 to 2 million", "1000000..2000000"),
+        ("500 to 2k", "500..2000"), ("10-20k", "10000..20000"), ("between one and two hundred", "100..200"),
+        ("between fifty and two hundred", "50..200"), ("at most 9 and at least 2", "2..9"),
+        ("over 2, under 3", "Invalid"),
     ]);
-    check(range_of("Money"), &[("$10-20", "10..20"), ("$10-$20", "10..20"), ("10 to 20 dollars", "10..20"), ("€10-20", "Currency")]);
+    check(range_of("Money"), &[
+        ("$10-20", "10..20"), ("$10-$20", "10..20"), ("10 to 20 dollars", "10..20"), ("€10-20", "Currency"),
+    ]);
     check(range_of("Kilos"), &[
         ("500-750g", "0.5..0.75"), ("between 500 g and 2 kg", "0.5..2"), ("1 lb to 3", "Ambiguous"),
         ("over 1 and under 3 lb", "Ambiguous"),
@@ -88,9 +97,10 @@ fn runs_of_days() {
         ("April 3-7", "2026-04-03..2026-04-07"), ("between the 3rd and the 7th of May", "2026-05-03..2026-05-07"),
         ("Dec 28 to Jan 3, 2027", "2026-12-28..2027-01-03"), ("Friday to Tuesday", "2026-03-13..2026-03-17"),
         ("2026-04-01 to 2026-04-05", "2026-04-01..2026-04-05"), ("01/04 - 05/04", "2026-04-01..2026-04-05"),
-        ("from May to July", "2026-05-01..2026-07-31"), ("before Friday", "..2026-03-12"), ("by Friday", "..2026-03-13"),
-        ("no later than tomorrow", "..2026-03-11"), ("on or after 1 May", "2026-05-01.."), ("since Monday", "2026-03-09.."),
-        ("after next week", "2026-03-23.."), ("next week", "2026-03-16..2026-03-22"), ("last month", "2026-02-01..2026-02-28"),
+        ("from May to July", "2026-05-01..2026-07-31"), ("before Friday", "..2026-03-12"),
+        ("by Friday", "..2026-03-13"), ("no later than tomorrow", "..2026-03-11"),
+        ("on or after 1 May", "2026-05-01.."), ("since Monday", "2026-03-09.."), ("after next week", "2026-03-23.."),
+        ("next week", "2026-03-16..2026-03-22"), ("last month", "2026-02-01..2026-02-28"),
         ("this weekend", "2026-03-14..2026-03-15"), ("over the last 7 days", "2026-03-03..2026-03-10"),
         ("within two weeks", "2026-03-10..2026-03-24"), ("in April", "2026-04-01..2026-04-30"),
         ("in 2025", "2025-01-01..2025-12-31"), ("the day before yesterday", "2026-03-08..2026-03-08"),

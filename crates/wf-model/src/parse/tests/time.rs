@@ -40,12 +40,13 @@ fn dates_counted_from_today() {
 #[rustfmt::skip]
 fn weekdays_and_months_are_counted_on_the_calendar() {
     check(date, &[
-        ("Friday", "2026-03-13"), ("this Friday", "2026-03-13"), ("next Friday", "2026-03-20"), ("last Fri", "2026-03-06"),
-        ("last Tuesday", "2026-03-03"), ("this coming Monday", "2026-03-16"), ("Thursday next week", "2026-03-19"),
-        ("last week on Monday", "2026-03-02"), ("a week from Friday", "2026-03-20"), ("Friday at 5 pm", "2026-03-13"),
-        ("Friday 13", "2026-03-13"), ("in two months", "2026-05-10"), ("a year ago", "2025-03-10"),
-        ("a month and 3 days ago", "2026-02-07"), ("in 3 days' time", "2026-03-13"), ("last night", "2026-03-09"),
-        ("the 1st of next month", "2026-04-01"), ("last Christmas", "2025-12-25"), ("next March 3", "2027-03-03"),
+        ("Friday", "2026-03-13"), ("this Friday", "2026-03-13"), ("next Friday", "2026-03-20"),
+        ("last Fri", "2026-03-06"), ("last Tuesday", "2026-03-03"), ("this coming Monday", "2026-03-16"),
+        ("Thursday next week", "2026-03-19"), ("last week on Monday", "2026-03-02"),
+        ("a week from Friday", "2026-03-20"), ("Friday at 5 pm", "2026-03-13"), ("Friday 13", "2026-03-13"),
+        ("in two months", "2026-05-10"), ("a year ago", "2025-03-10"), ("a month and 3 days ago", "2026-02-07"),
+        ("in 3 days' time", "2026-03-13"), ("last night", "2026-03-09"), ("the 1st of next month", "2026-04-01"),
+        ("last Christmas", "2025-12-25"), ("next March 3", "2027-03-03"),
     ]);
 }
 
@@ -53,8 +54,9 @@ fn weekdays_and_months_are_counted_on_the_calendar() {
 #[rustfmt::skip]
 fn a_date_without_its_year_or_week_goes_by_the_clause() {
     check(date, &[
-        ("March 3", "2026-03-03"), ("Dec 20", "2025-12-20"), ("July 4", "2026-07-04"), ("I bought it on July 4", "2025-07-04"),
-        ("book it for Dec 20", "2026-12-20"), ("I ordered it on Friday", "2026-03-06"), ("it was on the 20th", "2026-02-20"),
+        ("March 3", "2026-03-03"), ("Dec 20", "2025-12-20"), ("July 4", "2026-07-04"),
+        ("I bought it on July 4", "2025-07-04"), ("book it for Dec 20", "2026-12-20"),
+        ("I ordered it on Friday", "2026-03-06"), ("it was on the 20th", "2026-02-20"),
         ("I need it delivered on Friday", "2026-03-13"), ("it was cancelled, so come on Friday", "2026-03-13"),
         ("$12 March 20", "2026-03-20"),
     ]);
@@ -110,7 +112,7 @@ fn lengths_of_time() {
         ("45sec", "45"), ("1 day, 2 hours and 1 second", "93601"), ("2 days or 3 days", "172800 | 259200"),
         ("8 hours a day", "28800"), ("2 hrs 30", "9000"), ("1h05", "3900"), ("1/2 hour", "1800"),
         ("three quarters of an hour", "2700"), ("an hour and a quarter", "4500"), ("a third of an hour", "1200"),
-        ("a half-hour", "1800"), ("2 hours 30 dollars", "7200"),
+        ("a half-hour", "1800"), ("two hours and half", "9000"), ("2 hours 30 dollars", "7200"),
     ]);
     check_none(duration, &[
         "2 months", "a year", "a month and 3 days", "twice a day", "$5 a week", "a second item", "the twenty-second",

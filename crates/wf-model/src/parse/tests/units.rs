@@ -8,12 +8,17 @@ fn unit(symbol: &str) -> impl Fn(&str) -> Vec<String> {
 #[rustfmt::skip]
 fn quantities_are_converted() {
     check(unit("kg"), &[
-        ("2.5kg", "2.5"), ("3 lb", "1.36077711"), ("3 pounds", "1.36077711"), ("750 grams", "0.75"), ("half a kilo", "0.5"),
-        ("a kilo and a half", "1.5"), ("1 kg 200 g", "1.2"), ("a 5-kilo bag", "5"), ("about 7, maybe", "7"),
-        ("2 kg, for $5", "2"), ("3 boxes of 2 kg", "2"), ("1 kg or 500 g", "1 | 0.5"), ("4 in total", "4"),
+        ("2.5kg", "2.5"), ("3 lb", "1.36077711"), ("3 pounds", "1.36077711"), ("750 grams", "0.75"),
+        ("half a kilo", "0.5"), ("a kilo and a half", "1.5"), ("1 kg 200 g", "1.2"), ("a 5-kilo bag", "5"),
+        ("about 7, maybe", "7"), ("2 kg, for $5", "2"), ("3 boxes of 2 kg", "2"), ("1 kg or 500 g", "1 | 0.5"),
+        ("4 in total", "4"),
     ]);
-    check(unit("in"), &[("5'10\"", "70"), ("5 foot 10", "70"), ("6 ft, 1 in", "73"), ("1 1/2 in", "1.5"), ("27\" wide", "27")]);
-    check(unit("GB"), &[("16gb", "16"), ("2 TB", "2000"), ("512 megs", "0.512"), ("8 gigabits", "1"), ("1 GiB", "1.073741824")]);
+    check(unit("in"), &[
+        ("5'10\"", "70"), ("5 foot 10", "70"), ("6 ft, 1 in", "73"), ("1 1/2 in", "1.5"), ("27\" wide", "27"),
+    ]);
+    check(unit("GB"), &[
+        ("16gb", "16"), ("2 TB", "2000"), ("512 megs", "0.512"), ("8 gigabits", "1"), ("1 GiB", "1.073741824"),
+    ]);
     check(unit("m2"), &[("40 m²", "40"), ("40m2", "40"), ("100 sq. ft", "9.290304"), ("2 hectares", "20000")]);
     check(unit("km/h"), &[("50 km per hour", "50"), ("10 miles an hour", "16.09344")]);
     check(unit("day"), &[("two weeks", "14"), ("36 hours", "1.5"), ("2 months", "Invalid")]);
