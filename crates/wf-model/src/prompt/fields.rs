@@ -60,6 +60,7 @@ fn kind(ty: &Type) -> String {
         Type::Pattern(pattern) => format!("a code that matches {}", clip(&pattern.source, 200)),
         Type::Email => "an email address".into(),
         Type::Money(..) => "an amount of money".into(),
+        _ if let Some(unit) = ty.unit() => format!("a quantity, such as 2 {}, in any unit", unit.symbol()),
         Type::Int(_) | Type::Decimal(_) => "a number".into(),
         Type::Date => "a date".into(),
         Type::Duration => "a length of time".into(),
@@ -72,8 +73,9 @@ impl<'a> Fields<'a> {
     /// Slots that share a name and a type share a field.
     pub(super) fn add(&mut self, name: &'a Name, slot: &'a Slot, offered: Option<&Offered>, examples_each: usize) {
         let has_options = offered.is_some_and(|it| !it.options.is_empty());
-        let is_readable =
-            has_options || !slot.chosen && !matches!(scalar(&slot.ty), Type::Record(_) | Type::Map(_) | Type::List(_));
+        let ty = scalar(&slot.ty);
+        let is_single = ty.range_of().is_some() || !matches!(ty, Type::Record(_) | Type::Map(_) | Type::List(_));
+        let is_readable = has_options || !slot.chosen && is_single;
         if !is_readable || self.0.len() == MAX_FIELDS || self.0.iter().any(|it| it.is(name, slot)) {
             return;
         }
@@ -127,7 +129,7 @@ impl Field<'_> {
         self.name == name && self.slot.ty == slot.ty && self.slot.chosen == slot.chosen
     }
 
-    /// The values that an answer gives for it and that the message bears out. `None` is an amount in another currency.
+    /// The values that an answer gives for it and that the message bears out. `None` is one that cannot be taken.
     pub(super) fn values(&self, answer: &Json, message: &Message<'_>, dropped: &mut Vec<String>) -> Vec<Option<Json>> {
         let given = &answer[&self.key];
         let mut values = Vec::new();

@@ -1,6 +1,6 @@
 //! Whether a composed text holds a price, number, id or link that its facts do not. In doubt, it does.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -8,9 +8,12 @@ use jiff::civil::Date;
 use regex::Regex;
 use rust_decimal::Decimal;
 use wf_engine::Menu;
-use wf_lang::Value;
+use wf_lang::{Bounds, Type, Value};
 
-use crate::parse::{self, Denomination, clean};
+use crate::parse::{self, Setting, clean};
+
+/// Of more dates among the facts, the others are recognised only with their years.
+const MAX_DATES: usize = 16;
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is a constant")
@@ -40,7 +43,7 @@ pub(super) struct Grounds<'a> {
     words: HashSet<String>,
     prices: HashSet<Decimal>,
     numbers: HashSet<Decimal>,
-    dates: HashSet<Date>,
+    dates: BTreeSet<Date>,
     /// Seconds.
     durations: HashSet<i64>,
 }
@@ -53,8 +56,7 @@ enum Claim {
         value: Decimal,
         may_be_price: bool,
     },
-    /// Without its year, it is any date that has this day and month.
-    Date(Date, bool),
+    Date(Date),
     /// With its number, which may be a fact by itself.
     Duration(i64, Option<Decimal>),
 }
@@ -76,6 +78,12 @@ impl Scan<'_> {
             self.left.replace_range(range.clone(), &"\n".repeat(range.len()));
             self.claims.push((&self.original[range], claim));
         }
+    }
+
+    fn read<T>(&mut self, finds: Vec<(Range<usize>, T)>, claim: impl Fn(&Range<usize>, T) -> Option<Claim>) {
+        self.take(
+            finds.into_iter().filter_map(|(range, value)| Some((range.clone(), claim(&range, value)?))).collect(),
+        );
     }
 
     fn words(&self, pattern: &Regex) -> Vec<(Range<usize>, Claim)> {
@@ -113,7 +121,7 @@ impl<'a> Grounds<'a> {
                         Claim::Word(word) => _ = self.words.insert(word),
                         Claim::Price(amount) => _ = self.prices.insert(amount),
                         Claim::Number { value, .. } => _ = self.numbers.insert(value),
-                        Claim::Date(date, _) => _ = self.dates.insert(date),
+                        Claim::Date(date) => _ = self.dates.insert(date),
                         Claim::Duration(seconds, _) => _ = self.durations.insert(seconds),
                     }
                 }
@@ -130,10 +138,7 @@ impl<'a> Grounds<'a> {
             Claim::Number { value, may_be_price } => {
                 self.numbers.contains(value) || *may_be_price && self.prices.contains(value)
             }
-            Claim::Date(date, true) => self.dates.contains(date),
-            Claim::Date(date, false) => {
-                self.dates.iter().any(|it| (it.month(), it.day()) == (date.month(), date.day()))
-            }
+            Claim::Date(date) => self.dates.contains(date),
             Claim::Duration(seconds, count) => {
                 self.durations.contains(seconds) || count.is_some_and(|it| self.numbers.contains(&it))
             }
@@ -141,55 +146,65 @@ impl<'a> Grounds<'a> {
         self.claims(text).into_iter().find(|(_, claim)| !is_known(claim)).map(|(words, _)| words.trim().to_owned())
     }
 
+    /// The values of a type in a text, as they read on a day. `None` is one that cannot be taken.
+    fn finds(&self, text: &str, ty: &Type, today: Date) -> Vec<(Range<usize>, Option<Value>)> {
+        let finds = parse::values(text, ty, Setting { today, locale: self.menu.workflow.locale }).into_iter();
+        let marked = finds.filter(|it| it.is_distinctive || !matches!(ty, Type::Money(..)));
+        marked.map(|it| (it.range, it.value.ok().and_then(|json| ty.decode(&json).ok()))).collect()
+    }
+
     fn claims<'t>(&self, text: &'t str) -> Vec<(&'t str, Claim)> {
-        let mut scan = Scan { original: text, left: text.to_owned(), claims: vec![] };
+        let (mut scan, today) = (Scan { original: text, left: text.to_owned(), claims: vec![] }, self.menu.today);
+        let (money, number) =
+            (Type::Money(self.menu.workflow.currency, Bounds::default()), Type::Decimal(Bounds::default()));
         let has_number = |range: &Range<usize>| NUMERAL.is_match(&text[range.clone()]);
-        scan.take(scan.words(&LINK));
-        let marked =
-            parse::amounts(&scan.left, self.menu.workflow.currency.code()).into_iter().filter_map(|it| {
-                match it.value {
-                    (_, Denomination::Unmarked) => None,
-                    (_, Denomination::Foreign) => Some((it.range.clone(), Claim::Word(bare(&text[it.range])))),
-                    (amount, _) => Some((it.range, Claim::Price(amount.abs().normalize()))),
-                }
-            });
-        scan.take(marked.collect());
-        let dates = parse::dates(&scan.left, self.menu.today).into_iter().filter(|it| has_number(&it.range));
-        let has_year = |range: &Range<usize>| {
-            text[range.clone()].split(|c: char| !c.is_ascii_digit()).filter(|it| !it.is_empty()).count() > 2
-                || text[range.clone()].split(|c: char| !c.is_ascii_digit()).any(|it| it.len() == 4)
+        let as_word = |range: &Range<usize>| Claim::Word(bare(&text[range.clone()]));
+        let only_number = |text: &str| match &self.finds(text, &number, today)[..] {
+            [(_, Some(Value::Decimal(value)))] => Some(value.normalize()),
+            _ => None,
         };
-        scan.take(dates.map(|it| (it.range.clone(), Claim::Date(it.value, has_year(&it.range)))).collect());
+        scan.take(scan.words(&LINK));
+        scan.read(self.finds(&scan.left, &money, today), |range, value| match value {
+            Some(Value::Money(amount)) => Some(Claim::Price(amount.abs().normalize())),
+            _ => Some(as_word(range)),
+        });
+        // Read on the day itself, "March 3" is that day whatever its year.
+        for day in self.dates.iter().take(MAX_DATES).map(Some).chain([None]) {
+            scan.read(self.finds(&scan.left, &Type::Date, *day.unwrap_or(&today)), |range, value| match value {
+                Some(Value::Date(date)) if has_number(range) && day.is_none_or(|day| *day == date) => {
+                    Some(Claim::Date(date))
+                }
+                _ => None,
+            });
+        }
         let code = |(range, word): (Range<usize>, Claim)| {
-            let number = SUFFIXED.captures(&text[range.clone()]).and_then(|it| it[1].parse().ok());
-            let seconds = parse::durations(&text[range.clone()].replace('-', " ")).pop().map(|it| it.value);
-            (
-                range,
-                match (number, seconds) {
-                    (Some(_), Some(seconds)) => Claim::Duration(seconds, number),
-                    (Some(value), None) => Claim::Number { value, may_be_price: false },
-                    (None, _) => word,
-                },
-            )
+            let count = SUFFIXED.captures(&text[range.clone()]).and_then(|it| it[1].parse().ok());
+            let duration = self.finds(&text[range.clone()].replace('-', " "), &Type::Duration, today).pop();
+            let claim = match (count, duration) {
+                (Some(_), Some((_, Some(Value::Duration(seconds))))) => Claim::Duration(seconds, count),
+                (Some(value), _) => Claim::Number { value, may_be_price: false },
+                (None, _) => word,
+            };
+            (range, claim)
         };
         scan.take(scan.words(&CODE).into_iter().map(code).collect());
         let is_counted =
             |range: &Range<usize>| has_number(range) || text[range.clone()].to_lowercase().starts_with("one ");
-        let durations = parse::durations(&scan.left).into_iter().filter(|it| is_counted(&it.range)).map(|it| {
-            let mut numbers = parse::numbers(&text[it.range.clone()]);
-            let count = numbers.pop().filter(|_| numbers.is_empty()).map(|it| it.value.normalize());
-            (it.range, Claim::Duration(it.value, count))
+        scan.read(self.finds(&scan.left, &Type::Duration, today), |range, value| match value {
+            Some(Value::Duration(seconds)) if is_counted(range) => {
+                Some(Claim::Duration(seconds, only_number(&text[range.clone()])))
+            }
+            _ => None,
         });
-        scan.take(durations.collect());
         let is_percent = |range: &Range<usize>| PERCENT.is_match(&text[range.end..]);
-        let numbers =
-            parse::numbers(&scan.left).into_iter().filter(|it| has_number(&it.range) || is_percent(&it.range));
-        let numbers = numbers.map(|it| {
-            // Only with its decimals is a bare number taken for an amount.
-            let may_be_price = text[it.range.clone()].contains('.') && !is_percent(&it.range);
-            (it.range, Claim::Number { value: it.value.abs().normalize(), may_be_price })
+        scan.read(self.finds(&scan.left, &number, today), |range, value| match value {
+            Some(Value::Decimal(value)) if has_number(range) || is_percent(range) => {
+                // Only with its decimals is a bare number taken for an amount.
+                let may_be_price = text[range.clone()].contains('.') && !is_percent(range);
+                Some(Claim::Number { value: value.abs().normalize(), may_be_price })
+            }
+            _ => None,
         });
-        scan.take(numbers.collect());
         scan.take(scan.words(&NUMERAL));
         scan.claims
     }

@@ -2,14 +2,15 @@
 
 use std::cmp::Ordering;
 use std::collections::HashSet;
+use std::ops::Range;
 
 use wf_engine::{Command, Doubt, MenuSlot, Offer, Offered};
 use wf_lang::{Currency, Json, Value, Word};
 
 use super::senses::Sense;
 use super::{Message, fill};
-use crate::parse::clean;
-use crate::words::{Kind, Token, stem, tokens, words};
+use crate::parse::{Place, clean, ordinals};
+use crate::words::{Kind, Token, joined, stem, tokens, words};
 
 struct Candidate<'a> {
     offer: &'a Offer,
@@ -62,6 +63,25 @@ fn is_meaningful(token: &Token) -> bool {
     token.kind == Kind::Word && token.word.starts_with(char::is_alphanumeric)
 }
 
+/// The ordinals among some tokens, each with the tokens that spell it.
+fn places(tokens: &[Token]) -> Vec<(Place, Range<usize>)> {
+    let text = joined(tokens);
+    let index = |byte: usize| text[..byte].matches(' ').count();
+    ordinals(&text).into_iter().map(|it| (it.value, index(it.range.start)..index(it.range.end) + 1)).collect()
+}
+
+/// The index that "the twelfth" or "second to last" names among `count` things. It may lie beyond them.
+/// A plain "last" is left to the workflow's own words.
+fn place(tokens: &[Token], count: usize) -> Option<usize> {
+    let is_absolute = |place: &Place| !matches!(place, Place::FromEnd(0) | Place::FromCurrent(_));
+    let mut named = places(tokens).into_iter().map(|it| it.0).filter(is_absolute);
+    match named.next().filter(|_| named.next().is_none())? {
+        Place::FromStart(place) => usize::try_from(place).ok()?.checked_sub(1),
+        Place::FromEnd(back) => Some(count.checked_sub(usize::try_from(back).ok()? + 1).unwrap_or(count)),
+        Place::FromCurrent(_) => None,
+    }
+}
+
 impl Message<'_> {
     /// What the user said earlier about the list that has just been loaded. The latest message that says anything counts.
     pub(super) fn described(&self) -> Option<Command> {
@@ -108,6 +128,8 @@ impl Message<'_> {
         let (mut parts, mut start, mut at) = (Vec::new(), 0, 0);
         // "Not the lamp" ends with its part, and "except the lamp and the tent" with its sentence.
         let (mut is_wanted, mut lasts) = (true, false);
+        // The "but" of "the last but one" divides nothing.
+        let places: Vec<Range<usize>> = places(tokens).into_iter().map(|it| it.1).collect();
         while at <= tokens.len() {
             let (rest, is_break) = (&tokens[at..], tokens.get(at).is_none_or(|token| token.kind == Kind::Break));
             let (exception, negation) =
@@ -117,7 +139,8 @@ impl Message<'_> {
             } else {
                 0
             };
-            let divider = exception.max(negation).max(joiner).max(usize::from(is_break));
+            let is_in_place = places.iter().any(|place| place.contains(&at));
+            let divider = if is_in_place { 0 } else { exception.max(negation).max(joiner).max(usize::from(is_break)) };
             if divider > 0 {
                 // "All but the lamp" wants all.
                 parts.push((is_wanted, &tokens[start..at + self.words[Word::All].leading(rest)]));
@@ -160,6 +183,13 @@ impl Message<'_> {
         let candidates: Vec<Candidate<'_>> =
             offers.iter().map(|offer| Candidate::new(offer, self.menu.workflow.currency)).collect();
         let all: Vec<Token> = tokens(text, 0..text.len()).into_iter().take(512).collect();
+        let held = offers.iter().position(|offer| Some(&offer.value) == slot.value).filter(|_| is_direct);
+        if let Some((held, step)) = held.zip(self.step(&all)) {
+            return Some(match held.checked_add_signed(step).and_then(|at| offers.get(at)) {
+                Some(offer) => fill(&slot.name, offer.value.clone()),
+                None => Command::Doubt { slot: slot.name.clone(), why: Doubt::NoSuchOption },
+            });
+        }
         let (mut picked, mut unsure, mut excluded) = (Vec::new(), Vec::new(), Vec::new());
         for (is_wanted, part) in self.parts(&all, offered.many) {
             match self.pick(part, &candidates, offered.like.as_ref().filter(|_| is_wanted), offered.many, is_direct) {
@@ -201,6 +231,14 @@ impl Message<'_> {
         }
     }
 
+    /// How far along the list "the next one" moves a choice. "The next size up" says more, and is no such move.
+    fn step(&self, tokens: &[Token]) -> Option<isize> {
+        let [(Place::FromCurrent(step), named)] = &places(tokens)[..] else { return None };
+        let rest = [&tokens[..named.start], &tokens[named.end..]].concat();
+        let is_all = self.words.content(&rest).is_empty() && !self.words[Word::Negation].occurs_in(&rest);
+        isize::try_from(*step).ok().filter(|_| is_all)
+    }
+
     fn pick(
         &self,
         part: &[Token],
@@ -218,7 +256,8 @@ impl Message<'_> {
                 .collect::<Vec<_>>()
         };
         let mut named: Vec<&Token> = said.iter().filter(|token| is_known(token)).collect();
-        let position = self.position(&said, candidates.len()).filter(|_| is_direct);
+        let position_among = |count| place(part, count).or_else(|| self.position(&said, count));
+        let position = position_among(candidates.len()).filter(|_| is_direct);
         if let ([only], Some(position)) = (said.as_slice(), position) {
             // A bare "2" is the second line, unless it is also another option's size or price.
             let mut fitting = if is_known(only) { having(&[only]) } else { vec![] };
@@ -254,8 +293,7 @@ impl Message<'_> {
         if let Some(extreme) = self.extreme(part, candidates, &fitting, is_direct) {
             return Some(Pick::Between(extreme));
         }
-        if let Some(position) = self
-            .position(&said, fitting.len())
+        if let Some(position) = position_among(fitting.len())
             .filter(|_| is_direct && !said.iter().any(|it| it.word.starts_with(char::is_numeric) && is_known(it)))
         {
             return Some(fitting.get(position).map_or(Pick::Absent, |it| Pick::These(vec![*it])));

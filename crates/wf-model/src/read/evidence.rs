@@ -16,7 +16,7 @@ pub(crate) enum Claim<'a> {
     Label(&'a Json, &'a str),
 }
 
-/// A value of `None` is an amount in another currency.
+/// A value of `None` cannot be taken: it is an ambiguous date, say, or in another currency.
 pub(crate) enum Verified {
     Stands(Option<Json>),
     /// The parsers read it otherwise.

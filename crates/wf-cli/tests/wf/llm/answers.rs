@@ -33,10 +33,11 @@ impl Chat {
 
 const BOOKING: &str = r#"Workflow(
     format: 1, name: "booking",
-    types: {"Room": Record({"id": "Text", "name": "Text"}), "Ref": Pattern("B[0-9]{4}")},
+    types: {"Room": Record({"id": "Text", "name": "Text"}), "Ref": Pattern("B[0-9]{4}"), "Rate": Range("Money"), "Kilos": Decimal(unit: "kg")},
     flows: {"book": Flow(
         about: "book a room", examples: ["book a room"],
-        slots: {"room": "Room", "deposit": "Money", "guests": "Int", "day": "Date", "name": "Text", "pets": "Bool", "refs": "List<Ref>"},
+        slots: {"room": "Room", "deposit": "Money", "guests": "Int", "day": "Date", "name": "Text", "pets": "Bool", "refs": "List<Ref>",
+            "rate": "Rate", "luggage": "Kilos"},
         states: {
             "rooms": Set(name: "rooms", type: "List<Room>", to: "[{id: 'g', name: 'Garden room'}, {id: 'a', name: 'Attic'}]"),
             "room": Ask(slot: "room", from: "rooms", label: "{{ it.name }}", say: "Which room?"),
@@ -76,6 +77,14 @@ fn values_come_from_the_parsers_and_the_model_says_which_is_which() {
             2,
         ),
         ("arriving 3 March 2031 late", json!({"day": "2031-03-03", "guests": "3"}), json!({"day": "2031-03-03"}), 1),
+        (
+            "anything under $500 nightly",
+            json!({"rate": "at least 500"}),
+            json!({"rate": {"min": null, "max": "499.99"}}),
+            1,
+        ),
+        ("hauling 2000 g of gear", json!({"luggage": "2000"}), json!({"luggage": 2}), 1),
+        ("arriving 03/04/2031 late", json!({"day": "2031-03-04"}), json!({}), 1),
         ("can put down 90 euros upfront", json!({"deposit": "90"}), json!({}), 1),
         (
             "Ana O’Neil here, bringing Rex",
