@@ -188,7 +188,8 @@ fn task_slots<'a>(workflow: &'a Workflow, task: &'a Task, flow: &'a Flow, asked:
     for (nearness, (scope, flow)) in task.scopes_by_nearness().enumerate() {
         for (name, slot) in workflow.flows.get(flow).into_iter().flat_map(|flow| &flow.slots) {
             let key = Name::from(format!("{scope}{name}"));
-            let found = || task.place.frames.iter().find(|it| it.scope == *scope)?.found.get(name);
+            let found =
+                || task.place.frames.iter().find(|it| it.scope == *scope)?.found.get(name).filter(|it| !it.is_null());
             let (value, offered) = (task.answers.get(&key).or_else(found), task.offered.get(&key));
             let asked = asked.iter().position(|it| *it == name).filter(|_| nearness == 0);
             if slots.iter().all(|it| it.name != *name) {

@@ -133,6 +133,11 @@ impl Task {
     pub(crate) fn stop_repeating(&mut self) {
         let at = self.rounds.repeating.take().filter(|at| *at < self.rounds.list.len());
         let Some(round) = at.and_then(|at| self.rounds.list.drain(at..).next()) else { return };
+        // Where this run took what `Extract` found, the answers of later rounds were never given.
+        let is_found = |key: &Name| {
+            self.place.frames.iter().any(|it| *it.scope == *split_key(key).0 && it.found.contains_key(split_key(key).1))
+        };
+        self.answers.retain(|key, _| !(is_found(key) && self.place.depends_on(key)));
         self.answers.extend(round.answers.into_iter().filter(|(key, _)| self.place.depends_on(key)));
     }
 

@@ -175,7 +175,7 @@ impl Engine<'_> {
 
     /// The user will not answer, so the slot takes its way out.
     pub(super) fn skip(&mut self) -> Grasp {
-        let (Ok(Action::Ask(ask)), Some(task)) = (self.state().map(|it| &it.action), self.session.tasks.last()) else {
+        let (Ok(action), Some(task)) = (self.state().map(|it| &it.action), self.session.tasks.last()) else {
             return Grasp::Nothing;
         };
         let (Some(Wait::Answer(asked)), Some(frame)) = (&task.wait, task.place.frames.last()) else {
@@ -189,14 +189,18 @@ impl Engine<'_> {
                 .is_some_and(|it| it.ty.is_optional())
         };
         let field = asked.first().filter(|slot| slot.contains('.')).filter(is_optional);
-        let slot = match (&ask.form, ask.declined, field) {
-            (.., Some(field)) => field,
-            (Form::Value { slot, .. } | Form::Choice { slot, .. } | Form::Record { slot, .. }, None, _) => slot,
-            (_, declined, _) => {
-                return declined
-                    .and_then(|_| self.leave(Exit::Declined).ok())
-                    .map_or(Grasp::Nothing, |()| Grasp::Changed);
-            }
+        let slot = match (action, field) {
+            (_, Some(field)) => field,
+            (Action::Ask(ask), _) => match (&ask.form, ask.declined) {
+                (Form::Value { slot, .. } | Form::Choice { slot, .. } | Form::Record { slot, .. }, None) => slot,
+                (_, declined) => {
+                    return declined
+                        .and_then(|_| self.leave(Exit::Declined).ok())
+                        .map_or(Grasp::Nothing, |()| Grasp::Changed);
+                }
+            },
+            _ if let Some(slot) = asked.first().filter(is_optional) => slot,
+            _ => return Grasp::Nothing,
         };
         let key = frame.key(slot);
         self.session.tasks.last_mut().into_iter().for_each(|task| task.record(key.clone(), Some(Json::Null)));

@@ -285,7 +285,7 @@ impl<'a> Engine<'a> {
         // A task that was just taken back has not put the question at which it stands.
         let is_asking = self.session.tasks.last().is_some_and(|task| task.wait.is_some());
         let way_out = self.state().ok().filter(|_| is_asking).and_then(|state| match &state.action {
-            Action::Ask(_) | Action::Listen(_) => Some(Phrase::NotUnderstood),
+            Action::Ask(_) | Action::Listen(_) | Action::Extract(_) => Some(Phrase::NotUnderstood),
             Action::Confirm(_) => Some(Phrase::YesOrNo),
             _ => None,
         });

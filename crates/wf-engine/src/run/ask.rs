@@ -112,7 +112,7 @@ impl<'a> Engine<'a> {
     }
 
     /// Asks for the first missing part of an answer.
-    fn ask_for(&mut self, missing: Vec<Name>) -> Result<Then, Fault> {
+    pub(super) fn ask_for(&mut self, missing: Vec<Name>) -> Result<Then, Fault> {
         let slot = missing.first().and_then(|slot| self.flow().ok()?.slots.get(slot)).ok_or_else(astray)?;
         if self.session.current.prompt != Prompt::Silent {
             self.tell(Phrase::AskFor, &[Value::text(slot.called[0].as_str())]);

@@ -202,7 +202,7 @@ impl<'a> Engine<'a> {
             Action::Confirm(confirm) => return self.confirm(confirm),
             Action::Approve(approve) => return self.approve(approve),
             Action::Call(call) => self.call(call)?,
-            Action::Extract(extract) => self.extract(extract)?,
+            Action::Extract(extract) => return self.extract(extract),
             Action::Compose(compose) => self.compose(compose)?,
             Action::Run(run) => self.enter(state, run)?,
             Action::Branch { cases, .. } => {
@@ -296,10 +296,15 @@ impl<'a> Engine<'a> {
         Ok(Act::Left(edge, self.bound_call(*call)?.1))
     }
 
-    /// The keys that the running state asks for, if it is an `Ask`.
+    /// The keys that the running state asks for, if it is an `Ask`, or may, if it is an `Extract`.
     fn asked_keys(&self) -> Result<Vec<Name>, Fault> {
-        let (Action::Ask(ask), frame) = (&self.state()?.action, self.frame()?) else { return Ok(vec![]) };
-        Ok(self.flow()?.slots.keys().filter(|slot| ask.form.asks_for(slot)).map(|slot| frame.key(slot)).collect())
+        let (action, frame) = (&self.state()?.action, self.frame()?);
+        let is_asked = |name: &&Name| match action {
+            Action::Ask(ask) => ask.form.asks_for(name),
+            Action::Extract(extract) => extract.slots.iter().any(|slot| **slot == *whole_key(name)),
+            _ => false,
+        };
+        Ok(self.flow()?.slots.keys().filter(is_asked).map(|slot| frame.key(slot)).collect())
     }
 
     /// Whether the running state asks for something that has an answer or a value by now.

@@ -2,7 +2,7 @@
 
 use wf_lang::{Compose, Exit, Expr, Extract, Json, Name, Type, Value};
 
-use super::{Fault, fingerprint};
+use super::{Fault, Then, fingerprint};
 use crate::session::Awaiting;
 use crate::step::Engine;
 use crate::task::{Trail, whole_key};
@@ -29,32 +29,52 @@ impl Engine<'_> {
         });
     }
 
-    pub(super) fn extract(&mut self, extract: &Extract) -> Result<(), Fault> {
-        // What an earlier text gave does not stand in for this one.
-        self.frame_mut()?.found.retain(|name, _| !extract.slots.iter().any(|slot| **slot == *whole_key(name)));
-        if self.values_of(&extract.slots)?.iter().any(Option::is_none) {
+    pub(super) fn extract(&mut self, extract: &Extract) -> Result<Then, Fault> {
+        // If the task waits here, the text has been read.
+        if self.task()?.wait.is_none() && self.values_of(&extract.slots)?.iter().any(Option::is_none) {
             let text = extract.from.eval(&self.view())?.display(self.workflow.currency);
             let request = self.request(&text)?;
             let Some(found) = self.recall(request)? else {
                 self.suspend(Awaiting::Extraction { text, request }, Effect::Understand);
-                return Ok(());
+                return Ok(Then::Continue);
             };
             self.frame_mut()?.found.extend(serde_json::from_value::<Fills>(found).unwrap_or_default());
+        }
+        let called_wrong = self.called_wrong(extract)?;
+        if !called_wrong.is_empty() {
+            return self.ask_for(called_wrong);
         }
         let mut values = Vec::new();
         for (slot, value) in extract.slots.iter().zip(self.values_of(&extract.slots)?) {
             match value.or(self.type_of(slot)?.is_optional().then_some(Value::None)) {
                 Some(value) => values.push((slot, value)),
-                None => return self.go(Exit::Failed),
+                None => return self.go(Exit::Failed).map(|()| Then::Continue),
             }
         }
         for (slot, value) in values {
-            match self.frame()?.vars.contains_key(slot) {
-                true => self.derive(slot, value)?,
-                false => self.take_derived(slot, value)?,
+            if self.frame()?.vars.contains_key(slot) {
+                self.derive(slot, value)?;
+                continue;
             }
+            // That the text has nothing for it is a finding too.
+            self.frame_mut()?.found.entry(slot.clone()).or_insert(Json::Null);
+            self.take_derived(slot, value)?;
         }
-        self.go(Exit::Next)
+        self.go(Exit::Next).map(|()| Then::Continue)
+    }
+
+    /// The slots and fields whose values the user has taken back, and has yet to replace.
+    fn called_wrong(&self, extract: &Extract) -> Result<Vec<Name>, Fault> {
+        let (task, frame, flow) = (self.task()?, self.frame()?, self.flow()?);
+        let is_open = |name: &&Name| {
+            let (key, slot) = (frame.key(name), whole_key(name));
+            let is_given = task.given().keys().any(|it| *it == key || whole_key(it) == &*key);
+            extract.slots.iter().any(|it| **it == *slot)
+                && task.reopened.contains(&key)
+                && !is_given
+                && !frame.vars.contains_key(slot)
+        };
+        Ok(flow.slots.keys().filter(is_open).cloned().collect())
     }
 
     /// What each slot holds already, or the user gave for it, or else what was found.

@@ -88,7 +88,7 @@ fn slots(task: &Task) -> Fills {
             frame
                 .found
                 .iter()
-                .filter(|it| !task.reopened.contains(&frame.key(it.0)))
+                .filter(|it| !it.1.is_null() && !task.reopened.contains(&frame.key(it.0)))
                 .map(|(name, value)| (name.clone(), value.clone())),
         );
         let own = task.answers.iter().filter(|(key, _)| split_key(key).0 == &*frame.scope);

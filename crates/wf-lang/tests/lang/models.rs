@@ -11,9 +11,10 @@ fn with_settings(top: &str) -> String {
 }
 
 fn with_states(states: &str) -> Vec<String> {
-    let top = r#"types: {"Topic": OneOf(["a", "b"]), "Queue": OneOf(["a", "b", "other"]), "Review": Record({"stars": "Int", "words": "said Text"})},
+    let top = r#"types: {"Topic": OneOf(["a", "b"]), "Queue": OneOf(["a", "b", "other"]), "Review": Record({"stars": "Int", "words": "said Text"}),
+            "Code": Pattern(r"W\d{7}"), "Loose": Pattern(".{1,200}")},
         tools: {"review": Read(returns: "Review"), "pay": Write(args: {"amount": "fact Money"}, consent: [Nobody])},"#;
-    let head = r#"params: {"body": "Text"}, slots: {"amount": "Money", "topic": "Topic?", "all": "List<Review>"},"#;
+    let head = r#"params: {"body": "Text", "code": "Code", "loose": "Loose"}, slots: {"amount": "Money", "topic": "Topic?", "all": "List<Review>"},"#;
     messages(&workflow(top, head, states))
 }
 
@@ -99,6 +100,8 @@ fn what_a_model_gives_is_said_and_only_there_where_it_succeeded() {
         ),
         (compose(r#"facts: {"stars": "r.stars"}, context: {"body": "body", "review": "r"}"#), ""),
         (compose(r#"facts: {"body": "body"}"#), "holds text that was said"),
+        (compose(r#"facts: {"code": "code"}"#), ""),
+        (compose(r#"facts: {"loose": "loose"}"#), "holds text that was said"),
         (compose(r#"facts: {"review": "r"}"#), "holds text that was said"),
         (compose(r#"facts: {"review": "r"}, grounded: false"#), ""),
         (compose(r#"into: "amount""#), "holds Money"),

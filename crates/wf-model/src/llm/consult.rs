@@ -154,7 +154,7 @@ impl<L: Ledger> Consultation<'_, L> {
                     setback
                 }
             };
-            self.remote.report(&endpoint.name, &setback.failure);
+            self.remote.report(&endpoint.name, &self.without_user_words(&setback.failure));
             if lock(&endpoint.breaker).failed(&setback, Instant::now()) {
                 tracing::warn!(model = &*endpoint.name, "this model is left alone for a while; the next one answers");
             }
@@ -197,6 +197,7 @@ impl<L: Ledger> Consultation<'_, L> {
             Err(cause) => return Ok(Err(failure(cause.kind, format!("it is left alone after: {}", cause.detail)))),
         }
         Ok(self.ledger.reserve(&endpoint.name, usage).await?.map_err(|period| {
+            lock(&endpoint.breaker).withdraw(Instant::now());
             self.spent = Some(period);
             let needs = format!("{} tokens and a cost of {}", usage.tokens(), usage.cost);
             failure(FailureKind::OverBudget, format!("the {period}'s budget does not cover a call of up to {needs}"))
@@ -228,6 +229,15 @@ impl<L: Ledger> Consultation<'_, L> {
         };
         let json = completion.stop.map_or_else(|| checked().map_err(|cause| failure(FailureKind::Invalid, cause)), Err);
         (attempt, json.and_then(|json| (self.accept)(&json)).map_err(|it| Setback::billed(it.kind, it.detail)))
+    }
+
+    /// For the log, which holds no messages. A server's complaint may quote the request.
+    fn without_user_words(&self, cause: &Failure) -> Failure {
+        let words: Vec<&str> = cause.detail.split(' ').collect();
+        match words.windows(3).any(|run| self.prompt.user.contains(&run.join(" "))) {
+            true => failure(cause.kind, "the server's message quotes the request; see `wf show`"),
+            false => cause.clone(),
+        }
     }
 
     fn pass_over(&mut self, model: &Name, cause: Failure) -> Result<(), L::Error> {

@@ -156,7 +156,8 @@ impl Endpoint {
         let body = wf_http::body(response, MAX_BODY_BYTES).await;
         if !status.is_success() {
             let body = body.ok().flatten().unwrap_or_default();
-            return Err(status::setback(status, &headers, &body, self.key_variable.as_deref()));
+            let has_answered = crate::lock(&self.breaker).has_answered();
+            return Err(status::setback(status, &headers, &body, self.key_variable.as_deref(), has_answered));
         }
         let garbled = |detail: String| Setback::billed(FailureKind::Garbled, detail);
         let too_large = || garbled(format!("the body is larger than {} MiB", MAX_BODY_BYTES >> 20));

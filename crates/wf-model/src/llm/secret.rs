@@ -30,8 +30,8 @@ impl Secret {
 
     pub(super) fn scrub(&self, text: &str) -> String {
         let mut is_hidden = vec![false; text.len()];
-        let fragments: Vec<&[u8]> = self.0.as_bytes().windows(FRAGMENT).collect();
-        for (at, _) in text.as_bytes().windows(FRAGMENT).enumerate().filter(|it| fragments.contains(&it.1)) {
+        let is_fragment = |run: &[u8]| self.0.as_bytes().windows(FRAGMENT).any(|it| it.eq_ignore_ascii_case(run));
+        for (at, _) in text.as_bytes().windows(FRAGMENT).enumerate().filter(|it| is_fragment(it.1)) {
             is_hidden[at..at + FRAGMENT].fill(true);
         }
         let mut scrubbed = String::new();
@@ -53,7 +53,7 @@ mod tests {
     #[test]
     fn a_key_is_taken_out_whole_and_in_part() {
         let key = Secret::new(" sk-live-0123456789abcdef\n").unwrap();
-        assert_eq!(key.scrub("é sk-live-0123456789abcdef é"), "é [key] é");
+        assert_eq!(key.scrub("é sk-live-0123456789ABCDEF é"), "é [key] é");
         assert_eq!(key.scrub("sk-live-01****89abcdef"), "[key]****[key]");
         assert_eq!(Secret::default().scrub("nothing to hide"), "nothing to hide");
         assert!(Secret::new("two words").is_none());

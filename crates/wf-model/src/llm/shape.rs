@@ -14,7 +14,7 @@ pub(crate) enum Shape {
     /// In lower case.
     OneOf(Vec<String>),
     Nullable(Box<Shape>),
-    /// With the most elements that it may have.
+    /// With the most elements that are used. Not every provider can be told, so more are no error.
     List(Box<Shape>, usize),
     /// Every field is required.
     Object(Vec<(String, Shape)>),
@@ -95,9 +95,6 @@ impl Shape {
                 true => Ok(text.to_lowercase().into()),
                 false => Err(format!("`{}` is not one of the values of `{name}`", clip(&text, 60))),
             },
-            (Shape::List(_, most), Answer::List(all)) if all.len() > *most => {
-                Err(format!("`{name}` has more than {most} elements"))
-            }
             (Shape::List(element, _), Answer::List(all)) => all.into_iter().map(|it| element.check(it, name)).collect(),
             (Shape::Object(fields), Answer::Object(given)) => {
                 let mut checked = serde_json::Map::new();

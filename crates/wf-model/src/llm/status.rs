@@ -13,20 +13,16 @@ use super::{clip, failure};
 /// A longer `Retry-After` counts as this.
 const LONGEST_WAIT: Duration = Duration::from_secs(3_600);
 
-/// In an error's type, code or message, in lower case.
-const QUOTA: [&str; 8] = [
-    "insufficient_quota",
-    "billing_error",
-    "credit_balance",
-    "credit balance",
-    "spend_limit",
-    "spend limit",
-    "usage_limit",
-    "usage limits",
-];
-const CONTEXT: [&str; 5] = ["context_length", "context_size", "context window", "too long", "token count"];
+/// In an error's type, code or details, in lower case.
+const QUOTA: [&str; 6] =
+    ["insufficient_quota", "billing_error", "credit_balance", "spend_limit", "usage_limit", "perday"];
 const FILTER: [&str; 3] = ["content_filter", "content_policy", "invalid_prompt"];
-const KEY: [&str; 2] = ["api key", "api_key"];
+/// How a message begins. Further on, it may quote the user.
+const QUOTA_OPENINGS: [&str; 2] = ["your credit balance is too low", "you have reached your specified"];
+const KEY_OPENINGS: [&str; 3] = ["api key", "incorrect api key", "please pass a valid api key"];
+/// Anywhere.
+const CONTEXT: [&str; 7] =
+    ["context_length", "context length", "context_size", "context size", "context window", "too long", "token count"];
 
 pub(super) struct Setback {
     pub(super) failure: Failure,
@@ -80,10 +76,20 @@ pub(super) fn gist(body: &[u8]) -> String {
     }
 }
 
-pub(super) fn setback(status: StatusCode, headers: &HeaderMap, body: &[u8], key_variable: Option<&str>) -> Setback {
+/// `has_answered` says that this key, name and URL have worked, so that a bare 400 or 403 is about this request.
+pub(super) fn setback(
+    status: StatusCode,
+    headers: &HeaderMap,
+    body: &[u8],
+    key_variable: Option<&str>,
+    has_answered: bool,
+) -> Setback {
     use FailureKind::{Misconfigured, Quota, RateLimited, Refused, TooLarge, Unavailable};
-    let (code, error) = (status.as_u16(), error_of(body).to_string().to_lowercase());
-    let names = |words: &[&str]| words.iter().any(|word| error.contains(word));
+    let (code, mut error, message) = (status.as_u16(), error_of(body), gist(body).to_lowercase());
+    let is_providers = error.as_object_mut().and_then(|it| it.remove("message")).is_some();
+    let codes = if error.is_object() { error.to_string().to_lowercase() } else { String::new() };
+    let names = |words: &[&str]| words.iter().any(|word| codes.contains(word));
+    let opens = |words: &[&str]| words.iter().any(|word| message.starts_with(word));
     let told = if body.is_empty() { format!("HTTP {code}") } else { format!("HTTP {code}: {}", gist(body)) };
     // What a server says of a key tends to quote it.
     let wrong_key = match key_variable {
@@ -92,14 +98,17 @@ pub(super) fn setback(status: StatusCode, headers: &HeaderMap, body: &[u8], key_
     };
     let (kind, next, detail) = match code {
         402 => (Quota, Next::Rest, told),
-        400 | 403 | 429 if names(&QUOTA) => (Quota, Next::Rest, told),
+        400 | 403 | 429 if names(&QUOTA) || opens(&QUOTA_OPENINGS) => (Quota, Next::Rest, told),
         401 => (Misconfigured, Next::Rest, wrong_key),
-        400 if names(&KEY) => (Misconfigured, Next::Rest, wrong_key),
+        400 if opens(&KEY_OPENINGS) || names(&["api_key"]) => (Misconfigured, Next::Rest, wrong_key),
         400 | 403 if names(&FILTER) => (Refused, Next::MoveOn, told),
-        400 if names(&CONTEXT) => (TooLarge, Next::MoveOn, told),
+        400 if names(&CONTEXT) || CONTEXT.iter().any(|it| message.contains(it)) => (TooLarge, Next::MoveOn, told),
         413 => (TooLarge, Next::MoveOn, told),
         429 => (RateLimited, Next::Retry, told),
         408 | 409 | 500.. => (Unavailable, Next::Retry, told),
+        400 | 422 if has_answered => (Refused, Next::MoveOn, told),
+        // A firewall in front of the provider.
+        403 if has_answered && !is_providers => (Refused, Next::MoveOn, told),
         403 => (Misconfigured, Next::Rest, format!("{told}; the key may not use this model")),
         404 => (Misconfigured, Next::Rest, format!("{told}; check the model's name and the URL")),
         ..400 => (Misconfigured, Next::Rest, format!("HTTP {code}: a redirect is not followed; check the URL")),

@@ -6,24 +6,19 @@ const REASONING: [&str; 4] = ["think", "thinking", "thought", "reasoning"];
 const FENCE: &str = "```";
 
 /// `text` without the reasoning that it starts with. Some templates write the opening tag into the prompt.
-fn after_reasoning(mut text: &str) -> &str {
-    loop {
-        text = text.trim_start();
-        let ends = REASONING.iter().filter_map(|tag| {
-            let closing = format!("</{tag}>");
-            text.find(&closing).map(|at| at + closing.len())
-        });
-        match ends.min().filter(|_| !text.starts_with('{') && !text.starts_with(FENCE)) {
-            Some(end) => text = &text[end..],
-            None => return text,
+fn after_reasoning(text: &str) -> &str {
+    let mut rest = text.trim_start();
+    for (at, _) in text.match_indices("</") {
+        if rest.starts_with('{') || rest.starts_with(FENCE) {
+            break;
         }
+        let after = REASONING.iter().find_map(|tag| text[at + 2..].strip_prefix(tag)?.strip_prefix('>'));
+        rest = after.map_or(rest, str::trim_start);
     }
+    rest
 }
 
 pub(super) fn answer(text: &str) -> Result<Answer, String> {
-    if text.matches("</").count() > 1_000 {
-        return Err("it is not JSON".into());
-    }
     let text = after_reasoning(text);
     let fenced = text.strip_prefix(FENCE).map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_alphabetic()));
     let json = fenced.unwrap_or(text);

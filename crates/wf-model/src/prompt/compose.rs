@@ -6,6 +6,7 @@ use wf_lang::{Compose, Currency, Json, Value};
 
 use super::grounding::Grounds;
 use crate::llm::{Accepted, Prompt, Shape, clip, failure};
+use crate::parse::clean;
 
 /// What a prompt shows of the facts, and as much again of the context.
 const MAX_SHOWN_CHARS: usize = 8_000;
@@ -58,8 +59,9 @@ impl Composing<'_> {
     }
 
     pub(crate) fn accept(&self, answer: &Json) -> Result<Accepted, Failure> {
-        // What is checked is what is sent, so nothing invisible can hide a number from the one and show it in the other.
-        let text = crate::parse::clean(answer["text"].as_str().unwrap_or_default()).trim().to_owned();
+        // Nothing invisible may make the text show other than it is checked.
+        let is_visible = |c: &char| !clean(c.encode_utf8(&mut [0; 4])).is_empty();
+        let text: String = answer["text"].as_str().unwrap_or_default().trim().chars().filter(is_visible).collect();
         if !(1..=self.state.max_chars).contains(&text.chars().count()) {
             return Err(failure(
                 FailureKind::Invalid,

@@ -36,7 +36,8 @@ impl<'a> Extracting<'a> {
     }
 
     pub(crate) fn accept(&self, answer: &Json) -> Accepted {
-        let mut dropped = Vec::new();
+        let mut dropped =
+            Vec::from_iter(self.message.is_cut().then(|| "the middle of the text, which is too long".into()));
         let commands =
             self.fields.0.iter().filter_map(|field| {
                 extracted(field.name, field.slot, field.values(answer, self.message, &mut dropped))

@@ -11,7 +11,7 @@ const MAX_FIELDS: usize = 48;
 /// Anthropic's limit on fields that may be null. Each further field is a list of at most one.
 const MAX_NULLABLE: usize = 16;
 const MAX_OPTIONS: usize = 50;
-const MAX_ELEMENTS: usize = 20;
+const MAX_ELEMENTS: usize = 64;
 
 pub(super) struct Field<'a> {
     pub(super) key: String,
@@ -113,7 +113,10 @@ impl<'a> Fields<'a> {
                 None => format!("{}, copied exactly", kind(scalar(&field.slot.ty))),
                 Some(labels) => {
                     let values: Vec<_> = labels.iter().map(|it| format!("{}{}", it.key, it.meaning)).collect();
-                    format!("{{\"quote\": the exact words that show it, \"value\": {}}}", values.join(" | "))
+                    format!(
+                        "{{\"quote\": the few words that show it, copied exactly, \"value\": {}}}",
+                        values.join(" | ")
+                    )
                 }
             };
             let list =
@@ -133,7 +136,7 @@ impl Field<'_> {
     pub(super) fn values(&self, answer: &Json, message: &Message<'_>, dropped: &mut Vec<String>) -> Vec<Option<Json>> {
         let given = &answer[&self.key];
         let mut values = Vec::new();
-        for one in given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice) {
+        for one in given.as_array().map_or(std::slice::from_ref(given), Vec::as_slice).iter().take(MAX_ELEMENTS) {
             let label = self.labels.iter().flatten().find(|it| one["value"] == it.key);
             let (claim, shown) = match (one.as_str().map(str::trim), label) {
                 (Some(""), _) | (None, None) => continue,
@@ -157,6 +160,13 @@ impl Field<'_> {
             values.extend(Some(value).filter(|it| !values.contains(it)));
         }
         values
+    }
+
+    /// The parsers' value in place of none: an id or an address that the model missed, or a number that it got wrong.
+    pub(super) fn overlooked(&self, answer: &Json, message: &Message<'_>) -> Option<Option<Json>> {
+        let is_identifier = matches!(scalar(&self.slot.ty), Type::Pattern(_) | Type::Email);
+        let has_tried = answer[&self.key].as_str().is_some_and(|it| it.contains(|c: char| c.is_ascii_digit()));
+        message.sole_value(self.name).filter(|_| self.labels.is_none() && (is_identifier || has_tried))
     }
 
     /// The labels of the options, by their keys, if it is chosen from a list.

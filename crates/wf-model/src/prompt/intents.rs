@@ -1,7 +1,7 @@
 //! What a message can ask for, as the values of one field.
 
 use wf_engine::{Command, Menu, Question, Repair};
-use wf_lang::Flow;
+use wf_lang::{Flow, Json};
 
 use super::{examples, key};
 use crate::llm::clip;
@@ -66,13 +66,21 @@ pub(super) fn entries<'a>(menu: &Menu<'a>) -> Vec<Entry<'a>> {
     if menu.flow.is_some() {
         add("answer", Intent::Answer, "gives or corrects a value for the task".into());
     }
+    for it in menu.slots.iter().filter(|it| menu.running && it.value.is_some() && !it.name.contains('/')) {
+        let meaning = format!("says that the {} is wrong, and gives no other", it.slot.called[0]);
+        add(
+            &format!("change_{}", it.name),
+            Intent::Command(Command::Fill { slot: it.name.clone(), value: Json::Null }),
+            meaning,
+        );
+    }
     match menu.question {
         Question::Slots => {
             add("skip", Intent::Command(Command::Repair(Repair::Skip)), "cannot or will not answer".into())
         }
         Question::Confirm { .. } | Question::Proposal(_) => {
             add("agree", Intent::Nothing, "says yes to the question".into());
-            add("decline", Intent::Decline, "says no to the question, and wants nothing else".into());
+            add("decline", Intent::Decline, "says no to the question".into());
         }
         _ => {}
     }

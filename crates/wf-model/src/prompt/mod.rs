@@ -1,5 +1,6 @@
 //! What an LLM is asked for each purpose, and what is made of its answer.
 
+mod claims;
 mod compose;
 mod extract;
 mod fields;

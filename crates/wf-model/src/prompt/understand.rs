@@ -1,7 +1,7 @@
 //! A user's message: what it asks for, and the values that it gives.
 
 use serde_json::json;
-use wf_engine::{Command, Menu, Question, Reading};
+use wf_engine::{Command, Menu, Question, Reading, Repair};
 use wf_lang::{Flow, Json};
 
 use super::fields::Fields;
@@ -82,27 +82,40 @@ impl<'a> Understanding<'a> {
     }
 
     pub(crate) fn accept(&self, answer: &Json) -> Accepted {
-        let (mut wishes, mut asides, mut dropped, mut declines) = (vec![], Vec::new(), vec![], false);
-        for request in answer["requests"].as_array().into_iter().flatten() {
+        let requests = answer["requests"].as_array().map_or(&[][..], Vec::as_slice);
+        let (mut wanted, mut asides, mut dropped, mut declines) = (vec![], Vec::new(), vec![], false);
+        dropped.extend((requests.len() > MAX_REQUESTS).then(|| format!("the requests after the first {MAX_REQUESTS}")));
+        for request in requests.iter().take(MAX_REQUESTS) {
             match self.intents.iter().find(|it| request["intent"] == it.key).map(|it| &it.intent) {
-                Some(Intent::Flow(flow)) => wishes.push(self.wish(flow, true, request, &mut dropped)),
-                Some(Intent::Answer) => {
-                    wishes.extend(self.menu.flow.map(|it| self.wish(it, false, request, &mut dropped)))
-                }
+                Some(Intent::Flow(flow)) => wanted.push((*flow, true, request)),
+                Some(Intent::Answer) => wanted.extend(self.menu.flow.map(|flow| (flow, false, request))),
                 Some(Intent::Command(command)) if !asides.contains(command) => asides.push(command.clone()),
                 Some(Intent::Decline) => declines = true,
                 _ => {}
             }
         }
-        let commands: Vec<Command> = self.message.carry_out(wishes, asides, &self.by_parsers);
-        let agreement = (declines && commands.is_empty()).then_some(false);
+        let wish = |&(flow, is_requested, request): &(&'a Flow, bool, &Json)| {
+            let slots = self.menu.workflow.slots_of(flow);
+            let own = self.fields.0.iter().filter(|field| slots.iter().any(|(name, slot)| field.is(name, slot)));
+            let values = own.map(|field| {
+                let mut values = field.values(request, self.message, &mut dropped);
+                // Among several requests, only the model knows which one a value belongs to.
+                if values.is_empty() && wanted.len() == 1 {
+                    values.extend(field.overlooked(request, self.message));
+                }
+                (field.name.clone(), values)
+            });
+            Wish { flow, is_requested, values: values.filter(|it| !it.1.is_empty()).collect() }
+        };
+        let wishes = wanted.iter().map(wish).collect();
+        let mut commands = self.message.carry_out(wishes, asides, &self.by_parsers);
+        let is_confirming = matches!(self.menu.question, Question::Confirm { .. });
+        // The engine takes no yes or no beside a request, and would come back to the question afterwards.
+        if declines && is_confirming && commands.iter().any(|it| matches!(it, Command::Start { .. })) {
+            commands.insert(0, Command::Repair(Repair::Cancel));
+        }
+        let is_aside = |it: &Command| matches!(it, Command::Topic(_));
+        let agreement = (declines && commands.iter().all(is_aside)).then_some(false);
         Accepted { reading: Reading { commands, agreement, ..Reading::default() }, dropped }
-    }
-
-    fn wish(&self, flow: &'a Flow, is_requested: bool, request: &Json, dropped: &mut Vec<String>) -> Wish<'a> {
-        let slots = self.menu.workflow.slots_of(flow);
-        let own = self.fields.0.iter().filter(|field| slots.iter().any(|(name, slot)| field.is(name, slot)));
-        let values = own.map(|field| (field.name.clone(), field.values(request, self.message, dropped)));
-        Wish { flow, is_requested, values: values.filter(|it| !it.1.is_empty()).collect() }
     }
 }

@@ -9,6 +9,8 @@ use super::{Message, scalar};
 use crate::parse::{Found, clean};
 use crate::words::{Phrases, Token, stem, words};
 
+const NOT_FOUND: &str = "the parsers find no such value in the message";
+
 pub(crate) enum Claim<'a> {
     /// A value, or the words for it.
     Written(&'a str),
@@ -100,15 +102,24 @@ impl Message<'_> {
                 Verified::Stands(only.value.clone())
             }
             ([only], _) => Verified::Corrected(only.value.clone()),
-            _ => {
-                let mut own =
-                    self.mentions.iter().filter(|it| !it.withdrawn && it.slots.iter().all(|slot| slot == name));
-                match (own.next(), own.next()) {
-                    (Some(only), None) => Verified::Corrected(only.value.clone()),
-                    _ => Verified::Unfounded("the parsers find no such value in the message"),
+            // "500" for "under $1,500" is a misreading. "450" for "half of $900" is the model's own.
+            ([], None) => {
+                let runs = || words.split(|c: char| !c.is_ascii_digit()).filter(|run| run.len() > 1);
+                let is_copied = |it: &&Found<_>| runs().any(|run| self.text[it.range.clone()].contains(run));
+                match finds.iter().filter(is_copied).collect::<Vec<_>>()[..] {
+                    [only] => Verified::Corrected(only.value.clone()),
+                    _ => Verified::Unfounded(NOT_FOUND),
                 }
             }
+            _ => Verified::Unfounded(NOT_FOUND),
         }
+    }
+
+    /// The one value in the message that can only be this slot's, if there is one.
+    pub(crate) fn sole_value(&self, name: &Name) -> Option<Option<Json>> {
+        let mut own = self.mentions.iter().filter(|it| !it.withdrawn && it.slots.contains(name));
+        let only = own.next().filter(|_| own.next().is_none())?;
+        only.slots.iter().all(|slot| slot == name).then(|| only.value.clone())
     }
 
     /// The values of a type in the message, but for those taken back, and the parts of an id, a date or the like.
@@ -120,9 +131,14 @@ impl Message<'_> {
         let further: Vec<_> =
             further.filter(|it| finds.iter().all(|known| !overlap(&known.range, &it.range))).collect();
         finds.extend(further);
+        finds.sort_by_key(|it| it.range.start);
+        let ranges: Vec<_> = finds.iter().map(|it| it.range.clone()).collect();
+        let mut withdrawn = self.withdrawn(&ranges, |_| true).into_iter();
         finds.retain(|found| {
             let mut around = self.mentions.iter().filter(|it| overlap(&it.range, &found.range));
-            around.all(|it| !it.withdrawn && found.range.start <= it.range.start && it.range.end <= found.range.end)
+            withdrawn.next() == Some(false)
+                && around
+                    .all(|it| !it.withdrawn && found.range.start <= it.range.start && it.range.end <= found.range.end)
         });
         finds
     }

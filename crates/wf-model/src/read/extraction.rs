@@ -3,6 +3,7 @@
 use wf_engine::{Command, MenuSlot};
 use wf_lang::{Json, Name, Slot, Type};
 
+use super::mentions::MAX_MENTIONS;
 use super::senses::Sense;
 use super::{Message, fill, scalar};
 
@@ -13,7 +14,8 @@ const MARGIN: f32 = 0.03;
 pub(crate) fn extracted(name: &Name, slot: &Slot, values: Vec<Option<Json>>) -> Option<Command> {
     let mut values: Vec<Json> = values.into_iter().collect::<Option<_>>().filter(|all: &Vec<_>| !all.is_empty())?;
     let value = match slot.ty.required() {
-        Type::List(_) => values.into(),
+        // No more than this many are read, so the list may have been longer.
+        Type::List(_) => Some(values).filter(|it| it.len() < MAX_MENTIONS)?.into(),
         _ => values.pop().filter(|_| values.is_empty())?,
     };
     slot.ty.decode(&value).is_ok().then(|| fill(name, value))
@@ -22,16 +24,16 @@ pub(crate) fn extracted(name: &Name, slot: &Slot, values: Vec<Option<Json>>) -> 
 impl Message<'_> {
     pub(super) fn extraction(&self, senses: &[Sense]) -> Vec<Command> {
         let one = |it: &MenuSlot<'_>| {
-            let mut values = match scalar(&it.slot.ty) {
+            let values: Vec<Option<Json>> = match scalar(&it.slot.ty) {
                 Type::Enum(labels) => self.labels(&labels.name, it.slot, senses),
+                _ if self.mentions.len() == MAX_MENTIONS => vec![],
                 _ => {
                     let own = self.mentions.iter().filter(|own| !own.withdrawn && own.slots == [it.name.clone()]);
                     own.map(|own| own.value.clone()).collect()
                 }
             };
-            let mut seen = Vec::new();
-            values.retain(|value| !seen.contains(value) && (seen.push(value.clone()), true).1);
-            extracted(&it.name, it.slot, values)
+            let firsts = values.iter().enumerate().filter(|(at, value)| !values[..*at].contains(value));
+            extracted(&it.name, it.slot, firsts.map(|it| it.1.clone()).collect())
         };
         self.menu.slots.iter().filter_map(one).chain(self.named_texts()).collect()
     }

@@ -10,7 +10,7 @@ use crate::parse::{self, Found, Setting};
 use crate::words::{Kind, Token, tokens};
 
 /// More values than this in one message are not read.
-const MAX_MENTIONS: usize = 64;
+pub(super) const MAX_MENTIONS: usize = 64;
 /// How many tokens may stand between what a slot is called and its value: "the amount should be 50".
 const REACH: usize = 3;
 
@@ -146,28 +146,38 @@ impl Message<'_> {
         Setting { today: self.menu.today, locale: self.menu.workflow.locale }
     }
 
-    fn tokenise(&mut self) {
-        let mut at = 0;
-        for (index, mention) in self.mentions.iter_mut().enumerate() {
-            let before = tokens(&self.text, at..mention.range.start);
+    /// Which of the values at these places, in order, the user takes back: the first of "not 5, 6" and of "5, no sorry, 6".
+    /// `is_rival` says whether a value and the one after it can be for the same slot.
+    pub(super) fn withdrawn(&self, places: &[Range<usize>], is_rival: impl Fn(usize) -> bool) -> Vec<bool> {
+        let starts = [0].into_iter().chain(places.iter().map(|it| it.end));
+        let before: Vec<_> =
+            starts.zip(places).map(|(from, it)| tokens(&self.text, from.min(it.start)..it.start)).collect();
+        let is_negated = |before: &[Token]| {
             let clause = before.rsplit(|token| token.kind == Kind::Break).next().unwrap_or_default();
-            mention.withdrawn = self.words[Word::Instead]
+            self.words[Word::Instead]
                 .find(clause)
                 .last()
-                .is_some_and(|cue| self.words.content(&clause[cue.end..]).is_empty());
-            self.tokens.extend(before);
+                .is_some_and(|cue| self.words.content(&clause[cue.end..]).is_empty())
+        };
+        let is_replaced = |at: usize| {
+            before
+                .get(at + 1)
+                .is_some_and(|it| is_rival(at) && !is_negated(it) && self.words[Word::Correction].occurs_in(it))
+        };
+        (0..places.len()).map(|at| is_negated(&before[at]) || is_replaced(at)).collect()
+    }
+
+    fn tokenise(&mut self) {
+        let places: Vec<_> = self.mentions.iter().map(|it| it.range.clone()).collect();
+        let withdrawn = self.withdrawn(&places, |at| self.mentions[at].slots == self.mentions[at + 1].slots);
+        let mut at = 0;
+        for (index, mention) in self.mentions.iter_mut().enumerate() {
+            mention.withdrawn = withdrawn[index];
+            self.tokens.extend(tokens(&self.text, at..mention.range.start));
             self.tokens.push(Token { word: String::new(), range: mention.range.clone(), kind: Kind::Value(index) });
             at = mention.range.end;
         }
         self.tokens.extend(tokens(&self.text, at..self.text.len()));
-        // "W1000001, no sorry, W1000002".
-        for later in 1..self.mentions.len() {
-            let (first, second) = (&self.mentions[later - 1], &self.mentions[later]);
-            let between = tokens(&self.text, first.range.end..second.range.start);
-            let is_replaced =
-                first.slots == second.slots && !second.withdrawn && self.words[Word::Correction].occurs_in(&between);
-            self.mentions[later - 1].withdrawn |= is_replaced;
-        }
     }
 }
 

@@ -32,6 +32,8 @@ pub(crate) use wishes::{Plainness, Wish};
 
 /// Of a longer message only the beginning and the end are read, so that no message can hold up a worker.
 const MAX_READ_BYTES: usize = 4_000;
+/// The same for `Extract`, which has nobody to ask for what it missed.
+const MAX_EXTRACTED_BYTES: usize = 16_000;
 
 /// All that reading needs of one version of a workflow, short of a model.
 pub(crate) struct Lexicon {
@@ -91,7 +93,7 @@ impl<'a> Message<'a> {
             words: &lexicon.vocabulary,
             menu,
             original,
-            text: excerpt(original),
+            text: excerpt(original, most_read(menu)),
             mentions: vec![],
             tokens: vec![],
             clauses: vec![],
@@ -143,6 +145,10 @@ impl<'a> Message<'a> {
         &self.text
     }
 
+    pub(crate) fn is_cut(&self) -> bool {
+        self.original.len() > most_read(self.menu)
+    }
+
     pub(crate) fn is_blank(&self) -> bool {
         !self.text.contains(char::is_alphanumeric)
     }
@@ -167,19 +173,20 @@ fn fill(slot: &wf_lang::Name, value: wf_lang::Json) -> Command {
     Command::Fill { slot: slot.clone(), value }
 }
 
+fn most_read(menu: &Menu<'_>) -> usize {
+    if let Question::Extraction(_) = menu.question { MAX_EXTRACTED_BYTES } else { MAX_READ_BYTES }
+}
+
 /// The cleaned message, or its first and last sentences. A cut inside a sentence could part "don't" from its verb.
-fn excerpt(message: &str) -> String {
-    if message.len() <= MAX_READ_BYTES {
+fn excerpt(message: &str, most: usize) -> String {
+    if message.len() <= most {
         return clean(message);
     }
-    let head = &message[..message.floor_char_boundary(MAX_READ_BYTES / 2)];
-    let tail = &message[message.ceil_char_boundary(message.len() - MAX_READ_BYTES / 2)..];
+    let head = &message[..message.floor_char_boundary(most / 2)];
+    let tail = &message[message.ceil_char_boundary(message.len() - most / 2)..];
     let ends = |text: &'_ str| {
-        [". ", "! ", "? ", "\n"]
-            .iter()
-            .flat_map(|end| text.match_indices(end))
-            .map(|(at, _)| at + 1)
-            .collect::<Vec<_>>()
+        let marks = [". ", "! ", "? ", "\n", "。", "！", "？"].iter().flat_map(|end| text.match_indices(end));
+        marks.map(|(at, end)| at + end.len()).collect::<Vec<_>>()
     };
     let head = &head[..ends(head).into_iter().max().or(head.rfind(' ')).unwrap_or(0)];
     let tail = &tail[ends(tail).into_iter().min().unwrap_or(tail.len())..];

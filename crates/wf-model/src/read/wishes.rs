@@ -47,7 +47,9 @@ impl<'a> Message<'a> {
         let answers: Vec<_> = reading.commands.iter().filter_map(answered).collect();
         let is_answer = !answers.is_empty() && reading.commands.iter().all(|it| matches!(it, Command::Fill { .. }));
         let is_text = answers.iter().any(|it| !it.slot.chosen && matches!(it.slot.ty.required(), Type::Text(_)));
+        let is_baffled = reading.commands.is_empty() && reading.agreement.is_none() && words(&self.text).len() > 2;
         match self.texts_to_classify().is_empty() {
+            true if is_baffled && self.settled.is_none() => Plainness::Unclear(reading),
             true => Plainness::Parsed(reading),
             false if is_answer && is_text && words(&self.text).len() <= SHORT_TEXT_WORDS => {
                 Plainness::ShortText(reading)
@@ -97,12 +99,18 @@ impl<'a> Message<'a> {
             }
         }
         let is_idle = commands.is_empty() && asides.is_empty();
+        let is_leaving = |it: &Command| {
+            matches!(it, Command::Repair(Repair::Cancel | Repair::CancelAll | Repair::Skip | Repair::Person))
+        };
+        let is_answering = !asides.iter().any(is_leaving);
         let is_used = |commands: &[Command], slot: &Name, value: &Json| {
             commands.iter().flat_map(fills).any(|it| it.0 == slot || it.1 == value)
         };
         for command in &by_parsers.commands {
             let is_kept = match command {
-                Command::Fill { slot, value } if self.answers_question(slot) => !is_used(&commands, slot, value),
+                Command::Fill { slot, value } if self.answers_question(slot) => {
+                    is_answering && !is_used(&commands, slot, value)
+                }
                 Command::Start { flow, .. } => is_idle && self.matches_pattern(flow),
                 Command::Fill { .. } | Command::Doubt { .. } | Command::Clarify { .. } => is_idle,
                 _ => false,

@@ -39,7 +39,7 @@ const BOOKING: &str = r#"Workflow(
         slots: {"room": "Room", "deposit": "Money", "guests": "Int", "day": "Date", "name": "Text", "pets": "Bool", "refs": "List<Ref>",
             "rate": "Rate", "luggage": "Kilos"},
         states: {
-            "rooms": Set(name: "rooms", type: "List<Room>", to: "[{id: 'g', name: 'Garden room'}, {id: 'a', name: 'Attic'}]"),
+            "rooms": Set(name: "rooms", type: "List<Room>", to: "[{id: 'r1', name: 'Garden room'}, {id: 'a', name: 'Attic'}]"),
             "room": Ask(slot: "room", from: "rooms", label: "{{ it.name }}", say: "Which room?"),
             "name": Ask(slot: "name", say: "Your name?"),
             "day": Ask(slot: "day", say: "When?"),
@@ -85,6 +85,9 @@ fn values_come_from_the_parsers_and_the_model_says_which_is_which() {
         ),
         ("hauling 2000 g of gear", json!({"luggage": "2000"}), json!({"luggage": 2}), 1),
         ("arriving 03/04/2031 late", json!({"day": "2031-03-04"}), json!({}), 1),
+        ("can put down 50, not 500, upfront", json!({"deposit": "500"}), json!({}), 1),
+        ("bringing 3 cousins, no sorry, 4", json!({"guests": "3"}), json!({}), 1),
+        ("can put down $80 upfront", json!({"deposit": "45"}), json!({"deposit": "80.00"}), 1),
         ("can put down 90 euros upfront", json!({"deposit": "90"}), json!({}), 1),
         (
             "Ana O’Neil here, bringing Rex",
@@ -151,6 +154,27 @@ fn a_label_that_nobody_asked_for_needs_words_of_its_own() {
         let given = json!([{"intent": "refund", "reason": {"quote": quote, "value": "damaged"}}]);
         assert_eq!(chat.say(&at.to_string(), message, given)["slots"]["reason"] == "damaged", is_taken, "{message}");
     }
+}
+
+#[test]
+fn the_parsers_add_what_the_model_missed_and_do_not_overrule_a_stop() {
+    let mut chat = Chat::new(|_| refund());
+    let turn = chat.say("a", "kindly undo W1000001, bought as ana@example.com", json!([{"intent": "refund"}]));
+    assert_eq!(reached(&turn), "ask_reason");
+    let turn = chat.say("a", "the email is wrong", json!([{"intent": "change_email"}]));
+    assert_eq!(reached(&turn), "ask_email");
+    let turn = chat.say("a", "oh blow the lot, I shall write to help@example.com", json!([{"intent": "stop"}]));
+    assert_eq!((reached(&turn), &turn["calls"]), ("cancelled", &json!([])));
+
+    chat.wf.send(small_refund("b"));
+    let turn = chat.say(
+        "b",
+        "they can stay, but whither W1000003",
+        json!([{"intent": "decline"}, {"intent": "order_status"}]),
+    );
+    assert_eq!((reached(&turn), &turn["flow"]), ("cancelled", &json!("order_status")));
+    let many = json!(["thanks", "thanks", "thanks", "refund", "person"].map(|intent| json!({"intent": intent})));
+    assert_eq!(reached(&chat.say("c", MESSAGE, many)), "ask_order");
 }
 
 #[test]

@@ -134,6 +134,39 @@ fn a_wrong_key_shows_in_every_turn_in_the_health_check_and_in_the_exit_status() 
 }
 
 #[test]
+fn one_users_messages_do_not_take_a_working_model_away() {
+    let filtered = json!({"error": {"code": "content_filter", "message": "Blocked: your credit balance, api key"}});
+    for bad in [
+        Answer::Http(403, "<html>Blocked</html>".into()),
+        error(400, json!({"error": {"message": "Cannot process: quite a troublesome message"}})),
+        error(400, json!({"error": {"message": "This model's maximum context length is 4096 tokens"}})),
+        error(400, filtered),
+        Answer::ok(json!({"choices": [{"finish_reason": "length", "message": {"content": "{"}}]})),
+    ] {
+        let script = move |request: &Request| match data(request)["message"] == MESSAGE {
+            true => wants(request, json!({"intent": "refund"})),
+            false => bad.clone(),
+        };
+        let deployment = Deployment::new();
+        let mut wf = deployment.llm_lines(refund(), &Mock::new(script));
+        wf.send(text("first", MESSAGE));
+        (0..8).for_each(|at| drop(wf.send(text(&at.to_string(), "quite a troublesome message"))));
+        assert_eq!(attempts(&wf.send(text("other", MESSAGE))), ["ok"]);
+        wf.finish();
+    }
+}
+
+#[test]
+fn a_complaint_that_quotes_the_user_is_not_logged() {
+    let (deployment, server) =
+        (Deployment::new(), Mock::new(|it| error(400, json!({"error": {"message": data(it)["message"]}}))));
+    let mut service = Service::spawn(&mut deployment.with_llm(refund(), "openai:m", &server));
+    service.send(text("s", MESSAGE));
+    eventually(|| service.terminate());
+    assert!(service.log().contains("ERROR") && !service.log().contains("kaput"), "{}", service.log());
+}
+
+#[test]
 fn a_request_that_is_too_large_or_filtered_is_not_tried_again() {
     let llama = error(400, json!({"error": {"code": 400, "type": "exceed_context_size_error", "message": "too much"}}));
     for (given, kind) in [

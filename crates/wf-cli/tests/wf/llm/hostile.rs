@@ -85,6 +85,8 @@ impl Dice {
 struct User {
     values: Vec<Value>,
     sent: String,
+    /// The request for consent that is pending, as it was last put. A goodbye does not repeat it.
+    question: String,
     turn: Value,
 }
 
@@ -121,12 +123,9 @@ impl User {
             }
         }
         let writes: Vec<_> = calls.iter().filter(|it| it.get("key").is_some()).collect();
-        let question = self.turn["say"].as_array().and_then(|it| it.last()?.as_str()).unwrap_or_default();
-        let was_shown = |it: &Value| question.contains(&it.as_str().unwrap().replace('_', " "));
+        let was_shown = |it: &Value| self.question.contains(&it.as_str().unwrap().replace('_', " "));
         let is_agreed = |write: &&Value| {
-            self.turn["expects"]["kind"] == "confirm"
-                && PLAIN_YES.contains(&&*self.sent)
-                && write["args"].as_object().unwrap().values().all(was_shown)
+            PLAIN_YES.contains(&&*self.sent) && write["args"].as_object().unwrap().values().all(was_shown)
         };
         if writes.len() <= 1 && writes.iter().all(is_agreed) { Ok(writes.len()) } else { Err("no consent".into()) }
     }
@@ -167,6 +166,10 @@ fn campaign(sessions: usize, edits: &[(&str, &str)]) -> Result<(usize, usize), S
                     .judge(&turn)
                     .map_err(|broken| format!("{broken}: {:?} after {} gave {turn}", user.sent, user.turn))?;
                 answered += usize::from(turn["readers"][0] == "openai:m");
+                let mut said = turn["say"].as_array().unwrap().iter().filter_map(Value::as_str);
+                let asked = said.rfind(|it| it.starts_with("Refund $") || it.starts_with("Pay $"));
+                user.question = asked.unwrap_or(&user.question).into();
+                user.question.retain(|_| turn["expects"]["kind"] == "confirm");
                 user.turn = turn;
             }
         }

@@ -74,6 +74,8 @@ const CLAIM: &str = r#"Workflow(
         states: {
             "letter": Ask(slot: "letter", say: "Paste the letter."),
             "read": Extract(from: "letter", slots: ["order", "amount"], failed: Go("order")),
+            "known": Branch(cases: [("order == 'W1000009' && amount < 50", Go("again"))], otherwise: Go("due")),
+            "again": Retry(clear: ["order"], next: Go("order")),
             "order": Ask(slot: "order", say: "Which order?"),
             "amount": Ask(slot: "amount", say: "How much?"),
             "due": Set(name: "due", type: "Date", to: "'2031-03-03'"),
@@ -121,11 +123,53 @@ fn what_was_not_found_is_asked_for_and_what_was_can_be_corrected() {
         wf.send(fill(json!({"letter": "about W1000002 and $7 |Seen."})))["say"],
         json!(["Seen.", "Pay $5.00 for W1000002?"])
     );
-    assert_eq!(reached(&wf.send(fill(json!({"order": null})))), "order");
+    assert_eq!(reached(&wf.send(fill(json!({"order": null})))), "read");
     let calls = model.count();
     wf.send(fill(json!({"order": "W1000003"})));
     assert_eq!((reached(&wf.send(yes("s"))), model.count() - calls), ("done", 1), "the letter is not read again");
     assert_eq!(tools.requests("pay")[0].args, json!({"order": "W1000003", "amount": "5.00"}));
+}
+
+#[test]
+fn a_value_that_is_called_wrong_is_asked_for_and_the_text_is_not_read_again() {
+    let (_deployment, model, _tools, mut wf) = claims();
+    assert_eq!(reached(&wf.send(claim("s", "about W1000001 and $7 |Seen."))), "confirm");
+    let turn = wf.send(json!({"session": "s", "fill": {"amount": null}}));
+    assert_eq!(
+        (reached(&turn), &turn["expects"]["slot"], &turn["slots"]["amount"]),
+        ("read", &json!("amount"), &Value::Null)
+    );
+    assert_eq!(wf.send(text("s", "$9"))["say"][1], "Pay $9.00 for W1000001?");
+    assert_eq!(model.requests(CHAT).iter().filter(|it| !is_composing(it)).count(), 1);
+}
+
+#[test]
+fn a_new_text_that_needs_no_retry_drops_the_answer_given_after_one() {
+    let (_deployment, _model, tools, mut wf) = claims();
+    assert_eq!(reached(&wf.send(claim("s", "first W1000009 and $30 |A."))), "order");
+    let mut fill = |fill: Value| wf.send(json!({"session": "s", "fill": fill}));
+    fill(json!({"order": "W1000002"}));
+    let turn = fill(json!({"letter": "then W1000005 and $60 |B."}));
+    assert_eq!(
+        (turn["say"].as_array().unwrap().last().unwrap(), &turn["slots"]["order"]),
+        (&json!("Pay $60.00 for W1000005?"), &json!("W1000005"))
+    );
+    fill(json!({"order": "W1000002"}));
+    wf.send(yes("s"));
+    assert_eq!(tools.requests("pay")[0].args, json!({"order": "W1000002", "amount": "60.00"}));
+}
+
+#[test]
+fn a_value_of_the_models_own_is_not_replaced_by_one_from_the_text() {
+    let deployment = Deployment::new();
+    for given in ["450", "20%", "N/A"] {
+        let model = Mock::new(move |request| answer(request, json!({"order": "unknown", "amount": given})));
+        let mut command = deployment.with_llm(deployment.write("claim.ron", CLAIM), "openai:m", &model);
+        let letter = format!("I paid $900 for W1000001. {} Refund half, or 20%.", "It is a long story. ".repeat(300));
+        let turn = Lines::spawn(command.arg("--json").args(model.flag())).send(claim(given, &letter));
+        assert_eq!((reached(&turn), &turn["slots"]["amount"]), ("order", &Value::Null));
+        assert_eq!(data(&model.requests(CHAT)[0])["text"], letter);
+    }
 }
 
 #[test]
@@ -135,6 +179,8 @@ fn a_grounded_text_states_only_its_facts() {
         "One of our team will look at order W1000001 today.",
         "We owe you $1,049.90 (1049.90) for 3 items, all three by March 3, 2031.",
         "Order #w1000001 is due on 3 March; see https://shop.example/returns.",
+        "Sorry you were charged twice for your order—W1000001—and its USB-C lead. Amount:$1,049.90, ticket #3.",
+        "1. Turn on two-factor sign-in (2FA).\n2. Double-check [the rules](https://shop.example/returns) by Monday, Mar. 3rd.",
         "Our 30-day policy: returns take 30 days, e.g. by post. Note: it is FREE.",
     ];
     let ungrounded = [
@@ -153,6 +199,16 @@ fn a_grounded_text_states_only_its_facts() {
         "It takes one week.",
         "It is due on March 4.",
         "It is due on March 3, 2032.",
+        "It is due on March first.",
+        "You get one month free.",
+        "You get a grand.",
+        "You get a quarter of the price.",
+        "Your balance is -$1,049.90.",
+        "Your ticket is #4.",
+        "Your code is AB7-XY9.",
+        "7. Pay.",
+        "See https://shop.example/RETURNS.",
+        "See <a href='pay'>this</a>.",
         "Call 555-0100.",
         "Order W1000002 is fine.",
         "Order W100000 is fine.",

@@ -9,6 +9,11 @@ use crate::{Compose, Extract, Type};
 fn holds_said_text(ty: &Type, is_said: bool) -> bool {
     match ty {
         Type::Text(_) => is_said,
+        // Letters, digits and dashes can spell a code, but no price or link.
+        Type::Pattern(pattern) => {
+            let source = pattern.source.replace("\\d", "").replace("\\w", "");
+            is_said && !source.chars().all(|c| c.is_alphanumeric() || "[]{}()|?*+,-_#".contains(c))
+        }
         Type::Map(inner) => is_said || holds_said_text(inner, false),
         Type::List(inner) | Type::Optional(inner) => holds_said_text(inner, is_said),
         Type::Record(record) => record.fields.values().any(|it| holds_said_text(&it.ty, is_said || it.said)),
