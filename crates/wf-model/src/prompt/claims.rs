@@ -25,23 +25,23 @@ static LINK: LazyLock<Regex> = LazyLock::new(|| {
 static LIST_MARKER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ *(\d{1,2})[.)] "));
 /// Letters and digits together, or capitals that are no plain word.
 static CODE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"#?[\p{L}\d_-]*(?:\p{L}[_-]?\d|\d[_-]?\p{L})[\p{L}\d_-]*|#\w+|\p{Lu}{5}[\p{Lu}_-]*"));
+    LazyLock::new(|| pattern(r"#?[\p{L}\d_-]*(?:\p{L}[_-]?\d|\d[_-]?\p{L})[\p{L}\d_-]*|#\w+|\p{Lu}{5}[\p{Lu}_-]*|\p{Lu}+(?:-\p{Lu}+){2,}"));
 /// "2FA" and "MP3" are too short to identify anything. "Two-factor" counts nothing.
 static TERM: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(?:\d[A-Z]{2}|[A-Z]{2}\d)\b|(?i)\b(?:two|three)-(?:factor|step|way|sided)\b"));
 /// A number with something joined to it that does not change its value: "#7", "3rd", "30-day".
 static JOINED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^#([1-9]\d*)$|^(\d+)(?:st|nd|rd|th|-(?:hour|day|week|month|year)s?)$"));
-/// "One" by itself is mostly a pronoun.
+/// "One" and "a" count only before a unit of time.
 static ONE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)\bone[ -](?:(?:business|working|calendar|full|more|free) )?(?:minute|hour|day|week|month|year)\b")
+    pattern(r"(?i)\b(?:one|an?)[ -](?:(?:business|working|calendar|full|more|free) )?(?:hour|day|week|fortnight|month|year)\b")
 });
-/// What the parsers leave of a number.
+/// What the parsers leave of a number or an amount.
 static NUMERAL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?ix) \p{N}+ | \b(?: zero|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve
             | (?:thir|four|fif|six|seven|eigh|nine)teen(?:th)? | (?:twen|thir|for|fif|six|seven|eigh|nine)(?:ty|tieth)
-            | (?:hundred|thousand|[mb]illion|dozen)s? | half | a\ grand\b | (?:third|quarter|fifth|tenth)\ (?:of|off) )\b",
+            | (?:hundred|thousand|[mb]illion|dozen)s? | half | a\ grand | \w*(?:dollar|euro)s | dot\ com | (?:third|quarter|fifth|tenth)\ (?:of|off) )\b",
     )
 });
 static ORDINAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:first|second|third|[efhnrx]th)\b"));
