@@ -25,6 +25,8 @@ pub(crate) enum Command {
     Check(Check),
     /// Run a workflow's scripted conversations, then random ones, with no real tools
     Test(Test),
+    /// Score a reader on labelled texts: accuracy, abstentions, confusions, latency and cost
+    Eval(Eval),
     /// Draw a workflow as SVG, DOT or Mermaid
     Graph(Graph),
     /// List sessions, the most recently active first
@@ -118,6 +120,27 @@ pub(crate) struct Test {
     #[command(flatten)]
     pub reader: Reader,
     /// Print a line of JSON for each file
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Eval {
+    /// The workflow
+    #[arg(value_name = "FILE")]
+    pub file: PathBuf,
+    /// JSON Lines or CSV with `text` and `label`: a flow, a faq entry, or empty for out of scope
+    #[arg(value_name = "LABELLED")]
+    pub labelled: PathBuf,
+    #[command(flatten)]
+    pub reader: Reader,
+    /// List every text that was not answered rightly
+    #[arg(long)]
+    pub mistakes: bool,
+    /// Exit with 1 if the accuracy over all texts is below this, such as 90% or 0.9
+    #[arg(long, env = "WF_MIN_ACCURACY", value_name = "SHARE", value_parser = crate::eval::parse_accuracy)]
+    pub min_accuracy: Option<f64>,
+    /// Print one line of JSON
     #[arg(long)]
     pub json: bool,
 }

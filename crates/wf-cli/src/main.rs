@@ -3,6 +3,7 @@
 mod args;
 mod check;
 mod control;
+mod eval;
 mod graph;
 mod link;
 mod models;
@@ -62,6 +63,7 @@ async fn dispatch(command: Command) -> Result<(), Stop> {
         Command::Run(args) => run::run(args).await,
         Command::Check(args) => check::check(&args),
         Command::Test(args) => test::test(&args),
+        Command::Eval(args) => eval::eval(&args).await,
         Command::Graph(args) => graph::graph(&args),
         Command::Sessions(args) => operate::sessions(args).await,
         Command::Show(args) => operate::show(args).await,

@@ -6,7 +6,7 @@ use tokio::sync::{OnceCell, Semaphore};
 use wf_engine::{Menu, Reading};
 use wf_lang::{Name, Workflow};
 
-use crate::classify::{Classifier, Examples};
+use crate::classify::{Classifier, Examples, Similarities};
 use crate::minilm::{MiniLm, ModelSource};
 use crate::read::{Lexicon, Message};
 
@@ -57,22 +57,34 @@ impl Reader {
     }
 
     pub async fn read(&self, menu: &Menu<'_>) -> Reading {
+        self.read_and_guess(menu).await.0
+    }
+
+    /// Also gives the flow or `faq` entry that the message is nearest to, however far that is.
+    pub async fn read_and_guess(&self, menu: &Menu<'_>) -> (Reading, Option<Name>) {
         let trained = self.trained(menu.workflow);
         let message = Message::new(&trained.lexicon, menu);
         let texts = message.texts_to_classify();
+        let (name, similarities) = self.compare(&trained, texts).await;
+        let guess = message.best_guess(&similarities);
+        (message.interpret(name, &similarities), guess)
+    }
+
+    /// Also gives the name of the reader.
+    async fn compare(&self, trained: &Trained, texts: Vec<String>) -> (&'static str, Vec<Similarities>) {
         if texts.is_empty() {
-            return message.interpret("parsers", &[]);
+            return ("parsers", vec![]);
         }
-        let classifier = self.classifier(&trained).await;
+        let classifier = self.classifier(trained).await;
         let name = classifier.name();
         let _turn = self.inferences.acquire().await;
         let scored =
             tokio::task::spawn_blocking(move || classifier.compare(&texts)).await.map_err(|error| error.to_string());
         match scored.flatten() {
-            Ok(similarities) => message.interpret(name, &similarities),
+            Ok(similarities) => (name, similarities),
             Err(cause) => {
                 tracing::error!("the {name} reader failed: {cause}");
-                message.interpret("parsers", &[])
+                ("parsers", vec![])
             }
         }
     }

@@ -11,6 +11,7 @@ mod bad_input;
 mod conversations;
 mod crashes;
 mod data_folder;
+mod eval;
 mod graph;
 mod http_api;
 mod http_tools;

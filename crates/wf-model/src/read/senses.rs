@@ -55,6 +55,16 @@ impl Message<'_> {
         }
     }
 
+    /// The flow or topic that is nearest to the last text classified, which is the whole message if there are several.
+    pub(crate) fn best_guess(&self, similarities: &[Similarities]) -> Option<Name> {
+        let classes = self.lexicon.examples.classes.iter().zip(&similarities.last()?.0);
+        let routes = classes.filter_map(|(class, nearness)| match &class.meaning {
+            Meaning::Flow(name) | Meaning::Topic(name) => Some((name, nearness.centroid)),
+            _ => None,
+        });
+        routes.max_by(|left, right| left.1.total_cmp(&right.1)).map(|it| it.0.clone())
+    }
+
     /// One for each clause.
     pub(super) fn senses(&self, similarities: &[Similarities]) -> Vec<Sense> {
         let classes = &self.lexicon.examples.classes;
