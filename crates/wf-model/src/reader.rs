@@ -33,6 +33,7 @@ impl Default for Model {
 
 pub struct Reader {
     model: Model,
+    keeps_vectors: bool,
     minilm: OnceCell<Option<Arc<MiniLm>>>,
     /// By workflow version.
     trained: Mutex<HashMap<Name, Arc<Trained>>>,
@@ -48,7 +49,19 @@ struct Trained {
 impl Reader {
     pub fn new(model: Model) -> Self {
         let at_once = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(4));
-        Self { model, minilm: OnceCell::new(), trained: Mutex::default(), inferences: Semaphore::new(at_once) }
+        Self {
+            model,
+            keeps_vectors: false,
+            minilm: OnceCell::new(),
+            trained: Mutex::default(),
+            inferences: Semaphore::new(at_once),
+        }
+    }
+
+    /// For the benchmarks alone: the vector of every message stays in memory, so that no text is embedded twice.
+    #[doc(hidden)]
+    pub fn keeping_vectors(self) -> Self {
+        Self { keeps_vectors: true, ..self }
     }
 
     /// Gets the model and learns the workflow's examples, which the first message would otherwise wait for.
@@ -121,7 +134,7 @@ impl Reader {
                 .await
                 .map_err(|error| go_on_without(&error))
                 .ok()
-                .map(Arc::new)
+                .map(|minilm| Arc::new(if self.keeps_vectors { minilm.keeping_vectors() } else { minilm }))
         };
         self.minilm.get_or_init(obtain).await.clone()
     }

@@ -36,7 +36,7 @@ impl Encoder {
         texts.iter().map(|tokens| self.encode(tokens)).collect()
     }
 
-    fn encode(&self, tokens: &[i32]) -> Result<Vec<f32>, ModelError> {
+    pub(super) fn encode(&self, tokens: &[i32]) -> Result<Vec<f32>, ModelError> {
         let shape = [1, tokens.len()];
         let values = [NdTensor::from_data(shape, tokens.to_vec()), NdTensor::full(shape, 1), NdTensor::zeros(shape)];
         let inputs = self.inputs.into_iter().zip(values.map(Into::into)).collect();

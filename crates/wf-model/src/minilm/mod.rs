@@ -5,6 +5,7 @@ mod download;
 mod encoder;
 mod error;
 mod folder;
+mod memory;
 mod pin;
 #[cfg(test)]
 mod real_tests;
@@ -19,6 +20,7 @@ use download::Hub;
 use encoder::Encoder;
 pub(crate) use error::ModelError;
 use folder::Folder;
+use memory::Memory;
 use tokenizer::Tokenizer;
 
 /// The length of every vector.
@@ -39,6 +41,7 @@ pub(crate) struct MiniLm {
     tokenizer: Tokenizer,
     encoder: Encoder,
     cache: Option<VectorCache>,
+    memory: Option<Memory>,
 }
 
 impl MiniLm {
@@ -53,13 +56,23 @@ impl MiniLm {
         let [json, onnx] = <[_; 2]>::try_from(files).map_err(|_| ModelError::internal("a file is missing"))?;
         let (tokenizer, encoder) =
             tokio::try_join!(blocking(move || Tokenizer::load(&json)), blocking(move || Encoder::load(onnx)))?;
-        Ok(MiniLm { tokenizer, encoder, cache: home.map(|home| VectorCache { path: home.join("examples.bin") }) })
+        let cache = home.map(|home| VectorCache { path: home.join("examples.bin") });
+        Ok(MiniLm { tokenizer, encoder, cache, memory: None })
+    }
+
+    /// Keeps every vector in memory, without bound, and none on disk.
+    pub(crate) fn keeping_vectors(self) -> Self {
+        Self { cache: None, memory: Some(Memory::default()), ..self }
     }
 
     /// A vector of unit length for the first 256 tokens of each text, which does not depend on the other texts.
     /// Blocks for some milliseconds a sentence.
     pub(crate) fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
-        self.encoder.encode_all(&self.tokenize(texts)?)
+        let texts = self.tokenize(texts)?;
+        match &self.memory {
+            Some(memory) => texts.into_iter().map(|it| memory.get(it, |it| self.encoder.encode(it))).collect(),
+            None => self.encoder.encode_all(&texts),
+        }
     }
 
     /// Like [`embed`](Self::embed), through a cache on disk. This is for a workflow's examples: a vector gives away
