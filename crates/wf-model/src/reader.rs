@@ -113,7 +113,7 @@ impl Reader {
         let train = async || {
             if let Some(minilm) = self.minilm().await {
                 let examples = examples.clone();
-                match tokio::task::spawn_blocking(move || Classifier::embedded(examples, minilm))
+                match tokio::task::spawn_blocking(move || Classifier::embedded(&examples, minilm))
                     .await
                     .map_err(|it| it.to_string())
                     .flatten()
@@ -122,7 +122,9 @@ impl Reader {
                     Err(cause) => go_on_without(&cause),
                 }
             }
-            Arc::new(Classifier::lexical(examples.clone()))
+            let shared = examples.clone();
+            let trained = tokio::task::spawn_blocking(move || Classifier::lexical(&shared)).await;
+            Arc::new(trained.unwrap_or_else(|_| Classifier::lexical(examples)))
         };
         trained.classifier.get_or_init(train).await.clone()
     }

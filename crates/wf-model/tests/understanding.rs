@@ -156,3 +156,96 @@ async fn a_long_message_is_read_at_its_ends_and_is_never_consent() {
     let hedged = format!("{0} Actually, no. {0}", "Yes. ".repeat(2_000));
     assert_eq!(turn(&workflow, &reader, &mut session, &hedged).await[0].agreement, None);
 }
+
+/// A workflow of flows that do nothing, each with `|` between its examples.
+fn menu_of(flows: &[(&str, &str)]) -> Workflow {
+    let flow = |(name, examples): &(&str, &str)| {
+        let examples: Vec<&str> = examples.split('|').collect();
+        format!(
+            r#"{name:?}: Flow(about: {:?}, examples: {examples:?}, states: {{"end": End(say: "Done.")}}),"#,
+            examples[0]
+        )
+    };
+    let source =
+        format!(r#"Workflow(format: 1, name: "menu", flows: {{{}}})"#, flows.iter().map(flow).collect::<String>());
+    wf_lang::load("menu.ron", source.as_bytes(), &mut |_| Err("no file".into())).unwrap()
+}
+
+async fn first_reading(workflow: &Workflow, reader: &Reader, text: &str) -> Reading {
+    let mut session = Session::default();
+    step(workflow, &mut session, &Event::Open { nonce: "n".into() }).unwrap();
+    turn(workflow, reader, &mut session, text).await.remove(0)
+}
+
+async fn assert_first_readings(workflow: &Workflow, model: Model, expected: &[(&str, &str)]) {
+    let (reader, mut found) = (Reader::new(model), Vec::new());
+    for (text, _) in expected {
+        found.push(summary(&first_reading(workflow, &reader, text).await));
+    }
+    assert_eq!(expected.iter().map(|it| it.0).zip(found.iter().map(String::as_str)).collect::<Vec<_>>(), expected);
+}
+
+#[tokio::test]
+async fn a_workflows_own_examples_come_before_the_built_in_ones() {
+    let workflow = menu_of(&[
+        ("joke", "tell me a good joke|tell me a funny joke|I want to hear a joke|know any jokes"),
+        ("praise", "thanks a lot friend|thanks a million|thanks that was a lot of help|you did a fine job"),
+        ("agree", "yes that is true|yes indeed it is|yes very true|that is true"),
+        ("move", "change my home address|I need to change my postal address|I have moved house"),
+    ]);
+    let expected = [
+        ("tell me a joke", "joke"),
+        ("thanks a lot", "praise"),
+        ("yes it is", "agree"),
+        ("can I change my address?", "move"),
+        ("goodbye", "goodbye"),
+        ("get me a person", "person"),
+    ];
+    assert_first_readings(&workflow, Model::Lexical, &expected).await;
+}
+
+#[tokio::test]
+async fn small_talk_that_the_workflow_has_no_use_for_needs_no_model() {
+    let (workflow, reader) = (load("workflows/refund.ron"), Reader::new(Model::Lexical));
+    for text in ["hi", "thanks", "yes", "no", "goodbye", "hi, thanks", "I want a refund", "W1000001"] {
+        assert_eq!(first_reading(&workflow, &reader, text).await.reader, "parsers", "{text}");
+    }
+}
+
+#[tokio::test]
+async fn a_complaint_may_negate_any_verb_and_a_refusal_may_not() {
+    let workflow = menu_of(&[
+        ("missing", "my new bank card hasn't arrived|where is my new bank card|I am waiting for my new bank card"),
+        ("close", "close my savings account|shut my savings account|don't keep my savings account"),
+    ]);
+    let expected = [
+        ("my new bank card didn't come", "missing"),
+        ("don't post my new bank card", "clarify"),
+        ("never end my savings account", "clarify"),
+    ];
+    assert_first_readings(&workflow, Model::Lexical, &expected).await;
+}
+
+#[tokio::test]
+async fn a_workflow_with_more_examples_than_the_head_learns_still_has_every_flow() {
+    let examples = |start: &str| (0..1_600).map(|it| format!("{start} {it}")).collect::<Vec<_>>().join("|");
+    let workflow = menu_of(&[
+        ("seat", &examples("reserve seat")),
+        ("room", &examples("clean room")),
+        ("taxi", "call a taxi|order a taxi"),
+    ]);
+    let expected = [("clean my room 7", "room"), ("call me a taxi", "taxi")];
+    assert_first_readings(&workflow, Model::Lexical, &expected).await;
+}
+
+#[tokio::test]
+#[ignore = "downloads the embedded model"]
+async fn the_whole_message_does_not_swallow_a_second_request() {
+    let expected = [
+        ("refund my order and tell me where my other order is", "refund; order_status"),
+        ("I want my money back for the lamp. where is the desk I ordered?", "refund; order_status"),
+        ("cancel the order and let me know how long the refund takes", "refund_time; cancel_order"),
+    ];
+    let model = Model::Embedded { folder: None, endpoint: std::env::var("HF_ENDPOINT").ok() };
+    assert_first_readings(&load("workflows/refund.ron"), model, &expected).await;
+}

@@ -1,12 +1,13 @@
 //! Everything that a clause can mean in a workflow, each with its examples.
 
 use std::collections::{BTreeSet, HashSet};
+use std::ops::Range;
 
 use wf_engine::Repair;
 use wf_lang::{Action, Caller, Name, Type, Word, Workflow};
 
 use crate::read::Vocabulary;
-use crate::words::{Phrases, joined, stem, words};
+use crate::words::{Phrases, Token, joined, stem, words};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Meaning {
@@ -20,10 +21,26 @@ pub(crate) enum Meaning {
     Unrelated,
 }
 
+impl Meaning {
+    /// The name of a flow or a topic: somewhere that a request can be sent.
+    pub(crate) fn route(&self) -> Option<&Name> {
+        if let Self::Flow(name) | Self::Topic(name) = self { Some(name) } else { None }
+    }
+
+    pub(crate) fn is_built_in(&self) -> bool {
+        matches!(self, Self::Repair(_) | Self::Unrelated)
+    }
+}
+
 pub(crate) struct Examples {
     pub(crate) classes: Vec<Class>,
     /// Words that say little about which class a sentence is of.
     pub(super) filler: HashSet<String>,
+    /// From 0 to 1, by the number of flows and topics. The more there are, the likelier one is near a clause by chance,
+    /// and the more the head has seen of what sets them apart.
+    pub(crate) crowding: f32,
+    /// Whether some flow or topic is asked for with a plain yes or no.
+    pub(crate) routes_agreement: bool,
 }
 
 pub(crate) struct Class {
@@ -35,6 +52,12 @@ pub(crate) struct Class {
     pub(crate) keywords: HashSet<String>,
     /// Those that three of its examples have, or a quarter of few, so that turning one down is turning the class down.
     pub(crate) names: HashSet<String>,
+    /// Stems that follow a negation in one of its examples.
+    pub(crate) negated: HashSet<String>,
+    /// It is a flow or a topic with an example that negates something, and turns nothing down: "it never came".
+    pub(crate) takes_complaints: bool,
+    /// It is built in, and the workflow may have its own use for its examples, which only the classifier can tell.
+    pub(crate) is_contested: bool,
 }
 
 pub(crate) struct Example {
@@ -44,6 +67,8 @@ pub(crate) struct Example {
     /// What it negates, if anything.
     pub(crate) denies: Option<String>,
 }
+
+const HALF_CROWDED_ROUTES: f32 = 20.0;
 
 const REPAIRS: [(Word, Repair); 12] = [
     (Word::Greeting, Repair::Greeting),
@@ -66,10 +91,8 @@ impl Examples {
         let slots = || workflow.flows.values().flat_map(|flow| flow.slots.values());
         for flow in workflow.flows.values() {
             if flow.callers.contains(&Caller::User) {
-                listed.push((
-                    Meaning::Flow(flow.name.clone()),
-                    flow.examples.iter().chain([&flow.about]).cloned().collect(),
-                ));
+                let about = Some(&flow.about).filter(|about| !flow.examples.contains(about));
+                listed.push((Meaning::Flow(flow.name.clone()), flow.examples.iter().chain(about).cloned().collect()));
             }
             for state in &flow.states {
                 let Action::Listen(listen) = &state.action else { continue };
@@ -125,8 +148,32 @@ impl Examples {
         for class in classes.iter_mut().filter(|class| !matches!(class.meaning, Meaning::Variant(..))) {
             class.keywords.retain(|word| !shared.contains(word) || class.names.contains(word));
         }
+        let routes = classes.iter().filter(|class| class.meaning.route().is_some());
+        let routes: Vec<Vec<Vec<Token>>> =
+            routes.map(|class| class.examples.iter().map(|example| words(&example.text)).collect()).collect();
+        let opens_a_route = |phrases: &Phrases| {
+            let opened = |examples: &[Vec<Token>]| examples.iter().filter(|it| phrases.leading(it) > 0).count();
+            routes.iter().any(|examples| opened(examples) >= examples.len().div_ceil(5).max(2))
+        };
+        for class in classes.iter_mut().filter(|class| class.meaning.is_built_in()) {
+            class.is_contested = class.meaning == Meaning::Unrelated || opens_a_route(&class.phrases);
+        }
+        let routes_agreement = opens_a_route(&vocabulary[Word::Yes]) || opens_a_route(&vocabulary[Word::No]);
         let filler = [Word::Filler, Word::Polite].into_iter().flat_map(|list| workflow.wording.words(list));
-        Self { classes, filler: filler.map(|phrase| joined(&words(phrase))).collect() }
+        Self {
+            classes,
+            filler: filler.map(|phrase| joined(&words(phrase))).collect(),
+            crowding: routes.len() as f32 / (routes.len() as f32 + HALF_CROWDED_ROUTES),
+            routes_agreement,
+        }
+    }
+
+    /// Each class, with where its examples are among [`Self::texts`].
+    pub(super) fn ranges(&self) -> impl Iterator<Item = (&Class, Range<usize>)> {
+        self.classes.iter().scan(0, |end, class| {
+            let start = std::mem::replace(end, *end + class.examples.len());
+            Some((class, start..*end))
+        })
     }
 
     pub(super) fn texts(&self) -> Vec<&str> {
@@ -135,6 +182,10 @@ impl Examples {
 }
 
 impl Class {
+    pub(crate) fn has_example(&self, gist: &str) -> bool {
+        self.examples.iter().any(|example| example.gist == gist)
+    }
+
     fn new(meaning: Meaning, texts: Vec<String>, vocabulary: &Vocabulary) -> Self {
         let (mut examples, mut stems) = (Vec::new(), Vec::new());
         for text in &texts {
@@ -148,10 +199,14 @@ impl Class {
         let mut keywords: HashSet<String> = stems.iter().cloned().collect();
         // "It doesn't work" is an example of damage, so negating "work" does not rule damage out.
         keywords.retain(|word| examples.iter().all(|example| example.denies.as_ref() != Some(word)));
+        let complains = |tokens: Vec<Token>| vocabulary.denial(&tokens).is_some() && !vocabulary.refuses(&tokens);
         let is_common =
             |word: &&String| stems.iter().filter(|it| it == word).count() >= examples.len().div_ceil(4).min(3);
         Self {
             names: keywords.iter().filter(is_common).cloned().collect(),
+            negated: texts.iter().flat_map(|text| vocabulary.negated(&words(text))).collect(),
+            is_contested: false,
+            takes_complaints: meaning.route().is_some() && texts.iter().map(|text| words(text)).any(complains),
             meaning,
             examples,
             phrases: Phrases::new(texts),

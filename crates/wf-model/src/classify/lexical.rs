@@ -1,42 +1,80 @@
-//! TF-IDF over stems, pairs of stems and runs of letters, hashed into a fixed number of dimensions.
+//! TF-IDF over stems, pairs of stems and runs of letters.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::unit;
 use crate::words::{Token, stem, words};
 
-const DIMENSIONS: usize = 2048;
 const MAX_WORDS: usize = 256;
 const FILLER_WEIGHT: f32 = 0.4;
+/// A word that no example has, such as a product's name, counts against every class, but only a little.
+const UNKNOWN_RARITY: f32 = 2.0;
 
 pub(super) struct Lexical {
-    /// In how many examples each feature occurs.
-    frequency: HashMap<u64, f32>,
-    examples: f32,
+    features: HashMap<u64, Feature>,
+    examples: usize,
     filler: HashSet<String>,
+}
+
+#[derive(Default)]
+struct Feature {
+    rarity: f32,
+    /// The examples that have it, each with its weight there.
+    examples: Vec<(usize, f32)>,
 }
 
 impl Lexical {
     pub(super) fn new(examples: &[&str], filler: HashSet<String>) -> Self {
-        let mut frequency = HashMap::new();
+        let mut frequency: HashMap<u64, f32> = HashMap::new();
         for feature in examples.iter().flat_map(|text| features(text, &filler).into_keys()) {
             *frequency.entry(feature).or_default() += 1.0;
         }
-        Self { frequency, examples: examples.len() as f32, filler }
+        let feature = |(key, frequency): (u64, f32)| {
+            (key, Feature { rarity: ((examples.len() + 1) as f32 / frequency).ln(), examples: vec![] })
+        };
+        let mut lexical =
+            Self { features: frequency.into_iter().map(feature).collect(), examples: examples.len(), filler };
+        for (example, text) in examples.iter().enumerate() {
+            for (key, weight) in lexical.encode(text) {
+                lexical.features.entry(key).or_default().examples.push((example, weight));
+            }
+        }
+        lexical
     }
 
-    pub(super) fn encode(&self, text: &str) -> Vec<f32> {
-        let mut vector = vec![0.0; DIMENSIONS];
-        for (feature, weight) in features(text, &self.filler) {
-            // A word that no example has, such as a product's name, counts against every class, but only a little.
-            let rarity = self.frequency.get(&feature).map_or(2.0, |frequency| (self.examples / frequency).ln());
-            // With a sign from the hash, collisions cancel out on average.
-            vector[(feature >> 1) as usize % DIMENSIONS] +=
-                if feature & 1 == 0 { weight * rarity } else { -weight * rarity };
+    /// With each example.
+    pub(super) fn cosines(&self, text: &str) -> Vec<f32> {
+        let mut cosines = vec![0.0; self.examples];
+        for (key, weight) in self.encode(text) {
+            for (example, theirs) in self.features.get(&key).into_iter().flat_map(|it| &it.examples) {
+                cosines[*example] += weight * theirs;
+            }
         }
-        unit(vector)
+        cosines
     }
+
+    pub(super) fn length_of_sum(&self, texts: &[&str]) -> f32 {
+        let mut sum = BTreeMap::new();
+        for (key, weight) in texts.iter().flat_map(|text| self.encode(text)) {
+            *sum.entry(key).or_default() += weight;
+        }
+        length(&sum)
+    }
+
+    /// Of unit length.
+    fn encode(&self, text: &str) -> BTreeMap<u64, f32> {
+        let mut vector = features(text, &self.filler);
+        for (key, weight) in &mut vector {
+            *weight *= self.features.get(key).map_or(UNKNOWN_RARITY, |it| it.rarity);
+        }
+        let length = length(&vector).max(f32::MIN_POSITIVE);
+        vector.values_mut().for_each(|weight| *weight /= length);
+        vector
+    }
+}
+
+fn length(vector: &BTreeMap<u64, f32>) -> f32 {
+    vector.values().map(|weight| weight * weight).sum::<f32>().sqrt()
 }
 
 /// Sentences share fewer words than meanings, so these cosines run lower than the embedded model's.

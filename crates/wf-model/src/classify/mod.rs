@@ -1,24 +1,48 @@
-//! How near a piece of text is to each of a workflow's examples.
+//! How near a piece of text is to each of a workflow's examples, and which flow or topic it is of.
 
 mod examples;
+mod head;
 mod lexical;
+mod router;
+mod vectors;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use examples::{Class, Examples, Meaning};
 use lexical::Lexical;
+use router::Router;
 
 use crate::minilm::MiniLm;
 
+/// A built-in example is a flow's or a topic's if it is this similar to it, and the head gives it this share.
+const CLAIM_SIMILARITY: f32 = 0.55;
+const CLAIM_SHARE: f32 = 0.4;
+/// The share that speaks neither for a route nor against it, on an empty and on a crowded menu. Among few routes, the
+/// embedded model gives one of them a large share of any text. Words that no example has give none.
+const EMBEDDED_NEUTRAL: (f32, f32) = (0.46, 0.175);
+const LEXICAL_NEUTRAL: (f32, f32) = (0.15, 0.2);
+
 pub(crate) struct Classifier {
     encoder: Encoder,
-    /// For each class, the vectors of its examples, and their mean.
-    classes: Vec<(Vec<Vec<f32>>, Vec<f32>)>,
+    classes: Vec<Members>,
+    router: Router,
+    neutral_share: f32,
+    /// For each example, whether it is a built-in one that the workflow has its own use for.
+    claimed: Vec<bool>,
 }
 
 enum Encoder {
-    Embedded(Arc<MiniLm>),
+    /// With the vector of each example.
+    Embedded(Arc<MiniLm>, Vec<Vec<f32>>),
     Lexical(Lexical),
+}
+
+/// A class's examples, among those of all classes.
+struct Members {
+    range: Range<usize>,
+    /// Of their vectors. It turns the sum of a text's cosines with them into its cosine with their mean.
+    length_of_sum: f32,
 }
 
 /// One text against every class, in the order of [`Examples::classes`].
@@ -27,37 +51,59 @@ pub(crate) struct Similarities(pub(crate) Vec<Nearness>);
 pub(crate) struct Nearness {
     pub(crate) examples: Vec<f32>,
     pub(crate) centroid: f32,
+    /// For a flow or a topic, how much of the text the head puts down to it: about 1 for its examples, and 0 for others.
+    pub(crate) share: f32,
+    /// By how much that speaks for it, or if negative against it.
+    pub(crate) surplus: f32,
+    /// The nearest example is built in, and means one of this workflow's flows or topics, as "book me a flight" may.
+    pub(crate) is_claimed: bool,
+}
+
+impl Nearness {
+    /// `handicap` is what the example at an index loses.
+    pub(crate) fn similarity(&self, handicap: impl Fn(usize) -> f32) -> f32 {
+        let nearest = self.examples.iter().enumerate().map(|(at, near)| near - handicap(at)).fold(0.0, f32::max);
+        0.6 * nearest + 0.4 * self.centroid
+    }
 }
 
 impl Classifier {
-    /// Blocks while it embeds the examples that are not in the cache.
-    pub(crate) fn embedded(examples: Arc<Examples>, minilm: Arc<MiniLm>) -> Result<Self, String> {
+    /// Blocks while it embeds the examples that are not in the cache, and trains.
+    pub(crate) fn embedded(examples: &Examples, minilm: Arc<MiniLm>) -> Result<Self, String> {
         let vectors = minilm.embed_cached(&examples.texts()).map_err(|error| error.to_string())?;
-        Ok(Self::new(&examples, vectors, Encoder::Embedded(minilm)))
+        Ok(Self::new(examples, Encoder::Embedded(minilm, vectors)))
     }
 
-    pub(crate) fn lexical(examples: Arc<Examples>) -> Self {
-        let lexical = Lexical::new(&examples.texts(), examples.filler.clone());
-        Self::new(
-            &examples,
-            examples.texts().into_iter().map(|text| lexical.encode(text)).collect(),
-            Encoder::Lexical(lexical),
-        )
+    /// Blocks while it trains.
+    pub(crate) fn lexical(examples: &Examples) -> Self {
+        Self::new(examples, Encoder::Lexical(Lexical::new(&examples.texts(), examples.filler.clone())))
     }
 
-    fn new(examples: &Examples, vectors: Vec<Vec<f32>>, encoder: Encoder) -> Self {
-        let mut vectors = vectors.into_iter();
-        let class = |class: &Class| {
-            let own: Vec<Vec<f32>> = vectors.by_ref().take(class.examples.len()).collect();
-            let sum = own.iter().cloned().reduce(|sum, it| sum.iter().zip(it).map(|(sum, it)| sum + it).collect());
-            (own, unit(sum.unwrap_or_default()))
+    fn new(examples: &Examples, encoder: Encoder) -> Self {
+        let texts = examples.texts();
+        let members = |(_, range): (_, Range<usize>)| Members {
+            length_of_sum: match &encoder {
+                Encoder::Embedded(_, vectors) => vectors::length_of_sum(&vectors[range.clone()]),
+                Encoder::Lexical(lexical) => lexical.length_of_sum(&texts[range.clone()]),
+            },
+            range,
         };
-        Self { classes: examples.classes.iter().map(class).collect(), encoder }
+        let vectors = if let Encoder::Embedded(_, vectors) = &encoder { Some(&vectors[..]) } else { None };
+        let (router, classes) = (Router::train(examples, vectors), examples.ranges().map(members).collect());
+        let (empty, crowded) = if vectors.is_some() { EMBEDDED_NEUTRAL } else { LEXICAL_NEUTRAL };
+        let neutral_share = empty + examples.crowding * (crowded - empty);
+        let mut classifier = Self { encoder, classes, router, neutral_share, claimed: vec![false; texts.len()] };
+        for at in examples.ranges().filter(|(class, _)| class.meaning.is_built_in()).flat_map(|(_, range)| range) {
+            let vector = if let Encoder::Embedded(_, vectors) = &classifier.encoder { &vectors[at][..] } else { &[] };
+            let claims = |it: &Nearness| it.share >= CLAIM_SHARE && it.similarity(|_| 0.0) >= CLAIM_SIMILARITY;
+            classifier.claimed[at] = classifier.similarities(texts[at], vector).0.iter().any(claims);
+        }
+        classifier
     }
 
     pub(crate) fn name(&self) -> &'static str {
         match self.encoder {
-            Encoder::Embedded(_) => "embedded",
+            Encoder::Embedded(..) => "embedded",
             Encoder::Lexical(_) => "lexical",
         }
     }
@@ -65,37 +111,31 @@ impl Classifier {
     /// Blocks for some milliseconds a text.
     pub(crate) fn compare(&self, texts: &[String]) -> Result<Vec<Similarities>, String> {
         let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
-        let (vectors, rescale): (_, fn(f32) -> f32) = match &self.encoder {
-            Encoder::Embedded(minilm) => (minilm.embed(&texts).map_err(|error| error.to_string())?, |cosine| cosine),
-            Encoder::Lexical(lexical) => (texts.iter().map(|text| lexical.encode(text)).collect(), lexical::rescale),
+        let vectors = match &self.encoder {
+            Encoder::Embedded(minilm, _) => minilm.embed(&texts).map_err(|error| error.to_string())?,
+            Encoder::Lexical(_) => vec![vec![]; texts.len()],
         };
-        let against_all = |vector: &Vec<f32>| {
-            let near = |other: &Vec<f32>| rescale(dot(vector, other));
-            Similarities(
-                self.classes
-                    .iter()
-                    .map(|(own, centroid)| Nearness {
-                        examples: own.iter().map(near).collect(),
-                        centroid: near(centroid),
-                    })
-                    .collect(),
-            )
+        Ok(texts.iter().zip(&vectors).map(|(text, vector)| self.similarities(text, vector)).collect())
+    }
+
+    /// The lexical encoder needs no `vector`.
+    fn similarities(&self, text: &str, vector: &[f32]) -> Similarities {
+        let (cosines, rescale): (Vec<f32>, fn(f32) -> f32) = match &self.encoder {
+            Encoder::Embedded(_, examples) => (examples.iter().map(|it| vectors::dot(vector, it)).collect(), |it| it),
+            Encoder::Lexical(lexical) => (lexical.cosines(text), lexical::rescale),
         };
-        Ok(vectors.iter().map(against_all).collect())
+        let shares = self.router.shares(text, matches!(self.encoder, Encoder::Embedded(..)).then_some(&cosines));
+        let nearness = |(class, share): (&Members, f32)| {
+            let own = &cosines[class.range.clone()];
+            let nearest = class.range.clone().max_by(|left, right| cosines[*left].total_cmp(&cosines[*right]));
+            Nearness {
+                examples: own.iter().copied().map(rescale).collect(),
+                centroid: rescale(own.iter().sum::<f32>() / class.length_of_sum.max(f32::MIN_POSITIVE)),
+                share,
+                surplus: share - self.neutral_share,
+                is_claimed: nearest.is_some_and(|at| self.claimed[at]),
+            }
+        };
+        Similarities(self.classes.iter().zip(shares).map(nearness).collect())
     }
-}
-
-/// In eight sums, so that the compiler may use vector instructions.
-fn dot(left: &[f32], right: &[f32]) -> f32 {
-    let mut sums = [0.0; 8];
-    for (left, right) in left.as_chunks::<8>().0.iter().zip(right.as_chunks::<8>().0) {
-        (0..8).for_each(|lane| sums[lane] += left[lane] * right[lane]);
-    }
-    sums.iter().sum()
-}
-
-fn unit(mut vector: Vec<f32>) -> Vec<f32> {
-    let length = dot(&vector, &vector).sqrt().max(f32::MIN_POSITIVE);
-    vector.iter_mut().for_each(|it| *it /= length);
-    vector
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use wf_engine::Question;
 use wf_lang::Word;
 
 use super::Message;
@@ -15,7 +16,7 @@ pub(super) struct Clause {
     pub(super) gist: String,
     pub(super) denies: Option<String>,
     pub(super) is_question: bool,
-    /// It is the whole message, which is tried if no clause of it means anything.
+    /// It is the whole message, which is weighed against its clauses.
     pub(super) is_whole: bool,
     /// `None` if it has no content, or is an example word for word.
     pub(super) to_classify: Option<String>,
@@ -37,7 +38,7 @@ impl Message<'_> {
             at += divider.max(1);
         }
         if ranges.len() < 2 || self.is_example(&whole.gist) {
-            self.clauses = vec![whole];
+            self.clauses = vec![self.with_any_words(whole)];
             return;
         }
         let has_value =
@@ -51,9 +52,27 @@ impl Message<'_> {
         let count = self.clauses.iter().filter(|clause| clause.to_classify.is_some()).count();
         let middle = self.clauses.iter_mut().filter(|clause| clause.to_classify.is_some()).skip(MAX_CLASSIFIED / 2);
         middle.take(count.saturating_sub(MAX_CLASSIFIED)).for_each(|clause| clause.to_classify = None);
-        if count > 1 {
-            self.clauses.push(Clause { is_whole: true, ..whole });
+        // Between tasks, even a clause that says nothing by itself may settle what the message asks for.
+        if count > 1 || self.is_bare_request() && self.clauses.iter().any(|it| !self.is_example(&it.gist)) {
+            self.clauses.push(Clause { is_whole: true, ..self.with_any_words(whole) });
         }
+    }
+
+    /// Between tasks, a message that gives no value and corrects none is a request if it is anything.
+    fn is_bare_request(&self) -> bool {
+        let corrects = self.menu.slots.iter().any(|it| self.is_called_different(it.slot));
+        matches!(self.menu.question, Question::Open { .. }) && self.mentions.is_empty() && !corrects
+    }
+
+    /// Whether a plain yes or no, which here answers nothing, is left to the classifier.
+    pub(super) fn routes_agreement(&self) -> bool {
+        self.is_bare_request() && self.lexicon.examples.routes_agreement
+    }
+
+    /// "Can I change my address?" has only words that elsewhere go along with an answer.
+    fn with_any_words(&self, whole: Clause) -> Clause {
+        let is_wanted = self.is_bare_request() && !whole.gist.is_empty() && !self.is_example(&whole.gist);
+        Clause { to_classify: whole.to_classify.or_else(|| is_wanted.then(|| self.masked(&self.tokens))), ..whole }
     }
 
     fn clause(&self, range: Range<usize>, is_whole: bool) -> Clause {
@@ -79,7 +98,7 @@ impl Message<'_> {
 
     fn is_example(&self, gist: &str) -> bool {
         let mut classes = self.lexicon.examples.classes.iter().filter(|class| self.is_possible(&class.meaning));
-        classes.any(|class| class.examples.iter().any(|example| example.gist == gist))
+        classes.any(|class| class.has_example(gist) && !(class.is_contested && self.yields_to_routes(&class.meaning)))
     }
 
     /// The clause with each value replaced by what it stands for.

@@ -7,9 +7,12 @@ mod clauses;
 mod commands;
 mod free_text;
 mod mentions;
+mod negation;
+mod scores;
 mod senses;
 mod spelling;
 mod vocabulary;
+mod whole;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -98,7 +101,8 @@ impl<'a> Message<'a> {
         }
         message.find_mentions();
         // What was not read could take a yes back.
-        message.settled = message.plain_answer().filter(|_| original.len() <= MAX_READ_BYTES);
+        message.settled =
+            message.plain_answer().filter(|_| original.len() <= MAX_READ_BYTES && !message.routes_agreement());
         if message.settled.is_none() {
             // Only now, so that no guess at spelling can ever make a consent.
             for token in &mut message.tokens {

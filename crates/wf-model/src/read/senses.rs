@@ -4,13 +4,13 @@ use wf_engine::{Question, Repair};
 use wf_lang::{Name, Slot, Type, Word};
 
 use super::clauses::Clause;
+use super::scores::Compared;
 use super::{Message, scalar};
-use crate::classify::{Class, Meaning, Nearness, Similarities};
-use crate::words::stem;
+use crate::classify::{Meaning, Similarities};
 
 /// Scores run from 0 to 1. These are the least at which a meaning is taken, set on the phrases in `tests/understanding`.
-const CLARIFY: f32 = 0.42;
-const ROUTE: f32 = 0.52;
+pub(super) const CLARIFY: f32 = 0.42;
+pub(super) const ROUTE: f32 = 0.52;
 /// To leave a task that is under way, or to give something up, takes more.
 const DIGRESS: f32 = 0.60;
 const GIVE_UP: f32 = 0.66;
@@ -19,16 +19,12 @@ const VOLUNTEERED_VARIANT: f32 = 0.60;
 /// For a clause that means nothing else, and is far nearer to one value than to the others.
 const DISTINCT_VARIANT: f32 = 0.42;
 /// Two flows, or two values, that are nearer than this are asked about.
-const MARGIN: f32 = 0.03;
+pub(super) const MARGIN: f32 = 0.03;
 const VARIANT_MARGIN: f32 = 0.05;
-/// What a word that belongs to one flow adds to a score that is too low to route by itself.
-const KEYWORD: f32 = 0.08;
 /// What the pending question adds to the meanings that answer it.
 const EXPECTED: f32 = 0.15;
-/// What an example loses for being negated where the clause is not, or the other way round.
-const OTHER_POLARITY: f32 = 0.2;
 /// An example found word for word inside the clause.
-const CONTAINED: f32 = 0.9;
+pub(super) const CONTAINED: f32 = 0.9;
 pub(super) const CERTAIN: f32 = 1.0;
 
 #[derive(Default)]
@@ -55,121 +51,20 @@ impl Message<'_> {
         }
     }
 
-    /// The flow or topic that is nearest to the last text classified, which is the whole message if there are several.
-    pub(crate) fn best_guess(&self, similarities: &[Similarities]) -> Option<Name> {
-        let classes = self.lexicon.examples.classes.iter().zip(&similarities.last()?.0);
-        let routes = classes.filter_map(|(class, nearness)| match &class.meaning {
-            Meaning::Flow(name) | Meaning::Topic(name) => Some((name, nearness.centroid)),
-            _ => None,
-        });
-        routes.max_by(|left, right| left.1.total_cmp(&right.1)).map(|it| it.0.clone())
-    }
-
     /// One for each clause.
     pub(super) fn senses(&self, similarities: &[Similarities]) -> Vec<Sense> {
-        let classes = &self.lexicon.examples.classes;
-        let is_ruled_out = |class: &&Class| {
-            self.clauses
-                .iter()
-                .any(|it| !it.is_whole && it.denies.as_ref().is_some_and(|word| class.keywords.contains(word)))
-        };
-        let ruled_out: Vec<&Class> = classes
-            .iter()
-            .filter(|class| !matches!(class.meaning, Meaning::Topic(_) | Meaning::Unrelated))
-            .filter(is_ruled_out)
-            .collect();
-        let (mut senses, mut similarities) = (Vec::<Sense>::new(), similarities.iter());
-        for clause in &self.clauses {
-            let similar = clause.to_classify.as_ref().and_then(|_| similarities.next());
-            if clause.is_whole
-                && senses.iter().any(|it| it.intent.is_some() || !it.variants.is_empty() || !it.refused.is_empty())
-            {
-                senses.push(Sense::default());
-                continue;
-            }
-            // "Don't refund that one, refund the other" names the flow again, without the negation.
-            let tokens = &self.tokens[clause.tokens.clone()];
-            let is_restated = |class: &Class| {
-                clause.denies.is_none() && tokens.iter().any(|token| class.keywords.contains(stem(&token.word)))
-            };
-            let is_open = |class: &Class| {
-                self.is_possible(&class.meaning)
-                    && (is_restated(class) || !ruled_out.iter().any(|it| it.meaning == class.meaning))
-            };
-            let is_example = |class: &Class| {
-                self.is_possible(&class.meaning) && class.examples.iter().any(|example| example.gist == clause.gist)
-            };
-            let scored = classes.iter().enumerate().filter_map(|(index, class)| match is_example(class) {
-                true => Some((&class.meaning, CERTAIN)),
-                false => is_open(class)
-                    .then(|| (&class.meaning, self.score(clause, class, similar.and_then(|it| it.0.get(index))))),
-            });
-            let mut scores: Vec<(&Meaning, f32)> = scored.collect();
-            scores.sort_by(|left, right| right.1.total_cmp(&left.1));
-            let mut sense = self.sense(clause, &scores);
-            let denied =
-                ruled_out.iter().filter(|class| clause.denies.as_ref().is_some_and(|word| class.names.contains(word)));
-            // "Why can't I get a refund?" does not turn one down.
-            if sense.intent.is_none()
-                && sense.variants.is_empty()
-                && !clause.is_question
-                && self.words[Word::Refusal].occurs_in(tokens)
-            {
-                sense.refused = denied
-                    .filter_map(
-                        |class| if let Meaning::Flow(flow) = &class.meaning { Some(flow.clone()) } else { None },
-                    )
-                    .collect();
+        let all = self.compared(similarities);
+        let sense = |own: &Compared<'_>| {
+            let mut sense = self.sense(own.clause, &self.scores(*own, &all));
+            if sense.intent.is_none() && sense.variants.is_empty() {
+                sense.refused = self.refused(own.clause);
             }
             sense.near.retain(|_| sense.refused.is_empty());
-            senses.push(sense);
-        }
+            sense
+        };
+        let mut senses: Vec<Sense> = all.iter().map(sense).collect();
+        self.weigh_whole(&all, &mut senses);
         senses
-    }
-
-    fn score(&self, clause: &Clause, class: &Class, nearness: Option<&Nearness>) -> f32 {
-        let tokens = &self.tokens[clause.tokens.clone()];
-        let is_affirmed = |at: usize| self.words.denial(&tokens[..at]).is_none_or(|word| !word.is_empty());
-        let shortest = match class.meaning {
-            Meaning::Variant(..) => 1,
-            Meaning::Repair(Repair::Person | Repair::Wait) => 2,
-            _ => usize::MAX,
-        };
-        if class.phrases.find(tokens).any(|range| range.len() >= shortest && is_affirmed(range.start)) {
-            return CONTAINED;
-        }
-        // "It isn't damaged" says what the value is not, and "I don't want a refund" is no reason for one.
-        let rules_out = |other: &Class, word: &String| match (&other.meaning, &class.meaning) {
-            (Meaning::Variant(theirs, _), Meaning::Variant(own, _)) => theirs == own && other.keywords.contains(word),
-            (Meaning::Flow(_), Meaning::Variant(..)) => other.names.contains(word),
-            _ => false,
-        };
-        let is_denied = |word| self.lexicon.examples.classes.iter().any(|other| rules_out(other, word));
-        let only_denies =
-            clause.denies.as_ref().is_some_and(|word| self.words.content(tokens).len() <= 2 && is_denied(word));
-        let Some(nearness) = nearness.filter(|_| !only_denies) else { return 0.0 };
-        let is_action = matches!(
-            class.meaning,
-            Meaning::Flow(_) | Meaning::Label(..) | Meaning::Repair(Repair::Cancel | Repair::CancelAll | Repair::Skip)
-        );
-        // "Don't cancel" is no question about cancelling.
-        let is_action =
-            is_action || matches!(class.meaning, Meaning::Topic(_)) && clause.denies.is_some() && !clause.is_question;
-        let minds_polarity = is_action || matches!(class.meaning, Meaning::Variant(..));
-        let examples = class.examples.iter().zip(&nearness.examples);
-        let penalised = examples.map(|(it, near)| {
-            if minds_polarity && it.denies.is_some() != clause.denies.is_some() { near - OTHER_POLARITY } else { *near }
-        });
-        let score = 0.6 * penalised.fold(0.0, f32::max) + 0.4 * nearness.centroid;
-        // A clause with a word that is this flow's alone is about it, however little else it shares with the examples.
-        let is_keyed = matches!(class.meaning, Meaning::Flow(_))
-            && clause.denies.is_none()
-            && tokens.iter().any(|it| class.names.contains(stem(&it.word)));
-        let score = if is_keyed && score < ROUTE { (score + KEYWORD).min(ROUTE + MARGIN) } else { score };
-        // Similarity misses negation, so a negated clause acts only where an example negates the same word.
-        let is_vouched_for =
-            clause.denies.is_none() || class.examples.iter().any(|example| example.denies == clause.denies);
-        if is_action && !is_vouched_for { score.min(ROUTE - MARGIN) } else { score }
     }
 
     /// `scores` are in descending order.

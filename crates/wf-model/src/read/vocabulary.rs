@@ -75,12 +75,27 @@ impl Vocabulary {
 
     /// The stem of the first word that a negation applies to; empty if it has none. `None` without a negation.
     pub(crate) fn denial(&self, tokens: &[Token]) -> Option<String> {
+        Some(self.after_negation(tokens)?.first().map_or("", |token| stem(&token.word)).to_owned())
+    }
+
+    /// The stems of all the words that a negation may apply to.
+    pub(crate) fn negated(&self, tokens: &[Token]) -> Vec<String> {
+        self.after_negation(tokens).iter().flatten().map(|token| stem(&token.word).to_owned()).collect()
+    }
+
+    /// Whether they turn something down. "It didn't arrive" and "I don't know why" negate, and turn nothing down.
+    pub(crate) fn refuses(&self, tokens: &[Token]) -> bool {
+        let wonders = |range: std::ops::Range<usize>| self[Word::Question].leading(&tokens[range.end..]) > 0;
+        self[Word::Refusal].occurs_in(tokens) && !self[Word::Unsure].find(tokens).any(wonders)
+    }
+
+    fn after_negation(&self, tokens: &[Token]) -> Option<Vec<Token>> {
         let is_answer = |at: usize| {
             Some(&tokens[at].word) == self.no.as_ref()
                 && at == 0
                 && (tokens.len() == 1 || self[Word::Filler].has(&tokens[1]) || self[Word::Negation].has(&tokens[1]))
         };
         let negation = self[Word::Negation].find(tokens).find(|range| !is_answer(range.start))?;
-        Some(self.content(&tokens[negation.end..]).first().map_or("", |token| stem(&token.word)).to_owned())
+        Some(self.content(&tokens[negation.end..]))
     }
 }
