@@ -36,9 +36,8 @@ pub(crate) struct Examples {
     pub(crate) classes: Vec<Class>,
     /// Words that say little about which class a sentence is of.
     pub(super) filler: HashSet<String>,
-    /// From 0 to 1, by the number of flows and topics. The more there are, the likelier one is near a clause by chance,
-    /// and the more the head has seen of what sets them apart.
-    pub(crate) crowding: f32,
+    /// How many of the classes are flows or topics.
+    pub(crate) routes: usize,
     /// Whether some flow or topic is asked for with a plain yes or no.
     pub(crate) routes_agreement: bool,
 }
@@ -163,9 +162,14 @@ impl Examples {
         Self {
             classes,
             filler: filler.map(|phrase| joined(&words(phrase))).collect(),
-            crowding: routes.len() as f32 / (routes.len() as f32 + HALF_CROWDED_ROUTES),
+            routes: routes.len(),
             routes_agreement,
         }
+    }
+
+    /// From 0 to 1. The more routes there are, the likelier one of them is near a clause by chance.
+    pub(crate) fn crowding(&self) -> f32 {
+        self.routes as f32 / (self.routes as f32 + HALF_CROWDED_ROUTES)
     }
 
     /// Each class, with where its examples are among [`Self::texts`].

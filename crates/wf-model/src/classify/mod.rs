@@ -20,7 +20,7 @@ const CLAIM_SIMILARITY: f32 = 0.55;
 const CLAIM_SHARE: f32 = 0.4;
 /// The share that speaks neither for a route nor against it, on an empty and on a crowded menu. Among few routes, the
 /// embedded model gives one of them a large share of any text. Words that no example has give none.
-const EMBEDDED_NEUTRAL: (f32, f32) = (0.46, 0.175);
+const EMBEDDED_NEUTRAL: (f32, f32) = (0.48, 0.085);
 const LEXICAL_NEUTRAL: (f32, f32) = (0.15, 0.2);
 
 pub(crate) struct Classifier {
@@ -91,7 +91,7 @@ impl Classifier {
         let vectors = if let Encoder::Embedded(_, vectors) = &encoder { Some(&vectors[..]) } else { None };
         let (router, classes) = (Router::train(examples, vectors), examples.ranges().map(members).collect());
         let (empty, crowded) = if vectors.is_some() { EMBEDDED_NEUTRAL } else { LEXICAL_NEUTRAL };
-        let neutral_share = empty + examples.crowding * (crowded - empty);
+        let neutral_share = empty + examples.crowding() * (crowded - empty);
         let mut classifier = Self { encoder, classes, router, neutral_share, claimed: vec![false; texts.len()] };
         for at in examples.ranges().filter(|(class, _)| class.meaning.is_built_in()).flat_map(|(_, range)| range) {
             let vector = if let Encoder::Embedded(_, vectors) = &classifier.encoder { &vectors[at][..] } else { &[] };

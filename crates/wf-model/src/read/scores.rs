@@ -16,9 +16,12 @@ const OTHER_POLARITY: f32 = 0.2;
 /// What the head's surplus counts beside similarity.
 const SURPLUS_WEIGHT: f32 = 0.5;
 /// The most that the head adds.
-const MAX_LIFT: f32 = 0.12;
+const MAX_LIFT: f32 = 0.2;
+/// What a lead in rank is worth in score. Among few routes the head has seen little, and leaves close calls to the user.
+const LEAD_WEIGHT_PER_ROUTE: f32 = 1.0 / 30.0;
+const MAX_LEAD_WEIGHT: f32 = 5.0;
 /// What similarity counts beside the head's share, when routes are put in order.
-const SIMILARITY_WEIGHT: f32 = 0.25;
+const SIMILARITY_WEIGHT: f32 = 0.1;
 
 /// A clause, and what the classifier made of it, if it was asked.
 #[derive(Clone, Copy)]
@@ -77,9 +80,10 @@ impl<'a> Message<'a> {
             .iter()
             .filter_map(|it| Some((it.rank?, it.score)))
             .max_by(|left, right| left.0.total_cmp(&right.0));
+        let lead_weight = (LEAD_WEIGHT_PER_ROUTE * self.lexicon.examples.routes as f32).min(MAX_LEAD_WEIGHT);
         for it in &mut candidates {
             if let Some((rank, (best_rank, best_score))) = it.rank.zip(lead) {
-                it.score = it.score.min(best_score - self.lexicon.examples.crowding * (best_rank - rank));
+                it.score = it.score.min(best_score - lead_weight * (best_rank - rank));
             }
         }
         let mut scores: Vec<_> = candidates.into_iter().map(|it| (it.meaning, it.score.min(it.ceiling))).collect();

@@ -8,7 +8,7 @@ use super::senses::{CERTAIN, Sense};
 use crate::words::Kind;
 
 /// Two clauses are two requests if each is this much nearer to its own route than to the other's, on a crowded menu.
-const DISTINCT: f32 = 0.42;
+const DISTINCT: f32 = 0.5;
 /// In a message that says "also" or the like.
 const DISTINCT_IF_ADDED: f32 = 0.15;
 
@@ -56,7 +56,8 @@ impl Message<'_> {
                 part.similarity(class)
             }
         };
-        let distinct = self.lexicon.examples.crowding * if self.has(Word::Also) { DISTINCT_IF_ADDED } else { DISTINCT };
+        let distinct =
+            self.lexicon.examples.crowding() * if self.has(Word::Also) { DISTINCT_IF_ADDED } else { DISTINCT };
         let prefers = |part: &Compared<'_>, one, other| fit(part, one) - fit(part, other) >= distinct;
         let has_value = self.tokens[own.clause.tokens.clone()].iter().any(|it| matches!(it.kind, Kind::Value(_)));
         has_value
