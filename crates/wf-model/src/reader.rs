@@ -6,7 +6,7 @@ use tokio::sync::{OnceCell, Semaphore};
 use wf_engine::{Menu, Reading};
 use wf_lang::{Name, Workflow};
 
-use crate::classify::{Classifier, Examples};
+use crate::classify::{Classifier, Examples, Similarities};
 use crate::minilm::{MiniLm, ModelSource};
 use crate::read::{Lexicon, Message};
 
@@ -33,6 +33,7 @@ impl Default for Model {
 
 pub struct Reader {
     model: Model,
+    keeps_vectors: bool,
     minilm: OnceCell<Option<Arc<MiniLm>>>,
     /// By workflow version.
     trained: Mutex<HashMap<Name, Arc<Trained>>>,
@@ -48,7 +49,19 @@ pub(crate) struct Trained {
 impl Reader {
     pub fn new(model: Model) -> Self {
         let at_once = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(4));
-        Self { model, minilm: OnceCell::new(), trained: Mutex::default(), inferences: Semaphore::new(at_once) }
+        Self {
+            model,
+            keeps_vectors: false,
+            minilm: OnceCell::new(),
+            trained: Mutex::default(),
+            inferences: Semaphore::new(at_once),
+        }
+    }
+
+    /// For the benchmarks alone: the vector of every message stays in memory, so that no text is embedded twice.
+    #[doc(hidden)]
+    pub fn keeping_vectors(self) -> Self {
+        Self { keeps_vectors: true, ..self }
     }
 
     /// Gets the model and learns the workflow's examples, which the first message would otherwise wait for.
@@ -57,22 +70,34 @@ impl Reader {
     }
 
     pub async fn read(&self, menu: &Menu<'_>) -> Reading {
+        self.read_and_guess(menu).await.0
+    }
+
+    /// Also gives the flow or `faq` entry that the message is nearest to, however far that is.
+    pub async fn read_and_guess(&self, menu: &Menu<'_>) -> (Reading, Option<Name>) {
         let trained = self.trained(menu.workflow);
         let message = Message::new(&trained.lexicon, menu);
         let texts = message.texts_to_classify();
+        let (name, similarities) = self.compare(&trained, texts).await;
+        let guess = message.best_guess(&similarities);
+        (message.interpret(name, &similarities), guess)
+    }
+
+    /// Also gives the name of the reader.
+    async fn compare(&self, trained: &Trained, texts: Vec<String>) -> (&'static str, Vec<Similarities>) {
         if texts.is_empty() {
-            return message.interpret("parsers", &[]);
+            return ("parsers", vec![]);
         }
-        let classifier = self.classifier(&trained).await;
+        let classifier = self.classifier(trained).await;
         let name = classifier.name();
         let _turn = self.inferences.acquire().await;
         let scored =
             tokio::task::spawn_blocking(move || classifier.compare(&texts)).await.map_err(|error| error.to_string());
         match scored.flatten() {
-            Ok(similarities) => message.interpret(name, &similarities),
+            Ok(similarities) => (name, similarities),
             Err(cause) => {
                 tracing::error!("the {name} reader failed: {cause}");
-                message.interpret("parsers", &[])
+                ("parsers", vec![])
             }
         }
     }
@@ -88,7 +113,7 @@ impl Reader {
         let train = async || {
             if let Some(minilm) = self.minilm().await {
                 let examples = examples.clone();
-                match tokio::task::spawn_blocking(move || Classifier::embedded(examples, minilm))
+                match tokio::task::spawn_blocking(move || Classifier::embedded(&examples, minilm))
                     .await
                     .map_err(|it| it.to_string())
                     .flatten()
@@ -97,7 +122,9 @@ impl Reader {
                     Err(cause) => go_on_without(&cause),
                 }
             }
-            Arc::new(Classifier::lexical(examples.clone()))
+            let shared = examples.clone();
+            let trained = tokio::task::spawn_blocking(move || Classifier::lexical(&shared)).await;
+            Arc::new(trained.unwrap_or_else(|_| Classifier::lexical(examples)))
         };
         trained.classifier.get_or_init(train).await.clone()
     }
@@ -109,7 +136,7 @@ impl Reader {
                 .await
                 .map_err(|error| go_on_without(&error))
                 .ok()
-                .map(Arc::new)
+                .map(|minilm| Arc::new(if self.keeps_vectors { minilm.keeping_vectors() } else { minilm }))
         };
         self.minilm.get_or_init(obtain).await.clone()
     }
