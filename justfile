@@ -17,7 +17,12 @@ fuzz target seconds="300":
     fuzz/seed {{target}}
     cargo fuzz run --sanitizer none --no-trace-compares {{target}} -- -dict=fuzz/dictionaries/{{target}}.dict -max_total_time={{seconds}} -timeout=10 -rss_limit_mb=2048
 
-# The figures in docs/benchmarks.md
+# The readers' figures in docs/benchmarks.md, on the public data sets that it describes
+eval data=env("EVAL_DATA", "../shared/data"):
+    cargo run --release --quiet -p wf-bench --bin intents -- --data {{quote(data / "intents")}}
+    cargo run --release --quiet -p wf-bench --bin values -- --data {{quote(data / "values")}}
+
+# The other figures in docs/benchmarks.md
 bench:
     cargo run --release --quiet -p wf-bench -- durable --sessions 64
     cargo run --release --quiet -p wf-bench -- durable --sessions 1

@@ -134,6 +134,9 @@ pub(crate) struct Eval {
     pub labelled: PathBuf,
     #[command(flatten)]
     pub reader: Reader,
+    /// Score the label that an `Extract` state gives this slot, in place of routing
+    #[arg(long, value_name = "SLOT")]
+    pub slot: Option<String>,
     /// List every text that was not answered rightly
     #[arg(long)]
     pub mistakes: bool,

@@ -2,7 +2,8 @@
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use wf_eval::{Choice, Labelled, Mistake, Report, Share, Usage};
+use wf_eval::{Choice, Labelled, Mistake, Report, Share, Subject, Usage};
+use wf_model::{Cascade, Reader};
 
 use crate::{Stop, args, load, print};
 
@@ -21,11 +22,11 @@ struct Line<'a> {
 
 pub(crate) async fn eval(args: &args::Eval) -> Result<(), Stop> {
     let workflow = load(&args.file)?;
-    let labelled = Labelled::read(&args.labelled, &wf_eval::routes(&workflow))?;
-    let reader = wf_model::Reader::new(args.reader.model());
-    // Or the first text's latency would be that of loading the model.
-    reader.warm_up(&workflow).await;
-    let report = with_progress(&labelled, async |text| wf_eval::route(&reader, &workflow, text).await).await?;
+    let readers = Cascade::new(Reader::new(args.reader.model()), args.reader.llms());
+    let mut subject = Subject::new(&readers, &workflow, args.slot.as_deref())?;
+    let labelled = Labelled::read(&args.labelled, &subject.labels())?;
+    subject.warm_up().await;
+    let report = with_progress(&labelled, async |text| subject.answer(text).await).await?;
     conclude(&report, args)
 }
 
@@ -107,9 +108,16 @@ fn figure(share: Share) -> String {
 }
 
 fn cost(usage: Usage) -> String {
-    let price = usage.cost_usd.map_or("unknown".into(), |cost| format!("${}", cost.round_dp(6).normalize()));
-    let calls = print::count(usage.calls as usize, "model call");
-    format!("{price} for {calls}, {} tokens in and {} out", usage.input_tokens, usage.output_tokens)
+    let price = usage.cost.map_or("unknown without a price,".into(), |cost| cost.round_dp(6).normalize().to_string());
+    match usage.calls {
+        0 => "none: no LLM was called".into(),
+        calls => format!(
+            "{price} for {}, {} tokens in and {} out",
+            print::count(calls as usize, "call"),
+            usage.input_tokens,
+            usage.output_tokens
+        ),
+    }
 }
 
 /// On one line, so that a text cannot pass itself off as a line of the report.

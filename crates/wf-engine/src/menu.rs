@@ -1,11 +1,11 @@
 //! The closed menu that a reader chooses from. It names flows, slots and labels, never a state or a tool.
 
 use jiff::civil::Date;
-use wf_lang::{Action, Caller, Compose, Extract, Flow, Json, Label, Name, Purpose, Slot, Type, Value, Workflow};
+use wf_lang::{Action, Caller, Compose, Extract, Flow, Json, Label, Name, Purpose, Slot, Value, Workflow};
 
 use crate::Session;
 use crate::session::Awaiting;
-use crate::task::{Offered, Task, Wait, whole_key};
+use crate::task::{Offered, Task, Wait};
 
 #[derive(Debug)]
 pub struct Menu<'a> {
@@ -157,13 +157,15 @@ impl<'a> Menu<'a> {
         text: &'a String,
         today: Date,
     ) -> Self {
-        let is_wanted = |name: &Name| extract.slots.iter().any(|slot| **slot == *whole_key(name));
-        let slot = |(at, (name, slot)): (usize, (&Name, &'a Slot))| {
-            // A text is about its labels, but a bare number in it answers nothing.
-            let is_label = matches!(slot.ty.required(), Type::Enum(_));
-            MenuSlot { name: name.clone(), slot, value: None, asked: is_label.then_some(at), offered: None }
+        // None is asked for, because a bare number in a text answers nothing.
+        let slot = |(name, slot): (&Name, &'a Slot)| MenuSlot {
+            name: name.clone(),
+            slot,
+            value: None,
+            asked: None,
+            offered: None,
         };
-        let slots = flow.slots.iter().filter(|it| is_wanted(it.0)).enumerate().map(slot).collect();
+        let slots = flow.slots.iter().filter(|it| extract.fills(it.0)).map(slot).collect();
         let bare = Self::bare(workflow, std::slice::from_ref(text), Question::Extraction(extract), today);
         Self { flow: Some(flow), slots, ..bare }
     }

@@ -35,6 +35,7 @@ impl Choice {
     }
 }
 
+/// Of LLMs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Usage {
     pub calls: u64,
@@ -42,14 +43,11 @@ pub struct Usage {
     pub output_tokens: u64,
     /// `None` if the price is not known.
     #[serde(serialize_with = "as_text")]
-    pub cost_usd: Option<Decimal>,
+    pub cost: Option<Decimal>,
 }
 
 impl Usage {
-    /// Of a model that runs in this process, and so bills no tokens.
-    pub fn free(calls: u64) -> Self {
-        Self { calls, input_tokens: 0, output_tokens: 0, cost_usd: Some(Decimal::ZERO) }
-    }
+    pub const FREE: Self = Self { calls: 0, input_tokens: 0, output_tokens: 0, cost: Some(Decimal::ZERO) };
 
     /// One unknown cost makes the sum unknown: a part must not pass for the whole.
     pub(crate) fn plus(self, other: Self) -> Self {
@@ -57,7 +55,7 @@ impl Usage {
             calls: self.calls.saturating_add(other.calls),
             input_tokens: self.input_tokens.saturating_add(other.input_tokens),
             output_tokens: self.output_tokens.saturating_add(other.output_tokens),
-            cost_usd: self.cost_usd.zip(other.cost_usd).and_then(|(own, other)| own.checked_add(other)),
+            cost: self.cost.zip(other.cost).and_then(|(own, other)| own.checked_add(other)),
         }
     }
 }

@@ -2,11 +2,13 @@
 //!
 //! ```no_run
 //! # async fn example(workflow: &wf_lang::Workflow) -> Result<(), Box<dyn std::error::Error>> {
-//! use wf_eval::{Labelled, route, routes, run};
+//! use wf_eval::{Labelled, Subject, run};
+//! use wf_model::{Cascade, Llms, Model, Reader};
 //!
-//! let labelled = Labelled::read("labelled.csv".as_ref(), &routes(workflow))?;
-//! let reader = wf_model::Reader::new(wf_model::Model::default());
-//! let report = run(&labelled, async |text| route(&reader, workflow, text).await).await?;
+//! let readers = Cascade::new(Reader::new(Model::default()), Llms::default());
+//! let mut subject = Subject::new(&readers, workflow, None)?;
+//! let labelled = Labelled::read("labelled.csv".as_ref(), &subject.labels())?;
+//! let report = run(&labelled, async |text| subject.answer(text).await).await?;
 //! println!("{} of {} right", report.accuracy.count, report.accuracy.of);
 //! # Ok(())
 //! # }
@@ -15,15 +17,15 @@
 mod answer;
 mod labelled;
 mod report;
-mod routing;
 mod score;
+mod subject;
 
 use std::time::Instant;
 
 pub use answer::{Answer, Choice, Usage};
 pub use labelled::{Case, FileError, Labelled, Problem};
 pub use report::{Confusion, InScope, Latency, Mistake, OutOfScope, Recall, Report, Share};
-pub use routing::{route, routes};
+pub use subject::{Stopped, Subject};
 
 /// Asks `answer` about each text, one at a time so that each latency is the text's own. It stops at the first error.
 pub async fn run<E>(labelled: &Labelled, mut answer: impl AsyncFnMut(&str) -> Result<Answer, E>) -> Result<Report, E> {

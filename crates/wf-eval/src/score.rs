@@ -52,7 +52,7 @@ pub(crate) fn report(trials: &[Trial<'_>]) -> Report {
         confusions: confusions(trials),
         latency_ms: latency(trials.iter().map(|it| it.took).collect()),
         readers,
-        usage: trials.iter().map(|it| it.answer.usage).fold(Usage::free(0), Usage::plus),
+        usage: trials.iter().map(|it| it.answer.usage).fold(Usage::FREE, Usage::plus),
         mistakes: trials.iter().filter(|it| !it.is_right()).map(Trial::mistake).collect(),
     }
 }

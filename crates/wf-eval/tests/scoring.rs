@@ -19,8 +19,8 @@ fn scripted(text: &str) -> Result<Answer, String> {
         None if choice.len() > 1 => Choice::Several(each(choice)),
         None => Choice::Label(choice.into()),
     };
-    let cost_usd = cents.parse().ok().map(|cents| Decimal::new(cents, 2));
-    let usage = Usage { calls: 1, input_tokens: 10, output_tokens: 2, cost_usd };
+    let cost = cents.parse().ok().map(|cents| Decimal::new(cents, 2));
+    let usage = Usage { calls: 1, input_tokens: 10, output_tokens: 2, cost };
     Ok(Answer { choice, best_guess: (guess != "-").then(|| guess.into()), reader: "script".into(), usage })
 }
 
@@ -49,16 +49,13 @@ async fn every_kind_of_answer_is_counted_where_it_belongs() {
     let confusions: Vec<_> = report.confusions.iter().map(|it| (it.count, it.example.line)).collect();
     assert_eq!(confusions, [(2, 7), (1, 3), (1, 11)]);
     assert_eq!(report.mistakes.iter().map(|it| it.line).collect::<Vec<_>>(), [3, 4, 5, 6, 7, 8, 11]);
-    assert_eq!(
-        report.usage,
-        Usage { calls: 10, input_tokens: 100, output_tokens: 20, cost_usd: Some(Decimal::new(1, 1)) }
-    );
+    assert_eq!(report.usage, Usage { calls: 10, input_tokens: 100, output_tokens: 20, cost: Some(Decimal::new(1, 1)) });
 }
 
 #[tokio::test]
 async fn what_is_not_known_is_not_reported_as_zero() {
     let report = report(&["a - 1,a", "- - -,a"]).await.unwrap();
-    assert_eq!((report.usage.cost_usd, report.in_scope.forced, report.out_of_scope.rejected.rate), (None, None, None));
+    assert_eq!((report.usage.cost, report.in_scope.forced, report.out_of_scope.rejected.rate), (None, None, None));
 }
 
 #[tokio::test]

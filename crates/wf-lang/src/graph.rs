@@ -235,6 +235,13 @@ impl Form {
     }
 }
 
+impl Extract {
+    /// `slot` may also be a field of a record slot.
+    pub fn fills(&self, slot: &str) -> bool {
+        self.slots.iter().any(|own| slot.split('.').next() == Some(own))
+    }
+}
+
 impl Action {
     pub fn speech(&self) -> Option<&Speech> {
         match self {

@@ -6,7 +6,7 @@ use wf_lang::{Action, Models, Purpose, Workflow};
 use crate::llm::{Consulted, Remote};
 use crate::prompt::{Composing, Extracting, Understanding};
 use crate::read::{Message, Plainness};
-use crate::{Ledger, Llms, Model, Reader};
+use crate::{Ledger, Llms, Reader};
 
 pub struct Cascade {
     local: Reader,
@@ -22,8 +22,8 @@ fn purposes(workflow: &Workflow) -> Vec<Purpose> {
 }
 
 impl Cascade {
-    pub fn new(local: Model, llms: Llms) -> Self {
-        Self { local: Reader::new(local), remote: Remote::new(llms) }
+    pub fn new(local: Reader, llms: Llms) -> Self {
+        Self { local, remote: Remote::new(llms) }
     }
 
     pub fn local(&self) -> &Reader {
@@ -45,6 +45,11 @@ impl Cascade {
             true => Err("a model's URL is given, and no LLM: name one, as in --model openai:NAME".into()),
             false => Ok(()),
         }
+    }
+
+    /// Whether what calls to this model cost is known.
+    pub fn is_priced(&self, models: &Models, model: &str) -> bool {
+        model.parse().is_ok_and(|llm| self.remote.check(models, &llm) == Ok(true))
     }
 
     /// The first wrong key, model name or URL that a call has shown.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use wf_check::{Analysis, Verdict};
 use wf_engine::{Call, Outcome, Turn};
 use wf_lang::Workflow;
-use wf_model::{Cascade, Llms, Model};
+use wf_model::{Cascade, Llms, Model, Reader};
 use wf_store::{RedbStore, StoreError};
 use wf_tools::{Handler, Toolbox};
 
@@ -138,7 +138,7 @@ impl Builder {
             let workflow = workflow.clone();
             tokio::task::spawn_blocking(move || prove(&workflow)).await.map_err(failed)??;
         }
-        let readers = Cascade::new(model, llms);
+        let readers = Cascade::new(Reader::new(model), llms);
         workflows.iter().try_for_each(|workflow| readers.check(workflow)).map_err(failed)?;
         let tools = Toolbox::new(data.clone(), tools_at.as_deref(), handlers).map_err(failed)?;
         // Only its owner's, because it holds what customers said.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use wf_engine::{Menu, Visit};
 use wf_lang::Workflow;
-use wf_model::{Cascade, Tally};
+use wf_model::{Cascade, Reader, Tally};
 use wf_script::Script;
 
 use crate::{Error, Report, ScriptReport, Suite, TestReport, files};
@@ -17,7 +17,8 @@ pub(crate) fn run(suite: &Suite, workflow: &Workflow, report: &mut Report) -> Re
     let mut llms = suite.llms.clone();
     llms.cascade.get_or_insert_default();
     // It gets its local model when a message first needs one.
-    let (readers, mut tally) = (Cascade::new(suite.model.clone(), llms), Tally::new(&workflow.models.budgets));
+    let (readers, mut tally) =
+        (Cascade::new(Reader::new(suite.model.clone()), llms), Tally::new(&workflow.models.budgets));
     readers.check(workflow).map_err(Error::Model)?;
     let mut read = |menu: &Menu<'_>| {
         let Ok(reading) = runtime.block_on(readers.read(menu, &workflow.models, &mut tally));

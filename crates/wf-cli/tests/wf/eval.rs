@@ -46,7 +46,7 @@ fn the_json_report_counts_each_kind_of_answer() {
     let commonest = json!({"count": 2, "line": 7, "text": "cancel my order", "label": "refund", "answer": answer});
     assert_eq!(report["confusions"][0], commonest);
     assert_eq!(report["readers"], json!({"lexical": 3, "parsers": 6}));
-    assert_eq!(report["usage"], json!({"calls": 3, "input_tokens": 0, "output_tokens": 0, "cost_usd": "0"}));
+    assert_eq!(report["usage"], json!({"calls": 0, "input_tokens": 0, "output_tokens": 0, "cost": "0"}));
     assert!(report["latency_ms"]["p99"].is_number() && report.get("mistakes").is_none(), "{report}");
 }
 
@@ -61,7 +61,7 @@ fn people_get_the_same_figures_and_on_request_every_mistake() {
         "2  refund -> cancel_order, line 7: cancel my order",
         "refund -> (nothing), line 6: asdf qwer",
         "(out of scope) -> order_status, line 10: where is my order",
-        "$0 for 3 model calls",
+        "none: no LLM was called",
     ] {
         assert!(out.contains(expected), "no `{expected}` in\n{out}");
     }

@@ -118,8 +118,7 @@ impl<'a> Engine<'a> {
         });
         let scope = self.session.tasks.last().and_then(|task| task.place.frames.last()).map_or("", |it| &it.scope);
         let wanted = |(key, value): (Name, Option<_>)| {
-            let name =
-                key.strip_prefix(scope).filter(|it| extract.slots.iter().any(|slot| **slot == *whole_key(it)))?;
+            let name = key.strip_prefix(scope).filter(|it| extract.fills(it))?;
             Some((name.into(), value?))
         };
         fills.flatten().filter_map(wanted).collect()

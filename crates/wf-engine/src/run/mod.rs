@@ -301,7 +301,7 @@ impl<'a> Engine<'a> {
         let (action, frame) = (&self.state()?.action, self.frame()?);
         let is_asked = |name: &&Name| match action {
             Action::Ask(ask) => ask.form.asks_for(name),
-            Action::Extract(extract) => extract.slots.iter().any(|slot| **slot == *whole_key(name)),
+            Action::Extract(extract) => extract.fills(name),
             _ => false,
         };
         Ok(self.flow()?.slots.keys().filter(is_asked).map(|slot| frame.key(slot)).collect())

@@ -69,10 +69,7 @@ impl Engine<'_> {
         let is_open = |name: &&Name| {
             let (key, slot) = (frame.key(name), whole_key(name));
             let is_given = task.given().keys().any(|it| *it == key || whole_key(it) == &*key);
-            extract.slots.iter().any(|it| **it == *slot)
-                && task.reopened.contains(&key)
-                && !is_given
-                && !frame.vars.contains_key(slot)
+            extract.fills(name) && task.reopened.contains(&key) && !is_given && !frame.vars.contains_key(slot)
         };
         Ok(flow.slots.keys().filter(is_open).cloned().collect())
     }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use wf_engine::Repair;
 use wf_lang::{Action, Caller, Name, Type, Word, Workflow};
 
-use crate::read::Vocabulary;
+use crate::read::{Vocabulary, scalar};
 use crate::words::{Phrases, Token, joined, stem, words};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,6 +38,8 @@ pub(crate) struct Examples {
     pub(super) filler: HashSet<String>,
     /// How many of the classes are flows or topics.
     pub(crate) routes: usize,
+    /// The enums of the slots that `Extract` fills.
+    pub(super) extracted: BTreeSet<Name>,
     /// Whether some flow or topic is asked for with a plain yes or no.
     pub(crate) routes_agreement: bool,
 }
@@ -107,7 +109,7 @@ impl Examples {
             }
         }
         for slot in slots().filter(|slot| !slot.chosen) {
-            let Type::Enum(values) = crate::read::scalar(&slot.ty) else { continue };
+            let Type::Enum(values) = scalar(&slot.ty) else { continue };
             for variant in &values.variants {
                 let examples = variant.examples.iter().cloned().chain([variant.name.replace('_', " ")]).collect();
                 listed.push((Meaning::Variant(values.name.clone(), variant.name.clone()), examples));
@@ -163,6 +165,7 @@ impl Examples {
             classes,
             filler: filler.map(|phrase| joined(&words(phrase))).collect(),
             routes: routes.len(),
+            extracted: extracted(workflow),
             routes_agreement,
         }
     }
@@ -217,4 +220,17 @@ impl Class {
             keywords,
         }
     }
+}
+
+fn extracted(workflow: &Workflow) -> BTreeSet<Name> {
+    let slots = workflow.flows.values().flat_map(|flow| {
+        let states = flow
+            .states
+            .iter()
+            .filter_map(|it| if let Action::Extract(state) = &it.action { Some(state) } else { None });
+        states.flat_map(|state| flow.slots.iter().filter(|(name, _)| state.fills(name)))
+    });
+    slots
+        .filter_map(|(_, slot)| if let Type::Enum(it) = scalar(&slot.ty) { Some(it.name.clone()) } else { None })
+        .collect()
 }

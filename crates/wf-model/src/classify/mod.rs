@@ -26,7 +26,8 @@ const LEXICAL_NEUTRAL: (f32, f32) = (0.15, 0.2);
 pub(crate) struct Classifier {
     encoder: Encoder,
     classes: Vec<Members>,
-    router: Router,
+    /// For the routes, and then for each enum that is extracted.
+    routers: Vec<Router>,
     neutral_share: f32,
     /// For each example, whether it is a built-in one that the workflow has its own use for.
     claimed: Vec<bool>,
@@ -51,7 +52,7 @@ pub(crate) struct Similarities(pub(crate) Vec<Nearness>);
 pub(crate) struct Nearness {
     pub(crate) examples: Vec<f32>,
     pub(crate) centroid: f32,
-    /// For a flow or a topic, how much of the text the head puts down to it: about 1 for its examples, and 0 for others.
+    /// For a route or an extracted label, how much of the text the head puts down to it: about 1 for its examples, and 0 for others.
     pub(crate) share: f32,
     /// By how much that speaks for it, or if negative against it.
     pub(crate) surplus: f32,
@@ -89,14 +90,21 @@ impl Classifier {
             range,
         };
         let vectors = if let Encoder::Embedded(_, vectors) = &encoder { Some(&vectors[..]) } else { None };
-        let (router, classes) = (Router::train(examples, vectors), examples.ranges().map(members).collect());
+        let labels = examples
+            .extracted
+            .iter()
+            .map(|name| Router::train(examples, vectors, |it| matches!(it, Meaning::Variant(of, _) if of == name)));
+        let routers = [Router::train(examples, vectors, |it| it.route().is_some())].into_iter().chain(labels).collect();
+        let classes = examples.ranges().map(members).collect();
         let (empty, crowded) = if vectors.is_some() { EMBEDDED_NEUTRAL } else { LEXICAL_NEUTRAL };
         let neutral_share = empty + examples.crowding() * (crowded - empty);
-        let mut classifier = Self { encoder, classes, router, neutral_share, claimed: vec![false; texts.len()] };
+        let mut classifier = Self { encoder, classes, routers, neutral_share, claimed: vec![false; texts.len()] };
         for at in examples.ranges().filter(|(class, _)| class.meaning.is_built_in()).flat_map(|(_, range)| range) {
             let vector = if let Encoder::Embedded(_, vectors) = &classifier.encoder { &vectors[at][..] } else { &[] };
             let claims = |it: &Nearness| it.share >= CLAIM_SHARE && it.similarity(|_| 0.0) >= CLAIM_SIMILARITY;
-            classifier.claimed[at] = classifier.similarities(texts[at], vector).0.iter().any(claims);
+            let all = classifier.similarities(texts[at], vector).0;
+            classifier.claimed[at] =
+                examples.classes.iter().zip(&all).any(|(class, it)| class.meaning.route().is_some() && claims(it));
         }
         classifier
     }
@@ -124,7 +132,9 @@ impl Classifier {
             Encoder::Embedded(_, examples) => (examples.iter().map(|it| vectors::dot(vector, it)).collect(), |it| it),
             Encoder::Lexical(lexical) => (lexical.cosines(text), lexical::rescale),
         };
-        let shares = self.router.shares(text, matches!(self.encoder, Encoder::Embedded(..)).then_some(&cosines));
+        let embedded = matches!(self.encoder, Encoder::Embedded(..)).then_some(&cosines[..]);
+        let each = self.routers.iter().map(|router| router.shares(text, embedded));
+        let shares = each.reduce(|sum, it| sum.iter().zip(it).map(|(sum, it)| sum + it).collect()).unwrap_or_default();
         let nearness = |(class, share): (&Members, f32)| {
             let own = &cosines[class.range.clone()];
             let nearest = class.range.clone().max_by(|left, right| cosines[*left].total_cmp(&cosines[*right]));

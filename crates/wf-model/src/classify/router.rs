@@ -1,11 +1,11 @@
-//! The head, trained to tell a workflow's flows and topics apart.
+//! A head, trained to tell apart a workflow's flows and topics, or the labels of one slot.
 
 use std::collections::HashSet;
 
-use super::Examples;
 use super::head::{Head, kernel};
 use super::lexical::Lexical;
 use super::vectors::dot;
+use super::{Examples, Meaning};
 
 /// Training takes time by the cube of this, and memory by its square.
 const MAX_EXAMPLES: usize = 3_000;
@@ -29,8 +29,12 @@ struct Learned {
 
 impl Router {
     /// `vectors` are the embedded model's, for the examples of all classes.
-    pub(super) fn train(examples: &Examples, vectors: Option<&[Vec<f32>]>) -> Self {
-        let (learned, texts) = (select(examples), examples.texts());
+    pub(super) fn train(
+        examples: &Examples,
+        vectors: Option<&[Vec<f32>]>,
+        is_among: impl Fn(&Meaning) -> bool,
+    ) -> Self {
+        let (learned, texts) = (select(examples, is_among), examples.texts());
         let words = Lexical::new(&texts, HashSet::new());
         let row = |(at, own): (usize, &Learned)| {
             let meaning = |other: &Learned| vectors.map(|it| dot(&it[own.example], &it[other.example]));
@@ -59,8 +63,8 @@ fn blend(meaning: Option<f32>, words: f32) -> f32 {
 }
 
 /// Every class gives its first example, then every class its second, and so on up to the limit.
-fn select(examples: &Examples) -> Vec<Learned> {
-    let routes = examples.ranges().enumerate().filter(|(_, (class, _))| class.meaning.route().is_some());
+fn select(examples: &Examples, is_among: impl Fn(&Meaning) -> bool) -> Vec<Learned> {
+    let routes = examples.ranges().enumerate().filter(|(_, (class, _))| is_among(&class.meaning));
     let mut ranked: Vec<(usize, Learned)> = routes
         .flat_map(|(class, (_, range))| range.map(move |example| Learned { class, example }).enumerate())
         .collect();

@@ -24,8 +24,11 @@ static LINK: LazyLock<Regex> = LazyLock::new(|| {
 });
 static LIST_MARKER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ *(\d{1,2})[.)] "));
 /// Letters and digits together, or capitals that are no plain word.
-static CODE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"#?[\p{L}\d_-]*(?:\p{L}[_-]?\d|\d[_-]?\p{L})[\p{L}\d_-]*|#\w+|\p{Lu}{5}[\p{Lu}_-]*|\p{Lu}+(?:-\p{Lu}+){2,}"));
+static CODE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"#?[\p{L}\d_-]*(?:\p{L}[_-]?\d|\d[_-]?\p{L})[\p{L}\d_-]*|#\w+|\p{Lu}{5}[\p{Lu}_-]*|\p{Lu}+(?:-\p{Lu}+){2,}",
+    )
+});
 /// "2FA" and "MP3" are too short to identify anything. "Two-factor" counts nothing.
 static TERM: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(?:\d[A-Z]{2}|[A-Z]{2}\d)\b|(?i)\b(?:two|three)-(?:factor|step|way|sided)\b"));
@@ -34,7 +37,9 @@ static JOINED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^#([1-9]\d*)$|^(\d+)(?:st|nd|rd|th|-(?:hour|day|week|month|year)s?)$"));
 /// "One" and "a" count only before a unit of time.
 static ONE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)\b(?:one|an?)[ -](?:(?:business|working|calendar|full|more|free) )?(?:hour|day|week|fortnight|month|year)\b")
+    pattern(
+        r"(?i)\b(?:one|an?)[ -](?:(?:business|working|calendar|full|more|free) )?(?:hour|day|week|fortnight|month|year)\b",
+    )
 });
 /// What the parsers leave of a number or an amount.
 static NUMERAL: LazyLock<Regex> = LazyLock::new(|| {

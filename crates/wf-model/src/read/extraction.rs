@@ -4,11 +4,16 @@ use wf_engine::{Command, MenuSlot};
 use wf_lang::{Json, Name, Slot, Type};
 
 use super::mentions::MAX_MENTIONS;
-use super::senses::Sense;
+use super::scores::Compared;
 use super::{Message, fill, scalar};
+use crate::classify::{Meaning, Similarities};
 
-/// A label has to lead the next by this much, over all the text's clauses.
-const MARGIN: f32 = 0.03;
+/// The least fit at which a label is given, and by how much it has to lead the next.
+const LEAST: f32 = 0.25;
+const MARGIN: f32 = 0.01;
+const HEAD_WEIGHT: f32 = 0.7;
+/// A list also takes the labels that have this share of the best one's fit.
+const LIST_SHARE: f32 = 0.7;
 
 /// The slot's value, if `values` are all of a list's, or else exactly one, and it has the slot's type.
 pub(crate) fn extracted(name: &Name, slot: &Slot, values: Vec<Option<Json>>) -> Option<Command> {
@@ -22,10 +27,10 @@ pub(crate) fn extracted(name: &Name, slot: &Slot, values: Vec<Option<Json>>) -> 
 }
 
 impl Message<'_> {
-    pub(super) fn extraction(&self, senses: &[Sense]) -> Vec<Command> {
+    pub(super) fn extraction(&self, similarities: &[Similarities]) -> Vec<Command> {
         let one = |it: &MenuSlot<'_>| {
             let values: Vec<Option<Json>> = match scalar(&it.slot.ty) {
-                Type::Enum(labels) => self.labels(&labels.name, it.slot, senses),
+                Type::Enum(labels) => self.labels(&labels.name, it.slot, similarities),
                 _ if self.mentions.len() == MAX_MENTIONS => vec![],
                 _ => {
                     let own = self.mentions.iter().filter(|own| !own.withdrawn && own.slots == [it.name.clone()]);
@@ -38,11 +43,26 @@ impl Message<'_> {
         self.menu.slots.iter().filter_map(one).chain(self.named_texts()).collect()
     }
 
-    fn labels(&self, of: &Name, slot: &Slot, senses: &[Sense]) -> Vec<Option<Json>> {
-        let mut found: Vec<_> = senses.iter().flat_map(|it| &it.variants).filter(|it| it.0 == *of).collect();
-        found.sort_by(|left, right| right.2.total_cmp(&left.2));
-        let best = found.first().map_or(0.0, |it| it.2);
-        found.retain(|it| matches!(slot.ty.required(), Type::List(_)) || it.2 + MARGIN >= best);
-        found.into_iter().map(|it| Some(Json::from(&*it.1))).collect()
+    /// The label that the text as a whole, and its nearest clause, are most about. For a list, each that is near enough.
+    fn labels(&self, of: &Name, slot: &Slot, similarities: &[Similarities]) -> Vec<Option<Json>> {
+        let all = self.compared(similarities);
+        let scores: Vec<_> = all.iter().map(|own| self.scores(*own, &all)).collect();
+        let mut ranked = Vec::new();
+        for (index, class) in self.lexicon.examples.classes.iter().enumerate() {
+            let Meaning::Variant(own, label) = &class.meaning else { continue };
+            // The score knows of negation and of examples word for word, and the head what sets the labels apart.
+            let fit = |(part, scores): (&Compared<'_>, &Vec<(&Meaning, f32)>)| {
+                let score = scores.iter().find(|it| *it.0 == class.meaning).map_or(0.0, |it| it.1);
+                let share = part.nearness(index).filter(|_| score > 0.0).map_or(score, |it| it.share);
+                (1.0 - HEAD_WEIGHT) * score + HEAD_WEIGHT * share
+            };
+            let fits: Vec<f32> = all.iter().zip(&scores).map(fit).collect();
+            let best = fits.iter().copied().fold(0.0, f32::max);
+            let whole = all.last().filter(|it| it.clause.is_whole).and(fits.last().copied());
+            ranked.extend((own == of).then_some((label, best.midpoint(whole.unwrap_or(best)))));
+        }
+        let best = ranked.iter().map(|it| it.1).fold(0.0, f32::max);
+        let least = if let Type::List(_) = slot.ty.required() { best * LIST_SHARE } else { best - MARGIN };
+        ranked.into_iter().filter(|it| best >= LEAST && it.1 >= least).map(|it| Some(Json::from(&**it.0))).collect()
     }
 }

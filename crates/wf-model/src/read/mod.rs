@@ -132,9 +132,10 @@ impl<'a> Message<'a> {
     /// `similarities` follow [`Self::texts_to_classify`]. Without them, only what needs no model is understood.
     pub(crate) fn interpret(mut self, reader: &str, similarities: &[Similarities]) -> Reading {
         let reading = self.settled.take().unwrap_or_else(|| {
-            let senses = self.senses(similarities);
-            let is_text = matches!(self.menu.question, Question::Extraction(_));
-            let commands = if is_text { self.extraction(&senses) } else { self.commands(&senses) };
+            let commands = match self.menu.question {
+                Question::Extraction(_) => self.extraction(similarities),
+                _ => self.commands(&self.senses(similarities)),
+            };
             match commands.iter().all(|it| matches!(it, Command::Clarify { .. })) && self.opens_with_no() {
                 true => Reading { agreement: Some(false), ..Reading::default() },
                 false => Reading { commands, ..Reading::default() },

@@ -11,7 +11,7 @@ use std::time::Instant;
 use clap::Parser;
 use serde_json::{Value, json};
 use wf_eval::{Labelled, Report, Share};
-use wf_model::{Model, Reader};
+use wf_model::{Cascade, Llms, Model, Reader};
 
 use corpus::{Corpus, Line};
 
@@ -54,7 +54,7 @@ async fn main() -> Result<(), Failure> {
         _ => Model::Embedded { folder: None, endpoint: std::env::var("HF_ENDPOINT").ok() },
     };
     // Every draw is tested on the same lines.
-    let reader = Reader::new(model).keeping_vectors();
+    let reader = Cascade::new(Reader::new(model).keeping_vectors(), Llms::default());
     let clinc = measure(&cli, &reader, "clinc150", Some(&cli.clinc_test)).await?;
     let banking = measure(&cli, &reader, "banking77", cli.banking_test.as_ref()).await?;
     let result = json!({
@@ -65,7 +65,7 @@ async fn main() -> Result<(), Failure> {
     Ok(())
 }
 
-async fn measure(cli: &Cli, reader: &Reader, name: &str, test_file: Option<&PathBuf>) -> Result<Value, Failure> {
+async fn measure(cli: &Cli, reader: &Cascade, name: &str, test_file: Option<&PathBuf>) -> Result<Value, Failure> {
     let training = Corpus::read(&cli.data.join(format!("{name}_train.jsonl")))?;
     let draws: Vec<_> = cli.seeds.iter().map(|seed| training.draw(*seed, cli.examples.into())).collect();
     let test: Vec<Line> = match test_file {
@@ -82,11 +82,12 @@ async fn measure(cli: &Cli, reader: &Reader, name: &str, test_file: Option<&Path
             std::fs::write(folder.join(format!("{name}.jsonl")), &test)?;
         }
         let workflow = wf_lang::load("intents.ron", source.as_bytes(), &mut |_| Err("there is one file".into()))?;
-        let labelled = Labelled::parse(test.as_bytes(), &wf_eval::routes(&workflow))?;
+        let mut subject = wf_eval::Subject::new(reader, &workflow, None)?;
+        let labelled = Labelled::parse(test.as_bytes(), &subject.labels())?;
         let began = Instant::now();
-        reader.warm_up(&workflow).await;
+        subject.warm_up().await;
         slowest_start = slowest_start.max(began.elapsed().as_millis());
-        let report = wf_eval::run(&labelled, async |text| wf_eval::route(reader, &workflow, text).await).await?;
+        let report = wf_eval::run(&labelled, async |text| subject.answer(text).await).await?;
         if let Some(other) = report.readers.keys().find(|it| **it != cli.model && *it != "parsers") {
             return Err(format!("the {other} reader answered in place of the {} one", cli.model).into());
         }

@@ -2,6 +2,7 @@
 
 mod answers;
 mod budgets;
+mod eval;
 mod failures;
 mod hostile;
 mod jobs;
