@@ -2,6 +2,7 @@
 
 mod cut_off;
 mod loops;
+mod models;
 
 use serde::Serialize;
 use wf_lang::{Action, Diagnostic, Name, Severity, Span};
@@ -27,6 +28,7 @@ pub enum FindingKind {
     UnboundedLoop,
     UnusedSlot,
     UnusedTool,
+    ModelSettings,
     /// The flow has too many paths to follow, so nothing is known of it.
     TooComplex,
 }
@@ -48,8 +50,8 @@ struct Findings<'a> {
 
 impl FindingKind {
     fn severity(self) -> Severity {
-        use FindingKind::{DeadEnding, OnlyFallback, TooComplex, UnusedSlot, UnusedTool};
-        if matches!(self, DeadEnding | OnlyFallback | UnusedSlot | UnusedTool | TooComplex) {
+        use FindingKind::{DeadEnding, ModelSettings, OnlyFallback, TooComplex, UnusedSlot, UnusedTool};
+        if matches!(self, DeadEnding | ModelSettings | OnlyFallback | UnusedSlot | UnusedTool | TooComplex) {
             Severity::Warning
         } else {
             Severity::Error
@@ -72,6 +74,7 @@ impl Analysis<'_> {
         findings.endless();
         findings.spinning();
         findings.unused();
+        findings.models();
         let mut found = findings.found;
         found.sort_by(|a, b| (&a.diagnostic.file, a.diagnostic.line).cmp(&(&b.diagnostic.file, b.diagnostic.line)));
         found

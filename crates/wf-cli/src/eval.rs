@@ -24,10 +24,26 @@ pub(crate) async fn eval(args: &args::Eval) -> Result<(), Stop> {
     let workflow = load(&args.file)?;
     let readers = Cascade::new(Reader::new(args.reader.model()), args.reader.llms());
     let mut subject = Subject::new(&readers, &workflow, args.slot.as_deref())?;
-    let labelled = Labelled::read(&args.labelled, &subject.labels())?;
+    let labelled = Labelled::read(&args.labelled, &subject.labels()).map_err(|error| {
+        let may_be_meant = subject.could_score_a_slot() && error.to_string().contains("unknown label");
+        Stop::Failed(format!(
+            "{error}{}",
+            if may_be_meant { "\nto score what `Extract` finds, add --slot" } else { "" }
+        ))
+    })?;
     subject.warm_up().await;
     let report = with_progress(&labelled, async |text| subject.answer(text).await).await?;
-    conclude(&report, args)
+    conclude(&report, args)?;
+    let by_local: usize = ["embedded", "lexical"].iter().filter_map(|name| report.readers.get(*name)).sum();
+    if subject.has_llm() && by_local > 0 {
+        let warning =
+            format!("no LLM answered {}, so the figures are partly the local model's", print::count(by_local, "text"));
+        match args.min_accuracy {
+            Some(_) => return Err(Stop::Failed(warning)),
+            None => print::err(&format!("warning: {warning}")),
+        }
+    }
+    Ok(())
 }
 
 /// The bar draws itself only if stderr is a terminal.

@@ -12,6 +12,10 @@ use crate::args::{self, GraphFormat};
 use crate::{Stop, load};
 
 pub(crate) fn graph(args: &args::Graph) -> Result<(), Stop> {
+    let extension = args.output.as_deref().and_then(Path::extension).unwrap_or_default().to_ascii_lowercase();
+    if args.format.is_none() && ["png", "jpg", "jpeg", "gif", "webp", "pdf"].iter().any(|it| extension == *it) {
+        return Err(Stop::Failed("a picture is SVG, DOT or Mermaid: name a .svg file".into()));
+    }
     let workflow = load(&args.file)?;
     let flows = chosen_flows(&workflow, &args.flows)?;
     let detail = if args.all { Detail::All } else { Detail::Policy };
@@ -19,7 +23,7 @@ pub(crate) fn graph(args: &args::Graph) -> Result<(), Stop> {
     // A failing expression takes the fallback without an edge.
     let is_unreachable =
         |flow: &Flow, state, exit| state != flow.fallback && analysis.is_unreachable(&flow.name, state, exit);
-    let picture = wf_graph::draw(&workflow, &flows, format(args), detail, &is_unreachable);
+    let picture = wf_graph::draw(&workflow, &flows, format(args, &extension), detail, &is_unreachable);
     let Some(path) = &args.output else {
         let mut stdout = io::stdout();
         return match stdout.write_all(picture.as_bytes()).and_then(|()| stdout.flush()) {
@@ -50,8 +54,7 @@ fn chosen_flows<'a>(workflow: &'a Workflow, names: &[String]) -> Result<Vec<&'a 
     names.iter().map(find).collect()
 }
 
-fn format(args: &args::Graph) -> Format {
-    let extension = args.output.as_deref().and_then(Path::extension).unwrap_or_default().to_ascii_lowercase();
+fn format(args: &args::Graph, extension: &std::ffi::OsStr) -> Format {
     match (args.format, extension.to_str()) {
         (Some(GraphFormat::Dot), _) | (None, Some("dot" | "gv")) => Format::Dot,
         (Some(GraphFormat::Mermaid), _) | (None, Some("mmd" | "mermaid")) => Format::Mermaid,

@@ -78,10 +78,19 @@ impl<'a> Subject<'a> {
         }
     }
 
+    pub fn has_llm(&self) -> bool {
+        self.readers
+            .has_llm(&self.workflow.models, if self.target.is_some() { Purpose::Extract } else { Purpose::Understand })
+    }
+
+    /// Whether `--slot` would give other labels.
+    pub fn could_score_a_slot(&self) -> bool {
+        self.target.is_none() && !targets(self.workflow).is_empty()
+    }
+
     /// Loads the local model, unless an LLM reads first. Or the first text's latency would be that of loading it.
     pub async fn warm_up(&self) {
-        let purpose = if self.target.is_some() { Purpose::Extract } else { Purpose::Understand };
-        if !self.readers.has_llm(&self.workflow.models, purpose) {
+        if !self.has_llm() {
             self.readers.local().warm_up(self.workflow).await;
         }
     }
@@ -101,7 +110,7 @@ impl<'a> Subject<'a> {
                 Menu::of(workflow, &session).ok_or_else(|| Stopped("the engine asked for no reading".into()))?
             }
         };
-        let (reading, guess) = if self.readers.has_llm(&workflow.models, menu.purpose()) {
+        let (reading, guess) = if self.has_llm() {
             let Ok(reading) = self.readers.read(&menu, &workflow.models, &mut self.tally).await;
             (reading, None)
         } else {

@@ -121,8 +121,14 @@ impl Usage {
 }
 
 impl Budget {
-    pub fn covers(self, usage: Usage) -> bool {
-        usage.calls <= self.calls && usage.tokens() <= self.tokens && usage.cost <= self.money
+    /// The name of the first limit that `usage` is over.
+    pub fn exceeded_by(self, usage: Usage) -> Option<&'static str> {
+        let over = [
+            ("calls", usage.calls > self.calls),
+            ("tokens", usage.tokens() > self.tokens),
+            ("money", usage.cost > self.money),
+        ];
+        over.into_iter().find(|it| it.1).map(|it| it.0)
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use rust_decimal::Decimal;
 
-use crate::{Budgets, Cost, Name};
+use crate::{Budgets, Cost, Name, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -46,6 +46,7 @@ pub struct Models {
     pub compose_within: Duration,
     pub settings: IndexMap<Llm, LlmSettings>,
     pub budgets: Budgets,
+    pub span: Span,
 }
 
 /// What is left out is not sent to the provider, or has the provider's usual value.
@@ -100,6 +101,13 @@ impl fmt::Display for Llm {
     }
 }
 
+impl LlmSettings {
+    /// Reasoning counts toward the default, so that is far more than an answer takes.
+    pub fn longest_answer(&self) -> u32 {
+        self.max_tokens.unwrap_or(2_048)
+    }
+}
+
 impl Price {
     /// Rounded up, so that no call is free by rounding.
     pub fn of(self, input_tokens: u64, output_tokens: u64) -> Cost {
@@ -119,6 +127,7 @@ impl Default for Models {
             compose_within: Duration::from_secs(20),
             settings: IndexMap::new(),
             budgets: Budgets::default(),
+            span: Span::default(),
         }
     }
 }

@@ -23,7 +23,7 @@ keyed! {
     /// Something that the engine says. `english.ron` has the defaults.
     Phrase {
         Greeting "greeting", Hello "hello", Help "help", Thanks "thanks", Goodbye "goodbye", LeftOpen "left_open", Ready "ready",
-        Unclear "unclear", NotUnderstood "not_understood", Clarify "clarify", Ambiguous "ambiguous",
+        Unclear "unclear", NotUnderstood "not_understood", Clarify "clarify", Ambiguous "ambiguous", WhichEnd "which_end",
         Invalid "invalid", WrongCurrency "wrong_currency", AskFor "ask_for", Option "option", WhichOne "which_one",
         NoSuchOption "no_such_option", YesOrNo "yes_or_no", NothingToConfirm "nothing_to_confirm",
         Answer "answer", NoAnswer "no_answer", Why "why", Wait "wait", GoBack "go_back", StartAgain "start_again",
@@ -41,7 +41,7 @@ keyed! {
     Word {
         Yes "yes", Acknowledgement "acknowledgement", Contrast "contrast",
         No "no", Unsure "unsure", Polite "polite", Filler "filler", Negation "negation",
-        Correction "correction", Different "different", Also "also", Instead "instead", Switch "switch", Refusal "refusal", Same "same",
+        Correction "correction", Different "different", Also "also", Instead "instead", Switch "switch", Refusal "refusal", Bygone "bygone", Same "same",
         Joiner "joiner", Or "or",
         Question "question", Becomes "becomes", Ordinal "ordinal", Last "last", All "all", Both "both", Except "except",
         Cheapest "cheapest", Dearest "dearest", Newest "newest", Oldest "oldest", Least "least", Most "most",
@@ -55,7 +55,12 @@ impl Phrase {
     pub fn params(self) -> &'static [&'static str] {
         match self {
             Phrase::Greeting | Phrase::Help | Phrase::Unclear | Phrase::Clarify => &["tasks"],
-            Phrase::Ambiguous | Phrase::Invalid | Phrase::AskFor | Phrase::CannotGoOn | Phrase::TooLate => &["name"],
+            Phrase::Ambiguous
+            | Phrase::WhichEnd
+            | Phrase::Invalid
+            | Phrase::AskFor
+            | Phrase::CannotGoOn
+            | Phrase::TooLate => &["name"],
             Phrase::Why | Phrase::LeftOpen | Phrase::Resume | Phrase::Next | Phrase::Queued | Phrase::OfferUndo => {
                 &["task"]
             }

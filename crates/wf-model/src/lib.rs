@@ -17,7 +17,7 @@ mod tidy;
 mod words;
 
 pub use cascade::Cascade;
-pub use llm::{Ledger, Llms, Tally};
+pub use llm::{Ledger, Llms, Shortfall, Tally};
 pub use reader::{Model, Reader};
 pub use tidy::tidy;
 

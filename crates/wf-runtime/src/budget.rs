@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use wf_engine::{Attempt, Event, Menu, Reading};
-use wf_lang::{Name, Period, Purpose, Usage, Workflow};
-use wf_model::Ledger;
+use wf_lang::{Cost, Name, Period, Purpose, Usage, Workflow};
+use wf_model::{Ledger, Shortfall};
 use wf_store::{Charge, StoreError, Totals};
 
 use crate::Error;
@@ -46,18 +46,21 @@ impl Shared {
 }
 
 impl Account<'_, '_> {
-    async fn charge_day(&mut self, usage: Usage) -> Result<Result<(), Period>, Error> {
+    async fn charge_day(&mut self, usage: Usage) -> Result<Result<(), Shortfall>, Error> {
         let Workflow { name, time_zone, models, .. } = self.workflow;
         let (meter, day) = (format!("{name}/{}", time_zone.to_datetime(Timestamp::now()).date()), models.budgets.day);
         let limits = Some([day.calls, day.tokens, day.money.billionths()]);
         let charge = Charge { meter: meter.clone(), add: totals(usage), release: Totals::default(), limits };
         match self.shared.journal.store.charge(charge).await {
             Ok(()) => self.reserved = Some((meter, usage)),
-            Err(StoreError::OverLimit) => return Ok(Err(Period::Day)),
+            Err(StoreError::OverLimit { totals: [calls, input_tokens, cost] }) => {
+                let used = Usage { calls, input_tokens, output_tokens: 0, cost: Cost::from_billionths(cost) };
+                return Ok(Err(Shortfall(Period::Day, day.exceeded_by(used).unwrap_or_default())));
+            }
             // Nobody knows what is left, so nothing is.
             Err(error @ StoreError::DamagedFile { .. }) => {
                 tracing::error!("the day's budget counts as spent: {error}");
-                return Ok(Err(Period::Day));
+                return Ok(Err(Shortfall(Period::Day, "calls")));
             }
             Err(error) => return Err(error.into()),
         }
@@ -72,22 +75,21 @@ impl Ledger for Account<'_, '_> {
         self.progress.live.session.waited_for(purpose)
     }
 
-    async fn reserve(&mut self, model: &Name, usage: Usage) -> Result<Result<(), Period>, Error> {
+    async fn reserve(&mut self, model: &Name, usage: Usage) -> Result<Result<(), Shortfall>, Error> {
         let (session, budgets) = (&self.progress.live.session, &self.workflow.models.budgets);
-        let own = [
-            (Period::Session, budgets.session, session.used()),
-            (Period::Turn, budgets.turn, session.used_this_turn()),
-        ];
-        let granted = match own.into_iter().find(|(_, budget, used)| !budget.covers(used.plus(usage))) {
-            Some((period, ..)) => Err(period),
-            None => self.charge_day(usage).await?,
-        };
+        let own = Shortfall::of([
+            (Period::Session, budgets.session, session.used().plus(usage)),
+            (Period::Turn, budgets.turn, session.used_this_turn().plus(usage)),
+        ]);
+        let granted = if own.is_ok() { self.charge_day(usage).await? } else { own };
         match granted {
             Ok(()) => {
                 self.progress.apply([Event::Reserve { model: model.clone(), usage }])?;
                 self.progress.commit(&self.shared.journal).await?;
             }
-            Err(period) => tracing::warn!(model = &**model, "the {period}'s budget does not cover another call"),
+            Err(Shortfall(period, limit)) => {
+                tracing::warn!(model = &**model, "the {period}'s budget for {limit} does not cover another call")
+            }
         }
         Ok(granted)
     }

@@ -29,8 +29,9 @@ pub enum StoreError {
     #[error("cannot append to session {session} at position {position}: its next position is {expected}")]
     Conflict { session: Arc<str>, position: u64, expected: u64 },
 
+    /// With the totals that the meter would have had.
     #[error("the charge would take its meter past a limit")]
-    OverLimit,
+    OverLimit { totals: crate::Totals },
 
     #[error("the {what} takes {size} bytes, and the journal's limit is {limit}")]
     TooLarge { what: &'static str, size: usize, limit: usize },

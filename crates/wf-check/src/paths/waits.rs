@@ -64,6 +64,8 @@ impl<'a> Stepper<'a> {
         let may_be_missing =
             |slot: &Name| !self.slot_type(slot).is_optional() && self.is_filled(&way, slot) != Some(true);
         let failed = extract.slots.iter().any(may_be_missing).then(|| way.clone());
+        let optional: Vec<Name> = extract.slots.iter().filter(|it| self.slot_type(it).is_optional()).cloned().collect();
+        let failed = failed.map(|way| self.supply(way, &optional, true));
         let filled = self.supply(way, &extract.slots, true);
         self.take(Some(filled), Exit::Next);
         self.take(failed, Exit::Failed);

@@ -40,6 +40,9 @@ impl Player<'_, '_> {
                 let length = [0, 5, state.max_chars + 1][self.dice.below(3)];
                 return Some(vec![Command::Text("x".repeat(length))]);
             }
+            (Question::Extraction(_), Some((Some(Exit::Failed), Supply::Answers(all)))) => {
+                all.iter().map(|it| it.0.clone()).collect()
+            }
             (Question::Extraction(_), Some((Some(Exit::Failed), _))) => vec![],
             (Question::Extraction(extract), _) => extract.slots.clone(),
             _ => return None,

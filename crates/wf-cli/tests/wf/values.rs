@@ -80,7 +80,7 @@ fn a_range_is_asked_for_and_replaced_as_a_whole() {
         "asked",
         &[
             ("find a laptop", "What budget?"),
-            ("500", "That could mean more than one thing for the budget"),
+            ("500", "I need the budget as a limit or a range"),
             ("under 500 euros", "I can only"),
             ("$300-500", "How much memory?"),
             ("no less than 1 TB", "$300.00 to $500.00, min: 1000"),

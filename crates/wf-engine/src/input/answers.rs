@@ -1,6 +1,6 @@
 //! Answers and corrections.
 
-use wf_lang::{Action, Call, Exit, Form, Json, Name, Phrase, Run, Slot, Value};
+use wf_lang::{Action, Call, Exit, Form, Json, Name, Phrase, Run, Slot, Type, Value};
 
 use super::Grasp;
 use super::admit::{Sender, Target, Values};
@@ -142,6 +142,10 @@ impl Engine<'_> {
 
     pub(super) fn doubt(&mut self, target: Target, slot: &Slot, key: &Name, why: Doubt) -> Grasp {
         match why {
+            // A date may be ambiguous in itself.
+            Doubt::Ambiguous if slot.ty.required().range_of().is_some_and(|end| *end != Type::Date) => {
+                self.tell(Phrase::WhichEnd, &[called(slot)])
+            }
             Doubt::Ambiguous => self.tell(Phrase::Ambiguous, &[called(slot)]),
             Doubt::Invalid => self.tell(Phrase::Invalid, &[called(slot)]),
             Doubt::Currency => self.tell(Phrase::WrongCurrency, &[Value::text(self.workflow.currency.code())]),

@@ -135,7 +135,10 @@ impl Engine<'_> {
         let open = self.session.tasks.iter().rev().map(|task| {
             let state =
                 task.place.frames.last().and_then(|frame| self.workflow.flows.get(&frame.flow)?.state(frame.state));
-            line(&task.flow, &format!("at {}", state.map_or("", |it| &it.name)), &task.answers, &task.deeds.done)
+            let found =
+                task.place.frames.iter().flat_map(|frame| frame.found.iter().map(|it| (frame.key(it.0), it.1.clone())));
+            let answers = found.filter(|it| !it.1.is_null()).chain(task.answers.clone()).collect();
+            line(&task.flow, &format!("at {}", state.map_or("", |it| &it.name)), &answers, &task.deeds.done)
         });
         let finished = self.session.finished.iter().map(|it| line(&it.flow, "ended", &it.answers, &it.deeds.done));
         open.chain(finished).collect::<Vec<_>>().join("; ")

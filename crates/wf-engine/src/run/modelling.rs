@@ -44,14 +44,15 @@ impl Engine<'_> {
         if !called_wrong.is_empty() {
             return self.ask_for(called_wrong);
         }
-        let mut values = Vec::new();
+        let (mut values, mut exit) = (Vec::new(), Exit::Next);
         for (slot, value) in extract.slots.iter().zip(self.values_of(&extract.slots)?) {
-            match value.or(self.type_of(slot)?.is_optional().then_some(Value::None)) {
-                Some(value) => values.push((slot, value)),
-                None => return self.go(Exit::Failed).map(|()| Then::Continue),
+            match (value, self.type_of(slot)?.is_optional()) {
+                (None, false) => exit = Exit::Failed,
+                (value, is_optional) => values.push((slot, value.unwrap_or(Value::None), is_optional)),
             }
         }
-        for (slot, value) in values {
+        // After a failure, the other values wait for an `Ask`, as answers that came early do.
+        for (slot, value, _) in values.into_iter().filter(|it| exit == Exit::Next || it.2) {
             if self.frame()?.vars.contains_key(slot) {
                 self.derive(slot, value)?;
                 continue;
@@ -60,7 +61,7 @@ impl Engine<'_> {
             self.frame_mut()?.found.entry(slot.clone()).or_insert(Json::Null);
             self.take_derived(slot, value)?;
         }
-        self.go(Exit::Next).map(|()| Then::Continue)
+        self.go(exit).map(|()| Then::Continue)
     }
 
     /// The slots and fields whose values the user has taken back, and has yet to replace.

@@ -16,6 +16,7 @@ pub(super) fn compile(
     wording: &Wording,
     report: &mut Report,
 ) -> Models {
+    let span = models.as_ref().map(|it| it.span).unwrap_or_default();
     let (given, usual) = (models.and_then(|it| report.take(it.parsed)).unwrap_or_default(), Models::default());
     let understand = cascade(&given.understand, report);
     let [extract, compose] = [given.extract, given.compose]
@@ -33,7 +34,7 @@ pub(super) fn compile(
         }
     }
     let budgets = self::budgets(budgets.and_then(|it| report.take(it.parsed)).unwrap_or_default(), wording, report);
-    Models { understand, extract, compose, within, compose_within, settings, budgets }
+    Models { understand, extract, compose, within, compose_within, settings, budgets, span }
 }
 
 fn llm(spec: &Text, report: &mut Report) -> Option<Llm> {

@@ -32,7 +32,7 @@ fn a_purpose_without_models_of_its_own_has_those_that_understand() {
     let price = models.settings[0].price.unwrap();
     assert_eq!((price.of(1_000, 100).to_string(), price.of(1, 0).to_string()), ("0.00045".into(), "0.00000025".into()));
     let costing = |cost: &str| Usage { cost: cost.parse().unwrap(), ..Usage::default() };
-    assert!(models.budgets.session.covers(costing("0.5")) && !models.budgets.session.covers(costing("0.500000001")));
+    assert_eq!(["0.5", "0.500000001"].map(|it| models.budgets.session.exceeded_by(costing(it))), [None, Some("money")]);
     assert!(models.budgets.declares_money && models.budgets.spent.is_some());
 }
 

@@ -10,7 +10,7 @@ use wf_lang::{Json, Llm, LlmSettings, Models, Name, Period, Provider, Purpose, U
 
 use super::endpoint::Endpoint;
 use super::status::{Next, Setback};
-use super::{Ledger, Llms, Prompt, clip, failure, unwrap};
+use super::{Ledger, Llms, Prompt, Shortfall, clip, failure, unwrap};
 use crate::lock;
 
 const RETRIES: u32 = 2;
@@ -117,17 +117,19 @@ impl Remote {
         Ok(Consulted::Nothing { spent: consultation.spent.filter(|_| !consultation.has_called) })
     }
 
-    /// Only what needs a person is logged with its detail, since the rest can quote a user's message.
+    /// What is wrong with an answer is left out, since it can quote a user's message.
     fn report(&self, model: &str, Failure { kind, detail }: &Failure) {
         match kind {
             FailureKind::Misconfigured => {
-                let message = format!("the model {model} cannot be used: {}", detail.escape_debug());
+                let message = format!("the model {model} cannot be used: {}", detail);
                 tracing::error!("{message}");
                 self.misconfiguration.get_or_init(|| message);
             }
-            FailureKind::Quota => tracing::error!("the quota for {model} is used up: {}", detail.escape_debug()),
-            FailureKind::Timeout | FailureKind::Truncated => tracing::warn!(model, "{detail}"),
-            _ => tracing::warn!(model, failure = ?kind, "a call to a model failed; see `wf show`"),
+            FailureKind::Quota => tracing::error!("the quota for {model} is used up: {}", detail),
+            FailureKind::Timeout | FailureKind::Truncated | FailureKind::Unavailable => {
+                tracing::warn!(model, "{detail}")
+            }
+            _ => tracing::warn!(model, failure = ?kind, "a call to a model failed"),
         }
     }
 }
@@ -196,11 +198,14 @@ impl<L: Ledger> Consultation<'_, L> {
             Ok(_) => {}
             Err(cause) => return Ok(Err(failure(cause.kind, format!("it is left alone after: {}", cause.detail)))),
         }
-        Ok(self.ledger.reserve(&endpoint.name, usage).await?.map_err(|period| {
+        Ok(self.ledger.reserve(&endpoint.name, usage).await?.map_err(|Shortfall(period, limit)| {
             lock(&endpoint.breaker).withdraw(Instant::now());
             self.spent = Some(period);
             let needs = format!("{} tokens and a cost of {}", usage.tokens(), usage.cost);
-            failure(FailureKind::OverBudget, format!("the {period}'s budget does not cover a call of up to {needs}"))
+            failure(
+                FailureKind::OverBudget,
+                format!("the {period}'s budget for {limit} does not cover a call, which may take {needs}"),
+            )
         }))
     }
 
@@ -236,7 +241,7 @@ impl<L: Ledger> Consultation<'_, L> {
         let words: Vec<&str> = cause.detail.split(' ').collect();
         match words.windows(3).any(|run| self.prompt.user.contains(&run.join(" "))) {
             true => failure(cause.kind, "the server's message quotes the request; see `wf show`"),
-            false => cause.clone(),
+            false => failure(cause.kind, cause.detail.replace(char::is_control, " ")),
         }
     }
 

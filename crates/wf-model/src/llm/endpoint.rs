@@ -15,8 +15,6 @@ use super::status::{self, Setback};
 use super::{Completion, Prompt, anthropic, openai};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
-/// Reasoning counts toward it, so it is far more than an answer takes.
-const DEFAULT_MAX_TOKENS: u32 = 2_048;
 /// For what a provider adds around a request.
 const OVERHEAD_TOKENS: u64 = 500;
 
@@ -102,10 +100,6 @@ impl Endpoint {
         })
     }
 
-    pub(super) fn max_tokens(&self) -> u32 {
-        self.settings.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS)
-    }
-
     /// Many hosted models reject any temperature. Ollama takes a missing one as 1, whatever the model's file says.
     pub(super) fn temperature(&self) -> Option<Json> {
         let preset = (self.llm.provider == Provider::Ollama).then_some(Decimal::ZERO);
@@ -127,7 +121,7 @@ impl Endpoint {
 
     /// No token is shorter than a byte.
     pub(super) fn most_usage(&self, request: &str) -> Usage {
-        self.usage(request.len() as u64 + OVERHEAD_TOKENS, self.max_tokens().into())
+        self.usage(request.len() as u64 + OVERHEAD_TOKENS, self.settings.longest_answer().into())
     }
 
     pub(super) async fn send(&self, clients: &Clients, request: String, time: Duration) -> Result<Completion, Setback> {

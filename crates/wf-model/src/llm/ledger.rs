@@ -4,7 +4,20 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use wf_engine::Attempt;
-use wf_lang::{Budgets, Name, Period, Purpose, Usage};
+use wf_lang::{Budget, Budgets, Name, Period, Purpose, Usage};
+
+/// The budget that does not cover a call, and which of its limits.
+#[derive(Clone, Copy, Debug)]
+pub struct Shortfall(pub Period, pub &'static str);
+
+impl Shortfall {
+    /// `Err` for the first budget that would be exceeded, given what each period has used with the call.
+    pub fn of(periods: impl IntoIterator<Item = (Period, Budget, Usage)>) -> Result<(), Self> {
+        periods.into_iter().try_for_each(|(period, budget, used)| {
+            budget.exceeded_by(used).map_or(Ok(()), |limit| Err(Self(period, limit)))
+        })
+    }
+}
 
 pub trait Ledger: Send {
     type Error;
@@ -17,7 +30,7 @@ pub trait Ledger: Send {
         &mut self,
         model: &Name,
         usage: Usage,
-    ) -> impl Future<Output = Result<Result<(), Period>, Self::Error>> + Send;
+    ) -> impl Future<Output = Result<Result<(), Shortfall>, Self::Error>> + Send;
 
     /// Follows each reservation that was granted, and each model that was passed over.
     fn record(&mut self, attempt: Attempt) -> Result<(), Self::Error>;
@@ -53,11 +66,11 @@ impl Ledger for Tally<'_> {
         Duration::ZERO
     }
 
-    async fn reserve(&mut self, _: &Name, usage: Usage) -> Result<Result<(), Period>, Infallible> {
+    async fn reserve(&mut self, _: &Name, usage: Usage) -> Result<Result<(), Shortfall>, Infallible> {
         let turn = self.usage().plus(usage);
         let periods =
             [(Period::Turn, self.budgets.turn, turn), (Period::Day, self.budgets.day, turn.plus(self.earlier))];
-        Ok(periods.into_iter().try_for_each(|(period, budget, used)| budget.covers(used).then_some(()).ok_or(period)))
+        Ok(Shortfall::of(periods))
     }
 
     fn record(&mut self, attempt: Attempt) -> Result<(), Infallible> {

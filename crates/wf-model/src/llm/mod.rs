@@ -15,7 +15,7 @@ mod unwrap;
 use wf_engine::{Failure, FailureKind};
 
 pub(crate) use consult::{Accepted, Consulted, Remote};
-pub use ledger::{Ledger, Tally};
+pub use ledger::{Ledger, Shortfall, Tally};
 pub use options::Llms;
 pub(crate) use shape::Shape;
 

@@ -32,7 +32,17 @@ pub fn values(text: &str, ty: &Type, setting: Setting) -> Vec<Find<Json>> {
         };
         return ordinals(text).into_iter().filter_map(place).collect();
     }
-    found.into_iter().map(|find| find.and_then(|point| json(rounded(point, ty), ty))).collect()
+    let is_part = |find: &Find<Point>| matches!(ty, Type::Int(_)) && is_added(&text[..find.range.start]);
+    let whole = |find: Find<Point>| if is_part(&find) { find.and_then(|_| Err(Doubt::Ambiguous)) } else { find };
+    found.into_iter().map(whole).map(|find| find.and_then(|point| json(rounded(point, ty), ty))).collect()
+}
+
+/// Whether the count after these words leaves the writer out: "me plus 3", "me and my 2 kids".
+fn is_added(before: &str) -> bool {
+    let is = |word: &&str, among: &[&str]| among.iter().any(|it| word.eq_ignore_ascii_case(it));
+    let mut words = before.split_whitespace().rev().skip_while(|word| is(word, &["my", "our", "the"]));
+    words.next().is_some_and(|word| is(&word, &["and", "plus", "+", "&"]))
+        && words.next().is_some_and(|word| is(&word, &["me", "myself", "us"]))
 }
 
 fn rounded(point: Point, ty: &Type) -> Decimal {

@@ -1,5 +1,7 @@
 //! Which task each of a message's values is for: the running one, the last one, or one that the message starts.
 
+use std::ops::Range;
+
 use wf_engine::{Command, Doubt, Fills, Question};
 use wf_lang::{Flow, Json, Name, Slot, Type, Word};
 
@@ -190,10 +192,9 @@ impl<'a> Message<'a> {
                         && !slots.iter().any(|other| is_rival(other.0) && it.slots.contains(other.0))
                 };
                 let mut values: Vec<Option<Json>> = Vec::new();
-                given
-                    .iter()
-                    .filter(|it| is_only(it))
-                    .for_each(|it| values.extend(Some(it.value.clone()).filter(|it| !values.contains(it))));
+                given.iter().filter(|it| is_only(it)).for_each(|it| {
+                    values.extend(Some(it.value.clone()).filter(|it| adds_up(slot) || !values.contains(it)))
+                });
                 values
             };
             let borrowed = || {
@@ -273,9 +274,16 @@ impl<'a> Message<'a> {
             (end..=end + 2).contains(&start)
                 && self.words[Word::Filler].removed_from(&self.tokens[end..start]).is_empty()
         };
+        // "The amount is wrong". "The amount is correct" has another sense of a word on the same list.
+        let is_called_wrong = |cue: &Range<usize>, naming: &Range<usize>| {
+            cue.start > naming.end
+                && reaches(naming.end, cue.start)
+                && self.words[Word::Correction].occurs_in(&self.tokens[cue.clone()])
+                && self.tokens.get(cue.end).is_none_or(|it| it.kind == Kind::Break)
+        };
         self.words[Word::Different]
             .find(&self.tokens)
-            .any(|cue| namings.iter().any(|naming| reaches(cue.end, naming.start)))
+            .any(|cue| namings.iter().any(|naming| reaches(cue.end, naming.start) || is_called_wrong(&cue, naming)))
     }
 }
 
@@ -285,4 +293,9 @@ fn one_of(slot: &Slot, mut values: Vec<Json>) -> Option<Json> {
         Type::Enum(declared) => declared.variants.iter().map(|it| Json::from(&*it.name)).find(|it| values.contains(it)),
         _ => values.pop().filter(|_| values.is_empty()),
     }
+}
+
+/// Whether the same value twice is two values, as in "2 adults and 2 children".
+pub(super) fn adds_up(slot: &Slot) -> bool {
+    matches!(scalar(&slot.ty), Type::Int(_) | Type::Decimal(_) | Type::Money(..) | Type::Duration)
 }

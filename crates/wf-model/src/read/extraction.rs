@@ -1,12 +1,14 @@
 //! `Extract` without an LLM. With nobody to ask, a slot gets a value only if the text leaves no doubt.
 
 use wf_engine::{Command, MenuSlot};
-use wf_lang::{Json, Name, Slot, Type};
+use wf_lang::{Json, Name, Slot, Type, Word};
 
+use super::assign::adds_up;
 use super::mentions::MAX_MENTIONS;
 use super::scores::Compared;
 use super::{Message, fill, scalar};
 use crate::classify::{Meaning, Similarities};
+use crate::words::{Token, tokens};
 
 /// The least fit at which a label is given, and by how much it has to lead the next.
 const LEAST: f32 = 0.25;
@@ -32,15 +34,30 @@ impl Message<'_> {
             let values: Vec<Option<Json>> = match scalar(&it.slot.ty) {
                 Type::Enum(labels) => self.labels(&labels.name, it.slot, similarities),
                 _ if self.mentions.len() == MAX_MENTIONS => vec![],
-                _ => {
-                    let own = self.mentions.iter().filter(|own| !own.withdrawn && own.slots == [it.name.clone()]);
-                    own.map(|own| own.value.clone()).collect()
-                }
+                _ => self.mentioned(it),
             };
-            let firsts = values.iter().enumerate().filter(|(at, value)| !values[..*at].contains(value));
+            let firsts =
+                values.iter().enumerate().filter(|(at, value)| adds_up(it.slot) || !values[..*at].contains(value));
             extracted(&it.name, it.slot, firsts.map(|it| it.1.clone()).collect())
         };
         self.menu.slots.iter().filter_map(one).chain(self.named_texts()).collect()
+    }
+
+    /// The values that can only be this slot's, and those that go on with a list of them.
+    fn mentioned(&self, slot: &MenuSlot<'_>) -> Vec<Option<Json>> {
+        let (mut values, mut list_end) = (Vec::new(), None);
+        for mention in self.mentions.iter().filter(|it| !it.withdrawn && it.slots.contains(&slot.name)) {
+            let is_link = |it: &Token| it.word == "," || self.words[Word::Joiner].has(it);
+            let goes_on = list_end.is_some_and(|end| tokens(&self.text, end..mention.range.start).iter().all(is_link));
+            if mention.slots.len() == 1 || goes_on {
+                // "£20 each" is not the total.
+                let after = self.tokens.iter().find(|it| it.range.start >= mention.range.end);
+                let is_share = adds_up(slot.slot) && after.is_some_and(|it| matches!(&*it.word, "each" | "apiece"));
+                values.push(mention.value.clone().filter(|_| !is_share));
+                list_end = Some(mention.range.end);
+            }
+        }
+        values
     }
 
     /// The label that the text as a whole, and its nearest clause, are most about. For a list, each that is near enough.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use wf_engine::{Doubt, MenuSlot};
+use wf_engine::{Doubt, MenuSlot, Question};
 use wf_lang::{Json, Name, Slot, Type, Word};
 
 use super::{Message, scalar};
@@ -37,6 +37,8 @@ impl Mention {
 /// How sure it is that a value is meant for a slot.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Claim {
+    /// The slot is filled, and the message corrects something or is only this value.
+    Amends,
     /// Its form says so: an email, an id, an amount with its currency.
     Form,
     Asked,
@@ -75,6 +77,8 @@ impl Message<'_> {
             let Some(rank) = rank(scalar(&slot.ty)).filter(|_| !seen.contains(&(name, &slot.ty))) else { continue };
             seen.push((name, &slot.ty));
             let namings = self.words.naming(slot, &plain);
+            let is_amendable = matches!(self.menu.question, Question::Confirm { .. })
+                && self.menu.slots.iter().any(|it| it.name == *name && it.value.is_some());
             let is_expected = asked || !namings.is_empty() || corrects;
             for (found, is_distinctive) in self.parse(scalar(&slot.ty), is_expected).into_iter().take(MAX_MENTIONS) {
                 let at = plain.partition_point(|token| token.range.end <= found.range.start);
@@ -82,9 +86,20 @@ impl Message<'_> {
                     (naming.end..=naming.end + REACH).contains(&at)
                         && !plain[naming.end..at].iter().any(|it| it.word == "," || it.word.contains(char::is_numeric))
                 });
-                let claim = [(is_named, Claim::Named), (asked, Claim::Asked), (is_distinctive, Claim::Form)]
-                    .into_iter()
-                    .find(|it| it.0);
+                let is_alone = || {
+                    let rest: Vec<Token> =
+                        plain.iter().filter(|it| !found.range.contains(&it.range.start)).cloned().collect();
+                    self.words.content(&rest).is_empty() && !self.words[Word::Yes].occurs_in(&rest)
+                };
+                let amends = is_amendable && (corrects || is_alone());
+                let claim = [
+                    (is_named, Claim::Named),
+                    (asked, Claim::Asked),
+                    (is_distinctive, Claim::Form),
+                    (amends, Claim::Amends),
+                ]
+                .into_iter()
+                .find(|it| it.0);
                 claims.extend(claim.map(|(_, claim)| (std::cmp::Reverse(claim), rank, found, name, slot)));
             }
         }

@@ -95,7 +95,10 @@ impl Vocabulary {
                 && at == 0
                 && (tokens.len() == 1 || self[Word::Filler].has(&tokens[1]) || self[Word::Negation].has(&tokens[1]))
         };
-        let negation = self[Word::Negation].find(tokens).find(|range| !is_answer(range.start))?;
+        let negation = self[Word::Negation].find(tokens).find(|range| range.len() > 1 || !is_answer(range.start));
+        let bygone =
+            || self[Word::Bygone].find(tokens).next().filter(|it| self.content(&tokens[..it.start]).is_empty());
+        let negation = negation.or_else(bygone)?;
         Some(self.content(&tokens[negation.end..]))
     }
 }

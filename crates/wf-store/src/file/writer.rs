@@ -126,7 +126,7 @@ impl Writer {
                 let after: Totals =
                     std::array::from_fn(|at| before[at].saturating_sub(release[at]).saturating_add(add[at]));
                 if limits.is_some_and(|limits| after.iter().zip(limits).any(|(total, limit)| *total > limit)) {
-                    return Err(StoreError::OverLimit);
+                    return Err(StoreError::OverLimit { totals: after });
                 }
                 batch.meters.insert(meter, after);
             }

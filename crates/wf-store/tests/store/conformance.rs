@@ -169,7 +169,7 @@ pub(crate) async fn racing_charges_stop_at_the_limit(store: AnyStore) {
     for racer in racing {
         match racer.await.unwrap() {
             Ok(()) => granted += 1,
-            Err(error) => assert_eq!(error, StoreError::OverLimit),
+            Err(error) => assert_eq!(error, StoreError::OverLimit { totals: [8, 80, 0] }),
         }
     }
     assert_eq!((granted, store.meter("day").await), (7, Ok([7, 70, 0])));

@@ -161,7 +161,7 @@ fn the_parsers_add_what_the_model_missed_and_do_not_overrule_a_stop() {
     let mut chat = Chat::new(|_| refund());
     let turn = chat.say("a", "kindly undo W1000001, bought as ana@example.com", json!([{"intent": "refund"}]));
     assert_eq!(reached(&turn), "ask_reason");
-    let turn = chat.say("a", "the email is wrong", json!([{"intent": "change_email"}]));
+    let turn = chat.say("a", "that email is an old one of mine", json!([{"intent": "change_email"}]));
     assert_eq!(reached(&turn), "ask_email");
     let turn = chat.say("a", "oh blow the lot, I shall write to help@example.com", json!([{"intent": "stop"}]));
     assert_eq!((reached(&turn), &turn["calls"]), ("cancelled", &json!([])));

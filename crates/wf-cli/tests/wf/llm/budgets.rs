@@ -37,7 +37,10 @@ fn no_call_is_made_that_could_go_past_a_budget() {
                 .llm_lines(budgeted(&deployment, &format!("{period}: ({limit})")), &server)
                 .send(text("s", MESSAGE));
             let detail = turn["models"][0]["failure"]["detail"].as_str().unwrap();
-            assert!(detail.starts_with(&format!("the {period}'s budget")) && server.count() == 0, "{turn}");
+            assert!(
+                detail.starts_with(&format!("the {period}'s budget for {}", &limit[..5])) && server.count() == 0,
+                "{turn}"
+            );
         }
     }
 }

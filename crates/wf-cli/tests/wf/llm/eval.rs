@@ -34,6 +34,15 @@ fn a_wrong_key_or_a_spent_day_stops_the_run() {
 }
 
 #[test]
+fn figures_that_are_not_the_llms_pass_no_gate() {
+    let (deployment, server) = (Deployment::new(), Mock::answering(&[Answer::Http(200, "<html>".into())]));
+    for (options, code) in [(&[][..], 0), (&["--min-accuracy", "0"], 2)] {
+        let exit = eval(&deployment, refund(), &server, options);
+        assert!(exit.code == Some(code) && exit.err.contains("no LLM answered 2 texts"), "{exit:?}");
+    }
+}
+
+#[test]
 fn a_job_is_scored_by_the_label_that_it_extracts() {
     let [file, labelled] =
         ["workflows/triage.ron", "workflows/triage/labelled.jsonl"].map(|it| repository(it).display().to_string());

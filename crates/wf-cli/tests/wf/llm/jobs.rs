@@ -65,6 +65,66 @@ fn a_model_labels_and_drafts_and_the_graph_routes() {
     deployment.wf(&["test", TRIAGE, "--cases", "0", "--script", deployment.write("t.test.txt", &script)]).ok();
 }
 
+const EXPENSE: &str = r#"Workflow(
+    format: 1, name: "expense", currency: "GBP", locale: "en-GB",
+    types: {"Budget": Range("Money")},
+    tools: {"file": Write(args: {"amount": "Money", "day": "Date"})},
+    flows: {
+        "claim": Flow(
+            params: {"note": "Text"}, slots: {"amount": "Money", "day": "Date", "guests": "List<Email>?", "payee": "Email?"},
+            states: {
+                "read": Extract(from: "note", slots: ["amount", "day", "guests", "payee"], failed: Go("amount")),
+                "amount": Ask(slot: "amount", say: "How much?"),
+                "day": Ask(slot: "day", say: "Which day?"),
+                "confirm": Confirm(call: "file", say: "{{ amount }} on {{ day }}?", show: "{guests: guests, payee: payee}"),
+                "file": Call(tool: "file", args: {"amount": "amount", "day": "day"}),
+            },
+        ),
+        "trip": Flow(slots: {"people": "Int", "budget": "Budget"}, states: {
+            "people": Ask(slot: "people", say: "How many?"), "budget": Ask(slot: "budget", say: "Budget?"),
+        }),
+    },
+)"#;
+
+#[test]
+fn with_no_llm_only_what_is_beyond_doubt_is_extracted_and_it_can_be_corrected() {
+    let (deployment, tools) = (Deployment::new(), Mock::shop());
+    let mut wf = deployment.lines(deployment.write("expense.ron", EXPENSE), &tools.flag());
+    let claim = |session: &str, note: &str| json!({"session": session, "start": "claim", "fill": {"note": note}});
+    for note in ["Taxis on 3/4/2026, £15 there and £15 back", "Dinner on 3/4/2026, £20 each for 6 people"] {
+        assert_eq!(reached(&wf.send(claim(note, note))), "amount");
+    }
+    let turn = wf.send(claim("s", "Lunch on 3/4/2026 for £30. Guests: bob@x.com, sue@y.com and al@z.com"));
+    assert_eq!(turn["data"], json!([{"guests": ["bob@x.com", "sue@y.com", "al@z.com"], "payee": null}]));
+    let yesterday =
+        || jiff::tz::TimeZone::UTC.to_datetime(jiff::Timestamp::now()).date().yesterday().unwrap().to_string();
+    for (message, slot, wanted) in [
+        ("make it 45", "amount", json!("45.00")),
+        ("no, 46", "amount", json!("46.00")),
+        ("the amount is correct, I think", "amount", json!("46.00")),
+        ("actually it was yesterday", "day", json!(yesterday())),
+    ] {
+        let turn = wf.send(text("s", message));
+        assert!(
+            reached(&turn) == "confirm" && (turn["slots"][slot] == wanted || turn["slots"][slot] == yesterday()),
+            "{turn}"
+        );
+    }
+    assert!(
+        wf.send(json!({"session": "t", "start": "claim", "fill": {"note": "£9 on 3/4/2026"}}))["say"][0]
+            == "£9.00 on 2026-04-03?"
+    );
+    assert_eq!(wf.send(text("t", "the amount is wrong"))["expects"]["slot"], "amount");
+    assert!(wf.send(json!({"session": "t", "repair": "person"}))["handoff"].as_str().unwrap().contains("2026-04-03"));
+
+    for (at, count) in ["2 adults and 2 kids", "me plus 3", "me and my 2 friends"].into_iter().enumerate() {
+        wf.send(json!({"session": at.to_string(), "start": "trip"}));
+        assert_eq!(reached(&wf.send(text(&at.to_string(), count))), "people");
+    }
+    wf.send(text("0", "4"));
+    assert!(wf.send(text("0", "£500"))["say"][0].as_str().unwrap().contains("up to"));
+}
+
 const CLAIM: &str = r#"Workflow(
     format: 1, name: "claim",
     types: {"OrderId": Pattern("W[0-9]{7}")},

@@ -180,6 +180,19 @@ fn a_workflow_names_a_cascade_and_the_command_line_overrides_it() {
 }
 
 #[test]
+fn settings_that_cannot_work_are_warnings() {
+    let deployment = Deployment::new();
+    let models = r#"models: (understand: ["openai:standin"], settings: {"openai:standn": (url: "http://127.0.0.1:9"), "gemini:spare": ()}),
+        budgets: (day: (money: 5), session: (tokens: 1000)),"#;
+    let exit = deployment.wf(&["check", deployment.edited_refund(&[("currency: \"USD\",", models)]), "--strict"]);
+    let told = ["did you mean `openai:standin`", "has no price", "can never be called"];
+    assert!(
+        exit.code == Some(1) && told.iter().all(|it| exit.out.contains(it)) && !exit.out.contains("`gemini:spare`"),
+        "{exit:?}"
+    );
+}
+
+#[test]
 fn options_that_cannot_work_stop_the_start() {
     for (args, cause) in [
         (&["--model", "openai:m"][..], "it needs a key in OPENAI_API_KEY"),

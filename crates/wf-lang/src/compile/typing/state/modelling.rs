@@ -25,7 +25,9 @@ impl Visit<'_> {
     pub(super) fn extract(&mut self, extract: &mut Extract) -> Edges {
         self.expect(&mut extract.from, &Type::TEXT);
         let filled = extract.slots.iter().fold(self.facts.clone(), |facts, it| facts.assign(it, Origin::Said, false));
-        extract.failed.iter().map(|next| self.same(*next)).chain([(extract.next, filled)]).collect()
+        let optional = extract.slots.iter().filter(|slot| self.type_of(slot).is_optional());
+        let partly = optional.fold(self.facts.clone(), |facts, it| facts.assign(it, Origin::Said, false));
+        extract.failed.map(|next| (next, partly)).into_iter().chain([(extract.next, filled)]).collect()
     }
 
     pub(super) fn compose(&mut self, compose: &mut Compose) -> Edges {
