@@ -18,7 +18,7 @@ fuzz target seconds="300":
     cargo fuzz run --sanitizer none --no-trace-compares {{target}} -- -dict=fuzz/dictionaries/{{target}}.dict -max_total_time={{seconds}} -timeout=10 -rss_limit_mb=2048
 
 # The readers' figures in docs/benchmarks.md, on a folder of the public data sets that it describes
-eval data=env("EVAL_DATA"):
+eval data:
     cargo run --release --quiet -p wf-bench --bin intents -- --data {{quote(data / "intents")}}
     cargo run --release --quiet -p wf-bench --bin values -- --data {{quote(data / "values")}}
 
