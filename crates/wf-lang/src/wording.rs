@@ -41,7 +41,8 @@ keyed! {
     Word {
         Yes "yes", Acknowledgement "acknowledgement", Contrast "contrast",
         No "no", Unsure "unsure", Polite "polite", Filler "filler", Negation "negation",
-        Correction "correction", Different "different", Also "also", Instead "instead", Switch "switch", Refusal "refusal", Bygone "bygone", Same "same",
+        Correction "correction", Different "different", Also "also", Instead "instead", Switch "switch",
+        Refusal "refusal", Bygone "bygone", Wish "wish", Same "same",
         Joiner "joiner", Or "or",
         Question "question", Becomes "becomes", Ordinal "ordinal", Last "last", All "all", Both "both", Except "except",
         Cheapest "cheapest", Dearest "dearest", Newest "newest", Oldest "oldest", Least "least", Most "most",

@@ -96,8 +96,11 @@ impl Vocabulary {
                 && (tokens.len() == 1 || self[Word::Filler].has(&tokens[1]) || self[Word::Negation].has(&tokens[1]))
         };
         let negation = self[Word::Negation].find(tokens).find(|range| range.len() > 1 || !is_answer(range.start));
-        let bygone =
-            || self[Word::Bygone].find(tokens).next().filter(|it| self.content(&tokens[..it.start]).is_empty());
+        let runs_on = |rest: &[Token]| self[Word::Wish].occurs_in(rest) || self[Word::Question].occurs_in(rest);
+        let bygone = || {
+            let first = self[Word::Bygone].find(tokens).next();
+            first.filter(|it| self.content(&tokens[..it.start]).is_empty() && !runs_on(&tokens[it.end..]))
+        };
         let negation = negation.or_else(bygone)?;
         Some(self.content(&tokens[negation.end..]))
     }
