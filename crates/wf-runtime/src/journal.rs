@@ -135,7 +135,14 @@ impl Journal {
         let input_id = record.input.as_ref().map(|stamp| stamp.id.clone());
         let appended = self
             .store
-            .append(Append { session: id.clone(), position: live.position, input_id, marks, payload })
+            .append(Append {
+                session: id.clone(),
+                position: live.position,
+                input_id,
+                marks,
+                is_outgoing: false,
+                payload,
+            })
             .await
             .map_err(Error::from);
         self.is_down.store(appended.as_ref().is_err_and(|error| error.code == Code::Unavailable), Ordering::Relaxed);

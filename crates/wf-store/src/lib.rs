@@ -8,4 +8,4 @@ mod store;
 
 pub use error::StoreError;
 pub use file::RedbStore;
-pub use store::{Append, Charge, Marks, Page, Pending, Record, Span, Store, Totals};
+pub use store::{Append, Backup, Charge, Marks, Page, Pending, Record, Span, Store, Totals};

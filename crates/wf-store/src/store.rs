@@ -1,6 +1,7 @@
 //! What every journal offers, wherever it is kept.
 
 use std::future::Future;
+use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
 
@@ -34,6 +35,8 @@ pub struct Append {
     /// Makes the record known to [`Store::find_input`].
     pub input_id: Option<String>,
     pub marks: Marks,
+    /// Puts the record in the [outbox](Store::outbox), in the same commit.
+    pub is_outgoing: bool,
     pub payload: Vec<u8>,
 }
 
@@ -42,7 +45,7 @@ pub struct Append {
 pub struct Record {
     pub session: Arc<str>,
     pub position: u64,
-    /// The record's key among those of all sessions, and the cursor for [`Store::sessions`].
+    /// The record's key among those of all sessions, and the cursor for [`Store::sessions`]. An erasure may lower it.
     pub sequence: u64,
     pub marks: Marks,
     pub payload: Vec<u8>,
@@ -81,6 +84,23 @@ pub struct Charge {
 
 pub type Totals = [u64; 3];
 
+/// A journal file that nobody has open. It is deleted when this is dropped.
+#[derive(Debug)]
+pub struct Backup(pub(crate) PathBuf);
+
+impl Backup {
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl Drop for Backup {
+    fn drop(&mut self) {
+        // One that stays behind is deleted when the journal is next opened.
+        let _ = std::fs::remove_file(&self.0);
+    }
+}
+
 /// A journal of opaque payloads, in order within each session.
 ///
 /// Readers see only durable records, and every record whose append has resolved.
@@ -88,7 +108,12 @@ pub trait Store: Send + Sync {
     /// Resolves once the record is durable, or with [`StoreError::Conflict`] if its position is not the next.
     ///
     /// Dropping the future does not take the record back.
-    fn append(&self, record: Append) -> Pending<'_, ()>;
+    fn append(&self, record: Append) -> Pending<'_, ()> {
+        self.append_all(vec![record])
+    }
+
+    /// Appends all of one session's `records`, or none.
+    fn append_all(&self, records: Vec<Append>) -> Pending<'_, ()>;
 
     /// The records of `span`, oldest first. An unknown session has none.
     fn read<'a>(&'a self, session: &'a str, span: Span) -> Pending<'a, Vec<Record>>;
@@ -100,6 +125,12 @@ pub trait Store: Send + Sync {
     ///
     /// A damaged one is a [`StoreError::Damaged`] in its place in the list.
     fn sessions(&self, page: Page) -> Pending<'_, Vec<Result<Record, StoreError>>>;
+
+    /// Sessions in an order that no append changes, from the one that follows `after`.
+    fn names<'a>(&'a self, after: Option<&'a str>, limit: usize) -> Pending<'a, Vec<Arc<str>>>;
+
+    /// How many sessions have this status, up to `limit`.
+    fn count(&self, status: u8, limit: usize) -> Pending<'_, usize>;
 
     /// Deadlines up to and including `until`, with their sessions, earliest first.
     fn due(&self, until: i64, limit: usize) -> Pending<'_, Vec<(i64, Arc<str>)>>;
@@ -119,6 +150,26 @@ pub trait Store: Send + Sync {
     fn charge(&self, charge: Charge) -> Pending<'_, ()>;
 
     fn meter<'a>(&'a self, name: &'a str) -> Pending<'a, Totals>;
+
+    /// Keeps a small text durably, or with `None` forgets it.
+    fn put_setting<'a>(&'a self, name: &'a str, value: Option<&'a str>) -> Pending<'a, ()>;
+
+    fn setting<'a>(&'a self, name: &'a str) -> Pending<'a, Option<String>>;
+
+    /// The positions of the outgoing records that have not been dismissed, of one session or of all. Those of a session
+    /// are together and in order.
+    fn outbox<'a>(&'a self, session: Option<&'a str>, limit: usize) -> Pending<'a, Vec<(Arc<str>, u64)>>;
+
+    fn dismiss<'a>(&'a self, session: &'a str, position: u64) -> Pending<'a, ()>;
+
+    /// Removes sessions, so that none of their bytes stay in the journal's files. Nobody may append to them meanwhile.
+    fn erase(&self, sessions: Vec<Arc<str>>) -> Pending<'_, ()>;
+
+    /// A copy of the journal as of one commit, made while writes go on.
+    fn backup(&self) -> Pending<'_, Backup>;
+
+    /// An error while writes fail.
+    fn health(&self) -> Result<(), StoreError>;
 
     /// Finishes queued writes and releases the journal. Later calls give [`StoreError::Closed`].
     fn close(&self) -> Pending<'_, ()>;

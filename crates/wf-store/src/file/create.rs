@@ -2,24 +2,28 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::UNIX_EPOCH;
 
 use redb::Database;
 use redb::backends::FileBackend;
 
-use super::tables::{FORMAT, FORMAT_KEY, INDEX, META, METERS, RECORDS, SOURCES, WATERMARK_KEY};
+use super::tables::{FORMAT, FORMAT_KEY, INDEX, META, RECORDS, Shelf, WATERMARK_KEY};
+
+/// A name beside the journal that no other call gives.
+pub(super) fn sibling(path: &Path, extension: &str) -> PathBuf {
+    static MADE: AtomicU64 = AtomicU64::new(0);
+    // The time too, because a container gives the same process id to every run.
+    let time = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+    let mut name = path.as_os_str().to_owned();
+    name.push(format!(".{}-{time:x}-{}.{extension}", std::process::id(), MADE.fetch_add(1, Ordering::Relaxed)));
+    name.into()
+}
 
 /// Succeeds too if another process creates the journal first.
 pub(super) fn create(path: &Path) -> io::Result<()> {
-    static DRAFTS: AtomicU64 = AtomicU64::new(0);
-    // The time too, because a container gives the same process id to every run.
-    let time = UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-    let mut draft = path.as_os_str().to_owned();
-    draft.push(format!(".{}-{time:x}-{}.new", std::process::id(), DRAFTS.fetch_add(1, Ordering::Relaxed)));
-    let draft = Path::new(&draft);
-
+    let draft = &sibling(path, "new");
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
@@ -39,8 +43,9 @@ fn initialise(file: File) -> Result<(), redb::Error> {
     }
     transaction.open_table(RECORDS)?;
     transaction.open_table(INDEX)?;
-    transaction.open_table(SOURCES)?;
-    transaction.open_table(METERS)?;
+    for shelf in Shelf::ALL {
+        transaction.open_table(shelf.table())?;
+    }
     transaction.commit()?;
     Ok(database.close()?)
 }
@@ -55,7 +60,7 @@ fn publish(draft: &Path, path: &Path) -> io::Result<()> {
     }
 }
 
-fn sync_parent(path: &Path) -> io::Result<()> {
+pub(super) fn sync_parent(path: &Path) -> io::Result<()> {
     if cfg!(unix) {
         let parent = path.parent().filter(|parent| !parent.as_os_str().is_empty());
         File::open(parent.unwrap_or(Path::new(".")))?.sync_all()?;

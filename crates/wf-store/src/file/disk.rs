@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::io;
 use std::ops::Bound;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use redb::backends::FileBackend;
@@ -23,8 +24,17 @@ pub(super) struct Disk {
     file: Arc<FileBackend>,
     /// `None` once writes go to the file.
     held: Arc<Mutex<Option<Vec<Change>>>>,
+    /// The system may have dropped pages that it still shows to readers, so the file cannot be trusted as it reads.
+    has_failed_to_sync: Arc<AtomicBool>,
     #[cfg(test)]
-    pub full: Arc<std::sync::atomic::AtomicBool>,
+    pub faults: Arc<Faults>,
+}
+
+#[cfg(test)]
+#[derive(Debug, Default)]
+pub(super) struct Faults {
+    pub is_full: AtomicBool,
+    pub fails_to_sync: AtomicBool,
 }
 
 impl Disk {
@@ -32,9 +42,22 @@ impl Disk {
         Self {
             file: Arc::new(FileBackend::new(file)),
             held: Arc::new(Mutex::new(Some(Vec::new()))),
+            has_failed_to_sync: Arc::default(),
             #[cfg(test)]
-            full: Arc::default(),
+            faults: Arc::default(),
         }
+    }
+
+    pub(super) fn has_failed_to_sync(&self) -> bool {
+        self.has_failed_to_sync.load(Ordering::Relaxed)
+    }
+
+    fn sync(&self) -> Result<(), BackendError> {
+        #[cfg(test)]
+        if self.faults.fails_to_sync.load(Ordering::Relaxed) {
+            return Err(io::Error::other("the sync failed").into());
+        }
+        self.file.sync_data()
     }
 
     /// Makes the held changes in their order, syncs included, so that a crash here is one that redb is built for.
@@ -106,7 +129,7 @@ impl StorageBackend for Disk {
 
     fn write(&self, offset: u64, data: &[u8]) -> Result<(), BackendError> {
         #[cfg(test)]
-        if self.full.load(std::sync::atomic::Ordering::Relaxed) {
+        if self.faults.is_full.load(Ordering::Relaxed) {
             return Err(io::Error::from(io::ErrorKind::StorageFull).into());
         }
         if self.hold(|| Change::Write(offset, data.to_vec())) { Ok(()) } else { self.file.write(offset, data) }
@@ -117,7 +140,10 @@ impl StorageBackend for Disk {
     }
 
     fn sync_data(&self) -> Result<(), BackendError> {
-        if self.hold(|| Change::Sync) { Ok(()) } else { self.file.sync_data() }
+        if self.hold(|| Change::Sync) {
+            return Ok(());
+        }
+        self.sync().inspect_err(|_| self.has_failed_to_sync.store(true, Ordering::Relaxed))
     }
 
     fn close(&self) -> Result<(), BackendError> {

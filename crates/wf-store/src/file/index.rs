@@ -154,6 +154,27 @@ impl Index {
         Ok(places)
     }
 
+    pub(super) fn names(&self, after: Option<&str>, limit: usize) -> Result<Vec<Arc<str>>, Fault> {
+        let start = after.map_or(vec![HEAD], |name| [head_key(name), vec![0]].concat());
+        let entries = self.overlay.scan(&self.snapshot.index, start..vec![HEAD + 1], Order::Ascending, limit)?;
+        well_formed(entries.iter().map(|(key, _)| Some(str::from_utf8(key.get(1..)?).ok()?.into())).collect())
+    }
+
+    pub(super) fn count(&self, status: u8, limit: usize) -> Result<usize, Fault> {
+        let range = vec![RECENT, status]..listing_key(&[RECENT, status], u64::MAX);
+        Ok(self.overlay.scan(&self.snapshot.index, range, Order::Ascending, limit)?.len())
+    }
+
+    /// Whose latest record has this key, if anybody's.
+    pub(super) fn headed_by(&self, sequence: u64) -> Result<Option<Place>, Fault> {
+        for key in (0..=u8::MAX).map(|status| listing_key(&[RECENT, status], sequence)) {
+            if let Some(value) = self.overlay.get(&self.snapshot.index, &key)? {
+                return well_formed(Place::from_listing(&(key, value))).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
     pub(super) fn due(&self, until: i64, limit: usize) -> Result<Vec<(i64, Arc<str>)>, Fault> {
         let range = vec![DEADLINE]..deadline_key(until, u64::MAX);
         let entries = self.overlay.scan(&self.snapshot.index, range, Order::Ascending, limit)?;

@@ -1,13 +1,17 @@
 //! A journal in one redb file.
 
+mod batch;
 mod bytes;
+mod copy;
 mod create;
 mod disk;
 mod envelope;
 mod fault;
 mod index;
+mod notes;
 mod open;
 mod overlay;
+mod queue;
 mod receipt;
 mod records;
 mod shared;
@@ -22,13 +26,17 @@ use std::thread::{self, JoinHandle};
 
 use tokio::sync::oneshot;
 
+use self::batch::{Draft, Write};
+use self::copy::Replica;
 use self::envelope::input_digest;
 use self::fault::contain;
 use self::index::{Index, Place};
 use self::open::Opened;
+use self::queue::{Job, Task};
 use self::shared::Shared;
-use self::writer::{Job, Task, Writer};
-use crate::{Append, Charge, Page, Pending, Record, Span, Store, StoreError, Totals};
+use self::tables::{Order, Shelf};
+use self::writer::Writer;
+use crate::{Append, Backup, Charge, Page, Pending, Record, Span, Store, StoreError, Totals};
 
 const MAX_KEY_BYTES: usize = 1024;
 const MAX_VALUE_BYTES: usize = 64 << 20;
@@ -49,28 +57,62 @@ impl RedbStore {
     pub fn open(path: &Path) -> Result<Self, StoreError> {
         fault::silence_contained_panics();
         let (journal, index) = open::open(path)?;
+        // An erasure replaces the file itself, and not a link to it.
+        let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        copy::remove_strays(path);
         Self::start(path, journal, index)
     }
 
     fn start(path: &Path, journal: Opened, index: Index) -> Result<Self, StoreError> {
         let shared = Arc::new(Shared::new(path.to_owned(), index));
         let (queue, jobs) = mpsc::channel();
-        let writer = Writer::new(journal, shared.clone());
+        let writer = Writer { journal, shared: shared.clone() };
         let writer = thread::Builder::new()
             .name("wf-journal".to_owned())
-            .spawn(|| writer.run(jobs))
+            .spawn(move || queue::serve(writer, &jobs))
             .map_err(|error| StoreError::Io { path: path.to_owned(), cause: error.to_string() })?;
         Ok(Self { shared, queue, writer: Some(writer) })
     }
 
-    fn submit(&self, task: Result<Task, StoreError>) -> Pending<'static, ()> {
-        let (reply, outcome) = oneshot::channel();
-        let queued = task.and_then(|task| self.queue.send(Job { task, reply }).map_err(|_| StoreError::Closed));
-        Box::pin(async move {
-            queued?;
-            outcome.await.unwrap_or(Err(StoreError::Closed))
-        })
+    fn submit(&self, write: Result<Write, StoreError>) -> Pending<'static, ()> {
+        match write {
+            Ok(write) => awaited(Ok(enqueue(&self.queue, Task::Write(write)))),
+            Err(error) => awaited(Err(error)),
+        }
     }
+
+    fn put_note(&self, key: Vec<u8>, value: Option<&[u8]>) -> Pending<'static, ()> {
+        let sealed = value.map(|value| bytes::seal(&key, value));
+        self.submit(Ok(Write::Entry(Shelf::Notes, key, sealed)))
+    }
+
+    /// Runs `work` on a thread of its own, once no other copy is being made.
+    fn copying<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Shared) -> Result<T, StoreError> + Send + 'static,
+    ) -> Pending<'static, T> {
+        let (shared, (reply, outcome)) = (self.shared.clone(), oneshot::channel());
+        let spawned = thread::Builder::new().name("wf-copy".to_owned()).spawn(move || {
+            let _alone = shared.begin_copying();
+            let _ = reply.send(work(&shared));
+        });
+        let failed =
+            |error: std::io::Error| StoreError::Io { path: self.shared.path.clone(), cause: error.to_string() };
+        awaited(spawned.map(|_| outcome).map_err(failed))
+    }
+}
+
+type Outcome<T> = oneshot::Receiver<Result<T, StoreError>>;
+
+fn enqueue(queue: &mpsc::Sender<Job>, task: Task) -> Outcome<()> {
+    let (reply, outcome) = oneshot::channel();
+    // If the writer has gone, so has the reply's sender.
+    let _ = queue.send(Job { task, reply });
+    outcome
+}
+
+fn awaited<T: Send + 'static>(outcome: Result<Outcome<T>, StoreError>) -> Pending<'static, T> {
+    Box::pin(async move { outcome?.await.unwrap_or(Err(StoreError::Closed)) })
 }
 
 fn check_size(what: &'static str, size: usize, limit: usize) -> Result<(), StoreError> {
@@ -78,20 +120,21 @@ fn check_size(what: &'static str, size: usize, limit: usize) -> Result<(), Store
 }
 
 impl Store for RedbStore {
-    fn append(&self, record: Append) -> Pending<'_, ()> {
-        let fits = check_size("session id", record.session.len(), MAX_KEY_BYTES).and(check_size(
-            "record",
-            record.payload.len(),
-            MAX_VALUE_BYTES,
-        ));
-        // Hashed here, because the writer's time is what all sessions share.
-        let input = record.input_id.as_deref().map(|id| input_digest(&record.session, id));
-        self.submit(fits.map(|()| Task::Append(record, input)))
+    fn append_all(&self, records: Vec<Append>) -> Pending<'_, ()> {
+        let draft = |record: Append| {
+            check_size("session id", record.session.len(), MAX_KEY_BYTES)?;
+            check_size("record", record.payload.len(), MAX_VALUE_BYTES)?;
+            // Hashed here, because the writer's time is what all sessions share.
+            let input = record.input_id.as_deref().map(|id| input_digest(&record.session, id));
+            Ok(Draft { record, input, is_damaged: false })
+        };
+        self.submit(records.into_iter().map(draft).collect::<Result<_, _>>().map(Write::Records))
     }
 
     fn read<'a>(&'a self, session: &'a str, span: Span) -> Pending<'a, Vec<Record>> {
         Box::pin(async move {
             // The records are read outside the lock, so that a long session does not hold up the writer.
+            let _open = self.shared.keep_open();
             let found =
                 self.shared.read(|index| Ok(index.head(session)?.map(|head| (head, index.snapshot.clone()))))?;
             let Some((head, snapshot)) = found else { return Ok(Vec::new()) };
@@ -111,6 +154,7 @@ impl Store for RedbStore {
 
     fn sessions(&self, page: Page) -> Pending<'_, Vec<Result<Record, StoreError>>> {
         Box::pin(async move {
+            let _open = self.shared.keep_open();
             let (places, snapshot) = self.shared.read(|index| Ok((index.recent(&page)?, index.snapshot.clone())))?;
             let load = |place| match contain(&self.shared.path, || records::load(&snapshot, place)) {
                 Ok((record, _)) => Ok(Ok(record)),
@@ -119,6 +163,14 @@ impl Store for RedbStore {
             };
             places.iter().map(load).collect()
         })
+    }
+
+    fn names<'a>(&'a self, after: Option<&'a str>, limit: usize) -> Pending<'a, Vec<Arc<str>>> {
+        Box::pin(async move { self.shared.read(|index| index.names(after, limit)) })
+    }
+
+    fn count(&self, status: u8, limit: usize) -> Pending<'_, usize> {
+        Box::pin(async move { self.shared.read(|index| index.count(status, limit)) })
     }
 
     fn due(&self, until: i64, limit: usize) -> Pending<'_, Vec<(i64, Arc<str>)>> {
@@ -135,23 +187,62 @@ impl Store for RedbStore {
             bytes.len(),
             MAX_VALUE_BYTES,
         ));
-        self.submit(fits.map(|()| Task::PutSource { hash: hash.to_owned(), bytes: bytes.to_vec() }))
+        self.submit(fits.map(|()| Write::Source { hash: hash.to_owned(), bytes: bytes.to_vec() }))
     }
 
     fn source<'a>(&'a self, hash: &'a str) -> Pending<'a, Option<Vec<u8>>> {
-        Box::pin(async move { self.shared.read(|index| index.snapshot.sources.get(hash.as_bytes())) })
+        Box::pin(async move { self.shared.read(|index| index.snapshot.shelf(Shelf::Sources).get(hash.as_bytes())) })
     }
 
     fn charge(&self, charge: Charge) -> Pending<'_, ()> {
-        self.submit(check_size("meter's name", charge.meter.len(), MAX_KEY_BYTES).map(|()| Task::Charge(charge)))
+        self.submit(check_size("meter's name", charge.meter.len(), MAX_KEY_BYTES).map(|()| Write::Charge(charge)))
     }
 
     fn meter<'a>(&'a self, name: &'a str) -> Pending<'a, Totals> {
         Box::pin(async move { self.shared.read(|index| index.snapshot.meter(name)) })
     }
 
+    fn put_setting<'a>(&'a self, name: &'a str, value: Option<&'a str>) -> Pending<'a, ()> {
+        self.put_note(notes::setting_key(name), value.map(str::as_bytes))
+    }
+
+    fn setting<'a>(&'a self, name: &'a str) -> Pending<'a, Option<String>> {
+        let stored = self.shared.read(|index| index.snapshot.shelf(Shelf::Notes).get(&notes::setting_key(name)));
+        Box::pin(async { Ok(stored?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())) })
+    }
+
+    fn outbox<'a>(&'a self, session: Option<&'a str>, limit: usize) -> Pending<'a, Vec<(Arc<str>, u64)>> {
+        Box::pin(async move {
+            let keys = notes::outbox_range(session);
+            let entries = self.shared.read(|index| {
+                index.snapshot.shelf(Shelf::Notes).scan(&keys.start..&keys.end, Order::Ascending, limit, |_| true)
+            });
+            Ok(entries?.iter().filter_map(|(key, _)| notes::outgoing(key)).collect())
+        })
+    }
+
+    fn dismiss<'a>(&'a self, session: &'a str, position: u64) -> Pending<'a, ()> {
+        self.put_note(notes::outgoing_key(session, position), None)
+    }
+
+    fn erase(&self, sessions: Vec<Arc<str>>) -> Pending<'_, ()> {
+        let queue = self.queue.clone();
+        self.copying(move |shared| {
+            let replica = Box::new(Replica::of(shared, sessions.into_iter().collect())?);
+            enqueue(&queue, Task::Replace(replica)).blocking_recv().unwrap_or(Err(StoreError::Closed))
+        })
+    }
+
+    fn backup(&self) -> Pending<'_, Backup> {
+        self.copying(|shared| Replica::of(shared, Default::default())?.into_backup(shared))
+    }
+
+    fn health(&self) -> Result<(), StoreError> {
+        self.shared.health()
+    }
+
     fn close(&self) -> Pending<'_, ()> {
-        self.submit(Ok(Task::Close))
+        awaited(Ok(enqueue(&self.queue, Task::Close)))
     }
 }
 
@@ -171,42 +262,4 @@ impl fmt::Debug for RedbStore {
 }
 
 #[cfg(test)]
-mod tests {
-    use std::sync::atomic::Ordering;
-
-    use super::*;
-    use crate::Marks;
-
-    fn record(session: &str, position: u64) -> Append {
-        let marks = Marks { deadline: Some(position as i64), ..Marks::default() };
-        Append { session: session.into(), position, input_id: Some(position.to_string()), marks, payload: vec![1] }
-    }
-
-    async fn assert_only_the_first_record(store: &RedbStore) {
-        assert_eq!(store.read("a", Span::All).await.unwrap().len(), 1);
-        assert_eq!(store.read("b", Span::All).await.unwrap(), []);
-        assert_eq!(store.find_input("a", "1").await.unwrap(), None);
-        assert_eq!(store.due(9, 9).await.unwrap(), [(0, "a".into())]);
-    }
-
-    #[tokio::test]
-    async fn a_full_disk_acknowledges_nothing_and_loses_nothing_earlier() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("journal.redb");
-        let (journal, index) = open::open(&path).unwrap();
-        let full = journal.disk.full.clone();
-        let store = RedbStore::start(&path, journal, index).unwrap();
-        store.append(record("a", 0)).await.unwrap();
-
-        full.store(true, Ordering::Relaxed);
-        for pending in [store.append(record("a", 1)), store.append(record("b", 0)), store.append(record("b", 0))] {
-            assert!(matches!(pending.await, Err(StoreError::Io { .. })));
-        }
-        assert_only_the_first_record(&store).await;
-        assert!(matches!(store.close().await, Err(StoreError::Io { .. })));
-
-        let store = RedbStore::open(&path).unwrap();
-        assert_only_the_first_record(&store).await;
-        store.append(record("a", 1)).await.unwrap();
-    }
-}
+mod tests;

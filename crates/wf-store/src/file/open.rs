@@ -2,6 +2,7 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -34,6 +35,10 @@ pub(super) fn open(path: &Path) -> Result<(Opened, Index), StoreError> {
             return Err(Fault::damage("the file is empty"));
         }
         let (database, disk) = open_database(&file)?;
+        // An erasure puts a new file at the path, and only then lets go of the old one.
+        if file.metadata()?.ino() != path.metadata()?.ino() {
+            return Err(Fault::Store(StoreError::InUse { path: path.to_owned() }));
+        }
         let watermark = read_meta(path, &database)?;
         let (index, next_sequence) = replay_tail(Snapshot::of(&database)?, watermark)?;
         let acknowledged = receipt::read(&disk).map_err(StorageError::from)?;

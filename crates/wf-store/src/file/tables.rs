@@ -13,8 +13,27 @@ type Bytes = &'static [u8];
 pub(super) const META: TableDefinition<&str, u64> = TableDefinition::new("meta");
 pub(super) const RECORDS: TableDefinition<u64, Bytes> = TableDefinition::new("records");
 pub(super) const INDEX: TableDefinition<Bytes, Bytes> = TableDefinition::new("index");
-pub(super) const SOURCES: TableDefinition<Bytes, Bytes> = TableDefinition::new("sources");
-pub(super) const METERS: TableDefinition<Bytes, Bytes> = TableDefinition::new("meters");
+
+/// The tables that are written with the records, and not lazily as the index is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Shelf {
+    Sources,
+    Meters,
+    /// Settings and the outbox.
+    Notes,
+}
+
+impl Shelf {
+    pub(super) const ALL: [Self; 3] = [Self::Sources, Self::Meters, Self::Notes];
+
+    fn name(self) -> &'static str {
+        ["sources", "meters", "notes"][self as usize]
+    }
+
+    pub(super) fn table(self) -> TableDefinition<'static, Bytes, Bytes> {
+        TableDefinition::new(self.name())
+    }
+}
 
 pub(super) const FORMAT_KEY: &str = "format";
 pub(super) const FORMAT: u64 = 1;
@@ -25,23 +44,27 @@ pub(super) const WATERMARK_KEY: &str = "watermark";
 pub(super) struct Snapshot {
     pub records: ReadOnlyTable<u64, Bytes>,
     pub index: SealedTable,
-    pub sources: SealedTable,
-    meters: SealedTable,
+    shelves: [SealedTable; 3],
 }
 
 impl Snapshot {
     pub(super) fn of(database: &Database) -> Result<Self, Fault> {
         let transaction = database.begin_read()?;
+        let [sources, meters, notes] =
+            Shelf::ALL.map(|it| transaction.open_table(it.table()).map(|table| SealedTable { table, name: it.name() }));
         Ok(Self {
             records: transaction.open_table(RECORDS)?,
             index: SealedTable { table: transaction.open_table(INDEX)?, name: "index" },
-            sources: SealedTable { table: transaction.open_table(SOURCES)?, name: "sources" },
-            meters: SealedTable { table: transaction.open_table(METERS)?, name: "meters" },
+            shelves: [sources?, meters?, notes?],
         })
     }
 
+    pub(super) fn shelf(&self, shelf: Shelf) -> &SealedTable {
+        &self.shelves[shelf as usize]
+    }
+
     pub(super) fn meter(&self, name: &str) -> Result<Totals, Fault> {
-        let Some(bytes) = self.meters.get(name.as_bytes())? else { return Ok(Totals::default()) };
+        let Some(bytes) = self.shelf(Shelf::Meters).get(name.as_bytes())? else { return Ok(Totals::default()) };
         let totals: Vec<u64> = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect();
         totals.try_into().map_err(|_| Fault::damage("a meter has the wrong size"))
     }
@@ -67,6 +90,12 @@ pub(super) struct SealedTable {
 impl SealedTable {
     pub(super) fn is_empty(&self) -> Result<bool, Fault> {
         Ok(self.table.first()?.is_none())
+    }
+
+    /// Every entry as it is stored, damaged or not.
+    pub(super) fn sealed(&self) -> Result<Vec<Entry>, Fault> {
+        let entry = |(key, value): RawEntry<'_>| (key.value().to_vec(), value.value().to_vec());
+        Ok(self.table.iter()?.map(|found| found.map(entry)).collect::<Result<_, _>>()?)
     }
 
     pub(super) fn get(&self, key: &[u8]) -> Result<Option<Vec<u8>>, Fault> {

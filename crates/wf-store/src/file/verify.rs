@@ -12,7 +12,7 @@ use super::bytes::unseal;
 use super::disk::Disk;
 use super::envelope::Envelope;
 use super::fault::Fault;
-use super::tables::{METERS, RECORDS, SOURCES};
+use super::tables::{RECORDS, Shelf};
 
 const CACHE_BYTES: usize = 32 << 20;
 /// Verifying reads the whole file, which a start must not do however large the journal grows.
@@ -55,23 +55,23 @@ fn open_despite_damaged_values(file: &File) -> Result<(Database, Disk), Fault> {
     for (sequence, record) in &damaged.records {
         transaction.open_table(RECORDS)?.insert(sequence, record.as_slice())?;
     }
-    for (table, entries) in [SOURCES, METERS].into_iter().zip(&damaged.others) {
+    for (table, entries) in Shelf::ALL.map(Shelf::table).into_iter().zip(&damaged.others) {
         for (key, value) in entries {
             transaction.open_table(table)?.insert(key.as_slice(), value.as_slice())?;
         }
     }
     transaction.commit()?;
     database.check_integrity().map_err(|_| unconfined())?;
-    let [sources, meters] = damaged.others.map(|entries| entries.len());
-    tracing::warn!(records = damaged.records.len(), sources, meters, "the journal has damaged entries");
+    let [sources, meters, notes] = damaged.others.map(|entries| entries.len());
+    tracing::warn!(records = damaged.records.len(), sources, meters, notes, "the journal has damaged entries");
     Ok((database, disk))
 }
 
 #[derive(Default)]
 struct DamagedValues {
     records: Vec<(u64, Vec<u8>)>,
-    /// Sources, and meters.
-    others: [Vec<(Vec<u8>, Vec<u8>)>; 2],
+    /// By shelf.
+    others: [Vec<(Vec<u8>, Vec<u8>)>; 3],
 }
 
 /// Read-only, because even closing a writable database commits, and so relies on redb's bookkeeping.
@@ -93,7 +93,7 @@ fn find_damaged_values(file: &File) -> Result<DamagedValues, Fault> {
             damaged.records.push((sequence, record.value().to_vec()));
         }
     }
-    for (table, found) in [SOURCES, METERS].into_iter().zip(&mut damaged.others) {
+    for (table, found) in Shelf::ALL.map(Shelf::table).into_iter().zip(&mut damaged.others) {
         for entry in transaction.open_table(table)?.iter()? {
             let (key, value) = entry?;
             if unseal(key.value(), value.value()).is_none() {

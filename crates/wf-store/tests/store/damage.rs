@@ -12,7 +12,7 @@ use crate::support::{
 };
 
 /// Records 0 to 3. The last is the second of "victim".
-async fn two_sessions(path: &Path) -> RedbStore {
+pub(crate) async fn two_sessions(path: &Path) -> RedbStore {
     let store = RedbStore::open(path).unwrap();
     for (session, position) in [("other", 0), ("victim", 0), ("other", 1), ("victim", 1)] {
         store.append(record(session, position)).await.unwrap();
@@ -21,7 +21,7 @@ async fn two_sessions(path: &Path) -> RedbStore {
 }
 
 /// Flips a bit in every copy of `text` in the file, as a bad disk might.
-fn rot(path: &Path, text: &[u8]) {
+pub(crate) fn rot(path: &Path, text: &[u8]) {
     let mut bytes = fs::read(path).unwrap();
     let places: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(text)).collect();
     assert!(!places.is_empty());

@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod conformance;
+mod copies;
 mod damage;
 mod file;
 mod model;

@@ -22,7 +22,14 @@ fn step() -> impl Strategy<Value = Step> {
         .prop_map(|(deadline, open_intent, checkpoint, status)| Marks { deadline, open_intent, checkpoint, status });
     let input = prop::option::of(prop::sample::select(&INPUTS[..]).prop_map(str::to_owned));
     let append = (prop::sample::select(&SESSIONS[..]), input, marks, any::<Vec<u8>>()).prop_map(
-        |(session, input_id, marks, payload)| Append { session: session.into(), position: 0, input_id, marks, payload },
+        |(session, input_id, marks, payload)| Append {
+            session: session.into(),
+            position: 0,
+            input_id,
+            marks,
+            is_outgoing: false,
+            payload,
+        },
     );
     let appends = prop::collection::vec((append, prop::bool::weighted(0.9)), 1..5).prop_map(Step::Append);
     prop_oneof![4 => appends, 1 => Just(Step::Reopen), 1 => Just(Step::Crash)]
@@ -37,7 +44,7 @@ impl Model {
         self.0.iter().map(|(record, _)| record).filter(|record| &*record.session == session).cloned().collect()
     }
 
-    fn push(&mut self, Append { session, position, input_id, marks, payload }: Append) {
+    fn push(&mut self, Append { session, position, input_id, marks, payload, .. }: Append) {
         self.0.push((Record { session, position, sequence: self.0.len() as u64, marks, payload }, input_id));
     }
 

@@ -24,7 +24,14 @@ pub(crate) fn record(session: &str, position: u64) -> Append {
 
 pub(crate) fn marked(session: &str, position: u64, marks: Marks) -> Append {
     let input_id = Some(format!("input {position}"));
-    Append { session: session.into(), position, input_id, marks, payload: payload(session, position) }
+    Append {
+        session: session.into(),
+        position,
+        input_id,
+        marks,
+        is_outgoing: false,
+        payload: payload(session, position),
+    }
 }
 
 pub(crate) fn every_session() -> Page {
