@@ -1,13 +1,13 @@
 //! The most calls that one turn can make.
 //!
 //! An `Ask` may be answered already, and a correction runs a task again past its earlier questions. So the only sure
-//! stops are a question after a `Retry` with a shared counter, and consent or a `Listen` after a write.
+//! stops are a question after a `Retry` with a shared counter, and consent, a `Listen` or a pause after a write.
 
 use petgraph::algo::{is_cyclic_directed, kosaraju_scc};
 use petgraph::graphmap::DiGraphMap;
 use serde::Serialize;
 use wf_engine::MAX_ROUNDS;
-use wf_lang::{Action, Approve, Call, Confirm, Exit, Expr, Flow, Form, Name};
+use wf_lang::{Action, Approve, Call, Confirm, Due, Exit, Expr, Flow, Form, Name, Wait};
 
 use crate::Analysis;
 use crate::paths::{Spot, deciding};
@@ -72,7 +72,9 @@ impl Analysis<'_> {
         let most = |of: fn(&Cost) -> u64| flows.values().map(of).max().unwrap_or(0);
         let (model_calls, tool_calls) = (most(|it| it.model_calls).max(1), most(|it| it.tool_calls));
         let task = Cost { model_calls, tool_calls, is_step_limit: flows.values().any(|it| it.is_step_limit) };
-        let tasks = u64::from(workflow.limits.tasks);
+        // A task at a `Wait` lets the others run, and then runs again if they have made its reads stale.
+        let may_wait = Spot::all(workflow).any(|spot| matches!(spot.action(workflow), Action::Wait(_)));
+        let tasks = u64::from(workflow.limits.tasks) * if may_wait { 2 } else { 1 };
         let turn =
             Cost { model_calls: 1 + (task.model_calls - 1) * tasks, tool_calls: task.tool_calls * tasks, ..task };
         WorstCase { task, turn, flows }
@@ -146,6 +148,8 @@ impl Analysis<'_> {
                 let to = Spot { state, ..spot };
                 let stops = match (action, to.action(workflow)) {
                     (Action::Confirm(_) | Action::Approve(_) | Action::Listen(_), _) => has_written,
+                    // A signal may have come early, and a date may be over.
+                    (_, Action::Wait(Wait { signal: None, due: Due::Seconds(_), .. })) => has_written,
                     (Action::Retry(retry), Action::Ask(ask)) if let Form::Value { slot, .. } = &ask.form => {
                         exit == Exit::Next && retry.counter.is_some() && retry.clear.contains(slot)
                     }

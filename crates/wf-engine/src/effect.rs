@@ -1,5 +1,6 @@
 //! Everything that goes out of the engine. These types are the journal's format.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_lang::{Json, Name};
 
@@ -50,14 +51,14 @@ pub struct Call {
     pub retries: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Denial {
     /// A tool, or `flow.state`.
     pub target: Name,
     pub ground: Ground,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Ground {
@@ -66,6 +67,8 @@ pub enum Ground {
     Never,
     /// The tool's `per_session`.
     Limit(u32),
+    /// The session is a fork, and the tool a write.
+    Fork,
 }
 
 impl std::fmt::Display for Denial {
@@ -73,6 +76,7 @@ impl std::fmt::Display for Denial {
         match &self.ground {
             Ground::Rule(name) => write!(f, "`{}` was denied by the rule \"{name}\"", self.target),
             Ground::Never => write!(f, "`{}` was denied by a `Never` rule", self.target),
+            Ground::Fork => write!(f, "`{}` was not sent, because the session is a fork", self.target),
             Ground::Limit(limit) => write!(f, "`{}` was denied by its limit of {limit} per session", self.target),
         }
     }
@@ -85,7 +89,7 @@ pub struct Settled {
     pub error: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Ok,
@@ -94,7 +98,7 @@ pub enum Verdict {
     Unknown,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Ended {
     pub flow: Name,
     pub outcome: Name,
@@ -118,7 +122,7 @@ pub struct Standing {
     pub requests: Vec<Request>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Expects {
     pub kind: Kind,
@@ -133,9 +137,15 @@ pub struct Expects {
     pub labels: Vec<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request: Option<String>,
+    /// What a `Wait` state waits for, unless that is only a time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal: Option<Name>,
+    /// When a `Wait` state's time is up, in Unix milliseconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<i64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     #[default]
@@ -144,18 +154,19 @@ pub enum Kind {
     Confirm,
     Choice,
     Approval,
+    Signal,
     Person,
     Operator,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct OptionView {
     pub value: Json,
     pub label: String,
 }
 
 /// A pending approval, or a write whose outcome is unknown.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Request {
     pub id: String,
     pub kind: Kind,

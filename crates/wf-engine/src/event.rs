@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::civil::Date;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_lang::{Json, Name, Period, Usage};
 
@@ -61,6 +62,42 @@ pub enum Event {
     },
     /// The session's [deadline](crate::Session::deadline) has passed.
     Deadline,
+    Signal {
+        name: Name,
+        #[serde(default, skip_serializing_if = "Json::is_null")]
+        payload: Json,
+    },
+    /// An operator acts on the session as a whole.
+    Operation {
+        operation: Operation,
+        by: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        note: Option<String>,
+    },
+    /// The steps so far are a copy of those of the session `from`. From here on there is no consent and no write.
+    Fork {
+        from: Name,
+        nonce: String,
+    },
+    /// An input was acknowledged while the session was busy, and was refused when its turn came, for this cause.
+    Refusal(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Operation {
+    /// The person who has taken over says this.
+    Reply(String),
+    /// That person gives the session back to the workflow.
+    HandBack {
+        /// Allows new tries at the `Retry`s with shared counters.
+        #[serde(default, skip_serializing_if = "is_default")]
+        reset_counters: bool,
+    },
+    /// Ends every task.
+    Cancel,
+    /// Begins every task again, with its answers, on the workflow that this step is given.
+    Restart,
 }
 
 /// The turn that the user was looking at. Without one, they saw the latest.
@@ -155,7 +192,7 @@ pub enum Doubt {
     Between(Vec<Json>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Repair {
     Greeting,
@@ -187,4 +224,6 @@ pub enum Outcome {
     Failed(String),
     /// The attempt may have had its effect.
     Lost(String),
+    /// It may have had its effect, and must not be sent again, even to a tool that honours keys.
+    Unknown(String),
 }

@@ -1,9 +1,10 @@
 //! The payload of a journal record, and replay.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_lang::{Name, Workflow};
 
-use crate::{Effect, Event, SEMANTICS, Session, Standing, step};
+use crate::{Effect, Event, SEMANTICS, Session, Standing, is_default, step};
 
 /// The steps of one commit: a whole turn, or the part of one up to a write or a call to an LLM.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,6 +17,21 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub input: Option<Stamp>,
     pub steps: Vec<Step>,
+    /// An input that was acknowledged while the session was busy. Such a record has no steps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub queued: Option<Queued>,
+    /// Its turn is that of the oldest input in the queue.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dequeued: bool,
+    /// The user is not waiting for its turn, which therefore has to be announced.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unprompted: bool,
+    /// The SHA-256 of the session's own token, in its first record.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub token: Option<String>,
+    /// [`Session::ancestors`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ancestors: Vec<Name>,
     /// The session after the last step.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub checkpoint: Option<Box<Session>>,
@@ -28,12 +44,21 @@ pub struct Stamp {
     pub digest: String,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Queued {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub input: Option<Stamp>,
+    pub event: Event,
+    /// Unix milliseconds.
+    pub at: i64,
+}
+
 /// An event, and the effects that it had.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Step(pub Event, pub Vec<Effect>);
 
 /// The first place where a replay differs from its journal.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[error(
     "the journal does not match at position {position}, step {step} (turn {turn})\n  recorded:  {recorded}\n  attempted: {attempted}"
 )]
@@ -53,6 +78,11 @@ impl Record {
             version: workflow.hash.clone(),
             input: None,
             steps: vec![],
+            queued: None,
+            dequeued: false,
+            unprompted: false,
+            token: None,
+            ancestors: vec![],
             checkpoint: None,
         }
     }
@@ -67,7 +97,8 @@ impl Record {
 
     /// When it was made, in Unix milliseconds.
     pub fn time(&self) -> Option<i64> {
-        self.steps.iter().find_map(|Step(event, _)| if let Event::Clock(now, _) = event { Some(*now) } else { None })
+        let clock = |Step(event, _): &Step| if let Event::Clock(now, _) = event { Some(*now) } else { None };
+        self.steps.iter().find_map(clock).or(self.queued.as_ref().map(|it| it.at))
     }
 }
 

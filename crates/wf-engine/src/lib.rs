@@ -15,23 +15,26 @@ mod evidence;
 mod input;
 mod journal;
 mod menu;
+mod operation;
 mod rewind;
 mod run;
 mod session;
 mod spend;
 mod step;
 mod task;
+mod trace;
 mod turn;
 
 pub use effect::{Call, Denial, Effect, Ended, Expects, Ground, Kind, OptionView, Request, Settled, Standing, Verdict};
-pub use event::{After, Command, Doubt, Event, Fills, Outcome, Reading, Repair, Typed};
-pub use journal::{Divergence, Record, Stamp, Step, replay};
+pub use event::{After, Command, Doubt, Event, Fills, Operation, Outcome, Reading, Repair, Typed};
+pub use journal::{Divergence, Queued, Record, Stamp, Step, replay};
 pub use menu::{Menu, MenuSlot, Question};
 pub use rewind::MAX_ROUNDS;
 pub use session::Session;
 pub use spend::{Attempt, Failure, FailureKind};
-pub use step::{Rejection, Visit, step, step_traced};
+pub use step::{Rejection, step, step_explained, step_traced};
 pub use task::{Offer, Offered};
+pub use trace::{Explanation, Test, Visit};
 pub use turn::{CallView, Turn};
 
 /// The version of [`step`]'s rules. It is journalled, so that a release which changes them can replay by the old ones.

@@ -185,7 +185,15 @@ impl Task {
         self.deeds.has_set = true;
     }
 
-    /// Called just after a write: from here on, nothing before it is run again.
+    /// Called just before something that cannot be taken back.
+    pub(crate) fn end_second_run(&mut self) {
+        self.stop_repeating();
+        self.decisions.clear();
+        self.drop_unheard();
+        self.reusable = Trail::default();
+    }
+
+    /// Called just after a write or a `Wait`: from here on, nothing before it is run again.
     pub(crate) fn raise_barrier(&mut self) {
         self.deeds.has_set |= self.after_set.is_some();
         self.place.tools_read.clear();
@@ -201,6 +209,12 @@ impl Task {
     fn places(&mut self) -> impl Iterator<Item = &mut Place> {
         let earlier = self.anchor.iter_mut().chain(self.after_set.iter_mut().map(|it| &mut it.0));
         [&mut self.place, &mut self.barrier].into_iter().chain(earlier)
+    }
+
+    /// True if it had any.
+    pub(crate) fn drop_consents(&mut self) -> bool {
+        let frames = self.places().flat_map(|place| &mut place.frames);
+        frames.fold(false, |had, frame| !std::mem::take(&mut frame.consents).is_empty() || had)
     }
 
     pub(crate) fn forget_evidence(&mut self, is_stale: impl Fn(&Name) -> bool + Copy) {

@@ -2,11 +2,11 @@ use std::collections::BTreeMap;
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use wf_lang::{Name, Usage, Value};
+use wf_lang::{Declared, Name, Usage, Value};
 
 use crate::spend::Spending;
 use crate::task::{Task, Vars, Wait};
-use crate::{After, Call, Fills, is_default};
+use crate::{After, Call, Fills, Request, is_default};
 
 /// All that the engine knows of one conversation. Serialised, it is a checkpoint.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -35,6 +35,18 @@ pub struct Session {
     pub(crate) proposal: Option<Proposal>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) person: Option<Handed>,
+    /// The person who has taken over has spoken, so the engine keeps quiet.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) is_attended: bool,
+    /// Those that no `Wait` has taken yet, oldest first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) signals: Vec<Kept>,
+    /// When the tasks that wait for the user are given up.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) idle_at: Option<i64>,
+    /// The session that it is a fork of, last, after those that that one is a fork of.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) ancestors: Vec<Name>,
     /// Messages in a row that were not understood, between tasks.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) misses: u32,
@@ -46,7 +58,15 @@ pub struct Session {
     pub(crate) current: Current,
 }
 
-/// A session value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Kept {
+    pub(crate) name: Name,
+    pub(crate) payload: Stored,
+    /// Unix milliseconds.
+    pub(crate) until: i64,
+}
+
+/// A value that may outlive its version of the workflow: a session value, a parameter or a payload.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stored {
     pub(crate) value: Value,
@@ -80,7 +100,7 @@ pub(crate) struct Deeds {
     pub(crate) done: Vec<String>,
     /// For the latest write that has one, until it is used.
     pub(crate) undo: Option<Undo>,
-    /// It has computed a session value, so running it again is not harmless.
+    /// It has computed a session value or passed a `Wait`, so running it again is not harmless.
     pub(crate) has_set: bool,
 }
 
@@ -165,6 +185,12 @@ pub(crate) enum Prompt {
 }
 
 impl Stored {
+    /// Converts it to another version's declaration. False if there is none, or it does not fit.
+    pub(crate) fn refit(&mut self, declared: Option<&Declared>) -> bool {
+        let kept = declared.filter(|it| self.fact || !it.fact).and_then(|it| it.ty.admit(&self.value).ok());
+        kept.map(|kept| self.value = kept).is_some()
+    }
+
     /// Marks it to be read again, and says so, if it holds the result of such a read.
     pub(crate) fn outdate(&mut self, is_stale: impl Fn(&Name) -> bool) -> bool {
         self.source.as_mut().filter(|it| is_stale(&it.tool)).map(|source| source.stale = true).is_some()
@@ -190,7 +216,21 @@ impl Session {
 
     /// When [`Event::Deadline`](crate::Event::Deadline) is due, in Unix milliseconds.
     pub fn deadline(&self) -> Option<i64> {
-        self.tasks.iter().filter_map(Task::deadline).min()
+        self.tasks.iter().filter_map(Task::deadline).chain(self.idle_at).min()
+    }
+
+    /// Empty unless it is a fork. The session that it was copied from is the last.
+    pub fn ancestors(&self) -> &[Name] {
+        &self.ancestors
+    }
+
+    pub fn value(&self, name: &str) -> Option<&Value> {
+        self.values.get(name).map(|it| &it.value)
+    }
+
+    /// What operators have to decide, the running task's first.
+    pub fn requests(&self) -> Vec<Request> {
+        self.tasks.iter().rev().filter_map(Task::request).collect()
     }
 
     /// A turn has begun, and waits for a reading or an outcome.

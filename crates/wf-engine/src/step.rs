@@ -1,8 +1,10 @@
-use wf_lang::{Declared, Exit, Name, Phrase, StateId, Tool, Type, Value, Workflow};
+use std::cell::RefCell;
 
-use crate::session::{Awaiting, Current, Source, Stored};
+use wf_lang::{Declared, Name, Phrase, Signal, Tool, Type, Value, Workflow};
+
+use crate::session::{Awaiting, Current, Kept, Source};
 use crate::task::Task;
-use crate::{Effect, Event, Session};
+use crate::{Effect, Event, Explanation, Session, Test, Visit};
 
 /// An event that cannot be taken. The session is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -20,6 +22,11 @@ pub enum Rejection {
     Fixed(String),
     #[error("{0}")]
     StaleRequest(String),
+    #[error("{0}")]
+    UnknownSignal(String),
+    /// The session is in no state for this.
+    #[error("{0}")]
+    WrongState(String),
     /// The driver broke the protocol, for instance by giving an outcome when no call was made.
     #[error("the session is not waiting for this event")]
     OutOfTurn,
@@ -27,10 +34,10 @@ pub enum Rejection {
 
 /// Applies one event to a session. The result depends on nothing but the arguments.
 ///
-/// A turn begins with a message, a typed input, an operator's decision or a deadline. It goes on for as long
+/// A turn begins with a message, a typed input, a signal, an operator's act or a deadline. It goes on for as long
 /// as the last effect is [`Effect::Understand`] or [`Effect::Call`], and ends with [`Effect::Reply`].
 pub fn step(workflow: &Workflow, session: &mut Session, event: &Event) -> Result<Vec<Effect>, Rejection> {
-    Engine { workflow, session, effects: Vec::new(), trace: None }.finish_step(event)
+    Engine { workflow, session, effects: Vec::new(), trace: None, tests: None }.finish_step(event)
 }
 
 /// [`step`], which also adds the way that it went through the graph to `trace`.
@@ -40,35 +47,32 @@ pub fn step_traced(
     event: &Event,
     trace: &mut Vec<Visit>,
 ) -> Result<Vec<Effect>, Rejection> {
-    Engine { workflow, session, effects: Vec::new(), trace: Some(trace) }.finish_step(event)
+    Engine { workflow, session, effects: Vec::new(), trace: Some(trace), tests: None }.finish_step(event)
 }
 
-/// A state that ran, or with an `exit` the edge that it then took. A state that waits or calls runs more than once.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Visit {
-    pub flow: Name,
-    pub state: StateId,
-    pub exit: Option<Exit>,
+/// [`step`], which also gives the way that it went and every guard that it tested.
+pub fn step_explained(
+    workflow: &Workflow,
+    session: &mut Session,
+    event: &Event,
+) -> Result<(Vec<Effect>, Explanation), Rejection> {
+    let (mut visits, tests) = (Vec::new(), RefCell::default());
+    let engine = Engine { workflow, session, effects: Vec::new(), trace: Some(&mut visits), tests: Some(&tests) };
+    Ok((engine.finish_step(event)?, Explanation { visits, tests: tests.into_inner() }))
 }
 
 pub(crate) struct Engine<'a> {
     pub(crate) workflow: &'a Workflow,
     pub(crate) session: &'a mut Session,
     pub(crate) effects: Vec<Effect>,
-    trace: Option<&'a mut Vec<Visit>>,
+    pub(crate) trace: Option<&'a mut Vec<Visit>>,
+    pub(crate) tests: Option<&'a RefCell<Vec<Test>>>,
 }
 
 impl Engine<'_> {
     fn finish_step(mut self, event: &Event) -> Result<Vec<Effect>, Rejection> {
         self.take(event)?;
         Ok(self.effects)
-    }
-
-    pub(crate) fn trace(&mut self, exit: Option<Exit>) {
-        let frame = self.session.tasks.last().and_then(|task| task.place.frames.last());
-        if let (Some(trace), Some(frame)) = (&mut self.trace, frame) {
-            trace.push(Visit { flow: frame.flow.clone(), state: frame.state, exit });
-        }
     }
 
     fn take(&mut self, event: &Event) -> Result<(), Rejection> {
@@ -91,6 +95,12 @@ impl Engine<'_> {
                 self.begin_with_facts(facts, None)?;
                 self.suspend(Awaiting::Reading { text: text.clone(), after: *after }, Effect::Understand);
             }
+            (Event::Signal { name, payload }, None) => self.signal(name, payload)?,
+            (Event::Operation { operation, .. }, None) => self.operation(operation)?,
+            (Event::Refusal(_), None) => {
+                self.begin_turn();
+                self.reply_quietly();
+            }
             (event, awaiting) => {
                 match (event, awaiting) {
                     (Event::Typed(typed), None) => self.typed(typed)?,
@@ -99,6 +109,7 @@ impl Engine<'_> {
                         self.resolution(request, *happened, result)?
                     }
                     (Event::Deadline, None) => self.deadline()?,
+                    (Event::Fork { from, nonce }, None) if !nonce.is_empty() => self.fork(from, nonce),
                     (Event::Reading(reading), Some(Awaiting::Reading { text, after })) => {
                         self.reading(reading, &text, after)
                     }
@@ -119,7 +130,7 @@ impl Engine<'_> {
     }
 
     /// Keeps what still fits the new version.
-    fn adopt(&mut self) {
+    pub(crate) fn adopt(&mut self) {
         let workflow = self.workflow;
         let can_be_read_again = |source: &Source| {
             let fits = |tool: &Tool, args: &Value| {
@@ -132,10 +143,13 @@ impl Engine<'_> {
                 .get(&source.tool)
                 .is_some_and(|tool| tool.write.is_none() && source.calls.iter().all(|args| fits(tool, args)))
         };
-        self.session.values.retain(|name, Stored { value, source, fact }| {
-            let declared = workflow.session.get(name).map(|it| &it.declared).filter(|it| *fact || !it.fact);
-            let kept = declared.and_then(|it| it.ty.admit(value).ok());
-            kept.map(|kept| *value = kept).is_some() && source.as_ref().is_none_or(can_be_read_again)
+        self.session.values.retain(|name, stored| {
+            stored.refit(workflow.session.get(name).map(|it| &it.declared))
+                && stored.source.as_ref().is_none_or(can_be_read_again)
+        });
+        self.session.signals.retain_mut(|Kept { name, payload, .. }| match workflow.signals.get(name) {
+            Some(Signal { payload: None, .. }) => true,
+            declared => payload.refit(declared.and_then(|it| it.payload.as_ref())),
         });
         self.session.proposal = None;
         self.session.finished.iter_mut().for_each(|finished| finished.deeds.undo = None);

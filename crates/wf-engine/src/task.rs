@@ -23,6 +23,9 @@ const MAX_REMEMBERED: usize = 256;
 pub(crate) struct Task {
     pub(crate) flow: Name,
     pub(crate) started: Date,
+    /// As it was started with them, for a restart.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) params: BTreeMap<Name, Stored>,
     pub(crate) place: Place,
     pub(crate) wait: Option<Wait>,
     /// The start, or the place just after the last write. Nothing goes back further.
@@ -55,7 +58,7 @@ pub(crate) struct Task {
     pub(crate) reusable: Trail,
     /// Yeses and noes that their states have yet to take.
     pub(crate) decisions: Vec<Decision>,
-    /// The approval that was pending before a stale read was made again.
+    /// The approval or `Wait` that was pending before a stale read was made again.
     pub(crate) interrupted: Option<Wait>,
     pub(crate) listened: Option<Listened>,
     /// What session values held before this task first wrote them since the barrier.
@@ -177,6 +180,12 @@ pub(crate) enum Wait {
         args: Vec<Value>,
         deadline: i64,
     },
+    /// At a `Wait` state.
+    Signal {
+        scope: Name,
+        state: StateId,
+        deadline: i64,
+    },
     Unknown {
         request: String,
         call: Call,
@@ -281,12 +290,30 @@ impl Trail {
 
 impl Task {
     pub(crate) fn new(flow: &Flow, params: Vars, today: Date) -> Self {
+        let stored = |(name, value): (&Name, &Value)| {
+            let fact = flow.params.get(name).is_some_and(|it| it.fact);
+            (name.clone(), Stored { value: value.clone(), source: None, fact })
+        };
+        let kept = params.iter().map(stored).collect();
         let place = Place { frames: vec![Frame::new(flow, "".into(), params)], ..Place::default() };
-        Self { flow: flow.name.clone(), started: today, barrier: place.clone(), place, ..Self::default() }
+        Self { flow: flow.name.clone(), started: today, params: kept, barrier: place.clone(), place, ..Self::default() }
     }
 
     pub(crate) fn deadline(&self) -> Option<i64> {
-        if let Some(Wait::Approval { deadline, .. }) = self.wait { Some(deadline) } else { None }
+        match self.wait {
+            Some(Wait::Approval { deadline, .. } | Wait::Signal { deadline, .. }) => Some(deadline),
+            _ => None,
+        }
+    }
+
+    /// It waits for somebody other than the user.
+    pub(crate) fn is_held(&self) -> bool {
+        matches!(self.wait, Some(Wait::Approval { .. } | Wait::Signal { .. } | Wait::Unknown { .. }))
+    }
+
+    /// It has done something that a second start would do twice.
+    pub(crate) fn has_acted(&self) -> bool {
+        !self.deeds.done.is_empty() || self.deeds.has_set || self.after_set.is_some()
     }
 
     /// Forgets a slot's answer, and those of its fields.

@@ -1,13 +1,15 @@
 //! A turn as clients see it. It is read off the journal's steps, so it cannot disagree with them.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_lang::{Json, Name};
 
 use crate::{
-    Attempt, Denial, Effect, Ended, Event, Expects, Failure, FailureKind, Fills, Outcome, Request, Step, Verdict,
+    Attempt, Denial, Effect, Ended, Event, Expects, Failure, FailureKind, Fills, Operation, Outcome, Record, Request,
+    Step, Verdict, is_default,
 };
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Turn {
@@ -16,6 +18,12 @@ pub struct Turn {
     pub id: Option<String>,
     pub turn: u64,
     pub say: Vec<String>,
+    /// A person, and not the workflow, wrote `say`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub from_person: bool,
+    /// Why an input that had been acknowledged was not carried out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refused: Option<String>,
     /// What the turn's states chose to `show`, in order.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub data: Vec<Json>,
@@ -23,7 +31,7 @@ pub struct Turn {
     pub state: Option<Name>,
     pub expects: Expects,
     pub ended: Vec<Ended>,
-    /// This and the fields below are for operators and backends only. See [`Turn::for_client`].
+    /// This and the fields below are for operators only. See [`Turn::for_client`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub slots: Option<Fills>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,7 +51,7 @@ pub struct Turn {
     pub models: Vec<Attempt>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CallView {
     pub tool: Name,
@@ -63,6 +71,11 @@ impl Turn {
         let mut is_reserved = false;
         for Step(event, effects) in steps {
             turn.note_model(event, &mut is_reserved);
+            match event {
+                Event::Operation { operation: Operation::Reply(_), .. } => turn.from_person = true,
+                Event::Refusal(cause) => turn.refused = Some(cause.clone()),
+                _ => {}
+            }
             for effect in effects {
                 match effect.clone() {
                     Effect::Say(text) => turn.say.push(text),
@@ -100,6 +113,12 @@ impl Turn {
         Turn { calls: Some(calls), ..turn }
     }
 
+    /// The turn that these records make.
+    pub fn of_records<'a>(session: Name, records: impl Iterator<Item = &'a Record> + Clone) -> Self {
+        let id = records.clone().find_map(|record| record.input.as_ref()).map(|stamp| stamp.id.clone());
+        Self::of(session, id, records.flat_map(|record| &record.steps))
+    }
+
     /// A reservation stands for its call until the attempt is recorded, which after a crash it never is.
     fn note_model(&mut self, event: &Event, is_reserved: &mut bool) {
         match event {
@@ -124,7 +143,7 @@ impl Turn {
 
     /// Without the data that the user may not have earned the right to see.
     pub fn for_client(self) -> Self {
-        let Self { session, id, turn, say, data, flow, state, expects, ended, .. } = self;
-        Self { session, id, turn, say, data, flow, state, expects, ended, ..Self::default() }
+        let Self { session, id, turn, say, from_person, refused, data, flow, state, expects, ended, .. } = self;
+        Self { session, id, turn, say, from_person, refused, data, flow, state, expects, ended, ..Self::default() }
     }
 }

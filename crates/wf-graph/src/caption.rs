@@ -1,6 +1,6 @@
 //! What a state and an edge say in the picture.
 
-use wf_lang::{Action, Arguments, Exit, Expr, Flow, Form, Name, State, StateId, Value, Workflow};
+use wf_lang::{Action, Arguments, Due, Exit, Expr, Flow, Form, Name, State, StateId, Value, Workflow};
 
 use crate::shape::Shape;
 
@@ -38,6 +38,18 @@ pub(crate) fn of_state(workflow: &Workflow, flow: &Flow, state: &State) -> Capti
             let who = format!("{} allows {}", approve.role, tool_at(approve.call));
             let within = Value::Duration(approve.within_seconds).display(workflow.currency);
             (Shape::Wait, "Approve", vec![Some(who), Some(format!("within {within}"))])
+        }
+        Action::Wait(wait) => {
+            let signal = wait.signal.as_ref();
+            let time = match &wait.due {
+                Due::Seconds(seconds) => {
+                    let length = Value::Duration(*seconds).display(workflow.currency);
+                    format!("{} {length}", if signal.is_some() { "within" } else { "for" })
+                }
+                Due::Date(date) => format!("until {}", written(date)),
+            };
+            let guard = signal.and_then(|it| it.guard.as_ref()).map(|guard| format!("where {}", written(guard)));
+            (Shape::Wait, "Wait", vec![signal.map(|it| format!("signal {}", it.name)), guard, Some(time)])
         }
         Action::Call(call) => {
             let (shape, verb) =

@@ -51,6 +51,8 @@ impl Action {
             (Action::Approve(approve), Exit::Next) => approve.next,
             (Action::Approve(approve), Exit::Rejected) => approve.rejected,
             (Action::Approve(approve), Exit::Expired) => approve.expired,
+            (Action::Wait(wait), Exit::Next) => wait.next,
+            (Action::Wait(wait), Exit::Expired) => wait.signal.as_ref()?.expired,
             (Action::Call(call), Exit::Next) => call.next,
             (Action::Call(call), Exit::Refused) => call.refused,
             (Action::Call(call), Exit::Failed) => call.failed,

@@ -41,6 +41,7 @@ pub enum Action {
     Listen(Listen),
     Confirm(Confirm),
     Approve(Approve),
+    Wait(Wait),
     Call(Call),
     Branch {
         cases: Vec<(Expr, StateId)>,
@@ -155,6 +156,31 @@ pub struct Approve {
     pub expired: StateId,
 }
 
+#[derive(Clone, Debug)]
+pub struct Wait {
+    /// Without one, the state takes `next` when its time is up.
+    pub signal: Option<Awaited>,
+    pub due: Due,
+    pub speech: Speech,
+    pub next: StateId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Awaited {
+    pub name: Name,
+    /// Tells this task's signal from another's. It reads the payload as `it`.
+    pub guard: Option<Expr>,
+    pub into: Option<Name>,
+    pub expired: StateId,
+}
+
+#[derive(Clone, Debug)]
+pub enum Due {
+    Seconds(i64),
+    /// The start of this date, in the workflow's time zone.
+    Date(Expr),
+}
+
 /// Arguments, computed once or for each element (`it`) of a list.
 #[derive(Clone, Debug)]
 pub struct Arguments {
@@ -249,6 +275,7 @@ impl Action {
             | Action::Listen(Listen { speech, .. })
             | Action::Confirm(Confirm { speech, .. })
             | Action::Approve(Approve { speech, .. })
+            | Action::Wait(Wait { speech, .. })
             | Action::Retry(Retry { speech, .. })
             | Action::Say { speech, .. }
             | Action::Handoff { speech, .. }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -12,12 +13,12 @@ use crate::syntax::{Span, layout};
 pub const MAX_FILE_BYTES: usize = 4 << 20;
 
 /// Everything needed to load a workflow again. The first file is the root.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Sources {
     pub(crate) files: Vec<SourceFile>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct SourceFile {
     /// Relative to the root file's folder.
     pub(crate) path: String,

@@ -33,6 +33,8 @@ keyed! {
         Person "person", WithPerson "with_person", StillWaiting "still_waiting", Withdrawn "withdrawn",
         Declined "declined", CannotGoOn "cannot_go_on", Rejected "rejected", Expired "expired", Unmet "unmet",
         Failed "failed", UnknownOutcome "unknown_outcome", NotDone "not_done",
+        Waiting "waiting", NoNews "no_news", Idle "idle", HandedBack "handed_back", Stopped "stopped", Restarted "restarted",
+        NotSent "not_sent",
     }
 }
 
@@ -62,9 +64,16 @@ impl Phrase {
             | Phrase::AskFor
             | Phrase::CannotGoOn
             | Phrase::TooLate => &["name"],
-            Phrase::Why | Phrase::LeftOpen | Phrase::Resume | Phrase::Next | Phrase::Queued | Phrase::OfferUndo => {
-                &["task"]
-            }
+            Phrase::Why
+            | Phrase::LeftOpen
+            | Phrase::Resume
+            | Phrase::Next
+            | Phrase::Queued
+            | Phrase::OfferUndo
+            | Phrase::Waiting
+            | Phrase::Idle
+            | Phrase::Stopped => &["task"],
+            Phrase::NotSent => &["call"],
             Phrase::WrongCurrency => &["currency"],
             Phrase::Option => &["number", "label"],
             Phrase::WhichOne => &["options"],

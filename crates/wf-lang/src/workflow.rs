@@ -1,5 +1,7 @@
 //! A checked workflow: everything but the states, which are in `graph`.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use jiff::tz::TimeZone;
 use regex::Regex;
@@ -29,6 +31,8 @@ pub struct Workflow {
     pub databases: IndexMap<Name, Database>,
     pub tools: IndexMap<Name, Tool>,
     pub session: IndexMap<Name, SessionValue>,
+    pub signals: IndexMap<Name, Signal>,
+    pub personal: Personal,
     pub flows: IndexMap<Name, Flow>,
     pub rules: Rules,
     pub topics: IndexMap<Name, Topic>,
@@ -43,6 +47,25 @@ pub struct Limits {
     pub steps: u32,
     /// Tasks that one session may have running, suspended or queued.
     pub tasks: u32,
+    /// How long a task waits for its user before it is given up.
+    pub idle_seconds: Option<i64>,
+}
+
+/// The slots, parameters and session values that are marked, by name.
+#[derive(Debug, Default)]
+pub struct Personal {
+    /// Masked in what operators are shown.
+    pub sensitive: BTreeSet<Name>,
+    /// Say whose session it is, for erasing.
+    pub customer: BTreeSet<Name>,
+}
+
+/// Something that a backend tells a session.
+#[derive(Debug)]
+pub struct Signal {
+    pub payload: Option<Declared>,
+    /// How long it is kept if no task waits for it.
+    pub keep_seconds: i64,
 }
 
 /// Where a failure without an edge of its own leads.

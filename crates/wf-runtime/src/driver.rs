@@ -191,7 +191,7 @@ impl Shared {
             let outcome = self.tools.call(&workflow, &call).await;
             match &outcome {
                 Outcome::Ok(_) | Outcome::Refused(_) => tracing::debug!(tool = &*call.tool, "called"),
-                Outcome::Failed(cause) | Outcome::Lost(cause) => {
+                Outcome::Failed(cause) | Outcome::Lost(cause) | Outcome::Unknown(cause) => {
                     tracing::warn!(tool = &*call.tool, attempt = call.retries + 1, "{}", gist(cause))
                 }
             }

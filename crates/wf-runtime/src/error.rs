@@ -20,6 +20,7 @@ pub enum Code {
     UnknownWorkflow,
     UnknownFlow,
     UnknownSlot,
+    UnknownSignal,
     InvalidValue,
     Unauthorized,
     Forbidden,
@@ -28,6 +29,7 @@ pub enum Code {
     IdConflict,
     FixedValue,
     StaleRequest,
+    WrongState,
     TooLarge,
     Busy,
     SessionDamaged,
@@ -39,12 +41,13 @@ impl Code {
     pub fn http_status(self) -> u16 {
         match self {
             Code::InvalidUtf8 | Code::InvalidJson | Code::InvalidInput => 400,
-            Code::UnknownWorkflow | Code::UnknownFlow | Code::UnknownSlot | Code::InvalidValue => 400,
+            Code::UnknownWorkflow | Code::UnknownFlow | Code::UnknownSlot | Code::UnknownSignal => 400,
+            Code::InvalidValue => 400,
             Code::Unauthorized => 401,
             Code::Forbidden => 403,
             Code::NotFound => 404,
             Code::MethodNotAllowed => 405,
-            Code::IdConflict | Code::FixedValue | Code::StaleRequest => 409,
+            Code::IdConflict | Code::FixedValue | Code::StaleRequest | Code::WrongState => 409,
             Code::TooLarge => 413,
             Code::Busy => 429,
             Code::SessionDamaged | Code::Internal => 500,
@@ -79,6 +82,8 @@ impl From<Rejection> for Error {
             Rejection::Forbidden(_) => Code::Forbidden,
             Rejection::Fixed(_) => Code::FixedValue,
             Rejection::StaleRequest(_) => Code::StaleRequest,
+            Rejection::UnknownSignal(_) => Code::UnknownSignal,
+            Rejection::WrongState(_) => Code::WrongState,
             Rejection::OutOfTurn => Code::Internal,
         };
         Self::new(code, rejection.to_string())

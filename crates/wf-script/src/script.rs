@@ -66,6 +66,7 @@ pub(crate) enum Input {
     Message(String, Vec<Part>),
     Typed(Vec<Part>),
     Operator(Decision, Option<Which>),
+    Signal(Name, Option<Written>),
     Date(DateTime),
     /// Milliseconds.
     Wait(i64),

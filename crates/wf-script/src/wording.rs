@@ -3,7 +3,7 @@
 //! Each has several forms, from the friendliest to plain JSON. The first that reads back as the same value is taken.
 
 use wf_engine::{Call, Denial, Effect, Ended, Ground, Outcome, Standing};
-use wf_lang::{Json, Name, Tool, Type};
+use wf_lang::{Json, Name, Tool, Type, Workflow};
 
 use crate::meaning::Context;
 use crate::parse;
@@ -56,12 +56,17 @@ pub(crate) fn ground(denial: &Denial) -> &str {
     match &denial.ground {
         Ground::Rule(name) => name,
         Ground::Limit(_) => "limit",
+        Ground::Fork => "fork",
         _ => "never",
     }
 }
 
 pub(crate) fn result_type(tool: &Tool) -> Option<&Type> {
     tool.returns.as_ref().map(|it| &it.ty)
+}
+
+pub(crate) fn payload_type<'a>(workflow: &'a Workflow, signal: &str) -> Option<&'a Type> {
+    workflow.signals.get(signal)?.payload.as_ref().map(|it| &it.ty)
 }
 
 impl Context<'_, '_> {
@@ -98,6 +103,7 @@ impl Context<'_, '_> {
             Outcome::Ok(value) => format!("returns: {}", self.value_text(value, ty)),
             Outcome::Refused(cause) => format!("refuses: {}", quoted(cause)),
             Outcome::Failed(cause) => format!("fails: {}", quoted(cause)),
+            Outcome::Unknown(cause) => format!("stays unknown: {}", quoted(cause)),
             Outcome::Lost(cause) => format!("loses the answer: {}", quoted(cause)),
         }
     }

@@ -76,7 +76,10 @@ impl Findings<'_> {
             }
             let spots: Vec<Spot> = cycle.iter().copied().collect();
             let names = listed(spots.iter().map(|it| it.name(workflow)));
-            let message = format!("the loop through {names} has neither a wait nor a bound");
+            let message = match spots.iter().any(|it| matches!(it.action(workflow), Action::Wait(_))) {
+                true => format!("the loop through {names} can go on for ever by itself, as time passes"),
+                false => format!("the loop through {names} has neither a wait nor a bound"),
+            };
             let help = match spots.iter().find(|it| matches!(it.action(workflow), Action::Ask(_))) {
                 Some(ask) => format!(
                     "`{}` does not wait once its slot is filled; go back through a `Retry` that clears it",

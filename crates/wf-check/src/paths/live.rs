@@ -25,6 +25,7 @@ pub(crate) fn deciding(action: &Action) -> Vec<&Expr> {
         Action::Ask(ask) if let Form::Choice { choice, .. } = &ask.form => vec![&choice.from],
         Action::Listen(listen) => listen.pick.iter().map(|pick| &pick.1.from).collect(),
         Action::Call(call) => of(&call.args).chain(call.undo.iter().flat_map(|undo| of(&undo.1))).collect(),
+        Action::Wait(wait) => wait.signal.iter().flat_map(|it| &it.guard).collect(),
         Action::Branch { cases, .. } => cases.iter().map(|case| &case.0).collect(),
         Action::Set { to, .. } => vec![to],
         Action::Run(run) => of(&run.args).collect(),
@@ -48,6 +49,7 @@ fn overwritten(action: &Action, exit: Exit) -> Vec<&Name> {
     match (action, exit) {
         (Action::Set { name, .. }, _) => vec![name],
         (Action::Call(call), Exit::Next) => call.into.iter().collect(),
+        (Action::Wait(wait), Exit::Next) => wait.signal.iter().flat_map(|it| &it.into).collect(),
         (Action::Compose(compose), _) => compose.into.iter().collect(),
         (Action::Run(run), Exit::Next) => run.into.iter().collect(),
         (Action::Retry(retry), Exit::Next) => retry.clear.iter().collect(),

@@ -139,6 +139,7 @@ impl<'a> Stepper<'a> {
             Action::Listen(listen) => self.listen(way, listen),
             Action::Confirm(confirm) => self.consent(way, confirm.call, None, [Exit::Declined, Exit::Exhausted]),
             Action::Approve(it) => self.consent(way, it.call, Some(&it.role), [Exit::Rejected, Exit::Expired]),
+            Action::Wait(wait) => self.await_signal(way, wait),
             Action::Call(call) => self.call(way, call),
             Action::Branch { cases, .. } => self.branch(way, cases),
             Action::Set { name, to, ty, .. } => {

@@ -72,7 +72,12 @@ impl Stepper<'_> {
         while let Some(spot) = open.pop() {
             self.logic.spend(10);
             match spot.action(self.workflow) {
-                Action::Ask(_) | Action::Listen(_) | Action::Confirm(_) | Action::Approve(_) | Action::Run(_) => {
+                Action::Ask(_)
+                | Action::Listen(_)
+                | Action::Confirm(_)
+                | Action::Approve(_)
+                | Action::Wait(_)
+                | Action::Run(_) => {
                     return true;
                 }
                 Action::End { .. } if location.frames.len() > 1 => return true,

@@ -1,6 +1,6 @@
-//! The states that take values from a user or a model. Either may give any value of the right type.
+//! The states that take values from a user, a model or a backend. Each may give any value of the right type.
 
-use wf_lang::{Ask, Choice, Compose, Exit, Extract, Form, Listen, Name, StateId, Type};
+use wf_lang::{Ask, Choice, Compose, Exit, Extract, Form, Listen, Name, StateId, Type, Wait};
 
 use super::step::{Move, Needs, Scope, Stepper};
 use super::world::Cell;
@@ -197,6 +197,27 @@ impl<'a> Stepper<'a> {
         if Some(old) == old_answer {
             way.world.set(answer, value);
         }
+    }
+
+    /// Either way out of a `Wait` is a barrier.
+    pub(super) fn await_signal(&mut self, way: Move, wait: &Wait) {
+        let mut way = self.wait(way);
+        // Time passes with nobody's help, so it does not bound a loop.
+        let mut timed_out = Move { waited: self.scope == Scope::OnePath, ..way.clone() };
+        self.raise_barrier(&mut timed_out);
+        let Some(awaited) = &wait.signal else { return self.take(Some(timed_out), Exit::Next) };
+        let mut arrived = Some(way.clone());
+        if let Some(declared) = self.workflow.signals.get(&awaited.name).and_then(|it| it.payload.as_ref()) {
+            let payload = self.fresh(&declared.ty);
+            let fits = awaited.guard.as_ref().and_then(|guard| self.eval_with(&mut way, guard, Some(payload)));
+            arrived = self.given(Move { needs: Needs::Result(payload), ..way }, fits.unwrap_or(Term::TRUE));
+            if let Some(into) = &awaited.into {
+                arrived = arrived.and_then(|way| self.store(way, into, payload, true));
+            }
+        }
+        arrived.iter_mut().for_each(|way| self.raise_barrier(way));
+        self.take(arrived, Exit::Next);
+        self.take(Some(timed_out), Exit::Expired);
     }
 
     /// A `Confirm`, or with a role an `Approve`. The engine makes no call whose arguments differ from those agreed to.

@@ -37,7 +37,7 @@ pub(super) enum Move {
     Decide,
     LetTimePass,
     BreakTool,
-    /// A backend changes a session value.
+    /// A backend changes a session value, or sends a signal that may be early.
     Inform,
     /// A yes to nothing that the user has seen, or an input that is wrong.
     Blunder,
@@ -113,6 +113,10 @@ impl<'a> Player<'a, '_> {
                     [Trouble::Refusal, Trouble::Failure, Trouble::LostAnswer, Trouble::LostAnswer, Trouble::WrongType];
                 self.tools.trouble = self.dice.pick(&troubles).map(|it| (*it, [1, 1, 2, 10][self.dice.below(4)]));
                 return;
+            }
+            Move::Inform if !self.workflow.signals.is_empty() && self.dice.chance(60) => {
+                let signals = &self.workflow.signals;
+                signals.get_index(self.dice.below(signals.len())).map(|(name, _)| self.signal(name, None))
             }
             Move::Inform => self.facts(),
             Move::Blunder => Some(self.blunder()),

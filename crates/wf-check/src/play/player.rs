@@ -204,7 +204,9 @@ impl<'a, 'v> Player<'a, 'v> {
                     return false;
                 };
                 self.move_to(step.today);
-                if exit == Exit::Expired {
+                if exit == Exit::Expired
+                    || matches!(spot.action(self.workflow), Action::Wait(it) if it.signal.is_none())
+                {
                     return self.session.deadline().map(|deadline| self.set_clock(deadline)).is_some();
                 }
                 let Some(event) = self.taking(spot, exit, &step.supply) else { return false };
@@ -224,6 +226,10 @@ impl<'a, 'v> Player<'a, 'v> {
                 let request = self.standing.expects.request.clone()?;
                 Event::Approval { request, approve: exit == Exit::Next, by: "test".into(), note: None }
             }
+            (Action::Wait(wait), _, Supply::Results(planned)) => {
+                self.signal(&wait.signal.as_ref()?.name, planned.first().map(|it| self.guide.adapted(it)))
+            }
+            (Action::Wait(wait), ..) => self.signal(&wait.signal.as_ref()?.name, None),
             (Action::Listen(listen), Exit::Label(at), _) => {
                 typed(vec![Command::Label(listen.labels.get(at)?.name.clone())])
             }
@@ -244,6 +250,12 @@ impl<'a, 'v> Player<'a, 'v> {
             }
             _ => return None,
         })
+    }
+
+    pub(super) fn signal(&mut self, name: &Name, planned: Option<Value>) -> Event {
+        let declared = self.workflow.signals.get(name).and_then(|it| it.payload.as_ref());
+        let payload = planned.or_else(|| Some(self.values.random(&declared?.ty, &self.pool, &mut self.dice)));
+        Event::Signal { name: name.clone(), payload: payload.as_ref().map_or(Json::Null, Value::to_json) }
     }
 
     pub(super) fn fill(&mut self, slot: &Name, value: &Value) -> Command {

@@ -29,7 +29,7 @@ pub(super) struct Promises<'a> {
     /// The latest attempt, and whether any attempt at that call may have had its effect.
     attempt: Option<(Call, bool)>,
     this_turn: Cost,
-    /// The flows that have ended in this turn, each of which may have made room for another task.
+    /// The flows that have ended or come to a `Wait` in this turn, each of which may have made room for another task.
     ended: u64,
 }
 
@@ -90,7 +90,7 @@ impl<'a> Promises<'a> {
         }
         let is_doubtful = match event {
             Event::Typed(typed) => !typed.facts.is_empty() || typed.commands.len() > 1,
-            other => matches!(other, Event::Approval { .. }),
+            other => matches!(other, Event::Approval { .. } | Event::Signal { .. }),
         };
         is_doubtful.then(|| session.clone())
     }
@@ -108,8 +108,10 @@ impl<'a> Promises<'a> {
             *is_ambiguous |= call.key.is_some() && matches!(outcome, Outcome::Lost(_) | Outcome::Ok(_)) && !is_settled;
         }
         for visit in visits {
+            let state = self.analysis.workflow.flows.get(&visit.flow).and_then(|flow| flow.state(visit.state));
+            self.ended +=
+                u64::from(visit.exit.is_none() && state.is_some_and(|it| matches!(it.action, Action::Wait(_))));
             self.require(!self.analysis.is_unreachable(&visit.flow, visit.state, visit.exit), || {
-                let state = self.analysis.workflow.flows.get(&visit.flow).and_then(|flow| flow.state(visit.state));
                 let edge = state.zip(visit.exit).map(|(state, exit)| format!(" -> {}", state.action.exit_name(exit)));
                 let name = state.map_or("", |state| &state.name);
                 format!("`{}.{name}{}` was proved unreachable, and was reached", visit.flow, edge.unwrap_or_default())

@@ -75,6 +75,13 @@ fn inputs(workflow: &Workflow, session: &Session, standing: &Standing) -> Vec<Ev
                 Event::Clock(session.deadline().unwrap(), jiff::civil::Date::ZERO),
             ];
         }
+        (Kind::Signal, _) => {
+            let signals = expects
+                .signal
+                .iter()
+                .flat_map(|name| items().map(|payload| Event::Signal { name: name.clone(), payload }));
+            return signals.chain([Event::Clock(session.deadline().unwrap(), jiff::civil::Date::ZERO)]).collect();
+        }
         (Kind::Confirm, _) => return vec![typed(vec![], Some(true)), typed(vec![], Some(false)), unclear],
         (_, Action::Listen(_)) => {
             let both = each("y").flat_map(|y| each("x").map(move |x| vec![y.clone(), x]));

@@ -56,7 +56,7 @@ tools: {{
     "pay": Write(args: {{"n": "Wide"}}, consent: [Nobody], attempts: 1),
     "note": Write(args: {{"n": "Wide"}}, affects: [], attempts: 1),
 }},
-session: {{{session}}},
+session: {{{session}}}, signals: {{"news": Signal(payload: "Item")}},
 flows: {{
 {}
 }},
@@ -202,6 +202,16 @@ rules: [{rule}])"#,
             23 => format!(
                 r#"Compose(instructions: "?", facts: {{"a": "a"}}, template: "t", into: "words"), "s{at}": Require(that: "len(words) > a", otherwise: {edge})"#
             ),
+            24 => match self.dice.below(3) {
+                0 => r#"Wait(for: "1h")"#.into(),
+                1 if self.uses("s") => {
+                    format!(r#"Wait(signal: "news", where: "it.id == s", into: "held", expired: {edge})"#)
+                }
+                _ => format!(
+                    r#"Wait(signal: "news", where: "{}", into: "got", expired: {edge}), "s{at}": Set(name: "a", to: "if got.ok then got.id else 0")"#,
+                    test.replace("v.", "it.")
+                ),
+            },
             27 | 28 => {
                 // Only a flow that asks something can be declined.
                 let on = if self.uses("x") { format!(r#"on: {{"declined": {edge}}}"#) } else { String::new() };

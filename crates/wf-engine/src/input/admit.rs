@@ -44,7 +44,7 @@ pub(super) enum Target {
     Finished,
 }
 
-fn unknown(what: &str, name: &str, known: impl IntoIterator<Item: AsRef<str>>) -> String {
+pub(crate) fn unknown(what: &str, name: &str, known: impl IntoIterator<Item: AsRef<str>>) -> String {
     let name: String = name.chars().take(80).collect();
     suggest(&name, known).map_or(format!("unknown {what} `{name}`"), |help| format!("unknown {what} `{name}`: {help}"))
 }
@@ -176,6 +176,11 @@ impl<'a> Engine<'a> {
             }
         }
         Ok(start)
+    }
+
+    /// Whether an answer that another version took is one that this slot can take.
+    pub(crate) fn can_take(name: &Name, slot: &Slot, value: &Json) -> bool {
+        values(name, slot, None, value, Sender::User).is_ok() && (!value.is_null() || slot.ty.is_optional())
     }
 
     /// The session values among a backend's facts. The others must be parameters of the flow that it starts.

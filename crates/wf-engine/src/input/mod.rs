@@ -11,6 +11,7 @@ use crate::session::{Handed, Prompt, Stored};
 use crate::step::Engine;
 use crate::task::{Listened, Ruling, Wait, whole_key};
 use crate::{After, Command, Doubt, Effect, Fills, Reading, Rejection, Repair, Typed};
+pub(crate) use admit::unknown;
 use admit::{Admitted, Sender, Target, Values};
 
 /// A reading with more commands than this is cut.
@@ -161,6 +162,7 @@ impl<'a> Engine<'a> {
                     return self.tell(Phrase::Ready, &[]);
                 }
             }
+            Some(_) if self.session.is_attended => return,
             Some(_) => return self.tell(Phrase::WithPerson, &[]),
             None if wants_person => return self.hand_off(Handed::Loosely, Some(Phrase::Person), None),
             None if cancels || cancels_all => self.cancel_asked(cancels_all, starts),

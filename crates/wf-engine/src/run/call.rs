@@ -9,7 +9,7 @@ use crate::rewind::Back;
 use crate::session::{Awaiting, Flight, Source, Undo};
 use crate::step::Engine;
 use crate::task::{Place, Presence, Progress, Task, Trail, Wait};
-use crate::{Effect, Ended, Outcome, Rejection, Settled, Verdict};
+use crate::{Denial, Effect, Ended, Ground, Outcome, Rejection, Settled, Verdict};
 
 impl crate::Call {
     /// How long to wait before this attempt: 0, then 100 ms, growing fourfold to at most 5 s.
@@ -117,11 +117,7 @@ impl<'a> Engine<'a> {
         let frame = self.frame_mut()?;
         let state = frame.state;
         frame.consents.retain(|it| it.call != state);
-        let task = self.task_mut()?;
-        task.stop_repeating();
-        task.decisions.clear();
-        task.drop_unheard();
-        task.reusable = Trail::default();
+        self.task_mut()?.end_second_run();
         Ok(())
     }
 
@@ -129,6 +125,12 @@ impl<'a> Engine<'a> {
         let key = match &tool.write {
             // While one element's outcome was unknown, another task may have used up the limit.
             Some(_) if self.is_over_limit(tool, 1) => return self.came_to_nothing(tool, true),
+            Some(_) if !self.session.ancestors.is_empty() => {
+                self.effects.push(Effect::Denied(Denial { target: tool.name.clone(), ground: Ground::Fork }));
+                self.tell(Phrase::NotSent, &[Value::text(format!("{} {}", tool.name, args.to_json()))]);
+                self.finish("not_sent", &Value::None);
+                return Ok(());
+            }
             Some(write) => {
                 self.make_reads_stale(write);
                 // Wrapping or staying put would use a key again.
@@ -219,7 +221,7 @@ impl<'a> Engine<'a> {
                 Err(mismatch) => (format!("the result has the wrong type: {mismatch}"), true),
             },
             Outcome::Refused(cause) | Outcome::Failed(cause) => (cause.clone(), false),
-            Outcome::Lost(cause) => (cause.clone(), true),
+            Outcome::Lost(cause) | Outcome::Unknown(cause) => (cause.clone(), true),
         };
         flight.ambiguous |= lost && tool.write.is_some();
         flight.call.retries = flight.call.retries.saturating_add(1);
@@ -230,7 +232,8 @@ impl<'a> Engine<'a> {
         let lifetime = tool.write.as_ref().and_then(|write| write.idempotent_for);
         let is_safe =
             !flight.ambiguous || lifetime.is_some_and(|seconds| ends <= flight.since.saturating_add(seconds * 1000));
-        if !refused && is_safe && flight.call.retries < tool.attempts {
+        let is_final = refused || matches!(outcome, Outcome::Unknown(_));
+        if !is_final && is_safe && flight.call.retries < tool.attempts {
             self.attempt(flight);
             return Ok(());
         }

@@ -65,7 +65,7 @@ impl<'a> Engine<'a> {
         }))
     }
 
-    pub(super) fn new_request(&mut self) -> String {
+    pub(crate) fn new_request(&mut self) -> String {
         self.session.requests = self.session.requests.saturating_add(1);
         format!("{}-r{}", self.session.nonce.chars().take(6).collect::<String>(), self.session.requests)
     }
@@ -104,19 +104,7 @@ impl<'a> Engine<'a> {
         Ok(())
     }
 
-    pub(crate) fn deadline(&mut self) -> Result<(), Rejection> {
-        let due = self.session.deadline().filter(|deadline| *deadline <= self.session.now);
-        let index = self
-            .session
-            .tasks
-            .iter()
-            .position(|task| due.is_some() && task.deadline() == due)
-            .ok_or(Rejection::OutOfTurn)?;
-        self.rule(index, Ruling::Expired);
-        Ok(())
-    }
-
-    fn rule(&mut self, index: usize, ruling: Ruling) {
+    pub(super) fn rule(&mut self, index: usize, ruling: Ruling) {
         self.begin_turn();
         self.bring_forward(index);
         self.session.tasks.last_mut().into_iter().for_each(|task| task.decide(ruling));

@@ -48,10 +48,9 @@ impl Engine<'_> {
     /// Leaves the running task by the budgets' `spent`, if the reading calls for that. A task that waits for somebody else
     /// costs nothing, and is not given up for a message.
     pub(crate) fn takes_way_out(&mut self, reading: &Reading) -> bool {
-        let is_held = |task: &Task| matches!(task.wait, Some(Wait::Approval { .. } | Wait::Unknown { .. }));
         let way_out = self.workflow.models.budgets.spent.as_ref().filter(|_| reading.spent.is_some());
         let Some(way_out) = way_out.filter(|_| self.session.person.is_none()) else { return false };
-        if self.session.tasks.last().is_some_and(is_held) {
+        if self.session.tasks.last().is_some_and(Task::is_held) {
             return false;
         }
         self.say(way_out.say.render(&self.view()).unwrap_or_default());
@@ -96,10 +95,10 @@ impl Engine<'_> {
 
     /// Ends the top `count` tasks. One whose write has an unknown outcome stays, so that the outcome is still settled.
     /// True if any of them has, or may have, written.
-    fn drop_tasks(&mut self, count: usize, outcome: &str) -> bool {
+    pub(crate) fn drop_tasks(&mut self, count: usize, outcome: &str) -> bool {
         let (mut kept, mut wrote) = (Vec::new(), false);
         for _ in 0..count {
-            wrote |= self.tell_deeds() || self.task().is_ok_and(|task| task.deeds.has_set || task.after_set.is_some());
+            wrote |= self.tell_deeds() || self.task().is_ok_and(Task::has_acted);
             match self.session.tasks.last().and_then(|task| task.wait.as_ref()) {
                 Some(Wait::Unknown { .. }) => {
                     self.tell(Phrase::UnknownOutcome, &[]);
@@ -123,6 +122,7 @@ impl Engine<'_> {
         phrase.into_iter().for_each(|phrase| self.tell(phrase, &[]));
         self.effects.push(Effect::Handoff(summary));
         (self.session.person, self.session.proposal, self.session.misses) = (Some(handed), None, 0);
+        self.session.is_attended = false;
     }
 
     /// Each task with its answers and its writes, for the person who takes over.

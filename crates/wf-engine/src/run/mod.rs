@@ -10,6 +10,7 @@ mod reply;
 mod rules;
 mod subflow;
 mod values;
+mod wait;
 
 use wf_lang::{
     Action, Approve, Confirm, Currency, EvalError, Exit, Flow, Mismatch, Name, Party, Phrase, Retry, Scope, Speech,
@@ -53,11 +54,12 @@ enum Then {
 struct View<'a> {
     workflow: &'a Workflow,
     session: &'a Session,
+    task: Option<&'a Task>,
 }
 
 impl Scope for View<'_> {
     fn get(&self, name: &str) -> Option<Value> {
-        let task = self.session.tasks.last()?;
+        let task = self.task?;
         match name {
             "today" => Some(Value::Date(self.session.today)),
             "started" => Some(Value::Date(task.started)),
@@ -81,6 +83,7 @@ impl<'a> Engine<'a> {
                 self.session.person.is_some() || self.session.proposal.is_some() || self.session.tasks.is_empty();
             match if is_held_up { Ok(false) } else { self.advance() } {
                 Ok(true) => {}
+                Ok(false) if !is_held_up && self.give_way() => {}
                 Ok(false) => return self.reply(),
                 Err(fault) => self.fall_back(Some(fault)),
             }
@@ -123,7 +126,7 @@ impl<'a> Engine<'a> {
             return Ok(true);
         }
         let task = self.task_mut()?;
-        let has_lapsed = task.interrupted.take().is_some_and(|approval| approval != wait);
+        let has_lapsed = task.interrupted.take().is_some_and(|it| matches!(it, Wait::Approval { .. }) && it != wait);
         (task.wait, task.reusable) = (Some(wait), Trail::default());
         task.decisions.clear();
         task.drop_unheard();
@@ -164,7 +167,8 @@ impl<'a> Engine<'a> {
                 };
                 task.decisions.extend(frame.consents.iter().map(carried));
             }
-            task.interrupted = task.wait.take().filter(|wait| matches!(wait, Wait::Approval { .. }));
+            task.interrupted =
+                task.wait.take().filter(|wait| matches!(wait, Wait::Approval { .. } | Wait::Signal { .. }));
             self.rewind(back);
         }
         Ok(true)
@@ -201,13 +205,14 @@ impl<'a> Engine<'a> {
             Action::Listen(listen) => return self.listen(listen),
             Action::Confirm(confirm) => return self.confirm(confirm),
             Action::Approve(approve) => return self.approve(approve),
+            Action::Wait(wait) => return self.wait(wait),
             Action::Call(call) => self.call(call)?,
             Action::Extract(extract) => return self.extract(extract),
             Action::Compose(compose) => self.compose(compose)?,
             Action::Run(run) => self.enter(state, run)?,
             Action::Branch { cases, .. } => {
                 let mut taken = cases.iter().enumerate().filter_map(|(at, (guard, _))| {
-                    guard.holds(&self.view()).map(|holds| holds.then_some(Exit::Case(at))).transpose()
+                    self.test(guard, &self.view(), None).map(|holds| holds.then_some(Exit::Case(at))).transpose()
                 });
                 let exit = taken.next().transpose()?.unwrap_or(Exit::Otherwise);
                 self.go(exit)?;
@@ -378,7 +383,7 @@ impl<'a> Engine<'a> {
     }
 
     fn view(&self) -> View<'_> {
-        View { workflow: self.workflow, session: self.session }
+        View { workflow: self.workflow, session: self.session, task: self.session.tasks.last() }
     }
 
     fn task(&self) -> Result<&Task, Fault> {

@@ -10,6 +10,14 @@ use crate::{Effect, Expects, Fills, Kind, OptionView, Request, Standing};
 
 impl Engine<'_> {
     pub(super) fn reply(&mut self) {
+        let is_asking = self.session.tasks.last().is_some_and(|task| !task.is_held());
+        let idle = self.workflow.limits.idle_seconds.filter(|_| is_asking);
+        self.session.idle_at = idle.map(|seconds| self.session.now.saturating_add(seconds * 1000));
+        self.reply_quietly();
+    }
+
+    /// Ends a turn that leaves the pending question as it was.
+    pub(crate) fn reply_quietly(&mut self) {
         self.session.current = Current::default();
         let task = self.session.tasks.last();
         let standing = Standing {
@@ -18,7 +26,7 @@ impl Engine<'_> {
             state: self.state().ok().map(|state| state.name.clone()),
             expects: self.expects(),
             slots: task.map(slots).unwrap_or_default(),
-            requests: self.session.tasks.iter().rev().filter_map(request).collect(),
+            requests: self.session.requests(),
         };
         self.effects.push(Effect::Reply(standing));
     }
@@ -47,6 +55,11 @@ impl Engine<'_> {
             (Some(Wait::Approval { request, .. }), _) => {
                 Expects { request: Some(request.clone()), ..of_kind(Kind::Approval) }
             }
+            (Some(Wait::Signal { deadline, .. }), Ok(Action::Wait(wait))) => Expects {
+                signal: wait.signal.as_ref().map(|it| it.name.clone()),
+                deadline: Some(*deadline),
+                ..of_kind(Kind::Signal)
+            },
             (Some(Wait::Unknown { request, .. }), _) => {
                 Expects { request: Some(request.clone()), ..of_kind(Kind::Operator) }
             }
@@ -97,30 +110,32 @@ fn slots(task: &Task) -> Fills {
     slots
 }
 
-fn request(task: &Task) -> Option<Request> {
-    match task.wait.as_ref()? {
-        Wait::Approval { request, tool, role, args, deadline } => Some(Request {
-            id: request.clone(),
-            kind: Kind::Approval,
-            tool: tool.clone(),
-            args: if let [one] = args.as_slice() {
-                one.to_json()
-            } else {
-                args.iter().map(Value::to_json).collect::<Json>()
-            },
-            role: Some(role.clone()),
-            deadline: Some(*deadline),
-            key: None,
-        }),
-        Wait::Unknown { request, call } => Some(Request {
-            id: request.clone(),
-            kind: Kind::Operator,
-            tool: call.tool.clone(),
-            args: call.args.clone(),
-            role: None,
-            deadline: None,
-            key: call.key.clone(),
-        }),
-        _ => None,
+impl Task {
+    pub(crate) fn request(&self) -> Option<Request> {
+        match self.wait.as_ref()? {
+            Wait::Approval { request, tool, role, args, deadline } => Some(Request {
+                id: request.clone(),
+                kind: Kind::Approval,
+                tool: tool.clone(),
+                args: if let [one] = args.as_slice() {
+                    one.to_json()
+                } else {
+                    args.iter().map(Value::to_json).collect::<Json>()
+                },
+                role: Some(role.clone()),
+                deadline: Some(*deadline),
+                key: None,
+            }),
+            Wait::Unknown { request, call } => Some(Request {
+                id: request.clone(),
+                kind: Kind::Operator,
+                tool: call.tool.clone(),
+                args: call.args.clone(),
+                role: None,
+                deadline: None,
+                key: call.key.clone(),
+            }),
+            _ => None,
+        }
     }
 }

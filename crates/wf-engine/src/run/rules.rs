@@ -65,7 +65,8 @@ impl Engine<'_> {
         for rule in self.workflow.rules.on(&tool.name) {
             let views = calls.iter().map(|args| self.rule_view(rule, args)).collect::<Result<Vec<_>, _>>()?;
             for condition in &rule.holds {
-                let holds = views.iter().map(|view| unless_missing(condition.test.holds(view)));
+                let holds =
+                    views.iter().map(|view| unless_missing(self.test(&condition.test, view, Some(&condition.name))));
                 let holds = holds.collect::<Result<Vec<_>, _>>();
                 let holds = holds.map_err(|error| Fault(format!("rule \"{}\": {error}", condition.name)))?;
                 broken.extend(holds.iter().any(|it| *it != Some(true)).then(|| condition.name.clone()));

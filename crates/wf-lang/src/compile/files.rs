@@ -199,6 +199,7 @@ fn merge(part: File, into: &mut File, report: &mut Report) {
     into.tools.0.extend(part.tools.0);
     into.agents.0.extend(part.agents.0);
     into.session.0.extend(part.session.0);
+    into.signals.0.extend(part.signals.0);
     into.flows.0.extend(part.flows.0);
     into.rules.extend(part.rules);
     into.faq.0.extend(part.faq.0);

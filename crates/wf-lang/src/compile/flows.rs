@@ -7,12 +7,13 @@ use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::Bfs;
 
 use super::lower::{self, Lowered};
+use super::personal::{CUSTOMER, SENSITIVE};
 use super::types::Types;
 use super::{check_variable, entries, named, strings, tools, typing};
 use crate::data::compile_regex;
 use crate::diagnostic::{Problem, Report};
 use crate::syntax::{self, Table, Text};
-use crate::{Action, Caller, DONE, Declared, Flow, Name, SessionValue, Slot, StateId, Tool, Type, Wording};
+use crate::{Action, Caller, DONE, Declared, Flow, Name, SessionValue, Signal, Slot, StateId, Tool, Type, Wording};
 
 /// Flows running flows.
 const MAX_DEPTH: usize = 16;
@@ -23,6 +24,7 @@ pub(super) struct Context<'a> {
     pub(super) tools: &'a IndexMap<Name, Tool>,
     pub(super) broken_tools: &'a [Name],
     pub(super) session: &'a IndexMap<Name, SessionValue>,
+    pub(super) signals: &'a IndexMap<Name, Signal>,
     pub(super) agents: &'a IndexMap<Name, Option<Vec<Name>>>,
 }
 
@@ -70,7 +72,7 @@ fn head(key: &Text, declared: &mut syntax::Flow, context: &Context<'_>, report: 
             report.error(variable.span, format!("`{}` is already a session value or a parameter", &**variable));
         }
     }
-    let params = tools::params(std::mem::take(&mut declared.params), context.types, report);
+    let params = tools::params(std::mem::take(&mut declared.params), &[SENSITIVE, CUSTOMER], context.types, report);
     let mut patterns = Vec::new();
     for (source, (key, priority)) in entries(std::mem::take(&mut declared.patterns), "pattern", report) {
         let pattern = compile_regex(&format!("(?i){source}"))
@@ -92,7 +94,7 @@ fn head(key: &Text, declared: &mut syntax::Flow, context: &Context<'_>, report: 
     Flow {
         name: Name::from(&**key),
         about: declared.about.take().map_or_else(|| key.replace('_', " "), |it| it.value),
-        returns: declared.returns.as_ref().map(|it| context.types.declared(Some(it), report)),
+        returns: declared.returns.as_ref().map(|it| context.types.declared(Some(it), &[], report)),
         slots: slots(std::mem::take(&mut declared.slots), std::mem::take(&mut declared.called), context.types, report),
         examples,
         patterns,
@@ -111,7 +113,7 @@ fn slots(table: Table<Text>, called: Table<Vec<Text>>, types: &Types, report: &m
     for (name, (Text { span, .. }, text)) in named(table, "slot", report) {
         let slot =
             |name: &str, ty: &Type| Slot { ty: ty.clone(), called: vec![name.replace('_', " ")], chosen: false, span };
-        let ty = text.map_or(Type::Unknown, |text| types.plain(&text, report));
+        let ty = text.map_or(Type::Unknown, |text| types.marked(&text, &[SENSITIVE, CUSTOMER], report).0);
         slots.insert(name.clone(), slot(&name, &ty));
         if let Type::Record(record) = ty.required()
             && !record.is_range

@@ -3,6 +3,7 @@
 mod asking;
 mod calling;
 mod modelling;
+mod waiting;
 
 use std::collections::BTreeMap;
 
@@ -15,6 +16,7 @@ use crate::syntax::{self, Edge, Span, Text};
 use crate::{Action, Arguments, DONE, Expr, Flow, Name, Phrase, Retry, Run, Speech, State, StateId, Template, Type};
 
 const DEFAULT_RETRIES: u32 = 2;
+const DEFAULT_WITHIN_SECONDS: i64 = 7 * 86_400;
 /// Typing keeps what is known of every name at every state, which grows with the square of this.
 const MAX_STATES: usize = 2_000;
 
@@ -239,6 +241,7 @@ impl Lowering<'_> {
         Some(match state {
             Written::Ask { .. } | Written::Listen { .. } => self.question(state)?,
             Written::Confirm { .. } | Written::Approve { .. } => self.consent(state)?,
+            Written::Wait { .. } => self.wait(state)?,
             Written::Call { .. } | Written::Run { .. } | Written::Each { .. } => self.call(state)?,
             Written::Extract { .. } | Written::Compose { .. } => self.model_state(state)?,
             Written::Branch { cases, otherwise } => {

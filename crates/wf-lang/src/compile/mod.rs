@@ -6,6 +6,7 @@ mod flows;
 mod knowledge;
 mod lower;
 mod models;
+mod personal;
 mod rules;
 mod settings;
 mod tools;
@@ -47,12 +48,14 @@ fn compile(mut files: Files<'_>, root: &str, bytes: &[u8]) -> Result<Workflow, L
 }
 
 fn assemble(file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Workflow> {
+    let personal = personal::gather(&file);
     let currency = settings::currency(file.currency.as_ref(), report);
     let types = types::Types::new(file.types, currency, report);
     let wording = wording::compile(files.built_in(report)?, file.phrases, file.words, currency, report);
     let databases = tools::databases(file.databases, files, report);
     let (tools, broken_tools) = tools::compile(file.tools, &types, &databases, files, report);
     let session = settings::session(file.session, &types, report);
+    let signals = settings::signals(file.signals, &types, report);
     let agents = tools::agents(file.agents, &tools, &broken_tools, report);
     let context = flows::Context {
         types: &types,
@@ -60,6 +63,7 @@ fn assemble(file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Wo
         tools: &tools,
         broken_tools: &broken_tools,
         session: &session,
+        signals: &signals,
         agents: &agents,
     };
     if file.flows.0.is_empty() && files.is_whole {
@@ -84,6 +88,8 @@ fn assemble(file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Wo
         databases,
         tools,
         session,
+        signals,
+        personal,
         flows,
         rules,
         topics,

@@ -5,14 +5,18 @@ use std::collections::BTreeMap;
 use indexmap::IndexMap;
 use jiff::tz::TimeZone;
 
+use super::personal::{CUSTOMER, SENSITIVE};
 use super::types::Types;
 use super::{check_variable, expression, named, template};
 use crate::diagnostic::{Problem, Report};
 use crate::expr::{Checker, Known};
 use crate::syntax::{self, Edge, Item, Span, Table, Text};
 use crate::{
-    Currency, Fallback, Fields, Limits, Locale, Name, Phrase, SessionValue, Type, Value, Wording, parse_duration,
+    Currency, Declared, Fallback, Fields, Limits, Locale, Name, Phrase, SessionValue, Signal, Type, Value, Wording,
+    parse_duration,
 };
+
+const DEFAULT_KEEP_SECONDS: i64 = 30 * 86_400;
 
 pub(super) fn name(name: Option<&Text>, top: Span, report: &mut Report) -> Name {
     // It becomes part of a file name.
@@ -64,6 +68,7 @@ pub(super) fn limits(given: Option<Item<syntax::Limits>>, report: &mut Report) -
         reasks: within("reasks", given.reasks.unwrap_or(3), 0, 100),
         steps: within("steps", given.steps.unwrap_or(1_000), 1, 100_000),
         tasks: within("tasks", given.tasks.unwrap_or(8), 1, 64),
+        idle_seconds: duration(given.idle.as_ref(), report),
     }
 }
 
@@ -101,14 +106,15 @@ pub(super) fn session(table: Table<Text>, types: &Types, report: &mut Report) ->
     for (name, (key, text)) in named(table, "session value", report) {
         check_variable(&key, report);
         let Some(text) = text else {
-            let declared = crate::Declared { ty: Type::Unknown, fact: true };
+            let declared = Declared { ty: Type::Unknown, fact: true };
             values.insert(name, SessionValue { declared, fixed: false, initial: Value::None });
             continue;
         };
         let part =
             |range: std::ops::Range<usize>| Text { value: text[range.clone()].to_owned(), span: text.span.part(range) };
         let equals = text.find('=');
-        let (ty, marks) = types.marked(&part(0..equals.unwrap_or(text.len())), &["fixed", "fact"], report);
+        let (ty, marks) =
+            types.marked(&part(0..equals.unwrap_or(text.len())), &["fixed", "fact", SENSITIVE, CUSTOMER], report);
         let (fixed, mut initial) = (marks.contains(&"fixed"), Value::None);
         match equals {
             Some(_) if fixed => report.error(text.span, "a `fixed` value starts empty"),
@@ -131,10 +137,20 @@ pub(super) fn session(table: Table<Text>, types: &Types, report: &mut Report) ->
                 report.add(Problem::new(text.span, "a session value is empty when a session starts").help(help));
             }
         }
-        values.insert(
-            name,
-            SessionValue { declared: crate::Declared { ty, fact: marks.contains(&"fact") }, fixed, initial },
-        );
+        values.insert(name, SessionValue { declared: Declared { ty, fact: marks.contains(&"fact") }, fixed, initial });
     }
     values
+}
+
+pub(super) fn signals(table: Table<syntax::Signal>, types: &Types, report: &mut Report) -> IndexMap<Name, Signal> {
+    let mut signals = IndexMap::new();
+    for (name, (_, declared)) in named(table, "signal", report) {
+        let keep_seconds = duration(declared.as_ref().and_then(|it| it.keep.as_ref()), report);
+        let payload = match declared {
+            Some(declared) => declared.payload.map(|text| types.result(&text, report)),
+            None => Some(Declared { ty: Type::Unknown, fact: true }),
+        };
+        signals.insert(name, Signal { payload, keep_seconds: keep_seconds.unwrap_or(DEFAULT_KEEP_SECONDS) });
+    }
+    signals
 }

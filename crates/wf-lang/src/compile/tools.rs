@@ -63,11 +63,8 @@ pub(super) fn compile(
                 continue;
             }
         };
-        let params = params(args, types, report);
-        let returns = returns.map(|text| {
-            let (ty, said) = types.marked(&text, &["said"], report);
-            Declared { ty, fact: said.is_empty() }
-        });
+        let params = params(args, &[], types, report);
+        let returns = returns.map(|text| types.result(&text, report));
         let write = write.map(|(idempotent_for, given, affects, did)| {
             for unknown in affects.iter().flatten().filter(|it| !reads.iter().any(|read| **read == it.value)) {
                 report.add(Problem::unknown(unknown.span, "read", unknown, &reads));
@@ -105,10 +102,16 @@ pub(super) fn compile(
     (tools, broken)
 }
 
-pub(super) fn params(table: Table<Text>, types: &Types, report: &mut Report) -> IndexMap<Name, Declared> {
+/// `marks` are those that they may have besides `fact`.
+pub(super) fn params(
+    table: Table<Text>,
+    marks: &[&str],
+    types: &Types,
+    report: &mut Report,
+) -> IndexMap<Name, Declared> {
     named(table, "parameter", report)
         .into_iter()
-        .map(|(name, (_, ty))| (name, types.declared(ty.as_ref(), report)))
+        .map(|(name, (_, ty))| (name, types.declared(ty.as_ref(), marks, report)))
         .collect()
 }
 

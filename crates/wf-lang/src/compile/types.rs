@@ -7,6 +7,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rust_decimal::Decimal;
 
+use super::personal::{CUSTOMER, SENSITIVE};
 use super::{entries, named, strings};
 use crate::diagnostic::{Problem, Report};
 use crate::syntax::{Digits, Table, Text, TypeDecl};
@@ -138,19 +139,23 @@ impl Types {
         self.marked(text, &[], report).0
     }
 
-    /// A type that may be marked `fact`.
-    pub(super) fn declared(&self, text: Option<&Text>, report: &mut Report) -> Declared {
-        let (ty, marks) = text.map_or((Type::Unknown, vec![]), |text| self.marked(text, &["fact"], report));
-        Declared { ty, fact: !marks.is_empty() }
+    /// A type that may be marked `fact`, or with one of the `others`.
+    pub(super) fn declared(&self, text: Option<&Text>, others: &[&str], report: &mut Report) -> Declared {
+        let allowed = [&["fact"], others].concat();
+        let (ty, marks) = text.map_or((Type::Unknown, vec![]), |text| self.marked(text, &allowed, report));
+        Declared { ty, fact: marks.contains(&"fact") }
+    }
+
+    /// The type of something that comes from a tool or a backend, and so is a fact unless it is marked `said`.
+    pub(super) fn result(&self, text: &Text, report: &mut Report) -> Declared {
+        let (ty, marks) = self.marked(text, &["said"], report);
+        Declared { ty, fact: marks.is_empty() }
     }
 
     /// A type, and which of the `allowed` marks stand before it.
     pub(super) fn marked(&self, text: &Text, allowed: &[&str], report: &mut Report) -> (Type, Vec<&'static str>) {
         let (mut marks, mut range) = (Vec::new(), trimmed(text, 0..text.len()));
-        let leads = |mark: &str, rest: &str| {
-            rest.strip_prefix(mark).is_some_and(|after| after.starts_with(char::is_whitespace))
-        };
-        while let Some(mark) = ["fact", "said", "fixed"].into_iter().find(|mark| leads(mark, &text[range.clone()])) {
+        while let Some(mark) = leading_mark(&text[range.clone()]) {
             if allowed.contains(&mark) {
                 marks.push(mark);
             } else {
@@ -158,7 +163,8 @@ impl Types {
                     "fact" => {
                         "parameters, a flow's result and session values can be `fact`; a slot holds what was said, or a choice among facts"
                     }
-                    "said" => "a tool's result and the fields of a record can be `said`",
+                    "said" => "a tool's result, a signal's payload and the fields of a record can be `said`",
+                    SENSITIVE | CUSTOMER => "it is for slots, a flow's parameters and session values",
                     _ => "only a session value can be `fixed`",
                 };
                 report.add(
@@ -231,4 +237,9 @@ fn bounds(min: Option<Digits>, max: Option<Digits>, unit: Option<Text>, key: &Te
         report.error(key.span, format!("`{}` has a `min` above its `max`", &**key));
     }
     bounds
+}
+
+pub(super) fn leading_mark(written: &str) -> Option<&'static str> {
+    let leads = |mark: &&str| written.strip_prefix(*mark).is_some_and(|after| after.starts_with(char::is_whitespace));
+    ["fact", "said", "fixed", SENSITIVE, CUSTOMER].into_iter().find(leads)
 }

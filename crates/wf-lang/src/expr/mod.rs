@@ -128,6 +128,20 @@ impl Expr {
         self.path().map_or_else(|| self.children().into_iter().flat_map(Expr::paths).collect(), |path| vec![path])
     }
 
+    /// Each `name.field…` that it reads, once, with its value.
+    pub fn inputs(&self, scope: &dyn Scope) -> Vec<(String, Value)> {
+        let mut inputs: Vec<(String, Value)> = Vec::new();
+        for path in self.paths() {
+            let Some((name, fields)) = path.split_first() else { continue };
+            let value = fields.iter().fold(scope.get(name), |value, field| value?.field(field).cloned());
+            let path = path.join(".");
+            if inputs.iter().all(|it| it.0 != path) {
+                inputs.push((path, value.unwrap_or(Value::None)));
+            }
+        }
+        inputs
+    }
+
     /// The names that it reads.
     pub fn names(&self) -> Vec<Name> {
         self.paths().into_iter().filter_map(|path| path.into_iter().next()).collect()

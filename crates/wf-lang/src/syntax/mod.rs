@@ -35,6 +35,7 @@ pub(crate) struct File {
     pub tools: Table<Tool>,
     pub agents: Table<Agent>,
     pub session: Table<Text>,
+    pub signals: Table<Signal>,
     pub flows: Table<Flow>,
     pub rules: Vec<Item<Rule>>,
     pub faq: Table<Answer>,
@@ -56,6 +57,14 @@ pub(crate) struct Limits {
     pub reasks: Option<u32>,
     pub steps: Option<u32>,
     pub tasks: Option<u32>,
+    pub idle: Option<Text>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Signal {
+    pub payload: Option<Text>,
+    pub keep: Option<Text>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -67,6 +67,21 @@ pub(crate) enum State {
         expired: Option<Edge>,
         next: Option<Edge>,
     },
+    Wait {
+        signal: Option<Text>,
+        #[serde(rename = "where")]
+        guard: Option<Text>,
+        into: Option<Text>,
+        within: Option<Text>,
+        #[serde(rename = "for")]
+        pause: Option<Text>,
+        until: Option<Text>,
+        say: Option<Text>,
+        why: Option<Text>,
+        show: Option<Text>,
+        expired: Option<Edge>,
+        next: Option<Edge>,
+    },
     Call {
         tool: Text,
         #[serde(default)]

@@ -1,6 +1,6 @@
 //! One line: a keyword, and what follows its colon.
 
-use wf_engine::{Event, Outcome};
+use wf_engine::{Event, Operation, Outcome};
 use wf_lang::Json;
 
 use super::parts::{COMMANDS, part, reading};
@@ -41,15 +41,16 @@ pub(super) enum Takes {
     MaybeValues,
 }
 
-const ANSWERS: [(&str, Takes); 5] = [
+const ANSWERS: [(&str, Takes); 6] = [
     ("returns", Takes::Values),
     ("returns ill-typed", Takes::Values),
     ("refuses", Takes::MaybeText),
     ("fails", Takes::MaybeText),
     ("loses the answer", Takes::MaybeText),
+    ("stays unknown", Takes::MaybeText),
 ];
 
-const OTHERS: [(&str, Takes); 37] = [
+const OTHERS: [(&str, Takes); 41] = [
     ("test", Takes::Text),
     (RULES_ONLY, Takes::Nothing),
     ("tool", Takes::Values),
@@ -59,6 +60,10 @@ const OTHERS: [(&str, Takes); 37] = [
     ("wait", Takes::Text),
     ("operator finds it done", Takes::MaybeValues),
     ("operator finds it not done", Takes::Nothing),
+    ("signal", Takes::Values),
+    ("person says", Takes::Text),
+    ("person hands back", Takes::Nothing),
+    ("person hands back with new tries", Takes::Nothing),
     ("event", Takes::Values),
     ("and facts", Takes::Values),
     ("and after turn", Takes::Text),
@@ -140,6 +145,7 @@ pub(super) fn line(keyword: &str, value: &str) -> Result<Line, String> {
         return Ok(Line::Expectation(expectation));
     }
     let operator = |decision| Line::Input(Input::Operator(decision, None));
+    let person = |operation| Line::Input(Input::Event(Event::Operation { operation, by: "script".into(), note: None }));
     if let Some((role, approve)) = verdict(keyword) {
         return Ok(operator(Decision::Approval { role: role.to_owned(), approve }));
     }
@@ -150,6 +156,13 @@ pub(super) fn line(keyword: &str, value: &str) -> Result<Line, String> {
         "user" => Line::Input(Input::Message(unquoted(value), vec![])),
         "date" => Line::Input(Input::Date(parse_date(value)?)),
         "wait" => Line::Input(Input::Wait(parse_wait(value)?)),
+        "signal" => {
+            let (name, payload) = name_then(value, "with")?;
+            Line::Input(Input::Signal(name.into(), payload.map(written).transpose()?))
+        }
+        "person says" => person(Operation::Reply(unquoted(value))),
+        "person hands back" => person(Operation::HandBack { reset_counters: false }),
+        "person hands back with new tries" => person(Operation::HandBack { reset_counters: true }),
         "event" => match json(value)? {
             Event::Open { .. } | Event::Reading(_) | Event::Outcome(_) | Event::Reserve { .. } | Event::Attempt(_) => {
                 return Err("a test opens its own session, and takes readings and outcomes from other lines".into());
@@ -184,6 +197,7 @@ fn answer(keyword: &str, value: &str) -> Result<Option<Answer>, String> {
         "returns ill-typed" => Answer::IllTyped(written(value)?),
         "refuses" => Answer::Other(Outcome::Refused(cause())),
         "fails" => Answer::Other(Outcome::Failed(cause())),
+        "stays unknown" => Answer::Other(Outcome::Unknown(cause())),
         "loses the answer" => Answer::Other(Outcome::Lost(cause())),
         _ => return Ok(None),
     }))

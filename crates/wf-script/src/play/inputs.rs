@@ -10,7 +10,7 @@ use crate::Failure;
 use crate::clock::Clock;
 use crate::script::{Decision, Exchange, Input, OPERATOR, Which};
 use crate::text::unknown;
-use crate::wording::result_type;
+use crate::wording::{payload_type, result_type};
 
 impl Player<'_> {
     pub(super) fn give(&mut self, exchange: &Exchange) -> Checked {
@@ -28,6 +28,13 @@ impl Player<'_> {
                 }
                 Err(mistake) => return self.stray(mistake),
             },
+            Input::Signal(name, None) => Event::Signal { name: name.clone(), payload: Json::Null },
+            Input::Signal(name, Some(payload)) => {
+                match self.context().written(payload, payload_type(self.workflow, name)) {
+                    Ok(payload) => Event::Signal { name: name.clone(), payload },
+                    Err(mistake) => return self.stray(Failure::at(exchange.line, mistake)),
+                }
+            }
             Input::Date(date) => return self.pass_time(exchange, Clock::local(self.workflow, *date)),
             Input::Wait(millis) => {
                 return self.pass_time(exchange, Clock::at(self.workflow, self.clock.now.saturating_add(*millis)));

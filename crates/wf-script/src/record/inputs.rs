@@ -1,13 +1,13 @@
 //! The lines that make an event again.
 
-use wf_engine::{After, Command, Doubt, Event, Fills, Kind, Reading, Repair, Typed};
+use wf_engine::{After, Command, Doubt, Event, Fills, Kind, Operation, Reading, Repair, Typed};
 use wf_lang::Json;
 
 use crate::meaning::Context;
 use crate::parse;
 use crate::script::OPERATOR;
 use crate::text::{json, quoted};
-use crate::wording::{fields, result_type, word};
+use crate::wording::{fields, payload_type, result_type, word};
 
 /// A keyword and its value.
 type Piece = (&'static str, String);
@@ -113,6 +113,20 @@ impl Context<'_, '_> {
                     pieces.extend((*backend && facts.is_empty()).then(|| ("from", "backend".into())));
                 }
                 pieces
+            }
+            Event::Signal { name, payload: Json::Null } => vec![("signal", word(name))],
+            Event::Signal { name, payload } => {
+                vec![(
+                    "signal",
+                    format!("{} with {}", word(name), self.value_text(payload, payload_type(self.workflow, name))),
+                )]
+            }
+            Event::Operation { operation: Operation::Reply(text), .. } => vec![("person says", quoted(text))],
+            Event::Operation { operation: Operation::HandBack { reset_counters }, .. } => {
+                vec![(
+                    if *reset_counters { "person hands back with new tries" } else { "person hands back" },
+                    String::new(),
+                )]
             }
             _ => return self.decision_lines(event).unwrap_or_else(|| vec![raw(event)]),
         };

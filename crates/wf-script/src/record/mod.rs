@@ -143,7 +143,10 @@ impl<'a> Recorder<'a> {
         if until == self.clock {
             return;
         }
-        let would_expire = self.standing.requests.iter().filter_map(|it| it.deadline).any(|due| due <= until.now);
+        let would_expire = {
+            let approvals = self.standing.requests.iter().filter_map(|it| it.deadline);
+            approvals.chain(self.session.as_ref().and_then(Session::deadline)).any(|due| due <= until.now)
+        };
         self.lines.push(match Clock::at(self.workflow, until.now) == Some(until) && !would_expire {
             true => format!("wait: {}", wait_text(until.now - self.clock.now)),
             false => inputs::raw(&until.event()),

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Lowering, Role, RunSite};
+use super::{DEFAULT_WITHIN_SECONDS, Lowering, Role, RunSite};
 use crate::compile::settings::duration;
 use crate::compile::{check_name, entries, expression, strings};
 use crate::diagnostic::Problem;
@@ -10,8 +10,6 @@ use crate::syntax::{State, Table, Text};
 use crate::{
     Action, Approve, Arguments, Call, Caller, Confirm, Declared, Flow, Name, Phrase, Run, Speech, StateId, Tool,
 };
-
-const DEFAULT_APPROVAL_SECONDS: i64 = 7 * 86_400;
 
 impl<'a> Lowering<'a> {
     pub(super) fn consent(&mut self, state: State) -> Option<Action> {
@@ -36,7 +34,7 @@ impl<'a> Lowering<'a> {
                 Some(Action::Approve(Approve {
                     call: self.write_at(&call)?.0,
                     role: Name::from(&*role),
-                    within_seconds: duration(within.as_ref(), self.report).unwrap_or(DEFAULT_APPROVAL_SECONDS),
+                    within_seconds: duration(within.as_ref(), self.report).unwrap_or(DEFAULT_WITHIN_SECONDS),
                     speech: Speech { why: self.template(why), ..self.speech(Some(say), show) },
                     next: self.next(next),
                     rejected: self.or_end("rejected", rejected, self.phrase(Phrase::Rejected)),
@@ -112,7 +110,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Declares the result of a call that cannot be built, so that its readers are not reported too.
-    fn lose<T>(&mut self, into: Option<&Text>) -> Option<T> {
+    pub(super) fn lose<T>(&mut self, into: Option<&Text>) -> Option<T> {
         self.target(into?, Some(crate::Type::Unknown));
         None
     }

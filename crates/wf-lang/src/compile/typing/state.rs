@@ -11,7 +11,9 @@ use crate::compile::flows::{Context, Heads};
 use crate::diagnostic::{Problem, Report};
 use crate::expr::{Checker, Origin, Typed};
 use crate::syntax::Span;
-use crate::{Action, Ask, Choice, DONE, Expr, Flow, Form, Name, Party, Speech, State, StateId, Template, Type};
+use crate::{
+    Action, Ask, Choice, DONE, Due, Expr, Flow, Form, Name, Party, Speech, State, StateId, Template, Type, Wait,
+};
 use calls::Receiver;
 
 pub(super) struct Typing<'a> {
@@ -135,6 +137,7 @@ impl Visit<'_> {
                 let refusal = |next| if counts { self.without_consent(approve.call, next) } else { self.same(next) };
                 vec![(approve.next, consented), refusal(approve.rejected), refusal(approve.expired)]
             }
+            Action::Wait(wait) => self.wait(wait),
             Action::Call(call) => self.call(call),
             Action::Extract(extract) => self.extract(extract),
             Action::Compose(compose) => self.compose(compose),
@@ -223,6 +226,30 @@ impl Visit<'_> {
             }
             Action::Fallback => vec![],
         }
+    }
+
+    fn wait(&mut self, wait: &mut Wait) -> Edges {
+        self.speech(&mut wait.speech);
+        if let Due::Date(date) = &mut wait.due {
+            self.expect(date, &Type::Date);
+        }
+        let Some(awaited) = &mut wait.signal else { return vec![self.same(wait.next)] };
+        let declared = self.typing.context.signals.get(&awaited.name).and_then(|it| it.payload.as_ref());
+        let mut payload = declared.map_or(Typed::UNKNOWN, |it| Typed {
+            ty: it.ty.clone(),
+            origin: if it.fact { Origin::Fact } else { Origin::Said },
+        });
+        if let Some(guard) = &mut awaited.guard {
+            self.reads.extend(guard.names());
+            let test = self.checker.with(&"it".into(), payload.clone(), guard.span, |it| it.expect(guard, &Type::Bool));
+            // As with `filter`, a said condition selects among facts.
+            payload.origin = payload.origin.max(test.origin.min(Origin::Chosen));
+        }
+        let mut arrived = self.facts.clone();
+        if let Some(into) = &awaited.into {
+            arrived = self.stored(arrived, into, &payload, self.here());
+        }
+        vec![(wait.next, arrived), self.same(awaited.expired)]
     }
 
     fn ask(&mut self, ask: &mut Ask) -> Edges {

@@ -1,0 +1,56 @@
+//! What a step can tell of the way that it went.
+
+use wf_lang::{EvalError, Exit, Expr, Name, Scope, StateId, Value};
+
+use crate::step::Engine;
+
+/// A state that ran, or with an `exit` the edge that it then took. A state that waits or calls runs more than once.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Visit {
+    pub flow: Name,
+    pub state: StateId,
+    pub exit: Option<Exit>,
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Explanation {
+    pub visits: Vec<Visit>,
+    pub tests: Vec<Test>,
+}
+
+/// A guard, or a rule's condition, as it was evaluated.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Test {
+    /// How many visits came before it.
+    pub after: usize,
+    pub rule: Option<Name>,
+    pub guard: String,
+    /// `None` if it could not be evaluated.
+    pub holds: Option<bool>,
+    pub values: Vec<(String, Value)>,
+}
+
+impl Engine<'_> {
+    pub(crate) fn trace(&mut self, exit: Option<Exit>) {
+        let frame = self.session.tasks.last().and_then(|task| task.place.frames.last());
+        if let (Some(trace), Some(frame)) = (&mut self.trace, frame) {
+            trace.push(Visit { flow: frame.flow.clone(), state: frame.state, exit });
+        }
+    }
+
+    pub(crate) fn test(&self, guard: &Expr, scope: &dyn Scope, rule: Option<&Name>) -> Result<bool, EvalError> {
+        let holds = guard.holds(scope);
+        if let (Some(tests), Some(trace)) = (self.tests, &self.trace) {
+            tests.borrow_mut().push(Test {
+                after: trace.len(),
+                rule: rule.cloned(),
+                guard: self.workflow.written(guard.span),
+                holds: holds.as_ref().ok().copied(),
+                values: guard.inputs(scope),
+            });
+        }
+        holds
+    }
+}
