@@ -1,0 +1,61 @@
+//! A session as operators see it.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use wf_engine::{Event, Kind, Reading, Step, Turn};
+use wf_lang::{Json, Usage};
+
+use crate::{Recording, Sight, Summary};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct History {
+    #[serde(flatten)]
+    pub summary: Summary,
+    /// While the session is with a person: the summary that it was handed over with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub handoff: Option<String>,
+    /// Of its LLMs, in all.
+    pub used: Usage,
+    pub turns: Vec<Exchange>,
+}
+
+/// A turn with what led to it.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Exchange {
+    #[schemars(with = "Option<String>")]
+    pub at: Option<Timestamp>,
+    /// An event of the journal.
+    #[schemars(with = "Json")]
+    pub input: Option<Event>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<Json>")]
+    pub readings: Vec<Reading>,
+    #[serde(flatten)]
+    pub turn: Turn,
+}
+
+impl Recording {
+    pub fn history(self, sight: Sight) -> History {
+        let shown = self.masked(sight);
+        let turns = shown.exchanges();
+        let used = turns.iter().flat_map(|it| &it.turn.models).fold(Usage::default(), |sum, it| sum.plus(it.usage));
+        let is_with_person = turns.last().is_some_and(|it| it.turn.expects.kind == Kind::Person);
+        let handoff = turns.iter().rev().find_map(|it| it.turn.handoff.clone()).filter(|_| is_with_person);
+        let latest = shown.records.iter().map(|it| &it.1).rfind(|record| !record.steps.is_empty());
+        History { summary: Summary::of(shown.session.clone(), latest), handoff, used, turns }
+    }
+
+    pub(crate) fn exchanges(&self) -> Vec<Exchange> {
+        let reading = |Step(event, _): &Step| if let Event::Reading(it) = event { Some(it.clone()) } else { None };
+        let exchanges = self.turns().map(|turn| Exchange {
+            at: turn.time(),
+            input: turn.input().cloned(),
+            readings: turn.steps().filter_map(reading).collect(),
+            turn: turn.view(&self.session),
+        });
+        exchanges.collect()
+    }
+}

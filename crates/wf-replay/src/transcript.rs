@@ -1,0 +1,101 @@
+//! A session as its user saw it.
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use wf_engine::{Command, Event, Expects, Repair, Typed};
+use wf_lang::{Json, Name};
+
+use crate::Recording;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Transcript {
+    pub session: Name,
+    /// Oldest first.
+    pub messages: Vec<Message>,
+    /// The `after` that gives the next page.
+    pub next: Option<u64>,
+    /// The session's latest turn, and what that expects.
+    pub turn: u64,
+    pub expects: Expects,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Message {
+    pub turn: u64,
+    #[schemars(with = "Option<String>")]
+    pub at: Option<Timestamp>,
+    pub from: Speaker,
+    /// The input's `id`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    /// A typed input, without its facts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub typed: Option<Json>,
+    /// What a state chose to show.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data: Option<Json>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Speaker {
+    User,
+    Wf,
+    Person,
+}
+
+/// In the fields of an input. `None` if it has only facts, or only opens the session.
+fn as_sent(typed: &Typed, turn: u64) -> Option<Json> {
+    let mut sent = json!({});
+    for command in &typed.commands {
+        match command {
+            Command::Start { flow, fill, .. } => {
+                sent["start"] = json!(flow);
+                fill.iter().for_each(|(slot, value)| sent["fill"][&**slot] = value.clone());
+            }
+            Command::Fill { slot, value } => sent["fill"][&**slot] = value.clone(),
+            Command::Repair(Repair::Greeting) if turn == 1 => {}
+            Command::Repair(Repair::Cancel) => sent["cancel"] = true.into(),
+            Command::Repair(repair) => sent["repair"] = json!(repair),
+            Command::Label(label) => sent["label"] = json!(label),
+            Command::Topic(topic) => sent["topic"] = json!(topic),
+            _ => {}
+        }
+    }
+    typed.confirm.into_iter().for_each(|agrees| sent["confirm"] = agrees.into());
+    Some(sent).filter(|it| *it != json!({}))
+}
+
+impl Recording {
+    /// The messages of the first `limit` turns that follow the turn `after`.
+    pub fn transcript(&self, after: u64, limit: u64) -> Transcript {
+        let (mut messages, last) = (Vec::new(), after.saturating_add(limit));
+        for recorded in self.turns().filter(|it| it.number > after && it.number <= last) {
+            let turn = recorded.view(&self.session);
+            let from = if turn.from_person { Speaker::Person } else { Speaker::Wf };
+            let blank =
+                Message { turn: turn.turn, at: recorded.time(), from, id: None, text: None, typed: None, data: None };
+            let theirs = Message { from: Speaker::User, id: turn.id, ..blank.clone() };
+            messages.extend(match recorded.input() {
+                Some(Event::Message { text, .. }) => Some(Message { text: Some(text.clone()), ..theirs }),
+                Some(Event::Typed(typed)) => as_sent(typed, turn.turn).map(|it| Message { typed: Some(it), ..theirs }),
+                _ => None,
+            });
+            // A turn's words are the user's only once it has ended.
+            if turn.slots.is_some() {
+                messages.extend(turn.say.into_iter().map(|text| Message { text: Some(text), ..blank.clone() }));
+                messages.extend(turn.data.into_iter().map(|data| Message { data: Some(data), ..blank.clone() }));
+            }
+        }
+        let standing = self.records.iter().rev().find_map(|it| it.1.standing()).cloned().unwrap_or_default();
+        let next = self.turns().any(|it| it.number > last).then_some(last);
+        Transcript { session: self.session.clone(), messages, next, turn: standing.turn, expects: standing.expects }
+    }
+}

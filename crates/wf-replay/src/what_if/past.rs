@@ -1,0 +1,185 @@
+//! A recording as a stock of answers, each with the question that it was given to.
+
+use std::fmt;
+
+use wf_engine::{Call, Effect, Event, Kind, Menu, Outcome, Reading, Request, Session, Standing, Step};
+use wf_lang::{Action, Json, Name, Value, Workflow};
+
+use crate::Recording;
+
+/// What a session waits for, in terms that hold across versions.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) enum Question {
+    #[default]
+    Open,
+    Slot(Name),
+    Listen,
+    Choice(Vec<Json>),
+    /// A role's or the user's, to calls of a tool.
+    Consent(Option<Name>, Name, Vec<Json>),
+    Signal(Option<Name>),
+    Person,
+    Resolution(Name, Json),
+}
+
+impl Question {
+    pub(super) fn of(workflow: &Workflow, session: &Session, standing: &Standing) -> Self {
+        let expects = &standing.expects;
+        let request = standing.requests.iter().find(|it| Some(&it.id) == expects.request.as_ref());
+        match (expects.kind, request) {
+            (Kind::Approval, Some(Request { tool, args, role, .. })) => {
+                Self::Consent(role.clone(), tool.clone(), args.as_array().cloned().unwrap_or(vec![args.clone()]))
+            }
+            (Kind::Operator, Some(request)) => Self::Resolution(request.tool.clone(), request.args.clone()),
+            (Kind::Confirm, _) => {
+                let args = session.confirming().unwrap_or_default().iter().map(Value::to_json).collect();
+                Self::Consent(None, confirmed_tool(workflow, standing).unwrap_or_default(), args)
+            }
+            (Kind::Slot, _) => Self::Slot(expects.slot.clone().unwrap_or_default()),
+            (Kind::Choice, _) => Self::Choice(expects.options.iter().map(|it| it.value.clone()).collect()),
+            (Kind::Signal, _) => Self::Signal(expects.signal.clone()),
+            (Kind::Person, _) => Self::Person,
+            _ if standing.flow.is_some() => Self::Listen,
+            _ => Self::Open,
+        }
+    }
+
+    /// The writes that a yes would allow.
+    pub(super) fn calls(&self) -> Vec<(Name, Json)> {
+        let Self::Consent(_, tool, calls) = self else { return vec![] };
+        calls.iter().map(|args| (tool.clone(), args.clone())).collect()
+    }
+}
+
+fn confirmed_tool(workflow: &Workflow, standing: &Standing) -> Option<Name> {
+    let flow = workflow.flows.get(standing.flow.as_ref()?)?;
+    let state = flow.states.iter().find(|it| Some(&it.name) == standing.state.as_ref())?;
+    let Action::Confirm(confirm) = &state.action else { return None };
+    if let Action::Call(call) = &flow.state(confirm.call)?.action { Some(call.tool.clone()) } else { None }
+}
+
+impl fmt::Display for Question {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let listed = |values: &[Json]| values.iter().map(Json::to_string).collect::<Vec<_>>().join(", ");
+        match self {
+            Self::Open => f.write_str("a request"),
+            Self::Slot(slot) => write!(f, "an answer for `{slot}`"),
+            Self::Listen => f.write_str("the user's next wish"),
+            Self::Choice(options) => write!(f, "a choice among {}", listed(options)),
+            Self::Consent(None, tool, calls) => write!(f, "the user's consent to {tool} {}", listed(calls)),
+            Self::Consent(Some(role), tool, calls) => write!(f, "the approval of {role} for {tool} {}", listed(calls)),
+            Self::Signal(Some(name)) => write!(f, "the signal `{name}`"),
+            Self::Signal(None) => f.write_str("a time"),
+            Self::Person => f.write_str("a person"),
+            Self::Resolution(tool, args) => write!(f, "an operator to settle {tool} {args}"),
+        }
+    }
+}
+
+/// What a reader was asked.
+#[derive(Debug, PartialEq)]
+pub(super) enum Asked {
+    Message,
+    Description(Vec<Name>),
+    Extraction(Vec<String>, Vec<Name>),
+    Composition(String, Value),
+}
+
+impl Asked {
+    pub(super) fn of(workflow: &Workflow, session: &Session) -> Self {
+        use wf_engine::Question::{Composition, Description, Extraction};
+        let Some(menu) = Menu::of(workflow, session) else { return Self::Message };
+        match menu.question {
+            Description => {
+                Self::Description(menu.slots.iter().filter(|it| it.asked.is_some()).map(|it| it.name.clone()).collect())
+            }
+            Extraction(state) => Self::Extraction(menu.messages.to_vec(), state.slots.clone()),
+            Composition { state, facts, .. } => Self::Composition(state.instructions.clone(), facts.clone()),
+            _ => Self::Message,
+        }
+    }
+}
+
+/// A turn's effects, and what it then waits for, unless it is unfinished.
+#[derive(Default)]
+pub(super) struct Course {
+    pub(super) effects: Vec<Effect>,
+    pub(super) then: Option<Question>,
+}
+
+pub(super) struct Answer<'a> {
+    pub(super) turn: u64,
+    pub(super) question: Question,
+    pub(super) clock: &'a Event,
+    pub(super) input: &'a Event,
+    pub(super) reading: Option<&'a Reading>,
+    /// Those that were pending.
+    pub(super) requests: &'a [Request],
+}
+
+pub(super) struct Attempt<'a> {
+    pub(super) turn: u64,
+    pub(super) call: Call,
+    pub(super) outcome: &'a Outcome,
+    /// A read tells nothing of the world after another write.
+    pub(super) writes_before: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Past<'a> {
+    pub(super) answers: Vec<Answer<'a>>,
+    /// Those that are not of a message.
+    pub(super) readings: Vec<(Asked, &'a Reading)>,
+    pub(super) attempts: Vec<Attempt<'a>>,
+    pub(super) courses: Vec<Course>,
+}
+
+impl<'a> Past<'a> {
+    pub(super) fn of(recording: &'a Recording) -> Self {
+        let (mut past, mut session, mut writes) = (Self::default(), Session::default(), 0);
+        let (mut question, mut requests): (Question, &[Request]) = Default::default();
+        for turn in recording.turns() {
+            let (mut course, mut reading) = (Course::default(), None);
+            let steps =
+                turn.records.iter().flat_map(|(workflow, it)| it.steps.iter().map(move |step| (workflow, step)));
+            let mut pending = requests;
+            for (workflow, Step(event, effects)) in steps {
+                match (event, session.in_flight()) {
+                    (Event::Reading(found), _) => match Asked::of(workflow, &session) {
+                        Asked::Message => reading = Some(found),
+                        asked => past.readings.push((asked, found)),
+                    },
+                    (Event::Outcome(outcome), Some(call)) => {
+                        past.attempts.push(Attempt {
+                            turn: turn.number,
+                            call: call.clone(),
+                            outcome,
+                            writes_before: writes,
+                        });
+                        writes += usize::from(call.key.is_some() && call.retries == 0);
+                    }
+                    _ => {}
+                }
+                // It is known to replay.
+                let _ = wf_engine::step(workflow, &mut session, event);
+                course.effects.extend(effects.iter().cloned());
+                if let Some(Effect::Reply(standing)) = effects.last() {
+                    (course.then, pending) = (Some(Question::of(workflow, &session, standing)), &standing.requests);
+                }
+            }
+            let clock = turn.steps().map(|step| &step.0).find(|it| matches!(it, Event::Clock(..)));
+            let asked = std::mem::replace(&mut question, course.then.clone().unwrap_or_default());
+            past.answers.extend(clock.zip(turn.input()).map(|(clock, input)| Answer {
+                turn: turn.number,
+                question: asked,
+                clock,
+                input,
+                reading,
+                requests,
+            }));
+            past.courses.push(course);
+            requests = pending;
+        }
+        past
+    }
+}

@@ -1,0 +1,126 @@
+//! The reasons for each step: what was read, which guards held with which values, and which edge was taken.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use wf_engine::{Effect, Event, Explanation, Session, Step, step_explained};
+use wf_lang::{Json, Name, Workflow};
+
+use crate::personal::Secrets;
+use crate::{NoSuchTurn, Recording, Sight};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Reasons {
+    pub session: Name,
+    pub turns: Vec<ReasonedTurn>,
+    /// The turn from which the session does not replay, so that no reasons can be given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diverges_at: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ReasonedTurn {
+    pub turn: u64,
+    #[schemars(with = "Option<String>")]
+    pub at: Option<Timestamp>,
+    pub steps: Vec<ReasonedStep>,
+}
+
+/// An event of the journal, the states that it made run, and its effects.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ReasonedStep {
+    #[schemars(with = "Json")]
+    pub event: Event,
+    pub states: Vec<Passage>,
+    #[schemars(with = "Vec<Json>")]
+    pub effects: Vec<Effect>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Passage {
+    pub flow: Name,
+    pub state: Name,
+    pub guards: Vec<Guard>,
+    /// Null if the state waits, calls or ends.
+    pub edge: Option<String>,
+    pub to: Option<Name>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Guard {
+    /// If it is a rule's condition, its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Name>,
+    pub guard: String,
+    /// Null if it could not be evaluated.
+    pub holds: Option<bool>,
+    pub values: BTreeMap<String, Json>,
+}
+
+fn passages(workflow: &Workflow, Explanation { visits, tests, .. }: Explanation, secrets: &Secrets) -> Vec<Passage> {
+    // Tests that come before any visit only found the task that a signal is for.
+    let (mut passages, mut tests) = (Vec::<Passage>::new(), tests.into_iter().filter(|it| it.after > 0).peekable());
+    for (count, visit) in (1..).zip(visits) {
+        let Some((flow, state)) = workflow.flows.get(&visit.flow).and_then(|it| Some((it, it.state(visit.state)?)))
+        else {
+            continue;
+        };
+        if passages.last().is_none_or(|it| it.edge.is_some() || (&it.flow, &it.state) != (&flow.name, &state.name)) {
+            passages.push(Passage {
+                flow: visit.flow,
+                state: state.name.clone(),
+                guards: vec![],
+                edge: None,
+                to: None,
+            });
+        }
+        let Some(passage) = passages.last_mut() else { continue };
+        passage.edge = visit.exit.map(|exit| state.action.exit_name(exit));
+        passage.to = visit.exit.and_then(|exit| flow.state(state.action.target(exit)?)).map(|it| it.name.clone());
+        while let Some(test) = tests.next_if(|it| it.after == count) {
+            let mut values: BTreeMap<_, _> = test.values.into_iter().map(|(name, it)| (name, it.to_json())).collect();
+            values.iter_mut().for_each(|(name, value)| secrets.named(name, value));
+            passage.guards.push(Guard { rule: test.rule, guard: test.guard, holds: test.holds, values });
+        }
+    }
+    passages
+}
+
+impl Recording {
+    /// Of one turn, or of all.
+    pub fn why(&self, only: Option<u64>, sight: Sight) -> Result<Reasons, NoSuchTurn> {
+        only.map_or(Ok(()), |turn| self.check_turn(turn))?;
+        let (secrets, mut session) = (self.secrets(sight), Session::default());
+        let shown = self.clone().masked_by(&secrets);
+        let mut reasons = Reasons { session: self.session.clone(), turns: vec![], diverges_at: None };
+        for (turn, shown) in
+            self.turns().zip(shown.turns()).take_while(|it| only.is_none_or(|only| it.0.number <= only))
+        {
+            let recorded =
+                turn.records.iter().flat_map(|(workflow, it)| it.steps.iter().map(move |step| (workflow, step)));
+            let mut steps = Vec::new();
+            for ((workflow, Step(event, effects)), shown) in recorded.zip(shown.steps()) {
+                let Some((_, explanation)) =
+                    step_explained(workflow, &mut session, event).ok().filter(|it| it.0 == *effects)
+                else {
+                    return Ok(Reasons { diverges_at: Some(turn.number), ..reasons });
+                };
+                if !matches!(event, Event::Open { .. } | Event::Clock(..) | Event::Reserve { .. }) {
+                    let states = passages(workflow, explanation, &secrets);
+                    steps.push(ReasonedStep { event: shown.0.clone(), states, effects: shown.1.clone() });
+                }
+            }
+            if only.is_none_or(|only| turn.number == only) {
+                reasons.turns.push(ReasonedTurn { turn: turn.number, at: turn.time(), steps });
+            }
+        }
+        Ok(reasons)
+    }
+}
