@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use serde_json::{Value, json};
-use wf_runtime::{Input, Origin, Worker, load_workflow};
+use wf_runtime::{Input, Origin, Sight, Worker, load_workflow};
 
 use crate::Failure;
 use crate::measure::{millis, peak_mib, percentile};
@@ -38,8 +38,14 @@ pub(crate) async fn run(data: &Path, workflow: &Path) -> Result<Value, Failure> 
             None => first_reply = Some(began.elapsed()),
         }
         let state = format!("{}.{}", turn.flow.unwrap_or_default(), turn.state.unwrap_or_default());
-        let readers: Vec<String> =
-            worker.history(&session).await?.turns.into_iter().flat_map(|it| it.readings).map(|it| it.reader).collect();
+        let readers: Vec<String> = worker
+            .history(&session, Sight::Revealed)
+            .await?
+            .turns
+            .into_iter()
+            .flat_map(|it| it.readings)
+            .map(|it| it.reader)
+            .collect();
         if state != *expected || readers != ["embedded"] {
             return Err(
                 format!("{text:?} led to {state} by {readers:?}, and not to {expected} by the embedded model").into()

@@ -4,20 +4,24 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use axum::body::Body;
+use axum::body::{Body, Bytes};
 use axum::http::{Method, Request};
+use futures_util::stream::BoxStream;
+use futures_util::{StreamExt, TryStreamExt};
 use reqwest::{Client, Url};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tower::ServiceExt;
 use wf_lang::Json;
 use wf_runtime::{Builder, Code, Error, StartError, Worker};
-use wf_server::Access;
+use wf_server::Settings;
 
 use crate::{Stop, control, print};
 
 /// How long to wait for a folder that is held by a command, or by a worker that is starting or stopping.
 const PATIENCE: Duration = Duration::from_secs(5);
+
+pub(crate) type Pieces = BoxStream<'static, Result<Bytes, Error>>;
 
 pub(crate) enum Link {
     Remote(Client),
@@ -67,7 +71,7 @@ impl Link {
         }
     }
 
-    /// `path` is under `/v1/sessions`.
+    /// `path` is under `/v1`.
     pub(crate) async fn get<T: DeserializeOwned>(
         &self,
         path: &[&str],
@@ -75,43 +79,48 @@ impl Link {
     ) -> Result<T, Error> {
         let mut url = url(path)?;
         url.query_pairs_mut().extend_pairs(query.iter().filter_map(|(key, value)| Some((key, value.as_ref()?))));
-        self.send(Method::GET, url, String::new()).await
+        parsed(self.send(Method::GET, url, Body::empty()).await?).await
     }
 
     pub(crate) async fn post<T: DeserializeOwned>(&self, path: &[&str], body: Json) -> Result<T, Error> {
-        self.send(Method::POST, url(path)?, body.to_string()).await
+        parsed(self.stream(Method::POST, path, body.to_string().into()).await?).await
     }
 
-    async fn send<T: DeserializeOwned>(&self, method: Method, url: Url, body: String) -> Result<T, Error> {
+    pub(crate) async fn stream(&self, method: Method, path: &[&str], body: Body) -> Result<Pieces, Error> {
+        self.send(method, url(path)?, body).await
+    }
+
+    async fn send(&self, method: Method, url: Url, body: Body) -> Result<Pieces, Error> {
         #[derive(Deserialize)]
         struct Refusal {
             error: Error,
         }
 
-        let (status, bytes) = match self {
+        let (status, pieces) = match self {
             Self::Remote(client) => {
+                let body = reqwest::Body::wrap_stream(body.into_data_stream());
                 let response = client.request(method, url).body(body).send().await.map_err(gone)?;
-                (response.status(), response.bytes().await.map_err(gone)?)
+                (response.status(), response.bytes_stream().map_err(gone).boxed())
             }
             Self::Local(worker) => {
-                let request =
-                    Request::builder().method(method).uri(url.as_str()).body(Body::from(body)).map_err(broken)?;
-                let Ok(response) = wf_server::router(worker.clone(), Access::Owner).oneshot(request).await;
-                (response.status(), axum::body::to_bytes(response.into_body(), usize::MAX).await.map_err(broken)?)
+                let request = Request::builder().method(method).uri(url.as_str()).body(body).map_err(broken)?;
+                let Ok(response) = wf_server::router(worker.clone(), Settings::default()).oneshot(request).await;
+                (response.status(), response.into_body().into_data_stream().map_err(broken).boxed())
             }
         };
-        match status.is_success() {
-            true => serde_json::from_slice(&bytes).map_err(broken),
-            false => Err(serde_json::from_slice::<Refusal>(&bytes).map_err(broken)?.error),
-        }
+        if status.is_success() { Ok(pieces) } else { Err(parsed::<Refusal>(pieces).await?.error) }
     }
+}
+
+pub(crate) async fn parsed<T: DeserializeOwned>(pieces: Pieces) -> Result<T, Error> {
+    serde_json::from_slice(&pieces.map_ok(Vec::from).try_concat().await?).map_err(broken)
 }
 
 fn url(path: &[&str]) -> Result<Url, Error> {
     if path.iter().any(|part| matches!(*part, "" | "." | "..") || part.contains(char::is_control)) {
         return Err(Error::new(Code::InvalidInput, "that is not a session id"));
     }
-    let mut url = Url::parse("http://localhost/v1/sessions").map_err(broken)?;
+    let mut url = Url::parse("http://localhost/v1").map_err(broken)?;
     url.path_segments_mut().map_err(|()| broken("the URL has no path"))?.extend(path);
     Ok(url)
 }

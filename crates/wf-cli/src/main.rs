@@ -6,6 +6,7 @@ mod control;
 mod eval;
 mod graph;
 mod link;
+mod logs;
 mod models;
 mod operate;
 mod print;
@@ -16,10 +17,9 @@ use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use tokio::signal::unix::{SignalKind, signal};
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
-use wf_runtime::{LoadFailure, Workflow, load_workflow};
+use wf_runtime::{Files, LoadFailure, Workflow};
 
 use args::{Cli, Command};
 
@@ -38,10 +38,10 @@ impl<E: std::error::Error> From<E> for Stop {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, log } = Cli::parse();
+    let Cli { command, log, log_format } = Cli::parse();
     // Where stdout is a conversation, a line for each turn would be noise.
     let is_service = matches!(&command, Command::Run(run) if run.mode() == run::Mode::Service);
-    log_to_stderr(log.unwrap_or(if is_service { Level::INFO } else { Level::WARN }));
+    logs::start(log.unwrap_or(if is_service { Level::INFO } else { Level::WARN }), log_format);
     let result = tokio::runtime::Runtime::new().map_err(Stop::from).and_then(|runtime| {
         let result = runtime.block_on(dispatch(command));
         // A thread may still be waiting for a line of stdin.
@@ -59,23 +59,40 @@ fn main() -> ExitCode {
 }
 
 async fn dispatch(command: Command) -> Result<(), Stop> {
+    // With a handler, a write past the limit on a file's size fails as on a full disk, and does not kill the process.
+    let _file_size_limit = signal(SignalKind::from_raw(nix::libc::SIGXFSZ))?;
     match command {
         Command::Run(args) => run::run(args).await,
         Command::Check(args) => check::check(&args),
         Command::Test(args) => test::test(&args),
         Command::Eval(args) => eval::eval(&args).await,
         Command::Graph(args) => graph::graph(&args),
-        Command::Sessions(args) => operate::sessions(args).await,
-        Command::Show(args) => operate::show(args).await,
-        Command::Replay(args) => operate::replay(args).await,
-        Command::Approve(args) => operate::approve(args).await,
-        Command::Resolve(args) => operate::resolve(args).await,
+        Command::Sessions(args) => operate::read::sessions(args).await,
+        Command::Show(args) => operate::read::show(args).await,
+        Command::Why(args) => operate::read::why(args).await,
+        Command::Replay(args) => operate::replay::replay(args).await,
+        Command::Fork(args) => operate::act::fork(args).await,
+        Command::Approve(args) => operate::act::approve(args).await,
+        Command::Resolve(args) => operate::act::resolve(args).await,
+        Command::Signal(args) => operate::act::signal(args).await,
+        Command::Reply(args) => operate::act::reply(args).await,
+        Command::HandBack(args) => operate::act::hand_back(args).await,
+        Command::Restart(args) => operate::tasks::order(args, "restart", "Restarted").await,
+        Command::Cancel(args) => operate::tasks::order(args, "cancel", "Cancelled").await,
+        Command::Export(args) => operate::data::export(args).await,
+        Command::Import(args) => operate::data::import(args).await,
+        Command::Erase(args) => operate::data::erase(args).await,
+        Command::Backup(args) => operate::backup::backup(args).await,
     }
 }
 
 /// For a command whose stdout is not a report: the errors of an invalid workflow go to stderr.
 fn load(file: &std::path::Path) -> Result<Workflow, Stop> {
-    load_workflow(file).map_err(|failure| match failure {
+    load_noting(file, &mut Files::default())
+}
+
+fn load_noting(file: &std::path::Path, files: &mut Files) -> Result<Workflow, Stop> {
+    files.load(file).map_err(|failure| match failure {
         LoadFailure::Invalid(error) => {
             print::err(&error.render(use_colour(&std::io::stderr())));
             Stop::Finding
@@ -96,13 +113,4 @@ fn save_tests(path: &std::path::Path, tests: &[String]) -> Result<(), Stop> {
 
 fn use_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-}
-
-fn log_to_stderr(level: Level) {
-    let format = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .with_target(false)
-        .with_ansi(use_colour(&std::io::stderr()));
-    let ours = Targets::new().with_target("wf", level).with_default(Level::WARN.min(level));
-    tracing_subscriber::registry().with(format.log_internal_errors(false)).with(ours).init();
 }

@@ -42,6 +42,9 @@ pub struct Record {
 pub struct Stamp {
     pub id: String,
     pub digest: String,
+    /// It is a signal's or an operator's. Those are kept apart from users' ids, so that no user can use one up.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_backend: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,17 +1,15 @@
 //! A reading within the budgets. Each call to an LLM is reserved on disk first, so neither many sessions at once nor a
 //! worker that keeps crashing can spend more.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
 use wf_engine::{Attempt, Event, Menu, Reading};
 use wf_lang::{Cost, Name, Period, Purpose, Usage, Workflow};
 use wf_model::{Ledger, Shortfall};
 use wf_store::{Charge, StoreError, Totals};
 
 use crate::Error;
-use crate::driver::Progress;
+use crate::turn::Progress;
 use crate::worker::Shared;
 
 struct Account<'a, 'p> {
@@ -31,7 +29,7 @@ impl Shared {
     pub(crate) async fn read(&self, progress: &mut Progress<'_>) -> Result<Reading, Error> {
         let pinned = progress.live.workflow.clone();
         // A task keeps its graph across a deploy, but a new model, price or budget applies to it at once.
-        let workflow: &Arc<Workflow> = self.workflows.iter().find(|it| it.name == pinned.name).unwrap_or(&pinned);
+        let workflow = &self.deployed(&pinned.name).unwrap_or(pinned.clone());
         let Some(menu) = Menu::of(&pinned, &progress.live.session) else { return Ok(Reading::default()) };
         if !self.readers.has_llm(&workflow.models, menu.purpose()) {
             return Ok(self.readers.local().read(&menu).await);
@@ -48,7 +46,7 @@ impl Shared {
 impl Account<'_, '_> {
     async fn charge_day(&mut self, usage: Usage) -> Result<Result<(), Shortfall>, Error> {
         let Workflow { name, time_zone, models, .. } = self.workflow;
-        let (meter, day) = (format!("{name}/{}", time_zone.to_datetime(Timestamp::now()).date()), models.budgets.day);
+        let (meter, day) = (format!("{name}/{}", time_zone.to_datetime(self.shared.now()).date()), models.budgets.day);
         let limits = Some([day.calls, day.tokens, day.money.billionths()]);
         let charge = Charge { meter: meter.clone(), add: totals(usage), release: Totals::default(), limits };
         match self.shared.journal.store.charge(charge).await {
@@ -85,7 +83,7 @@ impl Ledger for Account<'_, '_> {
         match granted {
             Ok(()) => {
                 self.progress.apply([Event::Reserve { model: model.clone(), usage }])?;
-                self.progress.commit(&self.shared.journal).await?;
+                self.progress.commit(self.shared).await?;
             }
             Err(Shortfall(period, limit)) => {
                 tracing::warn!(model = &**model, "the {period}'s budget for {limit} does not cover another call")

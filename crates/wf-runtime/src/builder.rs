@@ -1,22 +1,26 @@
 use std::collections::HashMap;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
-use wf_check::{Analysis, Verdict};
+use jiff::Timestamp;
 use wf_engine::{Call, Outcome, Turn};
 use wf_lang::Workflow;
 use wf_model::{Cascade, Llms, Model, Reader};
-use wf_store::{RedbStore, StoreError};
+use wf_store::{RedbStore, Store, StoreError};
 use wf_tools::{Handler, Toolbox};
 
+use crate::deploy::vet;
 use crate::journal::Journal;
-use crate::worker::Shared;
-use crate::{DEFAULT_MAX_MESSAGE_BYTES, Worker};
+use crate::worker::{Announce, Clock, Shared};
+use crate::{DEFAULT_MAX_MESSAGE_BYTES, Webhook, Worker};
 
+pub const DEFAULT_MAX_QUEUE: usize = 1024;
 /// The journal's name in the data folder.
 pub const JOURNAL_FILE: &str = "journal.redb";
 
+/// Why a worker did not start, or a version was not deployed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StartError {
@@ -28,25 +32,8 @@ pub enum StartError {
     Failed(String),
 }
 
-fn failed(cause: impl ToString) -> StartError {
+pub(crate) fn failed(cause: impl ToString) -> StartError {
     StartError::Failed(cause.to_string())
-}
-
-/// Refuses a workflow with a refuted rule, and warns of each that is unknown.
-fn prove(workflow: &Workflow) -> Result<(), StartError> {
-    let mut rules = Vec::new();
-    for rule in Analysis::of(workflow).rules() {
-        match rule.verdict {
-            Verdict::Proved => {}
-            Verdict::Refuted => rules.push(rule.to_string()),
-            Verdict::Unknown => tracing::warn!(
-                workflow = &*workflow.name,
-                rule = rule.to_string(),
-                "a rule is not proved; see `wf check`"
-            ),
-        }
-    }
-    if rules.is_empty() { Ok(()) } else { Err(StartError::Refuted { workflow: workflow.name.to_string(), rules }) }
 }
 
 #[derive(Clone)]
@@ -57,8 +44,13 @@ pub struct Builder {
     llms: Llms,
     tools_at: Option<String>,
     handlers: HashMap<String, Handler>,
-    announce: Arc<dyn Fn(&Turn) + Send + Sync>,
+    store: Option<Arc<dyn Store>>,
+    clock: Clock,
+    announce: Announce,
+    webhook: Option<Webhook>,
+    retention: Option<Duration>,
     max_message_bytes: usize,
+    max_queue: usize,
     timers: bool,
 }
 
@@ -72,7 +64,12 @@ impl Worker {
             llms: Llms::default(),
             tools_at: None,
             handlers: HashMap::new(),
+            store: None,
+            clock: Arc::new(Timestamp::now),
             announce: Arc::new(|_| {}),
+            webhook: None,
+            retention: None,
+            max_queue: DEFAULT_MAX_QUEUE,
             max_message_bytes: DEFAULT_MAX_MESSAGE_BYTES,
             timers: true,
         }
@@ -80,8 +77,8 @@ impl Worker {
 }
 
 impl Builder {
-    pub fn workflow(mut self, workflow: Workflow) -> Self {
-        self.workflows.push(Arc::new(workflow));
+    pub fn workflow(mut self, workflow: impl Into<Arc<Workflow>>) -> Self {
+        self.workflows.push(workflow.into());
         self
     }
 
@@ -110,9 +107,35 @@ impl Builder {
         self
     }
 
-    /// Is told, in each session's order, of the turns that answer no input: after an approval, a deadline or a restart.
+    /// Is told, in each session's order, of the turns that no user waits for, such as those after an approval or a
+    /// deadline. It misses a turn if the process dies just then; a [webhook](Self::webhook) does not.
     pub fn on_unprompted_turn(self, announce: impl Fn(&Turn) + Send + Sync + 'static) -> Self {
         Self { announce: Arc::new(announce), ..self }
+    }
+
+    /// Gets each turn that no user waits for, at least once and in the session's order.
+    pub fn webhook(self, webhook: Option<Webhook>) -> Self {
+        Self { webhook, ..self }
+    }
+
+    /// Erases the sessions that have been at rest for this long.
+    pub fn retention(self, retention: Option<Duration>) -> Self {
+        Self { retention, ..self }
+    }
+
+    /// A journal other than the one in the data folder.
+    pub fn store(self, store: Arc<dyn Store>) -> Self {
+        Self { store: Some(store), ..self }
+    }
+
+    /// The time for deadlines and for `today`. It has to keep pace with tokio's.
+    pub fn clock(self, clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
+        Self { clock: Arc::new(clock), ..self }
+    }
+
+    /// How many inputs may wait in one session.
+    pub fn max_queue(self, max_queue: usize) -> Self {
+        Self { max_queue, ..self }
     }
 
     pub fn max_message_bytes(self, max_message_bytes: usize) -> Self {
@@ -126,50 +149,70 @@ impl Builder {
 
     /// Proves the rules, opens the journal, creates the databases, and takes up what was in progress.
     pub async fn start(self) -> Result<Worker, StartError> {
-        let Self { data, workflows, model, llms, tools_at, handlers, announce, max_message_bytes, timers } = self;
-        if let Some((_, twice)) = workflows
-            .iter()
-            .enumerate()
-            .find(|(index, it)| workflows[..*index].iter().any(|other| other.name == it.name))
-        {
+        let (data, workflows) = (&self.data, &self.workflows);
+        let is_twice =
+            |(index, it): &(usize, &Arc<Workflow>)| workflows[..*index].iter().any(|other| other.name == it.name);
+        if let Some((_, twice)) = workflows.iter().enumerate().find(is_twice) {
             return Err(failed(format_args!("two workflows are named `{}`", twice.name)));
         }
-        for workflow in workflows.iter().filter(|it| !it.rules.is_empty()) {
-            let workflow = workflow.clone();
-            tokio::task::spawn_blocking(move || prove(&workflow)).await.map_err(failed)??;
+        let readers = Cascade::new(Reader::new(self.model), self.llms);
+        for workflow in workflows {
+            vet(workflow, &readers).await?;
         }
-        let readers = Cascade::new(Reader::new(model), llms);
-        workflows.iter().try_for_each(|workflow| readers.check(workflow)).map_err(failed)?;
-        let tools = Toolbox::new(data.clone(), tools_at.as_deref(), handlers).map_err(failed)?;
-        // Only its owner's, because it holds what customers said.
-        let created = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&data);
-        created.map_err(|error| {
-            let cause = if data.is_file() { "it is a file".to_owned() } else { error.to_string() };
-            failed(format_args!("cannot use {} as the data folder: {cause}", data.display()))
-        })?;
-        let path = data.join(JOURNAL_FILE);
-        let store = tokio::task::spawn_blocking(move || RedbStore::open(&path)).await.map_err(failed)?;
-        let store = store.map_err(|error| {
-            if let StoreError::InUse { .. } = error { StartError::InUse(data) } else { failed(error) }
-        })?;
+        let tools = Toolbox::new(data.clone(), self.tools_at.as_deref(), self.handlers).map_err(failed)?;
+        if self.store.is_none() || workflows.iter().any(|it| !it.databases.is_empty()) {
+            create_folder(data)?;
+        }
+        let store = match self.store {
+            Some(store) => store,
+            None => Arc::new(open_journal(data).await?),
+        };
         let shared = Arc::new(Shared {
-            workflows,
-            journal: Journal::new(Box::new(store)),
+            workflows: Default::default(),
+            journal: Journal::new(store),
             readers,
             tools,
             prepared: Default::default(),
-            announce: Box::new(move |turn| announce(turn)),
-            max_message_bytes,
+            clock: self.clock,
+            announce: self.announce,
+            max_message_bytes: self.max_message_bytes,
+            max_queue: self.max_queue,
             inboxes: Default::default(),
             drained: Default::default(),
-            deadlines_changed: Default::default(),
+            alarm: Default::default(),
+            watchers: Default::default(),
+            outbox: Default::default(),
+            metrics: Default::default(),
+            copying: Default::default(),
             runtime: tokio::runtime::Handle::current(),
         });
-        for workflow in &shared.workflows {
-            shared.prepare_tools(workflow).await.map_err(failed)?;
-            shared.journal.keep(workflow).await.map_err(failed)?;
+        for workflow in workflows {
+            shared.install(workflow.clone()).await.map_err(failed)?;
         }
-        let timers = if timers { Some(shared.start_timers().await.map_err(failed)?) } else { None };
-        Ok(Worker { shared, timers })
+        let mut chores = Vec::new();
+        if self.timers {
+            shared.start_outbox(self.webhook).await.map_err(failed)?;
+            chores.push(shared.start_timers().await.map_err(failed)?);
+            chores.extend(self.retention.map(|age| tokio::spawn(shared.clone().retain(age)).abort_handle()));
+        } else {
+            shared.follow_outbox().await.map_err(failed)?;
+        }
+        Ok(Worker { shared, chores: chores.into() })
     }
+}
+
+/// Only its owner's, because it holds what customers said.
+fn create_folder(data: &Path) -> Result<(), StartError> {
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(data).map_err(|error| {
+        let cause = if data.is_file() { "it is a file".to_owned() } else { error.to_string() };
+        failed(format_args!("cannot use {} as the data folder: {cause}", data.display()))
+    })
+}
+
+async fn open_journal(data: &Path) -> Result<RedbStore, StartError> {
+    let path = data.join(JOURNAL_FILE);
+    tokio::task::spawn_blocking(move || RedbStore::open(&path)).await.map_err(failed)?.map_err(|error| match error {
+        StoreError::InUse { .. } => StartError::InUse(data.to_owned()),
+        error => failed(error),
+    })
 }

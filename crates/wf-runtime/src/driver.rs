@@ -1,57 +1,59 @@
-//! One turn: steps, readings and calls until the engine replies, with a commit before each write and each
-//! call to an LLM, and one at the end.
+//! From a job to the events of a turn: which session, on which version, and whether it has been answered already.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
+use wf_engine::{Event, Operation, Outcome, Stamp, Turn};
+use wf_lang::Name;
+use wf_replay::Recording;
 
-use jiff::Timestamp;
-use tracing::Instrument;
-use wf_engine::{Event, Outcome, Rejection, Stamp, Step, Turn};
-use wf_lang::{Name, Workflow};
-
-use crate::inbox::Job;
-use crate::journal::{Journal, Live};
+use crate::job::{Act, Delivery, Job};
+use crate::live::Live;
+use crate::turn::{Audience, Opening, Progress};
 use crate::worker::{Shared, random_id};
-use crate::{Code, Error};
+use crate::{Code, Error, lock};
 
-fn clock(workflow: &Workflow) -> Event {
-    let now = Timestamp::now();
-    Event::Clock(now.as_millisecond(), workflow.time_zone.to_datetime(now).date())
-}
-
-/// A turn under way.
-pub(crate) struct Progress<'a> {
-    id: &'a Name,
-    pub(crate) live: Live,
-    /// This and the steps go into the next commit.
-    stamp: Option<Stamp>,
-    steps: Vec<Step>,
-}
-
-impl Progress<'_> {
-    /// Steps the session through events, and notes each for the journal.
-    pub(crate) fn apply(&mut self, events: impl IntoIterator<Item = Event>) -> Result<(), Rejection> {
-        for event in events {
-            let effects = wf_engine::step(&self.live.workflow, &mut self.live.session, &event)?;
-            self.steps.push(Step(event, effects));
-        }
-        Ok(())
-    }
-
-    /// Gives the turn, if it is over.
-    pub(crate) async fn commit(&mut self, journal: &Journal) -> Result<Option<Turn>, Error> {
-        journal.commit(self.id, &mut self.live, self.stamp.take(), std::mem::take(&mut self.steps)).await
+/// A client that names a workflow must not reach another's session by mistake.
+pub(crate) fn check_workflow(live: &Live, named: Option<&Name>) -> Result<(), Error> {
+    match named.filter(|named| **named != live.workflow.name) {
+        Some(named) => Err(Error::new(
+            Code::UnknownWorkflow,
+            format!("this session belongs to the workflow `{}`, not `{named}`", live.workflow.name),
+        )),
+        None => Ok(()),
     }
 }
 
-/// A cause without its details, which can quote a user's values or a tool's data. The journal has it whole.
-fn gist(cause: &str) -> impl std::fmt::Display {
-    cause.split_once(": ").map_or(cause, |(head, _)| head).escape_debug()
+fn taken(id: &str) -> Error {
+    Error::new(Code::IdConflict, format!("there is a session `{id}` already"))
 }
 
 impl Shared {
-    /// Does one job of a session's inbox. `seat` holds the session between jobs, and only ever what is on disk.
-    /// `arrival` is the turn that was the latest when the job came, or when the session was loaded.
+    /// Loads the session, and takes one turn that is owed from before the time `until`. False if none is.
+    pub(crate) async fn catch_up(&self, id: &Name, seat: &mut Option<Live>, until: i64) -> Result<bool, Error> {
+        if seat.is_none() {
+            *seat = self.journal.resume(id).await?;
+            lock(&self.inboxes).note(id, seat.as_ref());
+        }
+        let Some(live) = seat.as_ref() else { return Ok(false) };
+        let until = live.backlog.front().map_or(until, |queued| queued.at);
+        // The system's clock may have been set back since.
+        let due = live.session.deadline().filter(|due| *due <= until && *due <= self.now().as_millisecond());
+        let progress = if live.session.is_mid_turn() {
+            let lost = Event::Outcome(Outcome::Lost("the worker stopped before the outcome was recorded".into()));
+            // A user's input with an id gets its turn by being sent again.
+            let is_awaited = live.unfinished.first().is_some_and(|it| it.input.is_some() && !it.unprompted);
+            let audience = if is_awaited { Audience::SenderAndWebhook } else { Audience::All };
+            self.begin(id, live.clone(), live.session.in_flight().map(|_| lost).into_iter().collect(), audience).await?
+        } else if let Some(due) = due {
+            self.metrics.deadline_taken(self.now().as_millisecond() - due);
+            self.begin(id, live.clone(), vec![Event::Deadline], Audience::All).await?
+        } else if !live.backlog.is_empty() {
+            self.dequeue(id, live.clone()).await?
+        } else {
+            return Ok(false);
+        };
+        self.finish(seat, progress).await.map(|_| true)
+    }
+
+    /// Does one job for a session that has caught up. `arrival` is the turn that was the latest when the job came.
     pub(crate) async fn work(
         &self,
         id: &Name,
@@ -59,145 +61,90 @@ impl Shared {
         job: Job,
         arrival: u64,
     ) -> Result<Option<Turn>, Error> {
-        self.catch_up(id, seat).await?;
-        let (input, origin) = match job {
-            Job::Input(input, origin) => (input, origin),
-            Job::CatchUp => return Ok(None),
-            Job::Operator(event) => {
-                let live = seat.clone().ok_or_else(|| Error::no_session(id))?;
-                let turn = self.turn(id, seat, live, None, vec![event]).await?;
-                (self.announce)(&turn);
-                return Ok(Some(turn));
-            }
+        let stamp = match &job {
+            Job::Input(delivery) => delivery.input.stamp(),
+            Job::Act(act) => act.stamp.clone(),
+            Job::Create(..) | Job::Fork(_) | Job::CatchUp => None,
         };
-        let stamp = input.stamp();
         if let Some(stamp) = stamp.as_ref().filter(|_| seat.is_some())
             && let Some(turn) = self.journal.answered(id, stamp).await?
         {
             return Ok(Some(turn));
         }
-        let (live, mut events) = self.ready(seat, input.workflow.as_ref())?;
-        events.push(input.into_event(&live.workflow, origin, arrival)?);
-        self.turn(id, seat, live, stamp, events).await.map(Some)
-    }
-
-    /// Finishes a turn that a crash cut short at a write or an LLM, then takes each deadline that has passed.
-    async fn catch_up(&self, id: &Name, seat: &mut Option<Live>) -> Result<(), Error> {
-        if let Some(live) = seat.as_ref().filter(|live| live.session.is_mid_turn()).cloned() {
-            let lost = Event::Outcome(Outcome::Lost("the worker stopped before the outcome was recorded".into()));
-            let events = live.session.in_flight().map(|_| lost).into_iter().collect();
-            let turn = self.turn(id, seat, live, None, events).await?;
-            // An input with an id gets its turn by being sent again.
-            if turn.id.is_none() {
-                (self.announce)(&turn);
+        let progress = match (job, seat.clone()) {
+            (Job::CatchUp, _) => return Ok(None),
+            (Job::Input(delivery), live) => self.input(id, live, delivery, arrival, Opening::of(stamp)).await?,
+            (Job::Create(..) | Job::Fork(_), Some(_)) => return Err(taken(id)),
+            (Job::Create(delivery, token), None) => {
+                self.input(id, None, delivery, arrival, Opening { token: Some(token), ..Opening::default() }).await?
             }
-        }
-        let is_due = |live: &&Live| {
-            live.session.deadline().is_some_and(|deadline| deadline <= Timestamp::now().as_millisecond())
+            (Job::Fork(recording), None) => self.copy(id, recording).await?,
+            (Job::Act(act), Some(live)) => self.act(id, live, act, stamp).await?,
+            (Job::Act(_), None) => return Err(Error::no_session(id)),
         };
-        while let Some(live) = seat.as_ref().filter(is_due).cloned() {
-            (self.announce)(&self.turn(id, seat, live, None, vec![Event::Deadline]).await?);
-        }
-        Ok(())
+        self.finish(seat, progress).await.map(Some)
     }
 
-    /// A copy of the session to work on, and the event that opens it or moves it to the current version.
-    fn ready(&self, seat: &Option<Live>, named: Option<&Name>) -> Result<(Live, Vec<Event>), Error> {
-        let Some(mut live) = seat.clone() else {
-            return Ok((Live::new(self.workflow(named)?.clone()), vec![Event::Open { nonce: random_id(16)? }]));
-        };
-        if let Some(named) = named.filter(|named| **named != live.workflow.name) {
-            return Err(Error::new(
-                Code::UnknownWorkflow,
-                format!("this session belongs to the workflow `{}`, not `{named}`", live.workflow.name),
-            ));
-        }
-        match self.workflows.iter().find(|it| it.name == live.workflow.name) {
-            Some(current) if current.hash != live.workflow.hash && live.session.is_between_tasks() => {
-                live.workflow = current.clone();
-                Ok((live, vec![Event::Adopt]))
-            }
-            // Its stored version may finish what it began, but a workflow that was taken down starts nothing.
-            None if live.session.is_between_tasks() => Err(self.not_running(Some(&live.workflow.name))),
-            _ => Ok((live, vec![])),
-        }
-    }
-
-    fn workflow(&self, named: Option<&Name>) -> Result<&Arc<Workflow>, Error> {
-        let found = match (named, self.workflows.as_slice()) {
-            (None, [only]) => Some(only),
-            (named, all) => all.iter().find(|it| Some(&it.name) == named),
-        };
-        found.ok_or_else(|| self.not_running(named))
-    }
-
-    fn not_running(&self, named: Option<&Name>) -> Error {
-        let running = self.workflows.iter().map(|it| format!("`{}`", it.name)).collect::<Vec<_>>().join(", ");
-        let problem = named.map_or("the input has to name its `workflow`".into(), |named| {
-            format!("the workflow `{named}` is not running")
-        });
-        Error::new(Code::UnknownWorkflow, format!("{problem}; this worker runs {running}"))
-    }
-
-    async fn turn(
+    async fn input<'a>(
         &self,
-        id: &Name,
-        seat: &mut Option<Live>,
-        live: Live,
-        stamp: Option<Stamp>,
-        mut events: Vec<Event>,
-    ) -> Result<Turn, Error> {
-        self.prepare_tools(&live.workflow).await?;
-        let number = live.session.turn() + u64::from(!live.session.is_mid_turn());
-        let span = tracing::info_span!("turn", session = &**id, turn = number);
-        events.insert(events.len().saturating_sub(1), clock(&live.workflow));
-        let mut progress = Progress { id, live, stamp, steps: vec![] };
-        // Nothing has changed yet, so a rejection leaves the seat as it is.
-        progress.apply(events)?;
-        // If the turn fails from here on, only the journal knows where the session stands.
-        *seat = None;
-        let began = Instant::now();
-        let turn = self.drive(&mut progress).instrument(span.clone()).await;
-        let live = progress.live;
-        span.in_scope(|| match &turn {
-            Ok(turn) => {
-                turn.faults.iter().for_each(|fault| tracing::warn!("fault: {}; see `wf show`", gist(fault)));
-                turn.denied.iter().for_each(|denial| tracing::warn!("{}", denial.to_string().escape_debug()));
-                tracing::info!(flow = turn.flow.as_deref(), state = turn.state.as_deref(), expects = ?turn.expects.kind, took = ?began.elapsed(), "replied");
+        id: &'a Name,
+        live: Option<Live>,
+        Delivery { input, origin, receipt }: Delivery,
+        arrival: u64,
+        opening: Opening,
+    ) -> Result<Progress<'a>, Error> {
+        let is_signal = input.signal.is_some();
+        let (live, mut events) = match live {
+            Some(live) => {
+                check_workflow(&live, input.workflow.as_ref())?;
+                self.up_to_date(live, is_signal).await?
             }
-            Err(error) => tracing::error!("{error}"),
-        });
-        if live.session.deadline().is_some() {
-            self.deadlines_changed.notify_one();
-        }
-        *seat = turn.is_ok().then_some(live);
-        turn
+            // A mistyped id would otherwise swallow the signal.
+            None if is_signal && origin.backend => return Err(Error::no_session(id)),
+            None => (Live::new(self.running(input.workflow.as_ref())?), vec![Event::Open { nonce: random_id(16)? }]),
+        };
+        events.push(input.into_event(&live.workflow, origin, arrival)?);
+        let audience = match (&receipt, is_signal) {
+            (None, false) => Audience::Sender,
+            (None, true) if origin.in_step => Audience::SenderAndWebhook,
+            _ => Audience::All,
+        };
+        Ok(self.begin(id, live, events, audience).await?.opened(Opening { receipt, ..opening }))
     }
 
-    async fn drive(&self, progress: &mut Progress<'_>) -> Result<Turn, Error> {
-        let workflow = progress.live.workflow.clone();
-        while progress.live.session.is_mid_turn() {
-            let Some(call) = progress.live.session.in_flight().cloned() else {
-                let reading = self.read(progress).await?;
-                progress.apply([Event::Reading(reading)])?;
-                continue;
-            };
-            if call.retries > 0 {
-                tokio::time::sleep(Duration::from_millis(call.backoff_millis())).await;
-            }
-            if call.key.is_some() {
-                progress.commit(&self.journal).await?;
-            }
-            let outcome = self.tools.call(&workflow, &call).await;
-            match &outcome {
-                Outcome::Ok(_) | Outcome::Refused(_) => tracing::debug!(tool = &*call.tool, "called"),
-                Outcome::Failed(cause) | Outcome::Lost(cause) | Outcome::Unknown(cause) => {
-                    tracing::warn!(tool = &*call.tool, attempt = call.retries + 1, "{}", gist(cause))
-                }
-            }
-            // Whether a write may be tried again depends on the time.
-            progress.apply(call.key.map(|_| clock(&workflow)).into_iter().chain([Event::Outcome(outcome)]))?;
+    /// The session on the version that takes its next input, and the event that moves it there.
+    /// A signal, or an input that has been acknowledged, `is_owed` a turn even if the workflow is not running.
+    pub(crate) async fn up_to_date(&self, mut live: Live, is_owed: bool) -> Result<(Live, Vec<Event>), Error> {
+        if !live.session.is_between_tasks() {
+            return Ok((live, vec![]));
         }
-        progress.commit(&self.journal).await?.ok_or_else(|| Rejection::OutOfTurn.into())
+        // Its stored version may finish what it began, but a workflow that was taken down starts nothing.
+        let current = match is_owed {
+            true => self.current(&live.workflow.name).await?.unwrap_or(live.workflow.clone()),
+            false => self.running(Some(&live.workflow.name))?,
+        };
+        let events = (current.hash != live.workflow.hash).then_some(Event::Adopt).into_iter().collect();
+        live.workflow = current;
+        Ok((live, events))
+    }
+
+    async fn act<'a>(
+        &self,
+        id: &'a Name,
+        mut live: Live,
+        act: Act,
+        stamp: Option<Stamp>,
+    ) -> Result<Progress<'a>, Error> {
+        act.check(&live)?;
+        if let Event::Operation { operation: Operation::Restart, .. } = act.event {
+            live.workflow = self.current(&live.workflow.name).await?.unwrap_or(live.workflow);
+        }
+        Ok(self.begin(id, live, vec![act.event], Audience::All).await?.opened(Opening::of(stamp)))
+    }
+
+    async fn copy<'a>(&self, id: &'a Name, recording: Recording) -> Result<Progress<'a>, Error> {
+        let fork = Event::Fork { from: recording.session.clone(), nonce: random_id(16)? };
+        let (live, copied) = Live::rebuilt(id, recording)?;
+        Ok(self.begin(id, live, vec![fork], Audience::Sender).await?.opened(Opening { copied, ..Opening::default() }))
     }
 }

@@ -1,16 +1,17 @@
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_engine::Rejection;
 use wf_store::StoreError;
 
 /// Why an input or a request was not carried out.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     pub code: Code,
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Code {
@@ -30,8 +31,10 @@ pub enum Code {
     FixedValue,
     StaleRequest,
     WrongState,
+    WriteInFlight,
     TooLarge,
     Busy,
+    RateLimited,
     SessionDamaged,
     Internal,
     Unavailable,
@@ -47,9 +50,9 @@ impl Code {
             Code::Forbidden => 403,
             Code::NotFound => 404,
             Code::MethodNotAllowed => 405,
-            Code::IdConflict | Code::FixedValue | Code::StaleRequest | Code::WrongState => 409,
+            Code::IdConflict | Code::FixedValue | Code::StaleRequest | Code::WrongState | Code::WriteInFlight => 409,
             Code::TooLarge => 413,
-            Code::Busy => 429,
+            Code::Busy | Code::RateLimited => 429,
             Code::SessionDamaged | Code::Internal => 500,
             Code::Unavailable => 503,
         }
@@ -66,6 +69,10 @@ impl Error {
         let known =
             [("session", session), ("id", id)].into_iter().filter_map(|(key, value)| Some((key, value?.into())));
         known.chain([("error", serde_json::json!(self))]).collect()
+    }
+
+    pub(crate) fn internal(cause: impl ToString) -> Self {
+        Self::new(Code::Internal, cause.to_string())
     }
 
     pub(crate) fn no_session(session: &str) -> Self {
@@ -98,5 +105,11 @@ impl From<StoreError> for Error {
             _ => Code::Unavailable,
         };
         Self::new(code, error.to_string())
+    }
+}
+
+impl From<wf_replay::NoSuchTurn> for Error {
+    fn from(error: wf_replay::NoSuchTurn) -> Self {
+        Self::new(Code::InvalidInput, error.to_string())
     }
 }

@@ -1,41 +1,40 @@
 //! One ordered inbox for each session. A task drains it while it has jobs, so a slow tool holds up only its own session.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
-use wf_engine::{Event, Turn};
+use tokio::sync::Notify;
 use wf_lang::Name;
 
-use crate::journal::Live;
+use crate::job::{Delivery, Job, Reply};
+use crate::live::Live;
 use crate::worker::Shared;
-use crate::{Code, Error, Input, Origin, lock};
+use crate::{Code, Error, lock};
 
-const MAX_QUEUED: usize = 1024;
+/// In all inboxes together.
+const MAX_WAITING: usize = 16_384;
 /// Between one and two times this many idle sessions stay in memory.
 const CACHED: usize = 2048;
 
-pub(crate) enum Job {
-    Input(Input, Origin),
-    /// An approval or a resolution.
-    Operator(Event),
-    /// Nothing but what comes before every job: an interrupted turn, and deadlines.
-    CatchUp,
-}
-
-pub(crate) type Reply = Box<dyn FnOnce(Result<Option<Turn>, Error>) + Send>;
-
-struct Letter {
+pub(crate) struct Letter<J = Result<Job, Error>> {
     /// An input that was refused still waits its turn, so that a session's answers keep their order.
-    job: Result<Job, Error>,
-    /// The session's latest turn on arrival; `None` if it was not loaded yet.
-    arrival: Option<u64>,
-    reply: Reply,
+    pub(crate) job: J,
+    /// When it came, in Unix milliseconds. That is its place among the deadlines.
+    pub(crate) at: i64,
+    /// The session's latest turn when it came.
+    pub(crate) arrival: u64,
+    pub(crate) reply: Reply,
 }
 
 #[derive(Default)]
 struct Inbox {
     letters: VecDeque<Letter>,
+    /// The session's latest turn; `None` until it is loaded.
     turn: Option<u64>,
+    /// How many acknowledged inputs wait in the journal.
+    backlog: usize,
+    /// Rung for a letter whose sender waits only until it is on disk.
+    bell: Arc<Notify>,
 }
 
 #[derive(Default)]
@@ -43,60 +42,138 @@ pub(crate) struct Inboxes {
     busy: HashMap<Name, Inbox>,
     /// Two generations: when the newer is full, the older is dropped.
     idle: [HashMap<Name, Live>; 2],
+    /// The sessions that are being erased.
+    frozen: HashSet<Name>,
+    waiting: usize,
     closed: bool,
+}
+
+fn wants_receipt(job: &Result<Job, Error>) -> bool {
+    matches!(job, Ok(Job::Input(Delivery { receipt: Some(_), .. })))
+}
+
+impl Inboxes {
+    pub(crate) fn is_busy(&self, id: &str) -> bool {
+        self.busy.contains_key(id)
+    }
+
+    pub(crate) fn waiting(&self) -> usize {
+        self.waiting
+    }
+
+    /// These sessions take no further jobs until others, or none, are frozen.
+    pub(crate) fn freeze(&mut self, sessions: HashSet<Name>) {
+        let thawed = std::mem::replace(&mut self.frozen, sessions);
+        self.idle.iter_mut().for_each(|generation| generation.retain(|id, _| !thawed.contains(id)));
+    }
+
+    pub(crate) fn busy_and_frozen(&self) -> Option<Name> {
+        self.busy.keys().find(|id| self.frozen.contains(*id)).cloned()
+    }
+
+    fn refusal(&self, id: &Name, job: &Result<Job, Error>, max_queue: usize) -> Option<Error> {
+        let queued = self.busy.get(id).map_or(0, |inbox| inbox.letters.len() + inbox.backlog);
+        Some(match job {
+            _ if self.closed => Error::new(Code::Unavailable, "the worker is stopping"),
+            _ if self.frozen.contains(id) => Error::new(Code::Unavailable, "the session is being erased"),
+            // No flood of inputs may keep a deadline out.
+            Ok(Job::CatchUp) => return None,
+            _ if queued >= max_queue => Error::new(Code::Busy, format!("the session has {max_queue} inputs waiting")),
+            _ if self.waiting >= MAX_WAITING => {
+                Error::new(Code::Busy, format!("the worker has {MAX_WAITING} inputs waiting"))
+            }
+            _ => return None,
+        })
+    }
+
+    /// Those that nobody has seen, because a crash cut them short, do not count as turns.
+    pub(crate) fn note(&mut self, id: &Name, live: Option<&Live>) {
+        let Some(inbox) = self.busy.get_mut(id) else { return };
+        let turn = live.map_or(0, |live| live.session.turn() - u64::from(live.session.is_mid_turn()));
+        if inbox.turn.replace(turn).is_none() {
+            inbox.letters.iter_mut().for_each(|letter| letter.arrival = turn);
+        }
+        inbox.backlog = live.map_or(0, |live| live.backlog.len());
+    }
+
+    fn take(&mut self, id: &Name, index: usize) -> Option<Letter> {
+        self.busy.get_mut(id)?.letters.remove(index).inspect(|_| self.waiting -= 1)
+    }
+
+    /// The next input, if its sender waits only until it is on disk.
+    pub(crate) fn take_unhurried(&mut self, id: &Name) -> Option<Letter<Delivery>> {
+        let mut letters = self.busy.get(id)?.letters.iter().enumerate();
+        let (index, _) =
+            letters.find(|it| !matches!(it.1.job, Ok(Job::CatchUp))).filter(|it| wants_receipt(&it.1.job))?;
+        let Letter { job: Ok(Job::Input(job)), at, arrival, reply } = self.take(id, index)? else { return None };
+        Some(Letter { job, at, arrival, reply })
+    }
+
+    pub(crate) fn bell(&self, id: &Name) -> Arc<Notify> {
+        self.busy.get(id).map(|inbox| inbox.bell.clone()).unwrap_or_default()
+    }
+}
+
+/// What the task of an inbox does next.
+enum Next {
+    /// Whatever was due by this time, and then the first letter.
+    CatchUp(i64),
+    /// Answers the first letter, which was refused.
+    Refuse,
 }
 
 impl Shared {
     /// Takes its place in the session's order before it returns.
     pub(crate) fn post(self: &Arc<Self>, id: Name, job: Result<Job, Error>, reply: Reply) {
+        let at = self.now().as_millisecond();
         let mut inboxes = lock(&self.inboxes);
-        let refusal = match inboxes.busy.get(&id) {
-            _ if inboxes.closed => Some(Error::new(Code::Unavailable, "the worker is stopping")),
-            Some(inbox) if inbox.letters.len() >= MAX_QUEUED => {
-                Some(Error::new(Code::Busy, format!("the session has {MAX_QUEUED} inputs waiting")))
-            }
-            _ => None,
-        };
-        if let Some(refusal) = refusal {
+        if let Some(refusal) = inboxes.refusal(&id, &job, self.max_queue) {
             drop(inboxes);
             return reply(Err(refusal));
         }
+        inboxes.waiting += 1;
         if let Some(inbox) = inboxes.busy.get_mut(&id) {
-            return inbox.letters.push_back(Letter { job, arrival: inbox.turn, reply });
+            wants_receipt(&job).then(|| inbox.bell.notify_one());
+            return inbox.letters.push_back(Letter { job, at, arrival: inbox.turn.unwrap_or(0), reply });
         }
         let seat = inboxes.idle.iter_mut().find_map(|generation| generation.remove(&id));
         let turn = seat.as_ref().map(|live| live.session.turn());
-        inboxes.busy.insert(id.clone(), Inbox { letters: [Letter { job, arrival: turn, reply }].into(), turn });
+        let letters = [Letter { job, at, arrival: turn.unwrap_or(0), reply }].into();
+        inboxes.busy.insert(id.clone(), Inbox { letters, turn, ..Inbox::default() });
         drop(inboxes);
         self.runtime.spawn(self.clone().drain(id, seat));
     }
 
+    /// `seat` holds the session between jobs, and only ever what is on disk.
     async fn drain(self: Arc<Self>, id: Name, mut seat: Option<Live>) {
-        let mut turn_when_loaded = None;
-        while let Some(Letter { job, arrival, reply }) = self.next_letter(&id, &mut seat) {
-            let result = async {
-                let job = job?;
-                if seat.is_none() {
-                    seat = self.journal.resume(&id).await?;
-                }
-                // A turn that was cut short was never shown to anybody.
-                let shown = seat.as_ref().map_or(0, |live| live.session.turn() - u64::from(live.session.is_mid_turn()));
-                let arrival = arrival.unwrap_or(*turn_when_loaded.get_or_insert(shown));
-                self.work(&id, &mut seat, job, arrival).await
+        while let Some(next) = self.next(&id, &mut seat) {
+            // The first letter stays in the inbox meanwhile, so that none behind it reaches the backlog before it.
+            let ready = match next {
+                Next::CatchUp(until) => match self.catch_up(&id, &mut seat, until).await {
+                    Ok(true) => continue,
+                    Ok(false) => Ok(()),
+                    Err(error) => {
+                        seat = None;
+                        Err(error)
+                    }
+                },
+                Next::Refuse => Ok(()),
             };
-            let result = result.await;
-            if let (Some(inbox), Some(live)) = (lock(&self.inboxes).busy.get_mut(&id), &seat) {
-                inbox.turn = Some(live.session.turn());
-            }
-            reply(result);
+            let Some(Letter { job, arrival, reply, .. }) = lock(&self.inboxes).take(&id, 0) else { continue };
+            reply(async { self.work(&id, &mut seat, job.and_then(|job| ready.map(|()| job))?, arrival).await }.await);
         }
     }
 
-    /// With no letter left, puts the session away under the same lock, so that none can slip in between.
-    fn next_letter(&self, id: &Name, seat: &mut Option<Live>) -> Option<Letter> {
+    /// With nothing left, puts the session away under the same lock, so that no letter can slip in between.
+    fn next(&self, id: &Name, seat: &mut Option<Live>) -> Option<Next> {
         let mut inboxes = lock(&self.inboxes);
-        if let Some(letter) = inboxes.busy.get_mut(id)?.letters.pop_front() {
-            return Some(letter);
+        match inboxes.busy.get(id)?.letters.front() {
+            Some(Letter { job: Ok(_), at, .. }) => return Some(Next::CatchUp(*at)),
+            Some(_) => return Some(Next::Refuse),
+            None => {}
+        }
+        if let Some(queued) = seat.as_ref().and_then(|live| live.backlog.front()) {
+            return Some(Next::CatchUp(queued.at));
         }
         inboxes.busy.remove(id);
         let mut evicted = HashMap::new();

@@ -1,5 +1,6 @@
-//! What clients and operators send.
+//! What clients and backends send.
 
+use schemars::JsonSchema;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use sha2::{Digest, Sha256};
@@ -13,8 +14,8 @@ const MAX_ID_BYTES: usize = 200;
 /// Well under serde_json's 128, which the record around a value also has to stay within to be read back.
 const MAX_NESTING: usize = 32;
 
-/// Either `text`, or typed commands.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+/// Either `text`, or typed commands, or a backend's `signal`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Input {
@@ -46,12 +47,16 @@ pub struct Input {
     pub topic: Option<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub facts: Option<Fills>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub payload: Option<Json>,
 }
 
 /// How an input reached the worker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Origin {
-    /// It may hold `facts`, and start flows that users cannot.
+    /// It may hold `facts` or a signal, and start flows that users cannot.
     pub backend: bool,
     /// Its sender had the session's latest reply. If not, it counts as answering what was pending when it arrived.
     pub in_step: bool,
@@ -62,34 +67,16 @@ impl Origin {
     pub const LOCAL: Origin = Origin { backend: true, in_step: true };
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Approval {
-    pub request: String,
-    pub approve: bool,
-    /// The person behind the token, for the journal.
-    pub by: Option<String>,
-    pub note: Option<String>,
-}
-
-/// What an operator found out about a write whose outcome was unknown.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Resolution {
-    pub request: String,
-    pub happened: bool,
-    #[serde(default)]
-    pub result: Json,
-    pub by: Option<String>,
-    pub note: Option<String>,
-}
-
 impl Input {
     pub fn text(text: impl Into<String>) -> Self {
         Self { text: Some(text.into()), ..Self::default() }
     }
 
-    /// Reads a JSON object as an [`Input`], an [`Approval`] or a [`Resolution`].
+    pub fn signal(name: &str, payload: Json) -> Self {
+        Self { signal: Some(name.into()), payload: Some(payload).filter(|it| !it.is_null()), ..Self::default() }
+    }
+
+    /// Reads a JSON object as an [`Input`], or as the body of any other request.
     pub fn parse<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
         let text = std::str::from_utf8(bytes).map_err(|error| {
             Error::new(Code::InvalidUtf8, format!("the input is not UTF-8 at byte {}", error.valid_up_to()))
@@ -153,10 +140,11 @@ impl Input {
     pub(crate) fn check(&self, session: &str, max_bytes: usize) -> Result<(), Error> {
         let invalid = |message: &str| Err(Error::new(Code::InvalidInput, message));
         self.id.as_deref().map_or(Ok(()), |id| check_id("`id`", id))?;
-        let values =
-            self.fill.iter().chain(&self.facts).flatten().map(|(name, value)| name.len() + value.to_string().len());
-        let size = self.text.as_ref().map_or(0, String::len) + values.sum::<usize>();
-        let storable = self.fill.iter().chain(&self.facts).flat_map(Fills::values).try_for_each(check_storable);
+        let values = || self.fill.iter().chain(&self.facts).flatten().map(|(name, value)| (name.len(), value));
+        let values = || values().chain(self.payload.iter().map(|payload| (0, payload)));
+        let size = self.text.as_ref().map_or(0, String::len)
+            + values().map(|(name, value)| name + value.to_string().len()).sum::<usize>();
+        let storable = values().try_for_each(|it| check_storable(it.1));
         let has_command = self.start.is_some()
             || self.fill.as_ref().is_some_and(|it| !it.is_empty())
             || self.confirm.is_some()
@@ -172,6 +160,11 @@ impl Input {
             _ if self.session.as_ref().is_some_and(|named| named != session) => {
                 invalid("`session` is not the session that the input was sent to")
             }
+            text if self.signal.is_some() && (text.is_some() || has_command || self.facts.is_some()) => {
+                invalid("a `signal` comes with a `payload`, and nothing else")
+            }
+            _ if self.signal.is_some() => Ok(()),
+            _ if self.payload.is_some() => invalid("`payload` needs a `signal`"),
             Some(_) if has_command => invalid("an input holds either `text` or typed commands"),
             Some(text) if text.trim().is_empty() => invalid("`text` is empty"),
             None if !has_command && self.facts.as_ref().is_none_or(Fills::is_empty) => {
@@ -184,9 +177,8 @@ impl Input {
     pub(crate) fn stamp(&self) -> Option<Stamp> {
         let id = self.id.clone()?;
         // Where it was addressed and what its sender had seen are no part of its content.
-        let content =
-            serde_json::to_vec(&Input { session: None, id: None, workflow: None, after: None, ..self.clone() }).ok()?;
-        Some(Stamp { id, digest: crate::worker::hex(&Sha256::digest(content)[..8]) })
+        let content = Input { session: None, id: None, workflow: None, after: None, ..self.clone() };
+        Some(stamp(id, &content, self.signal.is_some()))
     }
 
     /// `arrival` is the session's latest turn when the input came.
@@ -195,6 +187,12 @@ impl Input {
         let facts = self.facts.unwrap_or_default();
         if !origin.backend && !facts.is_empty() {
             return Err(Error::new(Code::Forbidden, "only a backend or an operator may send `facts`"));
+        }
+        if let Some(name) = self.signal {
+            return match origin.backend {
+                true => Ok(Event::Signal { name, payload: self.payload.unwrap_or_default() }),
+                false => Err(Error::new(Code::Forbidden, "only a backend or an operator may send a signal")),
+            };
         }
         if let Some(text) = self.text {
             return Ok(Event::Message { text, after, facts });
@@ -215,6 +213,11 @@ impl Input {
         commands.extend(self.label.map(Command::Label).into_iter().chain(self.topic.map(Command::Topic)));
         Ok(Event::Typed(Typed { commands, confirm: self.confirm, after, facts, backend: origin.backend }))
     }
+}
+
+pub(crate) fn stamp(id: String, content: &impl Serialize, is_backend: bool) -> Stamp {
+    let digest = Sha256::digest(serde_json::to_vec(content).unwrap_or_default());
+    Stamp { id, digest: crate::worker::hex(&digest[..8]), is_backend }
 }
 
 fn too_deep() -> Error {

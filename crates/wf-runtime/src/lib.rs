@@ -12,28 +12,45 @@
 //! # }
 //! ```
 
-mod as_test;
+mod acts;
+mod backlog;
 mod budget;
 mod builder;
+mod data;
+mod deploy;
 mod driver;
 mod error;
+mod events;
 mod inbox;
 mod input;
 mod inspect;
+mod job;
 mod journal;
+mod list;
+mod live;
 mod load;
+mod metrics;
+mod outbox;
 mod timers;
+mod token;
+mod turn;
+mod webhook;
 mod worker;
 
-pub use as_test::SessionTest;
-pub use builder::{Builder, JOURNAL_FILE, StartError};
+pub use acts::{Approval, Authority, HANDOFF_ROLE, HandBack, PersonReply, Resolution, TaskOrder};
+pub use builder::{Builder, DEFAULT_MAX_QUEUE, JOURNAL_FILE, StartError};
+pub use data::{Erased, Erasure, Export, Fork, Import, Imported, Problem, Selection};
 pub use error::{Code, Error};
-pub use input::{Approval, DEFAULT_MAX_MESSAGE_BYTES, Input, Origin, Resolution};
-pub use inspect::{Exchange, History, Replay, SessionList, Status, Summary};
-pub use load::{LoadFailure, load_workflow};
+pub use events::Turns;
+pub use input::{DEFAULT_MAX_MESSAGE_BYTES, Input, Origin};
+pub use list::{SessionFilter, SessionList};
+pub use load::{Files, LoadFailure, load_workflow};
+pub use token::{Created, NewSession};
+pub use webhook::Webhook;
 pub use wf_engine::{Call, Outcome, Turn};
 pub use wf_lang::{Llm, Price, Usage, Workflow};
 pub use wf_model::{Llms, Model};
+pub use wf_replay::{Exchange, History, Reasons, Replay, SessionTest, Sight, Status, Summary, Survey, Transcript};
 pub use worker::{Worker, random_id};
 
 /// A mutex here guards plain data that no panic can leave half-written, so poisoning means nothing.

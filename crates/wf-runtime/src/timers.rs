@@ -1,79 +1,106 @@
-//! Wakes the sessions that have work with no input: a deadline, or a write that a crash left open.
+//! Wakes the sessions that have work with no input: a deadline, or what a crash or a failed commit left open.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use jiff::Timestamp;
+use tokio::sync::Notify;
+use tokio::time::Instant;
 use wf_lang::Name;
 
-use crate::inbox::Job;
+use crate::job::Job;
 use crate::worker::Shared;
 use crate::{Code, Error, lock};
 
 const BATCH: usize = 256;
 /// The wall clock can jump, so no sleep is longer than this.
-const LONGEST_SLEEP: Duration = Duration::from_secs(1);
-/// How long a session that could not be woken is left alone.
-const PAUSE: Duration = Duration::from_secs(60);
+const LONGEST_SLEEP_MILLIS: i64 = 1000;
+/// How long a session that could not be woken is left alone, if the cause may pass, and if it may not.
+const SHORT_PAUSE: Duration = Duration::from_secs(1);
+const LONG_PAUSE: Duration = Duration::from_secs(60);
 
-/// The sessions being woken, or that failed to be, and since when.
-type Woken = Arc<Mutex<HashMap<Name, Instant>>>;
+/// The sessions being woken, and those that failed to be with the time of their next try.
+type Woken = Arc<Mutex<HashMap<Name, Option<Instant>>>>;
+
+#[derive(Default)]
+pub(crate) struct Alarm {
+    /// When the timers next look at the journal, in Unix milliseconds.
+    next: AtomicI64,
+    changed: Notify,
+}
+
+impl Alarm {
+    pub(crate) fn set(&self, deadline: i64) {
+        if self.next.fetch_min(deadline, Ordering::SeqCst) > deadline {
+            self.changed.notify_one();
+        }
+    }
+}
 
 impl Shared {
     fn wake(self: &Arc<Self>, session: Name, woken: &Woken) {
-        lock(woken).insert(session.clone(), Instant::now());
+        if lock(woken).contains_key(&session) {
+            return;
+        }
+        lock(woken).insert(session.clone(), None);
         let (shared, woken) = (self.clone(), woken.clone());
-        self.post(
-            session.clone(),
-            Ok(Job::CatchUp),
-            Box::new(move |result| match result {
-                Ok(_) => {
+        let done = {
+            let session = session.clone();
+            move |result: Result<_, Error>| {
+                let Err(error) = result else {
                     lock(&woken).remove(&session);
-                    shared.deadlines_changed.notify_one();
-                }
-                Err(error) if error.code == Code::Unavailable => {
-                    tracing::warn!(session = &*session, "cannot go on for now: {error}")
-                }
-                Err(error) => tracing::error!(session = &*session, "cannot go on: {error}"),
-            }),
-        );
+                    // Its next deadline may have been passed over while it was awake.
+                    return shared.alarm.changed.notify_one();
+                };
+                tracing::error!(session = &*session, "cannot go on: {error}");
+                let pause = if error.code == Code::Unavailable { SHORT_PAUSE } else { LONG_PAUSE };
+                lock(&woken).insert(session, Some(Instant::now() + pause));
+            }
+        };
+        self.post(session, Ok(Job::CatchUp), Box::new(done));
     }
 
     /// Queues what a restart owes, then keeps watch in a task.
     pub(crate) async fn start_timers(self: &Arc<Self>) -> Result<tokio::task::AbortHandle, Error> {
-        let (shared, woken) = (self.clone(), Woken::default());
-        self.journal.store.open_intents().await?.into_iter().for_each(|session| self.wake(session, &woken));
-        let mut pause = self.wake_due(&woken).await?;
+        let (shared, woken, mut swept) = (self.clone(), Woken::default(), Instant::now());
+        self.wake_interrupted(&woken).await?;
+        self.wake_due(&woken).await?;
         let watch = async move {
             loop {
+                let pause = shared.alarm.next.load(Ordering::SeqCst) - shared.now().as_millisecond();
+                let pause = Duration::from_millis(pause.clamp(0, LONGEST_SLEEP_MILLIS).unsigned_abs());
                 // Either way it is time to look.
-                let _ = tokio::time::timeout(pause, shared.deadlines_changed.notified()).await;
-                pause = shared
-                    .wake_due(&woken)
-                    .await
-                    .inspect_err(|error| tracing::error!("cannot read deadlines: {error}"))
-                    .unwrap_or(PAUSE);
+                let _ = tokio::time::timeout(pause, shared.alarm.changed.notified()).await;
+                let mut result = shared.wake_due(&woken).await;
+                if swept.elapsed() >= SHORT_PAUSE {
+                    (result, swept) = (result.and(shared.wake_interrupted(&woken).await), Instant::now());
+                }
+                result.unwrap_or_else(|error| tracing::error!("cannot read deadlines: {error}"));
             }
         };
         Ok(tokio::spawn(watch).abort_handle())
     }
 
-    /// Gives the time until the next deadline.
-    async fn wake_due(self: &Arc<Self>, woken: &Woken) -> Result<Duration, Error> {
-        let overdue: Vec<Name> = lock(woken).extract_if(|_, since| since.elapsed() > PAUSE).map(|it| it.0).collect();
-        overdue.into_iter().for_each(|session| self.wake(session, woken));
-        let (now, skipped) = (Timestamp::now().as_millisecond(), lock(woken).len());
-        for (deadline, session) in
-            self.journal.store.due(now + LONGEST_SLEEP.as_millis() as i64, BATCH + skipped).await?
-        {
+    async fn wake_interrupted(self: &Arc<Self>, woken: &Woken) -> Result<(), Error> {
+        let mut open = self.journal.store.open_intents().await?;
+        open.retain(|session| !lock(&self.inboxes).is_busy(session));
+        open.into_iter().for_each(|session| self.wake(session, woken));
+        Ok(())
+    }
+
+    async fn wake_due(self: &Arc<Self>, woken: &Woken) -> Result<(), Error> {
+        lock(woken).retain(|_, retry| retry.is_none_or(|retry| retry > Instant::now()));
+        let (now, skipped) = (self.now().as_millisecond(), lock(woken).len());
+        // Before the journal is read, so that a deadline which is committed meanwhile lowers it.
+        self.alarm.next.store(now + LONGEST_SLEEP_MILLIS, Ordering::SeqCst);
+        for (deadline, session) in self.journal.store.due(now + LONGEST_SLEEP_MILLIS, BATCH + skipped).await? {
             if deadline > now {
-                return Ok(Duration::from_millis((deadline - now).unsigned_abs()));
+                self.alarm.next.fetch_min(deadline, Ordering::SeqCst);
+                break;
             }
-            if !lock(woken).contains_key(&session) {
-                self.wake(session, woken);
-            }
+            self.wake(session, woken);
         }
-        Ok(LONGEST_SLEEP)
+        Ok(())
     }
 }

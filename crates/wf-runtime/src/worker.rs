@@ -1,41 +1,63 @@
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 
+use jiff::Timestamp;
 use tokio::sync::{Notify, oneshot};
 use tokio::task::AbortHandle;
-use wf_engine::{Event, Turn};
+use wf_engine::Turn;
 use wf_lang::{Name, Workflow};
 use wf_model::Cascade;
 use wf_tools::Toolbox;
 
-use crate::inbox::{Inboxes, Job};
-use crate::input::{check_id, check_storable};
+use crate::events::Watchers;
+use crate::inbox::Inboxes;
+use crate::input::check_id;
+use crate::job::{Delivery, Job};
 use crate::journal::Journal;
-use crate::{Approval, Code, Error, Input, Origin, Resolution, lock};
+use crate::metrics::Metrics;
+use crate::outbox::Outbox;
+use crate::timers::Alarm;
+use crate::{Code, Error, Input, Origin, lock};
 
 /// A handle to a running worker. Clones share it.
 #[derive(Clone)]
 pub struct Worker {
     pub(crate) shared: Arc<Shared>,
-    pub(crate) timers: Option<AbortHandle>,
+    /// What it does unasked: timers and retention.
+    pub(crate) chores: Arc<[AbortHandle]>,
 }
 
+pub(crate) type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+pub(crate) type Announce = Arc<dyn Fn(&Turn) + Send + Sync>;
+
 pub(crate) struct Shared {
-    pub(crate) workflows: Vec<Arc<Workflow>>,
+    /// The current version of each.
+    pub(crate) workflows: Mutex<Vec<Arc<Workflow>>>,
     pub(crate) journal: Journal,
     pub(crate) readers: Cascade,
     pub(crate) tools: Toolbox,
     /// The versions whose tools have been checked.
     pub(crate) prepared: Mutex<HashSet<Name>>,
-    pub(crate) announce: Box<dyn Fn(&Turn) + Send + Sync>,
+    pub(crate) clock: Clock,
+    pub(crate) announce: Announce,
     pub(crate) max_message_bytes: usize,
+    pub(crate) max_queue: usize,
     pub(crate) inboxes: Mutex<Inboxes>,
     pub(crate) drained: Notify,
-    pub(crate) deadlines_changed: Notify,
+    pub(crate) alarm: Alarm,
+    pub(crate) watchers: Watchers,
+    pub(crate) outbox: Outbox,
+    pub(crate) metrics: Metrics,
+    /// Held while sessions are copied or erased, so that no copy outlives the erasure of its original unseen.
+    pub(crate) copying: tokio::sync::Mutex<()>,
     pub(crate) runtime: tokio::runtime::Handle,
 }
 
 impl Shared {
+    pub(crate) fn now(&self) -> Timestamp {
+        (self.clock)()
+    }
+
     pub(crate) async fn prepare_tools(&self, workflow: &Workflow) -> Result<(), Error> {
         if !lock(&self.prepared).contains(&workflow.hash) {
             self.tools.prepare(workflow).await.map_err(|error| Error::new(Code::Unavailable, error.to_string()))?;
@@ -46,8 +68,9 @@ impl Shared {
 }
 
 impl Worker {
-    pub fn workflows(&self) -> &[Arc<Workflow>] {
-        &self.shared.workflows
+    /// The current version of each.
+    pub fn workflows(&self) -> Vec<Arc<Workflow>> {
+        lock(&self.shared.workflows).clone()
     }
 
     /// The most bytes that an input may take as JSON: its message with every byte escaped, and some room around it.
@@ -57,10 +80,7 @@ impl Worker {
 
     /// An error while the journal cannot be written.
     pub fn health(&self) -> Result<(), Error> {
-        match self.shared.journal.is_down.load(std::sync::atomic::Ordering::Relaxed) {
-            true => Err(Error::new(Code::Unavailable, "the journal cannot be written")),
-            false => Ok(()),
-        }
+        self.shared.journal.store.health().map_err(|_| Error::new(Code::Unavailable, "the journal cannot be written"))
     }
 
     /// The first wrong key, model name or URL that a call to an LLM has shown. Other readers have answered in its place.
@@ -71,7 +91,7 @@ impl Worker {
     /// Loads the model now, so that the first message does not wait for it.
     pub async fn warm_up(&self) {
         for workflow in self.workflows() {
-            self.shared.readers.local().warm_up(workflow).await;
+            self.shared.readers.local().warm_up(&workflow).await;
         }
     }
 
@@ -84,7 +104,7 @@ impl Worker {
         input: Input,
         origin: Origin,
     ) -> impl Future<Output = Result<Turn, Error>> + use<> {
-        self.ask(session, self.checked(session, Ok(input), origin))
+        self.ask(session, self.checked(session, Ok(input), origin, None))
     }
 
     /// As [`send`](Self::send), but `reply` is called in the session's order, for an input that could not be read too.
@@ -95,62 +115,74 @@ impl Worker {
         origin: Origin,
         reply: impl FnOnce(Result<Turn, Error>) + Send + 'static,
     ) {
-        self.post(session, self.checked(session, input, origin), reply);
+        let reply = |result: Result<Option<Turn>, Error>| reply(result.and_then(|turn| turn.ok_or_else(no_answer)));
+        self.post(session, self.checked(session, input, origin, None), reply);
     }
 
-    /// `authority` is recorded as who decided. The caller has checked that they may.
-    pub async fn approve(&self, session: &str, approval: Approval, authority: &str) -> Result<Turn, Error> {
-        let Approval { request, approve, by, note } = approval;
-        self.ask(session, Ok(Job::Operator(Event::Approval { request, approve, by: decider(authority, by), note })))
-            .await
-    }
-
-    pub async fn resolve(&self, session: &str, resolution: Resolution, authority: &str) -> Result<Turn, Error> {
-        let Resolution { request, happened, result, by, note } = resolution;
-        check_storable(&result)?;
-        self.ask(
-            session,
-            Ok(Job::Operator(Event::Resolution { request, happened, result, by: decider(authority, by), note })),
-        )
-        .await
+    /// As [`send`](Self::send), but it returns as soon as the input is on disk. The turn is then an unprompted one.
+    pub fn submit(
+        &self,
+        session: &str,
+        input: Input,
+        origin: Origin,
+    ) -> impl Future<Output = Result<(), Error>> + use<> {
+        let ((receipt, stored), (sender, answered)) = (oneshot::channel(), oneshot::channel());
+        self.post(session, self.checked(session, Ok(input), origin, Some(receipt)), |result| _ = sender.send(result));
+        async {
+            match stored.await {
+                Ok(()) => Ok(()),
+                Err(_) => answered.await.map_err(|_| no_answer())?.map(drop),
+            }
+        }
     }
 
     /// Finishes the inputs that it has taken, then closes the journal.
     pub async fn stop(&self) {
-        self.timers.iter().for_each(AbortHandle::abort);
+        self.chores.iter().for_each(AbortHandle::abort);
         self.shared.close_inboxes().await;
+        self.shared.outbox.stop().await;
+        self.shared.watchers.dismiss(|_| true);
         if let Err(error) = self.shared.journal.store.close().await {
             tracing::error!("{error}");
         }
     }
 
-    fn checked(&self, session: &str, input: Result<Input, Error>, origin: Origin) -> Result<Job, Error> {
+    fn checked(
+        &self,
+        session: &str,
+        input: Result<Input, Error>,
+        origin: Origin,
+        receipt: Option<oneshot::Sender<()>>,
+    ) -> Result<Job, Error> {
         let input = input?;
         input.check(session, self.shared.max_message_bytes)?;
-        Ok(Job::Input(input, origin))
+        Ok(Job::Input(Delivery { input, origin, receipt }))
     }
 
-    fn post(&self, session: &str, job: Result<Job, Error>, reply: impl FnOnce(Result<Turn, Error>) + Send + 'static) {
+    fn post(
+        &self,
+        session: &str,
+        job: Result<Job, Error>,
+        reply: impl FnOnce(Result<Option<Turn>, Error>) + Send + 'static,
+    ) {
         let job = job.and_then(|job| check_id("a session id", session).map(|()| job));
-        let reply = |result: Result<Option<Turn>, Error>| reply(result.and_then(|turn| turn.ok_or_else(no_answer)));
         self.shared.post(session.into(), job, Box::new(reply));
     }
 
-    fn ask(&self, session: &str, job: Result<Job, Error>) -> impl Future<Output = Result<Turn, Error>> + use<> {
+    pub(crate) fn ask(
+        &self,
+        session: &str,
+        job: Result<Job, Error>,
+    ) -> impl Future<Output = Result<Turn, Error>> + use<> {
         let (sender, receiver) = oneshot::channel();
         // Nobody may be waiting any more, which changes nothing.
         self.post(session, job, |result| _ = sender.send(result));
-        async { receiver.await.map_err(|_| no_answer())? }
+        async { receiver.await.map_err(|_| no_answer())??.ok_or_else(no_answer) }
     }
 }
 
-/// The authority is checked, and the name only claimed, so the journal keeps both.
-fn decider(authority: &str, name: Option<String>) -> String {
-    name.map_or(authority.to_owned(), |name| format!("{authority}:{name}"))
-}
-
 fn no_answer() -> Error {
-    Error::new(Code::Internal, "the worker gave no answer")
+    Error::internal("the worker gave no answer")
 }
 
 /// `bytes` random bytes from the system, in hex.

@@ -1,71 +1,132 @@
-//! Who is calling.
+//! Who is calling, and who may.
 
-use std::net::IpAddr;
-use std::sync::Arc;
-
-use axum::extract::FromRequestParts;
 use axum::http::HeaderMap;
-use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
-use axum::http::request::Parts;
-use axum::http::uri::Authority;
+use axum::http::header::AUTHORIZATION;
 use subtle::ConstantTimeEq;
-use wf_runtime::{Code, Error};
+use wf_runtime::{Authority, Code, Error, Origin, Sight, Turn};
 
 use crate::Api;
-use crate::reply::Failure;
 
+#[derive(Default)]
 pub enum Access {
-    Tokens {
-        admin: String,
-        /// Without one, client routes are open, which the caller allows only on loopback.
-        client: Option<String>,
-    },
-    /// Whoever can connect is an operator: for a socket that only the data folder's owner can open.
+    Tokens(Tokens),
+    /// Whoever can connect is an admin: for a socket that only the data folder's owner can open.
+    #[default]
     Owner,
 }
 
-/// Anybody who may send messages.
-pub(crate) struct Client {
-    /// The name that the journal records, if the caller is also an operator.
-    pub(crate) operator: Option<&'static str>,
+/// No two may be the same.
+pub struct Tokens {
+    pub admin: String,
+    /// Without one, client routes are open, which the caller allows only on loopback.
+    pub client: Option<String>,
+    pub backend: Option<String>,
+    pub approvers: Vec<Approver>,
 }
 
-pub(crate) struct Operator(pub(crate) &'static str);
-
-fn unauthorized(message: &str) -> Failure {
-    Error::new(Code::Unauthorized, message).into()
+pub struct Approver {
+    pub name: String,
+    pub roles: Vec<String>,
+    pub token: String,
 }
 
-impl FromRequestParts<Arc<Api>> for Client {
-    type Rejection = Failure;
+#[derive(Clone)]
+pub(crate) enum Caller {
+    /// With the token of this session.
+    Session(String),
+    Client,
+    Backend,
+    /// An admin, or the approver of this name.
+    Operator(Authority, String),
+}
 
-    async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self, Failure> {
-        let Access::Tokens { admin, client } = &api.access else { return Ok(Self { operator: Some("local") }) };
-        let is = |given: &str, token: &String| bool::from(given.as_bytes().ct_eq(token.as_bytes()));
-        match (parts.headers.get(AUTHORIZATION).map(|header| bearer(header.to_str().unwrap_or_default())), client) {
-            (Some(given), _) if is(given, admin) => Ok(Self { operator: Some("admin") }),
-            (Some(given), Some(client)) if is(given, client) => Ok(Self { operator: None }),
-            (Some(_), _) => Err(unauthorized("the bearer token is not valid")),
-            (None, Some(_)) => Err(unauthorized("send the client token as `Authorization: Bearer TOKEN`")),
-            (None, None) if is_from_this_machine(&parts.headers) => Ok(Self { operator: None }),
-            (None, None) => Err(Error::new(
-                Code::Forbidden,
-                "without a token, a request must be for a loopback host and not from a web page",
-            )
-            .into()),
+/// Whom a route is for. An admin may use every route.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Who {
+    Anyone,
+    /// A client or a backend.
+    Client,
+    /// Those, or the holder of the session's token.
+    Session,
+    Backend,
+    /// An approver too.
+    Operator,
+    Admin,
+}
+
+impl Who {
+    pub(crate) fn is_for_pages(self) -> bool {
+        matches!(self, Who::Anyone | Who::Client | Who::Session)
+    }
+
+    pub(crate) fn tokens(self) -> &'static str {
+        match self {
+            Who::Anyone => "no token",
+            Who::Client => "a client, backend or admin token",
+            Who::Session => "this session's token, or a client, backend or admin token",
+            Who::Backend => "a backend or admin token",
+            Who::Operator => "an approver's or the admin token",
+            Who::Admin => "the admin token",
         }
     }
 }
 
-impl FromRequestParts<Arc<Api>> for Operator {
-    type Rejection = Failure;
+impl Caller {
+    fn admin(name: &str) -> Self {
+        Self::Operator(Authority::full(name), name.to_owned())
+    }
 
-    async fn from_request_parts(parts: &mut Parts, api: &Arc<Api>) -> Result<Self, Failure> {
-        if matches!(api.access, Access::Tokens { .. }) && !parts.headers.contains_key(AUTHORIZATION) {
-            return Err(unauthorized("send the operator token as `Authorization: Bearer TOKEN`"));
+    pub(crate) fn is_admin(&self) -> bool {
+        matches!(self, Self::Operator(authority, _) if authority.is_full())
+    }
+
+    pub(crate) fn may(&self, who: Who, session: Option<&str>) -> bool {
+        match (self, who) {
+            (Self::Session(own), Who::Session) => session == Some(own),
+            (Self::Client | Self::Backend, Who::Client | Who::Session) => true,
+            (Self::Backend, Who::Backend) | (Self::Operator(..), Who::Operator) => true,
+            _ => self.is_admin(),
         }
-        let operator = Client::from_request_parts(parts, api).await?.operator;
-        operator.map(Self).ok_or_else(|| Error::new(Code::Forbidden, "this route is for operators").into())
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        Origin { backend: self.is_admin() || matches!(self, Self::Backend), in_step: false }
+    }
+
+    pub(crate) fn authority(&self) -> Result<&Authority, Error> {
+        match self {
+            Self::Operator(authority, _) => Ok(authority),
+            _ => Err(Error::new(Code::Forbidden, "this is for operators")),
+        }
+    }
+
+    /// A backend passes its turns on to users, so it sees no more than they do.
+    pub(crate) fn view(&self, turn: Turn) -> Turn {
+        if self.is_admin() { turn } else { turn.for_client() }
+    }
+
+    pub(crate) fn sight(&self, reveal: bool) -> Result<Sight, Error> {
+        match reveal {
+            false => Ok(Sight::Masked),
+            true if self.is_admin() => Ok(Sight::Revealed),
+            true => Err(Error::new(Code::Forbidden, "only an admin may reveal sensitive values")),
+        }
+    }
+}
+
+impl Tokens {
+    fn holder(&self, given: &str) -> Option<Caller> {
+        let is = |token: &String| bool::from(given.as_bytes().ct_eq(token.as_bytes()));
+        if is(&self.admin) {
+            Some(Caller::admin("admin"))
+        } else if self.client.as_ref().is_some_and(is) {
+            Some(Caller::Client)
+        } else if self.backend.as_ref().is_some_and(is) {
+            Some(Caller::Backend)
+        } else {
+            let Approver { name, roles, .. } = self.approvers.iter().find(|it| is(&it.token))?;
+            Some(Caller::Operator(Authority::with_roles(name, roles.clone()), name.clone()))
+        }
     }
 }
 
@@ -76,12 +137,28 @@ fn bearer(header: &str) -> &str {
         .map_or("", |(_, token)| token.trim())
 }
 
-/// Any web page can make a browser post to loopback. It then sends an `Origin`, or by DNS rebinding a foreign `Host`.
-fn is_from_this_machine(headers: &HeaderMap) -> bool {
-    let host = headers.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
-    let is_loopback = |host: &str| {
-        host.eq_ignore_ascii_case("localhost")
-            || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
-    };
-    !headers.contains_key(ORIGIN) && host.is_some_and(|host| is_loopback(host.host()))
+/// Whoever is behind a proxy is not on this machine, though the proxy is.
+fn is_forwarded(headers: &HeaderMap) -> bool {
+    ["forwarded", "x-forwarded-for", "x-real-ip"].iter().any(|name| headers.contains_key(*name))
+}
+
+impl Api {
+    /// URLs end up in logs, so the token `in_url` can only be a session's.
+    pub(crate) async fn identify(&self, headers: &HeaderMap, in_url: Option<&str>, who: Who) -> Result<Caller, Error> {
+        let Access::Tokens(tokens) = &self.settings.access else { return Ok(Caller::admin("local")) };
+        let unauthorized = |message: String| Error::new(Code::Unauthorized, message);
+        let in_header = headers.get(AUTHORIZATION).map(|header| bearer(header.to_str().unwrap_or_default()));
+        if let Some(holder) = in_header.and_then(|given| tokens.holder(given)) {
+            return Ok(holder);
+        }
+        match in_header.or(in_url) {
+            Some(given) => match self.worker.session_of(given).await? {
+                Some(session) => Ok(Caller::Session(session.to_owned())),
+                None if in_header.is_some() => Err(unauthorized("the bearer token is not valid".into())),
+                None => Err(unauthorized("`token` is not a session's token; send any other in a header".into())),
+            },
+            None if tokens.client.is_none() && who.is_for_pages() && !is_forwarded(headers) => Ok(Caller::Client),
+            None => Err(unauthorized(format!("send {} as `Authorization: Bearer TOKEN`", who.tokens()))),
+        }
+    }
 }

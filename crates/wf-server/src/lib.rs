@@ -1,33 +1,52 @@
 //! The HTTP API of a wf worker.
 
 mod access;
+mod extract;
+mod guard;
+mod handlers;
+mod openapi;
+mod origin;
+mod rate;
 mod reply;
 mod routes;
 
 use std::sync::Arc;
 
 use axum::Router;
-use axum::routing::{get, post};
-use wf_runtime::Worker;
+use axum::middleware::from_fn_with_state;
+use tokio::sync::watch;
+use wf_runtime::{Code, Error, Worker};
 
-pub use access::Access;
+pub use access::{Access, Approver, Tokens};
+pub use rate::{DEFAULT_SESSION_RATE, Rates};
+use reply::Failure;
+
+#[derive(Default)]
+pub struct Settings {
+    pub access: Access,
+    /// The sites whose pages may call the client routes, such as `https://shop.example`, or `*`.
+    pub origins: Vec<String>,
+    pub rates: Rates,
+    /// Event streams end when this is set.
+    pub stopping: watch::Sender<bool>,
+}
 
 struct Api {
     worker: Worker,
-    access: Access,
+    settings: Settings,
+    limiter: rate::Limiter,
+    answers: guard::Answers,
 }
 
-pub fn router(worker: Worker, access: Access) -> Router {
-    Router::new()
-        .route("/healthz", get(routes::health))
-        .route("/v1/sessions", get(routes::list))
-        .route("/v1/sessions/{id}", get(routes::show))
-        .route("/v1/sessions/{id}/messages", post(routes::message))
-        .route("/v1/sessions/{id}/approval", post(routes::approval))
-        .route("/v1/sessions/{id}/resolution", post(routes::resolution))
-        .route("/v1/sessions/{id}/replay", get(routes::replay))
-        .route("/v1/sessions/{id}/test", get(routes::as_test))
-        .fallback(routes::not_found)
-        .method_not_allowed_fallback(routes::wrong_method)
-        .with_state(Arc::new(Api { worker, access }))
+pub fn router(worker: Worker, settings: Settings) -> Router {
+    let api = Arc::new(Api { worker, settings, limiter: Default::default(), answers: Default::default() });
+    let mut router = Router::new();
+    for route in routes::all() {
+        let gate = guard::Gate { api: api.clone(), who: route.who, operation: route.name };
+        router = router.route(route.path, route.handler.route_layer(from_fn_with_state(gate, guard::guard)));
+    }
+    router
+        .fallback(async || Failure::from(Error::new(Code::NotFound, "there is no such route")))
+        .method_not_allowed_fallback(origin::other_method)
+        .with_state(api)
 }

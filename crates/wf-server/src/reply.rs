@@ -5,11 +5,18 @@ use axum::extract::rejection::{PathRejection, QueryRejection};
 use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
+use serde::Serialize;
 use wf_runtime::{Code, Error};
 
+pub(crate) type Answer<T> = Result<Json<T>, Failure>;
+
+#[derive(Serialize, JsonSchema)]
 pub(crate) struct Failure {
     error: Error,
+    #[serde(skip_serializing_if = "Option::is_none")]
     session: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     id: Option<String>,
 }
 
@@ -40,11 +47,10 @@ impl From<QueryRejection> for Failure {
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.error.code.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let mut response =
-            (status, Json(self.error.to_json(self.session.as_deref(), self.id.as_deref()))).into_response();
+        let mut response = (status, Json(&self)).into_response();
         response.headers_mut().extend(match self.error.code {
             Code::Unauthorized => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
-            Code::Busy | Code::Unavailable => Some((RETRY_AFTER, HeaderValue::from_static("1"))),
+            Code::Busy | Code::RateLimited | Code::Unavailable => Some((RETRY_AFTER, HeaderValue::from_static("1"))),
             _ => None,
         });
         response

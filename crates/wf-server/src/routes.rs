@@ -1,145 +1,222 @@
-use std::future::poll_fn;
-use std::pin::Pin;
-use std::sync::Arc;
-use std::time::Duration;
+//! Every route, once. The router and the OpenAPI document are both made from this table.
 
-use axum::Json;
-use axum::body::{Body, HttpBody};
-use axum::extract::rejection::{PathRejection, QueryRejection};
-use axum::extract::{Path, Query, State};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use wf_runtime::{Code, Error, History, Input, Origin, Replay, SessionList, SessionTest, Status, Turn};
+use std::sync::Arc;
+
+use axum::handler::Handler;
+use axum::routing::{self, MethodRouter};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use wf_lang::Json;
+use wf_runtime::{
+    Approval, Created, Erased, Erasure, Fork, HandBack, History, Imported, Input, NewSession, PersonReply, Reasons,
+    Replay, Resolution, Selection, SessionFilter, SessionList, SessionTest, Survey, TaskOrder, Transcript, Turn,
+};
 
 use crate::Api;
-use crate::access::{Client, Operator};
-use crate::reply::Failure;
+use crate::access::Who;
+use crate::handlers::{acts, conversation, data, events, inspect, worker};
 
-const BODY_TIMEOUT: Duration = Duration::from_secs(30);
-const MAX_DISCARDED_BYTES: usize = 64 << 20;
-const DEFAULT_PAGE: usize = 50;
-const MAX_PAGE: usize = 1_000;
+pub(crate) const EVENTS: &str = "streamEvents";
+pub(crate) const JSON_LINES: &str = "application/x-ndjson";
+pub(crate) const BYTES: &str = "application/octet-stream";
+pub(crate) const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-type Answer<T> = Result<Json<T>, Failure>;
-type Id = Result<Path<String>, PathRejection>;
+type Describe = fn(&mut SchemaGenerator) -> Schema;
 
-async fn read<T: DeserializeOwned>(api: &Api, session: &str, body: Body) -> Result<T, Failure> {
-    let mut bytes = Vec::new();
-    let received = tokio::time::timeout(BODY_TIMEOUT, receive(body, api.worker.max_input_bytes(), &mut bytes)).await;
-    let late =
-        |_| Error::new(Code::InvalidInput, format!("the body did not arrive within {} s", BODY_TIMEOUT.as_secs()));
-    let parsed = received.map_err(late).flatten().and_then(|()| Input::parse(&bytes));
-    parsed.map_err(|error| Failure::about(error, session, Input::address(&bytes).1))
+pub(crate) enum Content {
+    Json(Describe),
+    Other(&'static str),
 }
 
-/// Keeps the first `limit` bytes. It reads on past them, because closing the connection on a client that is still
-/// sending resets it, and the client never sees why.
-async fn receive(mut body: Body, limit: usize, kept: &mut Vec<u8>) -> Result<(), Error> {
-    let mut size = 0;
-    while size <= limit.saturating_add(MAX_DISCARDED_BYTES)
-        && let Some(frame) = poll_fn(|context| Pin::new(&mut body).poll_frame(context)).await
-    {
-        let frame = frame.map_err(|_| Error::new(Code::InvalidInput, "the body is cut short"))?;
-        let data = frame.into_data().unwrap_or_default();
-        size += data.len();
-        kept.extend_from_slice(&data[..data.len().min(limit - kept.len())]);
+pub(crate) struct Route {
+    pub(crate) method: &'static str,
+    pub(crate) path: &'static str,
+    pub(crate) handler: MethodRouter<Arc<Api>>,
+    pub(crate) who: Who,
+    pub(crate) name: &'static str,
+    pub(crate) summary: &'static str,
+    pub(crate) query: Option<Describe>,
+    pub(crate) body: Option<Content>,
+    pub(crate) answer: Content,
+    /// It honours `Prefer` and `Idempotency-Key`.
+    pub(crate) is_input: bool,
+}
+
+fn route(method: &'static str, path: &'static str, who: Who, handler: MethodRouter<Arc<Api>>) -> Route {
+    let answer = json::<Json>();
+    Route { method, path, handler, who, name: "", summary: "", query: None, body: None, answer, is_input: false }
+}
+
+fn get<T: 'static>(path: &'static str, who: Who, handler: impl Handler<T, Arc<Api>>) -> Route {
+    route("get", path, who, routing::get(handler))
+}
+
+fn post<T: 'static>(path: &'static str, who: Who, body: Content, handler: impl Handler<T, Arc<Api>>) -> Route {
+    Route { body: Some(body), ..route("post", path, who, routing::post(handler)) }
+}
+
+fn json<T: JsonSchema>() -> Content {
+    Content::Json(SchemaGenerator::subschema_for::<T>)
+}
+
+impl Route {
+    fn gives(self, answer: Content, name: &'static str, summary: &'static str) -> Self {
+        Self { answer, name, summary, ..self }
     }
-    if size > limit {
-        Err(Error::new(Code::TooLarge, format!("the body is longer than {limit} bytes")))
-    } else {
-        Ok(())
+
+    fn query<T: JsonSchema>(self) -> Self {
+        Self { query: Some(T::json_schema), ..self }
+    }
+
+    fn input(self) -> Self {
+        Self { is_input: true, ..self }
     }
 }
 
-fn about<T>(session: &str, result: Result<T, Error>) -> Answer<T> {
-    result.map(Json).map_err(|error| Failure::about(error, session, None))
+pub(crate) fn all() -> impl Iterator<Item = Route> {
+    for_users().into_iter().chain(for_reading()).chain(for_acting()).chain(for_the_worker())
 }
 
-pub(crate) async fn health(State(api): State<Arc<Api>>) -> Answer<serde_json::Value> {
-    api.worker.health()?;
-    // Not a 503: the worker still answers, and a load balancer would take every worker with the same key away.
-    let status = if api.worker.model_error().is_some() { "model_misconfigured" } else { "ok" };
-    Ok(Json(serde_json::json!({"status": status})))
+fn for_users() -> Vec<Route> {
+    vec![
+        post("/v1/sessions", Who::Client, json::<NewSession>(), conversation::create).gives(
+            json::<Created>(),
+            "createSession",
+            "Create a session with a token of its own",
+        ),
+        post("/v1/sessions/{id}/messages", Who::Session, json::<Input>(), conversation::message).input().gives(
+            json::<Turn>(),
+            "sendMessage",
+            "Send an input; an unknown session is created",
+        ),
+        get("/v1/sessions/{id}/messages", Who::Session, conversation::transcript)
+            .query::<conversation::Paging>()
+            .gives(json::<Transcript>(), "getTranscript", "Read what both sides said"),
+        get("/v1/sessions/{id}/events", Who::Session, events::events).query::<events::Resumption>().gives(
+            Content::Other("text/event-stream"),
+            EVENTS,
+            "Follow the turns: each event's data is a turn, and its id the turn's number",
+        ),
+        post("/v1/sessions/{id}/signals/{name}", Who::Backend, json::<Json>(), conversation::signal).input().gives(
+            json::<Turn>(),
+            "sendSignal",
+            "Send a signal; the body is its payload",
+        ),
+    ]
 }
 
-pub(crate) async fn message(State(api): State<Arc<Api>>, client: Client, session: Id, body: Body) -> Answer<Turn> {
-    let Path(session) = session?;
-    let input: Input = read(&api, &session, body).await?;
-    let (id, is_operator) = (input.id.clone(), client.operator.is_some());
-    let turn = api.worker.send(&session, input, Origin { backend: is_operator, in_step: false }).await;
-    turn.map(|turn| Json(if is_operator { turn } else { turn.for_client() }))
-        .map_err(|error| Failure::about(error, &session, id))
+fn for_reading() -> Vec<Route> {
+    vec![
+        get("/v1/sessions", Who::Operator, inspect::list).query::<SessionFilter>().gives(
+            json::<SessionList>(),
+            "listSessions",
+            "List sessions",
+        ),
+        get("/v1/sessions/{id}", Who::Operator, inspect::show).query::<inspect::Reveal>().gives(
+            json::<History>(),
+            "getSession",
+            "Read a session's turns, requests and handoff summary",
+        ),
+        get("/v1/sessions/{id}/why", Who::Operator, inspect::why).query::<inspect::WhyQuery>().gives(
+            json::<Reasons>(),
+            "explainSession",
+            "Read the reading, guards and edge of each step",
+        ),
+        get("/v1/sessions/{id}/replay", Who::Operator, inspect::replay).query::<inspect::ReplayQuery>().gives(
+            json::<Replay>(),
+            "replaySession",
+            "Replay a session",
+        ),
+        get("/v1/sessions/{id}/test", Who::Operator, inspect::as_test).query::<inspect::Reveal>().gives(
+            json::<SessionTest>(),
+            "getSessionAsTest",
+            "Read a session as a scripted test",
+        ),
+        post("/v1/replay", Who::Admin, json::<inspect::SurveyRequest>(), inspect::survey).gives(
+            json::<Survey>(),
+            "replaySessions",
+            "Replay sessions, on their own versions or against another",
+        ),
+    ]
 }
 
-pub(crate) async fn approval(
-    State(api): State<Arc<Api>>,
-    Operator(name): Operator,
-    session: Id,
-    body: Body,
-) -> Answer<Turn> {
-    let Path(session) = session?;
-    about(&session, api.worker.approve(&session, read(&api, &session, body).await?, name).await)
+fn for_acting() -> Vec<Route> {
+    vec![
+        post("/v1/sessions/{id}/approval", Who::Operator, json::<Approval>(), acts::approve).gives(
+            json::<Turn>(),
+            "approve",
+            "Decide an approval; it takes the role that the request names",
+        ),
+        post("/v1/sessions/{id}/resolution", Who::Admin, json::<Resolution>(), acts::resolve).gives(
+            json::<Turn>(),
+            "resolve",
+            "Settle a write whose outcome is unknown",
+        ),
+        post("/v1/sessions/{id}/reply", Who::Operator, json::<PersonReply>(), acts::reply).gives(
+            json::<Turn>(),
+            "reply",
+            "Speak in a session that is with a person; it takes the role `handoff`",
+        ),
+        post("/v1/sessions/{id}/hand-back", Who::Operator, json::<HandBack>(), acts::hand_back).gives(
+            json::<Turn>(),
+            "handBack",
+            "Give such a session back to the workflow; it takes the role `handoff`",
+        ),
+        post("/v1/sessions/{id}/cancel", Who::Admin, json::<TaskOrder>(), acts::cancel).gives(
+            json::<Turn>(),
+            "cancelTasks",
+            "End a session's tasks",
+        ),
+        post("/v1/sessions/{id}/restart", Who::Admin, json::<TaskOrder>(), acts::restart).gives(
+            json::<Turn>(),
+            "restartTasks",
+            "Begin a session's tasks again on the current version",
+        ),
+        post("/v1/sessions/{id}/fork", Who::Admin, json::<Fork>(), acts::fork).gives(
+            json::<Turn>(),
+            "forkSession",
+            "Copy a session; the copy has no consent and sends no write",
+        ),
+        route("delete", "/v1/sessions/{id}", Who::Admin, routing::delete(data::erase_one)).gives(
+            json::<Erased>(),
+            "eraseSession",
+            "Erase a session and its forks",
+        ),
+    ]
 }
 
-pub(crate) async fn resolution(
-    State(api): State<Arc<Api>>,
-    Operator(name): Operator,
-    session: Id,
-    body: Body,
-) -> Answer<Turn> {
-    let Path(session) = session?;
-    about(&session, api.worker.resolve(&session, read(&api, &session, body).await?, name).await)
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ListQuery {
-    status: Option<Status>,
-    before: Option<u64>,
-    limit: Option<usize>,
-}
-
-pub(crate) async fn list(
-    State(api): State<Arc<Api>>,
-    _: Operator,
-    query: Result<Query<ListQuery>, QueryRejection>,
-) -> Answer<SessionList> {
-    let Query(ListQuery { status, before, limit }) = query?;
-    let limit = Some(limit.unwrap_or(DEFAULT_PAGE)).filter(|limit| (1..=MAX_PAGE).contains(limit));
-    let limit = limit.ok_or_else(|| Error::new(Code::InvalidInput, format!("`limit` must be from 1 to {MAX_PAGE}")))?;
-    Ok(Json(api.worker.sessions(status, before, limit).await?))
-}
-
-pub(crate) async fn show(State(api): State<Arc<Api>>, _: Operator, session: Id) -> Answer<History> {
-    let Path(session) = session?;
-    about(&session, api.worker.history(&session).await)
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct ReplayQuery {
-    from: Option<u64>,
-}
-
-pub(crate) async fn replay(
-    State(api): State<Arc<Api>>,
-    _: Operator,
-    session: Id,
-    query: Result<Query<ReplayQuery>, QueryRejection>,
-) -> Answer<Replay> {
-    let Path(session) = session?;
-    about(&session, api.worker.replay(&session, query?.from).await)
-}
-
-pub(crate) async fn as_test(State(api): State<Arc<Api>>, _: Operator, session: Id) -> Answer<SessionTest> {
-    let Path(session) = session?;
-    about(&session, api.worker.as_test(&session).await)
-}
-
-pub(crate) async fn not_found() -> Failure {
-    Error::new(Code::NotFound, "there is no such route").into()
-}
-
-pub(crate) async fn wrong_method() -> Failure {
-    Error::new(Code::MethodNotAllowed, "this route does not take that method").into()
+fn for_the_worker() -> Vec<Route> {
+    vec![
+        post("/v1/erase", Who::Admin, json::<Erasure>(), data::erase).gives(
+            json::<Erased>(),
+            "erase",
+            "Erase sessions by id, customer or age",
+        ),
+        post("/v1/export", Who::Admin, json::<Selection>(), data::export).gives(
+            Content::Other(JSON_LINES),
+            "export",
+            "Export sessions",
+        ),
+        post("/v1/import", Who::Admin, Content::Other(JSON_LINES), data::import).gives(
+            json::<Imported>(),
+            "import",
+            "Import an export",
+        ),
+        get("/v1/backup", Who::Admin, data::backup).gives(Content::Other(BYTES), "backUp", "Copy the journal"),
+        get("/v1/workflows", Who::Operator, worker::workflows).gives(
+            json::<worker::Workflows>(),
+            "listWorkflows",
+            "List the versions that new tasks run on",
+        ),
+        get("/metrics", Who::Operator, worker::metrics).gives(
+            Content::Other(OPEN_METRICS),
+            "getMetrics",
+            "Read the metrics, for Prometheus",
+        ),
+        get("/healthz", Who::Anyone, worker::health).gives(
+            json::<worker::Health>(),
+            "getHealth",
+            "Check the worker; 503 while the journal cannot be written",
+        ),
+        get("/openapi.json", Who::Anyone, worker::openapi).gives(json::<Json>(), "getOpenApi", "Read this document"),
+    ]
 }

@@ -12,6 +12,8 @@ use std::time::Duration;
 use wf_engine::{Call, Outcome};
 use wf_lang::{Tool, Via, Workflow};
 
+pub use sqlite::copy::copy_database;
+
 /// The largest result that a tool may give.
 const MAX_RESULT_BYTES: usize = 4 << 20;
 

@@ -9,7 +9,7 @@ use wf_runtime::{Code, Error, Input, Origin, Turn, Worker};
 
 use crate::{Stop, print};
 
-/// Inputs that have been read and whose answers are not written yet. Under the length of one session's inbox.
+/// Inputs that have been read and whose answers are not written yet.
 const MAX_IN_FLIGHT: usize = 512;
 
 enum Entry {
@@ -64,17 +64,24 @@ impl Output {
     }
 
     /// Until the end of input or a signal. The caller then stops the worker, which answers what it has taken.
-    pub(super) async fn converse(&self, worker: &Worker, signalled: impl Future<Output = ()>) -> Result<(), Stop> {
+    pub(super) async fn converse(
+        &self,
+        worker: &Worker,
+        max_queue: usize,
+        signalled: impl Future<Output = ()>,
+    ) -> Result<(), Stop> {
         let (output, worker, runtime) = (self.clone(), worker.clone(), Handle::current());
         tokio::select! {
-            read = tokio::task::spawn_blocking(move || output.read(&worker, &runtime)) => read?.map_err(|error| Stop::Failed(format!("cannot read stdin: {error}"))),
+            read = tokio::task::spawn_blocking(move || output.read(&worker, max_queue, &runtime)) => read?.map_err(|error| Stop::Failed(format!("cannot read stdin: {error}"))),
             () = self.closed.notified() => Err(Stop::Failed("stdout was closed".into())),
             () = signalled => Ok(()),
         }
     }
 
-    fn read(&self, worker: &Worker, runtime: &Handle) -> std::io::Result<()> {
-        let (room, limit) = (Arc::new(Semaphore::new(MAX_IN_FLIGHT)), worker.max_input_bytes());
+    fn read(&self, worker: &Worker, max_queue: usize, runtime: &Handle) -> std::io::Result<()> {
+        // Reading pauses before a session's inbox is full, even with a deadline in it.
+        let (room, limit) =
+            (Arc::new(Semaphore::new((max_queue / 2).clamp(1, MAX_IN_FLIGHT))), worker.max_input_bytes());
         let (mut stdin, mut line, mut latest) = (std::io::stdin().lock(), Vec::new(), String::new());
         loop {
             line.clear();

@@ -2,17 +2,20 @@
 
 mod lines;
 mod prompt;
+mod reload;
 mod say;
 mod serve;
 mod signals;
+mod tokens;
 
 use std::io::IsTerminal;
 
-use wf_runtime::{Builder, Worker};
+use wf_runtime::{Builder, Files, Webhook, Worker};
 
 use crate::args::Run;
 use crate::link::Link;
-use crate::{Stop, control, load};
+use crate::{Stop, control, load_noting};
+use reload::Watched;
 use serve::{Api, Server};
 use signals::Signals;
 
@@ -38,7 +41,8 @@ impl Run {
 }
 
 pub(crate) async fn run(args: Run) -> Result<(), Stop> {
-    let (builder, workflow) = configure(&args)?;
+    let (builder, watched) = configure(&args)?;
+    let workflow = addressed(&args, &watched)?;
     control::check_writable(&args.data.folder)?;
     if let Some(text) = &args.say {
         return say::say(&args, builder.without_timers(), &workflow, text).await;
@@ -51,7 +55,7 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
         Mode::Service | Mode::Say => builder,
     };
     let api = match args.listen.as_deref().or((args.mode() != Mode::Lines).then_some(DEFAULT_ADDRESS)) {
-        Some(address) => Some(Api::check(address).await?),
+        Some(address) => Some(Api::check(address, &args).await?),
         None => None,
     };
     let worker = match Link::open(&args.data.folder, builder).await? {
@@ -71,8 +75,9 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
             return Err(stop);
         }
     };
+    let reloading = (!args.no_reload).then(|| tokio::spawn(reload::watch(worker.clone(), watched)));
     let result = match args.mode() {
-        Mode::Lines => output.converse(&worker, signals.next()).await,
+        Mode::Lines => output.converse(&worker, args.max_queue as usize, signals.next()).await,
         Mode::Prompt => screen.converse(&worker, &args, &workflow, server.address(), signals.next()).await,
         Mode::Service | Mode::Say => {
             let serving = async {
@@ -84,6 +89,7 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
             Ok(())
         }
     };
+    reloading.into_iter().for_each(|task| task.abort());
     let stopping = async {
         server.stop().await;
         worker.stop().await;
@@ -97,22 +103,35 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
     }
 }
 
-/// The worker to start, and the name of the workflow that a person at the terminal talks to.
-fn configure(args: &Run) -> Result<(Builder, String), Stop> {
+fn webhook(url: &str) -> Result<Webhook, Stop> {
+    let secret = control::token_from("WF_WEBHOOK_SECRET")?;
+    let secret = secret.ok_or(Stop::Failed("--webhook needs WF_WEBHOOK_SECRET, to sign its requests with".into()))?;
+    Webhook::http(url, &secret).map_err(|cause| Stop::Failed(format!("--webhook: {cause}")))
+}
+
+/// The worker to start, and the files of its workflows.
+fn configure(args: &Run) -> Result<(Builder, Vec<Watched>), Stop> {
     let mut builder = Worker::builder(&args.data.folder)
         .model(args.reader.model())
         .llms(args.reader.llms())
         .tools_at(args.tools_at.clone())
+        .webhook(args.webhook.as_deref().map(webhook).transpose()?)
+        .retention(args.retain)
+        .max_queue(args.max_queue as usize)
         .max_message_bytes(args.max_message as usize);
-    let mut names = Vec::new();
+    let mut watched = Vec::new();
     for file in &args.files {
-        let workflow = load(file)?;
-        names.push(workflow.name.to_string());
+        let mut files = Files::default();
+        let workflow = load_noting(file, &mut files)?;
+        watched.push(Watched::new(file.clone(), workflow.name.clone(), files));
         builder = builder.workflow(workflow);
     }
-    let wanted = args.workflow.as_ref().or(names.first()).filter(|name| names.contains(name));
-    Ok((
-        builder,
-        wanted.cloned().ok_or_else(|| Stop::Failed(format!("--workflow must be one of: {}", names.join(", "))))?,
-    ))
+    Ok((builder, watched))
+}
+
+/// The workflow that a person at the terminal talks to.
+fn addressed(args: &Run, workflows: &[Watched]) -> Result<String, Stop> {
+    let names: Vec<&str> = workflows.iter().map(Watched::name).collect();
+    let wanted = args.workflow.as_deref().or(names.first().copied()).filter(|name| names.contains(name));
+    wanted.map(str::to_owned).ok_or_else(|| Stop::Failed(format!("--workflow must be one of: {}", names.join(", "))))
 }

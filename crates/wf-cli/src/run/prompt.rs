@@ -7,7 +7,7 @@ use rustyline::error::ReadlineError;
 use rustyline::{Config, DefaultEditor, ExternalPrinter};
 use tokio::runtime::Handle;
 use wf_engine::Kind;
-use wf_runtime::{Code, Input, Origin, Turn, Worker, random_id};
+use wf_runtime::{Code, Input, Origin, Sight, Turn, Worker, random_id};
 
 use crate::args::Run;
 use crate::{Stop, print, use_colour};
@@ -76,7 +76,7 @@ impl Screen {
                 env!("CARGO_PKG_VERSION"),
                 args.data.folder.display()
             ));
-            let hint = worker.workflows().iter().find(|it| *it.name == *workflow).and_then(|it| it.hint.as_ref());
+            let hint = worker.workflows().iter().find(|it| *it.name == *workflow).and_then(|it| it.hint.clone());
             hint.into_iter().for_each(|hint| print::out(&print::plain(hint.trim())));
             tokio::task::spawn_blocking(move || chat.run(session)).await?
         };
@@ -131,7 +131,7 @@ impl Chat {
     fn enter(&self, session: Option<String>) -> Result<(), Stop> {
         let session = session.map_or_else(|| random_id(4), Ok)?;
         print::out(&dim(&format!("Session {}. {COMMANDS}\n", print::plain(&session))));
-        let latest = match self.runtime.block_on(self.worker.history(&session)) {
+        let latest = match self.runtime.block_on(self.worker.history(&session, Sight::Revealed)) {
             Ok(history) => history.turns.into_iter().map(|it| it.turn).rfind(|turn| !turn.say.is_empty()),
             Err(error) if error.code == Code::NotFound => None,
             Err(error) => return Err(error.into()),
@@ -158,7 +158,13 @@ impl Chat {
         let aside = match turn.expects.kind {
             Kind::Approval => format!("To decide it, in another terminal: wf approve {session}{data}"),
             Kind::Operator => format!("To settle it, in another terminal: wf resolve {session}{data} --help"),
-            Kind::Person => "This session is with a person now. /new starts another.".to_owned(),
+            Kind::Person => {
+                format!("This session is with a person now, who answers with: wf reply {session} TEXT{data}")
+            }
+            Kind::Signal => match &turn.expects.signal {
+                Some(name) => format!("To send it, in another terminal: wf signal {session} {name} [PAYLOAD]{data}"),
+                None => return,
+            },
             _ => return,
         };
         print::out(&dim(&format!("     ({aside})")));

@@ -17,7 +17,8 @@ pub(super) async fn say(args: &Run, builder: Builder, workflow: &str, text: &str
         if let Link::Local(_) = link {
             Note::new(args.tools_at.clone()).write(&args.data.folder)?;
         }
-        let history = match link.get::<History>(&[&session], &[]).await {
+        let read = async || link.get::<History>(&["sessions", &session], &[("reveal", Some("true".into()))]).await;
+        let history = match read().await {
             Ok(history) => Some(history),
             Err(error) if error.code == Code::NotFound => None,
             Err(error) => return Err(error.into()),
@@ -28,12 +29,13 @@ pub(super) async fn say(args: &Run, builder: Builder, workflow: &str, text: &str
                 && it.turn.slots.is_some()
         };
         let after = history.iter().flat_map(|it| &it.turns).rfind(is_theirs).map_or(0, |it| it.turn.turn);
-        let sent: Turn =
-            link.post(&[&session, "messages"], json!({"workflow": workflow, "text": text, "after": after})).await?;
+        let sent: Turn = link
+            .post(&["sessions", &session, "messages"], json!({"workflow": workflow, "text": text, "after": after}))
+            .await?;
         // A deadline or an interrupted write may have made a turn just before this one.
         let mut missed = Vec::new();
         if sent.turn > after + 1 {
-            missed = link.get::<History>(&[&session], &[]).await?.turns;
+            missed = read().await?.turns;
             missed.retain(|it| (after + 1..sent.turn).contains(&it.turn.turn));
         }
         Ok::<_, Stop>((missed, sent))

@@ -1,7 +1,7 @@
 //! The worker's listeners: a socket in the data folder for other commands, and the HTTP API.
 
 use std::net::SocketAddr;
-use std::path::Path;
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use axum::serve::{Listener, ListenerExt};
@@ -9,11 +9,12 @@ use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use wf_runtime::Worker;
-use wf_server::Access;
+use wf_server::{Access, Rates, Settings};
 
+use super::tokens::Given;
 use crate::Stop;
 use crate::args::Run;
-use crate::control::{self, Note, Socket};
+use crate::control::{Note, Socket};
 
 /// How long requests in progress get to finish. Their turns are carried out regardless.
 const GRACE: Duration = Duration::from_secs(10);
@@ -29,18 +30,18 @@ impl Server {
     pub(super) async fn start(worker: &Worker, args: &Run, api: Option<Api>) -> Result<Self, Stop> {
         let data = &args.data.folder;
         let api = match api {
-            Some(api) => Some(api.bind(data).await?),
+            Some(api) => Some(api.bind(args).await?),
             None => None,
         };
         let (socket, control) = Socket::open(data, Note::new(args.tools_at.clone()))?;
         let mut server =
             Self { address: None, stopping: watch::Sender::new(false), listeners: JoinSet::new(), _socket: socket };
-        server.serve(control, worker, Access::Owner);
-        if let Some((listener, access)) = api {
+        server.serve(control, worker, Settings::default());
+        if let Some((listener, settings)) = api {
             let address = listener.local_addr()?;
             server.address = Some(address);
             // Failing to set it costs only latency.
-            server.serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), worker, access);
+            server.serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), worker, settings);
             if args.mode() != super::Mode::Prompt {
                 // Not a log line: with port 0 it is the only way to find the worker, whatever the log level.
                 crate::print::err(&format!("listening on http://{address}"));
@@ -49,11 +50,12 @@ impl Server {
         Ok(server)
     }
 
-    fn serve(&mut self, listener: impl Listener<Addr: std::fmt::Debug>, worker: &Worker, access: Access) {
+    fn serve(&mut self, listener: impl Listener<Addr: std::fmt::Debug>, worker: &Worker, settings: Settings) {
+        let settings = Settings { stopping: self.stopping.clone(), ..settings };
         let mut stopping = self.stopping.subscribe();
         let stopped = async move { _ = stopping.wait_for(|stopping| *stopping).await };
         self.listeners.spawn(
-            axum::serve(listener, wf_server::router(worker.clone(), access))
+            axum::serve(listener, wf_server::router(worker.clone(), settings))
                 .with_graceful_shutdown(stopped)
                 .into_future(),
         );
@@ -75,8 +77,7 @@ impl Server {
 pub(super) struct Api {
     address: String,
     candidates: Vec<SocketAddr>,
-    admin: Option<String>,
-    client: Option<String>,
+    tokens: Given,
 }
 
 fn cannot_listen(address: &str, error: &std::io::Error) -> Stop {
@@ -84,29 +85,25 @@ fn cannot_listen(address: &str, error: &std::io::Error) -> Stop {
 }
 
 impl Api {
-    pub(super) async fn check(address: &str) -> Result<Self, Stop> {
-        let (admin, client) = (control::token_from("WF_ADMIN_TOKEN")?, control::token_from("WF_CLIENT_TOKEN")?);
+    pub(super) async fn check(address: &str, args: &Run) -> Result<Self, Stop> {
+        let tokens = Given::from_environment()?;
         let found = tokio::net::lookup_host(address).await.map_err(|error| cannot_listen(address, &error))?;
         let candidates: Vec<SocketAddr> = found.collect();
-        if client.is_none() && !candidates.iter().all(|it| it.ip().is_loopback()) {
+        if !tokens.has_client() && !candidates.iter().all(|it| it.ip().is_loopback()) {
             return Err(Stop::Failed(format!(
                 "{address} can be reached from other machines: set WF_CLIENT_TOKEN, or listen on loopback"
             )));
+        } else if !tokens.has_client() && args.origins.iter().any(|it| it == "*") {
+            return Err(Stop::Failed("--allow-origin '*' would let any web page in: set WF_CLIENT_TOKEN".into()));
         }
-        admin.as_ref().map_or(Ok(()), |admin| check_distinct(admin, client.as_deref()))?;
-        Ok(Self { address: address.to_owned(), candidates, admin, client })
+        Ok(Self { address: address.to_owned(), candidates, tokens })
     }
 
-    async fn bind(self, data: &Path) -> Result<(TcpListener, Access), Stop> {
-        let Self { address, candidates, admin, client } = self;
-        let listener = TcpListener::bind(&*candidates).await.map_err(|error| cannot_listen(&address, &error))?;
-        let admin = admin.map_or_else(|| control::admin_token(data), Ok)?;
-        check_distinct(&admin, client.as_deref())?;
-        Ok((listener, Access::Tokens { admin, client }))
+    async fn bind(self, args: &Run) -> Result<(TcpListener, Settings), Stop> {
+        let listener =
+            TcpListener::bind(&*self.candidates).await.map_err(|error| cannot_listen(&self.address, &error))?;
+        let access = Access::Tokens(self.tokens.complete(&args.data.folder)?);
+        let rates = Rates { session: NonZeroU32::new(args.session_rate), other: NonZeroU32::new(args.rate) };
+        Ok((listener, Settings { access, origins: args.origins.clone(), rates, ..Settings::default() }))
     }
-}
-
-fn check_distinct(admin: &str, client: Option<&str>) -> Result<(), Stop> {
-    let message = "WF_CLIENT_TOKEN is the same as the operator token, which would make every client an operator";
-    if client == Some(admin) { Err(Stop::Failed(message.into())) } else { Ok(()) }
 }

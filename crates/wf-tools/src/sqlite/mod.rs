@@ -1,5 +1,6 @@
 //! Tools over SQLite. Arguments are only ever bound, and a write commits together with its idempotency key.
 
+pub(crate) mod copy;
 mod open;
 mod rows;
 

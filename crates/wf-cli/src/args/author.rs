@@ -1,0 +1,101 @@
+//! The commands for a workflow's author.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use crate::models::Reader;
+
+#[derive(Args)]
+pub(crate) struct Check {
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub strict: bool,
+    /// Write the conversations that refute rules to a new script, such as refund/found.test.txt
+    #[arg(long, value_name = "PATH")]
+    pub save: Option<PathBuf>,
+    /// Print a line of JSON for each file
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Test {
+    /// Workflow files
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Run this script; may be repeated [default: for NAME.ron, NAME.test.txt and NAME/*.test.txt]
+    #[arg(long = "script", value_name = "PATH")]
+    pub scripts: Vec<PathBuf>,
+    /// Run only the scripted tests whose names hold this text
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Option<String>,
+    /// How many random conversations to have; 0 for no property tests
+    #[arg(long, env = "WF_CASES", value_name = "N", default_value_t = wf_check::Campaign::DEFAULT_CASES)]
+    pub cases: u32,
+    /// The same workflow and seed give the same conversations
+    #[arg(long, env = "WF_SEED", value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Fail if a state or an edge is neither reached nor proved unreachable
+    #[arg(long, conflicts_with = "filter")]
+    pub strict: bool,
+    /// Write the conversation that fails a property test to a new script
+    #[arg(long, value_name = "PATH")]
+    pub save: Option<PathBuf>,
+    #[command(flatten)]
+    pub reader: Reader,
+    /// Print a line of JSON for each file
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Eval {
+    /// The workflow
+    #[arg(value_name = "FILE")]
+    pub file: PathBuf,
+    /// JSON Lines or CSV with `text` and `label`: a flow, a faq entry, or empty for out of scope
+    #[arg(value_name = "LABELLED")]
+    pub labelled: PathBuf,
+    #[command(flatten)]
+    pub reader: Reader,
+    /// Score the label that an `Extract` state gives this slot, in place of routing
+    #[arg(long, value_name = "SLOT")]
+    pub slot: Option<String>,
+    /// List every text that was not answered rightly
+    #[arg(long)]
+    pub mistakes: bool,
+    /// Exit with 1 if the accuracy over all texts is below this, such as 90% or 0.9
+    #[arg(long, env = "WF_MIN_ACCURACY", value_name = "SHARE", value_parser = crate::eval::parse_accuracy)]
+    pub min_accuracy: Option<f64>,
+    /// Print one line of JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Graph {
+    #[arg(value_name = "FILE")]
+    pub file: PathBuf,
+    /// Draw only this flow; may be repeated [default: every flow]
+    #[arg(long = "flow", value_name = "NAME")]
+    pub flows: Vec<String>,
+    /// What to write [default: by the output's extension, otherwise svg]
+    #[arg(long)]
+    pub format: Option<GraphFormat>,
+    /// The file to write [default: stdout]
+    #[arg(long, short, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// Also draw the ways out that every question and call has by default
+    #[arg(long)]
+    pub all: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum GraphFormat {
+    Svg,
+    Dot,
+    Mermaid,
+}

@@ -1,0 +1,76 @@
+//! `wf run`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+
+use super::Data;
+use crate::models::Reader;
+
+#[derive(Args)]
+pub(crate) struct Run {
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Read one JSON input per line on stdin, and write one turn per line. With --say, print its turn as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Send one message, print the reply and exit
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub say: Option<String>,
+    /// Continue this session, with --say or at the prompt
+    #[arg(long, env = "WF_SESSION", value_name = "ID")]
+    pub session: Option<String>,
+    /// Which workflow --say or the prompt talks to [default: the first file's]
+    #[arg(long, env = "WF_WORKFLOW", value_name = "NAME")]
+    pub workflow: Option<String>,
+    #[command(flatten)]
+    pub data: Data,
+    /// The address of the HTTP API [default: 127.0.0.1:7700; none with --json or --say]
+    #[arg(long, env = "WF_LISTEN", value_name = "ADDR")]
+    pub listen: Option<String>,
+    #[command(flatten)]
+    pub reader: Reader,
+    /// Send the workflow's tools to POST URL/TOOL_NAME
+    #[arg(long, env = "WF_TOOLS_AT", value_name = "URL", hide_env_values = true)]
+    pub tools_at: Option<String>,
+    /// The longest message, in bytes
+    #[arg(long, env = "WF_MAX_MESSAGE", value_name = "BYTES", default_value_t = wf_runtime::DEFAULT_MAX_MESSAGE_BYTES as u32, value_parser = clap::value_parser!(u32).range(1..=1 << 22))]
+    pub max_message: u32,
+    /// How many inputs may wait in one session
+    #[arg(long, env = "WF_MAX_QUEUE", value_name = "N", default_value_t = wf_runtime::DEFAULT_MAX_QUEUE as u32, value_parser = clap::value_parser!(u32).range(1..=16_384))]
+    pub max_queue: u32,
+    /// Requests a second for each session's token; 0 for no limit
+    #[arg(long, env = "WF_SESSION_RATE", value_name = "N", default_value_t = wf_server::DEFAULT_SESSION_RATE)]
+    pub session_rate: u32,
+    /// Requests a second for each client, backend and approver token, and for requests with none; 0 for no limit
+    #[arg(long, env = "WF_RATE", value_name = "N", default_value_t = 0)]
+    pub rate: u32,
+    /// Let this site's pages call the client routes, such as https://shop.example; may be repeated
+    #[arg(long = "allow-origin", env = "WF_ALLOW_ORIGIN", value_name = "ORIGIN", value_delimiter = ',', value_parser = origin)]
+    pub origins: Vec<String>,
+    /// Post the turns that no user waits for to this URL, signed with WF_WEBHOOK_SECRET
+    #[arg(long, env = "WF_WEBHOOK", value_name = "URL", hide_env_values = true)]
+    pub webhook: Option<String>,
+    /// Erase sessions that have been at rest for this long, such as 90d
+    #[arg(long, env = "WF_RETAIN", value_name = "AGE", value_parser = age)]
+    pub retain: Option<Duration>,
+    /// Do not pick up changes to the workflows' files
+    #[arg(long, env = "WF_NO_RELOAD", value_parser = clap::builder::FalseyValueParser::new())]
+    pub no_reload: bool,
+}
+
+/// As a browser writes it.
+fn origin(text: &str) -> Result<String, &'static str> {
+    let url = reqwest::Url::parse(text.trim()).ok().filter(|it| it.origin().is_tuple() && it.path() == "/");
+    match url.map(|url| url.origin().ascii_serialization()) {
+        Some(origin) if !origin.contains('*') => Ok(origin),
+        _ if text == "*" => Ok(text.to_owned()),
+        _ => Err("an origin is a scheme, a host and perhaps a port, such as https://shop.example"),
+    }
+}
+
+fn age(text: &str) -> Result<Duration, &'static str> {
+    let seconds = wf_lang::parse_duration(text).filter(|seconds| *seconds > 0);
+    seconds.map(|seconds| Duration::from_secs(seconds.unsigned_abs())).ok_or("give a time such as 90d or 12h")
+}

@@ -1,0 +1,81 @@
+//! `wf backup`: a data folder that a worker can be started on.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use axum::body::Body;
+use axum::http::Method;
+use futures_util::TryStreamExt;
+use serde_json::json;
+use wf_runtime::JOURNAL_FILE;
+
+use super::failed;
+use crate::control::Note;
+use crate::link::Link;
+use crate::{Stop, args, print};
+
+fn is_database(path: &Path) -> bool {
+    let mut header = [0; 16];
+    File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok() && header == *b"SQLite format 3\0"
+}
+
+/// By their paths within `data`. A folder with a journal of its own is an earlier backup.
+fn databases(data: &Path, within: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for entry in fs::read_dir(data.join(within))? {
+        let entry = entry?;
+        let (path, name) = (entry.path(), within.join(entry.file_name()));
+        if entry.file_type()?.is_dir() && !path.join(JOURNAL_FILE).exists() {
+            found.extend(databases(data, &name)?);
+        } else if path.is_file() && is_database(&path) {
+            found.push(name);
+        }
+    }
+    found.sort();
+    Ok(found)
+}
+
+async fn copy_journal(link: &Link, to: &Path) -> Result<(), Stop> {
+    let mut pieces = link.stream(Method::GET, &["backup"], Body::empty()).await?;
+    let mut file = File::create_new(to).map_err(|error| failed(to, error))?;
+    while let Some(piece) = pieces.try_next().await? {
+        file.write_all(&piece).map_err(|error| failed(to, error))?;
+    }
+    file.sync_all().map_err(|error| failed(to, error))
+}
+
+pub(crate) async fn backup(args: args::Backup) -> Result<(), Stop> {
+    let (data, to) = (&args.report.data.folder, &args.to);
+    if to.exists() && !fs::read_dir(to).is_ok_and(|mut entries| entries.next().is_none()) {
+        return Err(failed(to, "it exists, and a backup goes into a new or empty folder"));
+    }
+    let parent = to.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let work = async |link: &Link| {
+        // Under another name until it is whole, so that half a backup is never taken for one.
+        let mut draft = tempfile::Builder::new();
+        draft.prefix(".partial-backup-").permissions(fs::Permissions::from_mode(0o700));
+        let draft = fs::create_dir_all(parent)
+            .and_then(|()| draft.tempdir_in(parent))
+            .map_err(|error| failed(to, error.kind()))?;
+        copy_journal(link, &draft.path().join(JOURNAL_FILE)).await?;
+        // After the journal, so that they have every write that it records.
+        let names = databases(data, Path::new("")).map_err(|error| failed(data, error))?;
+        for name in &names {
+            let (source, copy) = (data.join(name), draft.path().join(name));
+            copy.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| failed(to, error))?;
+            wf_tools::copy_database(&source, &copy).map_err(|cause| failed(&source, cause))?;
+        }
+        Note::new(Note::read(data)?.tools_at).write(draft.path())?;
+        let sync = |folder: &Path| File::open(folder)?.sync_all();
+        let moved = sync(draft.path()).and_then(|()| fs::rename(draft.path(), to)).and_then(|()| sync(parent));
+        moved.map(|()| names).map_err(|error| failed(to, error))
+    };
+    let databases = args.report.linked(work).await?;
+    let (count, to) = (print::count(databases.len(), "database"), to.display().to_string());
+    let databases: Vec<_> = databases.iter().map(|it| it.display().to_string()).collect();
+    args.report.print(&json!({"backup": to, "databases": databases}), |_| {
+        format!("Copied the journal and {count}. To restore them, add --data {} to `wf run`.", print::shell_word(&to))
+    })
+}

@@ -1,0 +1,120 @@
+//! `wf export`, `import` and `erase`.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use axum::body::Body;
+use axum::http::Method;
+use futures_util::stream::{self, BoxStream};
+use futures_util::{StreamExt, TryStreamExt};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tempfile::NamedTempFile;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use wf_runtime::{Erased, Imported};
+
+use super::{failed, finding_unless, in_any_folder};
+use crate::link::{Link, Pieces, parsed};
+use crate::{Stop, args, print};
+
+const PIECE_BYTES: usize = 256 << 10;
+
+/// A file, or for `-` stdin.
+pub(super) async fn read_pieces(file: &Path) -> Result<BoxStream<'static, io::Result<Vec<u8>>>, Stop> {
+    let source: Box<dyn AsyncRead + Send + Unpin> = match file == Path::new("-") {
+        true if io::stdin().is_terminal() => return Err(Stop::Failed("name an export's file, or pipe one in".into())),
+        true => Box::new(tokio::io::stdin()),
+        false if file.is_dir() => return Err(failed(file, "it is a folder, and an export is a file")),
+        false => Box::new(tokio::fs::File::open(file).await.map_err(|error| failed(file, error))?),
+    };
+    let pieces = stream::try_unfold(source, async |mut source| {
+        let mut piece = Vec::with_capacity(PIECE_BYTES);
+        source.read_buf(&mut piece).await.map(|read| (read > 0).then_some((piece, source)))
+    });
+    Ok(pieces.boxed())
+}
+
+#[derive(Default, Serialize)]
+struct Exported {
+    exported: u64,
+    damaged: Vec<String>,
+}
+
+/// The lines of an export that tell how it went.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Remark {
+    Damaged { cause: String },
+    End { sessions: u64 },
+}
+
+async fn copy_export(mut pieces: Pieces, out: &mut impl Write, to: &Path) -> Result<Exported, Stop> {
+    let (mut exported, mut line) = (Exported::default(), Vec::new());
+    while let Some(piece) = pieces.try_next().await? {
+        out.write_all(&piece).map_err(|error| failed(to, error))?;
+        for part in piece.split_inclusive(|byte| *byte == b'\n') {
+            line.extend_from_slice(part);
+            match part.ends_with(b"\n").then(|| serde_json::from_slice(&std::mem::take(&mut line))) {
+                Some(Ok(Remark::Damaged { cause })) => exported.damaged.push(cause),
+                Some(Ok(Remark::End { sessions })) => exported.exported = sessions,
+                _ => {}
+            }
+        }
+    }
+    out.flush().map(|()| exported).map_err(|error| failed(to, error))
+}
+
+/// Whole or not at all, and for its owner's eyes only.
+async fn save_export(pieces: Pieces, path: &Path) -> Result<Exported, Stop> {
+    let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let mut draft = NamedTempFile::new_in(folder).map_err(|error| failed(path, error.kind()))?;
+    let exported = copy_export(pieces, &mut draft, path).await?;
+    let saved = draft.as_file().sync_all().and_then(|()| Ok(draft.persist(path)?));
+    saved.map(|_| exported).map_err(|error| failed(path, error))
+}
+
+pub(crate) async fn export(args: args::Export) -> Result<(), Stop> {
+    let body = json!({"sessions": args.sessions, "customer": args.customer}).to_string();
+    let work = async |link: &Link| {
+        let pieces = link.stream(Method::POST, &["export"], body.into()).await?;
+        match &args.output {
+            // A rename would put a file in the place of a device or a pipe.
+            Some(path) if path.metadata().is_ok_and(|it| !it.is_file()) => {
+                let mut out = std::fs::File::options().write(true).open(path).map_err(|error| failed(path, error))?;
+                copy_export(pieces, &mut out, path).await
+            }
+            Some(path) => save_export(pieces, path).await,
+            None => copy_export(pieces, &mut io::stdout(), Path::new("stdout")).await,
+        }
+    };
+    let exported = args.report.linked(work).await?;
+    exported.damaged.iter().for_each(|cause| print::err(&print::plain(&format!("error: left out: {cause}"))));
+    if let Some(path) = &args.output {
+        let count = print::count(exported.exported as usize, "session");
+        args.report.print(&exported, |_| print::plain(&format!("Exported {count} to {}.", path.display())))?;
+    }
+    finding_unless(exported.damaged.is_empty())
+}
+
+pub(crate) async fn import(args: args::Import) -> Result<(), Stop> {
+    let mut pieces = read_pieces(&args.file).await?;
+    // First, so that what is no export makes no data folder.
+    let first = pieces.try_next().await.map_err(|error| failed(&args.file, error))?.unwrap_or_default();
+    let mut reader = wf_replay::ExportReader::default();
+    let mut head = reader.feed(first.split_inclusive(|byte| *byte == b'\n').next().unwrap_or_default());
+    head.extend(first.is_empty().then(|| reader.finish()).into_iter().flatten());
+    if let Some(Err(bad)) = head.pop() {
+        return Err(failed(&args.file, bad));
+    }
+    let body = Body::from_stream(stream::iter([Ok(first)]).chain(pieces));
+    let work = async |link: &Link| Ok(parsed(link.stream(Method::POST, &["import"], body).await?).await?);
+    let imported: Imported = in_any_folder(&args.report.data.folder, None, work).await?;
+    args.report.print(&imported, print::imported)?;
+    finding_unless(imported.problems.is_empty())
+}
+
+pub(crate) async fn erase(args: args::Erase) -> Result<(), Stop> {
+    let body = json!({"sessions": args.sessions, "customer": args.customer, "older_than": args.older_than, "dry_run": args.dry_run});
+    let erased: Erased = args.report.linked(async |link| Ok(link.post(&["erase"], body).await?)).await?;
+    args.report.print(&erased, print::erased)
+}

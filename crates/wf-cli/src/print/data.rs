@@ -1,0 +1,40 @@
+//! What came of an import or an erasure.
+
+use wf_lang::Name;
+use wf_runtime::{Erased, Imported};
+
+use super::{count, plain};
+
+const MAX_NAMED: usize = 50;
+
+fn names(sessions: &[Name]) -> String {
+    let more = sessions.len().checked_sub(MAX_NAMED + 1).map(|more| format!(" and {} more", more + 1));
+    plain(&sessions[..sessions.len().min(MAX_NAMED)].join(", ")) + &more.unwrap_or_default()
+}
+
+fn listed(heading: &str, sessions: &[Name]) -> Option<String> {
+    (!sessions.is_empty()).then(|| format!("{heading}: {}", names(sessions)))
+}
+
+pub(crate) fn imported(report: &Imported) -> String {
+    let problems = report.problems.iter().map(|it| {
+        let line = it.line.map(|line| format!("line {line}: ")).unwrap_or_default();
+        let session = it.session.as_ref().map(|session| format!("session {session}: ")).unwrap_or_default();
+        plain(&format!("{line}{session}{}", it.cause))
+    });
+    let present = Some(report.present).filter(|it| *it > 0).map(|present| format!("; {present} already there"));
+    let total = format!("Imported {}{}.", count(report.imported as usize, "session"), present.unwrap_or_default());
+    let unknown = listed("A write was in flight, and waits for `wf resolve`, in", &report.unknown);
+    problems.chain([total]).chain(unknown).collect::<Vec<_>>().join("\n")
+}
+
+pub(crate) fn erased(report: &Erased) -> String {
+    let total =
+        format!("{} {}", if report.dry_run { "Would erase" } else { "Erased" }, count(report.erased.len(), "session"));
+    let lines = [
+        listed(&total, &report.erased).or(Some(format!("{total}."))),
+        listed("Not this customer's, but they hold the same text", &report.mentioned),
+        listed("Damaged, and so not searched", &report.unreadable),
+    ];
+    lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+}

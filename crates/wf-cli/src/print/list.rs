@@ -1,0 +1,41 @@
+//! A table of sessions.
+
+use wf_runtime::{SessionList, Summary};
+
+use super::{place, plain, time, word};
+
+/// Enough of a hash to tell versions apart.
+const VERSION_CHARS: usize = 8;
+
+pub(crate) fn sessions(list: &SessionList) -> String {
+    if list.sessions.is_empty() {
+        return "No sessions.".into();
+    }
+    let row = |it: &Summary| {
+        let (place, turn) = (place(it.flow.as_deref(), it.state.as_deref()), it.turn.map(|turn| turn.to_string()));
+        let cells = [
+            Some(plain(&it.session)),
+            it.workflow.as_deref().map(str::to_owned),
+            it.version.as_deref().map(|it| it.chars().take(VERSION_CHARS).collect()),
+            Some(word(it.status)),
+            place,
+            turn,
+            it.updated.map(time),
+        ];
+        cells.map(|cell| cell.unwrap_or("-".into()))
+    };
+    let rows: Vec<_> = [["SESSION", "WORKFLOW", "VERSION", "STATUS", "AT", "TURNS", "UPDATED"].map(str::to_owned)]
+        .into_iter()
+        .chain(list.sessions.iter().map(row))
+        .collect();
+    let widths: [usize; 7] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let padded = |row: &[String; 7]| {
+        row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>().trim_end().to_owned()
+    };
+    rows.iter()
+        .map(padded)
+        .chain(list.next.map(|next| format!("For more, add --before {next}")))
+        .collect::<Vec<_>>()
+        .join("\n")
+}

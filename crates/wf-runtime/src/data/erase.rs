@@ -1,0 +1,201 @@
+//! Erasing sessions, on request or by age. A fork holds its original's text, and goes with it.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+use wf_engine::Record;
+use wf_lang::Name;
+use wf_replay::Status;
+use wf_store::Marks;
+
+use super::select::{Cursor, Traces};
+use crate::worker::Shared;
+use crate::{Code, Error, Worker, lock};
+
+/// How long an erasure waits for the turns that its sessions have begun.
+const PATIENCE: Duration = Duration::from_secs(10);
+const DAY: Duration = Duration::from_secs(86_400);
+
+/// One of `sessions`, `customer` and `older_than` says what to erase.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Erasure {
+    pub sessions: Vec<Name>,
+    /// The sessions in which a slot or session value that is marked `customer` has had this value.
+    pub customer: Option<String>,
+    /// The sessions that have been at rest for this long, such as `90d`.
+    pub older_than: Option<String>,
+    /// Only tells what would be erased.
+    pub dry_run: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Erased {
+    /// Forks included.
+    pub erased: Vec<Name>,
+    pub dry_run: bool,
+    /// Sessions that stay, though they hold the customer's value somewhere.
+    pub mentioned: Vec<Name>,
+    /// Damaged sessions that stay, because nobody can tell whose or how old they are.
+    pub unreadable: Vec<Name>,
+}
+
+enum Target {
+    Sessions(Vec<Name>),
+    Customer(String),
+    /// Whatever has been at rest since before this time, in Unix milliseconds.
+    Before(i64),
+}
+
+/// No timer, write or operator has yet to act on it.
+fn is_at_rest(marks: Marks, record: &Record, since: i64) -> bool {
+    let is_owed = marks.open_intent || marks.deadline.is_some() || marks.status == Status::Operator as u8;
+    !is_owed && record.time().is_some_and(|time| time < since)
+}
+
+/// Thaws when dropped.
+struct Frozen<'a>(&'a Shared);
+
+impl Drop for Frozen<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.inboxes).freeze(HashSet::new());
+    }
+}
+
+impl Shared {
+    async fn erase(&self, target: Target, dry_run: bool) -> Result<Erased, Error> {
+        let _alone = self.copying.lock().await;
+        let (mut found, forks) = self.find(&target).await?;
+        let with_forks = |sessions: &[Name]| {
+            let mut all: BTreeSet<Name> = sessions.iter().cloned().collect();
+            let theirs = forks.iter().filter(|(_, ancestors)| ancestors.iter().any(|it| all.contains(it)));
+            all.extend(theirs.map(|it| it.0.clone()).collect::<Vec<_>>());
+            all
+        };
+        self.check_erasable(&mut found.theirs, &target).await?;
+        let mut erased = with_forks(&found.theirs);
+        if !dry_run && !erased.is_empty() {
+            let _frozen = self.freeze(&erased).await?;
+            // A turn may have begun or ended since.
+            self.check_erasable(&mut found.theirs, &target).await?;
+            erased = with_forks(&found.theirs);
+            self.journal.store.erase(erased.iter().cloned().collect()).await?;
+            self.watchers.dismiss(|session| erased.contains(session));
+            self.metrics.erased.inc_by(erased.len() as u64);
+            tracing::info!(sessions = erased.len(), "erased");
+        }
+        let Traces { mut mentioned, mut unreadable, .. } = found;
+        [&mut mentioned, &mut unreadable].into_iter().for_each(|left| left.retain(|it| !erased.contains(it)));
+        Ok(Erased { erased: erased.into_iter().collect(), dry_run, mentioned, unreadable })
+    }
+
+    /// What the target means, and every fork with its ancestors.
+    async fn find(&self, target: &Target) -> Result<(Traces, Vec<(Name, Vec<Name>)>), Error> {
+        let (mut found, mut forks, mut cursor) = (Traces::default(), Vec::new(), Cursor::all());
+        match target {
+            Target::Sessions(sessions) => {
+                found.theirs.clone_from(sessions);
+                self.check_sessions(&mut found.theirs).await?;
+            }
+            Target::Customer(customer) => found = self.traces(customer).await?,
+            Target::Before(_) => {}
+        }
+        while let Some(session) = cursor.next(self).await? {
+            match self.journal.latest(&session).await {
+                Ok(Some((marks, record))) => {
+                    if matches!(target, Target::Before(since) if is_at_rest(marks, &record, *since)) {
+                        found.theirs.push(session.clone());
+                    }
+                    forks.extend(Some((session, record.ancestors)).filter(|it| !it.1.is_empty()));
+                }
+                Err(error) if error.code != Code::SessionDamaged => return Err(error),
+                Err(_) if !found.unreadable.contains(&session) => found.unreadable.push(session),
+                Ok(None) | Err(_) => {}
+            }
+        }
+        Ok((found, forks))
+    }
+
+    /// The journal may be the only trace of money that has moved. By age, such a session is left; otherwise it is refused.
+    async fn check_erasable(&self, sessions: &mut Vec<Name>, target: &Target) -> Result<(), Error> {
+        for session in std::mem::take(sessions) {
+            tokio::task::yield_now().await;
+            let latest = match self.journal.latest(&session).await {
+                Err(error) if error.code == Code::SessionDamaged => None,
+                latest => latest?,
+            };
+            let cause = match (latest, target) {
+                (Some((marks, record)), Target::Before(since)) if !is_at_rest(marks, &record, *since) => continue,
+                (Some((marks, _)), _) if marks.status == Status::Writing as u8 => "has a write in flight",
+                (Some((marks, record)), _) if marks.status == Status::Operator as u8 && record.ancestors.is_empty() => {
+                    "has a write whose outcome is unknown; settle it with `wf resolve`"
+                }
+                _ => {
+                    sessions.push(session);
+                    continue;
+                }
+            };
+            return Err(Error::new(Code::WriteInFlight, format!("nothing was erased: session `{session}` {cause}")));
+        }
+        Ok(())
+    }
+
+    /// Keeps further jobs from the sessions, and waits for those that they have taken.
+    async fn freeze(&self, sessions: &BTreeSet<Name>) -> Result<Frozen<'_>, Error> {
+        lock(&self.inboxes).freeze(sessions.iter().cloned().collect());
+        let (frozen, began) = (Frozen(self), Instant::now());
+        loop {
+            let Some(busy) = lock(&self.inboxes).busy_and_frozen() else { return Ok(frozen) };
+            if began.elapsed() > PATIENCE {
+                return Err(Error::new(Code::Busy, format!("nothing was erased: session `{busy}` is in a turn")));
+            }
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    }
+
+    fn before(&self, age: Duration) -> Target {
+        Target::Before(self.now().as_millisecond().saturating_sub(age.as_millis().try_into().unwrap_or(i64::MAX)))
+    }
+
+    /// An erasure rewrites the journal, so sessions are left to outstay their age by up to a thirtieth of it.
+    pub(crate) async fn retain(self: Arc<Self>, age: Duration) {
+        let every = (age / 30).clamp(Duration::from_secs(1), DAY);
+        // A worker that is restarted daily has to get round to it too.
+        tokio::time::sleep(every.min(Duration::from_secs(60))).await;
+        loop {
+            if let Err(error) = self.clone().erase_to_the_end(self.before(age), false).await {
+                tracing::error!("old sessions were not erased: {error}");
+            }
+            tokio::time::sleep(every).await;
+        }
+    }
+
+    /// In a task of its own: were it dropped, its sessions would thaw while the store is still erasing them.
+    async fn erase_to_the_end(self: Arc<Self>, target: Target, dry_run: bool) -> Result<Erased, Error> {
+        tokio::spawn(async move { self.erase(target, dry_run).await }).await.map_err(Error::internal)?
+    }
+}
+
+impl Worker {
+    /// Afterwards nothing of the sessions is in the journal's files. It erases all of them, or none.
+    pub async fn erase(&self, Erasure { sessions, customer, older_than, dry_run }: Erasure) -> Result<Erased, Error> {
+        let invalid = |message| Error::new(Code::InvalidInput, message);
+        let target = match (sessions.is_empty(), customer, older_than) {
+            (false, None, None) => Target::Sessions(sessions),
+            (true, Some(customer), None) => Target::Customer(customer),
+            (true, None, Some(age)) => {
+                let seconds =
+                    wf_lang::parse_duration(&age).ok_or_else(|| invalid("the age is not a time such as 90d or 12h"))?;
+                self.shared.before(Duration::from_secs(seconds.unsigned_abs()))
+            }
+            _ => return Err(invalid("give one of `sessions`, `customer` and `older_than`")),
+        };
+        self.shared.clone().erase_to_the_end(target, dry_run).await
+    }
+}

@@ -1,0 +1,15 @@
+//! Sessions as data: copying them out, in and aside, and erasing them.
+
+mod backup;
+mod erase;
+mod export;
+mod fork;
+mod import;
+mod select;
+
+pub use erase::{Erased, Erasure};
+pub use export::Export;
+pub use fork::Fork;
+pub use import::{Import, Imported, Problem};
+pub(crate) use select::Cursor;
+pub use select::Selection;

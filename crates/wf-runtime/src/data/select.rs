@@ -1,0 +1,117 @@
+//! Going through the sessions that a request means.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use wf_lang::Name;
+use wf_replay::Recording;
+use wf_store::Span;
+
+use crate::worker::Shared;
+use crate::{Code, Error};
+
+const PAGE: usize = 256;
+
+/// With neither field, every session.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Selection {
+    pub sessions: Vec<Name>,
+    /// The sessions in which a slot or session value that is marked `customer` has had this value.
+    pub customer: Option<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Cursor {
+    page: std::vec::IntoIter<Name>,
+    /// Where the store's next page begins; `None` once there is none.
+    after: Option<Option<Name>>,
+}
+
+/// What a search of every session found out about a customer.
+#[derive(Default)]
+pub(super) struct Traces {
+    pub(super) theirs: Vec<Name>,
+    /// They hold the text, but under no name that is marked.
+    pub(super) mentioned: Vec<Name>,
+    pub(super) unreadable: Vec<Name>,
+}
+
+impl Cursor {
+    pub(super) fn all() -> Self {
+        Self { after: Some(None), ..Self::default() }
+    }
+
+    pub(crate) async fn over(shared: &Shared, Selection { mut sessions, customer }: Selection) -> Result<Self, Error> {
+        match customer {
+            Some(_) if !sessions.is_empty() => {
+                return Err(Error::new(Code::InvalidInput, "name either `sessions` or a `customer`"));
+            }
+            Some(customer) => sessions = shared.traces(&customer).await?.theirs,
+            None if sessions.is_empty() => return Ok(Self::all()),
+            None => shared.check_sessions(&mut sessions).await?,
+        }
+        Ok(Self { page: sessions.into_iter(), after: None })
+    }
+
+    pub(crate) async fn next(&mut self, shared: &Shared) -> Result<Option<Name>, Error> {
+        // Reading the journal never waits, so a long walk would keep turns from its thread.
+        tokio::task::yield_now().await;
+        if let Some(after) = self.after.take_if(|_| self.page.len() == 0) {
+            let page = shared.journal.store.names(after.as_deref(), PAGE).await?;
+            (self.after, self.page) = (page.last().cloned().map(Some), page.into_iter());
+        }
+        Ok(self.page.next())
+    }
+}
+
+impl Shared {
+    /// Refuses a name that no session has, and drops repeats. A damaged session exists too.
+    pub(super) async fn check_sessions(&self, sessions: &mut Vec<Name>) -> Result<(), Error> {
+        sessions.sort();
+        sessions.dedup();
+        for session in sessions {
+            match self.journal.latest(session).await {
+                Ok(None) => return Err(Error::no_session(session)),
+                Err(error) if error.code != Code::SessionDamaged => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) async fn traces(&self, customer: &str) -> Result<Traces, Error> {
+        let sought = serde_json::json!(customer.trim().to_lowercase()).to_string();
+        let sought = Some(&sought[1..sought.len() - 1]).filter(|it| !it.is_empty());
+        let sought = sought.ok_or_else(|| Error::new(Code::InvalidInput, "`customer` is empty"))?;
+        let (mut cursor, mut traces, mut is_marked) = (Cursor::all(), Traces::default(), None);
+        while let Some(session) = cursor.next(self).await? {
+            let read = async {
+                let stored = self.journal.store.read(&session, Span::All).await?;
+                Ok::<_, Error>((self.journal.decode_all(&stored).await?, stored))
+            };
+            let (records, stored) = match read.await {
+                Err(error) if error.code == Code::SessionDamaged => {
+                    traces.unreadable.push(session);
+                    continue;
+                }
+                read => read?,
+            };
+            let Some((workflow, _)) = records.last() else { continue };
+            let current = self.current(&workflow.name).await?;
+            let verdict = Recording { session: session.clone(), records }.is_about(customer, current.as_deref());
+            is_marked = is_marked.max(Some(verdict.is_some()));
+            if verdict == Some(true) {
+                traces.theirs.push(session);
+            } else if stored.iter().any(|it| String::from_utf8_lossy(&it.payload).to_lowercase().contains(sought)) {
+                traces.mentioned.push(session);
+            }
+        }
+        if is_marked == Some(false) {
+            let message =
+                "no workflow says who the customer is: mark a slot or a session value, as in \"customer Email\"";
+            return Err(Error::new(Code::InvalidInput, message));
+        }
+        Ok(traces)
+    }
+}

@@ -1,0 +1,101 @@
+//! Which version of each workflow new tasks run on.
+
+use std::sync::Arc;
+
+use wf_check::{Analysis, Verdict};
+use wf_lang::{Name, Workflow};
+use wf_model::Cascade;
+
+use crate::builder::failed;
+use crate::worker::Shared;
+use crate::{Code, Error, StartError, Worker, lock};
+
+/// Refuses a workflow with a refuted rule, and warns of each that is unknown.
+fn prove(workflow: &Workflow) -> Result<(), StartError> {
+    let mut rules = Vec::new();
+    for rule in Analysis::of(workflow).rules() {
+        match rule.verdict {
+            Verdict::Proved => {}
+            Verdict::Refuted => rules.push(rule.to_string()),
+            Verdict::Unknown => tracing::warn!(
+                workflow = &*workflow.name,
+                rule = rule.to_string(),
+                "a rule is not proved; see `wf check`"
+            ),
+        }
+    }
+    if rules.is_empty() { Ok(()) } else { Err(StartError::Refuted { workflow: workflow.name.to_string(), rules }) }
+}
+
+/// What can be checked without touching the data folder.
+pub(crate) async fn vet(workflow: &Arc<Workflow>, readers: &Cascade) -> Result<(), StartError> {
+    if !workflow.rules.is_empty() {
+        let workflow = workflow.clone();
+        tokio::task::spawn_blocking(move || prove(&workflow)).await.map_err(failed)??;
+    }
+    readers.check(workflow).map_err(failed)
+}
+
+fn setting(name: &str) -> String {
+    format!("current/{name}")
+}
+
+impl Shared {
+    pub(crate) async fn install(&self, workflow: Arc<Workflow>) -> Result<(), Error> {
+        self.prepare_tools(&workflow).await?;
+        self.journal.keep(&workflow).await?;
+        self.journal.set(&setting(&workflow.name), Some(&workflow.hash)).await?;
+        let mut workflows = lock(&self.workflows);
+        match workflows.iter_mut().find(|it| it.name == workflow.name) {
+            Some(current) => *current = workflow,
+            None => workflows.push(workflow),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn deployed(&self, name: &str) -> Option<Arc<Workflow>> {
+        lock(&self.workflows).iter().find(|it| *it.name == *name).cloned()
+    }
+
+    /// The version that is running, or else the one that ran last.
+    pub(crate) async fn current(&self, name: &str) -> Result<Option<Arc<Workflow>>, Error> {
+        if let Some(deployed) = self.deployed(name) {
+            return Ok(Some(deployed));
+        }
+        match self.journal.store.setting(&setting(name)).await? {
+            Some(hash) => self.journal.version(name, &hash.into()).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// The only workflow needs no name.
+    pub(crate) fn running(&self, named: Option<&Name>) -> Result<Arc<Workflow>, Error> {
+        let workflows = lock(&self.workflows);
+        let found = match (named, workflows.as_slice()) {
+            (None, [only]) => Some(only),
+            (named, all) => all.iter().find(|it| Some(&it.name) == named),
+        };
+        found.cloned().ok_or_else(|| {
+            let running = workflows.iter().map(|it| format!("`{}`", it.name)).collect::<Vec<_>>().join(", ");
+            let problem = named.map_or("the input has to name its `workflow`".into(), |named| {
+                format!("the workflow `{named}` is not running")
+            });
+            Error::new(Code::UnknownWorkflow, format!("{problem}; this worker runs {running}"))
+        })
+    }
+}
+
+impl Worker {
+    /// Checks a version as at the start, and makes it the one that new tasks run on. If it is refused, nothing changes.
+    pub async fn deploy(&self, workflow: impl Into<Arc<Workflow>>) -> Result<(), StartError> {
+        let (shared, workflow) = (&self.shared, workflow.into());
+        vet(&workflow, &shared.readers).await?;
+        shared.readers.local().warm_up(&workflow).await;
+        shared.install(workflow).await.map_err(failed)
+    }
+
+    /// Tells the metrics whether the workflows' files are newer than what runs, because they were refused.
+    pub fn note_refused_deploy(&self, is_refused: bool) {
+        self.shared.metrics.deploy_refused.set(is_refused.into());
+    }
+}

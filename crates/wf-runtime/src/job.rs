@@ -1,0 +1,38 @@
+//! What a session's inbox holds.
+
+use tokio::sync::oneshot;
+use wf_engine::{Event, Stamp, Turn};
+use wf_lang::Name;
+use wf_replay::Recording;
+
+use crate::{Authority, Error, Input, Origin};
+
+pub(crate) enum Job {
+    Input(Delivery),
+    /// Opens a session that has a token of its own, with this digest.
+    Create(Delivery, String),
+    Act(Act),
+    /// Opens a session as a copy of this one.
+    Fork(Recording),
+    /// Nothing but what comes before every job: an interrupted turn, the backlog, and deadlines.
+    CatchUp,
+}
+
+pub(crate) struct Delivery {
+    pub(crate) input: Input,
+    pub(crate) origin: Origin,
+    /// Its sender waits only until it is on disk, and is told so here.
+    pub(crate) receipt: Option<oneshot::Sender<()>>,
+}
+
+/// What an operator does.
+pub(crate) struct Act {
+    pub(crate) event: Event,
+    pub(crate) stamp: Option<Stamp>,
+    pub(crate) authority: Authority,
+    /// It is meant only for a session that is on this version.
+    pub(crate) version: Option<Name>,
+}
+
+/// `None` if the job has no turn, or none yet.
+pub(crate) type Reply = Box<dyn FnOnce(Result<Option<Turn>, Error>) + Send>;

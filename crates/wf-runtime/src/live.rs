@@ -1,0 +1,141 @@
+//! A session as its records leave it, and the records that take it further.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use wf_engine::{Divergence, Event, Outcome, Queued, Record, Rejection, Session, Stamp, Step, Turn};
+use wf_lang::{Name, Workflow};
+use wf_replay::{Recording, Status};
+use wf_store::{Append, Marks};
+
+use crate::{Code, Error};
+
+/// A checkpoint is written with the first turn to end this many records after the last.
+const CHECKPOINT_EVERY: u64 = 8;
+
+#[derive(Clone)]
+pub(crate) struct Live {
+    pub(crate) session: Session,
+    pub(crate) workflow: Arc<Workflow>,
+    /// Inputs that were acknowledged while the session was busy, oldest first.
+    pub(crate) backlog: VecDeque<Arc<Queued>>,
+    /// The records of a turn that has not ended.
+    pub(crate) unfinished: Vec<Record>,
+    /// Of the next record.
+    position: u64,
+    since_checkpoint: u64,
+    status: Status,
+}
+
+/// What the store knows a record by. No id holds a control character, so the three kinds cannot meet.
+pub(crate) fn input_key(stamp: &Stamp) -> String {
+    if stamp.is_backend { format!("\u{1}{}", stamp.id) } else { stamp.id.clone() }
+}
+
+pub(crate) fn token_key(digest: &str) -> String {
+    format!("\u{2}{digest}")
+}
+
+pub(crate) fn stamp_of(record: &Record) -> Option<&Stamp> {
+    record.input.as_ref().or(record.queued.as_ref().and_then(|it| it.input.as_ref()))
+}
+
+impl Live {
+    pub(crate) fn new(workflow: Arc<Workflow>) -> Self {
+        let (session, backlog, unfinished) = Default::default();
+        Self { session, workflow, backlog, unfinished, position: 0, since_checkpoint: 0, status: Status::Idle }
+    }
+
+    /// From the latest checkpoint, or else the session's first record, at `position`.
+    pub(crate) fn resumed(
+        id: &Name,
+        position: u64,
+        records: Vec<(Arc<Workflow>, Record)>,
+    ) -> Result<Option<Self>, Divergence> {
+        let Some((first, _)) = records.first() else { return Ok(None) };
+        let mut live = Self { position, ..Self::new(first.clone()) };
+        for (workflow, record) in records {
+            match record.checkpoint.as_deref().filter(|_| live.position == position) {
+                Some(checkpoint) => live.session = checkpoint.clone(),
+                None => live.follow(workflow, &record)?,
+            }
+            live.advance(id, record);
+        }
+        Ok(Some(live))
+    }
+
+    /// Replays a recording, and gives what makes it the journal of `id`.
+    pub(crate) fn rebuilt(id: &Name, recording: Recording) -> Result<(Self, Vec<Append>), Error> {
+        let unfit = |cause: String| Error::new(Code::SessionDamaged, format!("it does not replay: {cause}"));
+        let mut live = Self::new(recording.records.first().ok_or_else(|| Error::no_session(id))?.0.clone());
+        let mut appends = Vec::new();
+        for (workflow, record) in recording.records {
+            live.follow(workflow, &record).map_err(|it| unfit(format!("turn {} differs from its record", it.turn)))?;
+            appends.push(live.seal(id, record)?.0);
+        }
+        if live.session.is_open() { Ok((live, appends)) } else { Err(unfit("it has no turn".into())) }
+    }
+
+    fn follow(&mut self, workflow: Arc<Workflow>, record: &Record) -> Result<(), Divergence> {
+        wf_engine::replay(&workflow, &mut self.session, record, self.position)?;
+        self.workflow = workflow;
+        self.backlog.pop_front_if(|_| record.dequeued);
+        self.backlog.extend(record.queued.clone().map(Arc::new));
+        Ok(())
+    }
+
+    pub(crate) fn clock(&self, now: Timestamp) -> Event {
+        Event::Clock(now.as_millisecond(), self.workflow.time_zone.to_datetime(now).date())
+    }
+
+    pub(crate) fn step(&mut self, event: Event) -> Result<Step, Rejection> {
+        wf_engine::step(&self.workflow, &mut self.session, &event).map(|effects| Step(event, effects))
+    }
+
+    /// The record of steps that the session has taken.
+    pub(crate) fn record(&self, steps: Vec<Step>) -> Record {
+        let mut record = Record { steps, ancestors: self.session.ancestors().to_vec(), ..Record::new(&self.workflow) };
+        // Resuming reads nothing before a checkpoint, and so would miss a backlog.
+        if record.standing().is_some() && self.backlog.is_empty() && self.since_checkpoint + 1 >= CHECKPOINT_EVERY {
+            record.checkpoint = Some(Box::new(self.session.clone()));
+        }
+        record
+    }
+
+    /// Counts a record that the session already reflects. Gives it for the store, with the turn that it ends.
+    pub(crate) fn seal(&mut self, id: &Name, record: Record) -> Result<(Append, Option<Turn>), Error> {
+        let payload = serde_json::to_vec(&record).map_err(Error::internal)?;
+        let input_id = stamp_of(&record).map(input_key).or(record.token.as_deref().map(token_key));
+        let (position, checkpoint) = (self.position, record.checkpoint.is_some());
+        let turn = self.advance(id, record);
+        let open_intent = self.session.is_mid_turn() || !self.backlog.is_empty();
+        let marks = Marks { deadline: self.session.deadline(), open_intent, checkpoint, status: self.status as u8 };
+        Ok((Append { session: id.clone(), position, input_id, marks, is_outgoing: false, payload }, turn))
+    }
+
+    fn advance(&mut self, id: &Name, record: Record) -> Option<Turn> {
+        self.position += 1;
+        self.since_checkpoint = if record.checkpoint.is_some() { 0 } else { self.since_checkpoint + 1 };
+        let is_over = record.standing().is_some();
+        if !record.steps.is_empty() {
+            self.status = Status::of(&record);
+            self.unfinished.push(record);
+        }
+        is_over.then(|| Turn::of_records(id.clone(), std::mem::take(&mut self.unfinished).iter()))
+    }
+
+    /// For a copy of a journal. Its original may have finished the write in flight, or had it settled long ago.
+    pub(crate) fn give_up_write(&mut self, id: &Name, now: Timestamp) -> Result<Option<Append>, Error> {
+        let mut steps = Vec::new();
+        while self.session.in_flight().is_some_and(|call| call.key.is_some()) {
+            steps.push(self.step(self.clock(now))?);
+            let cause = "it was in flight when the journal was copied";
+            steps.push(self.step(Event::Outcome(Outcome::Unknown(cause.into())))?);
+        }
+        if steps.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(self.seal(id, Record { unprompted: true, ..self.record(steps) })?.0))
+    }
+}

@@ -1,0 +1,165 @@
+//! Delivers turns to the webhook. A turn enters the outbox in its own commit, and leaves it once it has been taken.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+use tokio::sync::{Notify, Semaphore, watch};
+use tokio::task::{JoinHandle, JoinSet};
+use wf_engine::{Record, Turn};
+use wf_lang::Name;
+
+use crate::worker::{Shared, hex};
+use crate::{Code, Error, Webhook, lock};
+
+const SETTING: &str = "webhook";
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(300);
+const GIVE_UP_MILLIS: i64 = 24 * 3_600_000;
+const MAX_REQUESTS: usize = 32;
+/// The sessions beyond these wait in the journal.
+const MAX_SESSIONS: usize = 4096;
+const SWEEP_EVERY: Duration = Duration::from_secs(5);
+/// How long a worker that stops goes on delivering. The next one sends the rest.
+const GRACE: Duration = Duration::from_secs(3);
+
+#[derive(Default)]
+pub(crate) struct Outbox {
+    /// The deployment has a webhook, whether or not this process delivers to it.
+    pub(crate) is_kept: AtomicBool,
+    sessions: Mutex<BTreeMap<Name, Errand>>,
+    news: Notify,
+    stopping: watch::Sender<bool>,
+    courier: Mutex<Option<JoinHandle<()>>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Errand {
+    New,
+    Running,
+    /// There may be a turn that its task has not seen.
+    RunningWithNews,
+}
+
+impl Outbox {
+    pub(crate) fn wake(&self, session: &Name) {
+        let mut sessions = lock(&self.sessions);
+        let has_room = sessions.len() < MAX_SESSIONS;
+        match sessions.get_mut(session) {
+            Some(Errand::New) => {}
+            Some(running) => *running = Errand::RunningWithNews,
+            None if has_room => {
+                sessions.insert(session.clone(), Errand::New);
+                self.news.notify_one();
+            }
+            None => {}
+        }
+    }
+
+    fn take_new(&self) -> Vec<Name> {
+        let mut sessions = lock(&self.sessions);
+        let new = sessions.iter_mut().filter(|it| *it.1 == Errand::New);
+        new.map(|(session, errand)| (*errand = Errand::Running, session.clone()).1).collect()
+    }
+
+    /// False if there was news meanwhile.
+    fn rest(&self, session: &Name) -> bool {
+        let mut sessions = lock(&self.sessions);
+        sessions.insert(session.clone(), Errand::Running) == Some(Errand::Running) && sessions.remove(session).is_some()
+    }
+
+    /// False if the worker stops first.
+    async fn pause(&self, pause: Duration) -> bool {
+        tokio::time::timeout(pause, self.stopping.subscribe().wait_for(|it| *it)).await.is_err()
+    }
+
+    pub(crate) async fn stop(&self) {
+        self.stopping.send_replace(true);
+        let Some(mut courier) = lock(&self.courier).take() else { return };
+        if tokio::time::timeout(GRACE, &mut courier).await.is_err() {
+            courier.abort();
+        }
+    }
+}
+
+impl Shared {
+    pub(crate) async fn start_outbox(self: &Arc<Self>, webhook: Option<Webhook>) -> Result<(), Error> {
+        self.journal.set(SETTING, webhook.as_ref().map(|_| "on")).await?;
+        self.outbox.is_kept.store(webhook.is_some(), Ordering::Relaxed);
+        *lock(&self.outbox.courier) = webhook.map(|webhook| tokio::spawn(self.clone().dispatch(webhook)));
+        Ok(())
+    }
+
+    /// For a command that runs while no worker does: its turns wait for the next worker.
+    pub(crate) async fn follow_outbox(&self) -> Result<(), Error> {
+        self.outbox.is_kept.store(self.journal.store.setting(SETTING).await?.is_some(), Ordering::Relaxed);
+        Ok(())
+    }
+
+    async fn dispatch(self: Arc<Self>, webhook: Webhook) {
+        let (requests, mut errands) = (Arc::new(Semaphore::new(MAX_REQUESTS)), JoinSet::new());
+        let (mut sweeps, mut stopping) = (tokio::time::interval(SWEEP_EVERY), self.outbox.stopping.subscribe());
+        while !*stopping.borrow() {
+            let is_sweep = tokio::select! {
+                biased;
+                _ = stopping.changed() => false,
+                _ = sweeps.tick() => true,
+                () = self.outbox.news.notified() => false,
+            };
+            if is_sweep {
+                let waiting = self.journal.store.outbox(None, MAX_SESSIONS).await.unwrap_or_default();
+                waiting.iter().for_each(|(session, _)| self.outbox.wake(session));
+            }
+            while errands.try_join_next().is_some() {}
+            for session in self.outbox.take_new() {
+                errands.spawn(self.clone().deliver_all(session, webhook.clone(), requests.clone()));
+            }
+        }
+        while errands.join_next().await.is_some() {}
+    }
+
+    async fn deliver_all(self: Arc<Self>, session: Name, webhook: Webhook, requests: Arc<Semaphore>) {
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let permit = requests.acquire().await;
+            let delivered = self.deliver_next(&session, &webhook).await;
+            drop(permit);
+            match delivered {
+                Ok(false) if self.outbox.rest(&session) => return,
+                Ok(_) => pause = FIRST_PAUSE,
+                Err(error) => {
+                    tracing::warn!(session = &*session, "webhook: {error}; next try in {} s", pause.as_secs());
+                    if !self.outbox.pause(pause).await {
+                        return;
+                    }
+                    pause = LONGEST_PAUSE.min(pause * 2);
+                }
+            }
+        }
+    }
+
+    /// False if the session has nothing in the outbox. The turn is read for each attempt, so an erasure ends them.
+    async fn deliver_next(&self, session: &Name, webhook: &Webhook) -> Result<bool, Error> {
+        let Some(&(_, position)) = self.journal.store.outbox(Some(session), 1).await?.first() else { return Ok(false) };
+        let records = self.journal.turn_ending_at(session, position).await?;
+        if let Some(time) = records.iter().find_map(Record::time) {
+            // With the time, because a session that was erased may begin again under its name.
+            let id = format!("turn_{}", hex(&Sha256::digest(format!("{position} {time} {session}"))[..16]));
+            match (webhook.0)(id, Turn::of_records(session.clone(), records.iter()).for_client()).await {
+                Ok(()) => self.metrics.delivery("ok"),
+                Err(cause) if self.now().as_millisecond() - time < GIVE_UP_MILLIS => {
+                    self.metrics.delivery("failed");
+                    return Err(Error::new(Code::Unavailable, cause));
+                }
+                Err(cause) => {
+                    self.metrics.delivery("abandoned");
+                    tracing::error!(session = &**session, "webhook: {cause}; the turn is a day old, and is given up");
+                }
+            }
+        }
+        self.journal.store.dismiss(session, position).await?;
+        Ok(true)
+    }
+}

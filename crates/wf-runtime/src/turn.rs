@@ -1,0 +1,173 @@
+//! One turn: steps, readings and calls until the engine replies, with a commit before each write and each
+//! call to an LLM, and one at the end.
+
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use tokio::sync::oneshot;
+use tracing::Instrument;
+use wf_engine::{Call, Event, Outcome, Record, Rejection, Stamp, Step, Turn};
+use wf_lang::Name;
+use wf_store::Append;
+
+use crate::live::Live;
+use crate::worker::Shared;
+use crate::{Error, lock};
+
+/// Who is told of a turn. Event streams always are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Audience {
+    Sender,
+    /// The sender is the program that runs the worker, or can ask again, but the user is not waiting.
+    SenderAndWebhook,
+    All,
+}
+
+/// What goes with a turn's first commit.
+#[derive(Default)]
+pub(crate) struct Opening {
+    pub(crate) stamp: Option<Stamp>,
+    pub(crate) is_dequeued: bool,
+    pub(crate) token: Option<String>,
+    /// A fork's earlier records.
+    pub(crate) copied: Vec<Append>,
+    pub(crate) receipt: Option<oneshot::Sender<()>>,
+}
+
+impl Opening {
+    pub(crate) fn of(stamp: Option<Stamp>) -> Self {
+        Self { stamp, ..Self::default() }
+    }
+}
+
+/// A turn under way.
+pub(crate) struct Progress<'a> {
+    pub(crate) id: &'a Name,
+    pub(crate) live: Live,
+    audience: Audience,
+    /// This and the steps go into the next commit.
+    opening: Opening,
+    steps: Vec<Step>,
+}
+
+impl Progress<'_> {
+    pub(crate) fn opened(self, opening: Opening) -> Self {
+        Self { opening, ..self }
+    }
+
+    /// Steps the session through events, and notes each for the journal.
+    pub(crate) fn apply(&mut self, events: impl IntoIterator<Item = Event>) -> Result<(), Rejection> {
+        events.into_iter().try_for_each(|event| self.live.step(event).map(|step| self.steps.push(step)))
+    }
+
+    fn is_for_webhook(&self, shared: &Shared) -> bool {
+        // Whoever continues a fork is not the customer.
+        self.audience != Audience::Sender
+            && self.live.session.ancestors().is_empty()
+            && shared.outbox.is_kept.load(Ordering::Relaxed)
+    }
+
+    /// Makes the steps so far durable. Gives the turn, if they end it.
+    pub(crate) async fn commit(&mut self, shared: &Shared) -> Result<Option<Turn>, Error> {
+        if self.steps.is_empty() {
+            return Ok(None);
+        }
+        let Opening { stamp, is_dequeued, token, mut copied, receipt } = std::mem::take(&mut self.opening);
+        let (record, unprompted) =
+            (self.live.record(std::mem::take(&mut self.steps)), self.audience != Audience::Sender);
+        let record = Record { input: stamp, dequeued: is_dequeued, token, unprompted, ..record };
+        let (append, turn) = self.live.seal(self.id, record)?;
+        copied.push(Append { is_outgoing: turn.is_some() && self.is_for_webhook(shared), ..append });
+        let began = Instant::now();
+        shared.journal.store.append_all(copied).await?;
+        shared.metrics.committed(began.elapsed());
+        receipt.into_iter().for_each(|receipt| _ = receipt.send(()));
+        Ok(turn)
+    }
+}
+
+/// A cause without its details, which can quote a user's values or a tool's data. The journal has it whole.
+fn gist(cause: &str) -> impl std::fmt::Display {
+    cause.split_once(": ").map_or(cause, |(head, _)| head).escape_debug()
+}
+
+fn log(turn: &Turn, took: Duration) {
+    turn.faults.iter().for_each(|fault| tracing::warn!("fault: {}; see `wf show`", gist(fault)));
+    turn.denied.iter().for_each(|denial| tracing::warn!("{}", denial.to_string().escape_debug()));
+    let (flow, state) = (turn.flow.as_deref(), turn.state.as_deref());
+    tracing::info!(flow, state, expects = ?turn.expects.kind, ms = took.as_micros() as f64 / 1e3, "replied");
+}
+
+impl Shared {
+    /// Steps a copy of the session, so a rejection changes nothing.
+    pub(crate) async fn begin<'a>(
+        &self,
+        id: &'a Name,
+        live: Live,
+        mut events: Vec<Event>,
+        audience: Audience,
+    ) -> Result<Progress<'a>, Error> {
+        self.prepare_tools(&live.workflow).await?;
+        events.insert(events.len().saturating_sub(1), live.clock(self.now()));
+        let mut progress = Progress { id, live, audience, opening: Opening::default(), steps: vec![] };
+        progress.apply(events)?;
+        Ok(progress)
+    }
+
+    pub(crate) async fn finish(&self, seat: &mut Option<Live>, mut progress: Progress<'_>) -> Result<Turn, Error> {
+        // If the turn fails from here on, only the journal knows where the session stands.
+        *seat = None;
+        let (id, began) = (progress.id, Instant::now());
+        let span = tracing::info_span!("turn", session = &**id, turn = progress.live.session.turn());
+        let turn = self.drive(&mut progress).instrument(span.clone()).await;
+        let turn = turn.inspect_err(|error| span.in_scope(|| tracing::error!("{error}")))?;
+        span.in_scope(|| log(&turn, began.elapsed()));
+        self.metrics.turn_ended(&progress.live.workflow.name, &turn, began.elapsed());
+        lock(&self.inboxes).note(id, Some(&progress.live));
+        progress.live.session.deadline().into_iter().for_each(|deadline| self.alarm.set(deadline));
+        self.watchers.tell(id);
+        progress.is_for_webhook(self).then(|| self.outbox.wake(id));
+        (progress.audience == Audience::All).then(|| (self.announce)(&turn));
+        *seat = Some(progress.live);
+        Ok(turn)
+    }
+
+    async fn drive(&self, progress: &mut Progress<'_>) -> Result<Turn, Error> {
+        while progress.live.session.is_mid_turn() {
+            if progress.opening.receipt.is_some() {
+                progress.commit(self).await?;
+            }
+            self.fill_backlog(progress).await?;
+            match progress.live.session.in_flight().cloned() {
+                Some(call) => self.attempt(progress, call).await?,
+                None => {
+                    let reading = self.read(progress).await?;
+                    progress.apply([Event::Reading(reading)])?;
+                }
+            }
+        }
+        progress.commit(self).await?.ok_or_else(|| Rejection::OutOfTurn.into())
+    }
+
+    async fn attempt(&self, progress: &mut Progress<'_>, call: Call) -> Result<(), Error> {
+        let workflow = progress.live.workflow.clone();
+        if call.retries > 0 {
+            self.meanwhile(progress, tokio::time::sleep(Duration::from_millis(call.backoff_millis()))).await?;
+        }
+        if call.key.is_some() {
+            progress.commit(self).await?;
+        }
+        let began = Instant::now();
+        let outcome = self.meanwhile(progress, self.tools.call(&workflow, &call)).await?;
+        self.metrics.called(&workflow.name, &call.tool, &outcome, began.elapsed());
+        match &outcome {
+            Outcome::Ok(_) | Outcome::Refused(_) => tracing::debug!(tool = &*call.tool, "called"),
+            Outcome::Failed(cause) | Outcome::Lost(cause) | Outcome::Unknown(cause) => {
+                tracing::warn!(tool = &*call.tool, attempt = call.retries + 1, "{}", gist(cause))
+            }
+        }
+        // Whether a write may be tried again depends on the time.
+        let clock = call.key.map(|_| progress.live.clock(self.now()));
+        Ok(progress.apply(clock.into_iter().chain([Event::Outcome(outcome)]))?)
+    }
+}

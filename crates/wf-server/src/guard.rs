@@ -1,0 +1,72 @@
+//! What every request goes through before its handler: its site, its token and its rate.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use axum::extract::{FromRequestParts, Query, RawPathParams, Request, State};
+use axum::http::HeaderValue;
+use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
+use axum::http::request::Parts;
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use wf_runtime::{Code, Error};
+
+use crate::access::Who;
+use crate::extract::discard;
+use crate::reply::Failure;
+use crate::{Api, origin, routes};
+
+/// By operation and status.
+pub(crate) type Answers = Family<([(&'static str, &'static str); 1], [(&'static str, u16); 1]), Counter>;
+
+#[derive(Clone)]
+pub(crate) struct Gate {
+    pub(crate) api: Arc<Api>,
+    pub(crate) who: Who,
+    pub(crate) operation: &'static str,
+}
+
+impl Gate {
+    async fn admit(&self, parts: &mut Parts) -> Result<(), Error> {
+        let Self { api, who, operation } = self;
+        if *who == Who::Anyone {
+            return Ok(());
+        }
+        // A browser's `EventSource` can send no header.
+        let query = (*operation == routes::EVENTS).then(|| Query::<HashMap<String, String>>::try_from_uri(&parts.uri));
+        let in_url = query.and_then(|query| query.ok()?.0.remove("token"));
+        let caller = api.identify(&parts.headers, in_url.as_deref(), *who).await?;
+        let params = RawPathParams::from_request_parts(parts, &()).await.ok();
+        if !caller.may(*who, params.iter().flatten().find(|it| it.0 == "id").map(|it| it.1)) {
+            return Err(Error::new(Code::Forbidden, format!("this route needs {}", who.tokens())));
+        }
+        api.limiter.admit(&caller, api.settings.rates)?;
+        parts.extensions.insert(caller);
+        Ok(())
+    }
+}
+
+pub(crate) async fn guard(State(gate): State<Gate>, request: Request, next: Next) -> Response {
+    let (mut parts, body) = request.into_parts();
+    let site = gate.api.check_site(&parts.headers, gate.who);
+    let admitted = match &site {
+        Ok(_) => gate.admit(&mut parts).await,
+        Err(error) => Err(error.clone()),
+    };
+    let mut response = match admitted {
+        Ok(()) => next.run(Request::from_parts(parts, body)).await,
+        Err(error) => {
+            discard(&parts.headers, body.into_data_stream());
+            Failure::from(error).into_response()
+        }
+    };
+    site.into_iter().flatten().for_each(|site| origin::allow(site, &mut response));
+    response.headers_mut().extend([
+        (CACHE_CONTROL, HeaderValue::from_static("no-store")),
+        (X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")),
+    ]);
+    gate.api.answers.get_or_create(&([("operation", gate.operation)], [("status", response.status().as_u16())])).inc();
+    response
+}

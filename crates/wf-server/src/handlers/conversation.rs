@@ -1,0 +1,98 @@
+//! Creating a session, sending it inputs, and reading what was said.
+
+use axum::Json;
+use axum::extract::Request;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use wf_runtime::{Code, Created, Error, Input, NewSession, Transcript};
+
+use super::{App, By};
+use crate::extract::{Params, Sent, Session, receive};
+use crate::reply::{Answer, Failure};
+
+const DEFAULT_TURNS: u64 = 100;
+const MAX_TURNS: u64 = 1_000;
+
+/// The input is on disk, and will have its turn.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Accepted {
+    session: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Paging {
+    /// The page begins after this turn.
+    after: Option<u64>,
+    /// How many turns, from 1 to 1000; 100 by default.
+    limit: Option<u64>,
+}
+
+/// What the headers say of an input.
+struct Handling {
+    id: Option<String>,
+    is_async: bool,
+}
+
+impl Handling {
+    fn of(headers: &HeaderMap) -> Self {
+        let preferences =
+            headers.get_all("prefer").iter().flat_map(|it| it.as_bytes().split(|byte| b",;".contains(byte)));
+        let key = headers
+            .get("idempotency-key")
+            .map(|key| String::from_utf8_lossy(key.as_bytes()).trim_matches('"').to_owned());
+        Self {
+            id: key,
+            is_async: preferences.into_iter().any(|it| it.trim_ascii().eq_ignore_ascii_case(b"respond-async")),
+        }
+    }
+
+    async fn deliver(self, api: App, caller: By, session: String, mut input: Input) -> Result<Response, Failure> {
+        input.id = input.id.or(self.id);
+        let id = input.id.clone();
+        let answer = if self.is_async {
+            let accepted = Json(Accepted { session: session.clone(), id: id.clone() });
+            let answer = (StatusCode::ACCEPTED, [("preference-applied", "respond-async")], accepted);
+            api.worker.submit(&session, input, caller.origin()).await.map(|()| answer.into_response())
+        } else {
+            api.worker.send(&session, input, caller.origin()).await.map(|turn| Json(caller.view(turn)).into_response())
+        };
+        answer.map_err(|error| Failure::about(error, &session, id))
+    }
+}
+
+pub(crate) async fn create(api: App, caller: By, Sent(new): Sent<NewSession>) -> Answer<Created> {
+    let mut created = api.worker.create(new, caller.origin()).await?;
+    created.turn = caller.view(created.turn);
+    Ok(Json(created))
+}
+
+pub(crate) async fn message(api: App, caller: By, session: Session, request: Request) -> Result<Response, Failure> {
+    let handling = Handling::of(request.headers());
+    let bytes = session.answer(receive(request, api.worker.max_input_bytes()).await)?;
+    let input = Input::parse(&bytes).map_err(|error| Failure::about(error, &session.id, Input::address(&bytes).1))?;
+    handling.deliver(api, caller, session.id, input).await
+}
+
+pub(crate) async fn signal(api: App, caller: By, session: Session, request: Request) -> Result<Response, Failure> {
+    let handling = Handling::of(request.headers());
+    let bytes = session.answer(receive(request, api.worker.max_input_bytes()).await)?;
+    let payload = match bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).trim_ascii() {
+        [] => Ok(wf_lang::Json::Null),
+        bytes => serde_json::from_slice(bytes)
+            .map_err(|it| Error::new(Code::InvalidJson, format!("the payload is not JSON: {it}"))),
+    };
+    let input = Input::signal(&session.name, session.answer(payload)?.0);
+    handling.deliver(api, caller, session.id, input).await
+}
+
+pub(crate) async fn transcript(api: App, session: Session, Params(paging): Params<Paging>) -> Answer<Transcript> {
+    let limit = Some(paging.limit.unwrap_or(DEFAULT_TURNS)).filter(|limit| (1..=MAX_TURNS).contains(limit));
+    let limit =
+        limit.ok_or_else(|| Error::new(Code::InvalidInput, format!("`limit` must be from 1 to {MAX_TURNS}")))?;
+    session.answer(api.worker.transcript(&session.id, paging.after.unwrap_or(0), limit).await)
+}

@@ -1,0 +1,53 @@
+//! A session's turns as server-sent events.
+
+use std::time::Duration;
+
+use axum::http::HeaderMap;
+use axum::response::IntoResponse;
+use axum::response::sse::{Event, KeepAlive, Sse};
+use futures_util::{StreamExt, stream};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use wf_runtime::{Code, Error};
+
+use super::{App, By};
+use crate::extract::{Params, Session};
+use crate::reply::Failure;
+
+const RECONNECT: Duration = Duration::from_secs(1);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Resumption {
+    /// The stream begins after this turn, unless `Last-Event-ID` names another.
+    after: Option<u64>,
+    /// The session's token, for a client that can send no header.
+    #[serde(rename = "token")]
+    _token: Option<String>,
+}
+
+pub(crate) async fn events(
+    api: App,
+    caller: By,
+    session: Session,
+    Params(query): Params<Resumption>,
+    headers: HeaderMap,
+) -> Result<impl IntoResponse, Failure> {
+    let last = headers.get("last-event-id").filter(|it| !it.is_empty()).map(|id| {
+        let turn = id.to_str().ok().and_then(|id| id.parse().ok());
+        turn.ok_or_else(|| Error::new(Code::InvalidInput, "`Last-Event-ID` is not the number of a turn"))
+    });
+    let turns = session.answer(api.worker.turns(&session.id, last.transpose()?.or(query.after).unwrap_or(0)).await)?.0;
+    // After an error it just ends: the client connects again, and is told then.
+    let batches = stream::unfold(turns, async |mut turns| {
+        Some((stream::iter(turns.next().await.ok().filter(|batch| !batch.is_empty())?), turns))
+    });
+    let events =
+        batches.flatten().map(move |turn| Event::default().id(turn.turn.to_string()).json_data(caller.view(turn)));
+    let mut stopping = api.settings.stopping.subscribe();
+    // The first lets the headers through proxies that wait for a body.
+    let events = stream::iter([Ok(Event::default().retry(RECONNECT))])
+        .chain(events)
+        .take_until(async move { _ = stopping.wait_for(|it| *it).await });
+    Ok(([("x-accel-buffering", "no")], Sse::new(events).keep_alive(KeepAlive::new())))
+}

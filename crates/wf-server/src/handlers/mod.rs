@@ -1,0 +1,11 @@
+//! What each route does. Its caller has been admitted.
+
+pub(crate) mod acts;
+pub(crate) mod conversation;
+pub(crate) mod data;
+pub(crate) mod events;
+pub(crate) mod inspect;
+pub(crate) mod worker;
+
+type App = axum::extract::State<std::sync::Arc<crate::Api>>;
+type By = axum::Extension<crate::access::Caller>;
