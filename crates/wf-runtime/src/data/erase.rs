@@ -59,6 +59,20 @@ fn is_at_rest(marks: Marks, record: &Record, since: i64) -> bool {
     !is_owed && record.time().is_some_and(|time| time < since)
 }
 
+/// A fork that was cut early names only the session that it was copied from, and not that one's ancestors.
+fn with_forks(sessions: &[Name], forks: &[(Name, Vec<Name>)]) -> BTreeSet<Name> {
+    let mut all: BTreeSet<Name> = sessions.iter().cloned().collect();
+    loop {
+        let theirs =
+            forks.iter().filter(|(fork, ancestors)| !all.contains(fork) && ancestors.iter().any(|it| all.contains(it)));
+        let theirs: Vec<Name> = theirs.map(|it| it.0.clone()).collect();
+        if theirs.is_empty() {
+            return all;
+        }
+        all.extend(theirs);
+    }
+}
+
 /// Thaws when dropped.
 struct Frozen<'a>(&'a Shared);
 
@@ -72,19 +86,13 @@ impl Shared {
     async fn erase(&self, target: Target, dry_run: bool) -> Result<Erased, Error> {
         let _alone = self.copying.lock().await;
         let (mut found, forks) = self.find(&target).await?;
-        let with_forks = |sessions: &[Name]| {
-            let mut all: BTreeSet<Name> = sessions.iter().cloned().collect();
-            let theirs = forks.iter().filter(|(_, ancestors)| ancestors.iter().any(|it| all.contains(it)));
-            all.extend(theirs.map(|it| it.0.clone()).collect::<Vec<_>>());
-            all
-        };
         self.check_erasable(&mut found.theirs, &target).await?;
-        let mut erased = with_forks(&found.theirs);
+        let mut erased = with_forks(&found.theirs, &forks);
         if !dry_run && !erased.is_empty() {
             let _frozen = self.freeze(&erased).await?;
             // A turn may have begun or ended since.
             self.check_erasable(&mut found.theirs, &target).await?;
-            erased = with_forks(&found.theirs);
+            erased = with_forks(&found.theirs, &forks);
             self.journal.store.erase(erased.iter().cloned().collect()).await?;
             self.watchers.dismiss(|session| erased.contains(session));
             self.metrics.erased.inc_by(erased.len() as u64);
