@@ -132,12 +132,7 @@ fn a_kill_inside_an_approved_refund_needs_no_second_approval() {
 
 #[test]
 fn a_signal_lets_a_write_finish() {
-    let (release, gate) = std::sync::mpsc::channel::<()>();
-    let gate = std::sync::Mutex::new(gate);
-    let mock = Mock::new(move |_| {
-        let _ = gate.lock().unwrap().recv();
-        Answer::ok(json!({"id": "P1"}))
-    });
+    let (mock, release) = Mock::gated(|_| true, |_| Answer::ok(json!({"id": "P1"})));
     let deployment = Deployment::new();
     let mut service = deployment.serve(deployment.payment(r#"timeout: "1h""#), &mock.flag());
     service.send(payment("s"));

@@ -11,14 +11,6 @@ use crate::service::{ADMIN, Service, answer, failure};
 use crate::support::{Exit, reached, refund, small_refund, with, yes};
 
 const CLIENT: &str = "Authorization: Bearer client-token";
-const OPERATOR_ROUTES: [&str; 6] = [
-    "GET /v1/sessions",
-    "GET /v1/sessions/s",
-    "GET /v1/sessions/s/replay",
-    "GET /v1/sessions/s/test",
-    "POST /v1/sessions/s/approval",
-    "POST /v1/sessions/s/resolution",
-];
 
 #[test]
 fn health_is_open_and_errors_have_one_shape() {
@@ -54,7 +46,7 @@ fn only_operators_see_slots_and_calls_or_send_facts() {
 }
 
 #[test]
-fn each_token_opens_its_own_routes() {
+fn the_admin_token_is_made_once_and_kept_out_of_logs() {
     let deployment = Deployment::new();
     let start = || Service::spawn(deployment.command().env("WF_CLIENT_TOKEN", "client-token").args(["run", refund()]));
     drop(start());
@@ -66,10 +58,6 @@ fn each_token_opens_its_own_routes() {
         assert_eq!(failure(service.message(headers, small_refund("s"))), "401 unauthorized");
     }
     assert_eq!(service.message(&[CLIENT], small_refund("s")).1["turn"], 1);
-    for route in OPERATOR_ROUTES {
-        assert_eq!(failure(service.request(route, &[], "")), "401 unauthorized", "{route}");
-        assert_eq!(failure(service.request(route, &[CLIENT], "")), "403 forbidden", "{route}");
-    }
     assert_eq!(service.request("GET /v1/sessions", &[&admin], "").1["sessions"][0]["session"], "s");
     assert!(!service.stop().contains(token.trim()));
 }

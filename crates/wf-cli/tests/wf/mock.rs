@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -18,6 +19,7 @@ pub(crate) struct Request {
     /// By their names in lower case.
     pub(crate) headers: BTreeMap<String, String>,
     pub(crate) args: Value,
+    pub(crate) body: Vec<u8>,
     pub(crate) at: Instant,
     /// How many requests to this path came before it.
     pub(crate) earlier: usize,
@@ -72,6 +74,17 @@ impl Mock {
     pub(crate) fn answering(answers: &[Answer]) -> Self {
         let answers = answers.to_vec();
         Self::new(move |request| answers[request.earlier.min(answers.len() - 1)].clone())
+    }
+
+    /// Holds back its answers to the requests that `is_slow` picks, until the gate is dropped.
+    pub(crate) fn gated(is_slow: fn(&Request) -> bool, script: fn(&Request) -> Answer) -> (Self, Sender<()>) {
+        let (gate, opened) = channel();
+        let opened = Mutex::new(opened);
+        let mock = Self::new(move |request| {
+            is_slow(request).then(|| opened.lock().unwrap().recv());
+            script(request)
+        });
+        (mock, gate)
     }
 
     /// The refund workflow's tools, accepting everything.
@@ -131,7 +144,15 @@ fn serve(mut stream: &TcpStream, script: &dyn Fn(&Request) -> Answer, log: &Mute
     let (path, args) = (path[1..].to_owned(), serde_json::from_slice(&body).unwrap_or_default());
     let mut log = log.lock().unwrap();
     let earlier = log.iter().rfind(|it| it.path == path).map_or(0, |it| it.earlier + 1);
-    let request = Request { path, key: header("idempotency-key"), headers, args, at: Instant::now(), earlier };
+    let request = Request {
+        path,
+        key: header("idempotency-key"),
+        headers,
+        args,
+        body: body.clone(),
+        at: Instant::now(),
+        earlier,
+    };
     log.push(request.clone());
     drop(log);
     let (status, headers, body) = match script(&request) {

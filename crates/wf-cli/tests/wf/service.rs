@@ -12,12 +12,17 @@ use crate::harness::Deployment;
 use crate::support::eventually;
 
 pub(crate) const ADMIN: &str = "Authorization: Bearer admin-token";
+pub(crate) const ASYNC: &str = "Prefer: respond-async";
+
+pub(crate) fn bearer(token: &Value) -> String {
+    format!("Authorization: Bearer {}", token.as_str().unwrap())
+}
 
 /// Killed with SIGKILL when dropped.
 pub(crate) struct Service {
     child: Child,
     stderr: NamedTempFile,
-    address: String,
+    pub(crate) address: String,
 }
 
 impl Deployment {
@@ -34,7 +39,7 @@ impl Service {
         let mut service = Self { child: command.spawn().unwrap(), stderr, address: String::new() };
         service.address = eventually(|| {
             assert!(service.child.try_wait().unwrap().is_none(), "wf exited: {}", service.log());
-            Some(service.log().split_once("listening on http://")?.1.split_once('\n')?.0.to_owned())
+            Some(service.log().split_once("listening on http://")?.1.split_once(['\n', '"'])?.0.to_owned())
         });
         service
     }
@@ -79,6 +84,13 @@ impl Service {
 
     pub(crate) fn request(&self, request: &str, headers: &[&str], body: impl AsRef<[u8]>) -> (u16, Value) {
         answer(self.begin(request, headers, body.as_ref()))
+    }
+
+    /// The whole answer, with its headers' names in lower case.
+    pub(crate) fn raw(&self, request: &str, headers: &[&str]) -> String {
+        let mut text = String::new();
+        self.begin(request, headers, b"").read_to_string(&mut text).unwrap();
+        text
     }
 
     /// Posts an input to the session that it names, and leaves the answer unread.

@@ -53,6 +53,13 @@ impl Exit {
         serde_json::from_str(&self.ok()).unwrap()
     }
 
+    /// It exited with 1. Gives what it printed.
+    #[track_caller]
+    pub(crate) fn finding(self) -> String {
+        assert_eq!(self.code, Some(1), "{self:?}");
+        self.out
+    }
+
     /// It could not run, and said why.
     #[track_caller]
     pub(crate) fn refused(self, cause: &str) {
@@ -73,6 +80,15 @@ impl Deployment {
         self.wf(&["show", session, "--json"]).json()
     }
 
+    /// In the order of their names.
+    pub(crate) fn sessions(&self, args: &[&str]) -> Vec<String> {
+        let list = self.wf(&[&["sessions", "--json", "--limit", "1000"], args].concat()).json();
+        let mut names: Vec<_> =
+            each(&list["sessions"], "session").iter().map(|it| it.as_str().unwrap().to_owned()).collect();
+        names.sort();
+        names
+    }
+
     /// The session's latest turn, once it has this status.
     #[track_caller]
     pub(crate) fn settled(&self, session: &str, status: &str) -> Value {
@@ -91,11 +107,7 @@ impl Deployment {
         for entry in fs::read_dir(repository("workflows/refund")).unwrap().map(Result::unwrap) {
             fs::copy(entry.path(), self.path("refund").join(entry.file_name())).unwrap();
         }
-        let edit = |text: String, (from, to): &(&str, &str)| {
-            assert!(text.contains(from), "the refund workflow has no `{from}`");
-            text.replace(from, to)
-        };
-        self.write("refund.ron", &edits.iter().fold(fs::read_to_string(refund()).unwrap(), edit))
+        self.write("refund.ron", &edited(refund(), edits))
     }
 
     /// A workflow that asks for an amount, confirms it and calls `pay`, a write with these further settings.
@@ -114,6 +126,19 @@ impl Deployment {
     pub(crate) fn refunds(&self) -> Vec<String> {
         self.column("refund.store.sqlite", "select order_id || ' ' || amount from refunds order by id")
     }
+}
+
+pub(crate) fn edited(file: impl AsRef<Path>, edits: &[(&str, &str)]) -> String {
+    edits.iter().fold(fs::read_to_string(file).unwrap(), |text, (from, to)| {
+        assert!(text.contains(from), "the workflow has no `{from}`");
+        text.replace(from, to)
+    })
+}
+
+/// One field of each element of a list.
+#[track_caller]
+pub(crate) fn each(list: &Value, field: &str) -> Vec<Value> {
+    list.as_array().unwrap_or_else(|| panic!("{list}")).iter().map(|it| it[field].clone()).collect()
 }
 
 const PAYMENT: &str = r#"Workflow(
