@@ -32,7 +32,7 @@ pub use menu::{Menu, MenuSlot, Question};
 pub use rewind::MAX_ROUNDS;
 pub use session::Session;
 pub use spend::{Attempt, Failure, FailureKind};
-pub use step::{Rejection, step, step_explained, step_traced};
+pub use step::{Rejection, step, step_explained, step_traced, step_watched};
 pub use task::{Offer, Offered};
 pub use trace::{Explanation, Test, Visit};
 pub use turn::{CallView, Turn};

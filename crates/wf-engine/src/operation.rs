@@ -92,16 +92,21 @@ impl Engine<'_> {
         let mut task = Task::new(flow, params, old.started);
         let slots = self.workflow.slots_of(flow);
         // An answer about one element of a list would be taken for the first.
-        for (key, value) in old.early.iter().chain(&old.answers).filter(|it| !it.0.contains('[')) {
+        let answers = || old.early.iter().chain(&old.answers).filter(|it| !it.0.contains('['));
+        for (key, value) in answers() {
             let (scope, name) = split_key(key);
             let name = Name::from(name);
             let is_own = flow.slots.contains_key(&name);
             let fits = slots.iter().any(|(it, slot)| **it == name && Self::can_take(&name, slot, value));
-            if fits && (scope.is_empty() || !is_own) {
+            // Of two sub-flows that asked for the same name, the first would get the other's answer.
+            let is_contested = || answers().any(|it| split_key(it.0).1 == &*name && it.1 != value);
+            if fits && if is_own { scope.is_empty() } else { !is_contested() } {
                 if is_own { &mut task.answers } else { &mut task.early }.insert(name, value.clone());
             }
         }
-        (task.counters, task.standing) = (old.counters.clone(), Presence::Queued);
+        task.counters = old.counters.clone();
+        // A queued task gets a new `started` when its turn comes.
+        task.standing = if old.standing == Presence::Queued { Presence::Queued } else { Presence::Suspended };
         Ok(task)
     }
 

@@ -6,7 +6,7 @@ use wf_lang::{Exit, Json, Name, Phrase, StateId, Value};
 use crate::Fills;
 use crate::session::Stored;
 use crate::step::Engine;
-use crate::task::{Listened, Place, Task, Trail, split_key, whole_key};
+use crate::task::{Listened, Place, Task, Trail, Wait, split_key, whole_key};
 
 /// The rounds of loops that a correction repeats. Beyond this many, a task that has to go back to its barrier says so,
 /// and asks its questions again.
@@ -189,6 +189,8 @@ impl Task {
     pub(crate) fn end_second_run(&mut self) {
         self.stop_repeating();
         self.decisions.clear();
+        // A `Wait` that is reached from here on is a new one, with all its time.
+        self.interrupted.take_if(|it| matches!(it, Wait::Signal { .. }));
         self.drop_unheard();
         self.reusable = Trail::default();
     }
@@ -214,7 +216,7 @@ impl Task {
     /// True if it had any.
     pub(crate) fn drop_consents(&mut self) -> bool {
         let frames = self.places().flat_map(|place| &mut place.frames);
-        frames.fold(false, |had, frame| !std::mem::take(&mut frame.consents).is_empty() || had)
+        frames.flat_map(|frame| std::mem::take(&mut frame.consents)).count() > 0
     }
 
     pub(crate) fn forget_evidence(&mut self, is_stale: impl Fn(&Name) -> bool + Copy) {

@@ -216,7 +216,12 @@ impl Session {
 
     /// When [`Event::Deadline`](crate::Event::Deadline) is due, in Unix milliseconds.
     pub fn deadline(&self) -> Option<i64> {
-        self.tasks.iter().filter_map(Task::deadline).chain(self.idle_at).min()
+        self.task_deadlines().chain(self.idle_at).min()
+    }
+
+    /// When each pending `Wait` and `Approve` expires.
+    pub fn task_deadlines(&self) -> impl Iterator<Item = i64> {
+        self.tasks.iter().filter_map(Task::deadline)
     }
 
     /// Empty unless it is a fork. The session that it was copied from is the last.

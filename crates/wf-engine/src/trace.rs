@@ -12,6 +12,8 @@ pub struct Visit {
     pub exit: Option<Exit>,
 }
 
+pub(crate) type Watch<'a> = &'a mut dyn FnMut(&Name, &Value);
+
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Explanation {
@@ -37,6 +39,10 @@ impl Engine<'_> {
         let frame = self.session.tasks.last().and_then(|task| task.place.frames.last());
         if let (Some(trace), Some(frame)) = (&mut self.trace, frame) {
             trace.push(Visit { flow: frame.flow.clone(), state: frame.state, exit });
+        }
+        if let (Some(watch), Some(frame)) = (&mut self.watch, frame) {
+            let values = self.session.values.iter().map(|(name, stored)| (name, &stored.value));
+            frame.vars.iter().chain(values).for_each(|(name, value)| watch(name, value));
         }
     }
 

@@ -156,13 +156,14 @@ impl<'a> Engine<'a> {
                 _ => None,
             });
         match self.session.person {
+            // "Cancel" is then meant for the person.
+            Some(_) if self.session.is_attended => return,
             Some(Handed::Loosely) if cancels || cancels_all => {
                 self.session.person = None;
                 if !starts {
                     return self.tell(Phrase::Ready, &[]);
                 }
             }
-            Some(_) if self.session.is_attended => return,
             Some(_) => return self.tell(Phrase::WithPerson, &[]),
             None if wants_person => return self.hand_off(Handed::Loosely, Some(Phrase::Person), None),
             None if cancels || cancels_all => self.cancel_asked(cancels_all, starts),

@@ -148,6 +148,8 @@ impl<'a> Engine<'a> {
                 return Ok(false);
             }
             Presence::Recalled => {}
+            // The reminder that it is waiting names the task.
+            Presence::Suspended if matches!(task.wait, Some(Wait::Signal { .. })) && task.stale.is_none() => {}
             Presence::Queued => {
                 self.tell(Phrase::Next, &[self.describe(task)]);
                 self.task_mut()?.started = today;

@@ -52,7 +52,6 @@ impl Engine<'_> {
     fn pass(&mut self, leave: impl FnOnce(&mut Self) -> Result<(), Fault>) -> Result<Then, Fault> {
         let task = self.task_mut()?;
         task.end_second_run();
-        task.interrupted.take_if(|it| matches!(it, Wait::Signal { .. }));
         task.deeds.has_set = true;
         let tasks = self.session.tasks.len();
         leave(self)?;

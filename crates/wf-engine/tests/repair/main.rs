@@ -3,6 +3,7 @@
 
 mod cases;
 mod conversation;
+mod operations;
 mod program;
 
 use std::cell::Cell;
