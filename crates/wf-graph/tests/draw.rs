@@ -6,7 +6,7 @@ use wf_lang::{Exit, Workflow};
 
 fn load(states: &str) -> Workflow {
     let text = format!(
-        r#"Workflow(format: 1, name: "w", flows: {{"f": Flow(params: {{"n": "Int"}}, states: {{{states}}})}})"#
+        r#"Workflow(format: 1, name: "w", signals: {{"paid": Signal(payload: "Int")}}, flows: {{"f": Flow(params: {{"n": "Int"}}, states: {{{states}}})}})"#
     );
     wf_lang::load("w.ron", text.as_bytes(), &mut |_| Err(String::new())).unwrap()
 }
@@ -26,6 +26,21 @@ fn a_dead_edge_between_live_states_is_marked() {
     for format in [Format::Svg, Format::Dot, Format::Mermaid] {
         assert_eq!(picture(&workflow, format, is_dead).matches("(never taken)").count(), 1);
         assert!(!picture(&workflow, format, &|_, _, _| false).contains("never taken"));
+    }
+}
+
+#[test]
+fn a_wait_shows_for_what_and_how_long() {
+    let workflow = load(
+        r#""a": Wait(signal: "paid", where: "it == n", within: "3d"), "b": Wait(for: "90m"), "c": Wait(until: "started")"#,
+    );
+    for format in [Format::Svg, Format::Dot, Format::Mermaid] {
+        let picture = picture(&workflow, format, &|_, _, _| false);
+        for part in
+            ["signal paid", "where it == n", "within 3 days", "for 1 hour 30 minutes", "until started", "expired"]
+        {
+            assert!(picture.contains(part), "no `{part}` in {picture}");
+        }
     }
 }
 

@@ -16,3 +16,4 @@ mod reference;
 mod rules;
 mod support;
 mod templates;
+mod waiting;

@@ -120,8 +120,8 @@ fn names() {
             r#"Go(["nomatch"] unknown state `nomatch` | did you mean `no_match`?"#,
         ),
         (
-            r#""Email", "reason""#,
-            r#""Emial", "reason""#,
+            r#""Email", "item""#,
+            r#""Emial", "item""#,
             r#""email": "[Emial] unknown type `Emial` | did you mean `Email`?"#,
         ),
         (

@@ -34,6 +34,7 @@ impl Lowering<'_> {
                 if guard.is_some() || into.is_some() || expired.is_some() {
                     let problem = Problem::new(self.here(), "`where`, `into` and `expired` go with a `signal`");
                     self.report.add(problem.help("a `Wait` for a time takes `next` when the time is up"));
+                    return self.lose(into.as_ref());
                 }
                 None
             }
