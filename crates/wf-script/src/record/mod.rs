@@ -101,7 +101,16 @@ impl<'a> Recorder<'a> {
     }
 
     fn rehearse(&self, turn: &Turn<'_>, input: &Event, timing: Timing) -> Option<Session> {
-        turn.rehearse(self.workflow, self.session.as_ref()?, input, timing)
+        let session = self.session.as_ref()?;
+        let after = turn.rehearse(self.workflow, session, input, timing)?;
+        if after.task_deadlines().next().is_none() {
+            return Some(after);
+        }
+        // No effect shows the deadline of a task that waits behind another, or which deadline is the first.
+        let exact = turn.rehearse(self.workflow, session, turn.input, Timing { start: turn.began, moves: true });
+        let is_alike =
+            |it: Session| it.task_deadlines().eq(after.task_deadlines()) && it.deadline() == after.deadline();
+        exact.is_none_or(is_alike).then_some(after)
     }
 
     fn turn(&mut self, turn: &Turn<'_>) {
@@ -134,7 +143,8 @@ impl<'a> Recorder<'a> {
     /// The least of the clock that the turn needs, and the session after it.
     fn timing(&self, turn: &Turn<'_>) -> (Timing, Option<Session>) {
         let (still, exact) = (Timing { start: self.clock, moves: false }, Timing { start: turn.began, moves: false });
-        let is_soon = turn.began.now - self.clock.now < NOTABLE_PAUSE;
+        // How long a signal is kept counts from when it came.
+        let is_soon = turn.began.now - self.clock.now < NOTABLE_PAUSE && !matches!(turn.input, Event::Signal { .. });
         let mut timings = is_soon.then_some(still).into_iter().chain([exact, Timing { moves: true, ..exact }]);
         timings.find_map(|it| Some((it, Some(self.rehearse(turn, turn.input, it)?)))).unwrap_or((exact, None))
     }

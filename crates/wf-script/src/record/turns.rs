@@ -18,7 +18,8 @@ pub(super) fn turns(steps: &[Step]) -> Vec<Turn<'_>> {
         match &step.0 {
             // A test has no budgets, and takes the reading as it came out.
             Event::Open { .. } | Event::Reserve { .. } | Event::Attempt(_) => {}
-            Event::Clock(now, today) => clock.set(Clock { now: *now, today: *today }),
+            // The engine keeps the latest date that it was given, even between turns.
+            Event::Clock(now, today) => clock.set(Clock { now: *now, today: clock.today.max(*today) }),
             Event::Reading(_) | Event::Outcome(_) => {
                 turns.last_mut().into_iter().for_each(|it| it.steps.push((clock, step)))
             }

@@ -3,8 +3,8 @@
 use jiff::{Timestamp, tz::TimeZone};
 use serde_json::json;
 use wf_engine::{
-    After, Call, Command, Doubt, Effect, Event, Fills, Kind, Outcome, Reading, Repair, Session, Standing, Step, Typed,
-    step,
+    After, Call, Command, Doubt, Effect, Event, Fills, Kind, Operation, Outcome, Reading, Repair, Session, Standing,
+    Step, Typed, step,
 };
 use wf_lang::{Json, Name, Type, Workflow};
 
@@ -157,7 +157,32 @@ impl Chaos<'_> {
         }
     }
 
+    /// What a backend, an operator or the clock does to a workflow that has signals.
+    fn outside_input(&mut self) -> Event {
+        let (workflow, text) = (self.workflow, self.text());
+        if let Some(due) = self.session.deadline().filter(|_| self.one_in(3)) {
+            self.now = self.now.max(due + self.pick([0, 7]));
+            self.apply(Event::Clock(self.now, self.today()));
+            return Event::Deadline;
+        }
+        let kind = self.standing.expects.kind;
+        let operation = match kind {
+            Kind::Person if self.one_in(2) => Operation::Reply(text),
+            Kind::Person => Operation::HandBack { reset_counters: self.one_in(2) },
+            _ if self.one_in(6) => self.pick([Operation::Cancel, Operation::Restart]),
+            _ => {
+                let (name, signal) = self.pick(&workflow.signals);
+                let payload = signal.payload.as_ref().map_or(Json::Null, |it| self.value(&it.ty));
+                return Event::Signal { name: name.clone(), payload };
+            }
+        };
+        Event::Operation { operation, by: "dee".into(), note: None }
+    }
+
     fn input(&mut self) -> Event {
+        if !self.workflow.signals.is_empty() && self.one_in(3) {
+            return self.outside_input();
+        }
         if !self.standing.requests.is_empty() && !self.one_in(2) {
             let (request, by, note) = (self.pick(self.standing.requests.clone()), "dee".to_owned(), Some(self.text()));
             if let Some(due) = request.deadline.filter(|_| self.one_in(3)) {
@@ -260,6 +285,7 @@ impl Chaos<'_> {
         match self.below(if call.key.is_some() { 8 } else { 30 }) {
             0 => Outcome::Refused(self.text()),
             1 => Outcome::Failed(self.text()),
+            2 if !self.workflow.signals.is_empty() && self.one_in(2) => Outcome::Unknown(self.text()),
             2 => Outcome::Lost(self.text()),
             3 => Outcome::Ok(self.junk()),
             _ => Outcome::Ok(self.result(&call.tool, &call.args)),

@@ -7,3 +7,4 @@ mod playing;
 mod round_trip;
 mod support;
 mod syntax;
+mod waiting;

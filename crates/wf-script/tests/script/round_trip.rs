@@ -7,7 +7,7 @@ use wf_engine::{Effect, Event, Outcome, Step};
 use wf_script::{counterexample, record};
 
 use crate::chaos;
-use crate::support::{LARGE_REFUND, OUTFITTER, REFUND, load, passes, play, runner};
+use crate::support::{LARGE_REFUND, OUTFITTER, REFUND, RETURNS, load, passes, play, runner};
 
 fn completed_writes(steps: &[Step]) -> usize {
     let steps: Vec<_> = steps.iter().filter(|it| !matches!(it.0, Event::Clock(..))).collect();
@@ -32,7 +32,9 @@ fn campaign(path: &str, rare: &[&str]) {
                 played.notes,
                 text
             );
-            prop_assert!(chaos::effects(&played.steps) == chaos::effects(&steps), "the effects differ:\n{}", text);
+            let (now, then) = (chaos::effects(&played.steps), chaos::effects(&steps));
+            let first = now.iter().zip(&then).find(|it| it.0 != it.1);
+            prop_assert!(now == then, "the effects differ at {:?}:\n{}", first, text);
             unseen.borrow_mut().retain(|line| !text.contains(line));
         }
         Ok(())
@@ -79,6 +81,23 @@ fn any_outfitter_session_comes_back() {
         OUTFITTER,
         &["and facts: ", "finds it not done", "wf shows: ", "result: ", "label: ", "event: \"adopt\"", "called: swap"],
     );
+}
+
+#[test]
+fn any_session_with_signals_and_operators_comes_back() {
+    let rare = [
+        "signal: arrived with id = ",
+        "signal: ping\n",
+        "person says: ",
+        "person hands back\n",
+        "person hands back with new tries",
+        "stays unknown: ",
+        "as stopped",
+        "as restarted",
+        "as idle",
+        "as expired",
+    ];
+    campaign(RETURNS, &rare);
 }
 
 #[test]

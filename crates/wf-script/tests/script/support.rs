@@ -9,6 +9,7 @@ use wf_script::{Played, Script};
 
 pub(crate) const REFUND: &str = "workflows/refund.ron";
 pub(crate) const OUTFITTER: &str = "tests/workflows/outfitter.ron";
+pub(crate) const RETURNS: &str = "crates/wf-script/tests/script/returns.ron";
 pub(crate) const BOUNDS: &str = "tests/workflows/bounds.ron";
 
 pub(crate) fn runner(cases: u32) -> TestRunner {
