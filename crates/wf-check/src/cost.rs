@@ -149,7 +149,9 @@ impl Analysis<'_> {
                 let stops = match (action, to.action(workflow)) {
                     (Action::Confirm(_) | Action::Approve(_) | Action::Listen(_), _) => has_written,
                     // A signal may have come early, and a date may be over.
-                    (_, Action::Wait(Wait { signal: None, due: Due::Seconds(_), .. })) => has_written,
+                    (_, Action::Wait(Wait { signal: None, due: Due::Seconds(_), .. })) => {
+                        has_written || workflow.writes(action)
+                    }
                     (Action::Retry(retry), Action::Ask(ask)) if let Form::Value { slot, .. } = &ask.form => {
                         exit == Exit::Next && retry.counter.is_some() && retry.clear.contains(slot)
                     }

@@ -7,3 +7,4 @@ mod limits;
 mod mutants;
 mod rules;
 mod support;
+mod waiting;
