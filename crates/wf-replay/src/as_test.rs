@@ -18,8 +18,8 @@ pub struct SessionTest {
 impl Recording {
     /// A test that has the session's inputs, readings and tool results, and expects its replies and calls.
     pub fn as_test(self, sight: Sight) -> SessionTest {
-        let has_masks = !self.secrets(sight).is_empty();
-        let shown = self.masked(sight);
+        let secrets = self.secrets(sight, None);
+        let shown = self.masked_by(&secrets);
         let mut versions: Vec<Name> = shown.records.iter().map(|(_, record)| record.version.clone()).collect();
         versions.dedup();
         // A test runs on one version, and the latest is the likeliest to be the file that it will be run on.
@@ -30,7 +30,7 @@ impl Recording {
                 comment +=
                     "\nA test runs on one version: the turns above the last `event: \"adopt\"` may need editing.";
             }
-            if has_masks {
+            if !secrets.is_empty() {
                 comment += "\nSensitive values are masked: put made-up ones in their place.";
             }
             let steps: Vec<Step> = shown.steps().cloned().collect();

@@ -97,6 +97,7 @@ pub struct ExportReader {
     /// The sessions since the first line; `None` before it, and after the last.
     sessions: Option<u64>,
     has_begun: bool,
+    has_failed: bool,
 }
 
 impl ExportReader {
@@ -104,15 +105,16 @@ impl ExportReader {
     pub fn feed(&mut self, bytes: &[u8]) -> Vec<Result<Recording, BadLine>> {
         let mut found = Vec::new();
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
+            if self.has_failed {
+                break;
+            }
             self.partial.extend(piece);
             // What is no export is refused before much of it is held.
             let limit = if self.sessions.is_some() { MAX_LINE_BYTES } else { 4096 };
             if piece.ends_with(b"\n") || self.partial.len() > limit {
                 found.extend(self.take_line().transpose());
             }
-            if matches!(found.last(), Some(Err(BadLine { is_fatal: true, .. }))) {
-                break;
-            }
+            self.has_failed = matches!(found.last(), Some(Err(BadLine { is_fatal: true, .. })));
         }
         found
     }
@@ -120,6 +122,7 @@ impl ExportReader {
     pub fn finish(mut self) -> Vec<Result<Recording, BadLine>> {
         let mut found: Vec<_> = self.take_line().transpose().into_iter().collect();
         match (self.has_begun, self.sessions) {
+            _ if self.has_failed => {}
             (false, _) if found.is_empty() => found.push(Err(self.bad(None, "it is empty, and no export", true))),
             (_, Some(_)) => found.push(Err(self.bad(None, "the export is cut short: it has no `end` line", false))),
             _ => {}
@@ -178,7 +181,11 @@ impl ExportReader {
             }
             // serde's own message quotes the data.
             (Err(error), _) => {
-                return Err(self.bad(None, format!("it is not a line of an export, at byte {}", error.column()), false));
+                return Err(self.bad(
+                    None,
+                    format!("it is not a line of an export, at byte {}", error.column()),
+                    false,
+                ));
             }
         }
         Ok(None)

@@ -3,6 +3,7 @@
 mod as_test;
 mod export;
 mod history;
+mod mask;
 mod personal;
 mod recording;
 mod replay;
@@ -14,7 +15,7 @@ mod why;
 pub use as_test::SessionTest;
 pub use export::{BadLine, ExportReader, ExportWriter, MAX_LINE_BYTES};
 pub use history::{Exchange, History};
-pub use personal::Sight;
+pub use mask::Sight;
 pub use recording::{NoSuchTurn, Recording};
 pub use replay::{Replay, Survey, Unreadable};
 pub use summary::{Status, Summary};

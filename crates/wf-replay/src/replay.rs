@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use wf_engine::{Divergence, Session};
 use wf_lang::{Name, Workflow};
 
+use crate::mask::Secrets;
 use crate::{Exchange, NoSuchTurn, Recording, Sight, WhatIf};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -43,9 +44,15 @@ pub struct Unreadable {
     pub cause: String,
 }
 
+fn masked(mut divergence: Divergence, secrets: &Secrets) -> Divergence {
+    secrets.divergent(&mut divergence.recorded);
+    secrets.divergent(&mut divergence.attempted);
+    divergence
+}
+
 impl Recording {
     /// With `from`, it starts at the last checkpoint before that turn.
-    pub fn replay(mut self, from: Option<u64>, sight: Sight) -> Result<Replay, NoSuchTurn> {
+    pub fn replay(self, from: Option<u64>, sight: Sight) -> Result<Replay, NoSuchTurn> {
         let from = from.unwrap_or(1);
         self.check_turn(from)?;
         let checkpoints =
@@ -54,22 +61,18 @@ impl Recording {
             .rev()
             .find(|(_, it)| it.turn() < from)
             .map_or((0, Session::default()), |(at, it)| (at, it.clone()));
-        let (checkpoint, secrets) = (Some(session.turn()).filter(|turn| *turn > 0), self.secrets(sight));
-        let mut divergence = self.run_from(start, session).err();
-        if let Some(divergence) = &mut divergence {
-            self.records.truncate(divergence.position as usize);
-            [&mut divergence.recorded, &mut divergence.attempted].into_iter().for_each(|it| secrets.text(it));
-        }
-        let session = self.session.clone();
-        let mut turns = self.masked_by(&secrets).exchanges();
+        let (checkpoint, secrets) = (Some(session.turn()).filter(|turn| *turn > 0), self.secrets(sight, None));
+        let divergence = self.run_from(start, session).err().map(|it| masked(it, &secrets));
+        let mut shown = self.masked_by(&secrets);
+        divergence.iter().for_each(|it| shown.records.truncate(it.position as usize));
+        let mut turns = shown.exchanges();
         turns.retain(|it| it.turn.turn >= from);
-        Ok(Replay { session, matches: divergence.is_none(), checkpoint, turns, divergence })
+        Ok(Replay { session: shown.session, matches: divergence.is_none(), checkpoint, turns, divergence })
     }
 
     fn verified(self) -> Result<Self, Unreadable> {
         let Err(divergence) = self.run_from(0, Session::default()) else { return Ok(self) };
-        let mut cause = divergence.to_string();
-        self.secrets(Sight::Masked).text(&mut cause);
+        let cause = masked(divergence, &self.secrets(Sight::Masked, None)).to_string();
         Err(Unreadable { session: Some(self.session), cause })
     }
 

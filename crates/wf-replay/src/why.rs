@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use wf_engine::{Effect, Event, Explanation, Session, Step, step_explained};
 use wf_lang::{Json, Name, Workflow};
 
-use crate::personal::Secrets;
+use crate::mask::Secrets;
 use crate::{NoSuchTurn, Recording, Sight};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -84,9 +84,10 @@ fn passages(workflow: &Workflow, Explanation { visits, tests, .. }: Explanation,
         let Some(passage) = passages.last_mut() else { continue };
         passage.edge = visit.exit.map(|exit| state.action.exit_name(exit));
         passage.to = visit.exit.and_then(|exit| flow.state(state.action.target(exit)?)).map(|it| it.name.clone());
-        while let Some(test) = tests.next_if(|it| it.after == count) {
+        while let Some(mut test) = tests.next_if(|it| it.after == count) {
             let mut values: BTreeMap<_, _> = test.values.into_iter().map(|(name, it)| (name, it.to_json())).collect();
             values.iter_mut().for_each(|(name, value)| secrets.named(name, value));
+            secrets.text(&mut test.guard);
             passage.guards.push(Guard { rule: test.rule, guard: test.guard, holds: test.holds, values });
         }
     }
@@ -97,7 +98,7 @@ impl Recording {
     /// Of one turn, or of all.
     pub fn why(&self, only: Option<u64>, sight: Sight) -> Result<Reasons, NoSuchTurn> {
         only.map_or(Ok(()), |turn| self.check_turn(turn))?;
-        let (secrets, mut session) = (self.secrets(sight), Session::default());
+        let (secrets, mut session) = (self.secrets(sight, None), Session::default());
         let shown = self.clone().masked_by(&secrets);
         let mut reasons = Reasons { session: self.session.clone(), turns: vec![], diverges_at: None };
         for (turn, shown) in

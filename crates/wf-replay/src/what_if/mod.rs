@@ -123,8 +123,9 @@ impl Recording {
         let (now, mut needs) = rerun::rerun(workflow, &past);
         let mut difference = first_difference(&past.courses, &now)?;
         let mut writes = write_changes(&past.courses, &now, needs.is_some());
-        let secrets = self.secrets(Sight::Masked);
-        difference.recorded.iter_mut().chain(&mut difference.now).chain(&mut needs).for_each(|it| secrets.text(it));
+        let secrets = self.secrets(Sight::Masked, Some(workflow));
+        difference.recorded.iter_mut().chain(&mut difference.now).for_each(|it| secrets.text(it));
+        needs.iter_mut().for_each(|it| secrets.cause(it));
         writes.iter_mut().flat_map(|it| it.recorded.iter_mut().chain(&mut it.now)).for_each(|it| secrets.json(it));
         Some(WhatIf { session: self.session.clone(), difference, needs, writes })
     }

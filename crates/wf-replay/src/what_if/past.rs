@@ -2,10 +2,14 @@
 
 use std::fmt;
 
-use wf_engine::{Call, Effect, Event, Kind, Menu, Outcome, Reading, Request, Session, Standing, Step};
+use jiff::civil::Date;
+use wf_engine::{Call, Effect, Event, Kind, Menu, Outcome, Reading, Request, Session, Standing, Step, Verdict};
 use wf_lang::{Action, Json, Name, Value, Workflow};
 
 use crate::Recording;
+
+/// Unix milliseconds and the date. Like a session's, it never goes back.
+pub(super) type Clock = (i64, Date);
 
 /// What a session waits for, in terms that hold across versions.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -110,9 +114,12 @@ pub(super) struct Course {
 pub(super) struct Answer<'a> {
     pub(super) turn: u64,
     pub(super) question: Question,
-    pub(super) clock: &'a Event,
+    pub(super) clock: Clock,
     pub(super) input: &'a Event,
-    pub(super) reading: Option<&'a Reading>,
+    /// With the clock as it was then.
+    pub(super) reading: Option<(&'a Reading, Clock)>,
+    /// The deadline that the session had, which an input that was queued may have got ahead of.
+    pub(super) deadline: Option<i64>,
     /// Those that were pending.
     pub(super) requests: &'a [Request],
 }
@@ -121,6 +128,9 @@ pub(super) struct Attempt<'a> {
     pub(super) turn: u64,
     pub(super) call: Call,
     pub(super) outcome: &'a Outcome,
+    /// It is a result that had the type which was declared then.
+    pub(super) succeeded: bool,
+    pub(super) clock: Clock,
     /// A read tells nothing of the world after another write.
     pub(super) writes_before: usize,
 }
@@ -138,15 +148,19 @@ impl<'a> Past<'a> {
     pub(super) fn of(recording: &'a Recording) -> Self {
         let (mut past, mut session, mut writes) = (Self::default(), Session::default(), 0);
         let (mut question, mut requests): (Question, &[Request]) = Default::default();
+        let mut clock = Clock::default();
         for turn in recording.turns() {
-            let (mut course, mut reading) = (Course::default(), None);
+            let (mut course, mut reading, mut began, deadline) = (Course::default(), None, None, session.deadline());
             let steps =
                 turn.records.iter().flat_map(|(workflow, it)| it.steps.iter().map(move |step| (workflow, step)));
             let mut pending = requests;
             for (workflow, Step(event, effects)) in steps {
                 match (event, session.in_flight()) {
+                    (Event::Clock(now, today), _) => clock = (clock.0.max(*now), clock.1.max(*today)),
+                    (Event::Open { .. } | Event::Adopt, _) => {}
+                    _ if began.is_none() => began = Some((clock, event)),
                     (Event::Reading(found), _) => match Asked::of(workflow, &session) {
-                        Asked::Message => reading = Some(found),
+                        Asked::Message => reading = Some((found, clock)),
                         asked => past.readings.push((asked, found)),
                     },
                     (Event::Outcome(outcome), Some(call)) => {
@@ -154,6 +168,8 @@ impl<'a> Past<'a> {
                             turn: turn.number,
                             call: call.clone(),
                             outcome,
+                            succeeded: matches!(effects.first(), Some(Effect::Settled(it)) if it.outcome == Verdict::Ok),
+                            clock,
                             writes_before: writes,
                         });
                         writes += usize::from(call.key.is_some() && call.retries == 0);
@@ -167,14 +183,14 @@ impl<'a> Past<'a> {
                     (course.then, pending) = (Some(Question::of(workflow, &session, standing)), &standing.requests);
                 }
             }
-            let clock = turn.steps().map(|step| &step.0).find(|it| matches!(it, Event::Clock(..)));
             let asked = std::mem::replace(&mut question, course.then.clone().unwrap_or_default());
-            past.answers.extend(clock.zip(turn.input()).map(|(clock, input)| Answer {
+            past.answers.extend(began.map(|(clock, input)| Answer {
                 turn: turn.number,
                 question: asked,
                 clock,
                 input,
                 reading,
+                deadline,
                 requests,
             }));
             past.courses.push(course);

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use wf_engine::{After, Call, Effect, Event, Outcome, Reading, Request, Session, Typed, step};
 use wf_lang::Workflow;
 
-use super::past::{Answer, Asked, Course, Past, Question};
+use super::past::{Answer, Asked, Clock, Course, Past, Question};
 
 /// Deadlines can follow each other for ever.
 const MAX_EXTRA_TURNS: usize = 1_000;
@@ -38,18 +38,22 @@ impl Rerun<'_> {
         // Nothing refuses a new session's first event.
         let _ = step(self.workflow, &mut self.session, &Event::Open { nonce: "replay".into() });
         let mut left: VecDeque<&Answer<'_>> = self.past.answers.iter().collect();
-        let last = self.past.courses.last().and_then(|it| it.then.as_ref());
+        let last = self.past.courses.iter().rev().find_map(|it| it.then.as_ref());
         loop {
-            if let Some(Answer { clock: Event::Clock(now, _), turn, .. }) = left.front() {
-                while self.session.deadline().is_some_and(|due| due <= *now) {
-                    self.expire(*turn)?;
-                }
-            }
             // The task that was recorded may have asked the same question later.
             let is_for_it =
                 |(at, it): &(usize, &&Answer<'_>)| it.question == self.question || *at == 0 && self.is_unasked(it);
             let this_task = left.iter().enumerate().take_while(|(at, it)| *at == 0 || it.question != Question::Open);
             let found = this_task.into_iter().find(is_for_it).map(|it| it.0);
+            let at = found.unwrap_or(0);
+            if let Some(next) = left.get(at).copied().filter(|it| self.expires_before(it)) {
+                // A recorded deadline stands for one, though more may be due.
+                if *next.input == Event::Deadline && next.deadline == self.session.deadline() {
+                    left.remove(at);
+                }
+                self.expire(next.turn)?;
+                continue;
+            }
             match (found.and_then(|at| left.remove(at)), &self.question) {
                 (Some(answer), _) => self.give(answer)?,
                 (None, question) if left.is_empty() && (*question == Question::Open || last == Some(question)) => {
@@ -60,6 +64,11 @@ impl Rerun<'_> {
                 (None, question) => return Err(question.to_string()),
             }
         }
+    }
+
+    fn expires_before(&self, answer: &Answer<'_>) -> bool {
+        let due = self.session.deadline().filter(|due| *due <= answer.clock.0);
+        due.is_some() && (*answer.input == Event::Deadline || answer.deadline != due)
     }
 
     /// Whether it comes whatever the pending question is.
@@ -85,14 +94,18 @@ impl Rerun<'_> {
         let due = due.and_then(|due| Timestamp::from_millisecond(due).ok()).ok_or("an end to its deadlines")?;
         // A deadline that was recorded was taken a little late, and what follows it counts from then.
         let recorded = self.past.answers.iter().find(|it| it.turn == turn && *it.input == Event::Deadline);
-        let clock = Event::Clock(due.as_millisecond(), self.workflow.time_zone.to_datetime(due).date());
-        self.turn(recorded.map_or(&clock, |it| it.clock), Event::Deadline, turn, None)
+        let clock = (due.as_millisecond(), self.workflow.time_zone.to_datetime(due).date());
+        self.turn(recorded.map_or(clock, |it| it.clock), Event::Deadline, turn, None)
     }
 
     fn give(&mut self, answer: &Answer<'_>) -> Result<(), Needs> {
         let mut input = answer.input.clone();
         match &mut input {
             Event::Deadline => return Ok(()),
+            // An operator would not have replied in, or cancelled, what is no longer there.
+            Event::Operation { .. } if step(self.workflow, &mut self.session.clone(), answer.input).is_err() => {
+                return Ok(());
+            }
             Event::Approval { request, .. } | Event::Resolution { request, .. } => {
                 match self.same_request(answer, request) {
                     Some(same) => *request = same,
@@ -109,8 +122,14 @@ impl Rerun<'_> {
         self.turn(answer.clock, input, answer.turn, answer.reading)
     }
 
-    fn turn(&mut self, clock: &Event, mut event: Event, turn: u64, reading: Option<&Reading>) -> Result<(), Needs> {
-        let _ = step(self.workflow, &mut self.session, clock);
+    fn turn(
+        &mut self,
+        clock: Clock,
+        mut event: Event,
+        turn: u64,
+        reading: Option<(&Reading, Clock)>,
+    ) -> Result<(), Needs> {
+        self.set_clock(clock);
         let mut course = Course::default();
         let result = loop {
             let effects = match step(self.workflow, &mut self.session, &event) {
@@ -126,6 +145,9 @@ impl Rerun<'_> {
                     course.then = Some(self.question.clone());
                     break Ok(());
                 }
+                _ if self.is_where_it_stops(&course, turn) => {
+                    Err(format!("the rest of turn {turn}, which has not ended"))
+                }
                 Some(Effect::Call(call)) => self.outcome(call, turn).map(Event::Outcome),
                 _ => self.reading(reading).map(Event::Reading),
             };
@@ -138,12 +160,29 @@ impl Rerun<'_> {
         result
     }
 
-    fn reading(&self, of_message: Option<&Reading>) -> Result<Reading, Needs> {
+    /// Whether the recording ends within this turn, after as many calls and readings.
+    fn is_where_it_stops(&self, course: &Course, turn: u64) -> bool {
+        let pauses =
+            |it: &Course| it.effects.iter().filter(|it| matches!(it, Effect::Call(_) | Effect::Understand)).count();
+        let unfinished = self.past.courses.last().filter(|it| it.then.is_none());
+        turn == self.past.courses.len() as u64 && unfinished.is_some_and(|it| pauses(it) == pauses(course))
+    }
+
+    /// Time passed within the turn too, and a crash may have made that long.
+    fn set_clock(&mut self, (now, today): Clock) {
+        let _ = step(self.workflow, &mut self.session, &Event::Clock(now, today));
+    }
+
+    fn reading(&mut self, of_message: Option<(&Reading, Clock)>) -> Result<Reading, Needs> {
         let asked = Asked::of(self.workflow, &self.session);
         let recorded = self.past.readings.iter().find(|it| it.0 == asked).map(|it| it.1);
         match (recorded, asked) {
             (Some(reading), _) => Ok(reading.clone()),
-            (None, Asked::Message) => of_message.cloned().ok_or("a reading of the message".into()),
+            (None, Asked::Message) => {
+                let (reading, clock) = of_message.ok_or("a reading of the message")?;
+                self.set_clock(clock);
+                Ok(reading.clone())
+            }
             // Without one, the template is used, or the user is asked.
             (None, Asked::Composition(..) | Asked::Description(_)) => Ok(Reading::default()),
             (None, Asked::Extraction(_, slots)) => {
@@ -155,8 +194,8 @@ impl Rerun<'_> {
     fn outcome(&mut self, call: &Call, turn: u64) -> Result<Outcome, Needs> {
         let (is_write, writes) = (call.key.is_some(), self.writes);
         self.writes += usize::from(is_write && call.retries == 0);
-        let same = self
-            .past
+        let past = self.past;
+        let same = past
             .attempts
             .iter()
             .enumerate()
@@ -164,15 +203,20 @@ impl Rerun<'_> {
         let unused = same
             .clone()
             .find(|(at, it)| !self.is_used[*at] && (is_write || it.turn == turn && it.writes_before == writes));
-        let reusable =
-            same.filter(|(_, it)| !is_write && it.writes_before == writes && matches!(it.outcome, Outcome::Ok(_)));
+        let reusable = same.filter(|(_, it)| !is_write && it.writes_before == writes && it.succeeded);
         let found = unused.or_else(|| reusable.min_by_key(|(_, it)| it.turn.abs_diff(turn)));
         let (at, attempt) = found.ok_or_else(|| format!("the result of {} {}", call.tool, call.args))?;
         self.is_used[at] = true;
+        if attempt.turn == turn {
+            self.set_clock(attempt.clock);
+        }
         let returns = self.workflow.tools.get(&call.tool).and_then(|tool| tool.returns.as_ref());
         match (attempt.outcome, returns) {
             // A journal has only the fields that its version declared.
-            (Outcome::Ok(result), Some(returns)) if let Err(mismatch) = returns.ty.decode(result) => {
+            (Outcome::Ok(result), Some(returns))
+                if attempt.succeeded
+                    && let Err(mismatch) = returns.ty.decode(result) =>
+            {
                 Err(format!("a result of {} {} that has its new type: {mismatch}", call.tool, call.args))
             }
             (outcome, _) => Ok(outcome.clone()),
