@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::harness::Deployment;
+use crate::harness::{Deployment, Lines};
 use crate::service::{ADMIN, Service, failure};
 use crate::support::{reached, refund, small_refund, yes};
 
@@ -34,12 +34,21 @@ fn a_full_disk_acknowledges_nothing_and_loses_nothing_earlier() {
 
 #[test]
 fn a_damaged_record_stops_its_session_by_name_and_nothing_else() {
+    damage_a_record(Lines::finish);
+}
+
+#[test]
+fn so_does_one_that_is_found_after_a_kill() {
+    damage_a_record(drop);
+}
+
+fn damage_a_record(stop: fn(Lines)) {
     let deployment = Deployment::new();
     let mut wf = deployment.lines(refund(), &[]);
     for input in [json!({"session": "hurt", "text": "hello Quentin"}), small_refund("hurt"), small_refund("sound")] {
         wf.send(input);
     }
-    wf.finish();
+    stop(wf);
     let journal = deployment.path(".wf/journal.redb");
     let mut bytes = std::fs::read(&journal).unwrap();
     let places: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(b"Quentin")).collect();

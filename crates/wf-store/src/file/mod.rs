@@ -14,6 +14,7 @@ mod overlay;
 mod queue;
 mod receipt;
 mod records;
+mod salvage;
 mod shared;
 mod tables;
 mod verify;

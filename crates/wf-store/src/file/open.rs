@@ -15,6 +15,7 @@ use super::fault::{Fault, contain};
 use super::index::{Head, Index};
 use super::overlay::Overlay;
 use super::receipt;
+use super::salvage::salvage;
 use super::tables::{FORMAT, FORMAT_KEY, META, Snapshot, WATERMARK_KEY};
 use super::verify::open_database;
 use crate::StoreError;
@@ -27,6 +28,13 @@ pub(super) struct Opened {
 }
 
 pub(super) fn open(path: &Path) -> Result<(Opened, Index), StoreError> {
+    match open_as_it_is(path) {
+        Err(StoreError::DamagedFile { .. }) if salvage(path)? => open_as_it_is(path),
+        opened => opened,
+    }
+}
+
+fn open_as_it_is(path: &Path) -> Result<(Opened, Index), StoreError> {
     let file = open_or_create(path)
         .map_err(|error| StoreError::Unwritable { path: path.to_owned(), cause: error.to_string() })?;
     contain(path, || {
@@ -39,16 +47,22 @@ pub(super) fn open(path: &Path) -> Result<(Opened, Index), StoreError> {
         if file.metadata()?.ino() != path.metadata()?.ino() {
             return Err(Fault::Store(StoreError::InUse { path: path.to_owned() }));
         }
-        let watermark = read_meta(path, &database)?;
-        let (index, next_sequence) = replay_tail(Snapshot::of(&database)?, watermark)?;
-        let acknowledged = receipt::read(&disk).map_err(StorageError::from)?;
-        if next_sequence < acknowledged {
-            let cause = format!("{acknowledged} records were acknowledged, and only {next_sequence} can be read");
-            return Err(Fault::damage(cause));
-        }
+        let (index, next_sequence) = read_index(path, &database, &disk)?;
         disk.release_writes().map_err(StorageError::from)?;
         Ok((Opened { database, disk, next_sequence }, index))
     })
+}
+
+/// With the next free key. It refuses a file that lacks any record that was acknowledged.
+pub(super) fn read_index(path: &Path, database: &impl ReadableDatabase, disk: &Disk) -> Result<(Index, u64), Fault> {
+    let watermark = read_meta(path, database)?;
+    let (index, next_sequence) = replay_tail(Snapshot::of(database)?, watermark)?;
+    let acknowledged = receipt::read(disk).map_err(StorageError::from)?;
+    if next_sequence < acknowledged {
+        let cause = format!("{acknowledged} records were acknowledged, and only {next_sequence} can be read");
+        return Err(Fault::damage(cause));
+    }
+    Ok((index, next_sequence))
 }
 
 fn open_or_create(path: &Path) -> io::Result<File> {
@@ -63,7 +77,7 @@ fn open_or_create(path: &Path) -> io::Result<File> {
 }
 
 /// Checks the format and gives the watermark.
-fn read_meta(path: &Path, database: &Database) -> Result<u64, Fault> {
+fn read_meta(path: &Path, database: &impl ReadableDatabase) -> Result<u64, Fault> {
     let foreign = || Fault::damage("it is a redb file with no wf format number, perhaps another program's");
     let meta = database.begin_read()?.open_table(META).map_err(|error| match error {
         TableError::Storage(error) => error.into(),

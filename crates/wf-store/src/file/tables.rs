@@ -2,7 +2,7 @@
 
 use std::ops::{Bound, Range};
 
-use redb::{AccessGuard, Cursor, Database, ReadOnlyTable, ReadableDatabase, ReadableTable, TableDefinition};
+use redb::{AccessGuard, Cursor, ReadOnlyTable, ReadableDatabase, ReadableTable, TableDefinition};
 
 use super::bytes::unseal;
 use super::fault::Fault;
@@ -48,7 +48,7 @@ pub(super) struct Snapshot {
 }
 
 impl Snapshot {
-    pub(super) fn of(database: &Database) -> Result<Self, Fault> {
+    pub(super) fn of(database: &impl ReadableDatabase) -> Result<Self, Fault> {
         let transaction = database.begin_read()?;
         let [sources, meters, notes] =
             Shelf::ALL.map(|it| transaction.open_table(it.table()).map(|table| SealedTable { table, name: it.name() }));

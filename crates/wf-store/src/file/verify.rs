@@ -6,7 +6,7 @@
 use std::fs::File;
 
 use redb::backends::FileBackend;
-use redb::{Builder, Database, DatabaseError, ReadableDatabase, ReadableTable, StorageError};
+use redb::{Builder, Database, DatabaseError, ReadOnlyDatabase, ReadableDatabase, ReadableTable, StorageError};
 
 use super::bytes::unseal;
 use super::disk::Disk;
@@ -32,7 +32,7 @@ pub(super) fn open_database(file: &File) -> Result<(Database, Disk), Fault> {
     }
 }
 
-fn builder() -> Builder {
+pub(super) fn builder() -> Builder {
     let mut builder = Builder::new();
     builder.set_cache_size(CACHE_BYTES);
     builder
@@ -45,8 +45,8 @@ fn unconfined() -> Fault {
 /// One damaged record must not stop every session. Written again as it is, it gets a sound page and still fails its own
 /// checksum. If the file then verifies, nothing else was wrong with it.
 fn open_despite_damaged_values(file: &File) -> Result<(Database, Disk), Fault> {
-    let damaged = find_damaged_values(file)?;
-    if damaged.records.is_empty() && damaged.others.iter().all(Vec::is_empty) {
+    let damaged = find_damaged_values(&open_read_only(file)?)?;
+    if damaged.is_empty() {
         return Err(unconfined());
     }
     let disk = Disk::holding_writes(file.try_clone()?);
@@ -68,19 +68,27 @@ fn open_despite_damaged_values(file: &File) -> Result<(Database, Disk), Fault> {
 }
 
 #[derive(Default)]
-struct DamagedValues {
+pub(super) struct DamagedValues {
     records: Vec<(u64, Vec<u8>)>,
     /// By shelf.
     others: [Vec<(Vec<u8>, Vec<u8>)>; 3],
 }
 
-/// Read-only, because even closing a writable database commits, and so relies on redb's bookkeeping.
-fn find_damaged_values(file: &File) -> Result<DamagedValues, Fault> {
-    let database = builder().open_read_only_with_backend(FileBackend::new(file.try_clone()?));
-    let database = database.map_err(|error| match error {
+impl DamagedValues {
+    pub(super) fn is_empty(&self) -> bool {
+        self.records.is_empty() && self.others.iter().all(Vec::is_empty)
+    }
+}
+
+/// Even closing a writable database commits, and so relies on redb's bookkeeping.
+fn open_read_only(file: &File) -> Result<ReadOnlyDatabase, Fault> {
+    builder().open_read_only_with_backend(FileBackend::new(file.try_clone()?)).map_err(|error| match error {
         DatabaseError::RepairAborted | DatabaseError::Storage(StorageError::Corrupted(_)) => unconfined(),
         error => error.into(),
-    })?;
+    })
+}
+
+pub(super) fn find_damaged_values(database: &ReadOnlyDatabase) -> Result<DamagedValues, Fault> {
     let transaction = database.begin_read()?;
     let mut damaged = DamagedValues::default();
     for (sequence, entry) in (0..).zip(transaction.open_table(RECORDS)?.iter()?) {

@@ -88,11 +88,28 @@ async fn a_record_missing_from_the_tail_is_refused() {
 }
 
 #[tokio::test]
-async fn a_damaged_last_commit_is_not_taken_for_an_unfinished_one() {
+async fn a_damaged_record_stops_one_session_after_a_crash_too() {
+    // In the last commit, which redb takes for an unfinished one, and in both of those that it could go back to.
+    for is_in_last_commit in [true, false] {
+        let (_folder, path) = journal_path();
+        let store = two_sessions(&path).await;
+        for _ in 0..if is_in_last_commit { 0 } else { 2 } {
+            store.put_setting("later", Some("on")).await.unwrap();
+        }
+        crash(&path, store);
+        rot(&path, &payload("victim", 1));
+        assert_only_the_victim_stops(&path).await;
+    }
+}
+
+#[tokio::test]
+async fn a_last_commit_that_is_damaged_beyond_its_payloads_is_not_taken_for_an_unfinished_one() {
     let (_folder, path) = journal_path();
-    crash(&path, two_sessions(&path).await);
-    rot(&path, &payload("victim", 1));
-    assert_refused_as_damaged(&path, "4 records were acknowledged, and only 3");
+    let store = two_sessions(&path).await;
+    store.append(record("latecomer", 0)).await.unwrap();
+    crash(&path, store);
+    rot(&path, b"latecomer");
+    assert_refused_as_damaged(&path, "5 records were acknowledged, and only 4");
 }
 
 #[tokio::test]
