@@ -12,10 +12,11 @@ impl Worker {
         Ok(self.shared.journal.recording(session).await?.history(sight))
     }
 
-    /// A turn as the session's history has it.
-    pub async fn masked(&self, turn: Turn) -> Result<Turn, Error> {
-        let mut turns = self.history(&turn.session, Sight::Masked).await?.turns.into_iter().map(|it| it.turn);
-        turns.rfind(|it| it.turn == turn.turn).ok_or_else(|| Error::no_session(&turn.session))
+    /// A turn as the session's history has it, or if that cannot be read, as its user saw it.
+    pub async fn masked(&self, turn: Turn) -> Turn {
+        let history = self.history(&turn.session, Sight::Masked).await;
+        let mut turns = history.into_iter().flat_map(|it| it.turns).map(|it| it.turn);
+        turns.rfind(|it| it.turn == turn.turn).unwrap_or_else(|| turn.for_client())
     }
 
     /// What was said in the first `limit` turns that follow the turn `after`.

@@ -1,5 +1,6 @@
 //! What operators do to a session.
 
+use axum::Json;
 use wf_runtime::{Approval, Error, Fork, HandBack, PersonReply, Resolution, TaskOrder, Turn};
 
 use super::{App, By};
@@ -7,7 +8,7 @@ use crate::extract::{Sent, Session};
 use crate::reply::Answer;
 
 async fn masked(api: &App, session: &Session, turn: Result<Turn, Error>) -> Answer<Turn> {
-    session.answer(api.worker.masked(session.answer(turn)?.0).await)
+    Ok(Json(api.worker.masked(session.answer(turn)?.0).await))
 }
 
 pub(crate) async fn approve(api: App, caller: By, session: Session, Sent(body): Sent<Approval>) -> Answer<Turn> {
