@@ -12,6 +12,14 @@ test:
 ci:
     .ci/run
 
+# The simulation of docs/durability.md over many seeds
+soak seeds="1000000":
+    WF_SEEDS={{seeds}} cargo test --release --test simulation -- --nocapture no_input_is_lost
+
+# kill -9 under load, with an idempotent tool and without
+kills count="200":
+    WF_KILLS={{count}} cargo test --release --test wf -- --nocapture kills::
+
 # One target of fuzz/README.md. It needs cargo-fuzz and a C++ compiler
 fuzz target seconds="300":
     fuzz/seed {{target}}
