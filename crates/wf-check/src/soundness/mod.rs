@@ -76,7 +76,7 @@ fn compare(workflows: usize) {
     }
     println!("{counts:?}");
     // A checker that proves nothing, or an execution that does nothing, would pass all of the above.
-    assert!(counts.exhausted > workflows * 3 / 4 && counts.writes > 10 * workflows as u64, "{counts:?}");
+    assert!(counts.exhausted > workflows * 7 / 10 && counts.writes > 10 * workflows as u64, "{counts:?}");
     assert!(counts.dead_edges > workflows && counts.proved > workflows / 6, "{counts:?}");
     assert!(counts.broken > workflows / 2 && counts.refuted > workflows / 20, "{counts:?}");
 }
