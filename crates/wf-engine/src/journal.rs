@@ -26,6 +26,9 @@ pub struct Record {
     /// The user is not waiting for its turn, which therefore has to be announced.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unprompted: bool,
+    /// The journal was copied here, with a turn or a backlog that its original went on to finish.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub copied: bool,
     /// The SHA-256 of the session's own token, in its first record.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
@@ -84,6 +87,7 @@ impl Record {
             queued: None,
             dequeued: false,
             unprompted: false,
+            copied: false,
             token: None,
             ancestors: vec![],
             checkpoint: None,

@@ -138,6 +138,8 @@ pub(crate) struct Current {
     /// The input was a yes or a no.
     pub(crate) was_agreement: bool,
     pub(crate) spending: Spending,
+    /// The deadline that began the turn, if one did.
+    pub(crate) due: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

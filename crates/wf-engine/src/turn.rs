@@ -144,6 +144,8 @@ impl Turn {
     /// Without the data that the user may not have earned the right to see.
     pub fn for_client(self) -> Self {
         let Self { session, id, turn, say, from_person, refused, data, flow, state, expects, ended, .. } = self;
+        // The value that was found may be a backend's.
+        let refused = refused.map(|cause| cause.split(", found ").next().unwrap_or_default().to_owned());
         Self { session, id, turn, say, from_person, refused, data, flow, state, expects, ended, ..Self::default() }
     }
 }

@@ -8,7 +8,7 @@ use wf_lang::{Json, Name};
 use crate::input::{check_id, check_storable, stamp};
 use crate::job::{Act, Job};
 use crate::live::Live;
-use crate::{Code, Error, Worker};
+use crate::{Code, Error, Input, Origin, Worker};
 
 /// The role of those who may reply in a session that is with a person, and hand it back.
 pub const HANDOFF_ROLE: &str = "handoff";
@@ -144,7 +144,7 @@ impl Worker {
 
     pub async fn reply(&self, session: &str, reply: PersonReply, authority: &Authority) -> Result<Turn, Error> {
         let PersonReply { text, id, by, note } = reply;
-        crate::Input::text(text.as_str()).check(session, self.shared.max_message_bytes)?;
+        Input::text(text.as_str()).check(session, Origin::LOCAL, self.shared.max_message_bytes)?;
         let event = Event::Operation { operation: Operation::Reply(text), by: authority.signed(by), note };
         self.act(session, event, id, None, authority).await
     }

@@ -64,11 +64,10 @@ impl Shared {
         {
             return Ok(seen.map(drop));
         }
-        let event = check_workflow(live, input.workflow.as_ref());
-        let queued = match event.and_then(|()| input.into_event(&live.workflow, origin, arrival)) {
-            Ok(event) => Queued { input: stamp, event, at },
-            Err(refusal) => return Ok(Err(refusal)),
-        };
+        if let Err(refusal) = check_workflow(live, input.workflow.as_ref()) {
+            return Ok(Err(refusal));
+        }
+        let queued = Queued { input: stamp, event: input.into_event(&live.workflow, origin, arrival), at };
         live.backlog.push_back(Arc::new(queued.clone()));
         let (append, _) = live.seal(id, Record { queued: Some(queued), ..live.record(vec![]) })?;
         self.journal.store.append(append).await?;

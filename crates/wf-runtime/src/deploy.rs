@@ -90,7 +90,6 @@ impl Worker {
     pub async fn deploy(&self, workflow: impl Into<Arc<Workflow>>) -> Result<(), StartError> {
         let (shared, workflow) = (&self.shared, workflow.into());
         vet(&workflow, &shared.readers).await?;
-        shared.readers.local().warm_up(&workflow).await;
         shared.install(workflow).await.map_err(failed)
     }
 

@@ -100,10 +100,10 @@ impl Shared {
                 self.up_to_date(live, is_signal).await?
             }
             // A mistyped id would otherwise swallow the signal.
-            None if is_signal && origin.backend => return Err(Error::no_session(id)),
+            None if is_signal => return Err(Error::no_session(id)),
             None => (Live::new(self.running(input.workflow.as_ref())?), vec![Event::Open { nonce: random_id(16)? }]),
         };
-        events.push(input.into_event(&live.workflow, origin, arrival)?);
+        events.push(input.into_event(&live.workflow, origin, arrival));
         let audience = match (&receipt, is_signal) {
             (None, false) => Audience::Sender,
             (None, true) if origin.in_step => Audience::SenderAndWebhook,

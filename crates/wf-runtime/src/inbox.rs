@@ -44,6 +44,7 @@ pub(crate) struct Inboxes {
     idle: [HashMap<Name, Live>; 2],
     /// The sessions that are being erased.
     frozen: HashSet<Name>,
+    /// Letters and backlogs together.
     waiting: usize,
     closed: bool,
 }
@@ -93,7 +94,8 @@ impl Inboxes {
         if inbox.turn.replace(turn).is_none() {
             inbox.letters.iter_mut().for_each(|letter| letter.arrival = turn);
         }
-        inbox.backlog = live.map_or(0, |live| live.backlog.len());
+        let backlog = live.map_or(0, |live| live.backlog.len());
+        self.waiting = self.waiting + backlog - std::mem::replace(&mut inbox.backlog, backlog);
     }
 
     fn take(&mut self, id: &Name, index: usize) -> Option<Letter> {
@@ -175,7 +177,7 @@ impl Shared {
         if let Some(queued) = seat.as_ref().and_then(|live| live.backlog.front()) {
             return Some(Next::CatchUp(queued.at));
         }
-        inboxes.busy.remove(id);
+        inboxes.waiting -= inboxes.busy.remove(id).map_or(0, |inbox| inbox.backlog);
         let mut evicted = HashMap::new();
         if inboxes.idle[0].len() >= CACHED {
             inboxes.idle.swap(0, 1);

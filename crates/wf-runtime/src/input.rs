@@ -137,7 +137,7 @@ impl Input {
         found.into()
     }
 
-    pub(crate) fn check(&self, session: &str, max_bytes: usize) -> Result<(), Error> {
+    pub(crate) fn check(&self, session: &str, origin: Origin, max_bytes: usize) -> Result<(), Error> {
         let invalid = |message: &str| Err(Error::new(Code::InvalidInput, message));
         self.id.as_deref().map_or(Ok(()), |id| check_id("`id`", id))?;
         let values = || self.fill.iter().chain(&self.facts).flatten().map(|(name, value)| (name.len(), value));
@@ -157,6 +157,9 @@ impl Input {
                 Err(Error::new(Code::TooLarge, format!("the message is {size} bytes, and the limit is {max_bytes}")))
             }
             _ if storable.is_err() => storable,
+            _ if !origin.backend && (self.signal.is_some() || self.facts.iter().any(|it| !it.is_empty())) => {
+                Err(Error::new(Code::Forbidden, "only a backend or an admin may send `facts` or a signal"))
+            }
             _ if self.session.as_ref().is_some_and(|named| named != session) => {
                 invalid("`session` is not the session that the input was sent to")
             }
@@ -182,20 +185,14 @@ impl Input {
     }
 
     /// `arrival` is the session's latest turn when the input came.
-    pub(crate) fn into_event(self, workflow: &Workflow, origin: Origin, arrival: u64) -> Result<Event, Error> {
+    pub(crate) fn into_event(self, workflow: &Workflow, origin: Origin, arrival: u64) -> Event {
         let after = self.after.map(After::Stated).or((!origin.in_step).then_some(After::Stamped(arrival)));
         let facts = self.facts.unwrap_or_default();
-        if !origin.backend && !facts.is_empty() {
-            return Err(Error::new(Code::Forbidden, "only a backend or an operator may send `facts`"));
-        }
         if let Some(name) = self.signal {
-            return match origin.backend {
-                true => Ok(Event::Signal { name, payload: self.payload.unwrap_or_default() }),
-                false => Err(Error::new(Code::Forbidden, "only a backend or an operator may send a signal")),
-            };
+            return Event::Signal { name, payload: self.payload.unwrap_or_default() };
         }
         if let Some(text) = self.text {
-            return Ok(Event::Message { text, after, facts });
+            return Event::Message { text, after, facts };
         }
         let fill: Fills = self
             .fill
@@ -211,7 +208,7 @@ impl Input {
             self.cancel.filter(|it| *it).map(|_| Repair::Cancel).into_iter().chain(self.repair).map(Command::Repair),
         );
         commands.extend(self.label.map(Command::Label).into_iter().chain(self.topic.map(Command::Topic)));
-        Ok(Event::Typed(Typed { commands, confirm: self.confirm, after, facts, backend: origin.backend }))
+        Event::Typed(Typed { commands, confirm: self.confirm, after, facts, backend: origin.backend })
     }
 }
 

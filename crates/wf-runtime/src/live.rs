@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use wf_engine::{Divergence, Event, Outcome, Queued, Record, Rejection, Session, Stamp, Step, Turn};
+use wf_engine::{Call, Divergence, Event, Outcome, Queued, Record, Rejection, Session, Stamp, Step, Turn};
 use wf_lang::{Name, Workflow};
 use wf_replay::{Recording, Status};
 use wf_store::{Append, Marks};
@@ -22,6 +22,8 @@ pub(crate) struct Live {
     pub(crate) backlog: VecDeque<Arc<Queued>>,
     /// The records of a turn that has not ended.
     pub(crate) unfinished: Vec<Record>,
+    /// What it is busy with was begun in the journal that this one is a copy of.
+    is_inherited: bool,
     /// Of the next record.
     position: u64,
     since_checkpoint: u64,
@@ -44,7 +46,16 @@ pub(crate) fn stamp_of(record: &Record) -> Option<&Stamp> {
 impl Live {
     pub(crate) fn new(workflow: Arc<Workflow>) -> Self {
         let (session, backlog, unfinished) = Default::default();
-        Self { session, workflow, backlog, unfinished, position: 0, since_checkpoint: 0, status: Status::Idle }
+        Self {
+            session,
+            workflow,
+            backlog,
+            unfinished,
+            is_inherited: false,
+            position: 0,
+            since_checkpoint: 0,
+            status: Status::Idle,
+        }
     }
 
     /// From the latest checkpoint, or else the session's first record, at `position`.
@@ -109,7 +120,7 @@ impl Live {
         let input_id = stamp_of(&record).map(input_key).or(record.token.as_deref().map(token_key));
         let (position, checkpoint) = (self.position, record.checkpoint.is_some());
         let turn = self.advance(id, record);
-        let open_intent = self.session.is_mid_turn() || !self.backlog.is_empty();
+        let open_intent = self.is_busy();
         let marks = Marks { deadline: self.session.deadline(), open_intent, checkpoint, status: self.status as u8 };
         Ok((Append { session: id.clone(), position, input_id, marks, is_outgoing: false, payload }, turn))
     }
@@ -117,6 +128,7 @@ impl Live {
     fn advance(&mut self, id: &Name, record: Record) -> Option<Turn> {
         self.position += 1;
         self.since_checkpoint = if record.checkpoint.is_some() { 0 } else { self.since_checkpoint + 1 };
+        self.is_inherited = (self.is_inherited || record.copied) && self.is_busy();
         let is_over = record.standing().is_some();
         if !record.steps.is_empty() {
             self.status = Status::of(&record);
@@ -125,17 +137,24 @@ impl Live {
         is_over.then(|| Turn::of_records(id.clone(), std::mem::take(&mut self.unfinished).iter()))
     }
 
-    /// For a copy of a journal. Its original may have finished the write in flight, or had it settled long ago.
-    pub(crate) fn give_up_write(&mut self, id: &Name, now: Timestamp) -> Result<Option<Append>, Error> {
+    fn is_busy(&self) -> bool {
+        self.session.is_mid_turn() || !self.backlog.is_empty()
+    }
+
+    /// The outcome that a write gets without being sent, if the original of this copy may have made it.
+    pub(crate) fn inherited_outcome(&self, call: &Call) -> Option<Outcome> {
+        let cause = "it was under way when the journal was copied";
+        (self.is_inherited && call.key.is_some()).then(|| Outcome::Unknown(cause.into()))
+    }
+
+    /// Marks a session of a copied journal, if it is busy, and gives up its write in flight.
+    pub(crate) fn disown(&mut self, id: &Name, now: Timestamp) -> Result<Option<Append>, Error> {
+        self.is_inherited = self.is_busy();
         let mut steps = Vec::new();
-        while self.session.in_flight().is_some_and(|call| call.key.is_some()) {
-            steps.push(self.step(self.clock(now))?);
-            let cause = "it was in flight when the journal was copied";
-            steps.push(self.step(Event::Outcome(Outcome::Unknown(cause.into())))?);
+        while let Some(outcome) = self.session.in_flight().and_then(|call| self.inherited_outcome(call)) {
+            steps.extend([self.step(self.clock(now))?, self.step(Event::Outcome(outcome))?]);
         }
-        if steps.is_empty() {
-            return Ok(None);
-        }
-        Ok(Some(self.seal(id, Record { unprompted: true, ..self.record(steps) })?.0))
+        let record = self.is_inherited.then(|| Record { copied: true, unprompted: true, ..self.record(steps) });
+        record.map(|record| Ok(self.seal(id, record)?.0)).transpose()
     }
 }

@@ -143,7 +143,14 @@ impl Shared {
     /// False if the session has nothing in the outbox. The turn is read for each attempt, so an erasure ends them.
     async fn deliver_next(&self, session: &Name, webhook: &Webhook) -> Result<bool, Error> {
         let Some(&(_, position)) = self.journal.store.outbox(Some(session), 1).await?.first() else { return Ok(false) };
-        let records = self.journal.turn_ending_at(session, position).await?;
+        let records = match self.journal.turn_ending_at(session, position).await {
+            Err(error) if error.code == Code::SessionDamaged => {
+                self.metrics.delivery("abandoned");
+                tracing::error!(session = &**session, "webhook: a turn is given up: {error}");
+                Vec::new()
+            }
+            records => records?,
+        };
         if let Some(time) = records.iter().find_map(Record::time) {
             // With the time, because a session that was erased may begin again under its name.
             let id = format!("turn_{}", hex(&Sha256::digest(format!("{position} {time} {session}"))[..16]));

@@ -14,6 +14,8 @@ use crate::worker::Shared;
 use crate::{Code, Error, lock};
 
 const BATCH: usize = 256;
+/// Well under what all inboxes hold, so that overdue deadlines leave room for users.
+const MAX_AWAKE: usize = 4096;
 /// The wall clock can jump, so no sleep is longer than this.
 const LONGEST_SLEEP_MILLIS: i64 = 1000;
 /// How long a session that could not be woken is left alone, if the cause may pass, and if it may not.
@@ -36,6 +38,10 @@ impl Alarm {
             self.changed.notify_one();
         }
     }
+}
+
+fn room(woken: &Woken) -> usize {
+    MAX_AWAKE.saturating_sub(lock(woken).values().filter(|retry| retry.is_none()).count())
 }
 
 impl Shared {
@@ -85,7 +91,8 @@ impl Shared {
     async fn wake_interrupted(self: &Arc<Self>, woken: &Woken) -> Result<(), Error> {
         let mut open = self.journal.store.open_intents().await?;
         open.retain(|session| !lock(&self.inboxes).is_busy(session));
-        open.into_iter().for_each(|session| self.wake(session, woken));
+        open.retain(|session| !lock(woken).contains_key(session));
+        open.into_iter().take(room(woken)).for_each(|session| self.wake(session, woken));
         Ok(())
     }
 
@@ -94,7 +101,9 @@ impl Shared {
         let (now, skipped) = (self.now().as_millisecond(), lock(woken).len());
         // Before the journal is read, so that a deadline which is committed meanwhile lowers it.
         self.alarm.next.store(now + LONGEST_SLEEP_MILLIS, Ordering::SeqCst);
-        for (deadline, session) in self.journal.store.due(now + LONGEST_SLEEP_MILLIS, BATCH + skipped).await? {
+        for (deadline, session) in
+            self.journal.store.due(now + LONGEST_SLEEP_MILLIS, BATCH.min(room(woken)) + skipped).await?
+        {
             if deadline > now {
                 self.alarm.next.fetch_min(deadline, Ordering::SeqCst);
                 break;

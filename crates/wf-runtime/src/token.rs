@@ -40,7 +40,7 @@ impl Worker {
         let session = random_id(16)?;
         let token = format!("{session}.{}", random_id(24)?);
         let input = Input { workflow, facts, repair: Some(Repair::Greeting), ..Input::default() };
-        input.check(&session, self.shared.max_message_bytes)?;
+        input.check(&session, origin, self.shared.max_message_bytes)?;
         let job = Job::Create(Delivery { input, origin, receipt: None }, digest(&token));
         Ok(Created { turn: self.ask(&session, Ok(job)).await?, session, token })
     }

@@ -150,6 +150,9 @@ impl Shared {
     }
 
     async fn attempt(&self, progress: &mut Progress<'_>, call: Call) -> Result<(), Error> {
+        if let Some(outcome) = progress.live.inherited_outcome(&call) {
+            return Ok(progress.apply([progress.live.clock(self.now()), Event::Outcome(outcome)])?);
+        }
         let workflow = progress.live.workflow.clone();
         if call.retries > 0 {
             self.meanwhile(progress, tokio::time::sleep(Duration::from_millis(call.backoff_millis()))).await?;

@@ -116,7 +116,8 @@ impl Worker {
         reply: impl FnOnce(Result<Turn, Error>) + Send + 'static,
     ) {
         let reply = |result: Result<Option<Turn>, Error>| reply(result.and_then(|turn| turn.ok_or_else(no_answer)));
-        self.post(session, self.checked(session, input, origin, None), reply);
+        let job = self.checked(session, input, origin, None);
+        self.shared.post(session.into(), job.and_then(|job| check_session(session).map(|()| job)), Box::new(reply));
     }
 
     /// As [`send`](Self::send), but it returns as soon as the input is on disk. The turn is then an unprompted one.
@@ -155,7 +156,7 @@ impl Worker {
         receipt: Option<oneshot::Sender<()>>,
     ) -> Result<Job, Error> {
         let input = input?;
-        input.check(session, self.shared.max_message_bytes)?;
+        input.check(session, origin, self.shared.max_message_bytes)?;
         Ok(Job::Input(Delivery { input, origin, receipt }))
     }
 
@@ -165,8 +166,11 @@ impl Worker {
         job: Result<Job, Error>,
         reply: impl FnOnce(Result<Option<Turn>, Error>) + Send + 'static,
     ) {
-        let job = job.and_then(|job| check_id("a session id", session).map(|()| job));
-        self.shared.post(session.into(), job, Box::new(reply));
+        match job.and_then(|job| check_session(session).map(|()| job)) {
+            Ok(job) => self.shared.post(session.into(), Ok(job), Box::new(reply)),
+            // It does not wait for the session.
+            Err(error) => reply(Err(error)),
+        }
     }
 
     pub(crate) fn ask(
@@ -179,6 +183,10 @@ impl Worker {
         self.post(session, job, |result| _ = sender.send(result));
         async { receiver.await.map_err(|_| no_answer())??.ok_or_else(no_answer) }
     }
+}
+
+fn check_session(session: &str) -> Result<(), Error> {
+    check_id("a session id", session)
 }
 
 fn no_answer() -> Error {

@@ -156,8 +156,7 @@ pub trait Store: Send + Sync {
 
     fn setting<'a>(&'a self, name: &'a str) -> Pending<'a, Option<String>>;
 
-    /// The positions of the outgoing records that have not been dismissed, of one session or of all. Those of a session
-    /// are together and in order.
+    /// The position of the first outgoing record that has not been dismissed, of one session or of each.
     fn outbox<'a>(&'a self, session: Option<&'a str>, limit: usize) -> Pending<'a, Vec<(Arc<str>, u64)>>;
 
     fn dismiss<'a>(&'a self, session: &'a str, position: u64) -> Pending<'a, ()>;

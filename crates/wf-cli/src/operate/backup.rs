@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use axum::body::Body;
@@ -39,7 +39,8 @@ fn databases(data: &Path, within: &Path) -> io::Result<Vec<PathBuf>> {
 
 async fn copy_journal(link: &Link, to: &Path) -> Result<(), Stop> {
     let mut pieces = link.stream(Method::GET, &["backup"], Body::empty()).await?;
-    let mut file = File::create_new(to).map_err(|error| failed(to, error))?;
+    let mut file =
+        File::options().write(true).create_new(true).mode(0o600).open(to).map_err(|error| failed(to, error))?;
     while let Some(piece) = pieces.try_next().await? {
         file.write_all(&piece).map_err(|error| failed(to, error))?;
     }

@@ -59,7 +59,10 @@ async fn read_export(file: &Path, mut take: impl FnMut(Result<Recording, BadLine
     let mut take_all = |lines: Vec<Result<Recording, BadLine>>| {
         lines.into_iter().try_for_each(|line| match line {
             Err(bad) if bad.is_fatal => Err(failed(file, bad)),
-            line => Ok(take(line)),
+            line => {
+                take(line);
+                Ok(())
+            }
         })
     };
     while let Some(piece) = pieces.try_next().await.map_err(|error| failed(file, error))? {

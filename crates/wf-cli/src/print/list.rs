@@ -17,7 +17,7 @@ pub(crate) fn sessions(list: &SessionList) -> String {
             Some(plain(&it.session)),
             it.workflow.as_deref().map(str::to_owned),
             it.version.as_deref().map(|it| it.chars().take(VERSION_CHARS).collect()),
-            Some(word(it.status)),
+            Some(word(it.status) + if it.fork_of.is_some() { " (fork)" } else { "" }),
             place,
             turn,
             it.updated.map(time),

@@ -45,6 +45,7 @@ impl Watched {
         if was_refused || !worker.workflows().iter().any(|it| it.hash == version) {
             worker.deploy(workflow).await.map_err(|error| error.to_string())?;
             tracing::info!(workflow = &*self.name, version = &*version, "deployed");
+            worker.warm_up().await;
         }
         Ok(())
     }

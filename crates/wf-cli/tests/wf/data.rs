@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::harness::Deployment;
 use crate::mock::{Mock, shop};
-use crate::service::{answer, bearer};
+use crate::service::{ASYNC, answer, bearer};
 use crate::support::{Exit, large_refund, reached, refund, small_refund, with, yes};
 
 fn import(deployment: &Deployment, export: impl AsRef<[u8]>) -> Exit {
@@ -68,6 +68,7 @@ fn an_export_imports_the_same_however_it_was_saved() {
         format!("\u{feff}{}", export.replace('\n', "\r\n")),
         export.replace('\n', "\n\n"),
         export.trim_end().to_owned(),
+        export.repeat(2),
     ] {
         let deployment = Deployment::new();
         import(&deployment, saved).ok();
@@ -116,6 +117,28 @@ fn a_write_in_flight_starts_as_unknown_in_a_backup_and_in_an_import() {
         copy.wf(&["replay", "s"]).ok();
     }
     assert_eq!(mock.attempts_and_keys("issue_refund"), (1, 1), "not even a tool that honours keys is sent it again");
+}
+
+#[test]
+fn a_copy_does_not_send_the_write_that_a_waiting_input_leads_to() {
+    let (deployment, (mock, gate)) = (Deployment::new(), Mock::gated(|it| it.path == "find_order", shop));
+    let service = deployment.serve(refund(), &mock.flag());
+    for input in [small_refund("s"), with(yes("s"), "after", 1)] {
+        assert_eq!(service.message(&[ASYNC], input).0, 202);
+    }
+    let (restored, imported) = (Deployment::new(), Deployment::new());
+    deployment.wf(&["backup", restored.path(".wf").to_str().unwrap()]).ok();
+    import(&imported, deployment.wf(&["export"]).ok()).ok();
+    drop(gate);
+    assert_eq!(reached(&deployment.settled("s", "idle")), "done");
+    for copy in [restored, imported] {
+        let service = copy.serve(refund(), &mock.flag());
+        assert_eq!(copy.settled("s", "operator")["calls"][0]["outcome"], "unknown");
+        copy.wf(&["resolve", "s", "--done", r#"{"refund_id": "R1"}"#]).ok();
+        assert_eq!(reached(&service.send(small_refund("s"))), "confirm");
+        assert_eq!(reached(&service.send(with(yes("s"), "after", 4))), "done");
+    }
+    assert_eq!(mock.requests("issue_refund").len(), 3);
 }
 
 #[test]

@@ -32,6 +32,8 @@ fn a_full_queue_refuses_while_the_session_is_still_busy() {
     assert_eq!([1, 2, 3].map(|id| service.message(&[ASYNC], hello(id)).0), [202; 3]);
     assert_eq!(failure(service.message(&[ASYNC], hello(4))), "429 busy");
     assert_eq!(failure(service.message(&[], hello(4))), "429 busy");
+    assert_eq!(failure(service.message(&[], json!({"session": "s", "text": "a".repeat(70_000)}))), "413 too_large");
+    assert!(service.raw("GET /metrics", &[ADMIN]).contains("\nwf_inputs_waiting 3\n"));
     assert_eq!(service.send(json!({"session": "t", "text": "hello"}))["turn"], 1);
     drop(gate);
     assert_eq!(eventually(|| Some(service.message(&[], hello(4))).filter(|it| it.0 == 200)).1["turn"], 5);

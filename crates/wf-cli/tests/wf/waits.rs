@@ -1,10 +1,13 @@
 //! Signals and deadlines, with a worker and without.
 
+use std::io::{BufRead, BufReader};
+
 use serde_json::json;
 
 use crate::harness::Deployment;
+use crate::mock::{Answer, Mock};
 use crate::returns::{PARCEL, remind, send_back, warehouse};
-use crate::service::{ADMIN, failure};
+use crate::service::{ADMIN, ASYNC, failure};
 use crate::support::{each, outlive, reached};
 
 const ARRIVED: &str = "POST /v1/sessions/s/signals/arrived";
@@ -34,6 +37,32 @@ fn a_user_cannot_send_a_signal_or_use_up_its_id() {
     assert_eq!(failure(service.message(&[], json!({"session": "s", "signal": "ping"}))), "403 forbidden");
     service.send(json!({"session": "s", "id": "e1", "text": "hello"}));
     assert_eq!(reached(&service.request(ARRIVED, &[ADMIN, "Idempotency-Key: e1"], PARCEL).1), "approve");
+    assert_eq!(failure(service.message(&[], json!({"session": "s", "id": "e1", "signal": "ping"}))), "403 forbidden");
+}
+
+#[test]
+fn a_signal_that_was_acknowledged_in_time_beats_a_deadline_that_passed_before_its_turn() {
+    let (deployment, label) = (Deployment::new(), Answer::ok(json!("L1")));
+    let mock = Mock::answering(&[label.clone(), Answer::Hang, label]);
+    let file = deployment.returns(&[
+        ("\"14d\"", "\"5s\""),
+        ("\"pause\": Wait(for: \"1d\", say: \"I will.\")", "\"look\": Call(tool: \"label\")"),
+    ]);
+    let service = deployment.serve(file, &mock.flag());
+    let deadline = service.send(send_back("s"))["expects"]["deadline"].as_i64().unwrap();
+    for input in [remind("s"), json!({"session": "s", "text": "hello"})] {
+        assert_eq!(service.message(&[ASYNC], input).0, 202);
+    }
+    for payload in [r#"{"label": "L1", "worth": "secret"}"#, PARCEL] {
+        assert_eq!(service.request(ARRIVED, &[ADMIN, ASYNC], payload).0, 202);
+    }
+    mock.wait_for("label", 2);
+    drop(service);
+    outlive(deadline);
+    let service = deployment.serve(file, &mock.flag());
+    assert_eq!(reached(&deployment.settled("s", "approval")), "approve");
+    let mut events = BufReader::new(service.begin("GET /v1/sessions/s/events", &[], b"")).lines().map(Result::unwrap);
+    assert!(!events.find(|line| line.contains("refused")).unwrap().contains("secret"));
 }
 
 #[test]

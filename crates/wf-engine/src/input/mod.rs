@@ -7,6 +7,7 @@ mod routing;
 
 use wf_lang::{Action, Exit, Flow, Name, Phrase};
 
+use crate::run::Cause;
 use crate::session::{Handed, Prompt, Stored};
 use crate::step::Engine;
 use crate::task::{Listened, Ruling, Wait, whole_key};
@@ -165,7 +166,7 @@ impl<'a> Engine<'a> {
                 }
             }
             Some(_) => return self.tell(Phrase::WithPerson, &[]),
-            None if wants_person => return self.hand_off(Handed::Loosely, Some(Phrase::Person), None),
+            None if wants_person => return self.hand_off(Handed::Loosely, Some(Phrase::Person), Cause::Asked),
             None if cancels || cancels_all => self.cancel_asked(cancels_all, starts),
             None => {}
         }

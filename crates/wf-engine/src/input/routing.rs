@@ -5,6 +5,7 @@ use wf_lang::{Caller, Name, Phrase, Value};
 use super::Grasp;
 use super::admit::Start;
 use crate::Fills;
+use crate::run::Cause;
 use crate::session::{Handed, Prompt, Proposal};
 use crate::step::{Engine, texts};
 use crate::task::{Presence, Task, Wait};
@@ -17,7 +18,7 @@ impl<'a> Engine<'a> {
         self.session.proposal = None;
         for start in starts {
             if self.is_barred(&start.flow.name) {
-                self.hand_off(Handed::ByPolicy, Some(Phrase::Failed), None);
+                self.hand_off(Handed::ByPolicy, Some(Phrase::Failed), Cause::Barred);
                 return Grasp::Changed;
             }
             let is_same = |task: &Task| {

@@ -8,6 +8,17 @@ use crate::step::{Engine, texts};
 use crate::task::{Presence, Task, Wait, split_key};
 use crate::{Effect, Ended, Reading};
 
+/// Why a person takes over.
+pub(crate) enum Cause {
+    Asked,
+    State,
+    /// A `Handoff` state that has a summary of its own.
+    Summary(String),
+    Fallback,
+    Barred,
+    Budget,
+}
+
 impl Engine<'_> {
     /// Ends the running task.
     pub(crate) fn finish(&mut self, outcome: &str, result: &Value) {
@@ -39,7 +50,7 @@ impl Engine<'_> {
         let fallback = &self.workflow.fallback;
         self.say(fallback.say.render(&self.view()).unwrap_or_default());
         if fallback.to_person {
-            self.hand_off(Handed::Loosely, None, None);
+            self.hand_off(Handed::Loosely, None, Cause::Fallback);
         } else {
             self.finish("failed", &Value::None);
         }
@@ -56,7 +67,7 @@ impl Engine<'_> {
         self.say(way_out.say.render(&self.view()).unwrap_or_default());
         self.session.proposal = None;
         match way_out.to_person {
-            true => self.hand_off(Handed::Loosely, None, None),
+            true => self.hand_off(Handed::Loosely, None, Cause::Budget),
             false => _ = self.drop_tasks(self.session.tasks.len().min(1), "over_budget"),
         }
         true
@@ -116,8 +127,15 @@ impl Engine<'_> {
         wrote
     }
 
-    pub(crate) fn hand_off(&mut self, handed: Handed, phrase: Option<Phrase>, summary: Option<String>) {
-        let summary = summary.unwrap_or_else(|| self.summary());
+    pub(crate) fn hand_off(&mut self, handed: Handed, phrase: Option<Phrase>, cause: Cause) {
+        let summary = match cause {
+            Cause::Summary(summary) => summary,
+            Cause::Asked => self.summary("The user asked for a person."),
+            Cause::State => self.summary("The workflow hands over here."),
+            Cause::Fallback => self.summary("The workflow could not go on."),
+            Cause::Barred => self.summary("The user has no tries left."),
+            Cause::Budget => self.summary("The budget for LLMs is spent."),
+        };
         self.drop_tasks(self.session.tasks.len(), "handoff");
         phrase.into_iter().for_each(|phrase| self.tell(phrase, &[]));
         self.effects.push(Effect::Handoff(summary));
@@ -126,7 +144,7 @@ impl Engine<'_> {
     }
 
     /// Each task with its answers and its writes, for the person who takes over.
-    fn summary(&self) -> String {
+    fn summary(&self, cause: &str) -> String {
         let line = |flow: &str, state: &str, answers: &crate::Fills, done: &[String]| {
             let answers = answers.iter().map(|(key, value)| format!("{} = {value}", split_key(key).1));
             let details: Vec<String> = answers.chain(done.iter().cloned()).collect();
@@ -141,6 +159,6 @@ impl Engine<'_> {
             line(&task.flow, &format!("at {}", state.map_or("", |it| &it.name)), &answers, &task.deeds.done)
         });
         let finished = self.session.finished.iter().map(|it| line(&it.flow, "ended", &it.answers, &it.deeds.done));
-        open.chain(finished).collect::<Vec<_>>().join("; ")
+        format!("{cause} {}", open.chain(finished).collect::<Vec<_>>().join("; ")).trim_end().to_owned()
     }
 }

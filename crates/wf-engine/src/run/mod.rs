@@ -12,6 +12,7 @@ mod subflow;
 mod values;
 mod wait;
 
+pub(crate) use ending::Cause;
 use wf_lang::{
     Action, Approve, Confirm, Currency, EvalError, Exit, Flow, Mismatch, Name, Party, Phrase, Retry, Scope, Speech,
     State, Target, Value, Workflow,
@@ -144,7 +145,7 @@ impl<'a> Engine<'a> {
         match task.standing {
             Presence::Running | Presence::Abandoned => {}
             _ if self.is_barred(&task.flow) => {
-                self.hand_off(Handed::ByPolicy, Some(Phrase::Failed), None);
+                self.hand_off(Handed::ByPolicy, Some(Phrase::Failed), Cause::Barred);
                 return Ok(false);
             }
             Presence::Recalled => {}
@@ -231,7 +232,7 @@ impl<'a> Engine<'a> {
             Action::Handoff { speech, summary } => {
                 let summary = summary.as_ref().map(|it| it.render(&self.view())).transpose()?;
                 self.speak(speech)?;
-                self.hand_off(Handed::ByPolicy, None, summary);
+                self.hand_off(Handed::ByPolicy, None, summary.map_or(Cause::State, Cause::Summary));
             }
             Action::End { speech, outcome, result } => self.end(speech, outcome, result.as_ref())?,
             Action::Fallback => self.fall_back(None),

@@ -37,11 +37,13 @@ impl Engine<'_> {
                 start.map_err(|_| Fault("the date is out of range".into()))?.as_millisecond()
             }
         };
-        if deadline <= self.session.now {
+        let is_under_way = pending.or(interrupted) == Some(deadline);
+        // A wait that is under way ends only in its deadline's turn: a signal that came in time may still be queued.
+        if Some(deadline) <= if is_under_way { self.session.current.due } else { Some(self.session.now) } {
             return self.pass(|engine| engine.go(if wait.signal.is_some() { Exit::Expired } else { Exit::Next }));
         }
         let waiting = Wait::Signal { scope: frame.scope.clone(), state: frame.state, deadline };
-        match (pending.or(interrupted) == Some(deadline), self.session.current.prompt) {
+        match (is_under_way, self.session.current.prompt) {
             (true, Prompt::Silent) => {}
             (true, Prompt::Normal | Prompt::Again) => self.tell(Phrase::Waiting, &[self.describe(task)]),
             (true, Prompt::Repeat) | (false, _) => self.speak(&wait.speech)?,
@@ -73,8 +75,11 @@ impl Engine<'_> {
 
     fn take_signal(&mut self, awaited: &Awaited) -> Result<Option<Value>, Fault> {
         for (at, kept) in self.session.signals.iter().enumerate() {
-            if self.is_for(self.task()?, awaited, kept)? {
-                return Ok(Some(self.session.signals.remove(at).payload.value));
+            // One that makes the guard fail is used up too, or it would fail every later task.
+            let is_for = self.is_for(self.task()?, awaited, kept);
+            if !matches!(is_for, Ok(false)) {
+                let payload = self.session.signals.remove(at).payload.value;
+                return Ok(is_for.map(|_| Some(payload))?);
             }
         }
         Ok(None)
@@ -126,6 +131,7 @@ impl Engine<'_> {
             }
             None => self.give_up_idle_tasks(),
         }
+        self.session.current.due = Some(due);
         Ok(())
     }
 

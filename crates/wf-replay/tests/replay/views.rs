@@ -78,7 +78,7 @@ fn history_tells_what_a_session_waits_for() {
     assert_eq!(history(REFUND).summary.status, Status::Idle);
     assert_eq!(history("start: ship with id = 1, note = x").summary.status, Status::Signal);
     let handed = "start: ship with id = 1\nrepair: person\nperson says: Hi";
-    assert_eq!(history(handed).handoff.as_deref(), Some("ship (at note): id = 1"));
+    assert_eq!(history(handed).handoff.as_deref(), Some("The user asked for a person. ship (at note): id = 1"));
     assert_eq!(history(&format!("{handed}\nperson hands back")).handoff, None);
 }
 

@@ -10,14 +10,14 @@ use crate::worker::Shared;
 use crate::{Code, Error, Worker};
 
 impl Shared {
-    async fn give_up_writes(&self, copy: &Journal) -> Result<(), Error> {
+    async fn disown_all(&self, copy: &Journal) -> Result<(), Error> {
         for session in copy.store.open_intents().await? {
             let live = match copy.resume(&session).await {
                 // It will send nothing in any case.
                 Err(error) if error.code == Code::SessionDamaged => None,
                 live => live?,
             };
-            if let Some(append) = live.map_or(Ok(None), |mut live| live.give_up_write(&session, self.now()))? {
+            if let Some(append) = live.map_or(Ok(None), |mut live| live.disown(&session, self.now()))? {
                 copy.store.append(append).await?;
             }
         }
@@ -33,7 +33,7 @@ impl Worker {
         let path = backup.path().to_owned();
         let store = tokio::task::spawn_blocking(move || RedbStore::open(&path)).await.map_err(Error::internal)??;
         let copy = Journal::new(Arc::new(store));
-        self.shared.give_up_writes(&copy).await?;
+        self.shared.disown_all(&copy).await?;
         copy.store.close().await?;
         File::open(backup.path())
             .map_err(|error| Error::new(Code::Unavailable, format!("the copy cannot be read: {error}")))

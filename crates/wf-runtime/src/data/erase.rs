@@ -7,7 +7,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
-use wf_engine::Record;
+use wf_engine::{Kind, Record};
 use wf_lang::Name;
 use wf_replay::Status;
 use wf_store::Marks;
@@ -141,7 +141,9 @@ impl Shared {
             let cause = match (latest, target) {
                 (Some((marks, record)), Target::Before(since)) if !is_at_rest(marks, &record, *since) => continue,
                 (Some((marks, _)), _) if marks.status == Status::Writing as u8 => "has a write in flight",
-                (Some((marks, record)), _) if marks.status == Status::Operator as u8 && record.ancestors.is_empty() => {
+                (Some((marks, record)), _)
+                    if record.ancestors.is_empty() && self.has_unknown_write(&session, marks).await =>
+                {
                     "has a write whose outcome is unknown; settle it with `wf resolve`"
                 }
                 _ => {
@@ -152,6 +154,15 @@ impl Shared {
             return Err(Error::new(Code::WriteInFlight, format!("nothing was erased: session `{session}` {cause}")));
         }
         Ok(())
+    }
+
+    async fn has_unknown_write(&self, session: &Name, marks: Marks) -> bool {
+        if !marks.open_intent {
+            return marks.status == Status::Operator as u8;
+        }
+        // The status of a turn under way tells of that turn alone.
+        let requests = self.journal.resume(session).await.ok().flatten().map(|live| live.session.requests());
+        requests.iter().flatten().any(|it| it.kind == Kind::Operator)
     }
 
     /// Keeps further jobs from the sessions, and waits for those that they have taken.

@@ -27,8 +27,11 @@ impl Worker {
             let mut recording = worker.shared.journal.recording(&original).await?;
             recording.cut_after(at)?;
             // Neither the original's backlog nor its token is the copy's.
-            recording.records.retain(|(_, record)| record.queued.is_none());
-            recording.records.iter_mut().for_each(|(_, record)| (record.dequeued, record.token) = (false, None));
+            recording.records.retain(|(_, record)| !record.steps.is_empty());
+            recording
+                .records
+                .iter_mut()
+                .for_each(|(_, record)| (record.dequeued, record.copied, record.token) = (false, false, None));
             worker.ask(&session, Ok(Job::Fork(recording))).await
         };
         // In a task of its own, so that the lock is held until the copy is on disk.

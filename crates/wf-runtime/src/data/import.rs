@@ -55,14 +55,13 @@ impl Shared {
             Err(error) if error.code == Code::NotFound => {}
             present => return compare(&present?, &recording),
         }
-        let (mut live, mut appends) = Live::rebuilt(&id, recording)?;
-        let given_up = live.give_up_write(&id, self.now())?;
-        let arrival = if given_up.is_some() { Arrival::WithUnknownWrite } else { Arrival::Imported };
-        appends.extend(given_up);
+        let (mut live, mut appends) = Live::rebuilt(&id, recording.clone())?;
+        let is_writing = live.session.in_flight().is_some_and(|call| call.key.is_some());
+        let arrival = if is_writing { Arrival::WithUnknownWrite } else { Arrival::Imported };
+        appends.extend(live.disown(&id, self.now())?);
         match self.journal.store.append_all(appends).await {
-            Err(StoreError::Conflict { .. }) => {
-                Err(Error::new(Code::IdConflict, "the journal has got such a session meanwhile"))
-            }
+            // An export may have a session twice.
+            Err(StoreError::Conflict { .. }) => compare(&self.journal.recording(&id).await?, &recording),
             appended => Ok(appended.map(|()| arrival)?),
         }
     }

@@ -134,7 +134,10 @@ impl Store for Sim {
 
     fn outbox<'a>(&'a self, session: Option<&'a str>, limit: usize) -> Pending<'a, Vec<(Arc<str>, u64)>> {
         self.look(|journal| {
-            journal.outbox.iter().filter(|it| session.is_none_or(|own| *it.0 == *own)).take(limit).cloned().collect()
+            let mut firsts: Vec<_> =
+                journal.outbox.iter().filter(|it| session.is_none_or(|own| *it.0 == *own)).cloned().collect();
+            firsts.dedup_by_key(|it| it.0.clone());
+            firsts.into_iter().take(limit).collect()
         })
     }
 

@@ -12,7 +12,7 @@ use redb::ReadableTable;
 
 use super::batch::{Draft, Write};
 use super::bytes::unseal;
-use super::create::{sibling, sync_parent};
+use super::create::{DRAFT_EXTENSION, sibling, sync_parent};
 use super::envelope::Envelope;
 use super::fault::{Fault, contain};
 use super::index::Head;
@@ -37,12 +37,12 @@ pub(super) struct Replica {
 }
 
 /// Deletes the copies that a killed process left behind. They may hold sessions that are erased later.
-pub(super) fn remove_strays(journal: &Path) {
+pub(super) fn remove_strays(journal: &Path, extension: &str) {
     let (Some(folder), Some(name)) = (journal.parent(), journal.file_name()) else { return };
     let prefix = format!("{}.", name.display());
     for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let middle = name.strip_prefix(&prefix).and_then(|it| it.strip_suffix(COPY_EXTENSION));
+        let middle = name.strip_prefix(&prefix).and_then(|it| it.strip_suffix(extension));
         let is_stray = middle.is_some_and(|it| it.matches('-').count() == 2);
         if is_stray && let Err(error) = fs::remove_file(&path) {
             tracing::warn!("cannot delete {}: {error}", path.display());
@@ -135,13 +135,21 @@ impl Replica {
         self.finish(&live.shared)?;
         let path = &live.shared.path;
         let failed = |error: std::io::Error| StoreError::Io { path: path.clone(), cause: error.to_string() };
+        // A draft that a kill left behind can be a second name of the old file.
+        remove_strays(path, DRAFT_EXTENSION);
         fs::rename(self.file.path(), path).map_err(failed)?;
         let old_index = live.shared.replace(self.writer.shared.replace(Err(StoreError::Closed)));
         let old = mem::replace(&mut live.journal, self.writer.journal);
         // The file has no name any more, so it does not matter how it closes.
-        let _ = contain(path, || Ok(drop((old_index, old))));
+        let _ = contain(path, || {
+            drop((old_index, old));
+            Ok(())
+        });
         // Until this, a power cut could bring the old file back, without what is appended to the new one.
-        sync_parent(path).map_err(failed).inspect_err(|error| *live.shared.failure() = Some(error.clone()))
+        sync_parent(path).map_err(failed).inspect_err(|error| {
+            live.journal.disk.note_failed_sync();
+            *live.shared.failure() = Some(error.clone());
+        })
     }
 }
 

@@ -11,6 +11,8 @@ use redb::backends::FileBackend;
 
 use super::tables::{FORMAT, FORMAT_KEY, INDEX, META, RECORDS, Shelf, WATERMARK_KEY};
 
+pub(super) const DRAFT_EXTENSION: &str = "new";
+
 /// A name beside the journal that no other call gives.
 pub(super) fn sibling(path: &Path, extension: &str) -> PathBuf {
     static MADE: AtomicU64 = AtomicU64::new(0);
@@ -23,7 +25,7 @@ pub(super) fn sibling(path: &Path, extension: &str) -> PathBuf {
 
 /// Succeeds too if another process creates the journal first.
 pub(super) fn create(path: &Path) -> io::Result<()> {
-    let draft = &sibling(path, "new");
+    let draft = &sibling(path, DRAFT_EXTENSION);
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);

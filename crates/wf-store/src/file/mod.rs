@@ -20,6 +20,7 @@ mod tables;
 mod verify;
 mod writer;
 
+use std::cell::RefCell;
 use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, mpsc};
@@ -60,7 +61,7 @@ impl RedbStore {
         let (journal, index) = open::open(path)?;
         // An erasure replaces the file itself, and not a link to it.
         let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        copy::remove_strays(path);
+        copy::remove_strays(path, copy::COPY_EXTENSION);
         Self::start(path, journal, index)
     }
 
@@ -214,9 +215,13 @@ impl Store for RedbStore {
 
     fn outbox<'a>(&'a self, session: Option<&'a str>, limit: usize) -> Pending<'a, Vec<(Arc<str>, u64)>> {
         Box::pin(async move {
-            let keys = notes::outbox_range(session);
+            let (keys, last) = (notes::outbox_range(session), RefCell::new(None));
+            let is_first = |key: &[u8]| {
+                let session = notes::outgoing(key).map(|it| it.0);
+                last.replace(session.clone()) != session
+            };
             let entries = self.shared.read(|index| {
-                index.snapshot.shelf(Shelf::Notes).scan(&keys.start..&keys.end, Order::Ascending, limit, |_| true)
+                index.snapshot.shelf(Shelf::Notes).scan(&keys.start..&keys.end, Order::Ascending, limit, is_first)
             });
             Ok(entries?.iter().filter_map(|(key, _)| notes::outgoing(key)).collect())
         })
