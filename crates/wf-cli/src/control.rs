@@ -64,7 +64,9 @@ impl Note {
     /// The caller holds the journal's lock, so a socket that the last note names belongs to a worker that died.
     pub(crate) fn write(&self, data: &Path) -> Result<(), Stop> {
         drop(distant_socket(data).map(|path| Socket { own_folder: path.parent().map(Path::to_owned), path }));
-        write_private(&data.join(NOTE_FILE), &serde_json::to_vec(self)?)
+        let (path, content) = (data.join(NOTE_FILE), serde_json::to_vec(self)?);
+        // So that a worker can start on a full disk.
+        if fs::read(&path).is_ok_and(|present| present == content) { Ok(()) } else { write_private(&path, &content) }
     }
 }
 

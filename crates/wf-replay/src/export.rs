@@ -209,6 +209,10 @@ impl ExportReader {
             _ => Err(bad(format!("no line above it has version {} of `{}`", record.version, record.workflow))),
         };
         let records = records.into_iter().map(with_version).collect::<Result<Vec<_>, _>>()?;
-        if records.is_empty() { Err(bad("it has no records".into())) } else { Ok(Recording { session, records }) }
+        if records.is_empty() {
+            Err(bad("it has no records".into()))
+        } else {
+            Ok(Recording { session, records, current: None })
+        }
     }
 }

@@ -180,6 +180,15 @@ impl Secrets {
         }
     }
 
+    /// Their names are the workflow's, whatever a user's value looks like.
+    fn args(&self, args: &mut Json) {
+        match args {
+            Json::Object(fields) => fields.iter_mut().for_each(|(name, value)| self.named(name, value)),
+            Json::Array(calls) => calls.iter_mut().for_each(|it| self.args(it)),
+            other => self.json(other),
+        }
+    }
+
     fn fills(&self, fills: &mut Fills) {
         fills.iter_mut().for_each(|(name, value)| self.named(name, value));
     }
@@ -239,12 +248,12 @@ impl Secrets {
             Effect::Say(text) | Effect::Handoff(text) => self.text(text),
             Effect::Fault(cause) => self.cause(cause),
             Effect::Show(data) => self.json(data),
-            Effect::Call(call) => self.json(&mut call.args),
+            Effect::Call(call) => self.args(&mut call.args),
             Effect::Settled(settled) => settled.error.iter_mut().for_each(|it| self.cause(it)),
             Effect::Ended(ended) => self.json(&mut ended.result),
             Effect::Reply(standing) => {
                 self.fills(&mut standing.slots);
-                standing.requests.iter_mut().for_each(|it| self.json(&mut it.args));
+                standing.requests.iter_mut().for_each(|it| self.args(&mut it.args));
                 standing.expects.schema.iter_mut().for_each(|it| self.json(it));
                 for option in &mut standing.expects.options {
                     self.json(&mut option.value);

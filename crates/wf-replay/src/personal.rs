@@ -58,9 +58,9 @@ fn decoded(workflow: &Workflow, name: &str, value: &Json) -> Option<Value> {
 }
 
 impl Recording {
-    /// A mark counts for the whole session if any of its versions has it, or the `other`.
+    /// A mark counts for the whole session if any of its versions has it, or the current one, or the `other`.
     pub(crate) fn marked(&self, other: Option<&Workflow>, mark: fn(&Personal) -> &BTreeSet<Name>) -> BTreeSet<Name> {
-        let versions = self.records.iter().map(|it| &*it.0).chain(other);
+        let versions = self.records.iter().map(|it| &*it.0).chain(self.current.as_deref()).chain(other);
         versions.flat_map(|workflow| mark(&workflow.personal)).cloned().collect()
     }
 
@@ -92,10 +92,10 @@ impl Recording {
         found
     }
 
-    /// Whether a name marked `customer`, here or in the `current` version, has had this value. Case does not count.
+    /// Whether a name marked `customer` has had this value. Case does not count.
     /// `None` if no name is marked.
-    pub fn is_about(&self, customer: &str, current: Option<&Workflow>) -> Option<bool> {
-        let (names, customer) = (self.marked(current, |it| &it.customer), customer.trim().to_lowercase());
+    pub fn is_about(&self, customer: &str) -> Option<bool> {
+        let (names, customer) = (self.marked(None, |it| &it.customer), customer.trim().to_lowercase());
         (!names.is_empty()).then(|| self.held(&names).iter().any(|it| it.trim().to_lowercase() == customer))
     }
 }

@@ -11,6 +11,8 @@ pub struct Recording {
     pub session: Name,
     /// From the session's first.
     pub records: Vec<(Arc<Workflow>, Record)>,
+    /// The version that runs now, whose marks count for the past too.
+    pub current: Option<Arc<Workflow>>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

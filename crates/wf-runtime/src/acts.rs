@@ -10,6 +10,7 @@ use crate::job::{Act, Job};
 use crate::live::Live;
 use crate::{Code, Error, Input, Origin, Worker};
 
+const MAX_NOTE_BYTES: usize = 8 << 10;
 /// The role of those who may reply in a session that is with a person, and hand it back.
 pub const HANDOFF_ROLE: &str = "handoff";
 
@@ -34,6 +35,10 @@ impl Authority {
 
     pub fn is_full(&self) -> bool {
         self.roles.is_none()
+    }
+
+    pub(crate) fn has(&self, role: &str) -> bool {
+        self.roles.as_ref().is_none_or(|roles| roles.iter().any(|it| it == role))
     }
 
     /// The authority is checked, and a person's name only claimed, so the journal keeps both.
@@ -110,7 +115,7 @@ impl Act {
             let message = format!("the session is on version {}, not {version}", live.workflow.hash);
             return Err(Error::new(Code::WrongState, message));
         }
-        let Authority { name, roles: Some(roles) } = &self.authority else { return Ok(()) };
+        let Authority { name, roles: Some(_) } = &self.authority else { return Ok(()) };
         let needed: Name = match &self.event {
             Event::Approval { request, .. } => {
                 // The engine refuses a request that is not pending.
@@ -121,7 +126,7 @@ impl Act {
             Event::Operation { operation: Operation::Reply(_) | Operation::HandBack { .. }, .. } => HANDOFF_ROLE.into(),
             _ => return Err(Error::new(Code::Forbidden, "only an admin may do this")),
         };
-        match roles.iter().any(|role| **role == *needed) {
+        match self.authority.has(&needed) {
             true => Ok(()),
             false => Err(Error::new(Code::Forbidden, format!("this needs the role `{needed}`, which `{name}` lacks"))),
         }
@@ -190,6 +195,15 @@ impl Worker {
         authority: &Authority,
     ) -> Result<Turn, Error> {
         id.as_deref().map_or(Ok(()), |id| check_id("`id`", id))?;
+        if let Event::Approval { by, note, .. }
+        | Event::Resolution { by, note, .. }
+        | Event::Operation { by, note, .. } = &event
+        {
+            check_id("`by`", by)?;
+            if note.as_ref().is_some_and(|note| note.len() > MAX_NOTE_BYTES) {
+                return Err(Error::new(Code::TooLarge, format!("`note` is longer than {MAX_NOTE_BYTES} bytes")));
+            }
+        }
         let stamp = id.map(|id| stamp(id, &event, true));
         self.ask(session, Ok(Job::Act(Act { event, stamp, authority: authority.clone(), version }))).await
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use wf_check::{Analysis, Verdict};
 use wf_lang::{Name, Workflow};
 use wf_model::Cascade;
+use wf_replay::Recording;
 
 use crate::builder::failed;
 use crate::worker::Shared;
@@ -66,6 +67,13 @@ impl Shared {
             Some(hash) => self.journal.version(name, &hash.into()).await.map(Some),
             None => Ok(None),
         }
+    }
+
+    /// A session with the marks that say which of its values are personal.
+    pub(crate) async fn marked(&self, session: &str) -> Result<Recording, Error> {
+        let recording = self.journal.recording(session).await?;
+        let Some((workflow, _)) = recording.records.last() else { return Ok(recording) };
+        Ok(Recording { current: self.current(&workflow.name).await?, ..recording })
     }
 
     /// The only workflow needs no name.

@@ -156,6 +156,7 @@ impl Shared {
                     Ok(false) => Ok(()),
                     Err(error) => {
                         seat = None;
+                        self.metrics.stuck.inc();
                         Err(error)
                     }
                 },

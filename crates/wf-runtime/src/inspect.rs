@@ -5,11 +5,26 @@ use wf_lang::Workflow;
 use wf_replay::{History, Reasons, Replay, SessionTest, Sight, Survey, Transcript, Unreadable};
 
 use crate::data::Cursor;
-use crate::{Code, Error, Selection, Worker};
+use crate::{Authority, Code, Error, Selection, Worker};
 
 impl Worker {
     pub async fn history(&self, session: &str, sight: Sight) -> Result<History, Error> {
-        Ok(self.shared.journal.recording(session).await?.history(sight))
+        Ok(self.shared.marked(session).await?.history(sight))
+    }
+
+    /// The masked history, but with the true arguments of the approvals that `authority` may decide.
+    pub async fn history_to_decide(&self, session: &str, authority: &Authority) -> Result<History, Error> {
+        let recording = self.shared.marked(session).await?;
+        let mut theirs = recording.clone().history(Sight::Revealed).summary.requests;
+        theirs.retain(|it| it.role.as_ref().is_some_and(|role| authority.has(role)));
+        if theirs.is_empty() {
+            return Err(Error::new(Code::Forbidden, "an approver may reveal only a request that is theirs to decide"));
+        }
+        let mut history = recording.history(Sight::Masked);
+        for request in &mut history.summary.requests {
+            theirs.iter().filter(|it| it.id == request.id).for_each(|it| request.args.clone_from(&it.args));
+        }
+        Ok(history)
     }
 
     /// A turn as the session's history has it, or if that cannot be read, as its user saw it.
@@ -26,23 +41,23 @@ impl Worker {
 
     /// Runs a session's journal through the engine again. With `from`, it starts at the last checkpoint before that turn.
     pub async fn replay(&self, session: &str, from: Option<u64>, sight: Sight) -> Result<Replay, Error> {
-        Ok(self.shared.journal.recording(session).await?.replay(from, sight)?)
+        Ok(self.shared.marked(session).await?.replay(from, sight)?)
     }
 
     /// The reasons for each step, of one turn or of all.
     pub async fn why(&self, session: &str, turn: Option<u64>, sight: Sight) -> Result<Reasons, Error> {
-        Ok(self.shared.journal.recording(session).await?.why(turn, sight)?)
+        Ok(self.shared.marked(session).await?.why(turn, sight)?)
     }
 
     pub async fn as_test(&self, session: &str, sight: Sight) -> Result<SessionTest, Error> {
-        Ok(self.shared.journal.recording(session).await?.as_test(sight))
+        Ok(self.shared.marked(session).await?.as_test(sight))
     }
 
     /// Replays sessions, each on its own versions or all `against` one workflow.
     pub async fn survey(&self, selection: Selection, against: Option<&Workflow>) -> Result<Survey, Error> {
         let (mut cursor, mut survey) = (Cursor::over(&self.shared, selection).await?, Survey::new(against));
         while let Some(session) = cursor.next(&self.shared).await? {
-            match self.shared.journal.recording(&session).await {
+            match self.shared.marked(&session).await {
                 Ok(recording) => survey.add(Ok(recording), against),
                 Err(Error { code: Code::SessionDamaged, message }) => {
                     survey.add(Err(Unreadable { session: Some(session), cause: message }), against)

@@ -81,7 +81,7 @@ impl Journal {
         if records.is_empty() {
             Err(Error::no_session(session))
         } else {
-            Ok(Recording { session: session.into(), records })
+            Ok(Recording { session: session.into(), records, current: None })
         }
     }
 

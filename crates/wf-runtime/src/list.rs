@@ -88,10 +88,12 @@ impl Shared {
     /// Only the whole session tells which of a request's arguments are sensitive.
     async fn mask_requests(&self, summary: &mut Summary) {
         let Some(version) = summary.version.as_ref().filter(|_| !summary.requests.is_empty()) else { return };
-        if self.journal.version(&summary.session, version).await.is_ok_and(|it| it.personal.sensitive.is_empty()) {
+        let own = self.journal.version(&summary.session, version).await.ok();
+        let current = self.current(summary.workflow.as_deref().unwrap_or_default()).await.ok().flatten();
+        if own.is_some() && own.iter().chain(&current).all(|it| it.personal.sensitive.is_empty()) {
             return;
         }
-        let recording = self.journal.recording(&summary.session).await;
+        let recording = self.marked(&summary.session).await;
         summary.requests = recording.map(|it| it.history(Sight::Masked).summary.requests).unwrap_or_default();
     }
 }
@@ -101,6 +103,12 @@ impl Worker {
         let limit = Some(filter.limit.unwrap_or(DEFAULT_PAGE)).filter(|limit| (1..=MAX_PAGE).contains(limit));
         let limit =
             limit.ok_or_else(|| Error::new(Code::InvalidInput, format!("`limit` must be from 1 to {MAX_PAGE}")))?;
+        if let Some(name) = &filter.workflow
+            && self.shared.current(name).await?.is_none()
+            && filter.outdated
+        {
+            return Err(Error::new(Code::UnknownWorkflow, format!("the workflow `{name}` has never run here")));
+        }
         let (shared, mut sessions, mut before) = (&self.shared, Vec::new(), filter.before);
         loop {
             let page = Page { statuses: filter.statuses(), before, limit: limit.max(DEFAULT_PAGE) };

@@ -43,6 +43,7 @@ pub(crate) struct Metrics {
     llm_cost: Family<Labels, Counter<f64, AtomicU64>>,
     deliveries: Family<Labels, Counter>,
     pub(crate) erased: Counter,
+    pub(crate) stuck: Counter,
     pub(crate) streams: Gauge,
     pub(crate) deploy_refused: Gauge,
 }
@@ -50,7 +51,7 @@ pub(crate) struct Metrics {
 impl Default for Metrics {
     fn default() -> Self {
         let (turns, ended, calls, denials, faults, llm_calls, llm_tokens, llm_cost, deliveries) = Default::default();
-        let (erased, streams, deploy_refused) = Default::default();
+        let (erased, stuck, streams, deploy_refused) = Default::default();
         Self {
             turns,
             turn_time: histogram(),
@@ -66,6 +67,7 @@ impl Default for Metrics {
             llm_cost,
             deliveries,
             erased,
+            stuck,
             streams,
             deploy_refused,
         }
@@ -116,6 +118,8 @@ impl Metrics {
     }
 
     fn register(&self, registry: &mut Registry) {
+        // An alert on an increase misses the first of a series that was absent.
+        drop(self.deliveries.get_or_create(&labels([("outcome", "abandoned")])));
         registry.register("turns", "Turns that have ended", self.turns.clone());
         registry.register("turn_duration_seconds", "From a turn's start to its last commit", self.turn_time.clone());
         registry.register("commit_duration_seconds", "Waiting for the journal", self.commit_time.clone());
@@ -130,6 +134,7 @@ impl Metrics {
         registry.register("llm_cost", "Their cost, in the currency of their prices", self.llm_cost.clone());
         registry.register("webhook_deliveries", "Attempts to deliver a turn", self.deliveries.clone());
         registry.register("sessions_erased", "Sessions erased, on request or by age", self.erased.clone());
+        registry.register("session_failures", "Times that a session could not be loaded or go on", self.stuck.clone());
         registry.register("event_streams", "Open event streams", self.streams.clone());
         registry.register(
             "deploy_refused",
@@ -167,6 +172,7 @@ impl Worker {
             "Inputs whose turn has not begun",
             gauge(lock(&self.shared.inboxes).waiting()),
         );
+        registry.register("webhook_sessions", "Sessions with turns to deliver", gauge(self.shared.outbox.sessions()));
         registry.register("journal_up", "0 while the journal cannot be written", gauge(store.health().is_ok().into()));
         let mut text = String::new();
         encode_registry(&mut text, &registry).map_err(Error::internal)?;

@@ -58,6 +58,10 @@ impl Outbox {
         }
     }
 
+    pub(crate) fn sessions(&self) -> usize {
+        lock(&self.sessions).len()
+    }
+
     fn take_new(&self) -> Vec<Name> {
         let mut sessions = lock(&self.sessions);
         let new = sessions.iter_mut().filter(|it| *it.1 == Errand::New);

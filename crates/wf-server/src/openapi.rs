@@ -3,6 +3,7 @@
 use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
+use wf_runtime::Turn;
 
 use crate::access::Who;
 use crate::handlers::conversation::Accepted;
@@ -75,6 +76,11 @@ pub(crate) fn document() -> Value {
         "openapi": "3.1.0",
         "info": {"title": "wf", "version": env!("CARGO_PKG_VERSION")},
         "paths": paths,
+        "webhooks": {"turn": {"post": {
+            "summary": "A turn that no user was waiting for, signed as in the Standard Webhooks specification",
+            "requestBody": {"content": content(&Content::Json(SchemaGenerator::subschema_for::<Turn>), &mut schemas)},
+            "responses": {"2XX": {"description": "Taken. After any other answer it is sent again."}},
+        }}},
         "components": {
             "schemas": schemas.take_definitions(true),
             "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}},

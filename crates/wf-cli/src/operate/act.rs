@@ -77,10 +77,13 @@ pub(crate) async fn signal(args: args::Signal) -> Result<(), Stop> {
         let turn: Turn = link.post(&["sessions", &args.session, "messages"], body).await?;
         // As `wf show` has it, with sensitive values masked.
         let turns = link.get::<History>(&["sessions", &args.session], &[]).await?.turns;
-        Ok(turns.into_iter().map(|it| it.turn).rfind(|it| it.turn == turn.turn).unwrap_or(turn.for_client()))
+        let mut turns = turns.into_iter().map(|it| it.turn).filter(|it| it.turn <= turn.turn).rev();
+        Ok((turns.next().unwrap_or(turn.clone().for_client()), turns.next()))
     };
-    let turn = args.acting.linked(work).await?;
-    args.acting.print(&turn, &format!("Sent {}", args.name))
+    let (turn, before) = args.acting.linked(work).await?;
+    let is_kept = turn.say.is_empty() && turn.ended.is_empty() && before.is_some_and(|it| it.expects == turn.expects);
+    let aside = if is_kept { ". Nothing was waiting for it, so it is kept for later." } else { "" };
+    args.acting.print(&turn, &format!("Sent {}{aside}", args.name))
 }
 
 pub(crate) async fn reply(args: args::Reply) -> Result<(), Stop> {

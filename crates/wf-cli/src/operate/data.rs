@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tempfile::NamedTempFile;
 use tokio::io::{AsyncRead, AsyncReadExt};
-use wf_runtime::{Erased, Imported};
+use wf_runtime::{Erased, Imported, JOURNAL_FILE};
 
 use super::{failed, finding_unless, in_any_folder};
 use crate::link::{Link, Pieces, parsed};
@@ -64,17 +64,29 @@ async fn copy_export(mut pieces: Pieces, out: &mut impl Write, to: &Path) -> Res
     out.flush().map(|()| exported).map_err(|error| failed(to, error))
 }
 
+/// In a data folder, a slip must not replace the journal or a database.
+fn check_replaceable(path: &Path) -> Result<(), Stop> {
+    let is_export = path.extension().is_some_and(|it| it == "jsonl");
+    match path.exists() && !is_export && path.with_file_name(JOURNAL_FILE).exists() {
+        true => Err(failed(path, "it belongs to a data folder; name another file")),
+        false => Ok(()),
+    }
+}
+
 /// Whole or not at all, and for its owner's eyes only.
 async fn save_export(pieces: Pieces, path: &Path) -> Result<Exported, Stop> {
     let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let mut draft = NamedTempFile::new_in(folder).map_err(|error| failed(path, error.kind()))?;
+    let mut draft = NamedTempFile::new_in(folder)
+        .map_err(|error| failed(path, format_args!("its folder cannot be written to ({})", error.kind())))?;
     let exported = copy_export(pieces, &mut draft, path).await?;
     let saved = draft.as_file().sync_all().and_then(|()| Ok(draft.persist(path)?));
     saved.map(|_| exported).map_err(|error| failed(path, error))
 }
 
 pub(crate) async fn export(args: args::Export) -> Result<(), Stop> {
-    let body = json!({"sessions": args.sessions, "customer": args.customer}).to_string();
+    args.output.as_deref().map_or(Ok(()), check_replaceable)?;
+    let body =
+        json!({"sessions": Some(&args.sessions).filter(|it| !it.is_empty()), "customer": args.customer}).to_string();
     let work = async |link: &Link| {
         let pieces = link.stream(Method::POST, &["export"], body.into()).await?;
         match &args.output {

@@ -42,7 +42,7 @@ async fn survey(args: &args::Replay) -> Result<(), Stop> {
             read_export(file, |line| survey.add(line.map_err(unreadable), against)).await?
         }
         (None, session) => {
-            let body = json!({"sessions": session.as_slice(), "against": against.map(|it| &it.sources)});
+            let body = json!({"sessions": session.as_ref().map(|it| [it]), "against": against.map(|it| &it.sources)});
             survey = args.report.linked(async |link| Ok(link.post(&["replay"], body).await?)).await?;
         }
     }

@@ -36,14 +36,15 @@ pub(crate) fn survey(survey: &Survey) -> String {
     });
     let (different, same) = (&survey.different, survey.same as usize);
     let worded = different.iter().filter(|it| it.difference.wording_only).count();
+    let broken = survey.unreadable.iter().filter(|it| it.session.is_some()).count();
     let counts = [
         (same, "went as recorded"),
         (different.len() - worded, "would take another course"),
         (worded, "would only be worded otherwise"),
-        (survey.unreadable.len(), "could not be replayed"),
+        (broken, "could not be replayed"),
     ];
     let counts: Vec<_> = counts.iter().filter(|it| it.0 > 0).map(|(count, what)| format!("{count} {what}")).collect();
-    let mut total = format!("Replayed {}", count(same + different.len() + survey.unreadable.len(), "session"));
+    let mut total = format!("Replayed {}", count(same + different.len() + broken, "session"));
     total.extend(survey.against.iter().map(|version| format!(" against version {version}")));
     total += &if counts.is_empty() { ".".into() } else { format!(": {}.", counts.join(", ")) };
     if survey.against.is_some() {

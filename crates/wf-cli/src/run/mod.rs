@@ -1,5 +1,6 @@
 //! `wf run` in its forms: a service, a chat prompt, JSON lines, or one message.
 
+mod connections;
 mod lines;
 mod prompt;
 mod reload;
@@ -10,6 +11,7 @@ mod tokens;
 
 use std::io::IsTerminal;
 
+use tokio::signal::unix::{SignalKind, signal};
 use wf_runtime::{Builder, Files, Webhook, Worker};
 
 use crate::args::Run;
@@ -48,6 +50,8 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
         return say::say(&args, builder.without_timers(), &workflow, text).await;
     }
     let mut signals = Signals::listen()?;
+    // People send it to make a service reload, which this one does by itself.
+    let _hangup = (args.mode() == Mode::Service).then(|| signal(SignalKind::hangup())).transpose()?;
     let (output, screen) = (lines::Output::default(), prompt::Screen::default());
     let builder = match args.mode() {
         Mode::Lines => builder.on_unprompted_turn(output.announcer()),

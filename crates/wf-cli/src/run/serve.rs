@@ -4,13 +4,13 @@ use std::net::SocketAddr;
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use axum::serve::{Listener, ListenerExt};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use wf_runtime::Worker;
 use wf_server::{Access, Rates, Settings};
 
+use super::connections;
 use super::tokens::Given;
 use crate::Stop;
 use crate::args::Run;
@@ -22,7 +22,7 @@ const GRACE: Duration = Duration::from_secs(10);
 pub(super) struct Server {
     address: Option<SocketAddr>,
     stopping: watch::Sender<bool>,
-    listeners: JoinSet<std::io::Result<()>>,
+    listeners: JoinSet<()>,
     _socket: Socket,
 }
 
@@ -36,12 +36,16 @@ impl Server {
         let (socket, control) = Socket::open(data, Note::new(args.tools_at.clone()))?;
         let mut server =
             Self { address: None, stopping: watch::Sender::new(false), listeners: JoinSet::new(), _socket: socket };
-        server.serve(control, worker, Settings::default());
+        let (router, stopping) = server.routes(worker, Settings::default());
+        server.listeners.spawn(connections::serve(async move || Ok(control.accept().await?.0), router, stopping));
         if let Some((listener, settings)) = api {
             let address = listener.local_addr()?;
             server.address = Some(address);
             // Failing to set it costs only latency.
-            server.serve(listener.tap_io(|stream| _ = stream.set_nodelay(true)), worker, settings);
+            let accept = async move || listener.accept().await.map(|it| it.0).inspect(|it| _ = it.set_nodelay(true));
+            let (router, stopping) = server.routes(worker, settings);
+            connections::allow_many();
+            server.listeners.spawn(connections::serve(accept, router, stopping));
             if args.mode() != super::Mode::Prompt {
                 // Not a log line: with port 0 it is the only way to find the worker, whatever the log level.
                 crate::print::err(&format!("listening on http://{address}"));
@@ -50,15 +54,9 @@ impl Server {
         Ok(server)
     }
 
-    fn serve(&mut self, listener: impl Listener<Addr: std::fmt::Debug>, worker: &Worker, settings: Settings) {
+    fn routes(&self, worker: &Worker, settings: Settings) -> (axum::Router, watch::Receiver<bool>) {
         let settings = Settings { stopping: self.stopping.clone(), ..settings };
-        let mut stopping = self.stopping.subscribe();
-        let stopped = async move { _ = stopping.wait_for(|stopping| *stopping).await };
-        self.listeners.spawn(
-            axum::serve(listener, wf_server::router(worker.clone(), settings))
-                .with_graceful_shutdown(stopped)
-                .into_future(),
-        );
+        (wf_server::router(worker.clone(), settings), self.stopping.subscribe())
     }
 
     pub(super) fn address(&self) -> Option<SocketAddr> {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::harness::Deployment;
 use crate::mock::{Mock, shop};
-use crate::service::{ASYNC, answer, bearer};
+use crate::service::{ADMIN, ASYNC, answer, bearer, failure};
 use crate::support::{Exit, large_refund, reached, refund, small_refund, with, yes};
 
 fn import(deployment: &Deployment, export: impl AsRef<[u8]>) -> Exit {
@@ -46,6 +46,12 @@ fn sessions_move_to_another_deployment_and_go_on_there() {
     assert_eq!(from.wf(&["export", "asked"]).ok().matches("{\"session\"").count(), 1);
     from.wf(&["export", "nobody", "-o", "out.jsonl"]).refused("no session");
     assert!(!from.path("out.jsonl").exists());
+    from.wf(&["export", "-o", ".wf/journal.redb"]).refused("data folder");
+    for (route, body) in
+        [("POST /v1/export", r#"{"sessions": []}"#), ("POST /v1/import", "junk\n"), ("POST /v1/import", "")]
+    {
+        assert_eq!(failure(service.request(route, &[ADMIN], body)), "400 invalid_input", "{route} {body}");
+    }
 }
 
 #[test]

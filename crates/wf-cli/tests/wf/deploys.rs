@@ -104,6 +104,8 @@ fn old_tasks_can_be_cancelled_with_no_worker_running() {
     deployment.lines(deployment.edited_refund(&[STRICTER]), &mock.flag()).send(small_refund("new"));
     let cancelled = deployment.wf(&["cancel", "--outdated", "--json"]).json();
     assert_eq!((each(&cancelled["done"], "session"), reached(&cancelled["done"][0])), (vec![json!("old")], "stopped"));
+    deployment.wf(&["cancel", "--outdated", "--workflow", "refnud"]).refused("never run");
+    deployment.wf(&["cancel", "new", "--by", "a\nb"]).refused("`by`");
     deployment.wf(&["cancel", "old"]).refused("no task");
     assert!(
         deployment.wf(&["cancel", "old", "new"]).finding().contains("Cancelled the tasks of 1 session, and left 1.")

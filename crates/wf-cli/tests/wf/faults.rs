@@ -33,6 +33,14 @@ fn a_full_disk_acknowledges_nothing_and_loses_nothing_earlier() {
 }
 
 #[test]
+fn nothing_is_acknowledged_into_a_journal_that_has_been_deleted() {
+    let deployment = Deployment::new();
+    let service = deployment.serve(refund(), &[]);
+    std::fs::remove_file(deployment.path(".wf/journal.redb")).unwrap();
+    assert_eq!(failure(service.message(&[], small_refund("s"))), "503 unavailable");
+}
+
+#[test]
 fn a_damaged_record_stops_its_session_by_name_and_nothing_else() {
     damage_a_record(Lines::finish);
 }

@@ -3,8 +3,19 @@
 use serde_json::json;
 
 use crate::harness::Deployment;
-use crate::returns::{ACCOUNT, PARCEL, warehouse};
+use crate::returns::{ACCOUNT, PARCEL, send_back, warehouse};
 use crate::service::ADMIN;
+
+#[test]
+fn a_mark_that_a_deploy_adds_covers_older_sessions() {
+    let (deployment, mock) = (Deployment::new(), warehouse());
+    deployment.lines(deployment.returns(&[("sensitive Account", "Account")]), &mock.flag()).send(send_back("s"));
+    deployment.wf(&["signal", "s", "arrived", PARCEL]).ok();
+    let shows = |command: &[&str]| deployment.wf(command).ok().contains(ACCOUNT);
+    assert!(shows(&["show", "s"]) && shows(&["sessions", "--json"]));
+    deployment.lines(deployment.returns(&[]), &mock.flag()).finish();
+    assert!(!shows(&["show", "s"]) && !shows(&["sessions", "--json"]) && !shows(&["cancel", "--outdated"]));
+}
 
 #[test]
 fn a_sensitive_slot_is_masked_in_logs_and_traces_unless_it_is_asked_for() {

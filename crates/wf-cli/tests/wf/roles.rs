@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::harness::Deployment;
 use crate::mock::Mock;
-use crate::returns::{PARCEL, send_back, warehouse};
+use crate::returns::{ACCOUNT, PARCEL, send_back, warehouse};
 use crate::service::{ADMIN, Service, bearer, failure};
 use crate::support::{Exit, each, reached, refund};
 
@@ -94,6 +94,10 @@ fn an_approval_takes_its_role_and_records_who_gave_it() {
     let approve = |token, body: &Value| service.request("POST /v1/sessions/s/approval", &[token], body.to_string());
     assert_eq!(failure(approve(LEAD, &approval)), "403 forbidden");
     assert_eq!(failure(service.request("POST /v1/sessions/s/hand-back", &[LEAD], "")), "403 forbidden");
+    let reveal = |token| service.request("GET /v1/sessions/s?reveal=true", &[token], "");
+    assert_eq!(failure(reveal(LEAD)), "403 forbidden");
+    let shown = reveal(CLERK).1;
+    assert!(shown["requests"][0]["args"]["account"] == ACCOUNT && !shown["turns"].to_string().contains(ACCOUNT));
     let first = approve(CLERK, &approval);
     assert_eq!((reached(&first.1), approve(CLERK, &approval)), ("done", first.clone()));
     assert_eq!(failure(approve(ADMIN, &json!({"request": approval["request"], "approve": true}))), "409 stale_request");

@@ -113,8 +113,8 @@ fn a_value_that_was_not_taken_is_masked_too() {
 #[test]
 fn a_customer_is_found_by_a_value_that_only_a_tool_gave() {
     let recording = recorded(VERIFIED);
-    assert_eq!([" ana QUILL", "Ana", "918273"].map(|it| recording.is_about(it, None)), [true, false, false].map(Some));
+    assert_eq!([" ana QUILL", "Ana", "918273"].map(|it| recording.is_about(it)), [true, false, false].map(Some));
     let unmarked = recorded_on(&desk(&[("customer ", "")]), VERIFIED);
-    assert_eq!(unmarked.is_about("Ana Quill", None), None);
-    assert_eq!(unmarked.is_about("Ana Quill", Some(&desk(&[]))), Some(true));
+    assert_eq!(unmarked.is_about("Ana Quill"), None);
+    assert_eq!(wf_replay::Recording { current: Some(desk(&[])), ..unmarked }.is_about("Ana Quill"), Some(true));
 }

@@ -50,7 +50,7 @@ pub(crate) fn recording(workflow: &Arc<Workflow>, steps: Vec<Step>) -> Recording
         let checkpoint = (!session.is_mid_turn()).then(|| Box::new(session.clone()));
         (workflow.clone(), Record { steps: steps.to_vec(), checkpoint, ..Record::new(workflow) })
     };
-    Recording { session: "s".into(), records: steps.split_inclusive(ends).map(record).collect() }
+    Recording { session: "s".into(), records: steps.split_inclusive(ends).map(record).collect(), current: None }
 }
 
 #[track_caller]

@@ -209,8 +209,9 @@ impl Worker {
             (false, None, None) => Target::Sessions(sessions),
             (true, Some(customer), None) => Target::Customer(customer),
             (true, None, Some(age)) => {
-                let seconds =
-                    wf_lang::parse_duration(&age).ok_or_else(|| invalid("the age is not a time such as 90d or 12h"))?;
+                let seconds = wf_lang::parse_duration(&age)
+                    .filter(|it| *it >= 0)
+                    .ok_or_else(|| invalid("the age is not a time such as 90d or 12h"))?;
                 self.shared.before(Duration::from_secs(seconds.unsigned_abs()))
             }
             _ => return Err(invalid("give one of `sessions`, `customer` and `older_than`")),

@@ -16,7 +16,8 @@ const PAGE: usize = 256;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Selection {
-    pub sessions: Vec<Name>,
+    /// At least one.
+    pub sessions: Option<Vec<Name>>,
     /// The sessions in which a slot or session value that is marked `customer` has had this value.
     pub customer: Option<String>,
 }
@@ -42,15 +43,18 @@ impl Cursor {
         Self { after: Some(None), ..Self::default() }
     }
 
-    pub(crate) async fn over(shared: &Shared, Selection { mut sessions, customer }: Selection) -> Result<Self, Error> {
-        match customer {
-            Some(_) if !sessions.is_empty() => {
-                return Err(Error::new(Code::InvalidInput, "name either `sessions` or a `customer`"));
+    pub(crate) async fn over(shared: &Shared, Selection { sessions, customer }: Selection) -> Result<Self, Error> {
+        let invalid = |message| Err(Error::new(Code::InvalidInput, message));
+        let sessions = match (sessions, customer) {
+            (None, None) => return Ok(Self::all()),
+            (Some(_), Some(_)) => return invalid("name either `sessions` or a `customer`"),
+            // A search that found nobody must not hand over everybody.
+            (Some(sessions), None) if sessions.is_empty() => {
+                return invalid("`sessions` is empty; leave it out for all");
             }
-            Some(customer) => sessions = shared.traces(&customer).await?.theirs,
-            None if sessions.is_empty() => return Ok(Self::all()),
-            None => shared.check_sessions(&mut sessions).await?,
-        }
+            (Some(mut sessions), None) => shared.check_sessions(&mut sessions).await.map(|()| sessions)?,
+            (None, Some(customer)) => shared.traces(&customer).await?.theirs,
+        };
         Ok(Self { page: sessions.into_iter(), after: None })
     }
 
@@ -99,7 +103,7 @@ impl Shared {
             };
             let Some((workflow, _)) = records.last() else { continue };
             let current = self.current(&workflow.name).await?;
-            let verdict = Recording { session: session.clone(), records }.is_about(customer, current.as_deref());
+            let verdict = Recording { session: session.clone(), records, current }.is_about(customer);
             is_marked = is_marked.max(Some(verdict.is_some()));
             if verdict == Some(true) {
                 traces.theirs.push(session);

@@ -35,12 +35,14 @@ pub(crate) async fn export(api: App, Sent(selection): Sent<Selection>) -> Result
 
 pub(crate) async fn import(api: App, request: Request) -> Answer<Imported> {
     let (mut import, mut pieces) = (api.worker.import(), request.into_body().into_data_stream());
-    while let Some(piece) = tokio::time::timeout(BODY_TIMEOUT, pieces.next()).await.map_err(|_| late())? {
-        if !import.feed(&piece.map_err(|_| cut_short())?).await? {
-            break;
-        }
+    let mut wants_more = Ok(true);
+    while wants_more == Ok(true)
+        && let Some(piece) = tokio::time::timeout(BODY_TIMEOUT, pieces.next()).await.map_err(|_| late())?
+    {
+        wants_more = import.feed(&piece.map_err(|_| cut_short())?).await;
     }
     discard(&Default::default(), pieces);
+    wants_more?;
     Ok(Json(import.finish().await?))
 }
 

@@ -17,7 +17,7 @@ const MAX_SURVEY_BYTES: usize = 32 << 20;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Reveal {
-    /// Shows sensitive values. Only for an admin.
+    /// Shows an admin the sensitive values, and an approver those in the requests that they may decide.
     #[serde(default)]
     reveal: bool,
 }
@@ -44,8 +44,7 @@ pub(crate) struct WhyQuery {
 #[serde(deny_unknown_fields)]
 pub(crate) struct SurveyRequest {
     /// All of them by default.
-    #[serde(default)]
-    sessions: Vec<Name>,
+    sessions: Option<Vec<Name>>,
     /// The workflow to run them on, in place of their own versions.
     against: Option<Sources>,
 }
@@ -55,6 +54,9 @@ pub(crate) async fn list(api: App, Params(filter): Params<SessionFilter>) -> Ans
 }
 
 pub(crate) async fn show(api: App, caller: By, session: Session, Params(query): Params<Reveal>) -> Answer<History> {
+    if query.reveal && !caller.is_admin() {
+        return session.answer(api.worker.history_to_decide(&session.id, caller.authority()?).await);
+    }
     session.answer(api.worker.history(&session.id, caller.sight(query.reveal)?).await)
 }
 

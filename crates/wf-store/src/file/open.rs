@@ -24,6 +24,8 @@ use crate::StoreError;
 pub(super) struct Opened {
     pub database: Database,
     pub disk: Disk,
+    /// To tell whether it still has a name.
+    pub file: File,
     pub next_sequence: u64,
 }
 
@@ -49,7 +51,7 @@ fn open_as_it_is(path: &Path) -> Result<(Opened, Index), StoreError> {
         }
         let (index, next_sequence) = read_index(path, &database, &disk)?;
         disk.release_writes().map_err(StorageError::from)?;
-        Ok((Opened { database, disk, next_sequence }, index))
+        Ok((Opened { database, disk, file: file.try_clone()?, next_sequence }, index))
     })
 }
 

@@ -1,6 +1,7 @@
 //! Makes commits, and keeps the index in step with them.
 
 use std::mem;
+use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
 
 use redb::WriteTransaction;
@@ -73,8 +74,12 @@ impl Writer {
         fill: impl FnOnce(&WriteTransaction) -> Result<(), Fault>,
     ) -> Result<Arc<Snapshot>, StoreError> {
         self.shared.health()?;
-        let database = &self.journal.database;
+        let Opened { database, file, .. } = &self.journal;
         contain(&self.shared.path, || {
+            // Commits would succeed, and be gone with the process.
+            if file.metadata()?.nlink() == 0 {
+                return Err(Fault::damage("it was deleted or replaced while it was open"));
+            }
             let transaction = database.begin_write()?;
             fill(&transaction)?;
             transaction.commit()?;
