@@ -55,10 +55,10 @@ fn event(workflow: &Workflow, line: &[u8]) -> Option<Event> {
         assert!(address.1.is_none_or(|id| input.id.as_ref() == Some(&id)));
         return Some(from_input(workflow, input));
     }
-    if let Ok(Approval { request, approve, by, note }) = Input::parse(line) {
+    if let Ok(Approval { request, approve, by, note, .. }) = Input::parse(line) {
         return Some(Event::Approval { request, approve, by: by.unwrap_or_default(), note });
     }
-    if let Ok(Resolution { request, happened, result, by, note }) = Input::parse(line) {
+    if let Ok(Resolution { request, happened, result, by, note, .. }) = Input::parse(line) {
         return Some(Event::Resolution { request, happened, result, by: by.unwrap_or_default(), note });
     }
     let text = str::from_utf8(line).ok().filter(|text| !text.starts_with('{'))?;

@@ -48,11 +48,14 @@ async fn start(sim: &Sim, workflow: Arc<Workflow>) -> Option<Worker> {
 
 /// One process, until it is killed. True if it got to the end instead.
 async fn life(sim: &Sim, versions: &[Arc<Workflow>; 2]) -> bool {
-    let pick = || versions[sim.world().roll(2) as usize].clone();
+    let deployed = sim.world().versions;
+    let pick = || versions[sim.world().roll(deployed) as usize].clone();
     let Some(worker) = start(sim, pick()).await else { return false };
     let deploy = async {
-        tokio::time::sleep(sim.up_to(5_000)).await;
-        _ = worker.deploy(pick()).await;
+        if deployed > 1 {
+            tokio::time::sleep(sim.up_to(5_000)).await;
+            _ = worker.deploy(pick()).await;
+        }
     };
     let people = sim.world().people.len();
     tokio::join!(join_all((0..people).map(|person| people::act(sim, &worker, person))), deploy);

@@ -16,6 +16,8 @@ pub(crate) struct World {
     dice: u64,
     /// Of a thousand boundaries, how many fail or kill.
     hazard: u64,
+    /// How many are deployed in turn. Loading an old one is slow, so most seeds have one.
+    pub(crate) versions: u64,
     /// The time when the process started, on both clocks.
     booted: (i64, Option<Instant>),
     kill: Option<oneshot::Sender<()>>,
@@ -42,6 +44,7 @@ impl World {
         let mut world = Self {
             dice: seed,
             hazard: 0,
+            versions: 1,
             booted,
             kill,
             calm_since,
@@ -57,7 +60,8 @@ impl World {
         };
         world.hazard = [0, 10, 30, 60, 120][world.roll(5) as usize];
         world.calm_since = (world.hazard == 0).then_some(0);
-        world.people = (0..1 + world.roll(2)).flat_map(Person::around).collect();
+        world.versions += u64::from(world.roll(10) == 0);
+        world.people = (0..1 + u64::from(world.roll(4) == 0)).flat_map(Person::around).collect();
         world
     }
 
