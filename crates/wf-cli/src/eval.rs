@@ -22,7 +22,10 @@ struct Line<'a> {
 
 pub(crate) async fn eval(args: &args::Eval) -> Result<(), Stop> {
     let workflow = load(&args.file)?;
-    let readers = Cascade::new(Reader::new(args.reader.model()), args.reader.llms());
+    let readers = Cascade::new(
+        Reader::new(args.reader.model()).with_stock(std::sync::Arc::new(wf_catalogue::Catalogues::samples())),
+        args.reader.llms(),
+    );
     let mut subject = Subject::new(&readers, &workflow, args.slot.as_deref())?;
     let labelled = Labelled::read(&args.labelled, &subject.labels()).map_err(|error| {
         let may_be_meant = subject.could_score_a_slot() && error.to_string().contains("unknown label");

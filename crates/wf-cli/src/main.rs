@@ -5,6 +5,7 @@ mod check;
 mod control;
 mod eval;
 mod graph;
+mod ingest;
 mod link;
 mod logs;
 mod models;
@@ -67,6 +68,7 @@ async fn dispatch(command: Command) -> Result<(), Stop> {
         Command::Test(args) => test::test(&args),
         Command::Eval(args) => eval::eval(&args).await,
         Command::Graph(args) => graph::graph(&args),
+        Command::Ingest(args) => ingest::ingest(&args),
         Command::Sessions(args) => operate::read::sessions(args).await,
         Command::Show(args) => operate::read::show(args).await,
         Command::Why(args) => operate::read::why(args).await,

@@ -64,6 +64,8 @@ pub struct MenuSlot<'a> {
     pub name: Name,
     pub slot: &'a Slot,
     pub value: Option<&'a Json>,
+    /// What the graph has in it, which a state may have set.
+    pub held: Option<&'a Value>,
     /// Its position among the slots being asked for.
     pub asked: Option<usize>,
     pub offered: Option<&'a Offered>,
@@ -130,6 +132,7 @@ impl<'a> Menu<'a> {
                     name: name.clone(),
                     slot,
                     value: finished.answers.get(name),
+                    held: None,
                     asked: None,
                     offered: None,
                 };
@@ -162,6 +165,7 @@ impl<'a> Menu<'a> {
             name: name.clone(),
             slot,
             value: None,
+            held: None,
             asked: None,
             offered: None,
         };
@@ -193,17 +197,25 @@ fn task_slots<'a>(workflow: &'a Workflow, task: &'a Task, flow: &'a Flow, asked:
             let found =
                 || task.place.frames.iter().find(|it| it.scope == *scope)?.found.get(name).filter(|it| !it.is_null());
             let (value, offered) = (task.answers.get(&key).or_else(found), task.offered.get(&key));
+            let held = task.place.frames.iter().find(|it| it.scope == *scope).and_then(|it| it.vars.get(name));
             let asked = asked.iter().position(|it| *it == name).filter(|_| nearness == 0);
             if slots.iter().all(|it| it.name != *name) {
-                slots.push(MenuSlot { name: name.clone(), slot, value, asked, offered });
+                slots.push(MenuSlot { name: name.clone(), slot, value, held, asked, offered });
             } else if value.is_some() && !scope.is_empty() {
-                slots.push(MenuSlot { name: key, slot, value, asked, offered });
+                slots.push(MenuSlot { name: key, slot, value, held, asked, offered });
             }
         }
     }
     for (name, slot) in workflow.slots_of(flow) {
         if slots.iter().all(|it| it.name != *name) {
-            slots.push(MenuSlot { name: name.clone(), slot, value: task.early.get(name), asked: None, offered: None });
+            slots.push(MenuSlot {
+                name: name.clone(),
+                slot,
+                value: task.early.get(name),
+                held: None,
+                asked: None,
+                offered: None,
+            });
         }
     }
     slots

@@ -208,6 +208,9 @@ pub struct Offered {
     pub many: bool,
     /// Supplies the attributes that the user does not mention.
     pub like: Option<Value>,
+    /// The list that was shown before this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earlier: Option<Value>,
     /// After an ambiguous answer, the values of the options that it fitted.
     pub narrowed: Vec<Json>,
 }

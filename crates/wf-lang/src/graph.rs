@@ -113,6 +113,8 @@ pub struct Choice {
     pub key: Option<Expr>,
     /// Supplies the attributes that the user does not mention.
     pub like: Option<Expr>,
+    /// The list that was shown before this one, for a reader of a catalogue.
+    pub earlier: Option<Expr>,
     /// The slot is a list, and takes several elements.
     pub many: bool,
 }

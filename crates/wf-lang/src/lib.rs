@@ -3,6 +3,7 @@
 //! The crate does no IO. [`load`] asks its caller for each file.
 
 mod budget;
+pub mod catalogue;
 mod compile;
 mod data;
 mod diagnostic;

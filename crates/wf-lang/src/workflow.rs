@@ -7,6 +7,7 @@ use jiff::tz::TimeZone;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use crate::catalogue::Catalogue;
 use crate::{
     Action, Currency, Locale, Models, Name, Rules, Sources, Span, State, StateId, Template, Type, Value, Wording,
 };
@@ -29,6 +30,7 @@ pub struct Workflow {
     pub fallback: Fallback,
     pub models: Models,
     pub databases: IndexMap<Name, Database>,
+    pub catalogues: IndexMap<Name, Catalogue>,
     pub tools: IndexMap<Name, Tool>,
     pub session: IndexMap<Name, SessionValue>,
     pub signals: IndexMap<Name, Signal>,
@@ -128,6 +130,8 @@ pub enum Party {
 pub enum Via {
     Sql { database: Name, sql: String },
     Http { url: String },
+    Search { catalogue: Name, page_size: u32 },
+    Inquire { catalogue: Name },
 }
 
 /// A type, and whether its values must be, or are, facts.

@@ -4,7 +4,7 @@ use wf_engine::{Menu, Question, Reading};
 use wf_lang::{Action, Models, Purpose, Workflow};
 
 use crate::llm::{Consulted, Remote};
-use crate::prompt::{Composing, Extracting, Understanding};
+use crate::prompt::{Composing, Extracting, Glossing, Understanding};
 use crate::read::{Message, Plainness};
 use crate::{Ledger, Llms, Reader};
 
@@ -67,6 +67,33 @@ impl Cascade {
         if !self.has_llm(models, menu.purpose()) || menu.is_with_person {
             return Ok(self.local.read(menu).await);
         }
+        let text = menu.messages.last().map_or("", String::as_str);
+        let Some(shopper) = self.local.shopper(menu, text) else { return self.consult(menu, models, ledger).await };
+        let job = Glossing::new(shopper.catalogue, text, &shopper.unknown);
+        if let Some(reading) = shopper.settled() {
+            return Ok(reading);
+        } else if !shopper.is_search() || !job.has_words() {
+            return Ok(shopper.beside(self.consult(menu, models, ledger).await?));
+        }
+        let local = self.local.read(menu).await;
+        let read = |glossed: &str| {
+            self.local
+                .shopper(menu, glossed)
+                .map_or(local.clone(), |it| it.settled().unwrap_or_else(|| it.beside(local.clone())))
+        };
+        Ok(
+            match self
+                .remote
+                .consult((models, Purpose::Understand), job.prompt(), &|it| Ok(job.accept(it, read)), ledger)
+                .await?
+            {
+                Consulted::Answer(reading) => reading,
+                Consulted::Nothing { spent } => Reading { spent, ..local },
+            },
+        )
+    }
+
+    async fn consult<L: Ledger>(&self, menu: &Menu<'_>, models: &Models, ledger: &mut L) -> Result<Reading, L::Error> {
         let (trained, whom) = (self.local.trained(menu.workflow), (models, menu.purpose()));
         let message = Message::new(&trained.lexicon, menu);
         let consulted = match menu.question {

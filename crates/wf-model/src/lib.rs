@@ -13,12 +13,14 @@ pub mod parse;
 mod prompt;
 mod read;
 mod reader;
+mod search;
 mod tidy;
 mod words;
 
 pub use cascade::Cascade;
 pub use llm::{Ledger, Llms, Shortfall, Tally};
 pub use reader::{Model, Reader};
+pub use search::{Stock, searchable};
 pub use tidy::tidy;
 
 /// A mutex here guards plain data that no panic can leave half-written, so poisoning means nothing.

@@ -9,6 +9,7 @@ use wf_lang::{Name, Workflow};
 use crate::classify::{Classifier, Examples, Similarities};
 use crate::minilm::{MiniLm, ModelSource};
 use crate::read::{Lexicon, Message};
+use crate::search::{Glossary, Shopper, Stock};
 
 /// What reads the words that the parsers leave.
 #[derive(Clone, Debug)]
@@ -34,6 +35,7 @@ impl Default for Model {
 pub struct Reader {
     model: Model,
     keeps_vectors: bool,
+    stock: Option<Arc<dyn Stock>>,
     minilm: OnceCell<Option<Arc<MiniLm>>>,
     /// By workflow version.
     trained: Mutex<HashMap<Name, Arc<Trained>>>,
@@ -43,6 +45,8 @@ pub struct Reader {
 
 pub(crate) struct Trained {
     pub(crate) lexicon: Lexicon,
+    /// By catalogue.
+    glossaries: HashMap<Name, Glossary>,
     classifier: OnceCell<Arc<Classifier>>,
 }
 
@@ -52,10 +56,16 @@ impl Reader {
         Self {
             model,
             keeps_vectors: false,
+            stock: None,
             minilm: OnceCell::new(),
             trained: Mutex::default(),
             inferences: Semaphore::new(at_once),
         }
+    }
+
+    /// Without it, the brands and names in a catalogue are words like any others.
+    pub fn with_stock(self, stock: Arc<dyn Stock>) -> Self {
+        Self { stock: Some(stock), ..self }
     }
 
     /// For the benchmarks alone: the vector of every message stays in memory, so that no text is embedded twice.
@@ -75,6 +85,32 @@ impl Reader {
 
     /// Also gives the flow or `faq` entry that the message is nearest to, however far that is.
     pub async fn read_and_guess(&self, menu: &Menu<'_>) -> (Reading, Option<Name>) {
+        let shopper = self.shopper(menu, menu.messages.last().map_or("", String::as_str));
+        if let Some(reading) = shopper.as_ref().and_then(Shopper::settled) {
+            return (reading, shopper.map(|it| it.flow().clone()));
+        }
+        let (reading, guess) = self.classify(menu).await;
+        (shopper.map_or(reading.clone(), |it| it.beside(reading)), guess)
+    }
+
+    pub(crate) fn shopper<'a>(&self, menu: &'a Menu<'a>, message: &str) -> Option<Shopper<'a>> {
+        let trained = (!menu.workflow.catalogues.is_empty()).then(|| self.trained(menu.workflow))?;
+        Shopper::read(menu, message, &trained.glossaries, self.stock.as_deref())
+    }
+
+    /// How near in meaning each passage is to the question, up to 1. `None` without the embedded model.
+    pub async fn relevance(&self, question: String, passages: Vec<String>) -> Option<Vec<f32>> {
+        let minilm = self.minilm().await?;
+        let _turn = self.inferences.acquire().await;
+        let embed =
+            move || minilm.embed(&[&question].into_iter().chain(&passages).map(String::as_str).collect::<Vec<_>>());
+        let vectors =
+            tokio::task::spawn_blocking(embed).await.ok()?.inspect_err(|error| tracing::error!("{error}")).ok()?;
+        let (question, passages) = vectors.split_first()?;
+        Some(passages.iter().map(|passage| passage.iter().zip(question).map(|(a, b)| a * b).sum()).collect())
+    }
+
+    async fn classify(&self, menu: &Menu<'_>) -> (Reading, Option<Name>) {
         let trained = self.trained(menu.workflow);
         let message = Message::new(&trained.lexicon, menu);
         let texts = message.texts_to_classify();
@@ -104,7 +140,10 @@ impl Reader {
 
     pub(crate) fn trained(&self, workflow: &Workflow) -> Arc<Trained> {
         let mut trained = self.trained.lock().unwrap_or_else(PoisonError::into_inner);
-        let train = || Arc::new(Trained { lexicon: Lexicon::new(workflow), classifier: OnceCell::new() });
+        let train = || {
+            let glossaries = workflow.catalogues.iter().map(|(name, it)| (name.clone(), Glossary::new(it))).collect();
+            Arc::new(Trained { lexicon: Lexicon::new(workflow), glossaries, classifier: OnceCell::new() })
+        };
         trained.entry(workflow.hash.clone()).or_insert_with(train).clone()
     }
 

@@ -155,11 +155,11 @@ impl Builder {
         if let Some((_, twice)) = workflows.iter().enumerate().find(is_twice) {
             return Err(failed(format_args!("two workflows are named `{}`", twice.name)));
         }
-        let readers = Cascade::new(Reader::new(self.model), self.llms);
+        let tools = Toolbox::new(data.clone(), self.tools_at.as_deref(), self.handlers).map_err(failed)?;
+        let readers = Cascade::new(Reader::new(self.model).with_stock(tools.stock()), self.llms);
         for workflow in workflows {
             vet(workflow, &readers).await?;
         }
-        let tools = Toolbox::new(data.clone(), self.tools_at.as_deref(), self.handlers).map_err(failed)?;
         if self.store.is_none() || workflows.iter().any(|it| !it.databases.is_empty()) {
             create_folder(data)?;
         }

@@ -161,7 +161,7 @@ impl Shared {
             progress.commit(self).await?;
         }
         let began = Instant::now();
-        let outcome = self.meanwhile(progress, self.tools.call(&workflow, &call)).await?;
+        let outcome = self.meanwhile(progress, self.tools.call(&workflow, &call, self.readers.local())).await?;
         self.metrics.called(&workflow.name, &call.tool, &outcome, began.elapsed());
         match &outcome {
             Outcome::Ok(_) | Outcome::Refused(_) => tracing::debug!(tool = &*call.tool, "called"),

@@ -17,8 +17,13 @@ pub(crate) fn run(suite: &Suite, workflow: &Workflow, report: &mut Report) -> Re
     let mut llms = suite.llms.clone();
     llms.cascade.get_or_insert_default();
     // It gets its local model when a message first needs one.
-    let (readers, mut tally) =
-        (Cascade::new(Reader::new(suite.model.clone()), llms), Tally::new(&workflow.models.budgets));
+    let (readers, mut tally) = (
+        Cascade::new(
+            Reader::new(suite.model.clone()).with_stock(std::sync::Arc::new(wf_catalogue::Catalogues::samples())),
+            llms,
+        ),
+        Tally::new(&workflow.models.budgets),
+    );
     readers.check(workflow).map_err(Error::Model)?;
     let mut read = |menu: &Menu<'_>| {
         let Ok(reading) = runtime.block_on(readers.read(menu, &workflow.models, &mut tally));

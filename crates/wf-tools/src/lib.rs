@@ -9,8 +9,10 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use wf_catalogue::Catalogues;
 use wf_engine::{Call, Outcome};
 use wf_lang::{Tool, Via, Workflow};
+use wf_model::{Reader, Stock};
 
 pub use sqlite::copy::copy_database;
 
@@ -30,12 +32,14 @@ pub struct Toolbox {
     tools_at: Option<reqwest::Url>,
     http: wf_http::Clients,
     databases: sqlite::Databases,
+    catalogues: Arc<Catalogues>,
 }
 
 enum Route<'a> {
     Handler(&'a Handler),
     Http(reqwest::Url),
     Sql { database: &'a str, sql: &'a str },
+    Catalogue,
 }
 
 impl Toolbox {
@@ -44,11 +48,33 @@ impl Toolbox {
         let tools_at = tools_at
             .map(|url| wf_http::parse(url).map_err(|cause| SetupError(format!("--tools-at: {cause}"))))
             .transpose()?;
-        Ok(Self { handlers, tools_at, http: wf_http::Clients::default(), databases: sqlite::Databases::new(data) })
+        let catalogues = Arc::new(Catalogues::in_folder(data.clone()));
+        Ok(Self {
+            handlers,
+            tools_at,
+            http: wf_http::Clients::default(),
+            databases: sqlite::Databases::new(data),
+            catalogues,
+        })
+    }
+
+    /// What the catalogues hold, for a reader.
+    pub fn stock(&self) -> Arc<dyn Stock> {
+        self.catalogues.clone()
     }
 
     /// Creates the workflow's databases and checks that each tool can be reached, so that no customer finds out first.
-    pub async fn prepare(&self, workflow: &Workflow) -> Result<(), SetupError> {
+    pub async fn prepare(&self, workflow: &Arc<Workflow>) -> Result<(), SetupError> {
+        for name in workflow.catalogues.keys() {
+            match self.catalogues.prepare(workflow, name).await {
+                Err(wf_catalogue::Error::Unfit(cause)) => {
+                    return Err(SetupError(format!("catalogue `{name}`: {cause}")));
+                }
+                // An ingest mends it while the worker runs, and until then the workflow says that it is down.
+                Err(cause) => tracing::warn!("catalogue `{name}` is down: {cause}"),
+                Ok(()) => {}
+            }
+        }
         for tool in workflow.tools.values() {
             let named = |cause| SetupError(format!("tool `{}`: {cause}", tool.name));
             if let Route::Sql { database, sql } = self.route(tool).map_err(named)? {
@@ -59,7 +85,7 @@ impl Toolbox {
         Ok(())
     }
 
-    pub async fn call(&self, workflow: &Workflow, call: &Call) -> Outcome {
+    pub async fn call(&self, workflow: &Arc<Workflow>, call: &Call, reader: &Reader) -> Outcome {
         let Some(tool) = workflow.tools.get(&call.tool) else {
             return Outcome::Failed(format!("there is no tool `{}`", call.tool));
         };
@@ -71,6 +97,12 @@ impl Toolbox {
                 Ok(database) => database.call(tool, sql, call, timeout).await,
                 Err(cause) => Outcome::Failed(cause),
             },
+            Ok(Route::Catalogue) => {
+                match tokio::time::timeout(timeout, self.catalogues.call(workflow, tool, &call.args, reader)).await {
+                    Ok(result) => result.map_or_else(|cause| Outcome::Failed(cause.to_string()), Outcome::Ok),
+                    Err(_) => Outcome::Failed(format!("no answer within {} s", timeout.as_secs())),
+                }
+            }
             Err(cause) => Outcome::Failed(cause),
         };
         match (outcome, &tool.returns) {
@@ -87,6 +119,7 @@ impl Toolbox {
     fn route<'a>(&'a self, tool: &'a Tool) -> Result<Route<'a>, String> {
         match (self.handlers.get(&*tool.name), &self.tools_at, &tool.via) {
             (Some(handler), ..) => Ok(Route::Handler(handler)),
+            (None, _, Some(Via::Search { .. } | Via::Inquire { .. })) => Ok(Route::Catalogue),
             (None, Some(base), _) => Ok(Route::Http(wf_http::under(base, [&*tool.name]))),
             (None, None, Some(Via::Http { url })) => wf_http::parse(url).map(Route::Http),
             (None, None, Some(Via::Sql { database, sql })) => Ok(Route::Sql { database, sql }),

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use wf_lang::{Bounds, Field, Function, Iteration, Name, Op, Record, Type, Value};
+use wf_lang::{Bounds, Field, Function, Iteration, Name, Op, Record, RecordKind, Type, Value};
 
 use super::types::optional;
 use super::{Head, Logic, Term, element_of, may_be_none, widest};
@@ -212,7 +212,7 @@ impl Logic {
             Type::Record(Arc::new(Record {
                 name: None,
                 fields: fields.into_iter().map(field).collect(),
-                is_range: false,
+                kind: RecordKind::Plain,
             }))
         })
     }
@@ -325,7 +325,7 @@ impl Logic {
             Function::Zip => {
                 let field = |(name, at): (&str, usize)| (name.into(), Field { ty: element(at), said: false });
                 let fields = [("first", 0), ("second", 1)].map(field).into();
-                list(Type::Record(Arc::new(Record { name: None, fields, is_range: false })))
+                list(Type::Record(Arc::new(Record { name: None, fields, kind: RecordKind::Plain })))
             }
             Function::Keys => list(Type::Text(None)),
             Function::Values | Function::Distinct => list(element(0)),

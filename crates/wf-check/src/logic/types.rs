@@ -45,7 +45,7 @@ pub(crate) fn widest(left: &Type, right: &Type) -> Type {
             Type::Record(Arc::new(Record {
                 name: left.name.clone(),
                 fields: left.fields.iter().map(field).collect(),
-                is_range: left.is_range,
+                kind: left.kind.clone(),
             }))
         }
         _ => Type::Unknown,

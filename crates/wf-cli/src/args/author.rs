@@ -99,3 +99,32 @@ pub(crate) enum GraphFormat {
     Dot,
     Mermaid,
 }
+
+#[derive(Args)]
+pub(crate) struct Ingest {
+    #[arg(value_name = "WORKFLOW")]
+    pub workflow: PathBuf,
+    /// CSV, TSV, JSON or JSON Lines; - for stdin
+    #[arg(value_name = "FILE")]
+    pub file: PathBuf,
+    /// Needed if the workflow has several
+    #[arg(long, value_name = "NAME")]
+    pub catalogue: Option<String>,
+    /// The file holds reviews [default: its header tells]
+    #[arg(long)]
+    pub reviews: bool,
+    /// Say which field a column is, or with no field leave it out; may be repeated
+    #[arg(long, value_name = "HEADER=FIELD", value_parser = crate::ingest::parse_mapping)]
+    pub map: Vec<(String, String)>,
+    /// The decimal mark of numbers such as 1,234 [default: the file's other numbers tell]
+    #[arg(long, value_name = "MARK", value_parser = [".", ","])]
+    pub decimal: Option<String>,
+    /// Change nothing if any row is rejected
+    #[arg(long)]
+    pub strict: bool,
+    #[command(flatten)]
+    pub data: super::Data,
+    /// Print a line of JSON for each rejected row, and one for the result
+    #[arg(long)]
+    pub json: bool,
+}

@@ -41,6 +41,8 @@ pub(crate) enum Command {
     Eval(Eval),
     /// Draw a workflow as SVG, DOT or Mermaid
     Graph(Graph),
+    /// Replace a catalogue's products or reviews with those in a file, whether or not its worker is running
+    Ingest(Ingest),
     /// List sessions, the most recently active first
     Sessions(Sessions),
     /// Print a session's turns

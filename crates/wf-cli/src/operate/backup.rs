@@ -29,7 +29,7 @@ fn databases(data: &Path, within: &Path) -> io::Result<Vec<PathBuf>> {
         let (path, name) = (entry.path(), within.join(entry.file_name()));
         if entry.file_type()?.is_dir() && !path.join(JOURNAL_FILE).exists() {
             found.extend(databases(data, &name)?);
-        } else if path.is_file() && is_database(&path) {
+        } else if path.is_file() && is_database(&path) && path.extension().is_none_or(|it| it != "draft") {
             found.push(name);
         }
     }

@@ -1,6 +1,6 @@
 //! Checking commands against the menu, before anything changes. Nothing that a reader claims is trusted.
 
-use wf_lang::{Action, Caller, Flow, Json, Name, Slot, Type, Value, suggest};
+use wf_lang::{Action, Caller, Flow, Json, Name, RecordKind, Slot, Type, Value, suggest};
 
 use crate::step::Engine;
 use crate::task::{Offered, Vars, split_key};
@@ -263,12 +263,12 @@ fn values(
         }
         // The options are not loaded yet. The `Ask` will take this only if it names one.
         _ if slot.chosen => Some(value.clone()),
-        // A range is one answer. A misspelt end must not pass for an open one.
-        (Json::Object(given), Type::Record(range), _) if range.is_range => {
-            if let Some(end) = given.keys().find(|end| !range.fields.contains_key(end.as_str())) {
-                return Err(Rejection::UnknownSlot(unknown("field", end, range.fields.keys())));
-            }
-            Some(decode(name, &slot.ty, value, sender)?.to_json())
+        // It is one answer. A misspelt end or field must not pass for an open one.
+        (Json::Object(_), Type::Record(record), _) if record.kind != RecordKind::Plain => {
+            check_keys(&slot.ty, value)?;
+            // The text in a filter builds on earlier messages, and only the parsers put any there.
+            let whole = decode(name, &slot.ty, value, Sender::User)?.to_json();
+            Some(if record.kind == RecordKind::Range { whole } else { without_nulls(whole) })
         }
         (Json::Object(given), Type::Record(record), _) => {
             // The text of an option that was offered need not be in the message.
@@ -288,6 +288,23 @@ fn values(
         _ => Some(decode(name, &slot.ty, value, sender)?.to_json()),
     };
     Ok(vec![(key.clone(), value)])
+}
+
+fn check_keys(ty: &Type, json: &Json) -> Result<(), Rejection> {
+    let (Type::Record(record), Json::Object(given)) = (ty.required(), json) else { return Ok(()) };
+    given.iter().try_for_each(|(key, value)| match record.fields.get(key.as_str()) {
+        Some(field) => check_keys(&field.ty, value),
+        None => Err(Rejection::UnknownSlot(unknown("field", key, record.fields.keys()))),
+    })
+}
+
+fn without_nulls(json: Json) -> Json {
+    match json {
+        Json::Object(fields) => {
+            fields.into_iter().filter(|it| !it.1.is_null()).map(|(key, value)| (key, without_nulls(value))).collect()
+        }
+        other => other,
+    }
 }
 
 fn decode(name: &str, ty: &Type, json: &Json, sender: Sender<'_>) -> Result<Value, Rejection> {

@@ -1,6 +1,6 @@
 //! `Ask` and `Listen`. These are the only states that move an answer into the graph.
 
-use wf_lang::{Ask, Choice, Exit, Expr, Form, Json, Listen, Name, Phrase, Speech, Type, Value, With};
+use wf_lang::{Ask, Choice, Exit, Expr, Form, Json, Listen, Name, Phrase, RecordKind, Speech, Type, Value, With};
 
 use super::{Fault, Then, astray};
 use crate::Effect;
@@ -176,10 +176,11 @@ impl<'a> Engine<'a> {
         };
         let options = choice.from.eval(&view)?.elements().iter().map(option).collect::<Result<Vec<_>, _>>()?;
         let like = choice.like.as_ref().map(|it| it.eval(&view)).transpose()?;
+        let earlier = choice.earlier.as_ref().map(|it| it.eval(&view)).transpose()?;
         let task = self.task_mut()?;
         let narrowed =
             task.offered.remove(key).filter(|before| before.options == options).map(|before| before.narrowed);
-        let offered = Offered { options, many: choice.many, like, narrowed: narrowed.unwrap_or_default() };
+        let offered = Offered { options, many: choice.many, like, earlier, narrowed: narrowed.unwrap_or_default() };
         task.offered.insert(key.clone(), offered.clone());
         Ok(offered)
     }
@@ -295,7 +296,7 @@ impl<'a> Engine<'a> {
         let (frame, answers, ty) = (self.frame()?, self.task()?.given(), self.type_of(slot)?.required());
         let key = frame.key(slot);
         let json = match ty {
-            Type::Record(record) if !record.is_range => {
+            Type::Record(record) if record.kind == RecordKind::Plain => {
                 let held = |name: &str| frame.vars.get(slot)?.field(name).map(Value::to_json);
                 let field = |name: &'a Name| {
                     Some((&**name, answers.get(format!("{key}.{name}").as_str()).cloned().or_else(|| held(name))?))

@@ -13,7 +13,9 @@ use super::{check_variable, entries, named, strings, tools, typing};
 use crate::data::compile_regex;
 use crate::diagnostic::{Problem, Report};
 use crate::syntax::{self, Table, Text};
-use crate::{Action, Caller, DONE, Declared, Flow, Name, SessionValue, Signal, Slot, StateId, Tool, Type, Wording};
+use crate::{
+    Action, Caller, DONE, Declared, Flow, Name, RecordKind, SessionValue, Signal, Slot, StateId, Tool, Type, Wording,
+};
 
 /// Flows running flows.
 const MAX_DEPTH: usize = 16;
@@ -116,7 +118,7 @@ fn slots(table: Table<Text>, called: Table<Vec<Text>>, types: &Types, report: &m
         let ty = text.map_or(Type::Unknown, |text| types.marked(&text, &[SENSITIVE, CUSTOMER], report).0);
         slots.insert(name.clone(), slot(&name, &ty));
         if let Type::Record(record) = ty.required()
-            && !record.is_range
+            && record.kind == RecordKind::Plain
         {
             slots.extend(
                 record.fields.iter().map(|(field, it)| (format!("{name}.{field}").into(), slot(field, &it.ty))),

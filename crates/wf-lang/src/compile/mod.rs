@@ -1,5 +1,8 @@
 //! From files to a checked [`Workflow`]. Each stage goes on after an error, so that all are reported at once.
 
+mod catalogue_tools;
+mod catalogue_types;
+mod catalogues;
 mod consent;
 mod files;
 mod flows;
@@ -50,10 +53,11 @@ fn compile(mut files: Files<'_>, root: &str, bytes: &[u8]) -> Result<Workflow, L
 fn assemble(file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Workflow> {
     let personal = personal::gather(&file);
     let currency = settings::currency(file.currency.as_ref(), report);
-    let types = types::Types::new(file.types, currency, report);
+    let mut types = types::Types::new(file.types, currency, report);
+    let (catalogues, items) = catalogues::compile(file.catalogues, &mut types, files, report);
     let wording = wording::compile(files.built_in(report)?, file.phrases, file.words, currency, report);
     let databases = tools::databases(file.databases, files, report);
-    let (tools, broken_tools) = tools::compile(file.tools, &types, &databases, files, report);
+    let (tools, broken_tools) = tools::compile(file.tools, &types, &databases, &items, files, report);
     let session = settings::session(file.session, &types, report);
     let signals = settings::signals(file.signals, &types, report);
     let agents = tools::agents(file.agents, &tools, &broken_tools, report);
@@ -86,6 +90,7 @@ fn assemble(file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Wo
         models: models::compile(file.models, file.budgets, &wording, report),
         currency,
         databases,
+        catalogues,
         tools,
         session,
         signals,

@@ -11,8 +11,8 @@ use crate::diagnostic::{Problem, Report};
 use crate::expr::{self, Checker, Kind, Known, Origin};
 use crate::syntax::{self, Item, Span, Table, Text};
 use crate::{
-    ARGS, Action, Arguments, Before, Claim, Condition, Expr, Field, Flow, Given, Name, Party, Record, Rules, StateId,
-    Target, Tool, Type, Value,
+    ARGS, Action, Arguments, Before, Claim, Condition, Expr, Field, Flow, Given, Name, Party, Record, RecordKind,
+    Rules, StateId, Target, Tool, Type, Value,
 };
 
 struct Compiler<'a> {
@@ -89,7 +89,7 @@ impl<'a> Compiler<'a> {
         let args = Record {
             name: Some(format!("the call of `{}`", tool.name).into()),
             fields: fields.collect(),
-            is_range: false,
+            kind: RecordKind::Plain,
         };
         let session = self.context.session.iter().map(|(name, it)| (name.clone(), it.declared.ty.clone()));
         let mut scope = Scope {

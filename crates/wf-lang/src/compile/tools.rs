@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::catalogue_tools::{self, Items};
 use super::files::Files;
 use super::settings::duration;
 use super::types::Types;
@@ -13,6 +14,7 @@ use crate::{Consent, Database, Declared, Name, Party, Tool, Via, Write};
 
 const DEFAULT_TIMEOUT_SECONDS: i64 = 10;
 const DEFAULT_ATTEMPTS: u32 = 4;
+const DEFAULT_PAGE: u32 = 5;
 const MAX_ATTEMPTS: u32 = 10;
 
 pub(super) fn databases(
@@ -34,6 +36,7 @@ pub(super) fn compile(
     table: Table<syntax::Tool>,
     types: &Types,
     databases: &IndexMap<Name, Database>,
+    items: &Items,
     files: &mut Files<'_>,
     report: &mut Report,
 ) -> (IndexMap<Name, Tool>, Vec<Name>) {
@@ -97,6 +100,7 @@ pub(super) fn compile(
             returns,
             write,
         };
+        catalogue_tools::check(&tool, items, types, report);
         tools.insert(name, tool);
     }
     (tools, broken)
@@ -153,6 +157,10 @@ fn reach(
     report: &mut Report,
 ) -> Option<Via> {
     match via {
+        syntax::Via::Search { catalogue, page } => {
+            Some(Via::Search { catalogue: Name::from(&*catalogue), page_size: page.unwrap_or(DEFAULT_PAGE) })
+        }
+        syntax::Via::Inquire { catalogue } => Some(Via::Inquire { catalogue: Name::from(&*catalogue) }),
         syntax::Via::Http { url } => {
             if !url.starts_with("http://") && !url.starts_with("https://") {
                 report.error(url.span, "a tool's URL starts with http:// or https://");

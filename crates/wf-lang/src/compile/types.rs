@@ -10,8 +10,8 @@ use rust_decimal::Decimal;
 use super::personal::{CUSTOMER, SENSITIVE};
 use super::{entries, named, strings};
 use crate::diagnostic::{Problem, Report};
-use crate::syntax::{Digits, Table, Text, TypeDecl};
-use crate::{Bounds, Currency, Declared, Enum, Field, Name, Pattern, Record, Type, Unit, Variant};
+use crate::syntax::{Digits, Span, Table, Text, TypeDecl};
+use crate::{Bounds, Currency, Declared, Enum, Field, Name, Pattern, Record, RecordKind, Type, Unit, Variant};
 
 /// How deep types may nest, through names too.
 const MAX_DEPTH: usize = 16;
@@ -34,6 +34,19 @@ impl Types {
         types.named.extend(names.iter().map(|name| (name.clone(), Type::Unknown)));
         names.iter().for_each(|name| types.build(name, &mut waiting, &mut Vec::new(), report));
         types
+    }
+
+    /// A type that a catalogue makes.
+    pub(super) fn add(&mut self, name: &str, ty: Type, span: Span, report: &mut Report) {
+        if BUILT_IN.contains(&name) || self.named.insert(name.into(), ty).is_some() {
+            let problem =
+                Problem::new(span, format!("this catalogue makes the type `{name}`, and there is one already"));
+            report.add(problem.help("give its item another name"));
+        }
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&Type> {
+        self.named.get(name)
     }
 
     fn build(&mut self, name: &Name, waiting: &mut Waiting, chain: &mut Vec<Name>, report: &mut Report) {
@@ -115,7 +128,11 @@ impl Types {
                         text.map_or((Type::Unknown, vec![]), |text| self.marked(&text, &["said"], report));
                     (name, Field { ty, said: !marks.is_empty() })
                 });
-                Type::Record(Arc::new(Record { name: Some(name.clone()), fields: fields.collect(), is_range: false }))
+                Type::Record(Arc::new(Record {
+                    name: Some(name.clone()),
+                    fields: fields.collect(),
+                    kind: RecordKind::Plain,
+                }))
             }
         }
     }
@@ -125,7 +142,11 @@ impl Types {
             Type::Unknown => Type::Unknown,
             end @ (Type::Int(_) | Type::Decimal(_) | Type::Money(..) | Type::Date | Type::Duration) => {
                 let fields = ["min", "max"].map(|it| (it.into(), Field { ty: end.clone().optional(), said: false }));
-                Type::Record(Arc::new(Record { name: Some(name.clone()), fields: fields.into(), is_range: true }))
+                Type::Record(Arc::new(Record {
+                    name: Some(name.clone()),
+                    fields: fields.into(),
+                    kind: RecordKind::Range,
+                }))
             }
             other => {
                 let problem = Problem::new(text.span, format!("there is no range of {other}"));
@@ -227,7 +248,13 @@ fn unknown_unit(symbol: &Text) -> Problem {
     Problem::new(symbol.span, format!("unknown unit `{}`", &**symbol)).help(help)
 }
 
-fn bounds(min: Option<Digits>, max: Option<Digits>, unit: Option<Text>, key: &Text, report: &mut Report) -> Bounds {
+pub(super) fn bounds(
+    min: Option<Digits>,
+    max: Option<Digits>,
+    unit: Option<Text>,
+    key: &Text,
+    report: &mut Report,
+) -> Bounds {
     let unit = unit.and_then(|symbol| report.take(Unit::named(&symbol).ok_or_else(|| unknown_unit(&symbol))));
     let mut number = |Digits(text)| {
         report.take(Decimal::from_str_exact(&text).map_err(|_| Problem::new(text.span, "expected a number")))

@@ -13,7 +13,7 @@ pub use duration::parse_duration;
 pub use json::{Mismatch, is_reserved_key};
 pub use locale::{DateOrder, Locale};
 pub(crate) use types::compile_regex;
-pub use types::{Bounds, Enum, Field, Pattern, Record, Type, Variant};
+pub use types::{Bounds, Enum, Field, Pattern, Record, RecordKind, Type, Variant};
 pub use unit::{Dimension, Unit};
 pub use value::Value;
 

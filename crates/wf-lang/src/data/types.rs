@@ -78,8 +78,18 @@ pub struct Record {
     /// `None` for the type of a record literal.
     pub name: Option<Name>,
     pub fields: IndexMap<Name, Field>,
-    /// Declared with `Range`: its fields are `min` and `max`, and it is given as one value.
-    pub is_range: bool,
+    pub kind: RecordKind,
+}
+
+/// Only a plain record is asked for field by field. The others are given as one value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RecordKind {
+    Plain,
+    /// Its fields are `min` and `max`.
+    Range,
+    /// Of the catalogue with this name.
+    Filter(Name),
+    Inquiry(Name),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -154,7 +164,9 @@ impl Type {
     /// The type of both ends, if this is a `Range`.
     pub fn range_of(&self) -> Option<&Type> {
         match self.required() {
-            Type::Record(record) if record.is_range => record.fields.get("min").map(|end| end.ty.required()),
+            Type::Record(record) if record.kind == RecordKind::Range => {
+                record.fields.get("min").map(|end| end.ty.required())
+            }
             _ => None,
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Expr, Kind, Op};
 use crate::diagnostic::{Problem, Report};
 use crate::syntax::Span;
-use crate::{Currency, Field, Name, Record, Type, Value};
+use crate::{Currency, Field, Name, Record, RecordKind, Type, Value};
 
 /// How deep the lists and records that expressions build may nest.
 const MAX_BUILT_DEPTH: usize = 32;
@@ -221,7 +221,7 @@ impl<'a> Checker<'a> {
                         self.report.error(span, format!("`{name}` is given twice"));
                     }
                 }
-                Typed { ty: Type::Record(Arc::new(Record { name: None, fields, is_range: false })), origin }
+                Typed { ty: Type::Record(Arc::new(Record { name: None, fields, kind: RecordKind::Plain })), origin }
             }
             Kind::Not(inner) => self.expect(inner, &Type::Bool),
             Kind::Negate(inner) => self.quantity(inner),

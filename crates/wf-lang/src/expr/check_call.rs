@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Checker, Expr, Function, Iteration, Kind, Origin, Typed};
 use crate::diagnostic::Problem;
 use crate::syntax::Span;
-use crate::{Field, Name, Record, Type, Value};
+use crate::{Field, Name, Record, RecordKind, Type, Value};
 
 impl Checker<'_> {
     pub(super) fn over(
@@ -61,7 +61,8 @@ impl Checker<'_> {
                 let fields = [("first", first), ("second", second)]
                     .map(|(name, it)| (name.into(), Field { ty: it.ty, said: false }));
                 Typed {
-                    ty: Type::Record(Arc::new(Record { name: None, fields: fields.into(), is_range: false })).list(),
+                    ty: Type::Record(Arc::new(Record { name: None, fields: fields.into(), kind: RecordKind::Plain }))
+                        .list(),
                     origin,
                 }
             }

@@ -1,5 +1,6 @@
 //! A workflow file as it is written. Nothing here is checked beyond its shape.
 
+pub(crate) mod catalogue;
 pub(crate) mod layout;
 pub(crate) mod mend;
 mod models;
@@ -32,6 +33,7 @@ pub(crate) struct File {
     pub include: Vec<Text>,
     pub types: Table<TypeDecl>,
     pub databases: Table<Database>,
+    pub catalogues: Table<catalogue::Catalogue>,
     pub tools: Table<Tool>,
     pub agents: Table<Agent>,
     pub session: Table<Text>,
@@ -114,6 +116,8 @@ pub(crate) enum Consenter {
 pub(crate) enum Via {
     Sql { db: Text, query: Option<Text>, file: Option<Text> },
     Http { url: Text },
+    Search { catalogue: Text, page: Option<u32> },
+    Inquire { catalogue: Text },
 }
 
 #[derive(Debug, Deserialize)]

@@ -180,6 +180,7 @@ pub(crate) struct Pick {
     pub from: Text,
     pub label: Option<Text>,
     pub key: Option<Text>,
+    pub earlier: Option<Text>,
     pub next: Edge,
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use crate::expr::{Checker, Fuel, Shown, Typed};
 use crate::syntax::Span;
-use crate::{EvalError, Expr, Field, Name, Record, Scope, Type, Value, With};
+use crate::{EvalError, Expr, Field, Name, Record, RecordKind, Scope, Type, Value, With};
 
 pub(crate) use parse::parse;
 
@@ -98,8 +98,11 @@ fn check(nodes: &mut [Node], checker: &mut Checker<'_>) {
                 let element = checker.element(list);
                 let fields = [("index", Type::INT), ("length", Type::INT), ("first", Type::Bool), ("last", Type::Bool)];
                 let fields = fields.map(|(name, ty)| (name.into(), Field { ty, said: false })).into();
-                let position =
-                    Typed::fact(Type::Record(Arc::new(Record { name: Some("loop".into()), fields, is_range: false })));
+                let position = Typed::fact(Type::Record(Arc::new(Record {
+                    name: Some("loop".into()),
+                    fields,
+                    kind: RecordKind::Plain,
+                })));
                 checker.with(name, element, list.span, |checker| {
                     checker.with(&"loop".into(), position, list.span, |checker| check(body, checker));
                 });

@@ -4,12 +4,14 @@ mod claims;
 mod compose;
 mod extract;
 mod fields;
+mod glossing;
 mod grounding;
 mod intents;
 mod understand;
 
 pub(crate) use compose::Composing;
 pub(crate) use extract::Extracting;
+pub(crate) use glossing::Glossing;
 pub(crate) use understand::Understanding;
 
 use crate::llm::clip;

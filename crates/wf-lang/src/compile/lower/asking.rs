@@ -4,7 +4,7 @@ use super::Lowering;
 use crate::compile::{expression, named, strings, template};
 use crate::diagnostic::Problem;
 use crate::syntax::{State, Text};
-use crate::{Action, Ask, Choice, Form, Label, Listen, Name, Phrase, Speech, Template, Type, Value};
+use crate::{Action, Ask, Choice, Form, Label, Listen, Name, Phrase, RecordKind, Speech, Template, Type, Value};
 
 impl Lowering<'_> {
     pub(super) fn question(&mut self, state: State) -> Option<Action> {
@@ -31,10 +31,9 @@ impl Lowering<'_> {
                 let speech =
                     Speech { say, show: self.expr(show), again: self.template(again), why: self.template(why) };
                 let is_record = |slot: &Name| {
-                    self.flow
-                        .slots
-                        .get(slot)
-                        .is_some_and(|it| matches!(it.ty.required(), Type::Record(record) if !record.is_range))
+                    self.flow.slots.get(slot).is_some_and(
+                        |it| matches!(it.ty.required(), Type::Record(record) if record.kind == RecordKind::Plain),
+                    )
                 };
                 let slot = match slot {
                     Some(slot) => Some(self.slot(&slot)?),
@@ -99,11 +98,9 @@ impl Lowering<'_> {
                     Some(pick) => {
                         let slot = self.slot(&pick.slot)?;
                         self.out.chosen.push(slot.clone());
-                        Some((
-                            slot.clone(),
-                            self.choice(&slot, &pick.from, pick.label, pick.key, None),
-                            self.edge("pick", pick.next),
-                        ))
+                        let mut choice = self.choice(&slot, &pick.from, pick.label, pick.key, None);
+                        choice.earlier = self.expr(pick.earlier);
+                        Some((slot, choice, self.edge("pick", pick.next)))
                     }
                     None => None,
                 };
@@ -141,6 +138,7 @@ impl Lowering<'_> {
             label: self.template(label),
             key: self.expr(key),
             like: self.expr(like),
+            earlier: None,
             many,
         })
     }

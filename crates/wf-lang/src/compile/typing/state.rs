@@ -294,6 +294,7 @@ impl Visit<'_> {
             ty: if let Type::List(element) = &wanted { (**element).clone() } else { Type::Unknown },
             origin: list.origin,
         };
+        choice.earlier.iter_mut().for_each(|earlier| drop(self.expect(earlier, &wanted)));
         choice.like.iter_mut().for_each(|like| drop(self.expect(like, &element.ty)));
         self.reads.extend(choice.label.iter().flat_map(Template::names).chain(choice.key.iter().flat_map(Expr::names)));
         self.checker.with(&"it".into(), element, choice.from.span, |checker| {
