@@ -36,3 +36,7 @@ bench:
     cargo run --release --quiet -p wf-bench -- durable --sessions 1
     cargo run --release --quiet -p wf-bench -- free-text
     cargo run --release --quiet -p wf-bench -- proof
+    cargo run --release --quiet -p wf-bench -- filters
+    cargo run --release --quiet -p wf-bench -- search
+    cargo run --release --quiet -p wf-bench -- ingest --rows 100000
+    cargo run --release --quiet -p wf-bench -- ingest --rows 1000000

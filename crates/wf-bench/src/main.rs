@@ -1,6 +1,8 @@
 //! Benchmarks. Each runs in a process of its own, so that its peak memory is its own, and prints one line of JSON.
 
+mod catalogue;
 mod durable;
+mod filters;
 mod free_text;
 mod measure;
 mod proof;
@@ -9,6 +11,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Parser, Subcommand};
+
+const SHOP: &str = "workflows/shop.ron";
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -43,6 +47,24 @@ enum Benchmark {
         #[arg(long, default_value_t = 1_000)]
         states: usize,
     },
+    /// Labelled requests to the shop: how many get exactly their filter
+    Filters {
+        #[arg(default_value = "crates/wf-bench/requests/held-out.jsonl")]
+        requests: PathBuf,
+        /// List the others on stderr
+        #[arg(long)]
+        misses: bool,
+    },
+    /// Generated laptops, from a CSV file into the shop's catalogue
+    Ingest {
+        #[arg(long, default_value_t = 100_000)]
+        rows: u64,
+    },
+    /// Free-text search turns in the shop, one at a time
+    Search {
+        #[arg(long, default_value_t = 100_000)]
+        rows: u64,
+    },
 }
 
 #[tokio::main]
@@ -56,6 +78,9 @@ async fn main() -> Result<(), Failure> {
         }
         Benchmark::FreeText { workflow } => free_text::run(data.path(), &workflow).await?,
         Benchmark::Proof { workflow, states } => proof::run(data.path(), &workflow, states)?,
+        Benchmark::Filters { requests, misses } => filters::run(data.path(), SHOP.as_ref(), &requests, misses).await?,
+        Benchmark::Ingest { rows } => catalogue::ingest(data.path(), SHOP.as_ref(), rows)?,
+        Benchmark::Search { rows } => catalogue::search(data.path(), SHOP.as_ref(), rows).await?,
     };
     println!("{result}");
     Ok(())
