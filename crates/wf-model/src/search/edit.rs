@@ -1,10 +1,11 @@
 //! A filter as a message changes it.
 
 use std::collections::BTreeSet;
-use std::ops::Bound::Unbounded;
+use std::ops::Bound::{Excluded, Unbounded};
 
+use rust_decimal::Decimal;
 use wf_lang::Name;
-use wf_lang::catalogue::{Criterion, Facet, Filter, Interval};
+use wf_lang::catalogue::{Criterion, Facet, Filter, Interval, Lean};
 
 use super::english::{FRESH_STARTS, REFINEMENTS, REQUESTS};
 use super::glossary::Sense;
@@ -51,6 +52,14 @@ impl Edit {
         let both = Interval { low: either(new.low, old.low), high: either(new.high, old.high) };
         let is_point = matches!(both.ends(), [low, high] if low == high);
         self.set(field, Some(Criterion::Within(if both.is_empty() || is_point { new } else { both })));
+    }
+
+    /// "Cheaper", "bigger". A hard limit on the field's better side stays, even if a dearer item was last talked about.
+    pub(super) fn go_beyond(&mut self, field: &Facet, lean: Lean, value: Decimal) {
+        let (new, old) = (Interval::towards(lean, Excluded(value)), self.interval(field).unwrap_or(Interval::ALL));
+        let side = field.prefer.filter(|_| field.relax.is_none()).unwrap_or(lean);
+        let both = new.intersection(Interval::towards(side, if side == Lean::Low { old.high } else { old.low }));
+        self.set(field, Some(Criterion::Within(if both.is_empty() { new } else { both })));
     }
 
     /// A vague word gives way to a number in the same message, and loosens no limit from an earlier one.

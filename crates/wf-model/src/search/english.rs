@@ -95,7 +95,7 @@ pub(super) const EXCLUSIONS: &str = "other than|apart from|anything but|everythi
     |tired of|done with|leave out|take out|filter out|rid of|hide|skip|drop|remove|ditch|scrap|lose|forget|steer clear";
 pub(super) const REMOVALS: &str = "any|whatever|whichever|all|drop|remove|forget|ignore|lose|scrap|scratch|skip|ditch|nevermind\
     |never mind|clear|dont care|dont mind|regardless|rid of|take off|lift|unlimited|not fussed|not bothered|not picky|no preference|no matter";
-pub(super) const INDIFFERENCE: &str = "doesnt matter|does not matter|dont matter|not important|isnt important|no object|not an issue\
+pub(super) const INDIFFERENCE: &str = "doesnt matter|does not matter|dont matter|not important|isnt important|no object|no problem|not an issue\
     |isnt an issue|no issue|not a concern|not a problem|irrelevant|dont care|no longer matters|can be anything|whatever";
 pub(super) const NEEDLESS: &str = "doesnt have to|doesnt need|dont need|does not have to|does not need|do not need|no need|neednt|no longer need|dont have to";
 pub(super) const ADDITIONS: &str = "also|too|as well|add|include|including|aswell|either";
@@ -137,4 +137,6 @@ pub(super) const EMPTY: &str = "a|about|above|absolute|absolutely|actually|after
     |possible|possibly|prefer|preferably|preferred|pretty|probably|put|quite|range|rather|real|really|recommend|recommendation|recommendations|requirement|requirements|rest|results|right|s|said|same|say|search|see\
     |sell|she|shop|shopping|should|show|so|some|someone|something|somethin|smth|sth|somewhere|sorry|sort|sorted|spend|stay|stick|still|stock|stuff|suggest|suggestions|super|sure|switch|take|tell|than|thank|thanks|that\
     |thats|the|their|them|then|there|theres|these|they|thing|things|think|thinking|this|tho|those|though|throw|thx|to|today|too|total|totally|try|trying|type|u|ugh|um|under|until|up|us|use|very|w|wait\
-    |wanna|want|wanted|wants|was|way|we|well|were|what|whatever|whats|when|where|which|while|who|whole|why|will|willing|wish|with|without|wont|work|works|would|ya|yeah|yep|yes|yet|yo|you|youve|your|yours";
+    |wanna|want|wanted|wants|was|way|we|well|were|what|whatever|whats|when|where|which|while|who|whole|why|will|willing|wish|with|without|wont|work|works|would|ya|yeah|yep|yes|yet|yo|you|youve|your|yours\
+    |afternoon|appreciate|appreciated|btw|current|currently|demand|essential|especially|evening|folks|happen|happy|hiya|howdy|insist|key|kindly|morning\
+    |particular|particularly|priority|question|quick|require|required|requires|says|similar|simply|specifically|start|strictly|tbh|time|wondering|yesterday";

@@ -49,7 +49,7 @@ fn stems(adjective: &str) -> [String; 2] {
 impl Glossary {
     /// Where a phrase has two senses, the one that is added first stands.
     pub(crate) fn new(catalogue: &Catalogue) -> Self {
-        let spellings = "dollars bucks pounds inches hours terabyte gigabytes thousand hundred between minimum maximum around anything";
+        let spellings = "under below above dollars bucks pounds inches hours terabyte gigabytes thousand hundred between minimum maximum around anything";
         let spellings = spellings.split(' ').map(str::to_owned).collect();
         let mut all =
             Self { senses: HashMap::new(), longest: 1, spellings, empty: english::EMPTY.split('|').collect() };

@@ -49,9 +49,13 @@ impl Sentence<'_> {
         let is_contest = self.has("which")
             && self.has("better|best|should|recommend|pick")
             && extreme.is_none()
-            && !shown.list.is_empty()
+            && !shown.several().is_empty()
             && !self.has_noun();
         let mut inquiry = self.asked(is_relative);
+        let is_ranking = inquiry.test.rank.is_some() && !referred.is_pointed && !is_why && !is_comparison;
+        if is_ranking && shown.focus.len() < 2 && !self.has("it|this|that") {
+            return None;
+        }
         inquiry.fields.extend(extreme.map(|it| self.facet(it.field).name.to_string()));
         let is_specific = !inquiry.fields.is_empty() || !inquiry.topic.is_empty() || inquiry.opinion;
         let is_choosing = self.has("which") && !referred.is_pointed
@@ -60,7 +64,8 @@ impl Sentence<'_> {
             || referred.is_pronoun
                 && (is_question && !is_choosing || wants_details && inquiry.test == Filter::default());
         let is_about_focus = !self.has_noun()
-            && !shown.list.is_empty()
+            && !self.has("your")
+            && (!shown.list.is_empty() || !shown.focus.is_empty())
             && inquiry.test.rank.is_none()
             && (is_question
                 && !is_choosing
@@ -70,7 +75,7 @@ impl Sentence<'_> {
                 || wants_details && inquiry.test == Filter::default());
         inquiry.kind = match () {
             () if is_why && !shown.list.is_empty() => InquiryKind::Why,
-            () if (is_comparison || is_contest) && (referred.is_pointed || !shown.list.is_empty()) => {
+            () if (is_comparison || is_contest) && (referred.is_pointed || !shown.several().is_empty()) => {
                 InquiryKind::Compare
             }
             () if !is_about_items && !is_about_focus => return None,

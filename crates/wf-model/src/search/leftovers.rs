@@ -47,10 +47,12 @@ impl Sentence<'_> {
             && self.find(clause, "i|im|ive|my|our|we|just|came|died|broke|got").is_some()
     }
 
-    /// "For my daughter" says whose it is.
-    fn is_person(&self, items: &Range<usize>) -> bool {
+    /// "I edit video" and "my music library" tell of the user, and "for my daughter" says whose it is.
+    fn is_personal(&self, items: &Range<usize>) -> bool {
         let people = "son|daughter|kid|kids|wife|husband|mom|mum|dad|mother|father|brother|sister|friend|partner|girlfriend|boyfriend|nephew|niece|grandma|grandpa|grandson|granddaughter";
-        items.len() == 1 && self.is(items.start, people)
+        let is_own = self.is(items.start.wrapping_sub(1), "i|we|he|she|my|our|his|her")
+            && !self.is(items.end, "must|should|has|needs|is");
+        is_own || self.is(items.start, people)
     }
 
     pub(super) fn leftover_items(&self) -> Vec<Range<usize>> {
@@ -67,7 +69,7 @@ impl Sentence<'_> {
     /// In the user's own words, with a "not" or a "good" that goes with them.
     pub(super) fn leftovers(&self) -> Vec<String> {
         let runs =
-            self.leftover_items().into_iter().filter(|run| !self.is_background(run.start) && !self.is_person(run));
+            self.leftover_items().into_iter().filter(|run| !self.is_background(run.start) && !self.is_personal(run));
         let quoted = runs.map(|run| {
             let leads = self.is(run.start.wrapping_sub(1), "not|no|without|good|great|nice|better|more|less");
             self.typed(run.start - usize::from(leads)..run.end)

@@ -9,7 +9,7 @@ use wf_lang::Dimension;
 use wf_lang::catalogue::{Criterion, Facet, Interval, Lean};
 
 use super::edit::Edit;
-use super::english::{AFTER, BEFORE, Degree, EDITS, EXACTLY, LINKS, MEASURES, NEGATIONS, ROUGHLY};
+use super::english::{AFTER, BEFORE, Degree, EDITS, EXACTLY, LINKS, MEASURES, NEGATIONS, ROUGHLY, is_in};
 use super::figures::{Figure, rounded};
 use super::glossary::Sense;
 use super::sentence::{Kind, Sentence};
@@ -58,7 +58,10 @@ impl Sentence<'_> {
         for at in self.all() {
             let Some(mention) = self.mention(at) else { continue };
             let Some((field, named)) = self.field_of(&mention, edit) else {
-                edit.is_foreign |= mention.first.is_foreign || mention.last.is_some_and(|it| it.is_foreign);
+                // "1080p" is no amount of pence.
+                let is_measure = self.is_measure(at);
+                edit.is_foreign |=
+                    mention.first.is_foreign && !is_measure || mention.last.is_some_and(|it| it.is_foreign);
                 continue;
             };
             // "700 instead of 500".
@@ -68,6 +71,10 @@ impl Sentence<'_> {
             self.take(mention.items);
             named.into_iter().for_each(|at| self.take(at..at + 1));
         }
+    }
+
+    fn is_measure(&self, at: usize) -> bool {
+        is_in(MEASURES, self.word(at).trim_start_matches(|c: char| !c.is_alphabetic()))
     }
 
     fn figure_at(&self, at: usize) -> Option<&Figure> {
@@ -85,7 +92,15 @@ impl Sentence<'_> {
         self.find_other_end(&mut mention);
         self.look_back(&mut mention);
         self.look_ahead(&mut mention);
-        (!is_code || mention.first.bare.is_none()).then_some(mention)
+        // Nor does the 2 of "2-in-1".
+        let is_compound = mention.last.is_none()
+            && self.word(at).contains('-')
+            && self.word(at + 1) == "-"
+            && self
+                .items
+                .get(at + 2)
+                .is_some_and(|it| it.is_digits() && it.bytes.start == self.items[at].bytes.end + 1);
+        (!is_compound && (!is_code || mention.first.bare.is_none())).then_some(mention)
     }
 
     /// "500-800", "between 1 and 2 grand", "3 to 4 lbs". A unit or a scale after the second end goes for both.
@@ -282,8 +297,11 @@ impl Sentence<'_> {
         let fitting: Vec<usize> = (0..self.catalogue.fields.len()).filter(fits).collect();
         let named = || mention.named.iter().map(|it| it.0).filter(fits);
         let nearest = |field: &usize| {
-            let ends = edit.interval(self.facet(*field)).filter(|_| !edit.has_touched(self.facet(*field)))?.ends();
-            ends.into_iter().flatten().map(|end| distance(end, value(*field))).reduce(f64::min)
+            let old = edit.interval(self.facet(*field)).filter(|_| !edit.has_touched(self.facet(*field)))?;
+            // "Make that over 11" is likelier to move another "over" than a range.
+            let is_unlike = matches!(mention.comparison, Some(Comparison::Side(lean, _)) if old.lean() != Some(lean));
+            let far = old.ends().into_iter().flatten().map(|end| distance(end, value(*field))).reduce(f64::min)?;
+            Some(if is_unlike { far + 0.4 } else { far })
         };
         let field = match figure.bare {
             _ if let Some(field) = named().find(plausible) => field,

@@ -13,6 +13,7 @@ mod limits;
 mod qualities;
 mod references;
 mod sentence;
+mod shorthand;
 mod terms;
 
 use unicode_normalization::UnicodeNormalization;

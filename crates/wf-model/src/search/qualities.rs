@@ -1,9 +1,7 @@
 //! What a request asks for without a number: "cheap", "a bigger screen", "the lightest", "any brand".
 
-use std::ops::Bound::Excluded;
-
 use wf_lang::Type;
-use wf_lang::catalogue::{Criterion, Interval, Lean};
+use wf_lang::catalogue::{Criterion, Lean};
 
 use super::edit::Edit;
 use super::english::{Degree, INDIFFERENCE, REMOVALS, grade};
@@ -147,7 +145,7 @@ impl Sentence<'_> {
                 let limit = || edit.interval(facet).and_then(|it| it.ends().into_iter().flatten().next());
                 match self.benchmark(&quality, shown).or_else(limit) {
                     Some(value) => {
-                        return (edit.limit(facet, Interval::towards(lean, Excluded(value))), self.take(items)).1;
+                        return (edit.go_beyond(facet, lean, value), self.take(items)).1;
                     }
                     None => plain(self, Some(lean)),
                 }

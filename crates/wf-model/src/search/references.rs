@@ -174,8 +174,10 @@ impl Sentence<'_> {
             || self.find(0..start, "the one with|the one that").is_some();
         let is_of_all = self.has("you have|you got|youve got|you sell|in stock|overall")
             || matches!(self.kind(end), Kind::Known(Sense::Noun));
-        let is_among =
-            (is_the_one || self.has("which")) && !is_of_all || self.has("of those|of these|of them|of the two");
+        // "Which is the cheapest?" asks of all that were found, unless some are being compared.
+        let is_of_page = quality.degree == Degree::Comparative || shown.focus.len() > 1 || referred.items.len() > 1;
+        let is_among = (is_the_one || self.has("which") && is_of_page) && !is_of_all
+            || self.has("of those|of these|of them|of the two");
         let among = if referred.items.len() > 1 { &referred.items } else { shown.several() };
         let (item, _) =
             extreme(among, &self.facet(quality.field).name, quality.lean?).filter(|_| is_among && !self.has("than"))?;

@@ -89,17 +89,22 @@ impl<'a> Sentence<'a> {
             bears_on_name: false,
         };
         sentence.respell(has);
+        sentence.expand_shorthand(MAX_TOKENS);
         let mut tokens = tokens(&sentence.text);
         sentence.unread = tokens.drain(tokens.len().min(MAX_TOKENS)..).next().map(|it| it.bytes.start);
         let (mut at, mut figures) = (0, 0);
         while at < tokens.len() {
-            let figure = || {
-                Figure::leading(&sentence.text, &tokens[at..], catalogue, setting)
-                    .map(|(it, count)| (Kind::Figure(it), count))
-            };
+            let figure = || sentence.figure_from(&tokens[at..]).map(|(it, count)| (Kind::Figure(it), count));
             let found = [sentence.phrase(&tokens[at..]), (figures < MAX_FIGURES).then(figure).flatten()];
             let (kind, count) =
                 found.into_iter().flatten().max_by_key(|it| it.1).unwrap_or((tokens[at].kind.clone(), 1));
+            // The "life" of "good battery life" is of the field's name.
+            let count = match (&kind, sentence.phrase(&tokens[at + count - 1..])) {
+                (Kind::Known(Sense::Vague(_)), Some((Kind::Known(Sense::Field(_)), more))) if count > 1 => {
+                    count + more - 1
+                }
+                _ => count,
+            };
             figures += usize::from(matches!(kind, Kind::Figure(_)));
             sentence.items.push(joined(&tokens[at..at + count], kind));
             at += count;
@@ -114,6 +119,18 @@ impl<'a> Sentence<'a> {
             if let Some(known) = self.glossary.respelt(&token.word).filter(|_| !is_stocked()) {
                 self.text.replace_range(token.bytes.clone(), known);
             }
+        }
+    }
+
+    /// The figure that follows the items so far. In "between eight hundred and a thousand", it ends at the "and".
+    fn figure_from(&self, tokens: &[Item]) -> Option<(Figure, usize)> {
+        let leading = |tokens| Figure::leading(&self.text, tokens, self.catalogue, self.setting);
+        let (figure, count) = leading(tokens)?;
+        let lacks_other_end = self.is(self.items.len().wrapping_sub(1), "between|btwn")
+            && !tokens.get(count).is_some_and(|it| is_in("and|&|to|-", &it.word));
+        match tokens[..count].iter().rposition(|it| it.word == "and").filter(|_| lacks_other_end) {
+            Some(and) => leading(&tokens[..and]),
+            None => Some((figure, count)),
         }
     }
 

@@ -160,11 +160,12 @@ impl Sentence<'_> {
             from = before;
         }
         let verdict = self.phrase_at(at + 1, "is out|are out|is a no|sucks|suck|is terrible|is awful|is junk");
+        let verdict = verdict.or_else(|| Some(self.find(at + 1..at + REACH, "never again")?.end));
         verdict.map_or(Attitude::Wanted, |end| (self.take(at..end), Attitude::Unwanted).1)
     }
 
     pub(super) fn read_terms(&mut self, edit: &mut Edit) {
-        let is_added = self.has(ADDITIONS) && !self.has("either") || self.is(0, "or");
+        let is_added = self.has(ADDITIONS) && !self.has("either|switch|change to|instead|only") || self.is(0, "or");
         // Whoever turns to another brand no longer wants the model that they named before.
         if self.bears_on_name {
             edit.filter.criteria.shift_remove(NAME);
@@ -189,7 +190,7 @@ impl Sentence<'_> {
                     any.push(term)
                 }
                 Attitude::Wanted => any = vec![term],
-                Attitude::Unwanted if was_wanted && self.has("drop|remove|forget|scrap|lose") => {}
+                Attitude::Unwanted if was_wanted && self.has("drop|remove|forget|scrap|lose|take out|take off") => {}
                 Attitude::Unwanted => none.push(term),
                 Attitude::Needless => {}
             }
