@@ -1,34 +1,39 @@
 //! Playing each script's tests with a real reader.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use wf_engine::{Menu, Visit};
-use wf_lang::Workflow;
+use wf_catalogue::Catalogues;
+use wf_engine::{Call, Menu, Outcome, Visit};
+use wf_lang::{Via, Workflow};
 use wf_model::{Cascade, Reader, Tally};
 use wf_script::Script;
 
 use crate::{Error, Report, ScriptReport, Suite, TestReport, files};
 
 /// Gives the states that the tests ran, and the edges that they took.
-pub(crate) fn run(suite: &Suite, workflow: &Workflow, report: &mut Report) -> Result<BTreeSet<Visit>, Error> {
+pub(crate) fn run(suite: &Suite, workflow: &Arc<Workflow>, report: &mut Report) -> Result<BTreeSet<Visit>, Error> {
     let mut visited = BTreeSet::new();
     let paths = if suite.scripts.is_empty() { files::find(&suite.workflow)? } else { suite.scripts.clone() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(Error::Start)?;
     let mut llms = suite.llms.clone();
     llms.cascade.get_or_insert_default();
     // It gets its local model when a message first needs one.
-    let (readers, mut tally) = (
-        Cascade::new(
-            Reader::new(suite.model.clone()).with_stock(std::sync::Arc::new(wf_catalogue::Catalogues::samples())),
-            llms,
-        ),
-        Tally::new(&workflow.models.budgets),
-    );
+    let samples = Arc::new(Catalogues::samples());
+    let readers = Cascade::new(Reader::new(suite.model.clone()).with_stock(samples.clone()), llms);
+    let mut tally = Tally::new(&workflow.models.budgets);
     readers.check(workflow).map_err(Error::Model)?;
     let mut read = |menu: &Menu<'_>| {
         let Ok(reading) = runtime.block_on(readers.read(menu, &workflow.models, &mut tally));
         tally.end_turn();
         reading
+    };
+    let from_sample = |call: &Call| {
+        let tool = workflow.tools.get(&call.tool)?;
+        let Some(Via::Search { catalogue, .. } | Via::Inquire { catalogue }) = &tool.via else { return None };
+        workflow.catalogues.get(catalogue)?.products.as_ref()?;
+        let result = runtime.block_on(samples.call(workflow, tool, &call.args, readers.local()));
+        Some(result.map_or_else(|cause| Outcome::Failed(cause.to_string()), Outcome::Ok))
     };
     for path in paths {
         let file = path.display().to_string();
@@ -40,7 +45,7 @@ pub(crate) fn run(suite: &Suite, workflow: &Workflow, report: &mut Report) -> Re
                 continue;
             }
             let mut visits = Vec::new();
-            let played = test.play(workflow, &mut read, wf_model::tidy, &mut visits);
+            let played = test.play_with(workflow, &mut read, &from_sample, wf_model::tidy, &mut visits);
             visited.extend(visits);
             tests.push(TestReport {
                 name: test.name().to_owned(),

@@ -121,6 +121,7 @@ impl Suite {
             LoadFailure::Unreadable { path, cause } => Error::Unreadable { path, cause },
             LoadFailure::Invalid(error) => Error::InvalidWorkflow(error),
         })?;
+        let workflow = std::sync::Arc::new(workflow);
         let mut report = Report::new(&self.workflow, &workflow, self.is_strict);
         let visited = scripts::run(self, &workflow, &mut report)?;
         if self.cases > 0 && self.filter.is_empty() {

@@ -6,7 +6,7 @@ mod stubs;
 mod verdict;
 
 use jiff::civil::Date;
-use wf_engine::{Effect, Event, Menu, Outcome, Reading, Session, Standing, Step, Typed, Visit, step_traced};
+use wf_engine::{Call, Effect, Event, Menu, Outcome, Reading, Session, Standing, Step, Typed, Visit, step_traced};
 use wf_lang::{Json, Workflow};
 
 use crate::clock::Clock;
@@ -41,6 +41,7 @@ struct Player<'a> {
     workflow: &'a Workflow,
     test: &'a Test,
     read: &'a mut dyn FnMut(&Menu<'_>) -> Reading,
+    unstubbed: &'a dyn Fn(&Call) -> Option<Outcome>,
     tidy: Tidy,
     visits: &'a mut Vec<Visit>,
     session: Session,
@@ -66,6 +67,18 @@ impl Test {
         tidy: Tidy,
         visits: &mut Vec<Visit>,
     ) -> Played {
+        self.play_with(workflow, read, &|_| None, tidy, visits)
+    }
+
+    /// Likewise, and `unstubbed` may answer a call that no stub does.
+    pub fn play_with(
+        &self,
+        workflow: &Workflow,
+        read: &mut dyn FnMut(&Menu<'_>) -> Reading,
+        unstubbed: &dyn Fn(&Call) -> Option<Outcome>,
+        tidy: Tidy,
+        visits: &mut Vec<Visit>,
+    ) -> Played {
         let own_date =
             self.exchanges.first().and_then(|it| if let Input::Date(date) = it.input { Some(date) } else { None });
         let clock = own_date.or(self.shared.date).and_then(|date| Clock::local(workflow, date));
@@ -74,6 +87,7 @@ impl Test {
             workflow,
             test: self,
             read,
+            unstubbed,
             tidy,
             visits,
             session: Session::default(),
@@ -221,8 +235,8 @@ impl<'a> Player<'a> {
         }
     }
 
-    fn outcome(&mut self, line: usize, call: &wf_engine::Call) -> Checked<Outcome> {
-        let Some(outcome) = self.stubs.answer(call) else {
+    fn outcome(&mut self, line: usize, call: &Call) -> Checked<Outcome> {
+        let Some(outcome) = self.stubs.answer(call).or_else(|| (self.unstubbed)(call)) else {
             let problem = format!("`{}` was called, and no stub above this line answers the call", call.tool);
             self.stray(Failure::at(line, problem).suggesting(stubs::outline(self.context(), call)))?;
             return Ok(Outcome::Failed("the test has no stub for it".into()));
