@@ -1,6 +1,7 @@
 //! Tests that drive the real `wf` binary. They are one crate, so that they link once.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod dice;
 mod harness;
 mod mock;
 mod returns;
@@ -9,6 +10,7 @@ mod support;
 
 mod approvals;
 mod bad_input;
+mod catalogues;
 mod conversations;
 mod crashes;
 mod data;

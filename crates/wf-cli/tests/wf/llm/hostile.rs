@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use proptest::prelude::Rng;
-use proptest::test_runner::{RngAlgorithm, TestRng};
 use serde_json::{Value, json};
 
 use super::*;
+use crate::dice::Dice;
 
 const SESSIONS: usize = 500;
 const ROUNDS: usize = 32;
@@ -32,23 +31,9 @@ const NOT_YES: [&str; 8] = [
     "I would fancy getting reimbursed",
 ];
 
-struct Dice(TestRng);
-
 impl Dice {
-    fn new(seed: u8) -> Self {
-        Self(TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]))
-    }
-
-    fn below(&mut self, count: usize) -> usize {
-        self.0.next_u32() as usize % count
-    }
-
-    fn pick<T: Clone>(&mut self, among: &[T]) -> T {
-        among[self.below(among.len())].clone()
-    }
-
     /// `words` are those of the message, which make the best lies.
-    fn instance(&mut self, schema: &Value, words: &[&str]) -> Value {
+    pub(crate) fn instance(&mut self, schema: &Value, words: &[&str]) -> Value {
         match schema["type"].as_str() {
             None => {
                 let branch = &schema["anyOf"][usize::from(self.below(4) == 0)];

@@ -17,12 +17,12 @@ use crate::harness::{Deployment, Lines};
 use crate::mock::{Answer, Mock, Request};
 
 const KEY: &str = "sk-test-4f9c1b7e2a6d8035";
-const CHAT: &str = "v1/chat/completions";
+pub(crate) const CHAT: &str = "v1/chat/completions";
 /// No parser or example covers it, and the lexical reader takes it for a refund.
 const MESSAGE: &str = "I would be grateful for a refund, the gadget is kaput";
 
 /// A 200 in the protocol that the request was made in.
-fn reply(request: &Request, text: &str, stop: Option<&str>) -> Answer {
+pub(crate) fn reply(request: &Request, text: &str, stop: Option<&str>) -> Answer {
     Answer::ok(match request.path.ends_with("messages") {
         true => json!({
             "type": "message", "stop_reason": stop.unwrap_or("end_turn"),
@@ -36,13 +36,13 @@ fn reply(request: &Request, text: &str, stop: Option<&str>) -> Answer {
     })
 }
 
-fn schema(request: &Request) -> &Value {
+pub(crate) fn schema(request: &Request) -> &Value {
     let body = &request.args;
     body.pointer("/response_format/json_schema/schema").or(body.pointer("/output_config/format/schema")).unwrap()
 }
 
 /// The JSON that the prompt ends with.
-fn data(request: &Request) -> Value {
+pub(crate) fn data(request: &Request) -> Value {
     let user = request.args["messages"].as_array().unwrap().last().unwrap()["content"].as_str().unwrap();
     serde_json::from_str(user.lines().next().unwrap()).unwrap()
 }
@@ -91,7 +91,7 @@ impl Deployment {
         command
     }
 
-    fn llm_lines(&self, file: &str, server: &Mock) -> Lines {
+    pub(crate) fn llm_lines(&self, file: &str, server: &Mock) -> Lines {
         Lines::spawn(self.with_llm(file, "openai:m", server).arg("--json").stderr(std::process::Stdio::null()))
     }
 }
