@@ -1,21 +1,18 @@
-//! Criteria as SQL.
+//! The rows that meet a criterion. An item with no value in a field meets no criterion of that field.
 
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
-use rusqlite::types::Value as Sql;
+use fixedbitset::FixedBitSet;
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 use wf_lang::Type;
-use wf_lang::catalogue::{Criterion, Facet, Interval};
+use wf_lang::catalogue::{Criterion, Facet, ID, Interval};
 use wf_model::searchable;
 
-use crate::column;
+use crate::table::Table;
+use crate::{Error, column, stripe};
 
-/// A `where` clause and its parameters. An item with no value in a field meets no criterion of that field.
-pub(crate) struct Condition {
-    pub(crate) sql: String,
-    pub(crate) values: Vec<Sql>,
-}
+pub(crate) type Rows = FixedBitSet;
 
 /// A full-text query for the items that have all the words of any term. Words are letters or digits, so none is syntax.
 pub(crate) fn matching<'a>(field: &str, terms: impl IntoIterator<Item = &'a str>) -> Option<String> {
@@ -30,62 +27,68 @@ fn whole(number: Decimal, round: fn(&Decimal) -> Decimal) -> i64 {
     column::scaled(number).and_then(|it| round(&it).to_i64()).unwrap_or(beyond)
 }
 
-impl Condition {
-    pub(crate) fn of<'a>(criteria: impl IntoIterator<Item = (&'a Facet, &'a Criterion)>) -> Self {
-        let mut all = Self { sql: "1".into(), values: vec![] };
-        for (field, criterion) in criteria {
-            let column = column::name(&field.name);
-            match criterion {
-                Criterion::Is(wanted) => all.and(&format!("{column} = ?"), [(*wanted).into()]),
-                Criterion::Within(interval) => all.within(&column, interval),
-                Criterion::Text { any, none } => {
-                    all.terms(field, any, "in");
-                    all.terms(field, none, "not in");
-                }
+fn stored(interval: &Interval) -> std::ops::RangeInclusive<i64> {
+    let low = match interval.low {
+        Included(it) => whole(it, Decimal::ceil),
+        Excluded(it) => whole(it, Decimal::floor).saturating_add(1),
+        Unbounded => i64::MIN,
+    };
+    let high = match interval.high {
+        Included(it) => whole(it, Decimal::floor),
+        Excluded(it) => whole(it, Decimal::ceil).saturating_sub(1),
+        Unbounded => i64::MAX,
+    };
+    low..=high
+}
+
+impl Table<'_> {
+    pub(crate) fn all(&self) -> Result<Rows, Error> {
+        self.having(ID, |_| true)
+    }
+
+    /// `None` if it asks for nothing.
+    pub(crate) fn meeting(&self, field: &Facet, criterion: &Criterion) -> Result<Option<Rows>, Error> {
+        let rows = match criterion {
+            _ if criterion.is_void() => return Ok(None),
+            Criterion::Is(wanted) => self.having(&field.name, |cell| cell == i64::from(*wanted))?,
+            Criterion::Within(interval) => self.within(field, interval)?,
+            Criterion::Text { any, none } if matches!(field.ty, Type::Enum(_)) => {
+                let [any, none] =
+                    [any, none].map(|all| all.iter().map(|it| stripe::code(it.as_bytes())).collect::<Vec<_>>());
+                self.having(&field.name, |cell| (any.is_empty() || any.contains(&cell)) && !none.contains(&cell))?
             }
-        }
-        all
-    }
-
-    pub(crate) fn and(&mut self, sql: &str, values: impl IntoIterator<Item = Sql>) {
-        self.sql = format!("{} and {sql}", self.sql);
-        self.values.extend(values);
-    }
-
-    fn within(&mut self, column: &str, interval: &Interval) {
-        let (up, down) = (|it| whole(it, Decimal::ceil), |it| whole(it, Decimal::floor));
-        match interval.low {
-            Included(it) => self.and(&format!("{column} >= ?"), [up(it).into()]),
-            Excluded(it) => self.and(&format!("{column} > ?"), [down(it).into()]),
-            Unbounded => {}
-        }
-        match interval.high {
-            Included(it) => self.and(&format!("{column} <= ?"), [down(it).into()]),
-            Excluded(it) => self.and(&format!("{column} < ?"), [up(it).into()]),
-            Unbounded => {}
-        }
-    }
-
-    fn terms(&mut self, field: &Facet, terms: &[String], operator: &str) {
-        let column = column::name(&field.name);
-        match &field.ty {
-            _ if terms.is_empty() => {}
-            Type::Enum(_) => {
-                let names = Sql::from(serde_json::json!(terms).to_string());
-                self.and(
-                    &format!("{column} not null and {column} {operator} (select value from json_each(?))"),
-                    [names],
-                );
+            Criterion::Text { any, none } => {
+                let mut rows =
+                    if any.is_empty() { self.having(&field.name, |_| true)? } else { self.worded(field, any)? };
+                rows.difference_with(&self.worded(field, none)?);
+                rows
             }
-            _ => match matching(&field.name, terms.iter().map(String::as_str)) {
-                Some(query) => {
-                    self.and(
-                        &format!("{column} not null and rowid {operator} (select rowid from words(?))"),
-                        [query.into()],
-                    );
-                }
-                None => self.and(&format!("rowid {operator} ()"), []),
-            },
+        };
+        Ok(Some(rows))
+    }
+
+    pub(crate) fn within(&self, field: &Facet, interval: &Interval) -> Result<Rows, Error> {
+        let range = stored(interval);
+        self.having(&field.name, |cell| range.contains(&cell))
+    }
+
+    fn having(&self, field: &str, test: impl Fn(i64) -> bool) -> Result<Rows, Error> {
+        let mut rows = Rows::with_capacity(self.stripes() * stripe::ROWS);
+        for number in 0..self.stripes() {
+            let cells = (number * stripe::ROWS..).zip(self.stripe(field, number)?);
+            cells.for_each(|(row, cell)| rows.set(row, cell != stripe::MISSING && test(cell)));
         }
+        Ok(rows)
+    }
+
+    fn worded(&self, field: &Facet, terms: &[String]) -> Result<Rows, Error> {
+        let mut rows = Rows::with_capacity(self.stripes() * stripe::ROWS);
+        let Some(query) = matching(&field.name, terms.iter().map(String::as_str)) else { return Ok(rows) };
+        let mut select = self.connection.prepare_cached("select rowid from words(?)")?;
+        for row in select.query_map([query], |row| row.get(0).map(|it: u32| it as usize))? {
+            let row = row?;
+            (row < rows.len()).then(|| rows.insert(row));
+        }
+        Ok(rows)
     }
 }

@@ -2,11 +2,10 @@
 
 use rusqlite::Connection;
 use serde_json::json;
-use wf_lang::catalogue::{Catalogue, Criterion, Facet, Filter, ID, Inquiry, InquiryKind, Lean, NAME};
+use wf_lang::catalogue::{Catalogue, Facet, Filter, ID, Inquiry, InquiryKind, Lean, NAME};
 use wf_lang::{Json, Value};
 use wf_model::{Reader, searchable};
 
-use crate::condition::Condition;
 use crate::reviews::Passages;
 use crate::table::Table;
 use crate::{Error, column, rank};
@@ -33,22 +32,15 @@ pub(crate) fn name_of(item: &Value) -> &str {
     text(item, NAME)
 }
 
-fn with_id(mut condition: Condition, id: &str) -> Condition {
-    condition.and(&format!("{} = ?", column::name(ID)), [id.to_owned().into()]);
-    condition
-}
-
 /// They are read afresh, so an item that has left the catalogue is not among them.
-fn items(table: &Table<'_>, inquiry: &Inquiry) -> Result<Vec<Value>, Error> {
+fn items(table: &Table<'_>, inquiry: &Inquiry) -> Result<Vec<(usize, Value)>, Error> {
     let mut found = Vec::new();
     for id in inquiry.ids.iter().take(MAX_ITEMS) {
-        found.extend(table.select(&with_id(Condition::of([]), id), rank::EQUAL, 0, 1)?);
+        found.extend(table.with_id(id)?);
     }
     for name in inquiry.names.iter().take(MAX_NAMED as usize) {
-        let named = Criterion::Text { any: vec![name.clone()], none: vec![] };
-        let condition = Condition::of(table.catalogue.fields.get(NAME).map(|field| (field, &named)));
-        let mut fitting = table.select(&condition, &format!("-length({})", column::name(NAME)), 0, MAX_NAMED)?;
-        let is_exact = |it: &Value| searchable(name_of(it)).ends_with(&searchable(name));
+        let mut fitting = table.named(name, MAX_NAMED)?;
+        let is_exact = |it: &(usize, Value)| searchable(name_of(&it.1)).ends_with(&searchable(name));
         if fitting.iter().any(is_exact) {
             fitting.retain(is_exact);
         }
@@ -69,7 +61,8 @@ fn contrast(field: &Facet, items: &[Value]) -> Option<String> {
 }
 
 pub(crate) fn answer(table: &Table<'_>, filter: &Filter, inquiry: &Inquiry) -> Result<Draft, Error> {
-    let (catalogue, mut items) = (table.catalogue, items(table, inquiry)?);
+    let (catalogue, (rows, mut items)): (_, (Vec<_>, Vec<_>)) =
+        (table.catalogue, items(table, inquiry)?.into_iter().unzip());
     let is_asked = |field: &&Facet| match inquiry.kind {
         InquiryKind::Why => false,
         InquiryKind::Details | InquiryKind::Compare if inquiry.fields.is_empty() => &*field.name != NAME,
@@ -85,18 +78,18 @@ pub(crate) fn answer(table: &Table<'_>, filter: &Filter, inquiry: &Inquiry) -> R
     items.truncate(if inquiry.kind == InquiryKind::Why { 1 } else { MAX_ITEMS });
     let test: Vec<_> =
         catalogue.filterable().filter_map(|it| Some((it, inquiry.test.criteria.get(&it.name)?))).collect();
-    let entry = |item: &Value| {
+    let passing = test.iter().map(|it| table.meeting(it.0, it.1)).collect::<Result<Vec<_>, _>>()?;
+    let entry = |(item, row): (&Value, usize)| {
         let specs = fields.iter().filter_map(|it| Some(format!("{} {}", it.label, column::show(item, it)?)));
         let lacks = fields.iter().filter(|it| column::show(item, it).is_none()).map(|it| &it.label);
         let is_testable = !test.is_empty() && test.iter().all(|it| column::show(item, it.0).is_some());
-        let passes = is_testable
-            .then(|| table.any(&with_id(Condition::of(test.iter().copied()), text(item, ID))))
-            .transpose()?;
-        Ok(
-            json!({"name": name_of(item), "specs": specs.collect::<Vec<_>>(), "lacks": lacks.collect::<Vec<_>>(), "passes": passes, "reviewed": false, "quotes": []}),
-        )
+        let passes = is_testable.then(|| passing.iter().flatten().all(|it| it.contains(row)));
+        json!({
+            "name": name_of(item), "specs": specs.collect::<Vec<_>>(), "lacks": lacks.collect::<Vec<_>>(),
+            "passes": passes, "reviewed": false, "quotes": [],
+        })
     };
-    let entries = items.iter().map(entry).collect::<Result<_, Error>>()?;
+    let entries = items.iter().zip(rows).map(entry).collect();
     Ok(Draft { items, entries, tested: test.iter().map(|it| it.1.describe(it.0)).collect(), remarks, passages: vec![] })
 }
 

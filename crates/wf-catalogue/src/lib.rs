@@ -4,12 +4,14 @@
 
 mod column;
 mod condition;
+
 pub mod ingest;
 mod inquire;
 mod rank;
 mod reviews;
 mod search;
 mod shelf;
+mod stripe;
 mod table;
 
 use std::path::PathBuf;
@@ -75,12 +77,13 @@ impl Catalogues {
             Some(param) => param.ty.decode(&args[name]).map_err(|it| Error::Unfit(format!("`{name}`: {it}"))),
             None => Ok(Value::None),
         };
-        let (filter, inquiry, skip) = (argument("filter")?, argument("inquiry")?, args["skip"].as_i64().unwrap_or(0));
+        let (filter, inquiry, skip) =
+            (argument("filter")?, argument("inquiry")?, args["skip"].as_u64().unwrap_or(0) as usize);
         match &tool.via {
             &Some(Via::Search { ref catalogue, page_size }) => {
                 self.blocking(workflow, catalogue, move |shelves, workflow, catalogue| {
                     let filter = Filter::of(catalogue, &filter);
-                    shelves.items(workflow, catalogue, |table| search::page(table, &filter, skip.max(0), page_size))
+                    shelves.items(workflow, catalogue, |table| search::page(table, &filter, skip, page_size))
                 })
                 .await
             }

@@ -1,18 +1,17 @@
-//! A ranking as a score in SQL, and in words.
+//! A ranking as an order of rows, and in words.
 
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 use wf_lang::Value;
-use wf_lang::catalogue::{Catalogue, Filter, Ranking};
+use wf_lang::catalogue::{Catalogue, Filter, ID, Ranking};
 
-use crate::column;
+use crate::condition::Rows;
 use crate::inquire::name_of;
 use crate::table::Table;
+use crate::{Error, column, stripe};
 
 /// A missing value scores just below the worst, on a scale from 0 to 1.
 const MISSING: f64 = -0.001;
-/// A score that all items share.
-pub(crate) const EQUAL: &str = "null";
 
 /// The one that the filter names, or else the first that is declared.
 pub(crate) fn chosen<'a>(catalogue: &'a Catalogue, filter: &Filter) -> Option<&'a Ranking> {
@@ -20,20 +19,49 @@ pub(crate) fn chosen<'a>(catalogue: &'a Catalogue, filter: &Filter) -> Option<&'
     filter.rank.as_ref().and_then(|name| catalogue.rankings.get(name)).or_else(default)
 }
 
-pub(crate) fn score(table: &Table<'_>, ranking: Option<&Ranking>) -> String {
-    let Some(ranking) = ranking else { return EQUAL.into() };
-    let term = |(field, weight): &(_, Decimal)| {
-        let (name, weight): (&wf_lang::Name, _) = (field, weight.to_f64()?);
-        let (low, high) = table.spans.of(name)?;
+/// Of the rows of one stripe.
+fn scores(table: &Table<'_>, ranking: Option<&Ranking>, number: usize) -> Result<Vec<f64>, Error> {
+    let mut scores = vec![0.0; stripe::ROWS];
+    for (field, weight) in ranking.iter().flat_map(|it| &it.weights) {
+        let Some(((low, high), weight)) = table.spans.of(field).zip(weight.to_f64()) else { continue };
         let (worst, step) = (if weight > 0.0 { low } else { high }, weight / (high as f64 - low as f64).max(1.0));
-        Some(format!("ifnull(({} - ({worst})) * ({step:e}), {:e})", column::name(name), MISSING * weight.abs()))
-    };
-    let terms: Vec<_> = ranking.weights.iter().filter_map(term).collect();
-    match &ranking.per {
-        _ if terms.is_empty() => EQUAL.into(),
-        Some(field) => format!("({}) / max({}, 1)", terms.join(" + "), column::name(field)),
-        None => format!("({})", terms.join(" + ")),
+        for (score, cell) in scores.iter_mut().zip(table.stripe(field, number)?) {
+            *score +=
+                if cell == stripe::MISSING { MISSING * weight.abs() } else { (cell as f64 - worst as f64) * step };
+        }
     }
+    if let Some(field) = ranking.and_then(|it| it.per.as_ref()) {
+        for (score, cell) in scores.iter_mut().zip(table.stripe(field, number)?) {
+            *score = if cell == stripe::MISSING { f64::NEG_INFINITY } else { *score / cell.max(1) as f64 };
+        }
+    }
+    Ok(scores)
+}
+
+/// The first `count` of the rows: the highest score first, and equal ones by id.
+pub(crate) fn first(
+    table: &Table<'_>,
+    rows: &Rows,
+    ranking: Option<&Ranking>,
+    count: usize,
+) -> Result<Vec<usize>, Error> {
+    type Entry = (f64, i64, usize);
+    let order = |one: &Entry, other: &Entry| other.0.total_cmp(&one.0).then(one.1.cmp(&other.1));
+    let mut best: Vec<Entry> = Vec::new();
+    for number in 0..table.stripes() {
+        let range = number * stripe::ROWS..(number + 1) * stripe::ROWS;
+        if !rows.contains_any_in_range(range.clone()) {
+            continue;
+        }
+        let entries = scores(table, ranking, number)?.into_iter().zip(table.stripe(ID, number)?).zip(range);
+        best.extend(entries.filter(|it| rows.contains(it.1)).map(|((score, place), row)| (score, place, row)));
+        if best.len() > count {
+            best.select_nth_unstable_by(count, order);
+            best.truncate(count);
+        }
+    }
+    best.sort_unstable_by(order);
+    Ok(best.into_iter().map(|it| it.2).collect())
 }
 
 /// The formula, and how the first item fares against the second in each part of it.

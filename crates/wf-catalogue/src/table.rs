@@ -2,16 +2,19 @@
 
 use std::collections::HashMap;
 
-use rusqlite::{Connection, OptionalExtension, params_from_iter};
-use wf_lang::catalogue::{Catalogue, ID};
+use rusqlite::{Connection, OptionalExtension, Params};
+use wf_lang::catalogue::{Catalogue, ID, NAME};
 use wf_lang::{Name, Value};
 
-use crate::condition::{Condition, matching};
-use crate::{Error, column};
+use crate::condition::matching;
+use crate::{Error, column, stripe};
 
 /// The lowest and the highest stored value of each number that any item has.
 #[derive(Default)]
-pub(crate) struct Spans(HashMap<Name, (i64, i64)>);
+pub(crate) struct Spans {
+    fields: HashMap<Name, (i64, i64)>,
+    last_row: u32,
+}
 
 impl Spans {
     /// Also checks that what was ingested fits the registry, which may have changed since.
@@ -35,11 +38,12 @@ impl Spans {
             }
             spans.insert(field.name.clone(), (low, high));
         }
-        Ok(Self(spans))
+        let last_row = connection.query_row("select ifnull(max(rowid), 0) from items", [], |row| row.get(0))?;
+        Ok(Self { fields: spans, last_row })
     }
 
     pub(crate) fn of(&self, field: &str) -> Option<(i64, i64)> {
-        self.0.get(field).copied()
+        self.fields.get(field).copied()
     }
 }
 
@@ -55,43 +59,47 @@ impl Table<'_> {
         Ok(self.connection.prepare_cached("select 1 from words(?) limit 1")?.exists([query])?)
     }
 
-    /// One value that is computed from the items that meet the condition.
-    pub(crate) fn aggregate(&self, what: &str, condition: &Condition) -> Result<Option<i64>, Error> {
-        let mut select =
-            self.connection.prepare_cached(&format!("select {what} from items where {} limit 1", condition.sql))?;
-        Ok(select.query_row(params_from_iter(&condition.values), |row| row.get(0)).optional()?.flatten())
+    pub(crate) fn stripes(&self) -> usize {
+        self.spans.last_row as usize / stripe::ROWS + 1
     }
 
-    pub(crate) fn any(&self, condition: &Condition) -> Result<bool, Error> {
-        Ok(self.aggregate("1", condition)?.is_some())
+    /// That of `id` has each item's place in the order of the ids.
+    pub(crate) fn stripe(&self, field: &str, number: usize) -> Result<Vec<i64>, Error> {
+        Ok(stripe::read(self.connection, field, number)?)
     }
 
-    /// The highest `score` first, and equal ones by id.
-    pub(crate) fn select(
-        &self,
-        condition: &Condition,
-        score: &str,
-        skip: i64,
-        count: u32,
-    ) -> Result<Vec<Value>, Error> {
-        let (fields, id) = (&self.catalogue.fields, column::name(ID));
-        let columns = fields.keys().map(|it| column::name(it)).collect::<Vec<_>>().join(", ");
-        let sql = format!(
-            "select {columns} from items where {} order by {score} desc, +{id} limit ? offset ?",
-            condition.sql
-        );
-        let values = condition.values.iter().cloned().chain([count.into(), skip.into()]);
-        let item = |row: &rusqlite::Row<'_>| {
-            let values = fields
-                .values()
-                .enumerate()
-                .map(|(at, field)| Ok((field.name.clone(), column::value(field, row.get_ref(at)?))));
-            values.collect::<rusqlite::Result<Vec<_>>>().map(Value::record)
+    pub(crate) fn at(&self, row: usize) -> Result<Vec<(usize, Value)>, Error> {
+        self.select("rowid = ?", [row as i64])
+    }
+
+    pub(crate) fn with_id(&self, id: &str) -> Result<Vec<(usize, Value)>, Error> {
+        self.select(&format!("{} = ?", column::name(ID)), [id])
+    }
+
+    /// Those with all these words in their names, the shortest name first.
+    pub(crate) fn named(&self, words: &str, count: u32) -> Result<Vec<(usize, Value)>, Error> {
+        let (Some(query), [name, id]) = (matching(NAME, [words]), [NAME, ID].map(column::name)) else {
+            return Ok(vec![]);
         };
-        Ok(self
-            .connection
-            .prepare_cached(&sql)?
-            .query_map(params_from_iter(values), item)?
-            .collect::<Result<_, _>>()?)
+        self.select(
+            &format!("rowid in (select rowid from words(?)) order by length({name}), +{id} limit ?"),
+            (query, count),
+        )
+    }
+
+    /// Each with its row.
+    fn select(&self, condition: &str, values: impl Params) -> Result<Vec<(usize, Value)>, Error> {
+        let fields = &self.catalogue.fields;
+        let columns = fields.keys().map(|it| column::name(it)).collect::<Vec<_>>().join(", ");
+        let item = |row: &rusqlite::Row<'_>| {
+            let value = |(at, field): (usize, &wf_lang::catalogue::Facet)| {
+                Ok((field.name.clone(), column::value(field, row.get_ref(at)?)))
+            };
+            let values = (1..).zip(fields.values()).map(value).collect::<rusqlite::Result<Vec<_>>>()?;
+            Ok((row.get::<_, u32>(0)? as usize, Value::record(values)))
+        };
+        let mut select =
+            self.connection.prepare_cached(&format!("select rowid, {columns} from items where {condition}"))?;
+        Ok(select.query_map(values, item)?.collect::<Result<_, _>>()?)
     }
 }

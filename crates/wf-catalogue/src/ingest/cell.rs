@@ -15,6 +15,8 @@ use super::scheme::{Column, Scheme};
 use crate::column;
 
 const BLANKS: [&str; 12] = ["", "-", "–", "—", "?", "n/a", "na", "#n/a", "null", "nan", "unknown", "tbd"];
+/// As a row's id or name, with nothing in the other.
+const TOTALS: [&str; 5] = ["total", "totals", "subtotal", "grand total", "sum"];
 const MAX_CHARS: [(Part, usize); 2] = [(Part::Products, 1_000), (Part::Reviews, 20_000)];
 /// An inquiry refers to an item by it.
 const MAX_ID_CHARS: usize = 200;
@@ -122,6 +124,11 @@ impl<'a> Cells<'a> {
                 scheme.currency.code()
             )));
         }
+        let is_total =
+            |at: usize| TOTALS.iter().any(|it| it.eq_ignore_ascii_case(content.text(at).trim_end_matches(':')));
+        if scheme.part == Part::Products && (0..2).any(is_total) && (0..2).any(|at| content.text(at).is_empty()) {
+            return Ok(Err("it is a row of totals".into()));
+        }
         let mut values = Vec::with_capacity(scheme.columns.len() + 1);
         for (at, column) in scheme.columns.iter().enumerate() {
             let named = |cause| format!("{} {} {cause}", column.name, quoted(content.text(at)));
@@ -163,6 +170,10 @@ impl<'a> Cells<'a> {
             }
             _ if text.eq_ignore_ascii_case("none") => Ok(Sql::Null),
             ty => {
+                // "16GB (2x8GB)", but not "2.6 (lb)".
+                let remarked = text.strip_suffix(')').and_then(|it| it.split_once('(')).map(|it| it.0.trim_end());
+                let text =
+                    remarked.filter(|it| ty.unit().is_some() && it.ends_with(char::is_alphabetic)).unwrap_or(text);
                 // "128GB SSD + 1TB HDD".
                 let adds_up = ty.unit().is_some_and(|it| it.dimension() == Dimension::Data) && text.contains(" +");
                 let mut parts = text.splitn(if adds_up { 8 } else { 1 }, '+');

@@ -49,6 +49,14 @@ fn fit(header: &str, column: &Column) -> Option<(Fit, Result<Decimal, Refusal>)>
     })
 }
 
+fn rivalry(one: &str, other: &str, field: &str) -> String {
+    format!(
+        "both {} and {} could be `{field}`; rename one, or choose with --map HEADER={field}",
+        quoted(one),
+        quoted(other)
+    )
+}
+
 impl Layout {
     pub(super) fn new(headers: &[String], scheme: &Scheme) -> Self {
         let mut claims = Vec::new();
@@ -73,10 +81,7 @@ impl Layout {
             match places[at] {
                 _ if places.iter().flatten().any(|it| it.cell == cell) => {}
                 Some(first) if fits[at] == Some(fit) => {
-                    let first = quoted(&headers[first.cell]);
-                    doubt.get_or_insert(format!(
-                        "both {first} and {header} could be `{field}`; rename one, or choose with --map {first}={field}"
-                    ));
+                    doubt.get_or_insert(rivalry(&headers[first.cell], &headers[cell], field));
                 }
                 Some(_) => {}
                 None => {
@@ -92,6 +97,18 @@ impl Layout {
         }
         let is_free =
             |cell: &usize| places.iter().flatten().all(|it| it.cell != *cell) && !headers[*cell].trim().is_empty();
+        // "Cost" may be what the shop pays, if there is also "Our price".
+        for (at, column) in scheme.columns.iter().enumerate().filter(|it| matches!(it.1.ty, wf_lang::Type::Money(..))) {
+            let Some(place) = places[at].filter(|_| fits[at].is_some_and(|(tier, _)| tier > 1)) else { continue };
+            let has_name =
+                |cell: &usize| format!(" {} ", searchable(&headers[*cell])).contains(&format!(" {} ", column.names[0]));
+            let is_untold = |cell: &usize| scheme.map.iter().all(|it| it.0 != searchable(&headers[*cell]));
+            if let Some(rival) =
+                (0..headers.len()).filter(is_free).filter(is_untold).find(has_name).filter(|_| !has_name(&place.cell))
+            {
+                doubt.get_or_insert(rivalry(&headers[place.cell], &headers[rival], &column.name));
+            }
+        }
         let is_currency =
             |cell: &usize| searchable(&headers[*cell]) == "currency" && scheme.map.iter().all(|it| it.0 != "currency");
         let currency = (0..headers.len()).filter(is_free).find(is_currency);

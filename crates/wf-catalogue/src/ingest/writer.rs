@@ -12,7 +12,7 @@ use super::Part;
 use super::cell::quoted;
 use super::scheme::{PRODUCT, Scheme};
 use crate::shelf::FORMAT;
-use crate::{Error, column};
+use crate::{Error, column, stripe};
 
 pub(super) struct Writer<'a> {
     connection: &'a Connection,
@@ -46,15 +46,13 @@ pub(super) fn orphans(reviews: &Connection, products: &Path) -> rusqlite::Result
 
 impl<'a> Writer<'a> {
     pub(super) fn new(connection: &'a Connection, scheme: &'a Scheme) -> Result<Self, Error> {
-        // Numbers come first, where a scan reaches them soonest.
-        let mut stored: Vec<_> = scheme.columns.iter().collect();
-        stored.sort_by_key(|it| matches!(it.ty, wf_lang::Type::Text(_)));
+        let (columns, marks) =
+            (listed(scheme.columns.iter().map(|it| &*it.name), ""), "?, ".repeat(scheme.columns.len()));
         connection.execute_batch(&format!(
             "pragma journal_mode = off; pragma synchronous = off; pragma page_size = 16384; pragma cache_size = -8000;
-            pragma user_version = {FORMAT}; create table items ({}, line); begin",
-            listed(stored.iter().map(|it| &*it.name), "")
+            pragma user_version = {FORMAT}; create table items ({columns}, line); begin"
         ))?;
-        let (columns, marks) = (listed(scheme.columns.iter().map(|it| &*it.name), ""), "?, ".repeat(stored.len()));
+
         Ok(Self {
             connection,
             scheme,
@@ -83,7 +81,8 @@ impl<'a> Writer<'a> {
             )? as u64,
             Part::Products => {
                 let duplicates = self.keep_first(&all("a."), &all("b."), reject)?;
-                self.index(catalogue)?;
+                self.index_words(catalogue)?;
+                self.stripe(catalogue)?;
                 duplicates
             }
         };
@@ -114,12 +113,11 @@ impl<'a> Writer<'a> {
             .query_row("select count(*) from repeats where same", [], |row| row.get(0).map(i64::unsigned_abs))?)
     }
 
-    fn index(&self, catalogue: &Catalogue) -> Result<(), Error> {
+    fn index_words(&self, catalogue: &Catalogue) -> Result<(), Error> {
         let texts: Vec<_> = catalogue.fields.values().filter(|it| column::is_indexed(it)).map(|it| &*it.name).collect();
         let (columns, marks) = (listed(texts.iter().copied(), ""), ", ?".repeat(texts.len()));
         self.connection.execute_batch(&format!(
-            "create virtual table words using fts5({columns}, content = '', columnsize = 0, detail = column, tokenize = 'ascii');
-            create table fields (name primary key, kind, low, high)"
+            "create virtual table words using fts5({columns}, content = '', columnsize = 0, detail = column, tokenize = 'ascii')"
         ))?;
         let mut insert = self.connection.prepare(&format!("insert into words (rowid, {columns}) values (?{marks})"))?;
         let mut select = self.connection.prepare(&format!("select rowid, {columns} from items"))?;
@@ -129,15 +127,34 @@ impl<'a> Writer<'a> {
                 (1..=texts.len()).map(|at| row.get_ref(at).ok().and_then(|it| it.as_str().ok()).map(searchable).into());
             insert.execute(params_from_iter([row.get::<_, Sql>(0)?].into_iter().chain(words)))?;
         }
-        for field in catalogue.fields.values() {
-            let name = column::name(&field.name);
-            let span = if field.bounds().is_some() {
-                format!("min({name}), max({name}) from items")
-            } else {
-                "null, null".into()
-            };
-            self.connection
-                .execute(&format!("insert into fields select ?, ?, {span}"), (&*field.name, column::kind(field)))?;
+        Ok(())
+    }
+
+    fn stripe(&self, catalogue: &Catalogue) -> Result<(), Error> {
+        let (connection, id) = (self.connection, column::name(ID));
+        connection
+            .execute_batch(&format!("{}; create table fields (name primary key, kind, low, high)", stripe::TABLE))?;
+        let (ids, others): (Vec<_>, Vec<_>) = catalogue.fields.values().partition(|it| &*it.name == ID);
+        let of_others =
+            format!("select rowid, {} from items order by rowid", listed(others.iter().map(|it| &*it.name), ""));
+        let of_ids = format!("select rowid, row_number() over (order by {id}) from items order by +rowid");
+        for (fields, sql) in [(ids, of_ids), (others, of_others)] {
+            let mut writers: Vec<_> = fields.iter().map(|it| stripe::Writer::new(connection, &it.name)).collect();
+            let mut select = connection.prepare(&sql)?;
+            let mut rows = select.query([])?;
+            while let Some(row) = rows.next()? {
+                let number = row.get::<_, u32>(0)? as usize;
+                for (at, (field, writer)) in (1..).zip(fields.iter().zip(&mut writers)) {
+                    writer.push(number, stripe::cell(field, row.get_ref(at)?))?;
+                }
+            }
+            for (field, writer) in fields.into_iter().zip(writers) {
+                let (low, high) = writer.finish()?.filter(|_| field.bounds().is_some()).unzip();
+                connection.execute(
+                    "insert into fields values (?, ?, ?, ?)",
+                    (&*field.name, column::kind(field), low, high),
+                )?;
+            }
         }
         Ok(())
     }

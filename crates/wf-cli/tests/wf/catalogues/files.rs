@@ -80,6 +80,7 @@ fn what_is_ambiguous_or_unreadable_is_named_and_changes_nothing() {
     for (file, cause) in [
         ("name;price\nA;2.500\n", "--decimal"),
         ("name,cost,unit price\nA,1,2\n", "both \"cost\" and \"unit price\" could be `price`"),
+        ("name,Cost,Our price\nA,1,2\n", "both \"Cost\" and \"Our price\" could be `price`"),
         ("name,Price (EUR)\nA,100\n", "is not in USD"),
         ("name,colour\nA,red\n", "price"),
         ("[{\"name\": \"A\", \"price\": 1},\n{\"name\": ", "line 2"),
@@ -93,4 +94,22 @@ fn what_is_ambiguous_or_unreadable_is_named_and_changes_nothing() {
     assert_eq!(deployment.shop().say("s", "the best laptop")["data"][0]["total"], 7);
     assert_eq!(stored("name;price\nA;2.500\n", &["--decimal", ","])[0]["price"], "2500.00");
     assert_eq!(stored("name,cost,unit price\nA,1,2\n", &["--map", "unit price=price"])[0]["price"], "2.00");
+}
+
+#[test]
+fn a_total_is_no_product_and_a_remark_no_value() {
+    let deployment = Deployment::new();
+    let exit = deployment.ingest("sku,name,price,ram\n1,Total,5,16GB (2x8GB)\n,TOTAL,5,\n", &[]);
+    assert!(exit.err.contains("line 3: it is a row of totals"), "{exit:?}");
+    let turn = deployment.shop().say("s", "16GB of RAM");
+    assert_eq!((ids(&turn).as_str(), &turn["data"][0]["relaxed"]), ("1", &json!([])));
+}
+
+#[test]
+fn a_long_file_with_repeats_is_ranked_whole() {
+    let row = |at: u32| format!("P{:05},Model,{},{}\n", (at % 18_000) * 7 % 18_000, 100 + at % 3_000, 4 + at % 2 * 4);
+    let (deployment, rows) = (Deployment::new(), (0..9_000).chain(0..9_000).chain(9_000..18_000));
+    deployment.ingest(format!("id,name,price,ram\n{}", rows.map(row).collect::<String>()), &["--strict"]).ok();
+    let turn = deployment.shop().say("s", "the cheapest laptop with 8GB of RAM");
+    assert_eq!((ids(&turn).as_str(), &turn["data"][0]["total"]), ("P00007 P03007 P06007 P09007 P12007", &json!(9_000)));
 }
