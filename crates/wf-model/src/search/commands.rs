@@ -39,13 +39,13 @@ fn filter_slot(flow: &Flow) -> Option<(&Name, &Name)> {
 impl<'a> Shown<'a> {
     /// From the list that the `Listen` picks from, and what the graph has in that slot.
     fn of(slots: &'a [MenuSlot<'a>]) -> Self {
-        let Some((slot, offered)) = slots.iter().find_map(|it| Some((it, it.offered?))) else { return Self::default() };
+        let Some(slot) = slots.iter().find(|it| it.slot.chosen && it.asked.is_some()) else { return Self::default() };
         let items = |value: Option<&'a Value>| match value {
             Some(one @ Value::Record(_)) => vec![one],
             other => other.map(Value::elements).unwrap_or_default().iter().collect(),
         };
-        let list = offered.options.iter().map(|it| &it.element).collect();
-        Self { list, earlier: items(offered.earlier.as_ref()), focus: items(slot.held) }
+        let list = slot.offered.iter().flat_map(|it| &it.options).map(|it| &it.element).collect();
+        Self { list, earlier: items(slot.offered.and_then(|it| it.earlier.as_ref())), focus: items(slot.held) }
     }
 }
 
@@ -95,11 +95,8 @@ impl<'a> Shopper<'a> {
 
         let inquiring =
             flow.slots.iter().find(|it| kind(it.1) == Some(&RecordKind::Inquiry(name.clone()))).map(|it| it.0);
-        let pending = inquiring
-            .and_then(held)
-            .map(|it| Inquiry::of(catalogue, it))
-            .filter(|it| it.ids.is_empty() && it.names.is_empty() && it.text.is_some());
-        let asked = inquiring.and_then(|slot| Some((slot, sentence.clone().inquiry(&shown, pending.as_ref())?)));
+        let last = inquiring.and_then(held).map(|it| Inquiry::of(catalogue, it)).filter(|it| it.text.is_some());
+        let asked = inquiring.and_then(|slot| Some((slot, sentence.clone().inquiry(&shown, last.as_ref())?)));
         let mut edit = sentence.edit(&held(slot).map(|it| Filter::of(catalogue, it)).unwrap_or_default(), &shown);
         edit.filter.unknown = sentence.leftovers();
         let filter = (slot.clone(), edit.filter.to_json(catalogue));
@@ -163,7 +160,9 @@ impl<'a> Shopper<'a> {
         let is_meant = is_requested
             || self.is_search()
             || is_running(self.menu, self.flow) && !other.commands.contains(&Command::Repair(Repair::Help));
-        let anything = (self.has_noun && self.is_at_home()).then(|| (self.filter.0.clone(), Ok(self.filter.1.clone())));
+        let anything = ((self.has_noun || is_requested && matches!(self.menu.question, Question::Listen(_)))
+            && self.is_at_home())
+        .then(|| (self.filter.0.clone(), Ok(self.filter.1.clone())));
         let is_lone_question = other.commands.contains(&Command::Repair(Repair::Question))
             && self.wish.as_ref().is_some_and(|it| it.0 == self.filter.0)
             && !self.is_search();

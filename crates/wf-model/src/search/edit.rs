@@ -4,13 +4,16 @@ use std::collections::BTreeSet;
 use std::ops::Bound::{Excluded, Unbounded};
 
 use rust_decimal::Decimal;
-use wf_lang::Name;
-use wf_lang::catalogue::{Criterion, Facet, Filter, Interval, Lean};
+use wf_lang::catalogue::{Criterion, Facet, Filter, Interval, Lean, NAME};
+use wf_lang::{Name, Value};
 
 use super::english::{FRESH_STARTS, REFINEMENTS, REQUESTS};
 use super::glossary::Sense;
 use super::references::Shown;
 use super::sentence::{Kind, Sentence};
+
+/// What a criterion's term can hold.
+const MAX_NAME_CHARS: usize = 200;
 
 #[derive(Default)]
 pub(super) struct Edit {
@@ -89,6 +92,7 @@ impl Sentence<'_> {
             Some(words) => self.take(words),
             None => edit.filter = Filter { unknown: vec![], ..held.clone() },
         }
+        self.read_dismissals(&mut edit, shown);
         self.read_limits(&mut edit);
         self.read_terms(&mut edit);
         self.read_qualities(&mut edit, shown);
@@ -99,6 +103,20 @@ impl Sentence<'_> {
             edit.filter.rank.take_if(|rank| Some(&*rank) == held.rank.as_ref());
         }
         edit
+    }
+
+    fn read_dismissals(&mut self, edit: &mut Edit, shown: &Shown<'_>) {
+        for item in self.dismissed(shown) {
+            let (Some(field), Some(Value::Text(name))) = (self.catalogue.fields.get(NAME), item.field(NAME)) else {
+                continue;
+            };
+            let (any, mut none) = match edit.filter.criteria.get(NAME).cloned() {
+                Some(Criterion::Text { any, none }) => (any, none),
+                _ => Default::default(),
+            };
+            none.push(name.chars().take(MAX_NAME_CHARS).collect());
+            edit.set(field, Some(Criterion::Text { any, none }));
+        }
     }
 
     /// "I need a light laptop under $900" describes all that is wanted, and "only light ones" does not.

@@ -85,6 +85,9 @@ pub(super) const LINKS: &str = "of|is|a|an|the|:|-|be|at|should|must|has|have|to
 /// Opening a change to a number that was given before.
 pub(super) const EDITS: &str =
     "make|change|bump|raise|increase|lower|reduce|drop|bring|push|stretch|actually|set|instead|up|down|meant";
+pub(super) const PAST: &str = "paid|spent|bought|owned|used to|one had|one has|one was";
+pub(super) const DISMISSALS: &str =
+    "not|dont like|do not like|dont want|do not want|hate|dislike|except|other than|apart from|anything but";
 /// Measures that no parser knows, and whose numbers are therefore no prices.
 pub(super) const MEASURES: &str =
     "hz|ghz|mhz|nits|nit|mah|wh|w|watt|watts|dpi|ppi|px|pixels|mp|fps|p|core|cores|rpm|resolution|%|percent";

@@ -32,8 +32,8 @@ impl Sentence<'_> {
         self.all().any(opens) || self.word(self.items.len().wrapping_sub(1)) == "?"
     }
 
-    /// `pending` is an inquiry that did not say which item it meant.
-    pub(super) fn inquiry(mut self, shown: &Shown<'_>, pending: Option<&Inquiry>) -> Option<Asked> {
+    /// `last` is the one before it.
+    pub(super) fn inquiry(mut self, shown: &Shown<'_>, last: Option<&Inquiry>) -> Option<Asked> {
         let is_why =
             self.has("why|how come|how did you rank|how are they ranked|how do you rank") && !self.has("why not");
         let (is_comparison, wants_details) = (self.has(COMPARISONS), self.has(DETAILS));
@@ -43,8 +43,17 @@ impl Sentence<'_> {
         if is_relative && !is_question {
             return None;
         }
+        let is_dismissal = !is_question && !self.dismissed(shown).is_empty();
         let mut referred =
             self.references(self.all(), shown, is_question || is_comparison || wants_details || self.has(OPINIONS));
+        if is_dismissal && !referred.is_pointed {
+            return None;
+        } else if !referred.is_pointed
+            && (wants_details || is_question)
+            && let Some(name) = self.strange_name()
+        {
+            referred = Referred { names: vec![name], is_pointed: true, ..Referred::default() };
+        }
         let extreme = self.pick_extreme(&mut referred, shown).filter(|_| self.has("which"));
         let is_contest = self.has("which")
             && self.has("better|best|should|recommend|pick")
@@ -82,8 +91,14 @@ impl Sentence<'_> {
             () if is_specific => InquiryKind::Question,
             () => InquiryKind::Details,
         };
-        if let Some(pending) = pending.filter(|_| inquiry.kind == InquiryKind::Details && !wants_details) {
-            inquiry = pending.clone();
+        // The answer to "which one?", or "and the second?" after a question about the first.
+        let is_follow_up = |it: &&Inquiry| {
+            it.ids.is_empty() && it.names.is_empty()
+                || it.kind == InquiryKind::Question && self.has("what about|and the")
+        };
+        if let Some(last) = last.filter(is_follow_up).filter(|_| inquiry.kind == InquiryKind::Details && !wants_details)
+        {
+            inquiry = last.clone();
         }
         let is_certain = referred.is_pointed
             || is_comparison

@@ -9,7 +9,7 @@ use wf_lang::Dimension;
 use wf_lang::catalogue::{Criterion, Facet, Interval, Lean};
 
 use super::edit::Edit;
-use super::english::{AFTER, BEFORE, Degree, EDITS, EXACTLY, LINKS, MEASURES, NEGATIONS, ROUGHLY, is_in};
+use super::english::{AFTER, BEFORE, Degree, EDITS, EXACTLY, LINKS, MEASURES, NEGATIONS, PAST, ROUGHLY, is_in};
 use super::figures::{Figure, rounded};
 use super::glossary::Sense;
 use super::sentence::{Kind, Sentence};
@@ -27,6 +27,8 @@ enum Comparison {
     Roughly,
     /// "$100 more".
     Shift(Lean),
+    /// "8 GB is not enough". It loosens no limit.
+    Beyond(Lean),
 }
 
 /// A figure, or the two ends of a range, with what stands around it.
@@ -64,8 +66,10 @@ impl Sentence<'_> {
                     mention.first.is_foreign && !is_measure || mention.last.is_some_and(|it| it.is_foreign);
                 continue;
             };
-            // "700 instead of 500".
-            if self.phrase_before(at, "instead of|rather than").is_none() {
+            // "700 instead of 500", "900, not 700".
+            let is_replaced = self.phrase_before(at, "instead of|rather than").is_some()
+                || self.is(at.wrapping_sub(1), "not") && (0..at).any(|at| matches!(self.kind(at), Kind::Figure(_)));
+            if !is_replaced {
                 self.apply(&mention, field, edit);
             }
             self.take(mention.items);
@@ -100,7 +104,14 @@ impl Sentence<'_> {
                 .items
                 .get(at + 2)
                 .is_some_and(|it| it.is_digits() && it.bytes.start == self.items[at].bytes.end + 1);
-        (!is_compound && (!is_code || mention.first.bare.is_none())).then_some(mention)
+        // "My friend paid 1400" and "I need it in 2 days" say nothing of what is wanted.
+        let is_past = mention.comparison.is_none() && self.find(self.clause(at).start..at, PAST).is_some();
+        let is_time =
+            |it: &(usize, Decimal)| self.facet(it.0).ty.unit().is_some_and(|it| it.dimension() == Dimension::Time);
+        let is_deadline = self.is(at.wrapping_sub(1), "in|within")
+            && mention.named.is_empty()
+            && mention.first.measured.iter().any(is_time);
+        (!is_compound && !is_past && !is_deadline && (!is_code || mention.first.bare.is_none())).then_some(mention)
     }
 
     /// "500-800", "between 1 and 2 grand", "3 to 4 lbs". A unit or a scale after the second end goes for both.
@@ -110,7 +121,10 @@ impl Sentence<'_> {
         let is_change = self.is(at.wrapping_sub(1), "from") && self.find(self.clause(at).start..at, EDITS).is_some();
         let is_linked = self.is(at + 1, "-|to|or|thru|through") && !is_change || is_between && self.is(at + 1, "and|&");
         let Some(last) = self.figure_at(at + 2).filter(|_| is_linked) else { return };
-        let ending = self.typed(at + 2..at + 3).trim_start_matches(|c: char| !c.is_alphabetic() && c != '"');
+        let ending = match self.typed(at + 2..at + 3) {
+            spelt if spelt.starts_with(char::is_alphabetic) => spelt.split_once(' ').map_or("", |it| it.1),
+            digits => digits.trim_start_matches(|c: char| !c.is_alphabetic() && c != '"'),
+        };
         let with_ending = Figure::read(&format!("{}{}", self.typed(at..at + 1), ending), self.catalogue, self.setting);
         let spaced = Figure::read(&format!("{} {}", self.typed(at..at + 1), ending), self.catalogue, self.setting);
         let precedes = |first: &Figure| {
@@ -205,10 +219,12 @@ impl Sentence<'_> {
                 && !matches!(self.kind(*at), Kind::Known(Sense::Vague(_) | Sense::Adjective(..)))
         };
         let before = (start.saturating_sub(REACH)..start).rev().take_while(is_passed);
-        match (
-            comparison,
-            before.into_iter().find(|at| self.is(*at, NEGATIONS) && !self.is(at + 1, "sure|know|care|mind")),
-        ) {
+        let own = before.into_iter().find(|at| self.is(*at, NEGATIONS) && !self.is(at + 1, "sure|know|care|mind"));
+        // In "nothing over 2 kg or over $800", one negation goes for both.
+        let joint = (start.saturating_sub(3)..start).rev().take_while(is_passed).find(|at| self.is(*at, "or|nor"));
+        let shared = joint
+            .filter(|joint| (self.clause(*joint).start..*joint).any(|at| self.is(at, NEGATIONS) && !self.is_free(at)));
+        match (comparison, own.or(shared)) {
             (Comparison::Side(lean, false), Some(at)) => (Comparison::Side(lean.opposite(), true), at),
             _ => (comparison, start),
         }
@@ -230,8 +246,18 @@ impl Sentence<'_> {
             ("exactly" | "precisely", _) => (at + 1, Comparison::Exactly),
             ("more" | "higher", _) if is_last(at + 1) => (at + 1, Comparison::Shift(Lean::High)),
             ("less" | "lower", _) if is_last(at + 1) => (at + 1, Comparison::Shift(Lean::Low)),
-            _ if let Some(end) = self.phrase_at(at, "is too much|is too high") => {
-                (end, Comparison::Side(Lean::Low, false))
+            _ if let Some(end) = self.phrase_at(at, "is too much|is too high|is too big") => {
+                (end, Comparison::Beyond(Lean::Low))
+            }
+            _ if let Some(end) =
+                self.phrase_at(at, "is not enough|isnt enough|wont be enough|is too little|is too low") =>
+            {
+                (end, Comparison::Beyond(Lean::High))
+            }
+            _ if self.phrase_at(at, "is too").is_some()
+                && let Some(lean) = self.quality(at + 2).and_then(|it| it.lean) =>
+            {
+                (at + 3, Comparison::Beyond(lean))
             }
             _ => AFTER.iter().filter_map(side).max_by_key(|it| it.0)?,
         };
@@ -375,6 +401,8 @@ impl Sentence<'_> {
         let limited = limited.min_by(|one, other| one.1.total_cmp(&other.1)).map(|it| it.0);
         match mention.comparison {
             _ if is_count => None,
+            // "Windows 11".
+            None if money.is_none() && self.is_content(mention.items.start.wrapping_sub(1)) && !self.has(EDITS) => None,
             Some(Comparison::Shift(_)) => {
                 fitting.iter().copied().find(|it| self.facet(*it).is_money() && nearest(it).is_some())
             }
@@ -401,6 +429,10 @@ impl Sentence<'_> {
             }
             (Some(last), ..) => Interval::between(number.min(last), number.max(last)),
             (_, Some(Comparison::Side(lean, is_inclusive)), _) => side(lean, is_inclusive),
+            (_, Some(Comparison::Beyond(lean)), _) => {
+                let both = side(lean, false).intersection(old.unwrap_or(Interval::ALL));
+                if both.is_empty() { side(lean, false) } else { both }
+            }
             (_, Some(Comparison::Exactly), _) => Interval::between(number, number),
             (_, Some(Comparison::Shift(lean)), _) if let Some(old) = old => moved(old, &|end| {
                 if lean == Lean::High { end.saturating_add(number) } else { end.saturating_sub(number) }

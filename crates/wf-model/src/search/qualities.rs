@@ -4,7 +4,7 @@ use wf_lang::Type;
 use wf_lang::catalogue::{Criterion, Lean};
 
 use super::edit::Edit;
-use super::english::{Degree, INDIFFERENCE, REMOVALS, grade};
+use super::english::{Degree, INDIFFERENCE, NEEDLESS, REMOVALS, grade};
 use super::glossary::Sense;
 use super::references::Shown;
 use super::sentence::{Kind, Sentence};
@@ -118,6 +118,7 @@ impl Sentence<'_> {
         let before = self
             .phrase_before(start, REMOVALS)
             .or(self.phrase_before(start, "no limit|no cap|no max|no minimum"))
+            .or(self.phrase_before(start, NEEDLESS).filter(|_| self.field_at(at).is_some()))
             .or(is_unlimited.then(|| start - 1));
         // "Any cheap ones?" asks for them.
         let before = before.filter(|start| {

@@ -7,7 +7,7 @@ use rust_decimal::prelude::ToPrimitive;
 use wf_lang::Value;
 use wf_lang::catalogue::{ID, Lean, NAME};
 
-use super::english::{COMPARISONS, Degree, ORDINALS};
+use super::english::{COMPARISONS, DISMISSALS, Degree, ORDINALS};
 use super::glossary::Sense;
 use super::qualities::Quality;
 use super::searchable;
@@ -164,6 +164,33 @@ impl Sentence<'_> {
         referred
     }
 
+    /// "Not the first one": the items that are turned down.
+    pub(super) fn dismissed<'a>(&mut self, shown: &Shown<'a>) -> Vec<&'a Value> {
+        let is_next = |at: usize| self.is(at, "the|number|#") && !matches!(self.kind(at + 1), Kind::Term(_));
+        let found = self.all().find_map(|at| Some(at..self.phrase_at(at, DISMISSALS).filter(|end| is_next(*end))?));
+        let Some(words) = found else { return vec![] };
+        let referred = self.references(words.end..self.clause(words.end).end, shown, false);
+        if !referred.is_pointed {
+            return vec![];
+        }
+        self.take(words);
+        referred.items
+    }
+
+    /// "The Dell XPS 13", where the catalogue has none of those words.
+    pub(super) fn strange_name(&mut self) -> Option<String> {
+        let is_name = |run: &Range<usize>| {
+            let mut letters = self.typed(run.clone()).chars();
+            let is_capitalised =
+                letters.next().is_some_and(char::is_uppercase) && letters.next().is_some_and(char::is_lowercase);
+            let is_numbered = run.len() > 1 && self.word(run.end - 1).contains(char::is_numeric);
+            self.is(run.start.wrapping_sub(1), "the") && (is_capitalised || is_numbered)
+        };
+        let run = self.leftover_items().into_iter().find(is_name).filter(|_| !self.has("it|its|they|their"))?;
+        self.take(run.clone());
+        Some(crate::llm::clip(self.typed(run), 120))
+    }
+
     /// "The cheaper one", "which of the first two has more RAM": narrows `referred` to that one.
     pub(super) fn pick_extreme<'a>(&mut self, referred: &mut Referred<'a>, shown: &Shown<'a>) -> Option<Quality> {
         let is_graded = |it: &Quality| it.degree != Degree::Plain && self.is_free(it.items.start);
@@ -189,8 +216,9 @@ impl Sentence<'_> {
     /// What "cheaper" is cheaper than: the items that it names, the one in focus, or else all that were shown.
     pub(super) fn benchmark(&mut self, quality: &Quality, shown: &Shown<'_>) -> Option<Decimal> {
         let than = self.find(quality.items.end..self.items.len(), "than");
-        let named =
-            than.map(|it| self.references(it.end..self.clause(it.end).end, shown, false).items).unwrap_or_default();
+        // "The second one is too expensive" names it too.
+        let within = than.map_or(self.all(), |it| it.end..self.clause(it.end).end);
+        let named = self.references(within, shown, false).items;
         let among = [&named, &shown.focus, &shown.list].into_iter().find(|it| !it.is_empty())?;
         extreme(among, &self.facet(quality.field).name, quality.lean?).map(|it| it.1)
     }

@@ -126,6 +126,12 @@ impl<'a> Sentence<'a> {
     fn figure_from(&self, tokens: &[Item]) -> Option<(Figure, usize)> {
         let leading = |tokens| Figure::leading(&self.text, tokens, self.catalogue, self.setting);
         let (figure, count) = leading(tokens)?;
+        // The "in" of "the second one in stock", "900 in total" and "2 in 1" is no inch.
+        let goes_on =
+            tokens.get(count).is_some_and(|it| it.is_digits() || is_in("the|your|my|a|stock|total|cash|all", &it.word));
+        if tokens[count - 1].word == "in" && (goes_on || !tokens[0].is_digits()) {
+            return leading(&tokens[..count - 1]);
+        }
         let lacks_other_end = self.is(self.items.len().wrapping_sub(1), "between|btwn")
             && !tokens.get(count).is_some_and(|it| is_in("and|&|to|-", &it.word));
         match tokens[..count].iter().rposition(|it| it.word == "and").filter(|_| lacks_other_end) {

@@ -50,6 +50,33 @@ impl Sentence<'_> {
             }
             at += 1;
         }
+        self.all().rev().for_each(|at| self.lengthen_name(at));
+        // In "Dell or HP", both are names if one is nothing else.
+        for at in self.all().filter(|at| self.is(*at, "or|/")).collect::<Vec<_>>() {
+            for (name, other) in [(at.wrapping_sub(1), at + 1), (at + 1, at.wrapping_sub(1))] {
+                if matches!((self.kind(name), self.kind(other)), (Kind::Term(NAME_FIELD), Kind::Term(_)))
+                    && has(NAME_FIELD, self.typed(other..other + 1))
+                {
+                    self.items[other].kind = Kind::Term(NAME_FIELD);
+                }
+            }
+        }
+    }
+
+    /// The 15 of "Air 15" and the K9 of "Aero K9" belong to the name, though no item has all of it.
+    fn lengthen_name(&mut self, at: usize) {
+        let code = self.word(at + 1);
+        let is_code = match self.kind(at + 1) {
+            Kind::Figure(figure) => figure.bare.is_some() && code.len() <= 2 && self.field_at(at + 2).is_none(),
+            Kind::Word | Kind::Term(_) => {
+                code.len() <= 3 && code.contains(char::is_numeric) && code.starts_with(char::is_alphabetic)
+            }
+            _ => false,
+        };
+        if is_code && matches!(self.kind(at), Kind::Term(NAME_FIELD)) {
+            let name = joined(&self.items[at..at + 2], Kind::Term(NAME_FIELD));
+            self.items.splice(at..at + 2, [name]);
+        }
     }
 
     /// Where the words from `at` on that one value of the field has all of end, in items and in bytes.

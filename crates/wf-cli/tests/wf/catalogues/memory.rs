@@ -36,3 +36,25 @@ fn an_item_that_was_shown_is_read_afresh() {
     mentions(&wf.say("s", "how much is the first one?"), "HP Envy 13: price $949.00.");
     assert_eq!(said(&wf.say("s", "and the second one?")).trim(), "That one is no longer in the catalogue.");
 }
+
+#[test]
+fn no_other_item_stands_in_for_one_that_is_not_there() {
+    let deployment = Deployment::stocked();
+    let mut wf = deployment.shop();
+    assert_eq!(ids(&wf.talk("s", &["compare the Nitro and the Stream", "compare them"])), "A1 H2");
+    for name in ["Envy 17", "Zenbook Duo", "Yoga K9"] {
+        let turn = wf.say("s", &format!("how much is the {name}?"));
+        assert_eq!(said(&turn).trim(), format!("I have no laptop called {name}."));
+    }
+    assert_eq!(ids(&wf.talk("s", &["an HP", "start over", "the first one"])), "");
+}
+
+#[test]
+fn a_question_carries_over_to_the_next_item() {
+    let deployment = Deployment::stocked();
+    let mut wf = deployment.shop();
+    let stock = wf.talk("s", &["an HP", "is the second one in stock?"]);
+    assert!(ids(&stock) == "H2" && !said(&stock).contains("checked"), "{stock}");
+    let next = wf.talk("s", &["how heavy is the first one?", "what about the second?"]);
+    assert_eq!(said(&next).trim(), "HP Stream 11: weight 1.05 kg.");
+}

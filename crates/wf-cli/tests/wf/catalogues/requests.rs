@@ -37,6 +37,21 @@ const MEANINGS: &[(&str, &str)] = &[
         "a Dell under 900|I need a light laptop with 16GB of RAM",
         "price under $900.00; RAM at least 16 GB; weight at most 1.4 kg",
     ),
+    ("nothing over 2kg or over $800", "price at most $800.00; weight at most 2 kg"),
+    ("not above 900 nor heavier than 3 lbs", "price at most $900.00; weight at most 1.36 kg"),
+    ("between five and seven hundred dollars", "price from $500.00 to $700.00"),
+    ("budget is 700|oops I meant 900 not 700", "price at most $900.00"),
+    ("8GB is not enough", "RAM over 8 GB"),
+    ("under 500|$900 is too much", "price under $500.00"),
+    ("2 kg is too heavy", "weight under 2 kg"),
+    ("512GB SSD under 900|I don't need that much storage", "price under $900.00"),
+    ("a Dell under 900|money is no object", "brand Dell"),
+    ("under 1000|the second one is too expensive", "price under $749.99"),
+    ("under 1000|something like the first one but cheaper", "price under $899.00"),
+    ("under 1000|not the first one", "name not HP Envy 13; price under $1,000.00"),
+    ("under 600|what do you sell", "price under $600.00"),
+    ("under 600|what are my filters?|16GB RAM", "price under $600.00; RAM at least 16 GB"),
+    ("Dell or Envy", "name Dell or Envy"),
     // A dear laptop that was asked about does not raise the budget.
     ("under 500|tell me about the Precision|something cheaper", "price under $500.00"),
 ];
@@ -57,6 +72,18 @@ fn requests_and_edits_become_filters() {
             (*meaning, ""),
             "{messages}"
         );
+    }
+}
+
+#[test]
+fn a_number_that_is_no_wish_changes_no_filter() {
+    let deployment = Deployment::stocked();
+    let mut wf = deployment.shop();
+    let asides =
+        ["my friend paid 1400 for hers", "Windows 11 please", "a 2 in 1", "I need it in 2 days", "my old one had 4GB"];
+    for (session, aside) in asides.into_iter().enumerate() {
+        let turn = wf.talk(&session.to_string(), &["over 13 inches, under 900", aside, "what did I ask for?"]);
+        assert_eq!(said(&turn), "You asked for price under $900.00 and screen over 13 in.", "{aside}");
     }
 }
 
