@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use clap::ValueEnum;
 use tracing::Level;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 use crate::use_colour;
@@ -25,7 +25,11 @@ pub(crate) fn start(level: Level, format: Format) {
         Format::Text => lines.with_ansi(use_colour(&std::io::stderr())).boxed(),
         Format::Json => lines.json().flatten_event(true).with_span_list(false).boxed(),
     };
-    let ours = Targets::new().with_target("wf", level).with_default(Level::WARN.min(level));
+    // The MCP library quotes what servers send. Its errors reach the journal as a call's.
+    let ours = Targets::new()
+        .with_target("wf", level)
+        .with_target("rmcp", LevelFilter::OFF)
+        .with_default(Level::WARN.min(level));
     tracing_subscriber::registry().with(lines).with(ours).init();
 }
 

@@ -84,6 +84,8 @@ async fn dispatch(command: Command) -> Result<(), Stop> {
         Command::Export(args) => operate::data::export(args).await,
         Command::Import(args) => operate::data::import(args).await,
         Command::Erase(args) => operate::data::erase(args).await,
+        Command::Audit(args) => operate::audit::audit(args).await,
+        Command::Memory(command) => operate::memory::memory(command).await,
         Command::Backup(args) => operate::backup::backup(args).await,
     }
 }

@@ -56,6 +56,9 @@ pub struct Denial {
     /// A tool, or `flow.state`.
     pub target: Name,
     pub ground: Ground,
+    /// The one whose right or rate it was, or else the one that was acting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<Name>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -69,11 +72,18 @@ pub enum Ground {
     Limit(u32),
     /// The session is a fork, and the tool a write.
     Fork,
+    /// The tool is not among the agent's.
+    Permission,
+    /// The agent's rate for the tool.
+    Rate,
 }
 
 impl std::fmt::Display for Denial {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let agent = self.agent.as_deref().unwrap_or_default();
         match &self.ground {
+            Ground::Permission => write!(f, "`{}` was denied: the agent `{agent}` may not call it", self.target),
+            Ground::Rate => write!(f, "`{}` was denied by the rate of the agent `{agent}`", self.target),
             Ground::Rule(name) => write!(f, "`{}` was denied by the rule \"{name}\"", self.target),
             Ground::Never => write!(f, "`{}` was denied by a `Never` rule", self.target),
             Ground::Fork => write!(f, "`{}` was not sent, because the session is a fork", self.target),

@@ -41,6 +41,10 @@ pub enum Event {
     /// How that call went. What it used takes the place of its reservation.
     Attempt(Attempt),
     Typed(Typed),
+    /// The call that is awaited would go beyond this agent's rate. Its outcome, a refusal, comes next.
+    Throttled {
+        agent: Name,
+    },
     /// The answer to [`Effect::Call`](crate::Effect::Call).
     Outcome(Outcome),
     Approval {
@@ -177,7 +181,7 @@ pub enum Command {
         slot: Name,
         why: Doubt,
     },
-    /// What a model wrote for a `Compose` state.
+    /// What a model wrote for a `Compose` state; JSON, if the state has a type.
     Text(String),
 }
 

@@ -9,6 +9,7 @@
 //! write. A correction changes an answer and runs the plain graph again from that place, reusing the reads whose
 //! arguments are the same. Whatever a user does, every write is therefore reached along a path of the plain graph.
 
+mod acting;
 mod effect;
 mod event;
 mod evidence;

@@ -53,6 +53,9 @@ pub struct Session {
     /// Of its models.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) used: Usage,
+    /// Of that, by agent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) used_by: BTreeMap<Name, Usage>,
     /// The turn in progress.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) current: Current,

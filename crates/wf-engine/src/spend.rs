@@ -87,6 +87,10 @@ impl Session {
         self.used
     }
 
+    pub fn used_by(&self, agent: &str) -> Usage {
+        self.used_by.get(agent).copied().unwrap_or_default()
+    }
+
     /// The same for the turn in progress.
     pub fn used_this_turn(&self) -> Usage {
         self.current.spending.used
@@ -103,7 +107,7 @@ impl Engine<'_> {
     pub(crate) fn reserve(&mut self, usage: Usage) {
         let spending = &mut self.session.current.spending;
         (spending.used, spending.reserved) = (spending.used.plus(usage), usage);
-        self.session.used = self.session.used.plus(usage);
+        self.count_for_session(Usage::default(), usage);
     }
 
     pub(crate) fn count(&mut self, attempt: &Attempt) {
@@ -111,13 +115,20 @@ impl Engine<'_> {
         let spending = &mut current.spending;
         // A model that was passed over says nothing of a call that an earlier worker left open.
         let reserved = if attempt.usage.calls > 0 { std::mem::take(&mut spending.reserved) } else { Usage::default() };
-        for used in [&mut spending.used, &mut self.session.used] {
-            *used = used.minus(reserved).plus(attempt.usage);
-        }
+        spending.used = spending.used.minus(reserved).plus(attempt.usage);
         let waited = match current.awaiting {
             Some(Awaiting::Composition { .. }) => &mut spending.composing_millis,
             _ => &mut spending.reading_millis,
         };
         *waited = waited.saturating_add(attempt.millis);
+        self.count_for_session(reserved, attempt.usage);
+    }
+
+    fn count_for_session(&mut self, released: Usage, used: Usage) {
+        self.session.used = self.session.used.minus(released).plus(used);
+        for agent in self.session.modelling_agents(self.workflow) {
+            let total = self.session.used_by.entry(agent.clone()).or_default();
+            *total = total.minus(released).plus(used);
+        }
     }
 }

@@ -103,6 +103,7 @@ impl Engine<'_> {
             (Event::Reserve { .. } | Event::Attempt(_), None | Some(Awaiting::Outcome(_))) => {
                 return Err(Rejection::OutOfTurn);
             }
+            (Event::Throttled { .. }, Some(Awaiting::Outcome(_))) => {}
             (Event::Reserve { usage, .. }, _) => self.reserve(*usage),
             (Event::Attempt(attempt), _) => self.count(attempt),
             (Event::Message { text, after, facts }, None) => {

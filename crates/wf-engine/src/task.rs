@@ -123,6 +123,9 @@ pub(crate) struct Progress {
     pub(crate) elements: Vec<u32>,
     /// Set if the calls are not the state's own, but read this session value again.
     pub(crate) refreshing: Option<Name>,
+    /// Who agreed to these writes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) consent: Vec<Party>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -245,7 +248,7 @@ impl Offered {
 
 impl Progress {
     pub(crate) fn new(calls: Vec<Value>) -> Self {
-        Self { calls, results: vec![], elements: vec![], refreshing: None }
+        Self { calls, results: vec![], elements: vec![], refreshing: None, consent: vec![] }
     }
 }
 

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use wf_lang::{Json, Name};
 
 use crate::{
-    Attempt, Denial, Effect, Ended, Event, Expects, Failure, FailureKind, Fills, Operation, Outcome, Record, Request,
-    Step, Verdict, is_default,
+    Attempt, Denial, Effect, Ended, Event, Expects, Failure, FailureKind, Fills, Ground, Operation, Outcome, Record,
+    Request, Step, Verdict, is_default,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -74,6 +74,11 @@ impl Turn {
             match event {
                 Event::Operation { operation: Operation::Reply(_), .. } => turn.from_person = true,
                 Event::Refusal(cause) => turn.refused = Some(cause.clone()),
+                Event::Throttled { agent } => turn.denied.extend(calls.last().map(|call: &CallView| Denial {
+                    target: call.tool.clone(),
+                    ground: Ground::Rate,
+                    agent: Some(agent.clone()),
+                })),
                 _ => {}
             }
             for effect in effects {

@@ -123,6 +123,8 @@ impl Usage {
 }
 
 impl Budget {
+    pub(crate) const NO_LIMIT: Self = Self { calls: u64::MAX, tokens: u64::MAX, money: Cost(u64::MAX) };
+
     /// The name of the first limit that `usage` is over.
     pub fn exceeded_by(self, usage: Usage) -> Option<&'static str> {
         let over = [

@@ -230,14 +230,28 @@ pub struct Compose {
     pub facts: Vec<(Name, Expr)>,
     /// What the model is shown beside them, such as the customer's words.
     pub context: Vec<(Name, Expr)>,
-    /// Stands in for a text that no model gave, or that cannot be used.
-    pub template: Template,
+    pub product: Product,
     /// Without it, the text is said.
     pub into: Option<Name>,
     /// Every price, number, id and link in the text has to be among the facts.
     pub is_grounded: bool,
     pub max_chars: usize,
     pub next: StateId,
+}
+
+/// What a `Compose` writes.
+#[derive(Clone, Debug)]
+pub enum Product {
+    /// With what stands in for a text that no model gave, or that cannot be used.
+    Text(Template),
+    /// A value of this optional type, which is `none` if no model gave one that can be used.
+    Value(Type),
+}
+
+impl Product {
+    pub fn ty(&self) -> Type {
+        if let Product::Value(ty) = self { ty.clone() } else { Type::TEXT }
+    }
 }
 
 #[derive(Clone, Debug)]

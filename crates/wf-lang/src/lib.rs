@@ -2,6 +2,7 @@
 //!
 //! The crate does no IO. [`load`] asks its caller for each file.
 
+mod agent;
 mod budget;
 pub mod catalogue;
 mod compile;
@@ -15,9 +16,11 @@ mod rules;
 mod source;
 mod syntax;
 mod template;
+mod via;
 mod wording;
 mod workflow;
 
+pub use agent::{Agent, Rate};
 pub use budget::{Budget, Budgets, Cost, Period, Usage};
 pub use compile::{load, restore};
 pub use data::*;
@@ -27,9 +30,11 @@ pub use expr::{EvalError, Expr, Fields, Function, Iteration, Kind as ExprKind, O
 pub use graph::*;
 pub use models::{Llm, LlmSettings, Models, Price, Provider, Purpose, parse_latency};
 pub use rules::{ARGS, Before, Claim, Condition, Given, Rules, Target};
+pub use rust_decimal::Decimal;
 pub use source::{MAX_FILE_BYTES, Sources};
 pub use syntax::Span;
 pub use template::Template;
+pub use via::*;
 pub use wording::{Phrase, Word, Wording};
 pub use workflow::*;
 

@@ -1,6 +1,7 @@
 //! A checked workflow: everything but the states, which are in `graph`.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use jiff::tz::TimeZone;
@@ -9,7 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalogue::Catalogue;
 use crate::{
-    Action, Currency, Locale, Models, Name, Rules, Sources, Span, State, StateId, Template, Type, Value, Wording,
+    Action, Agent, Currency, Folder, Locale, Memory, Models, Name, Rules, Server, Sources, Span, State, StateId,
+    Template, Type, Value, Via, Wording,
 };
 
 /// Only [`load`](crate::load) makes one, so every name in it resolves and every expression is well typed.
@@ -20,6 +22,8 @@ pub struct Workflow {
     /// Identifies this version: the root file and every file that it names.
     pub hash: Name,
     pub sources: Sources,
+    /// Where its programs run: the root file's folder. It is for whoever read the files to set.
+    pub home: Option<PathBuf>,
     /// What to try first, for the prompt's banner.
     pub hint: Option<String>,
     pub currency: Currency,
@@ -31,7 +35,11 @@ pub struct Workflow {
     pub models: Models,
     pub databases: IndexMap<Name, Database>,
     pub catalogues: IndexMap<Name, Catalogue>,
+    pub servers: IndexMap<Name, Server>,
+    pub folders: IndexMap<Name, Folder>,
+    pub memories: IndexMap<Name, Memory>,
     pub tools: IndexMap<Name, Tool>,
+    pub agents: IndexMap<Name, Agent>,
     pub session: IndexMap<Name, SessionValue>,
     pub signals: IndexMap<Name, Signal>,
     pub personal: Personal,
@@ -126,14 +134,6 @@ pub enum Party {
     Role(Name),
 }
 
-#[derive(Clone, Debug)]
-pub enum Via {
-    Sql { database: Name, sql: String },
-    Http { url: String },
-    Search { catalogue: Name, page_size: u32 },
-    Inquire { catalogue: Name },
-}
-
 /// A type, and whether its values must be, or are, facts.
 #[derive(Clone, Debug)]
 pub struct Declared {
@@ -155,9 +155,10 @@ pub struct Flow {
     /// Completes "I can help you …".
     pub about: String,
     pub examples: Vec<String>,
-    /// With their priorities.
+    /// With their priorities. A named group fills the slot of that name.
     pub patterns: Vec<(Regex, i32)>,
     pub callers: Vec<Caller>,
+    pub agent: Option<Name>,
     pub params: IndexMap<Name, Declared>,
     pub returns: Option<Declared>,
     /// A record slot is followed by a slot for each field, named `slot.field`.
@@ -219,6 +220,10 @@ impl Flow {
 }
 
 impl Workflow {
+    pub fn uses_home(&self) -> bool {
+        self.tools.values().any(|it| matches!(it.via, Some(Via::Command(_) | Via::Mcp(_) | Via::File { .. })))
+    }
+
     /// Whether a state calls a write.
     pub fn writes(&self, action: &Action) -> bool {
         matches!(action, Action::Call(call) if self.tools.get(&call.tool).is_some_and(|tool| tool.write.is_some()))

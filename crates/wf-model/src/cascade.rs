@@ -34,9 +34,10 @@ impl Cascade {
     pub fn check(&self, workflow: &Workflow) -> Result<(), String> {
         let (models, options) = (&workflow.models, &self.remote.options);
         let mut seen = std::collections::HashSet::new();
-        for llm in
-            purposes(workflow).into_iter().flat_map(|it| options.cascade(models, it)).filter(|it| seen.insert(*it))
-        {
+        let of_agents =
+            workflow.agents.values().flat_map(|it| it.models.iter().flatten()).filter(|_| options.cascade.is_none());
+        let of_purposes = purposes(workflow).into_iter().flat_map(|it| options.cascade(models, it));
+        for llm in of_purposes.chain(of_agents).filter(|it| seen.insert(*it)) {
             if !self.remote.check(models, llm)? {
                 tracing::info!("{llm} has no price, so only the budgets for calls and tokens bound what it costs");
             }

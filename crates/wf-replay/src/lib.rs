@@ -1,6 +1,7 @@
 //! What a recorded session tells. The crate has no IO, so a journal and an export serve it alike.
 
 mod as_test;
+mod audit;
 mod export;
 mod history;
 mod mask;
@@ -13,6 +14,7 @@ mod what_if;
 mod why;
 
 pub use as_test::SessionTest;
+pub use audit::{AuditEntry, Deed};
 pub use export::{BadLine, ExportReader, ExportWriter, MAX_LINE_BYTES};
 pub use history::{Exchange, History};
 pub use mask::Sight;

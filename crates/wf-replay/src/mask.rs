@@ -238,6 +238,7 @@ impl Secrets {
             | Event::Adopt
             | Event::Clock(..)
             | Event::Reserve { .. }
+            | Event::Throttled { .. }
             | Event::Deadline
             | Event::Fork { .. } => {}
         }

@@ -41,6 +41,10 @@ impl Authority {
         self.roles.as_ref().is_none_or(|roles| roles.iter().any(|it| it == role))
     }
 
+    pub(crate) fn checked_signature(&self, by: Option<String>) -> Result<String, Error> {
+        by.as_deref().map_or(Ok(()), |by| check_id("`by`", by)).map(|()| self.signed(by))
+    }
+
     /// The authority is checked, and a person's name only claimed, so the journal keeps both.
     fn signed(&self, by: Option<String>) -> String {
         by.map_or(self.name.clone(), |by| format!("{}:{by}", self.name))

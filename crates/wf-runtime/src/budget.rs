@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use wf_engine::{Attempt, Event, Menu, Reading};
-use wf_lang::{Cost, Name, Period, Purpose, Usage, Workflow};
+use wf_lang::{Agent, Budget, Cost, Name, Period, Purpose, Usage, Workflow};
 use wf_model::{Ledger, Shortfall};
 use wf_store::{Charge, StoreError, Totals};
 
@@ -17,8 +17,10 @@ struct Account<'a, 'p> {
     /// The version whose budgets apply.
     workflow: &'a Workflow,
     progress: &'a mut Progress<'p>,
-    /// The day's meter and what was put on it, for the call that is under way.
-    reserved: Option<(String, Usage)>,
+    /// Those that the reading is for.
+    agents: Vec<(&'a Name, &'a Agent)>,
+    /// The day's meters and what was put on each, for the call that is under way.
+    reserved: Vec<(String, Usage)>,
 }
 
 fn totals(usage: Usage) -> Totals {
@@ -31,38 +33,76 @@ impl Shared {
         // A task keeps its graph across a deploy, but a new model, price or budget applies to it at once.
         let workflow = &self.deployed(&pinned.name).unwrap_or(pinned.clone());
         let Some(menu) = Menu::of(&pinned, &progress.live.session) else { return Ok(Reading::default()) };
-        if !self.readers.has_llm(&workflow.models, menu.purpose()) {
+        let declared = |name: &Name| workflow.agents.get_key_value(name).or_else(|| pinned.agents.get_key_value(name));
+        let agents: Vec<_> = progress.live.session.modelling_agents(&pinned).into_iter().filter_map(declared).collect();
+        let models = workflow.models.of(agents.iter().map(|it| it.1));
+        if !self.readers.has_llm(&models, menu.purpose()) {
             return Ok(self.readers.local().read(&menu).await);
         }
         // The session goes on counting while its menu is read.
         let session = progress.live.session.clone();
         let Some(menu) = Menu::of(&pinned, &session) else { return Ok(Reading::default()) };
         self.readers
-            .read(&menu, &workflow.models, &mut Account { shared: self, workflow, progress, reserved: None })
+            .read(&menu, &models, &mut Account { shared: self, workflow, progress, agents, reserved: vec![] })
             .await
     }
 }
 
 impl Account<'_, '_> {
-    async fn charge_day(&mut self, usage: Usage) -> Result<Result<(), Shortfall>, Error> {
-        let Workflow { name, time_zone, models, .. } = self.workflow;
-        let (meter, day) = (format!("{name}/{}", time_zone.to_datetime(self.shared.now()).date()), models.budgets.day);
+    /// Of the workflow, or of one of its agents.
+    async fn charge_day(
+        &mut self,
+        agent: Option<&Name>,
+        day: Budget,
+        usage: Usage,
+    ) -> Result<Result<(), Shortfall>, Error> {
+        let Workflow { name, time_zone, .. } = self.workflow;
+        let owner = agent.map_or(name.to_string(), |agent| format!("{name}/{agent}"));
+        let meter = format!("{owner}/{}", time_zone.to_datetime(self.shared.now()).date());
         let limits = Some([day.calls, day.tokens, day.money.billionths()]);
         let charge = Charge { meter: meter.clone(), add: totals(usage), release: Totals::default(), limits };
-        match self.shared.journal.store.charge(charge).await {
-            Ok(()) => self.reserved = Some((meter, usage)),
+        let limit = match self.shared.journal.store.charge(charge).await {
+            Ok(()) => {
+                self.reserved.push((meter, usage));
+                return Ok(Ok(()));
+            }
             Err(StoreError::OverLimit { totals: [calls, input_tokens, cost] }) => {
                 let used = Usage { calls, input_tokens, output_tokens: 0, cost: Cost::from_billionths(cost) };
-                return Ok(Err(Shortfall(Period::Day, day.exceeded_by(used).unwrap_or_default())));
+                day.exceeded_by(used).unwrap_or_default()
             }
             // Nobody knows what is left, so nothing is.
             Err(error @ StoreError::DamagedFile { .. }) => {
                 tracing::error!("the day's budget counts as spent: {error}");
-                return Ok(Err(Shortfall(Period::Day, "calls")));
+                "calls"
             }
             Err(error) => return Err(error.into()),
+        };
+        self.settle(Usage::default());
+        Ok(Err(Shortfall { period: Period::Day, limit, agent: agent.cloned() }))
+    }
+
+    /// It shares the turn's next commit. If it is lost, the reservation stands.
+    fn settle(&mut self, used: Usage) {
+        for (meter, reserved) in self.reserved.drain(..) {
+            drop(self.shared.journal.store.charge(Charge {
+                meter,
+                add: totals(used),
+                release: totals(reserved),
+                limits: None,
+            }));
         }
-        Ok(Ok(()))
+    }
+
+    fn check_session(&self, usage: Usage) -> Result<(), Shortfall> {
+        let (session, budgets) = (&self.progress.live.session, &self.workflow.models.budgets);
+        Shortfall::of([
+            (Period::Session, budgets.session, session.used().plus(usage)),
+            (Period::Turn, budgets.turn, session.used_this_turn().plus(usage)),
+        ])?;
+        self.agents.iter().try_for_each(|(name, agent)| {
+            Shortfall::of(agent.session_budget.map(|it| (Period::Session, it, session.used_by(name).plus(usage))))
+                .map_err(|shortfall| Shortfall { agent: Some((*name).clone()), ..shortfall })
+        })
     }
 }
 
@@ -74,30 +114,24 @@ impl Ledger for Account<'_, '_> {
     }
 
     async fn reserve(&mut self, model: &Name, usage: Usage) -> Result<Result<(), Shortfall>, Error> {
-        let (session, budgets) = (&self.progress.live.session, &self.workflow.models.budgets);
-        let own = Shortfall::of([
-            (Period::Session, budgets.session, session.used().plus(usage)),
-            (Period::Turn, budgets.turn, session.used_this_turn().plus(usage)),
-        ]);
-        let granted = if own.is_ok() { self.charge_day(usage).await? } else { own };
-        match granted {
+        let of_agents = self.agents.iter().filter_map(|(name, agent)| Some((Some(*name), agent.day_budget?)));
+        let (mut granted, days) =
+            (self.check_session(usage), Vec::from_iter(of_agents.chain([(None, self.workflow.models.budgets.day)])));
+        for (agent, day) in days {
+            granted = if granted.is_ok() { self.charge_day(agent, day, usage).await? } else { granted };
+        }
+        match &granted {
             Ok(()) => {
                 self.progress.apply([Event::Reserve { model: model.clone(), usage }])?;
                 self.progress.commit(self.shared).await?;
             }
-            Err(Shortfall(period, limit)) => {
-                tracing::warn!(model = &**model, "the {period}'s budget for {limit} does not cover another call")
-            }
+            Err(shortfall) => tracing::warn!(model = &**model, "{shortfall} does not cover another call"),
         }
         Ok(granted)
     }
 
     fn record(&mut self, attempt: Attempt) -> Result<(), Error> {
-        if let Some((meter, reserved)) = self.reserved.take() {
-            // It shares the turn's next commit. If it is lost, the reservation stands.
-            let charge = Charge { meter, add: totals(attempt.usage), release: totals(reserved), limits: None };
-            drop(self.shared.journal.store.charge(charge));
-        }
+        self.settle(attempt.usage);
         Ok(self.progress.apply([Event::Attempt(attempt)])?)
     }
 }

@@ -160,7 +160,7 @@ impl Builder {
         for workflow in workflows {
             vet(workflow, &readers).await?;
         }
-        if self.store.is_none() || workflows.iter().any(|it| !it.databases.is_empty()) {
+        if self.store.is_none() || workflows.iter().any(|it| !it.databases.is_empty() || !it.folders.is_empty()) {
             create_folder(data)?;
         }
         let store = match self.store {

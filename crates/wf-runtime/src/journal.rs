@@ -20,6 +20,10 @@ fn damaged(session: &str, cause: impl std::fmt::Display) -> Error {
     Error::new(Code::SessionDamaged, format!("session `{session}` cannot be read: {cause}"))
 }
 
+fn home_setting(workflow: &Workflow) -> String {
+    format!("home/{}", workflow.name)
+}
+
 pub(crate) fn decode(stored: &wf_store::Record) -> Result<Record, Error> {
     // serde's own message quotes the record.
     serde_json::from_slice(&stored.payload).map_err(|error| {
@@ -37,6 +41,10 @@ impl Journal {
     pub(crate) async fn keep(&self, workflow: &Arc<Workflow>) -> Result<(), Error> {
         let source = serde_json::to_vec(&workflow.sources).map_err(Error::internal)?;
         self.store.put_source(&workflow.hash, &source).await?;
+        // A command that finishes a task with no worker has no file to find the folder by.
+        if let Some(home) = workflow.home.as_ref().filter(|_| workflow.uses_home()) {
+            self.set(&home_setting(workflow), home.to_str()).await?;
+        }
         lock(&self.versions).insert(workflow.hash.clone(), workflow.clone());
         Ok(())
     }
@@ -64,6 +72,9 @@ impl Journal {
         let sources: Sources = serde_json::from_slice(&source).map_err(|error| broken(&error))?;
         let mut workflow = wf_lang::restore(&sources).map_err(|error| broken(&error))?;
         workflow.hash = hash.clone();
+        if workflow.uses_home() {
+            workflow.home = self.store.setting(&home_setting(&workflow)).await?.map(Into::into);
+        }
         Ok(lock(&self.versions).entry(hash.clone()).or_insert(Arc::new(workflow)).clone())
     }
 

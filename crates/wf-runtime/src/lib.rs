@@ -13,6 +13,7 @@
 //! ```
 
 mod acts;
+mod audit;
 mod backlog;
 mod budget;
 mod builder;
@@ -29,8 +30,10 @@ mod journal;
 mod list;
 mod live;
 mod load;
+mod memory;
 mod metrics;
 mod outbox;
+mod rates;
 mod timers;
 mod token;
 mod turn;
@@ -38,6 +41,7 @@ mod webhook;
 mod worker;
 
 pub use acts::{Approval, Authority, HANDOFF_ROLE, HandBack, PersonReply, Resolution, TaskOrder};
+pub use audit::{Audit, AuditFilter, AuditTotals, MAX_AUDIT_PAGE};
 pub use builder::{Builder, DEFAULT_MAX_QUEUE, JOURNAL_FILE, StartError};
 pub use data::{Erased, Erasure, Export, Fork, Import, Imported, Problem, Selection};
 pub use error::{Code, Error};
@@ -45,12 +49,15 @@ pub use events::Turns;
 pub use input::{DEFAULT_MAX_MESSAGE_BYTES, Input, Origin};
 pub use list::{SessionFilter, SessionList};
 pub use load::{Files, LoadFailure, load_workflow};
+pub use memory::{MemoryChange, MemoryChoice, MemoryFilter, MemoryList, Remembered};
 pub use token::{Created, NewSession};
 pub use webhook::Webhook;
 pub use wf_engine::{Call, Outcome, Turn};
 pub use wf_lang::{Llm, Price, Usage, Workflow};
 pub use wf_model::{Llms, Model};
-pub use wf_replay::{Exchange, History, Reasons, Replay, SessionTest, Sight, Status, Summary, Survey, Transcript};
+pub use wf_replay::{
+    AuditEntry, Deed, Exchange, History, Reasons, Replay, SessionTest, Sight, Status, Summary, Survey, Transcript,
+};
 pub use worker::{Worker, random_id};
 
 /// A mutex here guards plain data that no panic can leave half-written, so poisoning means nothing.

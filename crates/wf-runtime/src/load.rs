@@ -39,8 +39,11 @@ impl Files {
         let bytes = read(path.to_owned()).map_err(|cause| LoadFailure::Unreadable { path: path.to_owned(), cause })?;
         let folder = path.parent().unwrap_or(Path::new(""));
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        wf_lang::load(&name, &bytes, &mut |named| read(folder.join(named)).map_err(|error| error.to_string()))
-            .map_err(|error| LoadFailure::Invalid(error.within(folder)))
+        let loaded =
+            wf_lang::load(&name, &bytes, &mut |named| read(folder.join(named)).map_err(|error| error.to_string()));
+        let mut workflow = loaded.map_err(|error| LoadFailure::Invalid(error.within(folder)))?;
+        workflow.home = std::path::absolute(Path::new(".").join(folder)).ok();
+        Ok(workflow)
     }
 
     /// The same files as they are now.

@@ -9,6 +9,7 @@ use tracing::Instrument;
 use wf_engine::{Call, Event, Outcome, Record, Rejection, Stamp, Step, Turn};
 use wf_lang::Name;
 use wf_store::Append;
+use wf_tools::Occasion;
 
 use crate::live::Live;
 use crate::worker::Shared;
@@ -157,11 +158,18 @@ impl Shared {
         if call.retries > 0 {
             self.meanwhile(progress, tokio::time::sleep(Duration::from_millis(call.backoff_millis()))).await?;
         }
+        if call.retries == 0
+            && let Some(agent) = self.throttling(&progress.live, &call).await?
+        {
+            let refusal = Outcome::Refused(format!("it is beyond the rate of the agent `{agent}`"));
+            return Ok(progress.apply([Event::Throttled { agent }, Event::Outcome(refusal)])?);
+        }
         if call.key.is_some() {
             progress.commit(self).await?;
         }
         let began = Instant::now();
-        let outcome = self.meanwhile(progress, self.tools.call(&workflow, &call, self.readers.local())).await?;
+        let occasion = Occasion { session: progress.id, now: self.now(), reader: self.readers.local() };
+        let outcome = self.meanwhile(progress, self.tools.call(&workflow, &call, occasion)).await?;
         self.metrics.called(&workflow.name, &call.tool, &outcome, began.elapsed());
         match &outcome {
             Outcome::Ok(_) | Outcome::Refused(_) => tracing::debug!(tool = &*call.tool, "called"),

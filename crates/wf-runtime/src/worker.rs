@@ -141,6 +141,7 @@ impl Worker {
     pub async fn stop(&self) {
         self.chores.iter().for_each(AbortHandle::abort);
         self.shared.close_inboxes().await;
+        self.shared.tools.stop();
         self.shared.outbox.stop().await;
         self.shared.watchers.dismiss(|_| true);
         if let Err(error) = self.shared.journal.store.close().await {

@@ -57,6 +57,7 @@ pub(crate) fn ground(denial: &Denial) -> &str {
         Ground::Rule(name) => name,
         Ground::Limit(_) => "limit",
         Ground::Fork => "fork",
+        Ground::Permission => "permission",
         _ => "never",
     }
 }

@@ -7,13 +7,14 @@ use axum::routing::{self, MethodRouter};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use wf_lang::Json;
 use wf_runtime::{
-    Approval, Created, Erased, Erasure, Fork, HandBack, History, Imported, Input, NewSession, PersonReply, Reasons,
-    Replay, Resolution, Selection, SessionFilter, SessionList, SessionTest, Survey, TaskOrder, Transcript, Turn,
+    Approval, Audit, AuditFilter, Created, Erased, Erasure, Fork, HandBack, History, Imported, Input, MemoryChange,
+    MemoryChoice, MemoryFilter, MemoryList, NewSession, PersonReply, Reasons, Replay, Resolution, Selection,
+    SessionFilter, SessionList, SessionTest, Survey, TaskOrder, Transcript, Turn,
 };
 
 use crate::Api;
 use crate::access::Who;
-use crate::handlers::{acts, conversation, data, events, inspect, worker};
+use crate::handlers::{acts, conversation, data, events, inspect, memory, worker};
 
 pub(crate) const EVENTS: &str = "streamEvents";
 pub(crate) const JSON_LINES: &str = "application/x-ndjson";
@@ -73,7 +74,7 @@ impl Route {
 }
 
 pub(crate) fn all() -> impl Iterator<Item = Route> {
-    for_users().into_iter().chain(for_reading()).chain(for_acting()).chain(for_the_worker())
+    for_users().into_iter().chain(for_reading()).chain(for_acting()).chain(for_memory()).chain(for_the_worker())
 }
 
 fn for_users() -> Vec<Route> {
@@ -131,6 +132,11 @@ fn for_reading() -> Vec<Route> {
             "getSessionAsTest",
             "Read a session as a scripted test",
         ),
+        get("/v1/audit", Who::Admin, inspect::audit).query::<AuditFilter>().gives(
+            json::<Audit>(),
+            "getAudit",
+            "Read who did what, on whose consent, and at what cost",
+        ),
         post("/v1/replay", Who::Admin, json::<inspect::SurveyRequest>(), inspect::survey).gives(
             json::<Survey>(),
             "replaySessions",
@@ -180,6 +186,26 @@ fn for_acting() -> Vec<Route> {
             json::<Erased>(),
             "eraseSession",
             "Erase a session and its forks",
+        ),
+    ]
+}
+
+fn for_memory() -> Vec<Route> {
+    vec![
+        get("/v1/memories", Who::Admin, memory::list).query::<MemoryFilter>().gives(
+            json::<MemoryList>(),
+            "listMemories",
+            "List or search what is remembered",
+        ),
+        post("/v1/memories/validate", Who::Admin, json::<MemoryChoice>(), memory::validate).gives(
+            json::<MemoryChange>(),
+            "validateMemories",
+            "Say that records still hold",
+        ),
+        post("/v1/memories/forget", Who::Admin, json::<MemoryChoice>(), memory::forget).gives(
+            json::<MemoryChange>(),
+            "forgetMemories",
+            "Delete records",
         ),
     ]
 }

@@ -1,23 +1,33 @@
 //! What a `Call` can reach. Each function here makes one attempt; the engine decides whether there is another.
 
+mod command;
+mod environment;
+mod files;
 mod http;
+mod mcp;
+mod memory;
+mod process;
 mod sqlite;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use jiff::Timestamp;
 use wf_catalogue::Catalogues;
 use wf_engine::{Call, Outcome};
-use wf_lang::{Tool, Via, Workflow};
+use wf_lang::{Json, Name, Tool, Via, Workflow};
+use wf_memory::{Memories, Query};
 use wf_model::{Reader, Stock};
 
 pub use sqlite::copy::copy_database;
 
 /// The largest result that a tool may give.
 const MAX_RESULT_BYTES: usize = 4 << 20;
+/// Of an error, for the journal.
+const MAX_CAUSE_CHARS: usize = 300;
 
 /// A tool supplied by the program that embeds wf.
 pub type Handler = Arc<dyn Fn(Call) -> Pin<Box<dyn Future<Output = Outcome> + Send>> + Send + Sync>;
@@ -27,19 +37,30 @@ pub type Handler = Arc<dyn Fn(Call) -> Pin<Box<dyn Future<Output = Outcome> + Se
 #[error("{0}")]
 pub struct SetupError(String);
 
+/// In which session a call is made, and when.
+#[derive(Clone, Copy)]
+pub struct Occasion<'a> {
+    pub session: &'a Name,
+    pub now: Timestamp,
+    pub reader: &'a Reader,
+}
+
 pub struct Toolbox {
+    data: PathBuf,
     handlers: HashMap<String, Handler>,
     tools_at: Option<reqwest::Url>,
     http: wf_http::Clients,
     databases: sqlite::Databases,
     catalogues: Arc<Catalogues>,
+    commands: command::Commands,
+    servers: mcp::Servers,
+    memories: Memories,
 }
 
 enum Route<'a> {
     Handler(&'a Handler),
-    Http(reqwest::Url),
-    Sql { database: &'a str, sql: &'a str },
-    Catalogue,
+    Moved(reqwest::Url),
+    Declared(&'a Via),
 }
 
 impl Toolbox {
@@ -53,14 +74,27 @@ impl Toolbox {
             handlers,
             tools_at,
             http: wf_http::Clients::default(),
-            databases: sqlite::Databases::new(data),
+            databases: sqlite::Databases::new(data.clone()),
             catalogues,
+            commands: Default::default(),
+            servers: Default::default(),
+            memories: Memories::in_folder(data.clone()),
+            data,
         })
     }
 
     /// What the catalogues hold, for a reader.
     pub fn stock(&self) -> Arc<dyn Stock> {
         self.catalogues.clone()
+    }
+
+    pub fn memories(&self) -> &Memories {
+        &self.memories
+    }
+
+    /// Ends the servers that it has started.
+    pub fn stop(&self) {
+        self.servers.stop();
     }
 
     /// Creates the workflow's databases and checks that each tool can be reached, so that no customer finds out first.
@@ -75,61 +109,154 @@ impl Toolbox {
                 Ok(()) => {}
             }
         }
+        if !workflow.memories.is_empty()
+            && let Err(cause) = async { self.memories.home()?.page(&Query::default(), None, 1).await }.await
+        {
+            tracing::warn!("memory is down: {cause}");
+        }
+        let mut down = Vec::new();
         for tool in workflow.tools.values() {
-            let named = |cause| SetupError(format!("tool `{}`: {cause}", tool.name));
-            if let Route::Sql { database, sql } = self.route(tool).map_err(named)? {
-                let database = self.databases.open(workflow, database).await.map_err(SetupError)?;
-                database.validate(tool, sql).await.map_err(named)?;
-            }
+            let cause = |cause: String| presentable(&cause, tool, workflow);
+            let checked = match self.route(tool) {
+                Ok(Route::Declared(Via::Sql { database, sql })) => {
+                    self.databases.open(workflow, database).await.map_err(SetupError)?.validate(tool, sql).await
+                }
+                Ok(Route::Declared(Via::Http(request))) => http::check(request),
+                Ok(Route::Declared(Via::Command(program))) => {
+                    process::command(program, workflow.home.as_deref()).map(drop)
+                }
+                Ok(Route::Declared(Via::File { folder, act })) => {
+                    files::Folder::of(workflow, folder, *act, &self.data).and_then(|it| it.check())
+                }
+                Ok(Route::Declared(Via::Mcp(via))) if !down.contains(&&via.server) => {
+                    match self.servers.check(workflow, tool, via, &self.http).await {
+                        Err(mcp::Obstacle::Unfit(cause)) => Err(cause),
+                        // Its tools are checked when it is back.
+                        Err(mcp::Obstacle::Down(why)) => {
+                            tracing::warn!("server `{}` is down: {}", via.server, cause(why).escape_debug());
+                            down.push(&via.server);
+                            Ok(())
+                        }
+                        Ok(()) => Ok(()),
+                    }
+                }
+                route => route.map(drop),
+            };
+            checked.map_err(|why| SetupError(format!("tool `{}`: {}", tool.name, cause(why))))?;
         }
         Ok(())
     }
 
-    pub async fn call(&self, workflow: &Arc<Workflow>, call: &Call, reader: &Reader) -> Outcome {
+    pub async fn call(&self, workflow: &Arc<Workflow>, call: &Call, occasion: Occasion<'_>) -> Outcome {
         let Some(tool) = workflow.tools.get(&call.tool) else {
             return Outcome::Failed(format!("there is no tool `{}`", call.tool));
         };
-        let timeout = timeout(tool);
         let outcome = match self.route(tool) {
-            Ok(Route::Handler(handler)) => handle(handler, call, timeout).await,
-            Ok(Route::Http(url)) => http::post(&self.http, url, call, timeout).await,
-            Ok(Route::Sql { database, sql }) => match self.databases.open(workflow, database).await {
-                Ok(database) => database.call(tool, sql, call, timeout).await,
-                Err(cause) => Outcome::Failed(cause),
-            },
-            Ok(Route::Catalogue) => {
-                match tokio::time::timeout(timeout, self.catalogues.call(workflow, tool, &call.args, reader)).await {
-                    Ok(result) => result.map_or_else(|cause| Outcome::Failed(cause.to_string()), Outcome::Ok),
-                    Err(_) => Outcome::Failed(format!("no answer within {} s", timeout.as_secs())),
-                }
+            Ok(Route::Handler(handler)) => handle(handler, call, timeout(tool)).await,
+            Ok(Route::Moved(url)) => http::call(&self.http, http::Target::Moved(url), tool, call).await,
+            // Boxed, or every turn would carry the largest of these.
+            Ok(Route::Declared(via)) => {
+                Box::pin(self.reach(workflow, (tool, via), call, occasion)).await.unwrap_or_else(Outcome::Failed)
             }
             Err(cause) => Outcome::Failed(cause),
         };
+        let cause = |cause: String| presentable(&cause, tool, workflow);
         match (outcome, &tool.returns) {
             // Fields that the workflow does not declare stay out of the journal.
             (Outcome::Ok(json), Some(returns)) => match returns.ty.decode(&json) {
                 Ok(value) => Outcome::Ok(value.to_json()),
-                Err(mismatch) => Outcome::Lost(format!("the result has the wrong type: {mismatch}")),
+                Err(mismatch) => Outcome::Lost(cause(format!("the result has the wrong type: {mismatch}"))),
             },
-            (Outcome::Ok(_), None) => Outcome::Ok(serde_json::Value::Null),
-            (other, _) => other,
+            (Outcome::Ok(_), None) => Outcome::Ok(Json::Null),
+            (Outcome::Refused(why), _) => Outcome::Refused(cause(why)),
+            (Outcome::Failed(why), _) => Outcome::Failed(cause(why)),
+            (Outcome::Lost(why), _) => Outcome::Lost(cause(why)),
+            (Outcome::Unknown(why), _) => Outcome::Unknown(cause(why)),
         }
+    }
+
+    /// An error means that nothing was done.
+    async fn reach(
+        &self,
+        workflow: &Arc<Workflow>,
+        (tool, via): (&Tool, &Via),
+        call: &Call,
+        occasion: Occasion<'_>,
+    ) -> Result<Outcome, String> {
+        let limit = timeout(tool);
+        let or_late = |outcome: Result<Outcome, _>| outcome.unwrap_or_else(|_| Outcome::Lost(late(limit)));
+        Ok(match via {
+            Via::Http(request) => http::call(&self.http, http::Target::Declared(request), tool, call).await,
+            Via::Sql { database, sql } => {
+                self.databases.open(workflow, database).await?.call(tool, sql, call, limit).await
+            }
+            Via::Command(program) => self.commands.call(tool, program, workflow.home.as_deref(), call, limit).await,
+            Via::Mcp(via) => match self.servers.call(workflow, tool, via, call, &self.http).await {
+                Outcome::Ok(json) if json.to_string().len() > MAX_RESULT_BYTES => Outcome::Lost(too_large()),
+                outcome => outcome,
+            },
+            &Via::File { ref folder, act } => {
+                let (folder, args) = (files::Folder::of(workflow, folder, act, &self.data)?, call.args.clone());
+                let may_be_none = tool.returns.as_ref().is_some_and(|it| it.ty.is_optional());
+                let work = tokio::task::spawn_blocking(move || folder.call(act, &args, may_be_none));
+                or_late(
+                    tokio::time::timeout(limit, async {
+                        work.await.unwrap_or_else(|it| Outcome::Lost(it.to_string()))
+                    })
+                    .await,
+                )
+            }
+            Via::Memory { memory: name, act } => {
+                let memory = workflow.memories.get(name).ok_or_else(|| format!("there is no memory `{name}`"))?;
+                let home = self.memories.home().map_err(|error| error.to_string())?;
+                let recollection = memory::Recollection { home, workflow, name, memory, tool, call, occasion };
+                or_late(tokio::time::timeout(limit, recollection.carry_out(*act)).await)
+            }
+            Via::Search { .. } | Via::Inquire { .. } => {
+                let search = self.catalogues.call(workflow, tool, &call.args, occasion.reader);
+                Outcome::Ok(
+                    tokio::time::timeout(limit, search).await.map_err(|_| late(limit))?.map_err(|it| it.to_string())?,
+                )
+            }
+        })
     }
 
     fn route<'a>(&'a self, tool: &'a Tool) -> Result<Route<'a>, String> {
         match (self.handlers.get(&*tool.name), &self.tools_at, &tool.via) {
             (Some(handler), ..) => Ok(Route::Handler(handler)),
-            (None, _, Some(Via::Search { .. } | Via::Inquire { .. })) => Ok(Route::Catalogue),
-            (None, Some(base), _) => Ok(Route::Http(wf_http::under(base, [&*tool.name]))),
-            (None, None, Some(Via::Http { url })) => wf_http::parse(url).map(Route::Http),
-            (None, None, Some(Via::Sql { database, sql })) => Ok(Route::Sql { database, sql }),
-            (None, None, None) => Err("it has no `via`; give it one, or run with --tools-at".into()),
+            (None, Some(base), via) if !via.as_ref().is_some_and(Via::is_built_in) => {
+                Ok(Route::Moved(wf_http::under(base, [&*tool.name])))
+            }
+            (None, _, Some(via)) => Ok(Route::Declared(via)),
+            (None, _, None) => Err("it has no `via`; give it one, or run with --tools-at".into()),
         }
     }
 }
 
+/// Cut only after the secrets are out, so that no half of one stays.
+fn presentable(cause: &str, tool: &Tool, workflow: &Workflow) -> String {
+    environment::without_secrets(cause, tool.via.as_ref(), workflow).chars().take(MAX_CAUSE_CHARS).collect()
+}
+
 fn timeout(tool: &Tool) -> Duration {
     Duration::from_secs(tool.timeout_seconds.unsigned_abs())
+}
+
+fn late(limit: Duration) -> String {
+    format!("no answer within {} s", limit.as_secs())
+}
+
+fn too_large() -> String {
+    format!("the result is larger than {} MiB", MAX_RESULT_BYTES >> 20)
+}
+
+fn parsed(bytes: &[u8]) -> Outcome {
+    serde_json::from_slice(bytes)
+        .map_or_else(|error| Outcome::Lost(format!("the result is not JSON: {error}")), Outcome::Ok)
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// In a task of its own, so that a handler that panics fails one attempt and not the session's inbox.
@@ -137,7 +264,7 @@ async fn handle(handler: &Handler, call: &Call, timeout: Duration) -> Outcome {
     let (handler, call) = (handler.clone(), call.clone());
     match tokio::spawn(tokio::time::timeout(timeout, async move { handler(call).await })).await {
         Ok(Ok(outcome)) => outcome,
-        Ok(Err(_)) => Outcome::Lost(format!("no answer within {} s", timeout.as_secs())),
+        Ok(Err(_)) => Outcome::Lost(late(timeout)),
         Err(error) => Outcome::Lost(error.to_string()),
     }
 }

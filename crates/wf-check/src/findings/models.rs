@@ -11,7 +11,8 @@ impl Findings<'_> {
     pub(super) fn models(&mut self) {
         let models = &self.analysis.workflow.models;
         let (budgets, mut named) = (&models.budgets, Vec::<&Llm>::new());
-        for llm in models.understand.iter().chain(&models.extract).chain(&models.compose) {
+        let of_agents = self.analysis.workflow.agents.values().flat_map(|it| it.models.iter().flatten());
+        for llm in models.understand.iter().chain(&models.extract).chain(&models.compose).chain(of_agents) {
             named.extend(Some(llm).filter(|it| !named.contains(it)));
         }
         let mut warn = |llm: &Llm, message: &str, help: String| {

@@ -74,7 +74,7 @@ impl<'a> Stepper<'a> {
     pub(super) fn compose(&mut self, mut way: Move, compose: &Compose) {
         self.forget_today(&mut way);
         let Some(name) = &compose.into else { return self.take(Some(way), Exit::Next) };
-        let text = self.fresh(&Type::Text(None));
+        let text = self.fresh(&compose.product.ty());
         let stored = self.store(Move { needs: Needs::Result(text), ..way }, name, text, true);
         self.take(stored, Exit::Next);
     }

@@ -1,7 +1,7 @@
 //! What the model gives `Extract` and `Compose`: what the plan says, something else, or nothing.
 
 use wf_engine::{Command, Menu, Question};
-use wf_lang::{Exit, Name, Type, Value};
+use wf_lang::{Compose, Exit, Name, Product, Type, Value};
 
 use super::player::Player;
 use super::tools::junk;
@@ -33,6 +33,14 @@ impl Player<'_, '_> {
         let planned = self.spot.and_then(|spot| self.guide.step_from(spot)).filter(|_| !self.tools.is_straying);
         let planned = planned.map(|step| (step.edge.map(|edge| edge.1), &step.supply));
         let slots: Vec<Name> = match (menu.question, planned) {
+            (Question::Composition { state: Compose { product: Product::Value(ty), .. }, .. }, _) => {
+                let json = match planned {
+                    Some((_, Supply::Results(values))) => self.guide.adapted(values.first()?).to_json(),
+                    _ if self.dice.chance(15) => junk(&mut self.dice),
+                    _ => self.values.random(ty, &self.pool, &mut self.dice).to_json(),
+                };
+                return Some(vec![Command::Text(json.to_string())]);
+            }
             (Question::Composition { .. }, Some((_, Supply::Results(texts)))) => {
                 return Some(texts.iter().map(|it| Command::Text(it.display(self.workflow.currency))).collect());
             }

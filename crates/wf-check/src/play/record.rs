@@ -45,8 +45,8 @@ impl Played<'_> {
         });
         places.chain(self.steps[step].1.iter().filter_map(|effect| match effect {
             Effect::Call(call) => Some(Goal::Call(call.tool.clone())),
-            Effect::Denied(Denial { target, ground: Ground::Never }) => Some(Goal::Call(target.clone())),
-            Effect::Denied(Denial { target, ground: Ground::Rule(name) }) => {
+            Effect::Denied(Denial { target, ground: Ground::Never, .. }) => Some(Goal::Call(target.clone())),
+            Effect::Denied(Denial { target, ground: Ground::Rule(name), .. }) => {
                 Some(Goal::Breach(target.clone(), name.clone()))
             }
             _ => None,

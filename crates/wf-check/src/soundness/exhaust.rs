@@ -133,7 +133,7 @@ pub(super) fn run(workflow: &Workflow) -> Happened {
         let effects = step_traced(workflow, &mut session, &event, &mut visits).unwrap();
         happened.visits.extend(visits.drain(..));
         for effect in &effects {
-            if let Effect::Denied(Denial { target, ground: Ground::Rule(name) }) = effect {
+            if let Effect::Denied(Denial { target, ground: Ground::Rule(name), .. }) = effect {
                 happened.broken.insert((target.clone(), name.clone()));
             }
         }

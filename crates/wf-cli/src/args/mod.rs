@@ -1,6 +1,7 @@
 //! The command line.
 
 mod author;
+pub(crate) mod memory;
 mod operate;
 mod run;
 
@@ -75,6 +76,11 @@ pub(crate) enum Command {
     Erase(Erase),
     /// Copy a data folder, whether or not its worker is running
     Backup(Backup),
+    /// Print who did what, with which arguments, on whose consent, and at what cost
+    Audit(Audit),
+    /// Read, mend and move what workflows remember across sessions
+    #[command(subcommand)]
+    Memory(memory::Memory),
 }
 
 #[derive(Args)]

@@ -256,6 +256,9 @@ pub(crate) struct Erase {
     /// Only tell what would be erased
     #[arg(long)]
     pub dry_run: bool,
+    /// Who does it, for the audit trail
+    #[arg(long, env = "USER", hide_env_values = true, value_name = "NAME")]
+    pub by: Option<String>,
     #[command(flatten)]
     pub report: Report,
 }
@@ -265,6 +268,36 @@ pub(crate) struct Backup {
     /// A new or empty folder. To restore it, give it to `wf run` as --data
     #[arg(value_name = "DIR")]
     pub to: PathBuf,
+    #[command(flatten)]
+    pub report: Report,
+}
+
+#[derive(Args)]
+pub(crate) struct Audit {
+    /// Only this session
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+    /// Only what this agent did, or was done on its behalf
+    #[arg(long, value_name = "NAME")]
+    pub agent: Option<String>,
+    /// Only what concerns this tool
+    #[arg(long, value_name = "NAME")]
+    pub tool: Option<String>,
+    /// From this time on: 2026-03-31T12:00:00Z, a date in UTC, or an age such as 7d
+    #[arg(long, value_name = "TIME")]
+    pub since: Option<String>,
+    /// Before this time
+    #[arg(long, value_name = "TIME")]
+    pub until: Option<String>,
+    /// Print only the totals
+    #[arg(long)]
+    pub totals: bool,
+    /// Print CSV that is safe to open in a spreadsheet
+    #[arg(long, conflicts_with_all = ["json", "totals"])]
+    pub csv: bool,
+    /// Show the sensitive values
+    #[arg(long)]
+    pub reveal: bool,
     #[command(flatten)]
     pub report: Report,
 }

@@ -9,6 +9,7 @@ use axum::body::Body;
 use axum::http::Method;
 use futures_util::TryStreamExt;
 use serde_json::json;
+use wf_memory::Address;
 use wf_runtime::JOURNAL_FILE;
 
 use super::failed;
@@ -69,6 +70,10 @@ pub(crate) async fn backup(args: args::Backup) -> Result<(), Stop> {
             wf_tools::copy_database(&source, &copy).map_err(|cause| failed(&source, cause))?;
         }
         Note::new(Note::read(data)?.tools_at).write(draft.path())?;
+        match Address::read(data)? {
+            Address::Embedded => {}
+            elsewhere => elsewhere.write(draft.path())?,
+        }
         let sync = |folder: &Path| File::open(folder)?.sync_all();
         let moved = sync(draft.path()).and_then(|()| fs::rename(draft.path(), to)).and_then(|()| sync(parent));
         moved.map(|()| names).map_err(|error| failed(to, error))

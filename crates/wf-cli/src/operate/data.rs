@@ -65,7 +65,7 @@ async fn copy_export(mut pieces: Pieces, out: &mut impl Write, to: &Path) -> Res
 }
 
 /// In a data folder, a slip must not replace the journal or a database.
-fn check_replaceable(path: &Path) -> Result<(), Stop> {
+pub(super) fn check_replaceable(path: &Path) -> Result<(), Stop> {
     let is_export = path.extension().is_some_and(|it| it == "jsonl");
     match path.exists() && !is_export && path.with_file_name(JOURNAL_FILE).exists() {
         true => Err(failed(path, "it belongs to a data folder; name another file")),
@@ -126,7 +126,8 @@ pub(crate) async fn import(args: args::Import) -> Result<(), Stop> {
 }
 
 pub(crate) async fn erase(args: args::Erase) -> Result<(), Stop> {
-    let body = json!({"sessions": args.sessions, "customer": args.customer, "older_than": args.older_than, "dry_run": args.dry_run});
+    let body = json!({"sessions": args.sessions, "customer": args.customer, "older_than": args.older_than, "dry_run": args.dry_run,
+        "by": args.by.filter(|it| !it.is_empty())});
     let erased: Erased = args.report.linked(async |link| Ok(link.post(&["erase"], body).await?)).await?;
     args.report.print(&erased, print::erased)
 }

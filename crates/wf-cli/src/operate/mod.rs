@@ -1,8 +1,10 @@
 //! The commands that read or act on a data folder.
 
 pub(crate) mod act;
+pub(crate) mod audit;
 pub(crate) mod backup;
 pub(crate) mod data;
+pub(crate) mod memory;
 pub(crate) mod read;
 pub(crate) mod replay;
 pub(crate) mod tasks;

@@ -33,6 +33,9 @@ pub(crate) fn erased(report: &Erased) -> String {
         format!("{} {}", if report.dry_run { "Would erase" } else { "Erased" }, count(report.erased.len(), "session"));
     let lines = [
         listed(&total, &report.erased).or(Some(format!("{total}."))),
+        (report.memories > 0).then(|| format!("With them, {} of memory.", count(report.memories, "record"))),
+        (!report.broken_notes.is_empty())
+            .then(|| plain(&format!("Notes that cannot be read, and so stay:\n{}", report.broken_notes.join("\n")))),
         listed("Not this customer's, but they hold the same text", &report.mentioned),
         listed("Damaged, and so not searched", &report.unreadable),
     ];

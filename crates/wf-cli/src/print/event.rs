@@ -75,6 +75,7 @@ pub(super) fn event(event: &Event) -> String {
         Event::Fork { from, .. } => line("fork", &format!("of {from}")),
         Event::Refusal(cause) => line("refused", cause),
         Event::Reading(it) => reading(it),
+        Event::Throttled { agent } => line("denied", &format!("by the rate of the agent `{agent}`")),
         Event::Attempt(it) => attempt(it).join("\n"),
         Event::Outcome(Outcome::Ok(result)) => line("result", &result.to_string()),
         Event::Outcome(other) => line("result", &json!(other).to_string()),

@@ -2,7 +2,7 @@
 
 use wf_runtime::{SessionList, Summary};
 
-use super::{place, plain, time, word};
+use super::{place, plain, table, time, word};
 
 /// Enough of a hash to tell versions apart.
 const VERSION_CHARS: usize = 8;
@@ -24,18 +24,7 @@ pub(crate) fn sessions(list: &SessionList) -> String {
         ];
         cells.map(|cell| cell.unwrap_or("-".into()))
     };
-    let rows: Vec<_> = [["SESSION", "WORKFLOW", "VERSION", "STATUS", "AT", "TURNS", "UPDATED"].map(str::to_owned)]
-        .into_iter()
-        .chain(list.sessions.iter().map(row))
-        .collect();
-    let widths: [usize; 7] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-    let padded = |row: &[String; 7]| {
-        row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>().trim_end().to_owned()
-    };
-    rows.iter()
-        .map(padded)
-        .chain(list.next.map(|next| format!("For more, add --before {next}")))
-        .collect::<Vec<_>>()
-        .join("\n")
+    let heading = ["SESSION", "WORKFLOW", "VERSION", "STATUS", "AT", "TURNS", "UPDATED"];
+    let more = list.next.map(|next| format!("\nFor more, add --before {next}"));
+    table(heading, list.sessions.iter().map(row)) + &more.unwrap_or_default()
 }

@@ -1,16 +1,20 @@
 //! What people read. Users and tools wrote much of it, so none of it reaches a terminal as a control sequence.
 
+mod audit;
 mod data;
 mod event;
 mod list;
+mod memory;
 mod session;
 mod survey;
 mod why;
 
 use std::io::Write;
 
+pub(crate) use audit::{audit, audit_csv, audit_totals};
 pub(crate) use data::{erased, imported};
 pub(crate) use list::sessions;
+pub(crate) use memory::memories;
 pub(crate) use session::{called, history, replay, request, turn};
 pub(crate) use survey::survey;
 pub(crate) use why::reasons;
@@ -78,4 +82,20 @@ fn time(time: jiff::Timestamp) -> String {
 
 fn place(flow: Option<&str>, state: Option<&str>) -> Option<String> {
     Some(format!("{}.{}", flow?, state?))
+}
+
+fn one_line(text: &str, most_chars: usize) -> String {
+    let cut =
+        text.char_indices().nth(most_chars).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]));
+    plain(&cut).replace('\n', "\\n")
+}
+
+fn table<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let rows: Vec<_> = [heading.map(str::to_owned)].into_iter().chain(rows).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let padded = |row: &[String; N]| {
+        row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(padded).collect::<Vec<_>>().join("\n")
 }

@@ -1,7 +1,8 @@
 //! `Call`: consent is spent, the intent made, and attempts bounded. A write is never repeated blindly.
 
 use wf_lang::{
-    Action, Arguments, Call, Consent, Declared, Exit, Fields, Json, Name, Phrase, Scope, Tool, Value, With, Write,
+    Action, Arguments, Call, Consent, Declared, Exit, Fields, Json, Name, Party, Phrase, Scope, Tool, Value, With,
+    Write,
 };
 
 use super::{Fault, astray};
@@ -9,7 +10,7 @@ use crate::rewind::Back;
 use crate::session::{Awaiting, Flight, Source, Undo};
 use crate::step::Engine;
 use crate::task::{Place, Presence, Progress, Task, Trail, Wait};
-use crate::{Denial, Effect, Ended, Ground, Outcome, Rejection, Settled, Verdict};
+use crate::{Effect, Ended, Ground, Outcome, Rejection, Settled, Verdict};
 
 impl crate::Call {
     /// How long to wait before this attempt: 0, then 100 ms, growing fourfold to at most 5 s.
@@ -55,13 +56,14 @@ impl<'a> Engine<'a> {
             if !has_consent || self.breaks_a_rule(tool, &calls)? {
                 return Ok(());
             }
+            let mut consent = Vec::new();
             if tool.write.is_some() {
-                self.spend_consent()?;
+                consent = self.spend_consent()?;
                 if self.is_over_limit(tool, calls.len()) {
                     return self.came_to_nothing(tool, true);
                 }
             }
-            self.frame_mut()?.progress = Some(Progress::new(calls));
+            self.frame_mut()?.progress = Some(Progress { consent, ..Progress::new(calls) });
             return Ok(());
         };
         if let Some(args) = progress.calls.get(progress.results.len()) {
@@ -113,20 +115,24 @@ impl<'a> Engine<'a> {
         Ok(true)
     }
 
-    fn spend_consent(&mut self) -> Result<(), Fault> {
+    /// Gives whose it was.
+    fn spend_consent(&mut self) -> Result<Vec<Party>, Fault> {
         let frame = self.frame_mut()?;
         let state = frame.state;
-        frame.consents.retain(|it| it.call != state);
+        let parties = frame.consents.extract_if(.., |it| it.call == state).map(|it| it.by).collect();
         self.task_mut()?.end_second_run();
-        Ok(())
+        Ok(parties)
     }
 
     pub(super) fn send(&mut self, tool: &Tool, args: &Value) -> Result<(), Fault> {
+        if self.is_beyond_rights(tool) {
+            return self.came_to_nothing(tool, true);
+        }
         let key = match &tool.write {
             // While one element's outcome was unknown, another task may have used up the limit.
             Some(_) if self.is_over_limit(tool, 1) => return self.came_to_nothing(tool, true),
             Some(_) if !self.session.ancestors.is_empty() => {
-                self.effects.push(Effect::Denied(Denial { target: tool.name.clone(), ground: Ground::Fork }));
+                self.deny(&tool.name, Ground::Fork);
                 self.tell(Phrase::NotSent, &[Value::text(format!("{} {}", tool.name, args.to_json()))]);
                 self.finish("not_sent", &Value::None);
                 return Ok(());

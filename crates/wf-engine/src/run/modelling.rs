@@ -1,6 +1,6 @@
 //! `Extract` and `Compose`. Each runs twice: to ask the model, and then with its answer, which a rewind uses again.
 
-use wf_lang::{Compose, Exit, Expr, Extract, Json, Name, Type, Value};
+use wf_lang::{Compose, Exit, Expr, Extract, Json, Name, Product, Type, Value};
 
 use super::{Fault, Then, fingerprint};
 use crate::session::Awaiting;
@@ -113,9 +113,18 @@ impl Engine<'_> {
             self.suspend(Awaiting::Composition { facts, context, request }, Effect::Understand);
             return Ok(());
         };
-        let text = match written.as_str().map(str::trim).filter(|it| self.fits(compose, it)) {
-            Some(text) => text.to_owned(),
-            None => compose.template.render(&self.view())?,
+        let written =
+            written.as_str().map(str::trim).filter(|it| (1..=compose.max_chars).contains(&it.chars().count()));
+        let text = match &compose.product {
+            Product::Text(template) => match written.filter(|it| self.fits(compose, &Value::text(*it))) {
+                Some(text) => text.to_owned(),
+                None => template.render(&self.view())?,
+            },
+            Product::Value(ty) => {
+                let value = written.and_then(|it| ty.decode(&serde_json::from_str(it).ok()?).ok());
+                let value = value.filter(|it| self.fits(compose, it)).unwrap_or(Value::None);
+                return self.store_and_go(compose.into.as_ref(), value, None);
+            }
         };
         if compose.into.is_none() {
             self.emit_once(Some(text).filter(|it| !it.is_empty()).map(Effect::Say).into_iter().collect())?;
@@ -124,15 +133,14 @@ impl Engine<'_> {
         self.store_and_go(compose.into.as_ref(), Value::text(text), None)
     }
 
-    /// The template stands in for a text that is too long for the state, or for the name that it goes into.
-    fn fits(&self, compose: &Compose, text: &str) -> bool {
+    /// Whether the name that it goes into can hold it.
+    fn fits(&self, compose: &Compose, value: &Value) -> bool {
         let declared = compose.into.as_ref().and_then(|name| {
             let flow = self.flow().ok()?;
             let own = flow.slots.get(name).map(|it| &it.ty).or(flow.params.get(name).map(|it| &it.ty));
             own.or(self.workflow.session.get(name).map(|it| &it.declared.ty))
         });
-        (1..=compose.max_chars).contains(&text.chars().count())
-            && declared.is_none_or(|ty| ty.admit(&Value::text(text)).is_ok())
+        declared.is_none_or(|ty| ty.admit(value).is_ok())
     }
 
     /// A spent budget only means the template here: the user may be waiting to hear that a write went through.

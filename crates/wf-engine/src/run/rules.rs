@@ -37,10 +37,28 @@ fn unless_missing<T>(result: Result<T, EvalError>) -> Result<Option<T>, EvalErro
 }
 
 impl Engine<'_> {
+    pub(super) fn deny(&mut self, target: &Name, ground: Ground) {
+        let agent = self.session.agents(self.workflow).pop().cloned();
+        self.effects.push(Effect::Denied(Denial { target: target.clone(), ground, agent }));
+    }
+
+    /// Notes a denial if an agent that is acting lacks the tool. Loading has shown that of every state's own call,
+    /// and cannot show it of a session value that has to be read again.
+    pub(super) fn is_beyond_rights(&mut self, tool: &Tool) -> bool {
+        let lacks = |name: &&Name| self.workflow.agents.get(*name).is_none_or(|it| !it.tools.contains(&tool.name));
+        let Some(agent) = self.session.agents(self.workflow).into_iter().find(lacks).cloned() else { return false };
+        self.effects.push(Effect::Denied(Denial {
+            target: tool.name.clone(),
+            ground: Ground::Permission,
+            agent: Some(agent),
+        }));
+        true
+    }
+
     /// Takes the fallback if a `Never` rule names this.
     pub(super) fn is_forbidden(&mut self, target: &Target) -> bool {
         let Some(claim) = self.workflow.rules.forbidding(target) else { return false };
-        self.effects.push(Effect::Denied(Denial { target: claim.name.clone(), ground: Ground::Never }));
+        self.deny(&claim.name, Ground::Never);
         self.fall_back(None);
         true
     }
@@ -54,8 +72,7 @@ impl Engine<'_> {
         if broken.is_empty() {
             return Ok(false);
         }
-        let denial = |name| Effect::Denied(Denial { target: tool.name.clone(), ground: Ground::Rule(name) });
-        self.effects.extend(broken.into_iter().map(denial));
+        broken.into_iter().for_each(|name| self.deny(&tool.name, Ground::Rule(name)));
         self.fall_back(None);
         Ok(true)
     }
@@ -100,7 +117,7 @@ impl Engine<'_> {
         let Some(limit) = tool.per_session.filter(|limit| count > 0 && made + count > *limit as usize) else {
             return false;
         };
-        self.effects.push(Effect::Denied(Denial { target: tool.name.clone(), ground: Ground::Limit(limit) }));
+        self.deny(&tool.name, Ground::Limit(limit));
         true
     }
 

@@ -197,6 +197,9 @@ fn merge(part: File, into: &mut File, report: &mut Report) {
     into.types.0.extend(part.types.0);
     into.databases.0.extend(part.databases.0);
     into.catalogues.0.extend(part.catalogues.0);
+    into.servers.0.extend(part.servers.0);
+    into.folders.0.extend(part.folders.0);
+    into.memories.0.extend(part.memories.0);
     into.tools.0.extend(part.tools.0);
     into.agents.0.extend(part.agents.0);
     into.session.0.extend(part.session.0);

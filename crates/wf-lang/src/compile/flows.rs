@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use petgraph::graphmap::DiGraphMap;
 use petgraph::visit::Bfs;
 
+use super::agents::{self, Agents};
 use super::lower::{self, Lowered};
 use super::personal::{CUSTOMER, SENSITIVE};
 use super::types::Types;
@@ -27,7 +28,7 @@ pub(super) struct Context<'a> {
     pub(super) broken_tools: &'a [Name],
     pub(super) session: &'a IndexMap<Name, SessionValue>,
     pub(super) signals: &'a IndexMap<Name, Signal>,
-    pub(super) agents: &'a IndexMap<Name, Option<Vec<Name>>>,
+    pub(super) agents: &'a Agents,
 }
 
 /// Every flow, at first without its states; `None` if it did not parse.
@@ -46,13 +47,14 @@ pub(super) fn compile(table: Table<syntax::Flow>, context: &Context<'_>, report:
     typing::check(&mut lowered, &heads, context, report);
     // A broken flow or state may be what ends with an outcome.
     let is_whole = heads.values().all(Option::is_some) && lowered.iter().all(|it| !it.broken);
-    let mut references = Vec::new();
+    let (mut references, mut undos) = (Vec::new(), Vec::new());
     for (mut flow, lowered) in heads.into_values().flatten().zip(lowered) {
         for name in &lowered.chosen {
             flow.slots.entry(name.clone()).and_modify(|slot| slot.chosen = true);
             // A choice is taken whole, so nobody fills its fields.
             flow.slots.retain(|slot, _| slot.split_once('.').is_none_or(|(record, _)| record != &**name));
         }
+        undos.extend(lowered.undos.into_iter().map(|undo| (flow.name.clone(), undo)));
         references.extend(lowered.runs.into_iter().map(|run| (flow.name.clone(), run)));
         flows.insert(
             flow.name.clone(),
@@ -61,6 +63,8 @@ pub(super) fn compile(table: Table<syntax::Flow>, context: &Context<'_>, report:
     }
     if link(&mut flows, &references, report) && is_whole {
         check_outcomes(&flows, &references, report);
+        let callees = references.iter().map(|it| (&it.0, &it.1.flow)).chain(undos.iter().map(|it| (&it.0, &it.1)));
+        agents::check_rights(&flows, context.agents, callees, report);
     }
     flows
 }
@@ -79,6 +83,10 @@ fn head(key: &Text, declared: &mut syntax::Flow, context: &Context<'_>, report: 
     for (source, (key, priority)) in entries(std::mem::take(&mut declared.patterns), "pattern", report) {
         let pattern = compile_regex(&format!("(?i){source}"))
             .map_err(|cause| Problem::new(key.span, format!("bad pattern: {cause}")));
+        let groups = pattern.iter().flat_map(|it| it.capture_names().flatten());
+        for group in groups.filter(|group| declared.slots.0.iter().all(|it| it.0.value != **group)) {
+            report.add(Problem::unknown(key.span, "slot", group, declared.slots.0.iter().map(|it| &it.0.value)));
+        }
         patterns.extend(report.take(pattern).zip(priority));
     }
     let examples = strings(std::mem::take(&mut declared.examples));
@@ -101,6 +109,7 @@ fn head(key: &Text, declared: &mut syntax::Flow, context: &Context<'_>, report: 
         examples,
         patterns,
         callers,
+        agent: declared.agent.as_ref().map(|it| Name::from(&**it)),
         params,
         states: Vec::new(),
         start: StateId(0),

@@ -29,6 +29,7 @@ pub(super) struct Lowered {
     pub(super) chosen: Vec<Name>,
     extracted: Vec<Text>,
     pub(super) runs: Vec<RunSite>,
+    pub(super) undos: Vec<Text>,
     /// A state could not be built, so the flow may have outcomes that its graph lacks.
     pub(super) broken: bool,
 }
@@ -79,7 +80,7 @@ pub(super) fn flow(
             .agents
             .get_key_value(&*agent)
             .ok_or_else(|| Problem::unknown(agent.span, "agent", &agent, context.agents.keys()));
-        report.take(found).and_then(|(name, tools)| Some((name, tools.as_ref()?)))
+        report.take(found).and_then(|(name, agent)| Some((name, &agent.as_ref()?.tools)))
     });
     let session = context.session.iter().map(|(name, it)| (name.clone(), it.declared.ty.clone()));
     let params = flow.params.iter().map(|(name, it)| (name.clone(), it.ty.clone()));
@@ -105,6 +106,7 @@ pub(super) fn flow(
         chosen: vec![],
         extracted: vec![],
         runs: vec![],
+        undos: vec![],
         broken: is_too_long,
     };
     let role = |state: &Option<_>| match state {

@@ -1,5 +1,6 @@
 //! From files to a checked [`Workflow`]. Each stage goes on after an error, so that all are reported at once.
 
+mod agents;
 mod catalogue_tools;
 mod catalogue_types;
 mod catalogues;
@@ -15,6 +16,7 @@ mod settings;
 mod tools;
 mod types;
 mod typing;
+mod via;
 mod wording;
 
 use indexmap::IndexMap;
@@ -50,17 +52,18 @@ fn compile(mut files: Files<'_>, root: &str, bytes: &[u8]) -> Result<Workflow, L
     }
 }
 
-fn assemble(file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Workflow> {
+fn assemble(mut file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Workflow> {
     let personal = personal::gather(&file);
     let currency = settings::currency(file.currency.as_ref(), report);
-    let mut types = types::Types::new(file.types, currency, report);
-    let (catalogues, items) = catalogues::compile(file.catalogues, &mut types, files, report);
+    let mut types = types::Types::new(std::mem::take(&mut file.types), currency, report);
+    let (catalogues, items) = catalogues::compile(std::mem::take(&mut file.catalogues), &mut types, files, report);
+    let resources = via::Resources::new(&mut file, &types, files, report);
     let wording = wording::compile(files.built_in(report)?, file.phrases, file.words, currency, report);
-    let databases = tools::databases(file.databases, files, report);
-    let (tools, broken_tools) = tools::compile(file.tools, &types, &databases, &items, files, report);
+
+    let (tools, broken_tools) = tools::compile(file.tools, &types, &resources, &items, files, report);
     let session = settings::session(file.session, &types, report);
     let signals = settings::signals(file.signals, &types, report);
-    let agents = tools::agents(file.agents, &tools, &broken_tools, report);
+    let agents = agents::compile(file.agents, &tools, &broken_tools, report);
     let context = flows::Context {
         types: &types,
         wording: &wording,
@@ -78,8 +81,12 @@ fn assemble(file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Wo
     let topics = knowledge::compile(file.faq, &file.documents, files, report);
     let name =
         (file.name.is_some() || files.is_whole).then(|| settings::name(file.name.as_ref(), files.top(), report))?;
+    let mut models = models::compile(file.models, file.budgets, &wording, report);
+    let mut budgets = agents.values().flatten().flat_map(|it| [it.session_budget, it.day_budget]).flatten();
+    models.budgets.declares_money |= budgets.any(|it| it.money != crate::Budget::NO_LIMIT.money);
     Some(Workflow {
         name,
+        home: None,
         hash: files.sources.hash().into(),
         sources: files.sources.clone(),
         hint: file.hint.map(|text| text.value),
@@ -87,9 +94,13 @@ fn assemble(file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Wo
         locale: settings::locale(file.locale.as_ref(), report),
         limits: settings::limits(file.limits, report),
         fallback: settings::fallback("the fallback", file.fallback, &wording, report),
-        models: models::compile(file.models, file.budgets, &wording, report),
+        models,
         currency,
-        databases,
+        databases: resources.databases,
+        servers: whole(resources.servers),
+        folders: resources.folders,
+        memories: whole(resources.memories),
+        agents: whole(agents),
         catalogues,
         tools,
         session,
@@ -100,6 +111,11 @@ fn assemble(file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Wo
         topics,
         wording,
     })
+}
+
+/// What is left out did not parse, and has been reported.
+fn whole<T>(all: IndexMap<Name, Option<T>>) -> IndexMap<Name, T> {
+    all.into_iter().filter_map(|(name, it)| Some((name, it?))).collect()
 }
 
 /// A table's entries by name, with duplicates and broken entries reported. A broken entry keeps its name,

@@ -46,7 +46,7 @@ fn llm(spec: &Text, report: &mut Report) -> Option<Llm> {
     report.take(spec.parse().map_err(problem))
 }
 
-fn cascade(specs: &[Text], report: &mut Report) -> Vec<Llm> {
+pub(super) fn cascade(specs: &[Text], report: &mut Report) -> Vec<Llm> {
     if let Some(spec) = specs.get(MAX_CASCADE) {
         report.error(spec.span, format!("a purpose has at most {MAX_CASCADE} models"));
     }
@@ -104,11 +104,15 @@ fn budgets(given: syntax::Budgets, wording: &Wording, report: &mut Report) -> Bu
     let usual = Budgets::default();
     let declares_money = [&given.turn, &given.session, &given.day].iter().any(|it| it.money.is_some());
     let periods = [(given.turn, usual.turn), (given.session, usual.session), (given.day, usual.day)];
-    let [turn, session, day] = periods.map(|(given, usual)| Budget {
+    let [turn, session, day] = periods.map(|(given, usual)| budget(given, usual, report));
+    let spent = given.spent.map(|edge| settings::fallback("`spent`", Some(edge), wording, report));
+    Budgets { turn, session, day, declares_money, spent }
+}
+
+pub(super) fn budget(given: syntax::Budget, usual: Budget, report: &mut Report) -> Budget {
+    Budget {
         calls: given.calls.unwrap_or(usual.calls),
         tokens: given.tokens.unwrap_or(usual.tokens),
         money: given.money.map_or(usual.money, |it| cost(it, report)),
-    });
-    let spent = given.spent.map(|edge| settings::fallback("`spent`", Some(edge), wording, report));
-    Budgets { turn, session, day, declares_money, spent }
+    }
 }

@@ -8,14 +8,16 @@ mod ron_error;
 mod spanned;
 mod states;
 mod types;
+mod via;
 
 use serde::Deserialize;
 
-pub(crate) use models::{Budgets, LlmSettings, Models};
+pub(crate) use models::{Budget, Budgets, LlmSettings, Models};
 pub use spanned::Span;
 pub(crate) use spanned::{Digits, Item, Table, Text, parse};
 pub(crate) use states::*;
 pub(crate) use types::TypeDecl;
+pub(crate) use via::{Folder, Memory, Server, Via};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename = "Workflow", default, deny_unknown_fields)]
@@ -34,6 +36,9 @@ pub(crate) struct File {
     pub types: Table<TypeDecl>,
     pub databases: Table<Database>,
     pub catalogues: Table<catalogue::Catalogue>,
+    pub servers: Table<Server>,
+    pub folders: Table<Folder>,
+    pub memories: Table<Memory>,
     pub tools: Table<Tool>,
     pub agents: Table<Agent>,
     pub session: Table<Text>,
@@ -112,18 +117,31 @@ pub(crate) enum Consenter {
 }
 
 #[derive(Debug, Deserialize)]
-#[serde(rename = "way to reach a tool", deny_unknown_fields)]
-pub(crate) enum Via {
-    Sql { db: Text, query: Option<Text>, file: Option<Text> },
-    Http { url: Text },
-    Search { catalogue: Text, page: Option<u32> },
-    Inquire { catalogue: Text },
+#[serde(deny_unknown_fields)]
+pub(crate) struct Agent {
+    #[serde(default)]
+    pub tools: Vec<Text>,
+    #[serde(default)]
+    pub read_only: bool,
+    pub models: Option<Vec<Text>>,
+    #[serde(default)]
+    pub budgets: AgentBudgets,
+    #[serde(default)]
+    pub rates: Table<Rate>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct AgentBudgets {
+    pub session: Option<Budget>,
+    pub day: Option<Budget>,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Agent {
-    pub tools: Vec<Text>,
+pub(crate) struct Rate {
+    pub calls: u32,
+    pub per: Text,
 }
 
 #[derive(Debug, Deserialize)]

@@ -136,7 +136,9 @@ pub(crate) enum State {
         facts: Table<Text>,
         #[serde(default)]
         context: Table<Text>,
-        template: Text,
+        template: Option<Text>,
+        #[serde(rename = "type")]
+        ty: Option<Text>,
         into: Option<Text>,
         grounded: Option<bool>,
         max: Option<usize>,

@@ -31,7 +31,7 @@ enum Format<'a> {
 pub(super) fn request<'a>(endpoint: &Endpoint, prompt: &'a Prompt) -> Request<'a> {
     let mut rest = json!({
         "model": endpoint.llm.name,
-        "max_tokens": endpoint.settings.longest_answer(),
+        "max_tokens": endpoint.longest_answer(prompt),
         "system": prompt.system,
         "messages": [{"role": "user", "content": prompt.user}],
     });

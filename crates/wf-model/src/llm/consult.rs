@@ -10,7 +10,7 @@ use wf_lang::{Json, Llm, LlmSettings, Models, Name, Period, Provider, Purpose, U
 
 use super::endpoint::Endpoint;
 use super::status::{Next, Setback};
-use super::{Ledger, Llms, Prompt, Shortfall, clip, failure, unwrap};
+use super::{Ledger, Llms, Prompt, clip, failure, unwrap};
 use crate::lock;
 
 const RETRIES: u32 = 2;
@@ -139,7 +139,7 @@ impl<L: Ledger> Consultation<'_, L> {
         let (mut retries, mut earliest) = (0, Instant::now());
         loop {
             let request = endpoint.request(&self.prompt);
-            let reserved = endpoint.most_usage(&request);
+            let reserved = endpoint.most_usage(&self.prompt, &request);
             if let Err(cause) = self.clear(endpoint, reserved, earliest, deadline).await? {
                 return self.pass_over(&endpoint.name, cause).map(|()| None);
             }
@@ -198,14 +198,11 @@ impl<L: Ledger> Consultation<'_, L> {
             Ok(_) => {}
             Err(cause) => return Ok(Err(failure(cause.kind, format!("it is left alone after: {}", cause.detail)))),
         }
-        Ok(self.ledger.reserve(&endpoint.name, usage).await?.map_err(|Shortfall(period, limit)| {
+        Ok(self.ledger.reserve(&endpoint.name, usage).await?.map_err(|shortfall| {
             lock(&endpoint.breaker).withdraw(Instant::now());
-            self.spent = Some(period);
+            self.spent = Some(shortfall.period);
             let needs = format!("{} tokens and a cost of {}", usage.tokens(), usage.cost);
-            failure(
-                FailureKind::OverBudget,
-                format!("the {period}'s budget for {limit} does not cover a call, which may take {needs}"),
-            )
+            failure(FailureKind::OverBudget, format!("{shortfall} does not cover a call, which may take {needs}"))
         }))
     }
 

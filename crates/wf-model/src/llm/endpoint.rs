@@ -119,9 +119,14 @@ impl Endpoint {
         Usage { calls: 1, input_tokens, output_tokens, cost }
     }
 
+    pub(super) fn longest_answer(&self, prompt: &Prompt) -> u32 {
+        let needed = u32::try_from(prompt.answer_chars * 2 / 5).ok().filter(|_| self.settings.max_tokens.is_none());
+        self.settings.longest_answer().max(needed.unwrap_or(0))
+    }
+
     /// No token is shorter than a byte.
-    pub(super) fn most_usage(&self, request: &str) -> Usage {
-        self.usage(request.len() as u64 + OVERHEAD_TOKENS, self.settings.longest_answer().into())
+    pub(super) fn most_usage(&self, prompt: &Prompt, request: &str) -> Usage {
+        self.usage(request.len() as u64 + OVERHEAD_TOKENS, self.longest_answer(prompt).into())
     }
 
     pub(super) async fn send(&self, clients: &Clients, request: String, time: Duration) -> Result<Completion, Setback> {

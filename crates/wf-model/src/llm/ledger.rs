@@ -7,14 +7,26 @@ use wf_engine::Attempt;
 use wf_lang::{Budget, Budgets, Name, Period, Purpose, Usage};
 
 /// The budget that does not cover a call, and which of its limits.
-#[derive(Clone, Copy, Debug)]
-pub struct Shortfall(pub Period, pub &'static str);
+#[derive(Clone, Debug)]
+pub struct Shortfall {
+    pub period: Period,
+    pub limit: &'static str,
+    /// Whose budget it is, unless it is the workflow's.
+    pub agent: Option<Name>,
+}
+
+impl std::fmt::Display for Shortfall {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "the {}'s budget for {}", self.period, self.limit)?;
+        self.agent.iter().try_for_each(|agent| write!(f, " of the agent `{agent}`"))
+    }
+}
 
 impl Shortfall {
     /// `Err` for the first budget that would be exceeded, given what each period has used with the call.
     pub fn of(periods: impl IntoIterator<Item = (Period, Budget, Usage)>) -> Result<(), Self> {
         periods.into_iter().try_for_each(|(period, budget, used)| {
-            budget.exceeded_by(used).map_or(Ok(()), |limit| Err(Self(period, limit)))
+            budget.exceeded_by(used).map_or(Ok(()), |limit| Err(Self { period, limit, agent: None }))
         })
     }
 }

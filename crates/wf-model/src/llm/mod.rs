@@ -25,6 +25,8 @@ pub(crate) struct Prompt {
     /// JSON, and the only place for what users and tools wrote.
     pub(crate) user: String,
     pub(crate) shape: Shape,
+    /// The most that a long answer may take, and otherwise 0.
+    pub(crate) answer_chars: usize,
 }
 
 /// What a provider's 200 holds.

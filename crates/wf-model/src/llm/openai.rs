@@ -31,7 +31,7 @@ pub(super) fn request<'a>(endpoint: &Endpoint, prompt: &'a Prompt) -> Request<'a
     // OpenAI's reasoning models reject the older name, and Ollama ignores the newer.
     let limit = if provider == Provider::OpenAi { "max_completion_tokens" } else { "max_tokens" };
     let optional = [
-        (limit, Some(settings.longest_answer().into())),
+        (limit, Some(endpoint.longest_answer(prompt).into())),
         ("temperature", endpoint.temperature()),
         ("seed", settings.seed.map(Json::from)),
         ("reasoning_effort", settings.reasoning_effort.as_deref().map(Json::from)),

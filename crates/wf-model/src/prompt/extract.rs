@@ -32,7 +32,7 @@ impl<'a> Extracting<'a> {
             self.fields.describe()
         );
         let user = json!({"text": self.message.text()}).to_string();
-        Prompt { system, user, shape: Shape::Object(self.fields.shapes().collect()) }
+        Prompt { system, user, answer_chars: 0, shape: Shape::Object(self.fields.shapes().collect()) }
     }
 
     pub(crate) fn accept(&self, answer: &Json) -> Accepted {

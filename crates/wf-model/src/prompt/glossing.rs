@@ -54,7 +54,12 @@ impl<'a> Glossing<'a> {
         );
         let word = || Shape::Nullable(Box::new(Shape::OneOf(self.words.iter().map(|it| it.0.clone()).collect())));
         let user = json!({"message": self.message, "phrases": self.keys().map(|(key, it)| (key, json!(it))).collect::<Json>()});
-        Prompt { system, user: user.to_string(), shape: Shape::Object(self.keys().map(|it| (it.0, word())).collect()) }
+        Prompt {
+            system,
+            answer_chars: 0,
+            user: user.to_string(),
+            shape: Shape::Object(self.keys().map(|it| (it.0, word())).collect()),
+        }
     }
 
     /// `read` gets the message with the registry's words in place of the phrases. No number is ever replaced.

@@ -7,6 +7,7 @@ mod fields;
 mod glossing;
 mod grounding;
 mod intents;
+mod typed;
 mod understand;
 
 pub(crate) use compose::Composing;

@@ -48,7 +48,7 @@ impl<'a> Understanding<'a> {
         let intent = Shape::OneOf(self.intents.iter().map(|it| it.key.clone()).collect());
         let request = Shape::Object([("intent".to_owned(), intent)].into_iter().chain(self.fields.shapes()).collect());
         let shape = Shape::Object(vec![("requests".into(), Shape::List(Box::new(request), MAX_REQUESTS))]);
-        Prompt { system, user: self.situation().to_string(), shape }
+        Prompt { system, user: self.situation().to_string(), shape, answer_chars: 0 }
     }
 
     /// Where the conversation stands. Earlier messages and answers stay here: the model is told only which are known.

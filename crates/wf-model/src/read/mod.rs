@@ -2,6 +2,7 @@
 
 mod agreement;
 mod assign;
+mod captured;
 mod choice;
 mod clauses;
 mod commands;
@@ -115,6 +116,7 @@ impl<'a> Message<'a> {
         // What was not read could take a yes back.
         message.settled =
             message.plain_answer().filter(|_| original.len() <= MAX_READ_BYTES && !message.routes_agreement());
+        message.settled = message.settled.take().or_else(|| captured::reading(menu, original));
         if message.settled.is_none() {
             // Only now, so that no guess at spelling can ever make a consent.
             for token in &mut message.tokens {

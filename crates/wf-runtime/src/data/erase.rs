@@ -1,4 +1,4 @@
-//! Erasing sessions, on request or by age. A fork holds its original's text, and goes with it.
+//! Erasing sessions, on request or by age. A fork holds its original's text, and goes with it, as does memory.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
@@ -12,9 +12,10 @@ use wf_lang::Name;
 use wf_replay::Status;
 use wf_store::Marks;
 
+use super::Line;
 use super::select::{Cursor, Traces};
 use crate::worker::Shared;
-use crate::{Code, Error, Worker, lock};
+use crate::{Authority, Code, Error, Worker, lock};
 
 /// How long an erasure waits for the turns that its sessions have begun.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -32,6 +33,8 @@ pub struct Erasure {
     pub older_than: Option<String>,
     /// Only tells what would be erased.
     pub dry_run: bool,
+    /// The person behind the token, for the audit trail.
+    pub by: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -44,6 +47,10 @@ pub struct Erased {
     pub mentioned: Vec<Name>,
     /// Damaged sessions that stay, because nobody can tell whose or how old they are.
     pub unreadable: Vec<Name>,
+    /// How many records of memory went with them.
+    pub memories: usize,
+    /// The notes of a vault that stay, because they cannot be read.
+    pub broken_notes: Vec<String>,
 }
 
 enum Target {
@@ -51,6 +58,25 @@ enum Target {
     Customer(String),
     /// Whatever has been at rest since before this time, in Unix milliseconds.
     Before(i64),
+}
+
+impl Target {
+    fn kind(&self) -> &'static str {
+        match self {
+            Self::Sessions(_) => "id",
+            Self::Customer(_) => "customer",
+            Self::Before(_) => "age",
+        }
+    }
+
+    /// Memory is meant to outlive its session, so by age a record goes by its own.
+    fn takes(&self, record: &wf_memory::Record, sessions: &BTreeSet<Name>) -> bool {
+        match self {
+            Self::Before(since) => record.validated.as_millisecond() < *since,
+            Self::Customer(customer) if record.subject.trim().to_lowercase() == customer.trim().to_lowercase() => true,
+            Self::Customer(_) | Self::Sessions(_) => sessions.contains(&record.session),
+        }
+    }
 }
 
 /// No timer, write or operator has yet to act on it.
@@ -83,24 +109,39 @@ impl Drop for Frozen<'_> {
 }
 
 impl Shared {
-    async fn erase(&self, target: Target, dry_run: bool) -> Result<Erased, Error> {
+    async fn erase(&self, target: Target, by: String, dry_run: bool) -> Result<Erased, Error> {
         let _alone = self.copying.lock().await;
         let (mut found, forks) = self.find(&target).await?;
         self.check_erasable(&mut found.theirs, &target).await?;
         let mut erased = with_forks(&found.theirs, &forks);
-        if !dry_run && !erased.is_empty() {
-            let _frozen = self.freeze(&erased).await?;
+        let frozen = if dry_run { None } else { Some(self.freeze(&erased).await?) };
+        if frozen.is_some() {
             // A turn may have begun or ended since.
             self.check_erasable(&mut found.theirs, &target).await?;
             erased = with_forks(&found.theirs, &forks);
-            self.journal.store.erase(erased.iter().cloned().collect()).await?;
+        }
+        let (home, taken) = (self.home()?, |it: &wf_memory::Record| target.takes(it, &erased).then(|| it.id.clone()));
+        let ids = home.find(&wf_memory::Query::default(), usize::MAX, taken).await?;
+        let (sessions, memories) = (erased.len(), ids.len());
+        if !dry_run && sessions + memories > 0 {
+            let line = Line { at: self.now(), by, chosen_by: target.kind().into(), sessions, memories, is_done: false };
+            // Memory first: once the sessions are gone, a second try could not find what came from them.
+            let erase = async {
+                home.forget(ids).await?;
+                match sessions {
+                    0 => Ok(()),
+                    _ => Ok(self.journal.store.erase(erased.iter().cloned().collect()).await?),
+                }
+            };
+            self.with_line(line, erase).await?;
             self.watchers.dismiss(|session| erased.contains(session));
-            self.metrics.erased.inc_by(erased.len() as u64);
-            tracing::info!(sessions = erased.len(), "erased");
+            self.metrics.erased.inc_by(sessions as u64);
+            tracing::info!(sessions, memories, "erased");
         }
         let Traces { mut mentioned, mut unreadable, .. } = found;
         [&mut mentioned, &mut unreadable].into_iter().for_each(|left| left.retain(|it| !erased.contains(it)));
-        Ok(Erased { erased: erased.into_iter().collect(), dry_run, mentioned, unreadable })
+        let (erased, broken_notes) = (erased.into_iter().collect(), home.broken().await);
+        Ok(Erased { erased, dry_run, mentioned, unreadable, memories, broken_notes })
     }
 
     /// What the target means, and every fork with its ancestors.
@@ -188,7 +229,7 @@ impl Shared {
         // A worker that is restarted daily has to get round to it too.
         tokio::time::sleep(every.min(Duration::from_secs(60))).await;
         loop {
-            if let Err(error) = self.clone().erase_to_the_end(self.before(age), false).await {
+            if let Err(error) = self.clone().erase_to_the_end(self.before(age), "retention".into(), false).await {
                 tracing::error!("old sessions were not erased: {error}");
             }
             tokio::time::sleep(every).await;
@@ -196,14 +237,15 @@ impl Shared {
     }
 
     /// In a task of its own: were it dropped, its sessions would thaw while the store is still erasing them.
-    async fn erase_to_the_end(self: Arc<Self>, target: Target, dry_run: bool) -> Result<Erased, Error> {
-        tokio::spawn(async move { self.erase(target, dry_run).await }).await.map_err(Error::internal)?
+    async fn erase_to_the_end(self: Arc<Self>, target: Target, by: String, dry_run: bool) -> Result<Erased, Error> {
+        tokio::spawn(async move { self.erase(target, by, dry_run).await }).await.map_err(Error::internal)?
     }
 }
 
 impl Worker {
     /// Afterwards nothing of the sessions is in the journal's files. It erases all of them, or none.
-    pub async fn erase(&self, Erasure { sessions, customer, older_than, dry_run }: Erasure) -> Result<Erased, Error> {
+    pub async fn erase(&self, erasure: Erasure, authority: &Authority) -> Result<Erased, Error> {
+        let Erasure { sessions, customer, older_than, dry_run, by } = erasure;
         let invalid = |message| Error::new(Code::InvalidInput, message);
         let target = match (sessions.is_empty(), customer, older_than) {
             (false, None, None) => Target::Sessions(sessions),
@@ -216,6 +258,6 @@ impl Worker {
             }
             _ => return Err(invalid("give one of `sessions`, `customer` and `older_than`")),
         };
-        self.shared.clone().erase_to_the_end(target, dry_run).await
+        self.shared.clone().erase_to_the_end(target, authority.checked_signature(by)?, dry_run).await
     }
 }

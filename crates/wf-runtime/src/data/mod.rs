@@ -2,12 +2,14 @@
 
 mod backup;
 mod erase;
+mod erasures;
 mod export;
 mod fork;
 mod import;
 mod select;
 
 pub use erase::{Erased, Erasure};
+pub(crate) use erasures::Line;
 pub use export::Export;
 pub use fork::Fork;
 pub use import::{Import, Imported, Problem};

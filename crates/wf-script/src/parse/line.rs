@@ -164,7 +164,12 @@ pub(super) fn line(keyword: &str, value: &str) -> Result<Line, String> {
         "person hands back" => person(Operation::HandBack { reset_counters: false }),
         "person hands back with new tries" => person(Operation::HandBack { reset_counters: true }),
         "event" => match json(value)? {
-            Event::Open { .. } | Event::Reading(_) | Event::Outcome(_) | Event::Reserve { .. } | Event::Attempt(_) => {
+            Event::Open { .. }
+            | Event::Reading(_)
+            | Event::Outcome(_)
+            | Event::Reserve { .. }
+            | Event::Attempt(_)
+            | Event::Throttled { .. } => {
                 return Err("a test opens its own session, and takes readings and outcomes from other lines".into());
             }
             event => Line::Input(Input::Event(event)),

@@ -9,21 +9,21 @@ use futures_util::{StreamExt, stream};
 use tokio::io::AsyncReadExt;
 use wf_runtime::{Code, Erased, Erasure, Error, Imported, Selection};
 
-use super::App;
+use super::{App, By};
 use crate::extract::{BODY_TIMEOUT, Sent, Session, cut_short, discard, late};
 use crate::reply::{Answer, Failure};
 use crate::routes::{BYTES, JSON_LINES};
 
 const PIECE_BYTES: usize = 256 << 10;
 
-pub(crate) async fn erase_one(api: App, session: Session) -> Answer<Erased> {
+pub(crate) async fn erase_one(api: App, caller: By, session: Session) -> Answer<Erased> {
     let mut erasure = Erasure::default();
     erasure.sessions.push(session.id.as_str().into());
-    session.answer(api.worker.erase(erasure).await)
+    session.answer(api.worker.erase(erasure, caller.authority()?).await)
 }
 
-pub(crate) async fn erase(api: App, Sent(erasure): Sent<Erasure>) -> Answer<Erased> {
-    Ok(Json(api.worker.erase(erasure).await?))
+pub(crate) async fn erase(api: App, caller: By, Sent(erasure): Sent<Erasure>) -> Answer<Erased> {
+    Ok(Json(api.worker.erase(erasure, caller.authority()?).await?))
 }
 
 pub(crate) async fn export(api: App, Sent(selection): Sent<Selection>) -> Result<impl IntoResponse, Failure> {

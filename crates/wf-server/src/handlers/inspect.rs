@@ -5,7 +5,10 @@ use axum::extract::Request;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use wf_lang::{Name, Sources};
-use wf_runtime::{Code, Error, History, Reasons, Replay, Selection, SessionFilter, SessionList, SessionTest, Survey};
+use wf_runtime::{
+    Audit, AuditFilter, Code, Error, History, Reasons, Replay, Selection, SessionFilter, SessionList, SessionTest,
+    Survey,
+};
 
 use super::{App, By};
 use crate::extract::{Params, Session, parse, receive};
@@ -91,4 +94,8 @@ pub(crate) async fn survey(api: App, request: Request) -> Answer<Survey> {
     let mut selection = Selection::default();
     selection.sessions = sessions;
     Ok(Json(api.worker.survey(selection, against.as_ref()).await?))
+}
+
+pub(crate) async fn audit(api: App, Params(filter): Params<AuditFilter>) -> Answer<Audit> {
+    Ok(Json(api.worker.audit(filter).await?))
 }

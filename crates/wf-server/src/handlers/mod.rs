@@ -5,6 +5,7 @@ pub(crate) mod conversation;
 pub(crate) mod data;
 pub(crate) mod events;
 pub(crate) mod inspect;
+pub(crate) mod memory;
 pub(crate) mod worker;
 
 type App = axum::extract::State<std::sync::Arc<crate::Api>>;

@@ -70,6 +70,7 @@ impl<'a> Lowering<'a> {
                 }
                 let undo = undo.and_then(|undo| {
                     let flow = self.callee(&undo.flow)?;
+                    self.out.undos.push(undo.flow.clone());
                     Some((flow.name.clone(), self.arguments(&undo.flow, &flow.params, undo.args, None)))
                 });
                 Some(Action::Call(Call {

@@ -4,7 +4,7 @@ use super::Lowering;
 use crate::compile::{expression, named, template};
 use crate::diagnostic::Problem;
 use crate::syntax::{State, Table, Text};
-use crate::{Action, Compose, Expr, Extract, Name, Type};
+use crate::{Action, Compose, Expr, Extract, Name, Product, Type};
 
 const DEFAULT_COMPOSED_CHARS: usize = 1_000;
 const MAX_COMPOSED_CHARS: usize = 20_000;
@@ -16,6 +16,15 @@ fn is_extractable(ty: &Type, may_be_record: bool) -> bool {
         Type::Map(_) => false,
         Type::List(element) => !matches!(element.required(), Type::List(_)) && is_extractable(element, false),
         Type::Record(record) => may_be_record && record.fields.values().all(|it| is_extractable(&it.ty, false)),
+        _ => true,
+    }
+}
+
+fn is_composable(ty: &Type) -> bool {
+    match ty {
+        Type::Map(_) => false,
+        Type::List(inner) | Type::Optional(inner) => is_composable(inner),
+        Type::Record(record) => !record.fields.is_empty() && record.fields.values().all(|it| is_composable(&it.ty)),
         _ => true,
     }
 }
@@ -53,17 +62,18 @@ impl Lowering<'_> {
                     failed: can_fail.then(|| self.or_fallback("failed", failed)),
                 }))
             }
-            State::Compose { instructions, facts, context, template: text, into, grounded, max, next } => {
+            State::Compose { instructions, facts, context, template: text, ty, into, grounded, max, next } => {
                 let max = max.unwrap_or(DEFAULT_COMPOSED_CHARS);
                 if !(1..=MAX_COMPOSED_CHARS).contains(&max) {
                     self.report.error(self.here(), format!("`max` must be from 1 to {MAX_COMPOSED_CHARS}"));
                 }
+                let product = self.product(text, ty, into.is_some()).or_else(|| self.lose(into.as_ref()))?;
                 Some(Action::Compose(Compose {
                     instructions: self.instructions(instructions),
                     facts: self.inputs(facts),
                     context: self.inputs(context),
-                    template: template(&text, self.report),
-                    into: into.map(|name| self.target(&name, Some(Type::TEXT))),
+                    into: into.map(|name| self.target(&name, Some(product.ty()))),
+                    product,
                     is_grounded: grounded.unwrap_or(true),
                     max_chars: max,
                     next: self.next(next),
@@ -71,6 +81,19 @@ impl Lowering<'_> {
             }
             _ => None,
         }
+    }
+
+    fn product(&mut self, text: Option<Text>, ty: Option<Text>, is_stored: bool) -> Option<Product> {
+        let problem = match (text, ty) {
+            (Some(text), None) => return Some(Product::Text(template(&text, self.report))),
+            (None, Some(written)) if is_stored => match self.context.types.plain(&written, self.report) {
+                ty if is_composable(&ty) => return Some(Product::Value(ty.optional())),
+                ty => Problem::new(written.span, format!("{ty} cannot be composed"))
+                    .help("a model can write no map, and no record without fields"),
+            },
+            _ => Problem::new(self.here(), "`Compose` takes either a `template`, or a `type` and `into`"),
+        };
+        self.report.take(Err(problem))
     }
 
     fn instructions(&mut self, text: Text) -> String {

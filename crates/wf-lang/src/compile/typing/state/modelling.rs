@@ -3,7 +3,7 @@
 use super::{Edges, Visit};
 use crate::diagnostic::Problem;
 use crate::expr::{Origin, Typed};
-use crate::{Compose, Extract, Type};
+use crate::{Compose, Extract, Product, Type};
 
 /// Whether a value can hold somebody's own words.
 fn holds_said_text(ty: &Type, is_said: bool) -> bool {
@@ -40,10 +40,12 @@ impl Visit<'_> {
             }
         }
         compose.context.iter_mut().for_each(|(_, value)| drop(self.checker.check(value)));
-        self.reads.extend(compose.template.names());
-        compose.template.check(&mut self.checker);
+        if let Product::Text(template) = &mut compose.product {
+            self.reads.extend(template.names());
+            template.check(&mut self.checker);
+        }
         let Some(name) = &compose.into else { return vec![self.same(compose.next)] };
-        let written = Typed { ty: Type::TEXT, origin: Origin::Said };
+        let written = Typed { ty: compose.product.ty(), origin: Origin::Said };
         vec![(compose.next, self.stored(self.facts.clone(), name, &written, self.here()))]
     }
 }

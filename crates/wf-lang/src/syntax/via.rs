@@ -1,0 +1,104 @@
+//! The ways to reach a tool, as they are declared.
+
+use serde::Deserialize;
+
+use super::{Digits, Table, Text};
+use crate::Method;
+
+#[derive(Debug, Deserialize)]
+#[serde(rename = "way to reach a tool", deny_unknown_fields)]
+pub(crate) enum Via {
+    Sql {
+        db: Text,
+        query: Option<Text>,
+        file: Option<Text>,
+    },
+    Http {
+        url: Text,
+        #[serde(default)]
+        method: Method,
+        #[serde(default)]
+        headers: Table<Text>,
+        #[serde(default)]
+        none_on: Vec<u16>,
+    },
+    Command {
+        run: Vec<Text>,
+        #[serde(default)]
+        env: Table<Text>,
+    },
+    Mcp {
+        server: Text,
+        tool: Option<Text>,
+        key: Option<Text>,
+        #[serde(default)]
+        errors_refuse: bool,
+    },
+    ReadFile {
+        folder: Text,
+    },
+    WriteFile {
+        folder: Text,
+    },
+    ListFiles {
+        folder: Text,
+    },
+    Remember {
+        memory: Text,
+    },
+    Recall {
+        memory: Text,
+        limit: Option<u32>,
+    },
+    Validate {
+        memory: Text,
+    },
+    Forget {
+        memory: Text,
+    },
+    Search {
+        catalogue: Text,
+        page: Option<u32>,
+    },
+    Inquire {
+        catalogue: Text,
+    },
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename = "kind of server", deny_unknown_fields)]
+pub(crate) enum Server {
+    Stdio {
+        run: Vec<Text>,
+        #[serde(default)]
+        env: Table<Text>,
+        at_once: Option<u32>,
+    },
+    Http {
+        url: Text,
+        #[serde(default)]
+        headers: Table<Text>,
+        at_once: Option<u32>,
+    },
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Folder {
+    pub path: Option<Text>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Memory {
+    pub holds: Text,
+    #[serde(default)]
+    pub decay: Decay,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Decay {
+    pub since_creation: Option<Digits>,
+    pub since_validation: Option<Digits>,
+}

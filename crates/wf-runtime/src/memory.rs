@@ -1,0 +1,153 @@
+//! What operators do with memory.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use wf_memory::{Home, Query, Record};
+
+use crate::data::Line;
+use crate::worker::Shared;
+use crate::{Authority, Code, Error, Worker};
+
+const DEFAULT_LIMIT: usize = 50;
+const MAX_LIMIT: usize = 10_000;
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct MemoryFilter {
+    pub workflow: Option<String>,
+    pub memory: Option<String>,
+    pub subject: Option<String>,
+    /// Only records that have all these words.
+    pub query: Option<String>,
+    /// From 0 to 1.
+    pub min_trust: Option<String>,
+    /// 50 by default, and at most 10,000.
+    pub limit: Option<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct MemoryList {
+    /// The latest validated first.
+    pub records: Vec<Remembered>,
+    /// More fit than the limit.
+    pub has_more: bool,
+    /// The notes of a vault that cannot be read, each with its cause.
+    pub broken: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Remembered {
+    pub record: Record,
+    /// A decimal from 0 to 1, by the rates of the workflow's current version.
+    pub trust: String,
+}
+
+/// Either `ids` or `subject`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct MemoryChoice {
+    pub ids: Vec<String>,
+    pub subject: Option<String>,
+    /// The person behind the token.
+    pub by: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct MemoryChange {
+    pub ids: Vec<String>,
+    /// The notes of a vault that cannot be read, and so were left as they are.
+    pub broken: Vec<String>,
+}
+
+impl From<wf_memory::Error> for Error {
+    fn from(error: wf_memory::Error) -> Self {
+        Self::new(Code::Unavailable, format!("memory: {error}"))
+    }
+}
+
+impl Shared {
+    pub(crate) fn home(&self) -> Result<Home, Error> {
+        Ok(self.tools.memories().home()?)
+    }
+}
+
+async fn chosen(home: &Home, choice: &MemoryChoice) -> Result<Vec<String>, Error> {
+    if choice.ids.is_empty() == choice.subject.is_none() {
+        return Err(Error::new(Code::InvalidInput, "give either `ids` or a `subject`"));
+    }
+    let mut query = Query::default();
+    for id in &choice.ids {
+        query.id = Some(id.clone());
+        if home.page(&query, None, 1).await?.is_empty() {
+            return Err(Error::new(Code::NotFound, format!("nothing was changed: there is no record `{id}`")));
+        }
+    }
+    query.subject.clone_from(&choice.subject);
+    Ok(if choice.ids.is_empty() {
+        home.find(&query, usize::MAX, |it| Some(it.id.clone())).await?
+    } else {
+        choice.ids.clone()
+    })
+}
+
+impl Worker {
+    pub async fn memories(&self, filter: MemoryFilter) -> Result<MemoryList, Error> {
+        let invalid = |message| Error::new(Code::InvalidInput, message);
+        let limit = Some(filter.limit.unwrap_or(DEFAULT_LIMIT)).filter(|it| (1..=MAX_LIMIT).contains(it));
+        let limit = limit.ok_or_else(|| invalid("`limit` is from 1 to 10,000"))?;
+        let least = filter
+            .min_trust
+            .as_deref()
+            .unwrap_or("0")
+            .parse()
+            .ok()
+            .filter(|it| (0.into()..=wf_lang::Decimal::ONE).contains(it));
+        let least = least.ok_or_else(|| invalid("the least trust is from 0 to 1"))?;
+        let (home, mut query, now) = (self.shared.home()?, Query::default(), self.shared.now());
+        (query.workflow, query.memory, query.subject, query.text) =
+            (filter.workflow, filter.memory, filter.subject, filter.query);
+        let (mut records, mut after) = (Vec::new(), None);
+        while records.len() <= limit {
+            let page = home.page(&query, after.as_ref(), limit.max(1_000) + 1).await?;
+            let Some(last) = page.last().cloned() else { break };
+            for record in page {
+                let workflow = self.shared.current(&record.workflow).await?;
+                let decay = workflow.and_then(|it| Some(it.memories.get(&record.memory)?.decay)).unwrap_or_default();
+                let trust = Some(record.trust(decay, now)).filter(|it| *it >= least);
+                records.extend(trust.map(|it| Remembered { record, trust: it.to_string() }));
+            }
+            after = Some(last);
+        }
+        let has_more = records.len() > limit;
+        records.truncate(limit);
+        Ok(MemoryList { records, has_more, broken: home.broken().await })
+    }
+
+    /// Says that the records still hold.
+    pub async fn validate_memories(&self, choice: MemoryChoice) -> Result<MemoryChange, Error> {
+        let home = self.shared.home()?;
+        let ids = chosen(&home, &choice).await?;
+        for id in &ids {
+            home.validate(id, self.shared.now()).await?;
+        }
+        Ok(MemoryChange { ids, broken: home.broken().await })
+    }
+
+    /// It leaves a line in the audit trail, as an erasure does.
+    pub async fn forget_memories(&self, choice: MemoryChoice, authority: &Authority) -> Result<MemoryChange, Error> {
+        let (shared, by) = (&self.shared, authority.checked_signature(choice.by.clone())?);
+        let (home, _alone) = (shared.home()?, shared.copying.lock().await);
+        let ids = chosen(&home, &choice).await?;
+        if !ids.is_empty() {
+            let chosen_by = if choice.subject.is_some() { "subject" } else { "id" }.into();
+            let line = Line { at: shared.now(), by, chosen_by, sessions: 0, memories: ids.len(), is_done: false };
+            shared.with_line(line, async { Ok(home.forget(ids.clone()).await?) }).await?;
+        }
+        Ok(MemoryChange { ids, broken: home.broken().await })
+    }
+}

@@ -1,0 +1,82 @@
+//! A tool that is a program: the arguments as JSON on stdin, and the result as JSON on stdout.
+
+use std::path::Path;
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+use wf_engine::{Call, Outcome};
+use wf_lang::{Json, Program, Tool};
+
+use crate::process::{self, Process, last_words};
+use crate::{MAX_RESULT_BYTES, late};
+
+const MAX_AT_ONCE: usize = 32;
+/// `EX_DATAERR` and `EX_TEMPFAIL` of sysexits.h. No crash exits with them, as it may with 1.
+const REFUSED: i32 = 65;
+const NO_EFFECT: i32 = 75;
+
+pub(crate) struct Commands(Semaphore);
+
+impl Default for Commands {
+    fn default() -> Self {
+        Self(Semaphore::new(MAX_AT_ONCE))
+    }
+}
+
+async fn output(pipe: impl AsyncRead + Unpin) -> Result<Vec<u8>, String> {
+    let mut bytes = Vec::new();
+    match pipe.take(MAX_RESULT_BYTES as u64 + 1).read_to_end(&mut bytes).await.map_err(|it| it.to_string())? {
+        ..=MAX_RESULT_BYTES => Ok(bytes),
+        _ => Err(format!("the program wrote more than {} MiB", MAX_RESULT_BYTES >> 20)),
+    }
+}
+
+async fn converse(process: Process, args: &Json, has_result: bool) -> Result<Outcome, String> {
+    let Process { group, mut child, mut stdin, stdout, stderr } = process;
+    // A program need not read its input.
+    let send = async move { Ok(stdin.write_all(format!("{args}\n").as_bytes()).await.ok()) };
+    let end = async {
+        let status = child.wait().await.map_err(|error| error.to_string());
+        // What it left running would keep the pipes open.
+        group.kill();
+        status
+    };
+    let (_, status, stdout, stderr) = tokio::try_join!(send, end, output(stdout), output(stderr))?;
+    let cause = |what: &str| format!("{what}{}", last_words(&stderr));
+    Ok(match status.code() {
+        Some(0) if !has_result => Outcome::Ok(Json::Null),
+        Some(0) => crate::parsed(stdout.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&stdout)),
+        Some(REFUSED) => Outcome::Refused(cause("the program refused")),
+        Some(NO_EFFECT) => Outcome::Failed(cause("the program could not do it now")),
+        Some(code) => Outcome::Lost(cause(&format!("the program exited with {code}"))),
+        None => Outcome::Lost(cause("the program was killed")),
+    })
+}
+
+impl Commands {
+    pub(crate) async fn call(
+        &self,
+        tool: &Tool,
+        program: &Program,
+        home: Option<&Path>,
+        call: &Call,
+        limit: Duration,
+    ) -> Outcome {
+        let Ok(_turn) = timeout(limit, self.0.acquire()).await else {
+            return Outcome::Failed(format!("{MAX_AT_ONCE} other programs are still running"));
+        };
+        let started = process::command(program, home).and_then(|mut command| {
+            command.envs(call.key.iter().map(|key| ("WF_IDEMPOTENCY_KEY", key)));
+            process::start(command)
+        });
+        match started {
+            Ok(process) => timeout(limit, converse(process, &call.args, tool.returns.is_some()))
+                .await
+                .unwrap_or_else(|_| Err(late(limit)))
+                .unwrap_or_else(Outcome::Lost),
+            Err(cause) => Outcome::Failed(cause),
+        }
+    }
+}

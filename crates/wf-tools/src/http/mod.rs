@@ -1,0 +1,92 @@
+//! Tools over HTTP: a request that carries the arguments, and for a write an `Idempotency-Key`.
+
+mod url;
+
+use reqwest::{RequestBuilder, Response, StatusCode, Url};
+use wf_engine::{Call, Outcome};
+use wf_http::{Clients, describe};
+
+use wf_lang::{Json, Method, Request, Tool};
+
+use crate::{MAX_RESULT_BYTES, environment};
+
+pub(crate) enum Target<'a> {
+    Declared(&'a Request),
+    /// By `--tools-at`. It gets all the arguments in a `POST`, and none of the declared headers.
+    Moved(Url),
+}
+
+/// Finds a missing variable or a bad URL.
+pub(crate) fn check(request: &Request) -> Result<(), String> {
+    let args: Json =
+        request.query.iter().chain([&request.path]).flat_map(|it| it.arguments()).map(|it| (&**it, "1")).collect();
+    environment::headers(&request.headers).and_then(|_| url::of(request, &args)).map(drop)
+}
+
+fn build(clients: &Clients, target: &Target<'_>, args: &Json) -> Result<RequestBuilder, String> {
+    let request = match target {
+        Target::Moved(url) => return Ok(clients.client(url)?.post(url.clone()).json(args)),
+        Target::Declared(request) => request,
+    };
+    let method = match request.method {
+        Method::Get => reqwest::Method::GET,
+        Method::Post => reqwest::Method::POST,
+        Method::Put => reqwest::Method::PUT,
+        Method::Patch => reqwest::Method::PATCH,
+        Method::Delete => reqwest::Method::DELETE,
+    };
+    let url = url::of(request, args)?;
+    let built = clients.client(&url)?.request(method, url).headers(environment::headers(&request.headers)?);
+    // To a `PATCH`, a null would mean that the field is to be cleared.
+    let is_sent = |(name, value): &(&String, &Json)| {
+        !request.places(name) && !(value.is_null() && request.method == Method::Patch)
+    };
+    let body: Json =
+        args.as_object().into_iter().flatten().filter(is_sent).map(|(name, it)| (name, it.clone())).collect();
+    Ok(if request.method.has_body() { built.json(&body) } else { built })
+}
+
+pub(crate) async fn call(clients: &Clients, target: Target<'_>, tool: &Tool, call: &Call) -> Outcome {
+    let declared = if let Target::Declared(request) = target { Some(request) } else { None };
+    if let Some(name) = declared.and_then(|request| url::straying(request, &call.args)) {
+        return Outcome::Refused(format!("`{name}` is empty, or would lead to another path"));
+    }
+    let mut request = match build(clients, &target, &call.args) {
+        Ok(request) => request.timeout(crate::timeout(tool)),
+        Err(cause) => return Outcome::Failed(cause),
+    };
+    if let Some(key) = &call.key {
+        request = request.header("Idempotency-Key", key);
+    }
+    let response = match request.send().await {
+        Ok(response) => response,
+        // Without a connection nothing was sent.
+        Err(error) if error.is_connect() || error.is_builder() => return Outcome::Failed(describe(error)),
+        Err(error) => return Outcome::Lost(describe(error)),
+    };
+    let status = response.status();
+    let may_pass = [StatusCode::REQUEST_TIMEOUT, StatusCode::CONFLICT, StatusCode::TOO_MANY_REQUESTS].contains(&status);
+    // 202 promises the work for later, which is not an outcome.
+    let is_done = status.is_success() && status != StatusCode::ACCEPTED;
+    match body(response).await {
+        _ if declared.is_some_and(|it| it.none_on.contains(&status.as_u16())) => Outcome::Ok(Json::Null),
+        Ok(body)
+            if body.trim_ascii().is_empty()
+                && (status == StatusCode::NO_CONTENT || is_done && tool.returns.is_none()) =>
+        {
+            Outcome::Ok(Json::Null)
+        }
+        Ok(body) if is_done => crate::parsed(&body),
+        Err(cause) if status.is_success() => Outcome::Lost(cause),
+        body => {
+            let excerpt = String::from_utf8_lossy(&body.unwrap_or_default()).trim().to_owned();
+            let cause = format!("HTTP {}{}{excerpt}", status.as_u16(), if excerpt.is_empty() { "" } else { ": " });
+            if status.is_client_error() && !may_pass { Outcome::Refused(cause) } else { Outcome::Lost(cause) }
+        }
+    }
+}
+
+async fn body(response: Response) -> Result<Vec<u8>, String> {
+    let body = wf_http::body(response, MAX_RESULT_BYTES).await.map_err(describe)?;
+    body.ok_or_else(crate::too_large)
+}
