@@ -57,9 +57,7 @@ fn read(root: &Dir, path: &Path) -> io::Result<Json> {
 /// A new file takes the old one's name, so nothing is written through a link. Gives the folder that it is in.
 fn write(root: &Dir, path: &Path, content: &str) -> io::Result<Dir> {
     static DRAFTS: AtomicU64 = AtomicU64::new(0);
-    let (Some(name), Some(parent)) = (path.file_name(), path.parent()) else {
-        return Err(refusal("the path is empty"));
-    };
+    let (name, parent) = path.file_name().zip(path.parent()).ok_or(ErrorKind::InvalidFilename)?;
     if content.len() > MAX_FILE_BYTES {
         return Err(refusal("the content is larger than 1 MiB"));
     }
@@ -125,7 +123,9 @@ impl Folder {
 
     fn attempt(&self, act: FileAct, args: &Json) -> io::Result<Outcome> {
         let path = within(args["path"].as_str().unwrap_or_default())?;
-        if act == FileAct::Write {
+        if act != FileAct::List && path.as_os_str().is_empty() {
+            return Err(refusal("the path is empty"));
+        } else if act == FileAct::Write {
             std::fs::create_dir_all(&self.path).map_err(io::Error::other)?;
         }
         self.check().map_err(io::Error::other)?;

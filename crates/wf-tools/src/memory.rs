@@ -38,7 +38,7 @@ impl Recollection<'_> {
             MemoryAct::Recall { limit } => self.recall(limit).await,
             MemoryAct::Validate | MemoryAct::Forget => self.revise(act).await,
         };
-        done.unwrap_or_else(|error| Outcome::Failed(error.to_string()))
+        done.unwrap_or_else(|error| Outcome::Failed(format!("memory is down: {error}")))
     }
 
     async fn remember(&self) -> Result<Outcome, Error> {
@@ -101,5 +101,5 @@ impl Recollection<'_> {
 }
 
 fn written(result: Result<(), Error>) -> Outcome {
-    result.map_or_else(|error| Outcome::Lost(error.to_string()), |()| Outcome::Ok(Json::Null))
+    result.map_or_else(|error| Outcome::Lost(format!("memory failed: {error}")), |()| Outcome::Ok(Json::Null))
 }

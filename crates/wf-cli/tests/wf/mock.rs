@@ -13,6 +13,7 @@ use crate::support::eventually;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Request {
+    pub(crate) method: String,
     /// Without its first slash.
     pub(crate) path: String,
     pub(crate) key: Option<String>,
@@ -100,6 +101,10 @@ impl Mock {
         self.requests.lock().unwrap().iter().filter(|it| it.path == path).cloned().collect()
     }
 
+    pub(crate) fn all(&self) -> Vec<Request> {
+        self.requests.lock().unwrap().clone()
+    }
+
     /// To any path.
     pub(crate) fn count(&self) -> usize {
         self.requests.lock().unwrap().len()
@@ -145,6 +150,7 @@ fn serve(mut stream: &TcpStream, script: &dyn Fn(&Request) -> Answer, log: &Mute
     let mut log = log.lock().unwrap();
     let earlier = log.iter().rfind(|it| it.path == path).map_or(0, |it| it.earlier + 1);
     let request = Request {
+        method: head[0].split(' ').next().unwrap().to_owned(),
         path,
         key: header("idempotency-key"),
         headers,
