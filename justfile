@@ -40,3 +40,5 @@ bench:
     cargo run --release --quiet -p wf-bench -- search
     cargo run --release --quiet -p wf-bench -- ingest --rows 100000
     cargo run --release --quiet -p wf-bench -- ingest --rows 1000000
+    cargo run --release --quiet -p wf-bench -- recall
+    cargo run --release --quiet -p wf-bench -- recall --vault --records 10000

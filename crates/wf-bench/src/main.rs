@@ -6,6 +6,7 @@ mod filters;
 mod free_text;
 mod measure;
 mod proof;
+mod recall;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -60,6 +61,14 @@ enum Benchmark {
         #[arg(long, default_value_t = 100_000)]
         rows: u64,
     },
+    /// Turns that recall from memory, one at a time
+    Recall {
+        #[arg(long, default_value_t = 100_000)]
+        records: usize,
+        /// In an Obsidian vault
+        #[arg(long)]
+        vault: bool,
+    },
     /// Free-text search turns in the shop, one at a time
     Search {
         #[arg(long, default_value_t = 100_000)]
@@ -80,6 +89,7 @@ async fn main() -> Result<(), Failure> {
         Benchmark::Proof { workflow, states } => proof::run(data.path(), &workflow, states)?,
         Benchmark::Filters { requests, misses } => filters::run(data.path(), SHOP.as_ref(), &requests, misses).await?,
         Benchmark::Ingest { rows } => catalogue::ingest(data.path(), SHOP.as_ref(), rows)?,
+        Benchmark::Recall { records, vault } => recall::run(data.path(), records, vault).await?,
         Benchmark::Search { rows } => catalogue::search(data.path(), SHOP.as_ref(), rows).await?,
     };
     println!("{result}");
