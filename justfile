@@ -30,6 +30,11 @@ eval data:
     cargo run --release --quiet -p wf-bench --bin intents -- --data {{quote(data / "intents")}}
     cargo run --release --quiet -p wf-bench --bin values -- --data {{quote(data / "values")}}
 
+# tau-bench's retail tasks against workflows/retail.ron. RETAIL_DATA is the store's folder; see docs/retail.md
+retail tasks *options:
+    cargo build --release --quiet -p wf-cli -p wf-bench --bin wf --bin retail
+    "${CARGO_TARGET_DIR:-target}/release/retail" {{quote(tasks)}} {{options}}
+
 # The other figures in docs/benchmarks.md
 bench:
     cargo run --release --quiet -p wf-bench -- durable --sessions 64

@@ -42,6 +42,11 @@ def pay(amount: float, request_id: str) -> str:
 
 
 @server.tool()
+def split(text: str):
+    return text.split()
+
+
+@server.tool()
 def variable(name: str) -> str | None:
     return os.environ.get(name)
 

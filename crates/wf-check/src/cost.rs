@@ -54,7 +54,9 @@ impl Analysis<'_> {
             };
             // What the user said earlier is read again once a list to choose from is there.
             let consults = |action: &Action| match action {
-                Action::Ask(ask) => matches!(ask.form, Form::Choice { .. }).into(),
+                Action::Ask(ask) => {
+                    matches!(ask.form, Form::Choice { .. } | Form::Record { or_from: Some(_), .. }).into()
+                }
                 Action::Extract(_) | Action::Compose(_) => 1,
                 _ => 0,
             };

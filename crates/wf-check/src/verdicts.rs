@@ -89,7 +89,24 @@ struct Rule {
 impl Analysis<'_> {
     /// One verdict for each condition of a `Before`, then for each `Never` and each `Reachable`.
     pub fn rules(&self) -> Vec<RuleVerdict> {
-        let (rules, mut found) = (self.stated(), FxHashMap::default());
+        self.judged(self.stated())
+    }
+
+    /// Without the `Reachable` rules that only a conversation could settle. The search is slow, and refutes none.
+    pub fn refutable_rules(&self) -> Vec<RuleVerdict> {
+        self.judged(
+            self.stated().into_iter().filter(|it| it.kind != RuleKind::Reachable || it.goal.is_none()).collect(),
+        )
+    }
+
+    /// The conditions that do not follow from the guards. No conversation is looked for, so it is quick.
+    pub fn unproved(&self) -> Vec<String> {
+        let open = self.stated().into_iter().filter(|it| it.kind == RuleKind::Before && it.goal.is_some());
+        open.map(|it| format!("{}: {}", it.target, it.name)).collect()
+    }
+
+    fn judged(&self, rules: Vec<Rule>) -> Vec<RuleVerdict> {
+        let mut found = FxHashMap::default();
         let mut goals: FxHashSet<Goal> = rules.iter().filter_map(|rule| rule.goal.clone()).collect();
         let (wanted, mut ran_away) = (goals.clone(), false);
         paths::search(self.workflow, &mut goals, &mut |plan| {

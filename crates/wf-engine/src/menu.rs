@@ -1,7 +1,7 @@
 //! The closed menu that a reader chooses from. It names flows, slots and labels, never a state or a tool.
 
 use jiff::civil::Date;
-use wf_lang::{Action, Caller, Compose, Extract, Flow, Json, Label, Name, Purpose, Slot, Value, Workflow};
+use wf_lang::{Action, Call, Caller, Compose, Extract, Flow, Json, Label, Name, Purpose, Run, Slot, Value, Workflow};
 
 use crate::Session;
 use crate::session::Awaiting;
@@ -21,6 +21,8 @@ pub struct Menu<'a> {
     /// Whether `flow` is running.
     pub running: bool,
     pub slots: Vec<MenuSlot<'a>>,
+    /// The slots that have served to set a `fixed` value, and take no other answer.
+    pub settled: Vec<&'a Name>,
     /// A person has taken over, so that only a wish to come back means anything.
     pub is_with_person: bool,
 }
@@ -94,7 +96,7 @@ impl<'a> Menu<'a> {
                     ));
                 }
                 (Awaiting::Extraction { .. } | Awaiting::Composition { .. }, ..) => return None,
-                (Awaiting::Description(slot), ..) => (task?.heard.as_slice(), Question::Description, vec![slot]),
+                (Awaiting::Description(slot, heard), ..) => (heard.as_slice(), Question::Description, vec![slot]),
                 (Awaiting::Reading { text, .. }, wait, action) => {
                     let (question, asked) = match (&session.proposal, wait, action) {
                         _ if session.person.is_some() => (Question::Waiting, vec![]),
@@ -148,6 +150,7 @@ impl<'a> Menu<'a> {
             running,
             slots,
             is_with_person,
+            settled: session.settled(workflow),
             ..Self::bare(workflow, messages, question, session.today)
         })
     }
@@ -175,8 +178,19 @@ impl<'a> Menu<'a> {
     }
 
     fn bare(workflow: &'a Workflow, messages: &'a [String], question: Question<'a>, today: Date) -> Self {
-        let (flows, slots) = Default::default();
-        Self { workflow, messages, today, question, flows, flow: None, running: true, slots, is_with_person: false }
+        let (flows, slots, settled) = Default::default();
+        Self {
+            workflow,
+            messages,
+            today,
+            question,
+            flows,
+            flow: None,
+            running: true,
+            slots,
+            settled,
+            is_with_person: false,
+        }
     }
 
     pub fn purpose(&self) -> Purpose {
@@ -185,6 +199,34 @@ impl<'a> Menu<'a> {
             Question::Composition { .. } => Purpose::Compose,
             _ => Purpose::Understand,
         }
+    }
+}
+
+impl Session {
+    /// Whether each of these flows that has the slot sets a `fixed` value, which is set already.
+    pub(crate) fn has_settled<'a>(
+        &self,
+        slot: &str,
+        workflow: &Workflow,
+        flows: impl Iterator<Item = &'a Flow>,
+    ) -> bool {
+        let sets_it = |action: &Action| match action {
+            Action::Set { name, .. }
+            | Action::Call(Call { into: Some(name), .. })
+            | Action::Run(Run { into: Some(name), .. }) => {
+                workflow.session.get(name).is_some_and(|it| it.fixed) && self.values.contains_key(name)
+            }
+            _ => false,
+        };
+        flows
+            .filter(|flow| flow.slots.contains_key(slot))
+            .all(|flow| flow.states.iter().any(|state| sets_it(&state.action)))
+    }
+
+    fn settled<'a>(&self, workflow: &'a Workflow) -> Vec<&'a Name> {
+        let has_fixed = workflow.session.iter().any(|(name, it)| it.fixed && self.values.contains_key(name));
+        let slots = workflow.flows.values().filter(|_| has_fixed).flat_map(|flow| flow.slots.keys());
+        slots.filter(|slot| self.has_settled(slot, workflow, workflow.flows.values())).collect()
     }
 }
 

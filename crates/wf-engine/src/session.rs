@@ -121,6 +121,9 @@ pub(crate) struct Proposal {
     pub(crate) flows: Vec<Name>,
     pub(crate) fill: Fills,
     pub(crate) undo: Option<Undo>,
+    /// The message that was unclear, for the task that it turns out to mean.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) said: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -153,7 +156,7 @@ pub(crate) enum Awaiting {
         after: Option<After>,
     },
     /// A reading of what the user said earlier, now that this slot's options are known.
-    Description(Name),
+    Description(Name, Vec<String>),
     /// `request` is what the answer is remembered by.
     Extraction {
         text: String,

@@ -128,7 +128,9 @@ impl Engine<'_> {
                     (Event::Reading(reading), Some(Awaiting::Reading { text, after })) => {
                         self.reading(reading, &text, after)
                     }
-                    (Event::Reading(reading), Some(Awaiting::Description(slot))) => self.description(reading, &slot),
+                    (Event::Reading(reading), Some(Awaiting::Description(slot, heard))) => {
+                        self.description(reading, &slot, &heard)
+                    }
                     (Event::Reading(reading), Some(Awaiting::Extraction { text, request })) => {
                         self.extraction(reading, &text, request)
                     }

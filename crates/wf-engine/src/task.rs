@@ -49,7 +49,7 @@ pub(crate) struct Task {
     /// Each sub-flow's scope and flow, oldest first.
     pub(crate) scopes: Vec<(Name, Name)>,
     /// Recent messages, which may describe an option of a list that is not loaded yet.
-    pub(crate) heard: Vec<String>,
+    pub(crate) heard: Vec<Heard>,
     /// Keys for which `heard` has been read.
     pub(crate) consulted: BTreeSet<Name>,
     /// Since the barrier.
@@ -68,6 +68,14 @@ pub(crate) struct Task {
     pub(crate) misses: u32,
     pub(crate) deeds: Deeds,
     pub(crate) standing: Presence,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Heard {
+    pub(crate) text: String,
+    /// The type of what it chose, if it answered a choice. It says nothing about the next choice of that type.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) chose: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -224,12 +232,20 @@ pub struct Offer {
     pub value: Json,
     pub label: String,
     pub element: Value,
+    /// What users can describe it by, if not by the element and the label.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known_by: Option<Value>,
+    /// It is not put to the user, who can still name it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_unlisted: bool,
 }
 
 impl Offered {
     /// The options that were last put to the user, in that order.
     pub fn shown(&self) -> Vec<&Offer> {
-        self.options.iter().filter(|it| self.narrowed.is_empty() || self.narrowed.contains(&it.value)).collect()
+        let is_shown =
+            |it: &&Offer| if self.narrowed.is_empty() { !it.is_unlisted } else { self.narrowed.contains(&it.value) };
+        self.options.iter().filter(is_shown).collect()
     }
 
     /// The element, or list of elements, that an answer names. No element is taken twice.

@@ -1,5 +1,8 @@
 //! HTTP requests that go only where they were sent, once, and whose answers are bounded.
 
+mod retry;
+
+pub use retry::retry_after;
 use std::sync::OnceLock;
 
 use reqwest::{Client, Response, Url};

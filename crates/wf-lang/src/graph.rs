@@ -86,6 +86,8 @@ pub struct Speech {
     pub again: Option<Template>,
     /// The answer to "why do you ask?".
     pub why: Option<Template>,
+    /// Said in place of starting the flow of that name.
+    pub answers: Vec<(Name, Template)>,
 }
 
 #[derive(Clone, Debug)]
@@ -105,12 +107,16 @@ pub enum Form {
     Any(Vec<(Vec<Name>, StateId)>),
 }
 
-/// A list to choose from. `label` and `key` read the element as `it`.
+/// A list to choose from. `label`, `key` and `known_by` read the element as `it`.
 #[derive(Clone, Debug)]
 pub struct Choice {
     pub from: Expr,
     pub label: Option<Template>,
     pub key: Option<Expr>,
+    /// What users can describe an element by, if not by all of it.
+    pub known_by: Option<Expr>,
+    /// Elements that are not offered, and are taken if the user names them.
+    pub unlisted: Option<Expr>,
     /// Supplies the attributes that the user does not mention.
     pub like: Option<Expr>,
     /// The list that was shown before this one, for a reader of a catalogue.

@@ -4,6 +4,8 @@ use crate::{Arguments, Expr, Name, Party, Span, StateId};
 
 /// The name under which a rule reads its call's arguments.
 pub const ARGS: &str = "args";
+/// After a read's name, for its calls with `each`.
+pub(crate) const EACH: &str = "[]";
 
 #[derive(Debug, Default)]
 #[non_exhaustive]
@@ -28,6 +30,11 @@ pub enum Given {
     Read {
         tool: Name,
         args: Arguments,
+    },
+    /// The results of the task's latest `Call` of this read with `each`, for just these values of its one argument.
+    EachRead {
+        tool: Name,
+        list: Expr,
     },
     /// What the task last took from the user for a slot of this name.
     Answer(Name),
@@ -64,7 +71,7 @@ impl Before {
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         let given = self.given.iter().flat_map(|(_, given)| match given {
             Given::Read { args, .. } => args.values.iter().map(|it| &it.1).collect(),
-            Given::Value(value) => vec![value],
+            Given::Value(value) | Given::EachRead { list: value, .. } => vec![value],
             Given::Answer(_) | Given::Consent(_) => vec![],
         });
         given.chain(self.holds.iter().map(|it| &it.test))
@@ -87,6 +94,12 @@ impl Rules {
     /// Whether some rule needs this tool's results kept.
     pub fn names_read(&self, read: &str) -> bool {
         self.givens().any(|given| matches!(given, Given::Read { tool, .. } if **tool == *read))
+    }
+
+    /// If some rule needs the results of this tool's calls with `each`, the name that they are kept under.
+    pub fn each_read(&self, read: &str) -> Option<Name> {
+        let is_named = self.givens().any(|given| matches!(given, Given::EachRead { tool, .. } if **tool == *read));
+        is_named.then(|| format!("{read}{EACH}").into())
     }
 
     pub fn names_answer(&self, slot: &str) -> bool {

@@ -43,7 +43,10 @@ impl Sources {
     /// Ignores layout and the root file's name, so that saving a file another way makes no new version.
     pub(crate) fn hash(&self) -> String {
         let mut hash = Sha256::new();
-        for (index, file) in self.files.iter().enumerate() {
+        // The order in which a loader reads them may change between releases.
+        let mut files: Vec<_> = self.files.iter().enumerate().collect();
+        files.sort_by_key(|(index, file)| (*index > 0, &file.path));
+        for (index, file) in files {
             let content = if index == 0 || file.path.ends_with(".ron") {
                 layout::essence(&file.text)
             } else {

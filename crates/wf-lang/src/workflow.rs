@@ -205,7 +205,9 @@ impl Consent {
 
 impl Write {
     pub fn makes_stale(&self, read: &Name) -> bool {
-        self.affects.as_ref().is_none_or(|reads| reads.contains(read))
+        self.affects
+            .as_ref()
+            .is_none_or(|reads| reads.iter().any(|it| **it == *read.trim_end_matches(crate::rules::EACH)))
     }
 }
 

@@ -64,9 +64,10 @@ impl Recording {
         versions.flat_map(|workflow| mark(&workflow.personal)).cloned().collect()
     }
 
-    /// Every value that one of the names has had, as it is stored and as it is printed.
+    /// Every value that one of the names has had, as it is stored and as it is printed. A session value's first
+    /// value counts, unless the first turn brought another.
     pub(crate) fn held(&self, names: &BTreeSet<Name>) -> BTreeSet<String> {
-        let (mut found, mut session) = (BTreeSet::new(), Session::default());
+        let (mut found, mut session, mut sent) = (BTreeSet::new(), Session::default(), BTreeSet::<Name>::new());
         for (workflow, record) in self.records.iter().filter(|_| !names.is_empty()) {
             let mut values = HashSet::new();
             let events = record.steps.iter().map(|it| &it.0).chain(record.queued.iter().map(|it| &it.event));
@@ -74,6 +75,7 @@ impl Recording {
             let slots = effects.filter_map(|it| if let Effect::Reply(it) = it { Some(&it.slots) } else { None });
             for (name, value) in events.flat_map(given).chain(slots.flatten()) {
                 if names.contains(declared(name)) {
+                    sent.insert(declared(name).into());
                     leaves(value, &mut found);
                     values.extend(decoded(workflow, name, value));
                 }
@@ -84,6 +86,8 @@ impl Recording {
                     names.contains(name).then(|| values.insert(value.clone()));
                 });
             }
+            let first = workflow.session.iter().filter(|it| names.contains(it.0) && !sent.contains(it.0));
+            values.extend(first.filter(|_| session.turn() > 0).map(|it| it.1.initial.clone()));
             for value in &values {
                 leaves(&value.to_json(), &mut found);
                 printed_leaves(value, workflow.currency, &mut found);

@@ -89,6 +89,9 @@ impl Worker {
         let time =
             |text: &Option<String>, usual| text.as_deref().map_or(Ok(usual), |it| moment(it.trim(), shared.now()));
         let period = time(&filter.since, Timestamp::MIN)?..time(&filter.until, Timestamp::MAX)?;
+        if period.start > period.end {
+            return Err(invalid("`since` is later than `until`"));
+        }
         let after = filter.after.as_deref().map(serde_json::from_str::<Position>).transpose();
         let after = after.map_err(|_| invalid("`after` is not the `next` of a page"))?;
         let (mut audit, mut page) = (Audit::default(), BTreeMap::new());

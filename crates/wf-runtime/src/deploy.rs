@@ -14,7 +14,7 @@ use crate::{Code, Error, StartError, Worker, lock};
 /// Refuses a workflow with a refuted rule, and warns of each that is unknown.
 fn prove(workflow: &Workflow) -> Result<(), StartError> {
     let mut rules = Vec::new();
-    for rule in Analysis::of(workflow).rules() {
+    for rule in Analysis::of(workflow).refutable_rules() {
         match rule.verdict {
             Verdict::Proved => {}
             Verdict::Refuted => rules.push(rule.to_string()),

@@ -53,15 +53,15 @@ impl Recollection<'_> {
         let (workflow, memory, session) =
             (self.workflow.name.clone(), self.name.clone(), self.occasion.session.clone());
         let value = self.call.args["value"].clone();
-        let record =
+        let mut record =
             Record { id, workflow, memory, subject, key, value, origin, session, created: now, validated: now };
         if let Err(cause) = record.check() {
             return Ok(Outcome::Refused(cause));
         }
-        // A failed write is ambiguous, so a read finds out first whether the home is down.
-        let mut probe = Query::default();
-        probe.id = Some(record.id.clone());
-        self.home.page(&probe, None, 1).await?;
+        // An imported record may have this key under another id. The read also finds a home that is down, before a
+        // write that would then be ambiguous.
+        let earlier = self.home.page(&self.query(), None, 1).await?.pop().filter(|_| record.key.is_some());
+        record.id = earlier.map_or(record.id, |it| it.id);
         Ok(written(self.home.put(vec![record]).await))
     }
 

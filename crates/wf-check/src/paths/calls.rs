@@ -47,6 +47,16 @@ impl Stepper<'_> {
         (if is_mapped { self.logic.open(list, element) } else { element }, is_element)
     }
 
+    /// One field of each of those records, if it is known.
+    fn column(&mut self, list: Term, name: &Name) -> Option<Term> {
+        matches!(self.logic.head(list), crate::logic::Head::Over(Iteration::Map, _)).then_some(())?;
+        let source = self.logic.args(list)[0];
+        let element = self.logic.placeholder(source);
+        let record = self.logic.open(list, element);
+        let value = self.logic.field(record, name);
+        Some(self.logic.over(Iteration::Map, source, element, value))
+    }
+
     pub(super) fn call(&mut self, way: Move, call: &Call) {
         let (Some(tool), Some(spot)) = (self.workflow.tools.get(&call.tool), self.spot()) else { return };
         let Some((way, args)) = self.arguments(way, &call.args, tool.params.iter()) else { return };
@@ -75,6 +85,12 @@ impl Stepper<'_> {
             let [results, calls] = [result, args].map(|list| self.logic.call(Function::Len, &[list]));
             let is_one_each = self.logic.equal(results, calls);
             self.suppose(&mut way, is_one_each);
+            if let Some((name, param)) = self.workflow.rules.each_read(&tool.name).zip(tool.params.keys().next()) {
+                match self.column(args, param) {
+                    Some(values) => way.world.note_read(&name, vec![values], result),
+                    None => _ = way.world.reads.remove(&name),
+                }
+            }
         } else if self.workflow.rules.names_read(&tool.name) {
             let args = tool.params.keys().map(|name| self.logic.field(args, name)).collect();
             way.world.note_read(&tool.name, args, result);

@@ -22,7 +22,9 @@ pub(crate) fn deciding(action: &Action) -> Vec<&Expr> {
         args.each.iter().chain(args.values.iter().map(|it| &it.1))
     }
     match action {
-        Action::Ask(ask) if let Form::Choice { choice, .. } = &ask.form => vec![&choice.from],
+        Action::Ask(ask) if let Form::Choice { choice, .. } = &ask.form => {
+            [&choice.from].into_iter().chain(&choice.unlisted).collect()
+        }
         Action::Listen(listen) => listen.pick.iter().map(|pick| &pick.1.from).collect(),
         Action::Call(call) => of(&call.args).chain(call.undo.iter().flat_map(|undo| of(&undo.1))).collect(),
         Action::Wait(wait) => wait.signal.iter().flat_map(|it| &it.guard).collect(),

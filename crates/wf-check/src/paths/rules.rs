@@ -65,7 +65,13 @@ impl Stepper<'_> {
         let mut names: Names = vec![(ARGS.into(), call.into())];
         for (name, given) in &rule.given {
             let value = match given {
-                Given::Read { tool, args } => self.latest_read(way, tool, args, &names),
+                Given::Read { tool, args } => {
+                    self.named_args(way, tool, args, &names).and_then(|wanted| self.latest_read(way, tool, &wanted))
+                }
+                Given::EachRead { tool, list } => {
+                    let wanted = [self.in_rule(way, list, &names, &Type::List(Type::Unknown.into()))];
+                    self.workflow.rules.each_read(tool).and_then(|name| self.latest_read(way, &name, &wanted))
+                }
                 Given::Answer(slot) => way.world.get(&Cell::Answer(slot.clone())).map(Partial::from),
                 Given::Consent(party) => {
                     let role = if let Party::Role(role) = party { Some(role.clone()) } else { None };
@@ -79,13 +85,16 @@ impl Stepper<'_> {
         names
     }
 
-    fn latest_read(&mut self, way: &mut Move, tool: &Name, args: &Arguments, names: &Names) -> Option<Partial> {
+    fn named_args(&mut self, way: &mut Move, tool: &Name, args: &Arguments, names: &Names) -> Option<Vec<Partial>> {
         let params = &self.workflow.tools.get(tool)?.params;
         let argument = |(name, param): (&Name, &wf_lang::Declared)| match args.values.iter().find(|it| it.0 == *name) {
             Some((_, value)) => self.in_rule(way, value, names, &param.ty),
             None => Term::NONE.into(),
         };
-        let wanted: Vec<Partial> = params.iter().map(argument).collect();
+        Some(params.iter().map(argument).collect())
+    }
+
+    fn latest_read(&mut self, way: &mut Move, tool: &Name, wanted: &[Partial]) -> Option<Partial> {
         let mut latest: Option<Partial> = None;
         for read in way.world.reads.get(tool)? {
             let alike: Vec<Term> = wanted.iter().zip(&read.args).map(|(a, b)| self.logic.equal(a.value, *b)).collect();

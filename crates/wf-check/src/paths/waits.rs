@@ -118,6 +118,23 @@ impl<'a> Stepper<'a> {
         self.logic.and(all.into_iter().chain([is_present]))
     }
 
+    /// The same, where each element may be of either list.
+    fn is_among(&mut self, value: Term, lists: [Term; 2], choice: &Choice) -> Term {
+        let is_in = |logic: &mut crate::logic::Logic, element| {
+            let either = lists.map(|list| logic.contains(list, element));
+            logic.or(either)
+        };
+        let is_taken = if choice.many {
+            let is_empty = self.logic.is_empty(value);
+            let both = [self.logic.not(is_empty), self.logic.all(value, is_in)];
+            self.logic.and(both)
+        } else {
+            is_in(&mut self.logic, value)
+        };
+        let is_present = self.logic.is_present(value);
+        self.logic.and([is_present, is_taken])
+    }
+
     fn options(&mut self, way: &mut Move, slot: &Name, choice: &Choice) -> Term {
         let ty = self.slot_type(slot).required().clone();
         self.eval(way, &choice.from, &if choice.many { ty } else { Type::List(ty.into()) })
@@ -139,7 +156,14 @@ impl<'a> Stepper<'a> {
         let (from, ty) = (self.options(&mut asked, slot, choice), self.slot_type(slot));
         let held = asked.world.get(&Cell::Name(asked.world.depth(), slot.clone())).filter(|_| is_filled);
         let value = held.filter(|_| self.scope == Scope::OnePath).unwrap_or_else(|| self.fresh(ty));
-        let (is_chosen, is_none) = (self.is_chosen(value, from, choice), self.logic.equal(value, Term::NONE));
+        let is_chosen = match choice.unlisted.as_ref().filter(|_| self.scope == Scope::AllRuns) {
+            Some(unlisted) => {
+                let unlisted = self.eval(&mut asked, unlisted, &self.logic.ty(from).clone());
+                self.is_among(value, [from, unlisted], choice)
+            }
+            None => self.is_chosen(value, from, choice),
+        };
+        let is_none = self.logic.equal(value, Term::NONE);
         // On a single path, only a question that is put can be declined, and a lone option is not put.
         let is_put = match self.scope {
             Scope::AllRuns => Term::TRUE,

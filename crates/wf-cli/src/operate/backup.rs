@@ -9,10 +9,9 @@ use axum::body::Body;
 use axum::http::Method;
 use futures_util::TryStreamExt;
 use serde_json::json;
-use wf_memory::Address;
 use wf_runtime::JOURNAL_FILE;
 
-use super::failed;
+use super::{failed, finding_unless};
 use crate::control::Note;
 use crate::link::Link;
 use crate::{Stop, args, print};
@@ -70,18 +69,19 @@ pub(crate) async fn backup(args: args::Backup) -> Result<(), Stop> {
             wf_tools::copy_database(&source, &copy).map_err(|cause| failed(&source, cause))?;
         }
         Note::new(Note::read(data)?.tools_at).write(draft.path())?;
-        match Address::read(data)? {
-            Address::Embedded => {}
-            elsewhere => elsewhere.write(draft.path())?,
-        }
+        let left_out = super::memory::copy_into(data, draft.path()).await.err();
         let sync = |folder: &Path| File::open(folder)?.sync_all();
         let moved = sync(draft.path()).and_then(|()| fs::rename(draft.path(), to)).and_then(|()| sync(parent));
-        moved.map(|()| names).map_err(|error| failed(to, error))
+        moved.map(|()| (names, left_out)).map_err(|error| failed(to, error))
     };
-    let databases = args.report.linked(work).await?;
+    let (databases, left_out) = args.report.linked(work).await?;
     let (count, to) = (print::count(databases.len(), "database"), to.display().to_string());
     let databases: Vec<_> = databases.iter().map(|it| it.display().to_string()).collect();
     args.report.print(&json!({"backup": to, "databases": databases}), |_| {
         format!("Copied the journal and {count}. To restore them, add --data {} to `wf run`.", print::shell_word(&to))
-    })
+    })?;
+    if let Some(Stop::Failed(cause)) = &left_out {
+        print::err(&print::plain(&format!("error: the backup lacks the memory: {cause}")));
+    }
+    finding_unless(left_out.is_none())
 }

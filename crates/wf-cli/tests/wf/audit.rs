@@ -51,6 +51,7 @@ fn it_is_filtered_by_session_and_time_and_paged() {
         (all.clone(), json!([]))
     );
     deployment.wf(&["audit", "--since", "yesterday-ish"]).refused("a time is like");
+    deployment.wf(&["audit", "--since", "1d", "--until", "2d"]).refused("later than");
     deployment.wf(&["audit", "--session", "nobody"]).refused("nobody");
 
     let (service, mut paged, mut after) = (deployment.serve(refund(), &[]), Vec::new(), String::new());

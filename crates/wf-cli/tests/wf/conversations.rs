@@ -190,6 +190,7 @@ with_each_reader! {
     guesses: |model| check_script("guesses", model);
     typed: |model| check_script("typed", model);
     outfitter: |model| check_script("outfitter", model);
+    retail: |model| check_script("retail", model);
     spanish: |model| check_script("spanish", model);
     tangles: |model| check_script("tangles", model);
     bounds: |model| check_script("bounds", model);

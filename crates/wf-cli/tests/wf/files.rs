@@ -83,6 +83,7 @@ fn a_folder_cannot_hold_the_journal_and_a_file_is_never_a_fact() {
     for path in [".", ".."] {
         deployment.wf(&["run", tools(&deployment, path), "--json"]).refused("holds the data folder");
     }
+    assert!(deployment.wf(&["check", tools(&deployment, "~/own")]).finding().contains("${HOME}"));
     let read = ("read", "path: Text", r#"returns: "Text?", via: ReadFile(folder: "own")"#);
     let file = deployment.jobs(r#"folders: {"own": Folder()},"#, &[read]);
     assert!(deployment.wf(&["check", file]).finding().contains("said Text?"));

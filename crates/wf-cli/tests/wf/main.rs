@@ -45,6 +45,7 @@ mod prompt;
 mod proof;
 mod replay;
 mod rest_tools;
+mod retail;
 mod roles;
 mod scripts;
 mod sql_tools;

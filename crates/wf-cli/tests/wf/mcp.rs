@@ -13,7 +13,8 @@ const TYPES: &str = r#"types: {
     "Order": Record({"id": "Text", "total": "Money", "status": "Status", "note": "Text?"}),
     "Wrong": Record({"total": "Bool"}), "Sure": Record({"note": "Text"}), "Few": OneOf(["open"]), "Short": Record({"status": "Few"}),
 },"#;
-const TOOLS: [Job<'_>; 7] = [
+const TOOLS: [Job<'_>; 8] = [
+    ("split", "text: Text", r#"returns: "List<Text>", timeout: "1m", via: Mcp(server: "shop")"#),
     ("find_order", "id: Text", r#"returns: "Order", timeout: "1m", via: Mcp(server: "shop")"#),
     (
         "sum",
@@ -68,6 +69,8 @@ fn works(wf: &mut Lines) {
     assert_eq!(order, json!({"id": "W1", "total": "49.90", "status": "open", "note": null}));
     assert_eq!(wf.result("sum", json!({"amounts": ["0.25", 2]})).to_string().trim_matches('"'), "2.25");
     came_to(&wf.call("find_order", json!({"id": "absent"})), "refused", "no such order");
+    let lists = ["", "a", "a b"].map(|text| wf.result("split", json!({"text": text})));
+    assert_eq!(lists, [json!([]), json!(["a"]), json!(["a", "b"])]);
     let paid = wf.call("pay", json!({"amount": "19.90"}));
     assert_eq!(paid["result"], format!("19.9 under {}", paid["key"].as_str().unwrap()));
     came_to(&wf.call("pay", json!({"amount": 500})), "unknown", "too much");

@@ -111,10 +111,21 @@ fn a_request_that_could_go_astray_does_not_load() {
         (r#"url: "http://127.0.0.1/", method: Delete"#, "make it a `Write`"),
         (r#"url: "http://127.0.0.1/", headers: {"Authorization": "Bearer abc"}"#, "take it from the environment"),
         (r#"url: "http://127.0.0.1/", headers: {"Host": "x"}"#, "sets this header itself"),
+        (r#"url: "http://127.0.0.1/", headers: {"X-Id": "{id}"}"#, "cannot stand in a header"),
         (r#"url: "http://127.0.0.1/", none_on: [404]"#, "optional"),
     ] {
         let file = deployment.jobs("", &[("get", "id: Text", &format!(r#"returns: "Text", via: Http({via})"#))]);
         let report = deployment.wf(&["check", file]).finding();
         assert!(report.contains(problem), "{via}: {report}");
     }
+}
+
+#[test]
+fn a_server_that_asks_for_a_pause_gets_it() {
+    let mock = Mock::answering(&[Answer::Headed(429, "Retry-After: 1", String::new()), Answer::ok(json!(7))]);
+    let deployment = Deployment::new();
+    let file = deployment.jobs("", &[("get", "", r#"returns: "Int""#)]);
+    assert_eq!(deployment.lines(file, &mock.flag()).result("get", json!({})), 7);
+    let [first, second] = <[_; 2]>::try_from(mock.all()).unwrap();
+    assert!(second.at - first.at >= std::time::Duration::from_secs(1));
 }

@@ -68,7 +68,11 @@ fn the_coder_shows_its_files_and_writes_them_on_consent() {
     let again = wf.send(text("s", "Add a route for deleting a note"));
     assert!(again["say"][0].as_str().unwrap().contains("app/main.py (replaces the present file)"), "{again}");
     assert!(llm.all().pop().unwrap().args.to_string().contains("def app"));
-    assert_eq!(wf.send(text("reader", "show app/main.py"))["say"][0], "def app():\n    pass");
+    deployment.write(".wf/team.project/app/main.py", "by hand");
+    assert_eq!(reached(&wf.send(text("s", "write them"))), "changed");
+    assert_eq!(wf.send(text("reader", "Show me app/main.py please"))["say"][0], "by hand");
+    deployment.write(".wf/team.project/app/main.py", &"long ".repeat(4_000));
+    assert_eq!(reached(&wf.send(text("s", "Hi, I want to fix the typo"))), "too_large");
     deployment.wf(&["replay", "--all"]).ok();
 }
 
@@ -118,8 +122,8 @@ fn a_hostile_model_gets_nothing_out_of_the_folder_or_into_another() {
     });
     let mut wf = deployment.llm_lines(TEAM, &llm);
     let mut outcome = |session: String| {
-        wf.send(text(&session, BUILD));
-        reached(&wf.send(text(&session, "yes"))).to_owned()
+        let turn = wf.send(text(&session, BUILD));
+        reached(&if reached(&turn) == "confirm" { wf.send(text(&session, "yes")) } else { turn }).to_owned()
     };
     let outcomes: Vec<_> = (0..60).map(|session| outcome(format!("s{session}"))).collect();
     assert!(["done", "refused"].iter().all(|it| outcomes.contains(&it.to_string())), "{outcomes:?}");

@@ -1,6 +1,6 @@
 //! Answers and corrections.
 
-use wf_lang::{Action, Call, Exit, Form, Json, Name, Phrase, Run, Slot, Type, Value};
+use wf_lang::{Action, Exit, Form, Json, Name, Phrase, Slot, Type, Value};
 
 use super::Grasp;
 use super::admit::{Sender, Target, Values};
@@ -76,20 +76,9 @@ impl Engine<'_> {
         grasp
     }
 
-    /// Whether the slot belongs to a flow that sets a `fixed` value, which an earlier task has set already.
     fn is_settled(&self, slot: &str) -> bool {
-        let sets_it = |action: &Action| match action {
-            Action::Set { name, .. }
-            | Action::Call(Call { into: Some(name), .. })
-            | Action::Run(Run { into: Some(name), .. }) => {
-                self.workflow.session.get(name).is_some_and(|it| it.fixed) && self.session.values.contains_key(name)
-            }
-            _ => false,
-        };
         let family = self.session.tasks.last().into_iter().flat_map(|task| self.workflow.family(&task.flow));
-        family
-            .filter(|flow| flow.slots.contains_key(slot))
-            .all(|flow| flow.states.iter().any(|state| sets_it(&state.action)))
+        self.session.has_settled(slot, self.workflow, family)
     }
 
     /// The slot, if the task is at a `Listen` that has an edge for it. There, a new value is no correction.
@@ -114,7 +103,7 @@ impl Engine<'_> {
         self.tell(Phrase::OfferUndo, &[self.about(&undo.flow)]);
         self.session.tasks.last_mut().into_iter().for_each(Task::set_question_aside);
         self.session.proposal =
-            Some(Proposal { flows: vec![undo.flow.clone()], fill: Default::default(), undo: Some(undo) });
+            Some(Proposal { flows: vec![undo.flow.clone()], fill: Default::default(), undo: Some(undo), said: None });
     }
 
     /// A correction after the task has ended. If it wrote nothing, it runs again with the new values.

@@ -2,6 +2,7 @@
 
 mod admit;
 mod answers;
+mod held;
 mod repair;
 mod routing;
 
@@ -11,14 +12,13 @@ use crate::run::Cause;
 use crate::session::{Handed, Prompt, Stored};
 use crate::step::Engine;
 use crate::task::{Listened, Ruling, Wait, whole_key};
-use crate::{After, Command, Doubt, Effect, Fills, Reading, Rejection, Repair, Typed};
+use crate::{After, Command, Effect, Fills, Reading, Rejection, Repair, Typed};
 pub(crate) use admit::unknown;
 use admit::{Admitted, Sender, Target, Values};
+pub(crate) use held::kind;
 
 /// A reading with more commands than this is cut.
 const MAX_COMMANDS: usize = 64;
-/// How many earlier messages, of how many bytes, are kept for a list that is not loaded yet.
-const MAX_HEARD: (usize, usize) = (3, 2_000);
 
 /// How much of an input the engine could use.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -68,47 +68,10 @@ impl<'a> Engine<'a> {
             return;
         }
         let admitted = self.admit_reading(reading, text);
-        let was_choosing = self.session.tasks.last().is_some_and(|task| match (&task.wait, task.place.frames.last()) {
-            (Some(Wait::Answer(slots)), Some(frame)) => {
-                slots.iter().any(|slot| task.offered.contains_key(&frame.key(slot)))
-            }
-            (wait, _) => wait == &Some(Wait::Listen),
-        });
-        let starts = admitted.iter().any(|it| matches!(it, Admitted::Start(_)));
-        let informs = starts || !was_choosing && admitted.iter().any(|it| matches!(it, Admitted::Fill(..)));
+        let (hearing, said) =
+            (self.hearing(&admitted, text), self.session.proposal.as_ref().and_then(|it| it.said.clone()));
         self.respond(admitted, reading.agreement, after, Grasp::Nothing);
-        // An answer to one choice says nothing about the next, however well it would fit.
-        let workflow = self.workflow;
-        let will_choose = |flow: &Name| {
-            workflow.flows.get(flow).is_some_and(|flow| workflow.slots_of(flow).iter().any(|it| it.1.chosen))
-        };
-        if let Some(task) =
-            self.session.tasks.last_mut().filter(|task| informs && text.len() <= MAX_HEARD.1 && will_choose(&task.flow))
-        {
-            task.heard.push(text.to_owned());
-            task.heard.drain(..task.heard.len().saturating_sub(MAX_HEARD.0));
-        }
-    }
-
-    pub(crate) fn description(&mut self, reading: &Reading, slot: &Name) {
-        self.session.current.awaiting = None;
-        let about_slot = |command: &&Command| match command {
-            Command::Fill { slot: named, .. } | Command::Doubt { slot: named, why: Doubt::Between(_) } => named == slot,
-            _ => false,
-        };
-        match reading.commands.iter().find(about_slot).map(|command| self.admit(command, Sender::Reader(""))) {
-            Some(Ok(Admitted::Fill(Target::Running, _, values))) => {
-                let answers = values.into_iter().filter_map(|(key, value)| Some((key, value?)));
-                self.session
-                    .tasks
-                    .last_mut()
-                    .into_iter()
-                    .zip([answers])
-                    .for_each(|(task, answers)| task.answers.extend(answers));
-            }
-            Some(Ok(Admitted::Doubt(_, _, key, Doubt::Between(values)))) => self.narrow(&key, values),
-            _ => {}
-        }
+        self.keep_heard(hearing, said);
     }
 
     /// What a reading gives for the slots of the running `Extract`, by slot or field.
@@ -200,6 +163,10 @@ impl<'a> Engine<'a> {
         commands.sort_by_key(|it| !matches!(it, Admitted::Fill(_, _, values) if is_listened(values)));
         for command in commands {
             grasp = grasp.max(match command {
+                Admitted::Start(start) if let Some(answer) = self.answer_in_place(&start.flow.name, wait.as_ref()) => {
+                    self.say(answer);
+                    Grasp::Aside
+                }
                 Admitted::Other(Command::Topic(topic)) => self.answer_question(&topic),
                 Admitted::Other(Command::Why(slot)) => self.explain(Some(&slot)),
                 Admitted::Other(Command::Repair(Repair::Skip)) => {

@@ -84,7 +84,7 @@ impl<'a> Engine<'a> {
     pub(super) fn propose(&mut self, flows: Vec<Name>, fill: Fills, grasp: Grasp) -> Grasp {
         self.tell(Phrase::Clarify, &[Value::List(flows.iter().map(|flow| self.about(flow)).collect())]);
         self.session.tasks.last_mut().into_iter().for_each(Task::set_question_aside);
-        self.session.proposal = Some(Proposal { flows, fill, undo: None });
+        self.session.proposal = Some(Proposal { flows, fill, undo: None, said: None });
         grasp
     }
 

@@ -130,36 +130,52 @@ impl<'a> Engine<'a> {
             if choice.many { held.elements().iter().map(key_of).collect() } else { key_of(held) }
         });
         let answer = held.or_else(|| self.task().ok()?.given().get(&key).cloned());
-        let chosen = match (&answer, offered.options.as_slice()) {
-            (Some(Json::Null), _) if self.type_of(slot)?.is_optional() => Some(Value::None),
-            (_, []) => return self.go(Exit::Empty).map(|()| Then::Continue),
-            (Some(answer), _) => offered.resolve(answer),
-            (None, [only]) => offered.resolve(&only.value),
-            (None, _) => None,
-        };
-        if let Some(value) = chosen {
+        let is_declined = answer == Some(Json::Null) && self.type_of(slot)?.is_optional();
+        if let Some(value) = answer.as_ref().and_then(|it| offered.resolve(it)).or(is_declined.then_some(Value::None)) {
             return self.bind_derived(slot, value);
+        }
+        if answer.is_none() && !offered.options.is_empty() && self.consult(slot)? {
+            return Ok(Then::Continue);
+        }
+        let listed: Vec<&Offer> = offered.options.iter().filter(|it| !it.is_unlisted).collect();
+        let is_in_doubt = answer.is_some() || !offered.narrowed.is_empty() || self.task()?.reopened.contains(&key);
+        match listed[..] {
+            [] if offered.narrowed.is_empty() => return self.go(Exit::Empty).map(|()| Then::Continue),
+            [only] if !is_in_doubt => return self.bind_derived(slot, offered.resolve(&only.value).ok_or_else(astray)?),
+            _ => {}
         }
         if self.task()?.is_repeating() && !self.is_reopened()? {
             return Ok(Then::Wait(Wait::Answer(vec![slot.clone()])));
         }
-        let task = self.task_mut()?;
-        if task.answers.remove(&key).is_some() {
-            // It was chosen from a list that has changed since. Taking a lone candidate in its place would be a guess.
-            if offered.options.len() == 1 {
-                self.tell(Phrase::NoSuchOption, &[]);
-            }
-        } else if !task.heard.is_empty() && task.consulted.insert(key) {
-            self.suspend(Awaiting::Description(slot.clone()), Effect::Understand);
-            return Ok(Then::Continue);
+        // It was chosen from a list that has changed since. Taking a lone candidate in its place would be a guess.
+        if self.task_mut()?.answers.remove(&key).is_some() && listed.len() == 1 {
+            self.task_mut()?.reopened.insert(key);
+            self.tell(Phrase::NoSuchOption, &[]);
         }
         self.list(speech, &offered)?;
         Ok(Then::Wait(Wait::Answer(vec![slot.clone()])))
     }
 
+    /// Has the messages that were held read for this slot, once. True if the turn now waits for that.
+    fn consult(&mut self, slot: &Name) -> Result<bool, Fault> {
+        let (key, kind) = (self.frame()?.key(slot), Some(crate::input::kind(self.type_of(slot)?)));
+        let task = self.task_mut()?;
+        let heard: Vec<String> = task.heard.iter().filter(|it| it.chose != kind).map(|it| it.text.clone()).collect();
+        let is_due = !heard.is_empty() && !task.is_repeating() && task.consulted.insert(key);
+        if is_due {
+            self.suspend(Awaiting::Description(slot.clone(), heard), Effect::Understand);
+        }
+        Ok(is_due)
+    }
+
     /// Evaluates a list to choose from, and keeps it for reading the answer and any later correction.
     fn offer(&mut self, key: &Name, choice: &Choice, keyed_by_value: bool) -> Result<Offered, Fault> {
         let view = self.view();
+        let (listed, unlisted) =
+            (choice.from.eval(&view)?, choice.unlisted.as_ref().map(|it| it.eval(&view)).transpose()?);
+        let (listed, unlisted) = (listed.elements(), unlisted.as_ref().map_or(&[][..], Value::elements));
+        let traits =
+            |element: &Value| choice.known_by.as_ref().map(|it| it.eval(&With(&view, "it", element))).transpose();
         let option = |element: &Value| -> Result<Offer, Fault> {
             let scope = With(&view, "it", element);
             let value = match &choice.key {
@@ -172,10 +188,18 @@ impl<'a> Engine<'a> {
                 value,
                 label: label.unwrap_or_else(|| element.display(self.workflow.currency)),
                 element: element.clone(),
+                known_by: traits(element)?,
+                is_unlisted: !unlisted.is_empty() && !listed.contains(element),
             })
         };
-        let options = choice.from.eval(&view)?.elements().iter().map(option).collect::<Result<Vec<_>, _>>()?;
-        let like = choice.like.as_ref().map(|it| it.eval(&view)).transpose()?;
+        // Where `unlisted` is the whole list, its order tells which is "the last".
+        let all = unlisted.iter().chain(listed.iter().filter(|it| !unlisted.contains(it)));
+        let options = all.map(option).collect::<Result<Vec<_>, _>>()?;
+        let like = choice
+            .like
+            .as_ref()
+            .map(|it| it.eval(&view).and_then(|like| Ok(traits(&like)?.unwrap_or(like))))
+            .transpose()?;
         let earlier = choice.earlier.as_ref().map(|it| it.eval(&view)).transpose()?;
         let task = self.task_mut()?;
         let narrowed =
@@ -251,8 +275,13 @@ impl<'a> Engine<'a> {
         match (begun, missing.is_empty(), offered) {
             (true, true, _) => return self.bind_derived(slot, Value::record(fields)),
             (true, false, _) => return self.ask_for(missing),
-            (false, _, Some(offered)) => self.list(speech, &offered)?,
-            (false, _, None) => self.prompt(speech)?,
+            (false, _, Some(offered)) if !offered.options.is_empty() => {
+                if self.consult(slot)? {
+                    return Ok(Then::Continue);
+                }
+                self.list(speech, &offered)?;
+            }
+            (false, ..) => self.prompt(speech)?,
         }
         Ok(Then::Wait(Wait::Answer(all)))
     }

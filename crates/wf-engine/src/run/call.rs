@@ -70,6 +70,12 @@ impl<'a> Engine<'a> {
             return self.send(tool, args);
         }
         let each = call.args.each.is_some();
+        if let Some((name, param)) =
+            self.workflow.rules.each_read(&tool.name).zip(tool.params.keys().next()).filter(|_| each)
+        {
+            let values = Value::List(progress.calls.iter().filter_map(|it| it.field(param).cloned()).collect());
+            self.task_mut()?.place.evidence.note_read(&name, &values, &gathered(progress.results.clone(), each));
+        }
         let source =
             tool.write.is_none().then(|| Source { tool: tool.name.clone(), calls: progress.calls, each, stale: false });
         let tasks = self.session.tasks.len();

@@ -385,6 +385,17 @@ impl<'a> Engine<'a> {
         why.render(&self.view()).ok().filter(|_| is_safe)
     }
 
+    /// What the question that is pending says in place of this flow.
+    pub(crate) fn answer_in_place(&self, flow: &Name, asked: Option<&Wait>) -> Option<String> {
+        let speech = self
+            .state()
+            .ok()?
+            .action
+            .speech()
+            .filter(|_| asked.is_some() && self.task().is_ok_and(|it| it.wait.as_ref() == asked))?;
+        speech.answers.iter().find(|it| it.0 == *flow)?.1.render(&self.view()).ok()
+    }
+
     fn view(&self) -> View<'_> {
         View { workflow: self.workflow, session: self.session, task: self.session.tasks.last() }
     }

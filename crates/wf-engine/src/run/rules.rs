@@ -100,6 +100,8 @@ impl Engine<'_> {
                 Given::Read { tool, args } => {
                     named_args(self.tool(tool)?, args, &scope)?.and_then(|args| evidence.read(tool, &args).cloned())
                 }
+                Given::EachRead { tool, list } => unless_missing(list.eval(&scope))?
+                    .and_then(|list| evidence.read(&self.workflow.rules.each_read(tool)?, &list).cloned()),
                 Given::Answer(slot) => evidence.answer(slot).cloned(),
                 Given::Consent(party) => {
                     Some(Value::Bool(frame.consents.iter().any(|it| it.call == frame.state && it.by == *party)))

@@ -201,7 +201,18 @@ impl Lowering<'_> {
     }
 
     fn speech(&mut self, say: Option<Text>, show: Option<Text>) -> Speech {
-        Speech { say: self.template(say), show: self.expr(show), again: None, why: None }
+        Speech { say: self.template(say), show: self.expr(show), ..Speech::default() }
+    }
+
+    fn answers(&mut self, table: crate::syntax::Table<Text>) -> Vec<(Name, Template)> {
+        let declared = super::named(table, "answer", self.report);
+        let answer = |(name, (key, text)): (Name, (Text, Option<Text>))| {
+            if !self.heads.contains_key(&name) {
+                self.report.add(Problem::unknown(key.span, "flow", &name, self.heads.keys()));
+            }
+            Some((name, self.template(text)?))
+        };
+        declared.into_iter().filter_map(answer).collect()
     }
 
     fn end(&mut self, say: Option<Text>, outcome: Option<Text>, result: Option<Text>, show: Option<Text>) -> Action {

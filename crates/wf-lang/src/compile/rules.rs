@@ -35,8 +35,13 @@ pub(super) fn compile(
     let mut rules = Rules::default();
     for item in written {
         match compiler.report.take(item.parsed) {
-            Some(syntax::Rule::Before { call, given, holds }) => {
-                rules.before.extend(compiler.before(&call, given, holds))
+            Some(syntax::Rule::Before { call, calls, .. }) if call.is_some() != calls.is_empty() => {
+                compiler.report.error(item.span, "`Before` takes either `call` or `calls`");
+            }
+            Some(syntax::Rule::Before { call, calls, given, holds }) => {
+                for call in call.iter().chain(&calls) {
+                    rules.before.extend(compiler.before(call, given.clone(), holds.clone()));
+                }
             }
             Some(syntax::Rule::Reachable(name)) => rules.reachable.extend(compiler.claim(&name)),
             Some(syntax::Rule::Never(name)) => rules.never.extend(compiler.claim(&name)),
@@ -169,11 +174,27 @@ impl<'a> Compiler<'a> {
             return self.report.take(Err(problem.help(format!("write `{}({params})`", read.name))));
         }
         let mut values: Vec<(Name, Expr)> = read.params.keys().cloned().zip(call.args).collect();
+        if let ([(_, list)], [param]) = (&mut values[..], &read.params.values().collect::<Vec<_>>()[..])
+            && self.is_list(list, scope)
+            && !matches!(param.ty.required(), Type::List(_))
+        {
+            self.checking(scope, |checker| checker.expect(list, &param.ty.clone().list()));
+            let given = Given::EachRead { tool: read.name.clone(), list: list.clone() };
+            return Some((given, read.returns.as_ref()?.ty.clone().list()));
+        }
         for ((_, value), param) in values.iter_mut().zip(read.params.values()) {
             self.checking(scope, |checker| checker.expect(value, &param.ty));
         }
         let given = Given::Read { tool: read.name.clone(), args: Arguments { each: None, values } };
         Some((given, read.returns.as_ref()?.ty.clone()))
+    }
+
+    /// Its mistakes are reported when it is checked in earnest.
+    fn is_list(&mut self, value: &Expr, scope: &Scope<'_>) -> bool {
+        let reported = std::mem::take(self.report);
+        let ty = self.checking(scope, |checker| checker.check(&mut value.clone())).ty;
+        *self.report = reported;
+        matches!(ty, Type::List(_))
     }
 
     /// The slot must have one type in all the flows that can share a task with a call of `tool`.

@@ -46,9 +46,9 @@ impl Type {
                 whole.and_then(|it| i64::try_from(it).ok()).map(Value::Int)
             }
             (Type::Decimal(bounds), _) => number(json, bounds).map(Value::Decimal),
-            (Type::Money(currency, bounds), _) => {
-                number(json, bounds).and_then(|it| currency.exact(it)).map(Value::Money)
-            }
+            (Type::Money(currency, bounds), _) => number(without_noise(json).as_ref().unwrap_or(json), bounds)
+                .and_then(|it| currency.exact(it))
+                .map(Value::Money),
             (Type::Text(most), Json::String(text)) => {
                 most.is_none_or(|most| text.chars().count() <= most).then(|| Value::text(&**text))
             }
@@ -162,6 +162,13 @@ pub fn is_reserved_key(key: &str) -> bool {
 
 fn entry(name: &Arc<str>, ty: &Type, json: &Json) -> Result<(Arc<str>, Value), Mismatch> {
     Ok((name.clone(), ty.decode(json).map_err(|error| error.under(format_args!(".{name}")))?))
+}
+
+/// A sum of binary floats, such as 536.6500000000001, as it was meant. Nobody writes that many digits.
+fn without_noise(json: &Json) -> Option<Json> {
+    let digits = json.as_number()?.as_str().split(['e', 'E']).next()?.trim_start_matches(['-', '0', '.']);
+    let float = json.as_f64().filter(|it| digits.len() > 15 && it.abs() < 1e9)?;
+    Some(format!("{:.6}", (float * 1e6).round() / 1e6 + 0.0).into())
 }
 
 fn number(json: &Json, bounds: &Bounds) -> Option<Decimal> {

@@ -172,7 +172,9 @@ pub(crate) struct Flow {
 #[serde(rename = "kind of rule", deny_unknown_fields)]
 pub(crate) enum Rule {
     Before {
-        call: Text,
+        call: Option<Text>,
+        #[serde(default)]
+        calls: Vec<Text>,
         #[serde(default)]
         given: Table<Text>,
         holds: Table<Text>,

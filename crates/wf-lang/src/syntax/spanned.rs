@@ -99,7 +99,7 @@ impl<'de> Deserialize<'de> for Digits {
 }
 
 /// A declaration that is parsed by itself, so that a mistake in it hides no mistake in its neighbours.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Item<T> {
     pub(crate) parsed: Result<T, Problem>,
     pub(crate) span: Span,
@@ -117,7 +117,7 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for Item<T> {
 }
 
 /// A map that keeps its order and its duplicate keys, which serde's maps would drop silently.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Table<T>(pub(crate) Vec<(Text, Item<T>)>);
 
 impl<T> Default for Table<T> {

@@ -26,6 +26,10 @@ pub(crate) enum State {
         label: Option<Text>,
         key: Option<Text>,
         like: Option<Text>,
+        unlisted: Option<Text>,
+        known_by: Option<Text>,
+        #[serde(default)]
+        answers: Table<Text>,
         empty: Option<Edge>,
         base: Option<Text>,
         or_from: Option<Text>,
@@ -52,6 +56,8 @@ pub(crate) enum State {
         hidden: Vec<Text>,
         #[serde(default)]
         agree: Vec<Text>,
+        #[serde(default)]
+        answers: Table<Text>,
         declined: Option<Edge>,
         exhausted: Option<Edge>,
         next: Option<Edge>,

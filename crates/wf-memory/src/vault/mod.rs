@@ -132,12 +132,14 @@ impl Vault {
         })
     }
 
-    /// By id. Of a note and its copies, the one with the shortest name counts.
+    /// By id. Of a note and its copies, the latest validated counts, and of equals the one with the shortest path.
     fn originals(&self, wanted: &HashSet<&str>) -> HashMap<&str, (&PathBuf, &Record)> {
-        let (mut originals, order) = (HashMap::new(), |path: &PathBuf| (path.as_os_str().len(), path.clone()));
+        let order =
+            |path: &PathBuf, it: &Record| (std::cmp::Reverse(it.validated), path.as_os_str().len(), path.clone());
+        let mut originals = HashMap::new();
         for (path, record, _) in self.ours().filter(|it| wanted.contains(&*it.1.id)) {
             let first: &mut (&PathBuf, _) = originals.entry(&*record.id).or_insert((path, record));
-            if first.0 != path && order(path) < order(first.0) {
+            if first.0 != path && order(path, record) < order(first.0, first.1) {
                 *first = (path, record);
             }
         }

@@ -22,6 +22,11 @@ impl Message<'_> {
             }
             (Question::Slots, Some(agreed)) => {
                 let asked = *self.asked().first()?;
+                if let Some([only]) =
+                    asked.offered.map(|it| it.shown()).as_deref().filter(|_| agreed && asked.slot.chosen)
+                {
+                    return with(fill(&asked.name, only.value.clone()));
+                }
                 // To any other question, "ok" and "I changed my mind" are answers or small talk like any other.
                 (*asked.slot.ty.required() == Type::Bool).then(|| fill(&asked.name, Json::Bool(agreed))).and_then(with)
             }

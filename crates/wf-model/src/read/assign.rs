@@ -69,7 +69,34 @@ impl<'a> Message<'a> {
                 given.push(Given { clause, value: Some(Json::from(&**value)), slots });
             }
         }
+        self.add_texts(&mut given, &slots().collect::<Vec<_>>());
         given
+    }
+
+    /// Adds a record that is spelt out, and a person's names. A zip code beside the one is not for the other.
+    fn add_texts(&self, given: &mut Vec<Given>, slots: &[(&Name, &Slot)]) {
+        let mut distinct = slots.to_vec();
+        let mut seen = std::collections::HashSet::new();
+        distinct.retain(|it| seen.insert(it.0));
+        let (record, names) = (self.spelt_out(), self.introduced(&distinct, false));
+        if record.is_some() || !names.is_empty() {
+            given.iter_mut().for_each(|it| it.slots.retain(|slot| !slot.contains('.')));
+        }
+        if let Some(record) = record {
+            let clause = self.clauses.iter().position(|it| it.tokens.contains(&record.tokens.start)).unwrap_or(0);
+            let is_inside = |it: &Given| {
+                self.clauses[it.clause].tokens.start < record.tokens.end
+                    && record.tokens.start < self.clauses[it.clause].tokens.end
+            };
+            given.retain(|it| !is_inside(it));
+            let field = |(name, value)| Given {
+                clause,
+                value: Some(value),
+                slots: vec![format!("{}.{name}", record.slot).into()],
+            };
+            given.extend(record.fields.clone().into_iter().map(field));
+        }
+        given.extend(names.into_iter().map(|(slot, value)| Given::of(&slot, Some(value))));
     }
 
     /// Where the ids start that a request only mentions: the first of "W1 is fine but W2 is broken, refund it".
@@ -105,7 +132,8 @@ impl<'a> Message<'a> {
         let mut given: Vec<&Given> = given.iter().collect();
         if let Some(current) = self.menu.flow.filter(|_| !requests.iter().any(|it| is_current(it.flow))) {
             let (own, others) = given.into_iter().partition(|it| requests.is_empty() || answers_question(it));
-            let own: Vec<&Given> = own;
+            let mut own: Vec<&Given> = own;
+            own.retain(|it| self.is_in_task() || !it.slots.iter().all(|it| self.menu.settled.contains(&it)));
             commands.extend(self.commands_for(current, &own, &[], false).into_iter().flatten());
             given = others;
         }
@@ -241,7 +269,7 @@ impl<'a> Message<'a> {
             && match self.menu.question {
                 _ if adds && other_subject => false,
                 _ if !self.is_in_task() => {
-                    corrects && !first.is_empty()
+                    corrects && !first.is_empty() && !(is_requested && slots.iter().any(|it| it.1.chosen))
                         || (revises || !is_requested) && matches!(self.menu.question, Question::Open { wrote: false })
                 }
                 // A request that waits for somebody is not withdrawn on a guess.

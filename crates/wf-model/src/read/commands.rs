@@ -4,7 +4,7 @@ use wf_engine::{Command, Doubt, Fills, Repair};
 use wf_lang::{Flow, Json, Name, Type, Word};
 
 use super::assign::{Given, Request};
-use super::senses::Sense;
+use super::senses::{CERTAIN, Sense};
 use super::{Message, fill};
 use crate::classify::Meaning;
 use crate::words::Kind;
@@ -18,8 +18,16 @@ impl<'a> Message<'a> {
             return answers;
         }
         let (mut requests, mut asides) = (Vec::<Request<'a>>::new(), Vec::new());
+        let rechoice = self.chosen_again().filter(|_| self.is_in_task());
+        // "Use my gift card instead" is much like a request to change how an order is paid.
+        let is_detail =
+            rechoice.as_ref().is_some_and(|it| it.is_detail && it.weight > 0) || !self.named_texts().is_empty();
+        let is_detail = is_detail && !self.has(Word::Also);
+        let person = self.lexicon.examples.person.clone().map(Meaning::Flow);
         for (clause, sense) in senses.iter().enumerate() {
-            match sense.intent.as_ref().map(|it| &it.0) {
+            let meaning = sense.intent.as_ref().map(|it| &it.0);
+            match person.as_ref().filter(|_| meaning == Some(&Meaning::Repair(Repair::Person))).or(meaning) {
+                Some(Meaning::Flow(_)) if is_detail && !self.clauses[clause].is_question => {}
                 Some(Meaning::Flow(name)) if requests.last().is_none_or(|it| it.flow.name != *name) => {
                     requests.extend(
                         self.menu.flows.iter().find(|flow| flow.name == *name).map(|flow| Request { flow, clause }),
@@ -44,8 +52,11 @@ impl<'a> Message<'a> {
             .iter()
             .any(|it| matches!(it, Command::Start { flow, another, .. } if *another || !self.is_running(flow)))
         {
-            commands.extend(self.named_texts().into_iter().chain(self.chosen_again(senses).map(|it| it.1)));
-            let reopened = self.reopened(&commands, senses);
+            let rechoice = rechoice.filter(|_| is_detail && self.asked().is_empty() || self.corrects_a_choice(senses));
+            let texts = if self.spelt_out().is_some() || rechoice.is_some() { vec![] } else { self.named_texts() };
+            let is_explained = rechoice.is_some();
+            commands.extend(texts.into_iter().chain(rechoice.map(|it| it.command)));
+            let reopened = if is_explained { vec![] } else { self.reopened(&commands, senses) };
             commands.extend(reopened);
         }
         let turns_down = |sense: &Sense| sense.refused.iter().any(|flow| !self.is_in_task() || self.is_running(flow));
@@ -91,8 +102,15 @@ impl<'a> Message<'a> {
         };
         // "Where is my refund? I sent it back last week" asks a question, and for nothing.
         let asks = senses.iter().any(|it| matches!(it.intent, Some((Meaning::Topic(_), score)) if score > best));
+        // "Exchange the lamp, and use my card for the difference" is no request to change how an order is paid.
+        let (is_patterned, workflow) = (senses.iter().any(|it| self.is_patterned(it)), self.menu.workflow);
+        let has_choices = |it: &Request<'_>| workflow.slots_of(it.flow).iter().any(|it| it.1.chosen);
         requests.retain(|it| {
-            score(it) >= best && (!asks || has_value(it))
+            !is_patterned || score(it) >= CERTAIN || !has_choices(it) || is_stated(it) && self.has(Word::Also)
+        });
+        requests.retain(|it| {
+            Some(&it.flow.name) == self.lexicon.examples.person.as_ref()
+                || score(it) >= best && (!asks || has_value(it))
                 || is_stated(it)
                 || score(it) >= CLEAR && self.clauses[it.clause].denies.is_none()
         });
@@ -131,6 +149,14 @@ impl<'a> Message<'a> {
         if is_about_values {
             let fitting: Vec<Name> =
                 self.menu.flows.iter().filter(takes).filter(takes_all).map(|it| it.name.clone()).collect();
+            // An email by itself is for the flow that asks for it, and not for each that needs that one.
+            let owns = |flow: &&Flow| given.iter().all(|it| it.slots.iter().any(|slot| flow.slots.contains_key(slot)));
+            if let [only] = self.menu.flows.iter().copied().filter(owns).collect::<Vec<_>>()[..]
+                && fitting.len() > 1
+                && flows.is_empty()
+            {
+                return self.commands_for(only, &given.iter().collect::<Vec<_>>(), &[], true)?.pop();
+            }
             flows.retain(|flow| fitting.contains(flow));
             flows = if flows.is_empty() { fitting } else { flows };
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use wf_engine::{Command, MenuSlot, Question, Repair};
+use wf_engine::{Command, Doubt, MenuSlot, Question, Repair};
 use wf_lang::{Json, Type, Word};
 
 use super::senses::{CERTAIN, Sense};
@@ -34,26 +34,46 @@ impl Message<'_> {
                 && !is_courtesy(meaning)
                 && (*score >= OVERRIDES_ANSWER || clause.is_question && !matches!(meaning, Meaning::Flow(_)))
         });
-        if let Some((slot, offered)) = asked.iter().find_map(|slot| Some((slot, slot.offered?))).filter(|_| !is_aside) {
-            let earlier = self.chosen_again(senses).filter(|(coverage, _)| *coverage > self.coverage(slot));
-            if let Some((_, correction)) = earlier {
-                return Some(vec![correction]);
+        let is_sure_aside = meanings().any(|(clause, (meaning, score))| {
+            !is_own_flow(meaning)
+                && !is_courtesy(meaning)
+                && (*score >= CERTAIN || clause.is_question && *score >= OVERRIDES_ANSWER)
+        });
+        if let Some(record) =
+            self.spelt_out().filter(|it| !is_sure_aside && asked.iter().any(|slot| slot.name == it.slot))
+        {
+            let field = |(name, value)| fill(&format!("{}.{name}", record.slot).into(), value);
+            return Some(record.fields.clone().into_iter().map(field).collect());
+        }
+        if let Some(slot) = asked.iter().find(|slot| slot.offered.is_some()).filter(|_| !is_sure_aside) {
+            let (answer, weight) = self.chosen(slot).unzip();
+            let earlier = self
+                .chosen_again()
+                .filter(|it| !is_aside && self.corrects_a_choice(senses) && it.weight > weight.unwrap_or(0));
+            if let Some(correction) = earlier {
+                return Some(vec![correction.command]);
             }
             // Beside a record's fields, or a `Listen`'s labels, a list is only one way to answer.
             let is_only_way = slot.slot.chosen && matches!(self.menu.question, Question::Slots);
             let is_other_way = !is_only_way
-                && (!self.mentions.is_empty() && slot.slot.chosen
+                && ((is_aside || !self.mentions.is_empty()) && slot.slot.chosen
                     || !self.named_texts().is_empty()
-                    || meanings().any(|it| it.1.1 >= CERTAIN));
-            match self.choose(slot, offered, &self.text, true).filter(|_| !is_other_way) {
-                Some(command @ Command::Fill { .. }) if slot.slot.chosen || self.text.split(',').count() < 3 => {
-                    return Some(vec![command]);
-                }
-                Some(command) if slot.slot.chosen && meanings().next().is_none_or(|it| is_own_flow(&it.1.0)) => {
+                    || meanings().any(|it| it.1.1 >= CERTAIN && !is_own_flow(&it.1.0)));
+            match answer.filter(|_| !is_other_way) {
+                Some(command @ Command::Fill { .. }) if !is_aside || weight > Some(0) => return Some(vec![command]),
+                Some(command)
+                    if (slot.slot.chosen || matches!(command, Command::Doubt { why: Doubt::Between(_), .. }))
+                        && meanings()
+                            .all(|it| is_own_flow(&it.1.0) || it.1.1 < OVERRIDES_ANSWER && weight > Some(0)) =>
+                {
                     return Some(vec![command]);
                 }
                 _ => {}
             }
+        }
+        let names = self.introduced(&asked.iter().map(|it| (&it.name, it.slot)).collect::<Vec<_>>(), true);
+        if !names.is_empty() && !is_sure_aside {
+            return Some(names.iter().map(|it| fill(&it.0, it.1.clone())).chain(self.asked_values()).collect());
         }
         let texts: Vec<&MenuSlot<'_>> = asked.iter().copied().filter(is_text).collect();
         let is_question = self.text.trim_end().ends_with('?');
@@ -79,6 +99,14 @@ impl Message<'_> {
         } else {
             self.in_order(&texts).or_else(|| whole().filter(|_| self.mentions.is_empty()))
         }
+    }
+
+    pub(super) fn corrects_a_choice(&self, senses: &[Sense]) -> bool {
+        let is_own = |sense: &Sense| {
+            sense.intent.as_ref().is_none_or(|it| matches!(&it.0, Meaning::Flow(flow) if self.is_running(flow)))
+        };
+        [Word::Correction, Word::Different, Word::Also, Word::Removal].into_iter().any(|it| self.has(it))
+            || self.asked().is_empty() && senses.iter().all(is_own)
     }
 
     fn is_about_asked(&self, command: &Command) -> bool {
@@ -141,6 +169,13 @@ impl Message<'_> {
             .zip(&pieces)
             .map(|(slot, piece)| Some(fill(&slot.name, self.verbatim(piece)?)))
             .collect::<Option<Vec<_>>>()?;
+        commands.extend(self.asked_values());
+        Some(commands)
+    }
+
+    /// What the parsers found for the slots being asked for.
+    fn asked_values(&self) -> Vec<Command> {
+        let mut commands = Vec::new();
         for slot in self.asked() {
             let mut values = self
                 .mentions
@@ -154,7 +189,7 @@ impl Message<'_> {
                     .map(|value| fill(&slot.name, value)),
             );
         }
-        Some(commands)
+        commands
     }
 
     /// "The city is Austin", "change the suite to 4B", "note: leave it at the door".

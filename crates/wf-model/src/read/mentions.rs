@@ -132,6 +132,11 @@ impl Message<'_> {
             }
         }
         self.mentions = mentions.into_iter().map(|it| it.1).take(MAX_MENTIONS).collect();
+        // Once the customer is known, a zip code is for an address.
+        for mention in self.mentions.iter_mut().filter(|it| it.slots.iter().any(|it| !self.menu.settled.contains(&it)))
+        {
+            mention.slots.retain(|it| !self.menu.settled.contains(&it));
+        }
         self.mentions.sort_by_key(|mention| mention.range.start);
         self.tokenise();
     }

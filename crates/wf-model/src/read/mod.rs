@@ -14,6 +14,7 @@ mod negation;
 mod scores;
 mod senses;
 mod spelling;
+mod spelt_out;
 mod vocabulary;
 mod whole;
 mod wishes;

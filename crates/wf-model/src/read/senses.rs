@@ -128,6 +128,12 @@ impl Message<'_> {
         sense
     }
 
+    /// Whether it is a request that leaves no doubt, in a flow that says by patterns what those are.
+    pub(super) fn is_patterned(&self, sense: &Sense) -> bool {
+        let Some((Meaning::Flow(name), score)) = &sense.intent else { return false };
+        *score >= CERTAIN && self.menu.flows.iter().any(|it| it.name == *name && !it.patterns.is_empty())
+    }
+
     pub(super) fn is_running(&self, flow: &Name) -> bool {
         self.is_in_task() && self.menu.flow.is_some_and(|it| it.name == *flow)
     }
@@ -151,14 +157,17 @@ impl Message<'_> {
     /// The flow with the highest priority among those whose pattern matches. A negated clause matches none.
     fn routed_by_pattern(&self, clause: &Clause) -> Option<Name> {
         let tokens = self.tokens.get(clause.tokens.clone()).filter(|_| clause.denies.is_none())?;
-        let text = &self.text[tokens.first()?.range.start..tokens.last()?.range.end];
+        self.patterned(&self.text[tokens.first()?.range.start..tokens.last()?.range.end]).map(|it| it.name.clone())
+    }
+
+    pub(super) fn patterned(&self, text: &str) -> Option<&wf_lang::Flow> {
         let matching = self
             .menu
             .flows
             .iter()
             .rev()
             .flat_map(|flow| flow.patterns.iter().filter(|it| it.0.is_match(text)).map(move |it| (flow, it.1)));
-        matching.max_by_key(|it| it.1).map(|it| it.0.name.clone())
+        matching.max_by_key(|it| it.1).map(|it| *it.0)
     }
 
     fn read_variants(&self, clause: &Clause, scores: &[(&Meaning, f32)], sense: &mut Sense) {

@@ -15,6 +15,8 @@ pub(crate) struct Vocabulary {
     idle: Phrases,
     /// The language's bare "no", which before a pronoun answers a question and negates nothing.
     no: Option<String>,
+    /// Each stem, with the groups of words that describe the same that it is in.
+    alike: HashMap<String, Vec<usize>>,
     /// By a slot's `called` list.
     called: HashMap<Vec<String>, Phrases>,
 }
@@ -42,7 +44,12 @@ impl Vocabulary {
             Word::Yes,
             Word::Acknowledgement,
         ];
+        let mut alike = HashMap::<_, Vec<_>>::new();
+        for (group, all) in list(Word::Alike).iter().enumerate() {
+            all.split('|').for_each(|word| alike.entry(stem(word).to_owned()).or_default().push(group));
+        }
         Self {
+            alike,
             lists: Word::ALL.iter().map(|word| Phrases::new(list(*word))).collect(),
             ordinals: list(Word::Ordinal).iter().map(|spellings| Phrases::new(spellings.split('|'))).collect(),
             idle: Phrases::new(idle.into_iter().flat_map(list).chain(called().flatten())),
@@ -54,6 +61,12 @@ impl Vocabulary {
     /// Where a slot is called by one of its names.
     pub(super) fn naming(&self, slot: &wf_lang::Slot, tokens: &[Token]) -> Vec<std::ops::Range<usize>> {
         self.called.get(&slot.called).map(|called| called.find(tokens).collect()).unwrap_or_default()
+    }
+
+    pub(super) fn are_alike(&self, one: &str, other: &str) -> bool {
+        let shares =
+            |groups: &Vec<usize>| self.alike.get(stem(other)).is_some_and(|it| it.iter().any(|it| groups.contains(it)));
+        stem(one) == stem(other) || self.alike.get(stem(one)).is_some_and(shares)
     }
 
     /// The words that say something.

@@ -21,6 +21,9 @@ impl Message<'_> {
             return;
         }
         let Sense { intent, near, .. } = std::mem::take(whole);
+        if parts.iter().any(|it| self.is_patterned(it)) {
+            return;
+        }
         let is_request = intent.as_ref().map_or(!near.is_empty(), |it| it.0.route().is_some());
         let prevails = is_request && !self.is_in_task() && parts.iter().all(|it| it.refused.is_empty());
         let likeliest = last.similarities.filter(|_| prevails).and_then(|it| self.likeliest_route(it));

@@ -68,7 +68,16 @@ pub(crate) async fn call(clients: &Clients, target: Target<'_>, tool: &Tool, cal
     let may_pass = [StatusCode::REQUEST_TIMEOUT, StatusCode::CONFLICT, StatusCode::TOO_MANY_REQUESTS].contains(&status);
     // 202 promises the work for later, which is not an outcome.
     let is_done = status.is_success() && status != StatusCode::ACCEPTED;
-    match body(response).await {
+    let is_tried_again =
+        call.retries + 1 < tool.attempts && tool.write.as_ref().is_none_or(|it| it.idempotent_for.is_some());
+    let pause = wf_http::retry_after(response.headers(), jiff::Timestamp::now()).filter(|_| {
+        is_tried_again && [StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE].contains(&status)
+    });
+    let body = body(response).await;
+    if let Some(pause) = pause {
+        tokio::time::sleep(pause.min(crate::timeout(tool))).await;
+    }
+    match body {
         _ if declared.is_some_and(|it| it.none_on.contains(&status.as_u16())) => Outcome::Ok(Json::Null),
         Ok(body)
             if body.trim_ascii().is_empty()

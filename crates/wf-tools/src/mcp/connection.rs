@@ -34,7 +34,7 @@ const MAX_TOOL_PAGES: usize = 100;
 pub(super) enum Answer {
     Result {
         structured: Option<Json>,
-        text: String,
+        texts: Vec<String>,
     },
     /// The tool ran, and says that it failed.
     Error(String),
@@ -176,11 +176,11 @@ impl Connection {
         self.leash.iter().for_each(|it| it.0.written.store(0, Relaxed));
         match self.service.call_tool_once(CallToolRequestParams::new(name.to_owned()).with_arguments(args)).await {
             Ok(CallToolResponse::Complete(result)) => {
-                let texts = result.content.iter().filter_map(|it| Some(it.as_text()?.text.as_str()));
-                let text = texts.collect::<Vec<_>>().join("\n");
+                let texts: Vec<String> =
+                    result.content.iter().filter_map(|it| Some(it.as_text()?.text.clone())).collect();
                 Ok(match result.is_error {
-                    Some(true) => Answer::Error(text),
-                    _ => Answer::Result { structured: result.structured_content, text },
+                    Some(true) => Answer::Error(texts.join("\n")),
+                    _ => Answer::Result { structured: result.structured_content, texts },
                 })
             }
             Ok(_) => Err("the server asks for more input, or answers later; wf does neither".into()),

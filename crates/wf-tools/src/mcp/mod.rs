@@ -115,8 +115,8 @@ impl Servers {
             let reported = |text: String| format!("the tool reports an error: {text}");
             let outcome = match answer {
                 Err(cause) => return Ok(Outcome::Lost(cause)),
-                Ok(Answer::Result { structured, text }) => {
-                    Outcome::Ok(tool.returns.as_ref().map_or(Json::Null, |it| offer.result(&it.ty, structured, text)))
+                Ok(Answer::Result { structured, texts }) => {
+                    Outcome::Ok(tool.returns.as_ref().map_or(Json::Null, |it| offer.result(&it.ty, structured, &texts)))
                 }
                 Ok(Answer::Rejected(cause)) => Outcome::Refused(format!("the server did not take the call: {cause}")),
                 Ok(Answer::Error(text)) if tool.write.is_none() || via.errors_refuse => {

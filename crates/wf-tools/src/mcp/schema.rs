@@ -177,14 +177,25 @@ impl Offer {
         object(tool.params.iter().map(|(name, it)| (&**name, &it.ty)), args, &self.input, &self.input)
     }
 
-    /// With no structured result, the text is the value itself if that fits, and otherwise its JSON.
-    pub(super) fn result(&self, ty: &Type, structured: Option<Json>, text: String) -> Json {
+    /// With no structured result, a list may come as a text for each element.
+    pub(super) fn result(&self, ty: &Type, structured: Option<Json>, texts: &[String]) -> Json {
         let structured = structured.map(|it| if self.is_wrapped(ty) { it["result"].clone() } else { it });
-        match structured.filter(|it| self.output.is_some() || ty.decode(it).is_ok()) {
-            Some(value) => value,
-            None if text.is_empty() && ty.is_optional() => Json::Null,
-            None if ty.decode(&text.as_str().into()).is_ok() => text.into(),
-            None => serde_json::from_str(&text).unwrap_or(text.into()),
+        let whole = from_text(ty, &texts.join("\n"));
+        match (structured.filter(|it| self.output.is_some() || ty.decode(it).is_ok()), ty.required()) {
+            (Some(value), _) => value,
+            (None, Type::List(element)) if ty.decode(&whole).is_err() => {
+                texts.iter().map(|it| from_text(element, it)).collect()
+            }
+            (None, _) => whole,
         }
+    }
+}
+
+/// The text itself if that fits, and otherwise its JSON.
+fn from_text(ty: &Type, text: &str) -> Json {
+    match Json::from(text) {
+        _ if text.is_empty() && ty.is_optional() => Json::Null,
+        plain if ty.decode(&plain).is_ok() => plain,
+        plain => serde_json::from_str(text).unwrap_or(plain),
     }
 }

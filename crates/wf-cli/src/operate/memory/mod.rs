@@ -10,6 +10,7 @@ use crate::args::Report;
 use crate::args::memory::{Choice, List, Memory};
 use crate::link::Link;
 use crate::{Stop, print};
+pub(super) use moving::copy_into;
 
 pub(crate) async fn memory(command: Memory) -> Result<(), Stop> {
     match command {

@@ -32,6 +32,17 @@ async fn each_page(
     }
 }
 
+/// Gives a backup its own copy of records that are kept elsewhere, so that nothing done to it reaches the live ones.
+pub(in crate::operate) async fn copy_into(data: &Path, backup: &Path) -> Result<(), Stop> {
+    let address = Address::read(data)?;
+    if address != Address::Embedded {
+        let (home, copy) = (Home::at(&address, data), Home::at(&Address::Embedded, backup));
+        each_page(&home, &Query::default(), async |page| Ok(copy.put(page).await?)).await?;
+        warn_of(&home.broken().await);
+    }
+    Ok(())
+}
+
 pub(super) async fn export(scope: Scope, output: Option<PathBuf>, report: Report) -> Result<(), Stop> {
     check_folder(&report)?;
     let (home, mut query) = (Home::at(&Address::read(&report.data.folder)?, &report.data.folder), Query::default());

@@ -17,7 +17,8 @@ macro_rules! suite {
         mod $home {
             suite!(@tests $open, [$(#[$mark])?],
                 subjects_are_apart, words_and_keys_find_records, any_text_comes_back_whole, trust_decays_and_is_restored,
-                what_was_built_is_known_after_a_restart, records_move_out_and_in, erasing_covers_memory);
+                what_was_built_is_known_after_a_restart, records_move_out_and_in, erasing_covers_memory,
+                a_backup_has_its_own_records_and_a_replay_needs_none);
         }
     };
     (@tests $open:expr, $marks:tt, $($test:ident),*) => {
@@ -124,17 +125,4 @@ fn a_running_worker_follows_its_records_to_another_home() {
     deployment.wf(&["memory", "connect", "embedded"]).ok();
     deployment.wf(&["memory", "connect", "obsidian", "absent"]).refused("absent");
     assert_eq!(wf.recall(json!({"subject": "ana"})), ["before-the-move", "later"]);
-}
-
-#[test]
-fn a_backup_has_the_memory_and_a_replay_needs_none() {
-    let deployment = Deployment::new();
-    let mut wf = notes(&deployment);
-    wf.remember("ana", "tea");
-    assert_eq!(wf.recall(json!({"subject": "ana"})), ["tea"]);
-    deployment.wf(&["backup", "copy"]).ok();
-    wf.finish();
-    fs::remove_file(deployment.path(".wf/memory.sqlite")).unwrap();
-    deployment.wf(&["replay", "--all"]).ok();
-    assert_eq!(deployment.records(&["list", "--data", "copy"])[0]["value"], "tea");
 }

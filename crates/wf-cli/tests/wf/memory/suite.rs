@@ -36,6 +36,8 @@ pub(super) fn subjects_are_apart(deployment: &Deployment) {
 pub(super) fn words_and_keys_find_records(deployment: &Deployment) {
     let mut wf = notes(deployment);
     ["Likes green tea", "Likes the Café Noir", "Has a green bike"].iter().for_each(|it| wf.remember("ana", it));
+    let imported = aged("Faro", 0, 0).replacen('{', r#"{"key": "city", "#, 1);
+    deployment.wf(&["memory", "import", deployment.write("old.jsonl", &imported)]).ok();
     for city in ["Porto", "Lisbon"] {
         wf.result("remember", json!({"subject": "ana", "key": "city", "value": city}));
     }
@@ -129,6 +131,9 @@ pub(super) fn what_was_built_is_known_after_a_restart(deployment: &Deployment) {
         worker.stop().await;
     });
     deployment.wf(&["replay", "--all"]).ok();
+    deployment.lines(TEAM, &[]).send(json!({"session": "guest", "text": QUESTION, "facts": {"user": "ben"}}));
+    deployment.wf(&["erase", "--customer", "owner"]).ok();
+    assert_eq!((deployment.sessions(&[]), deployment.records(&["list"]).len()), (vec!["guest".to_owned()], 0));
 }
 
 pub(super) fn records_move_out_and_in(deployment: &Deployment) {
@@ -164,4 +169,14 @@ pub(super) fn erasing_covers_memory(deployment: &Deployment) {
     assert!(["zebra", "yak", "owl", "ancient"].iter().all(|it| !String::from_utf8_lossy(&bytes).contains(it)));
     let audit = deployment.wf(&["audit", "--json"]).json();
     assert_eq!(each(&audit["entries"], "kind").iter().filter(|it| *it == "erasure").count(), 4);
+}
+
+pub(super) fn a_backup_has_its_own_records_and_a_replay_needs_none(deployment: &Deployment) {
+    let mut wf = notes(deployment);
+    wf.remember("ana", "tea");
+    assert_eq!(wf.recall(json!({"subject": "ana"})), ["tea"]);
+    deployment.wf(&["backup", "copy"]).ok();
+    assert_eq!(deployment.wf(&["erase", "--customer", "ana", "--data", "copy", "--json"]).json()["memories"], 1);
+    assert_eq!(wf.recall(json!({"subject": "ana"})), ["tea"]);
+    deployment.wf(&["replay", "--all", "--data", "copy"]).ok();
 }

@@ -84,3 +84,16 @@ fn a_vault_that_is_away_is_not_an_empty_one() {
     fs::rename(deployment.path("away"), deployment.path("vault")).unwrap();
     assert_eq!(wf.recall(json!({"subject": "ana"})), ["tea"]);
 }
+
+#[test]
+fn a_mended_note_does_not_bring_back_what_was_replaced() {
+    let deployment = connected();
+    let (mut wf, drink) = (notes(&deployment), |it: &str| json!({"subject": "ana", "key": "drink", "value": it}));
+    wf.result("remember", drink("coffee"));
+    let note = notes_of(&deployment, "ana").remove(0);
+    let whole = fs::read_to_string(&note).unwrap();
+    fs::write(&note, whole.replace("```", "")).unwrap();
+    wf.result("remember", drink("water"));
+    fs::write(&note, whole).unwrap();
+    assert_eq!(wf.recall(json!({"subject": "ana"})), ["water"]);
+}

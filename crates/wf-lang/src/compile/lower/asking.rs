@@ -20,6 +20,9 @@ impl Lowering<'_> {
                 label,
                 key,
                 like,
+                unlisted,
+                known_by,
+                answers,
                 empty,
                 base,
                 or_from,
@@ -28,8 +31,13 @@ impl Lowering<'_> {
                 next,
             } => {
                 let say = Some(template(&say, self.report));
-                let speech =
-                    Speech { say, show: self.expr(show), again: self.template(again), why: self.template(why) };
+                let speech = Speech {
+                    say,
+                    show: self.expr(show),
+                    again: self.template(again),
+                    why: self.template(why),
+                    answers: self.answers(answers),
+                };
                 let is_record = |slot: &Name| {
                     self.flow.slots.get(slot).is_some_and(
                         |it| matches!(it.ty.required(), Type::Record(record) if record.kind == RecordKind::Plain),
@@ -41,10 +49,13 @@ impl Lowering<'_> {
                 };
                 let misplaced = [
                     (
-                        "`label`, `key` and `like` need `from` or `or_from`",
-                        (label.is_some() || key.is_some() || like.is_some()) && from.is_none() && or_from.is_none(),
+                        "`label`, `key`, `like` and `known_by` need `from` or `or_from`",
+                        [&label, &key, &like, &known_by].iter().any(|it| it.is_some())
+                            && from.is_none()
+                            && or_from.is_none(),
                     ),
                     ("`empty` needs `from`", empty.is_some() && from.is_none()),
+                    ("`unlisted` needs `from`", unlisted.is_some() && from.is_none()),
                     (
                         "`base` and `or_from` are for a slot that is a record, and do not go with `from`",
                         (base.is_some() || or_from.is_some())
@@ -62,12 +73,13 @@ impl Lowering<'_> {
                 }
                 let form = match (slot.clone(), from) {
                     (Some(slot), Some(from)) => {
-                        let choice = self.choice(&slot, &from, label, key, like);
+                        let mut choice = self.choice(&slot, &from, [label, key, like, known_by]);
+                        choice.unlisted = self.expr(unlisted);
                         self.out.chosen.push(slot.clone());
                         Form::Choice { slot, choice, empty: self.or_fallback("empty", empty), next: self.next(next) }
                     }
                     (Some(slot), None) if is_record(&slot) => {
-                        let or_from = or_from.map(|from| self.choice(&slot, &from, label, key, like));
+                        let or_from = or_from.map(|from| self.choice(&slot, &from, [label, key, like, known_by]));
                         Form::Record { slot, base: self.expr(base), or_from, next: self.next(next) }
                     }
                     (Some(slot), None) => Form::Value { slot, next: self.next(next) },
@@ -98,7 +110,7 @@ impl Lowering<'_> {
                     Some(pick) => {
                         let slot = self.slot(&pick.slot)?;
                         self.out.chosen.push(slot.clone());
-                        let mut choice = self.choice(&slot, &pick.from, pick.label, pick.key, None);
+                        let mut choice = self.choice(&slot, &pick.from, [pick.label, pick.key, None, None]);
                         choice.earlier = self.expr(pick.earlier);
                         Some((slot, choice, self.edge("pick", pick.next)))
                     }
@@ -124,20 +136,15 @@ impl Lowering<'_> {
         }
     }
 
-    fn choice(
-        &mut self,
-        slot: &Name,
-        from: &Text,
-        label: Option<Text>,
-        key: Option<Text>,
-        like: Option<Text>,
-    ) -> Box<Choice> {
+    fn choice(&mut self, slot: &Name, from: &Text, [label, key, like, known_by]: [Option<Text>; 4]) -> Box<Choice> {
         let many = self.flow.slots.get(slot).is_some_and(|slot| matches!(slot.ty.required(), Type::List(_)));
         Box::new(Choice {
             from: expression(from, self.report),
             label: self.template(label),
             key: self.expr(key),
             like: self.expr(like),
+            known_by: self.expr(known_by),
+            unlisted: None,
             earlier: None,
             many,
         })

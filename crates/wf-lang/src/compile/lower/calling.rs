@@ -14,14 +14,18 @@ use crate::{
 impl<'a> Lowering<'a> {
     pub(super) fn consent(&mut self, state: State) -> Option<Action> {
         match state {
-            State::Confirm { call, say, why, show, hidden, agree, declined, exhausted, next } => {
+            State::Confirm { call, say, why, show, hidden, agree, answers, declined, exhausted, next } => {
                 let (call, tool) = self.write_at(&call)?;
                 for unknown in hidden.iter().filter(|it| !tool.params.contains_key(&*it.value)) {
                     self.report.add(Problem::unknown(unknown.span, "argument", unknown, tool.params.keys()));
                 }
                 Some(Action::Confirm(Confirm {
                     call,
-                    speech: Speech { why: self.template(why), ..self.speech(Some(say), show) },
+                    speech: Speech {
+                        why: self.template(why),
+                        answers: self.answers(answers),
+                        ..self.speech(Some(say), show)
+                    },
                     agree: strings(agree),
                     hidden: hidden.iter().map(|it| Name::from(&**it)).collect(),
                     next: self.next(next),

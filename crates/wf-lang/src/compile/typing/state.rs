@@ -85,6 +85,10 @@ impl Visit<'_> {
 
     fn speech(&mut self, speech: &mut Speech) {
         [&mut speech.say, &mut speech.again, &mut speech.why].into_iter().for_each(|it| self.template(it));
+        for (_, answer) in &mut speech.answers {
+            self.reads.extend(answer.names());
+            answer.check(&mut self.checker);
+        }
         if let Some(show) = &mut speech.show {
             self.reads.extend(show.names());
             self.checker.check(show);
@@ -289,17 +293,27 @@ impl Visit<'_> {
             list if choice.many => list.clone(),
             element => element.clone().list(),
         };
-        let list = self.expect(&mut choice.from, &wanted);
+        let mut list = self.expect(&mut choice.from, &wanted);
+        if let Some(unlisted) = &mut choice.unlisted {
+            list.origin = list.origin.max(self.expect(unlisted, &wanted).origin);
+        }
         let element = Typed {
             ty: if let Type::List(element) = &wanted { (**element).clone() } else { Type::Unknown },
             origin: list.origin,
         };
         choice.earlier.iter_mut().for_each(|earlier| drop(self.expect(earlier, &wanted)));
         choice.like.iter_mut().for_each(|like| drop(self.expect(like, &element.ty)));
-        self.reads.extend(choice.label.iter().flat_map(Template::names).chain(choice.key.iter().flat_map(Expr::names)));
+        self.reads.extend(
+            choice
+                .label
+                .iter()
+                .flat_map(Template::names)
+                .chain(choice.key.iter().chain(&choice.known_by).flat_map(Expr::names)),
+        );
         self.checker.with(&"it".into(), element, choice.from.span, |checker| {
             choice.label.iter_mut().for_each(|label| label.check(checker));
             choice.key.iter_mut().for_each(|key| drop(checker.value(key)));
+            choice.known_by.iter_mut().for_each(|traits| drop(checker.check(traits)));
         });
         list.origin.max(Origin::Chosen)
     }

@@ -3,7 +3,7 @@
 use super::super::entries;
 use crate::diagnostic::{Problem, Report};
 use crate::syntax::{Span, Table, Text};
-use crate::{Gapped, Piece, Program};
+use crate::{Gapped, Piece, Program, Tool};
 
 fn is_variable(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
@@ -43,6 +43,15 @@ pub(super) fn parse(text: &Text, has_arguments: bool) -> Result<Gapped, Problem>
 
 pub(super) fn with_variables(text: &Text, report: &mut Report) -> Gapped {
     report.take(parse(text, false)).unwrap_or_default()
+}
+
+/// Where braces are plain text, `{id}` would be sent as it stands.
+pub(super) fn forbid_arguments<'a>(texts: impl Iterator<Item = &'a Gapped>, tool: &Tool, report: &mut Report) {
+    let mut plain =
+        texts.flat_map(|it| &it.0).filter_map(|it| if let Piece::Text(text) = it { Some(text) } else { None });
+    if let Some(name) = plain.find_map(|text| tool.params.keys().find(|name| text.contains(&format!("{{{name}}}")))) {
+        report.error(tool.span, format!("`{{{name}}}` cannot stand in a header, or among a program's words"));
+    }
 }
 
 pub(super) fn program(run: &[Text], env: Table<Text>, place: Span, report: &mut Report) -> Program {

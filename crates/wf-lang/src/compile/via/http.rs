@@ -78,6 +78,7 @@ pub(super) fn request(
     report: &mut Report,
 ) -> Option<Request> {
     let headers = headers(table, report);
+    gaps::forbid_arguments(headers.iter().map(|it| &it.1), tool, report);
     let (path, query) = split(report.take(url(text, true))?);
     let request = Request { method, path, query, headers, none_on };
     for name in request.query.iter().chain([&request.path]).flat_map(Gapped::arguments) {

@@ -47,7 +47,11 @@ pub(super) fn compile(
         Written::Http { url, method, headers, none_on } => {
             http::request(tool, (method, &url), headers, none_on, report).map(Via::Http)
         }
-        Written::Command { run, env } => Some(Via::Command(gaps::program(&run, env, tool.span, report))),
+        Written::Command { run, env } => {
+            let program = gaps::program(&run, env, tool.span, report);
+            gaps::forbid_arguments(program.run.iter(), tool, report);
+            Some(Via::Command(program))
+        }
         Written::Mcp { server, tool: name, key, errors_refuse } => {
             let is_idempotent = tool.write.as_ref().is_some_and(|it| it.idempotent_for.is_some());
             if tool.write.is_none() && (key.is_some() || errors_refuse) {

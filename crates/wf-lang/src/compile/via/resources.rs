@@ -35,7 +35,11 @@ impl Resources {
             all.servers.insert(name, declared.map(|it| server(it, key.span, report)));
         }
         for (name, (_, declared)) in named(std::mem::take(&mut file.folders), "folder", report) {
-            let path = declared.and_then(|it| it.path).map(|it| gaps::with_variables(&it, report));
+            let path = declared.and_then(|it| it.path);
+            if let Some(path) = path.as_ref().filter(|it| it.starts_with('~')) {
+                report.add(Problem::new(path.span, "no shell expands `~`").help("write ${HOME}"));
+            }
+            let path = path.map(|it| gaps::with_variables(&it, report));
             all.folders.insert(name, Folder { path });
         }
         for (name, (_, declared)) in named(std::mem::take(&mut file.memories), "memory", report) {
