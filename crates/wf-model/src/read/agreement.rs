@@ -4,7 +4,7 @@ use wf_engine::{Command, Question, Reading, Repair};
 use wf_lang::{Json, Type, Word};
 
 use super::{Message, fill};
-use crate::words::{Kind, Phrases, Token};
+use crate::words::{Kind, Phrases, Token, stem, words};
 
 impl Message<'_> {
     /// The reading of a message that is a yes or a no and nothing else, or that picks one of the flows proposed.
@@ -17,14 +17,20 @@ impl Message<'_> {
                 let mut said =
                     self.words[Word::Polite].removed_from(&self.words[Word::Filler].removed_from(&self.tokens));
                 said.retain(|token| token.kind != Kind::Break);
-                let position = self.position(&said, flows.len()).filter(|_| said.len() == 1);
+                // "The default address" repeats words that only one of them has.
+                let has_all = |flow: &&wf_lang::Name| {
+                    let about = self.menu.workflow.flows.get(*flow).map(|it| words(&it.about)).unwrap_or_default();
+                    !said.is_empty()
+                        && said.iter().all(|token| about.iter().any(|it| stem(&it.word) == stem(&token.word)))
+                };
+                let named =
+                    flows.iter().position(|it| has_all(&it)).filter(|_| flows.iter().filter(has_all).count() == 1);
+                let position = self.position(&said, flows.len()).filter(|_| said.len() == 1).or(named);
                 with(Command::Start { flow: flows.get(position?)?.clone(), fill: Default::default(), another: false })
             }
             (Question::Slots, Some(agreed)) => {
                 let asked = *self.asked().first()?;
-                if let Some([only]) =
-                    asked.offered.map(|it| it.shown()).as_deref().filter(|_| agreed && asked.slot.chosen)
-                {
+                if let Some([only]) = asked.offered.map(|it| it.shown()).as_deref().filter(|_| agreed) {
                     return with(fill(&asked.name, only.value.clone()));
                 }
                 // To any other question, "ok" and "I changed my mind" are answers or small talk like any other.

@@ -85,8 +85,13 @@ impl<'a> Message<'a> {
         if let Some(record) = record {
             let clause = self.clauses.iter().position(|it| it.tokens.contains(&record.tokens.start)).unwrap_or(0);
             let is_inside = |it: &Given| {
-                self.clauses[it.clause].tokens.start < record.tokens.end
-                    && record.tokens.start < self.clauses[it.clause].tokens.end
+                let clause = &self.clauses[it.clause].tokens;
+                let is_number = it
+                    .value
+                    .as_ref()
+                    .and_then(Json::as_str)
+                    .is_some_and(|it| it.starts_with(char::is_numeric) && !it.contains('@'));
+                is_number && clause.start < record.tokens.end && record.tokens.start < clause.end
             };
             given.retain(|it| !is_inside(it));
             let field = |(name, value)| Given {

@@ -20,8 +20,8 @@ impl<'a> Message<'a> {
         let (mut requests, mut asides) = (Vec::<Request<'a>>::new(), Vec::new());
         let rechoice = self.chosen_again().filter(|_| self.is_in_task());
         // "Use my gift card instead" is much like a request to change how an order is paid.
-        let is_detail =
-            rechoice.as_ref().is_some_and(|it| it.is_detail && it.weight > 0) || !self.named_texts().is_empty();
+        let is_detail = rechoice.as_ref().is_some_and(|it| (it.is_detail || self.has(Word::Removal)) && it.weight > 0)
+            || !self.named_texts().is_empty();
         let is_detail = is_detail && !self.has(Word::Also);
         let person = self.lexicon.examples.person.clone().map(Meaning::Flow);
         for (clause, sense) in senses.iter().enumerate() {

@@ -47,9 +47,12 @@ impl Message<'_> {
         }
         if let Some(slot) = asked.iter().find(|slot| slot.offered.is_some()).filter(|_| !is_sure_aside) {
             let (answer, weight) = self.chosen(slot).unzip();
-            let earlier = self
-                .chosen_again()
-                .filter(|it| !is_aside && self.corrects_a_choice(senses) && it.weight > weight.unwrap_or(0));
+            let earlier = self.chosen_again().filter(|it| {
+                !is_aside
+                    && (self.corrects_a_choice(senses)
+                        || answer.is_none() && self.mentions.is_empty() && slot.slot.chosen)
+                    && it.weight > weight.unwrap_or(0)
+            });
             if let Some(correction) = earlier {
                 return Some(vec![correction.command]);
             }
@@ -199,7 +202,11 @@ impl Message<'_> {
             let linked = self.words.naming(slot.slot, &self.tokens).into_iter().find_map(|naming| {
                 let rest = &self.tokens[naming.end..];
                 let link = if rest.first()?.word == ":" { 1 } else { self.words[Word::Becomes].leading(rest) };
-                (link > 0).then_some((naming.clone(), naming.end + link, slot))
+                // "Suite 700" is a value with its label.
+                let is_labelled =
+                    slot.slot.ty.is_optional() && slot.name.contains('.') && rest[0].word.contains(char::is_numeric);
+                let start = if link > 0 { Some(naming.end + link) } else { is_labelled.then_some(naming.start) };
+                Some((naming.clone(), start?, slot))
             });
             found.extend(linked);
         }

@@ -134,8 +134,20 @@ impl Message<'_> {
 
     /// "I'm Ana Silva", for slots such as a first name and a last name. The last takes any words that are left.
     pub(super) fn introduced(&self, slots: &[(&Name, &Slot)], is_asked: bool) -> Vec<(Name, Json)> {
-        let names: Vec<&Name> =
-            slots.iter().filter(|it| is_text(it.1) && it.1.called[0].ends_with(" name")).map(|it| it.0).collect();
+        let names: Vec<&Name> = slots
+            .iter()
+            .filter(|it| is_text(it.1) && it.1.called[0].ends_with(" name"))
+            .map(|it| it.0)
+            .filter(|it| !self.menu.settled.contains(it))
+            .collect();
+        // A zip code, say, which the names go with.
+        let is_companion = |token: &Token| {
+            let Kind::Value(index) = token.kind else { return false };
+            slots
+                .iter()
+                .any(|it| self.mentions[index].slots.contains(it.0) && matches!(it.1.ty.required(), Type::Pattern(_)))
+        };
+        let has_companion = self.tokens.iter().any(is_companion);
         let is_labelled = |cue: &Range<usize>| {
             slots.iter().any(|it| {
                 self.words.naming(it.1, &self.tokens).iter().any(|it| it.start < cue.start && cue.start < it.end)
@@ -152,7 +164,7 @@ impl Message<'_> {
                     && (is_word || is_capital(it) && *at < names.len() && it.word.len() > 2)
             };
             let name = &rest[..rest.iter().enumerate().take_while(is_name).count()];
-            let is_sure = is_asked && self.mentions.len() == 1
+            let is_sure = has_companion && (is_asked || name.len() == names.len())
                 || self.tokens[cue.start].word.starts_with("name")
                 || name.first().is_some_and(is_capital) && name.last().is_some_and(is_capital);
             let words: Vec<&str> = self.typed(name).splitn(names.len(), ' ').collect();
@@ -162,6 +174,17 @@ impl Message<'_> {
         };
         let mut cues =
             self.words[Word::Introduction].find(&self.tokens).filter(|it| names.len() > 1 && !is_labelled(it));
-        cues.find_map(read).unwrap_or_default()
+        // "Ana Silva here, 78701" has no introduction. "12 Oak St, San Diego 92101" is no name.
+        let before_companion = || {
+            let before =
+                &self.tokens[..self.tokens.iter().position(is_companion).filter(|_| names.len() > 1 && !is_asked)?];
+            let content = self.words.content(before);
+            let start =
+                before.iter().position(|it| Some(it) == content.get(content.len().saturating_sub(names.len())))?;
+            let is_apart = start == 0 || before[start - 1].kind == Kind::Break || content.len() == names.len();
+            let is_plain = is_apart && !self.typed(before).contains(char::is_numeric);
+            read(start..start).filter(|_| is_plain)
+        };
+        cues.find_map(read).or_else(before_companion).unwrap_or_default()
     }
 }

@@ -196,7 +196,13 @@ impl Marker<'_> {
             let mark = match self.naming(&plain[at..], &fields) {
                 // "Water" begins the field "water resistance".
                 Some((_, length, _)) => value.filter(|it| it.length >= length),
-                None => value.or_else(|| self.guess_at(plain, at).filter(|_| first.kind == Kind::Word)),
+                None => match (value, self.guess_at(plain, at).filter(|_| first.kind == Kind::Word)) {
+                    // "The watch" is the smart watch no more than the wristwatch.
+                    (Some(part), Some(guess)) if !part.is_whole && part.length == 1 && !part.is_bare_number => {
+                        Some(Mark { holders: [part.holders, guess.holders].concat(), ..part })
+                    }
+                    (value, guess) => value.or(guess),
+                },
             };
             let length = mark.as_ref().map_or(1, |it| it.length);
             let kind = if mark.is_some() { Kind::Value(marks.len()) } else { first.kind };
@@ -214,6 +220,16 @@ impl Marker<'_> {
                 self.flag(&mut tokens, &mut marks, &mut at, length, &named);
             }
             at += 1;
+        }
+        // "The laptop" is a laptop, and "the laptop backpack" is not.
+        for (at, token) in tokens.iter().enumerate() {
+            let is_last = tokens.get(at + 1).is_none_or(|it| !matches!(it.kind, Kind::Value(_)));
+            if let Kind::Value(index) = token.kind
+                && marks[index].is_whole
+                && marks[index].holders.iter().any(|it| self.of(*it).sort == Sort::Name)
+            {
+                marks[index].holders.retain(|it| !is_last || self.of(*it).sort == Sort::Name);
+            }
         }
         (tokens, marks)
     }

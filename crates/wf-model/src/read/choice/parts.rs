@@ -76,7 +76,15 @@ impl Chooser<'_> {
                 earlier.filter(|_| part.is_wanted && !part.is_alternative && says(&part.tokens)).and_then(|earlier| {
                     let comma = Token { word: ",".into(), range: 0..0, kind: Kind::Break };
                     let both = [&earlier.tokens[..], &[comma], &part.tokens].concat();
-                    let are_two = has_own_head(&earlier.tokens) && has_own_head(&part.tokens) && self.offered.many;
+                    // "The tent order and the one with the lamp".
+                    let is_own = |it: &[Token]| {
+                        words[Word::Pronoun].find(it).any(|found| {
+                            words[Word::Containing].leading(&it[found.end..]) > 0 && it[..found.start].len() == 1
+                        })
+                    };
+                    let are_two = self.offered.many
+                        && (has_own_head(&earlier.tokens) && has_own_head(&part.tokens)
+                            || self.has_parts && is_own(&part.tokens));
                     let are_one =
                         self.like.is_some() || !self.has_names && !self.offered.many && self.mode != Mode::Direct;
                     (are_one || !are_two && !self.having(&both).is_empty()).then(|| earlier.tokens = both)

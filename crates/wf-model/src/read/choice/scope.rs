@@ -47,6 +47,10 @@ impl Chooser<'_> {
     /// In a list of named things, what follows "for" is what they are to become.
     fn drop_wishes(&self, tokens: &mut Vec<Token>) {
         let (mut kept, mut has_thing, mut is_wish) = (Vec::new(), false, false);
+        // The Dallas of "send my order to Dallas" does not tell which order.
+        let called = self.message.words.naming(self.slot.slot, tokens).first().map(|it| it.end).unwrap_or(tokens.len());
+        let goal = tokens[called..].iter().find(|it| self.is_toward(it)).map_or(usize::MAX, |it| it.range.start);
+        tokens.retain(|it| it.range.start < goal || self.marks_at(it).is_none() || self.is_head(it) || !self.has_parts);
         for part in tokens.split_inclusive(|it| self.is_divider(it)) {
             let toward = part.iter().position(|it| self.is_toward(it)).unwrap_or(part.len());
             is_wish &= !part[..toward].iter().any(|it| self.is_head(it));
