@@ -194,6 +194,11 @@ pub enum Doubt {
     NoSuchOption,
     /// These options fit equally well.
     Between(Vec<Json>),
+    /// Of a choice of several, `sure` are meant, and one or more of `between`.
+    Partly {
+        sure: Vec<Json>,
+        between: Vec<Json>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

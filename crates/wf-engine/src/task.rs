@@ -224,6 +224,9 @@ pub struct Offered {
     pub earlier: Option<Value>,
     /// After an ambiguous answer, the values of the options that it fitted.
     pub narrowed: Vec<Json>,
+    /// Those of its options that were beyond doubt. They go along with the next answer among `narrowed`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) sure: Vec<Json>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -246,6 +249,14 @@ impl Offered {
         let is_shown =
             |it: &&Offer| if self.narrowed.is_empty() { !it.is_unlisted } else { self.narrowed.contains(&it.value) };
         self.options.iter().filter(is_shown).collect()
+    }
+
+    pub(crate) fn with_sure(&self, answer: &Json) -> Json {
+        let given = answer.as_array().map_or(std::slice::from_ref(answer), Vec::as_slice);
+        match !self.sure.is_empty() && given.iter().all(|it| self.narrowed.contains(it)) {
+            true => self.sure.iter().chain(given).cloned().collect(),
+            false => answer.clone(),
+        }
     }
 
     /// The element, or list of elements, that an answer names. No element is taken twice.

@@ -48,7 +48,7 @@ keyed! {
         Joiner "joiner", Or "or",
         Question "question", Becomes "becomes", Ordinal "ordinal", Last "last", All "all", Both "both", Except "except",
         Toward "toward", Turn "turn", Containing "containing", Ending "ending", Numbered "numbered", Lacking "lacking", Pronoun "pronoun",
-        Removal "removal", Alike "alike", Introduction "introduction",
+        Removal "removal", Addition "addition", Alike "alike", Introduction "introduction",
         Cheapest "cheapest", Dearest "dearest", Newest "newest", Oldest "oldest", Least "least", Most "most",
         Greeting "greeting", Thanks "thanks", Goodbye "goodbye", Help "help", Why "why", Repeat "repeat", Wait "wait",
         Skip "skip", Cancel "cancel", CancelAll "cancel_all", Person "person", Status "status", Unrelated "unrelated",

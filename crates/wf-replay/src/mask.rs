@@ -200,6 +200,9 @@ impl Secrets {
             Command::Doubt { slot, why: Doubt::Between(values) } => {
                 values.iter_mut().for_each(|it| self.named(slot, it))
             }
+            Command::Doubt { slot, why: Doubt::Partly { sure, between } } => {
+                sure.iter_mut().chain(between).for_each(|it| self.named(slot, it))
+            }
             Command::Text(text) => self.text(text),
             Command::Doubt { .. } | Command::Label(_) | Command::Topic(_) | Command::Repair(_) | Command::Why(_) => {}
         }

@@ -61,7 +61,8 @@ impl<'a> Engine<'a> {
             }
             Command::Fill { slot: name, value } => {
                 let (target, key, slot, offered) = self.find_slot(name)?;
-                let values = values(&key, slot, offered, value, sender)?;
+                let value = offered.map_or_else(|| value.clone(), |it| it.with_sure(value));
+                let values = values(&key, slot, offered, &value, sender)?;
                 Ok(Admitted::Fill(target, slot, values))
             }
             Command::Doubt { slot: name, why } => {
@@ -131,7 +132,13 @@ impl<'a> Engine<'a> {
             return Err(Rejection::Forbidden(format!("this sender may not start `{name}`")));
         }
         let slots = self.workflow.slots_of(flow);
-        let kept = proposal.iter().flat_map(|it| &it.fill).filter(|(name, _)| slots.iter().any(|it| it.0 == *name));
+        // An email in an unclear message serves whichever request follows it.
+        let kept = self
+            .session
+            .proposal
+            .iter()
+            .flat_map(|it| &it.fill)
+            .filter(|(name, _)| slots.iter().any(|it| it.0 == *name));
         let mut start = Start {
             flow,
             fill: kept.map(|(name, value)| (name.clone(), value.clone())).collect(),

@@ -139,7 +139,7 @@ impl Engine<'_> {
             Doubt::Invalid => self.tell(Phrase::Invalid, &[called(slot)]),
             Doubt::Currency => self.tell(Phrase::WrongCurrency, &[Value::text(self.workflow.currency.code())]),
             Doubt::NoSuchOption => self.tell(Phrase::NoSuchOption, &[]),
-            Doubt::Between(values) => {
+            Doubt::Between(ref values) | Doubt::Partly { between: ref values, .. } => {
                 let Some(task) = self.session.tasks.last().filter(|_| target == Target::Running) else {
                     return Grasp::Nothing;
                 };
@@ -151,7 +151,7 @@ impl Engine<'_> {
                 } else {
                     Grasp::Missed
                 };
-                self.narrow(key, values);
+                self.narrow(key, why);
                 // Each such answer leaves fewer options, so it needs no re-ask to bound it.
                 return if is_closer { Grasp::Changed } else { grasp };
             }
@@ -159,11 +159,21 @@ impl Engine<'_> {
         Grasp::Missed
     }
 
-    pub(super) fn narrow(&mut self, key: &Name, mut values: Vec<Json>) {
-        if let Some(offered) = self.session.tasks.last_mut().and_then(|task| task.offered.get_mut(key)) {
-            values.retain(|value| offered.options.iter().any(|it| it.value == *value));
-            offered.narrowed = if values.len() > 1 { values } else { vec![] };
+    pub(super) fn narrow(&mut self, key: &Name, doubt: Doubt) {
+        let Some(offered) = self.session.tasks.last_mut().and_then(|task| task.offered.get_mut(key)) else { return };
+        let (mut sure, mut values) = match doubt {
+            Doubt::Partly { sure, between } => (sure, between),
+            Doubt::Between(between) => (vec![], between),
+            _ => return,
+        };
+        values.retain(|value| offered.options.iter().any(|it| it.value == *value));
+        if values.iter().all(|it| offered.narrowed.contains(it)) {
+            sure.append(&mut offered.sure);
         }
+        sure.retain(|value| {
+            offered.many && !values.contains(value) && offered.options.iter().any(|it| it.value == *value)
+        });
+        (offered.sure, offered.narrowed) = if values.len() > 1 { (sure, values) } else { Default::default() };
     }
 
     /// The user will not answer, so the slot takes its way out.
@@ -204,7 +214,7 @@ impl Engine<'_> {
 impl Task {
     fn record(&mut self, key: Name, value: Option<Json>) {
         self.misses = 0;
-        self.offered.entry(whole_key(&key).into()).and_modify(|offered| offered.narrowed.clear());
+        self.offered.entry(whole_key(&key).into()).and_modify(|it| (it.sure, it.narrowed) = Default::default());
         self.forget(&key);
         self.answers.remove(whole_key(&key));
         match value {

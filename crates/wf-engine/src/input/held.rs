@@ -76,12 +76,12 @@ impl Engine<'_> {
             Some(Ok(Admitted::Fill(Target::Running, _, values))) => {
                 task.answers.extend(values.into_iter().filter_map(|(key, value)| Some((key, value?))));
             }
-            Some(Ok(Admitted::Doubt(_, _, key, Doubt::Between(values)))) => self.narrow(&key, values),
             // Not even a lone option is then taken unasked.
             Some(Ok(Admitted::Doubt(_, _, key, Doubt::NoSuchOption))) => {
                 task.reopened.insert(key);
                 self.tell(Phrase::NoSuchOption, &[]);
             }
+            Some(Ok(Admitted::Doubt(_, _, key, why))) => self.narrow(&key, why),
             _ => {}
         }
     }

@@ -202,9 +202,9 @@ impl<'a> Engine<'a> {
             .transpose()?;
         let earlier = choice.earlier.as_ref().map(|it| it.eval(&view)).transpose()?;
         let task = self.task_mut()?;
-        let narrowed =
-            task.offered.remove(key).filter(|before| before.options == options).map(|before| before.narrowed);
-        let offered = Offered { options, many: choice.many, like, earlier, narrowed: narrowed.unwrap_or_default() };
+        let before = task.offered.remove(key).filter(|before| before.options == options);
+        let (narrowed, sure) = before.map(|it| (it.narrowed, it.sure)).unwrap_or_default();
+        let offered = Offered { options, many: choice.many, like, earlier, narrowed, sure };
         task.offered.insert(key.clone(), offered.clone());
         Ok(offered)
     }

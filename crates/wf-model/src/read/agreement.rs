@@ -9,7 +9,7 @@ use crate::words::{Kind, Phrases, Token, stem, words};
 impl Message<'_> {
     /// The reading of a message that is a yes or a no and nothing else, or that picks one of the flows proposed.
     pub(super) fn plain_answer(&self) -> Option<Reading> {
-        let agreement = self.agreement(&self.tokens);
+        let agreement = self.agreement(&self.tokens).or_else(|| self.restating_yes());
         let with = |command| Some(Reading { commands: vec![command], ..Reading::default() });
         let is_sentence = self.tokens.iter().filter(|it| it.kind == Kind::Word).count() > 2;
         match (self.menu.question, agreement) {
@@ -72,6 +72,20 @@ impl Message<'_> {
         let yes = is_only(&[polite, (&self.words[Word::Yes], true), (&more, true), (acknowledgement, is_fresh)]);
         let no = is_only(&[polite, (&self.words[Word::No], true)]);
         (yes != no && !is_question).then_some(yes)
+    }
+
+    /// "Yes, only the lamp", where the lamp is all that was chosen.
+    fn restating_yes(&self) -> Option<bool> {
+        matches!(self.menu.question, Question::Confirm { .. }).then_some(())?;
+        let (restated, mut rest) = (self.restated(), Vec::<Token>::new());
+        for token in &self.tokens {
+            if restated.iter().any(|it| it.contains(&token.range.start)) {
+                (0..2).for_each(|_| _ = rest.pop_if(|it| self.words[Word::Filler].has(it)));
+            } else {
+                rest.push(token.clone());
+            }
+        }
+        self.agreement(&rest).filter(|is_yes| *is_yes && !restated.is_empty())
     }
 
     /// Removes "order W1000001" where that is what the slot holds already. `None` if any value is new.

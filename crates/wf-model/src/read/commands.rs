@@ -143,6 +143,13 @@ impl<'a> Message<'a> {
         let takes_all = |flow: &&&Flow| {
             given.iter().all(|it| self.menu.workflow.slots_of(flow).iter().any(|slot| it.slots.contains(slot.0)))
         };
+        // "Yes, the skateboard" takes up what was proposed. It starts a task, and agrees to no write.
+        if let wf_engine::Question::Proposal([only]) = self.menu.question
+            && self.words[Word::Yes].leading(&self.tokens) > 0
+            && ![Word::Negation, Word::Contrast].into_iter().any(|it| self.has(it))
+        {
+            return Some(Command::Start { flow: only.clone(), fill: Fills::new(), another: false });
+        }
         let mut flows: Vec<Name> =
             senses.iter().flat_map(|it| it.near.clone()).filter(|flow| !self.is_running(flow)).collect();
         let is_about_values = !self.is_in_task() && !given.is_empty();

@@ -108,7 +108,7 @@ impl Message<'_> {
         let is_own = |sense: &Sense| {
             sense.intent.as_ref().is_none_or(|it| matches!(&it.0, Meaning::Flow(flow) if self.is_running(flow)))
         };
-        [Word::Correction, Word::Different, Word::Also, Word::Removal].into_iter().any(|it| self.has(it))
+        [Word::Correction, Word::Different, Word::Addition, Word::Removal].into_iter().any(|it| self.has(it))
             || self.asked().is_empty() && senses.iter().all(is_own)
     }
 

@@ -156,7 +156,17 @@ impl Message<'_> {
 
     /// The flow with the highest priority among those whose pattern matches. A negated clause matches none.
     fn routed_by_pattern(&self, clause: &Clause) -> Option<Name> {
-        let tokens = self.tokens.get(clause.tokens.clone()).filter(|_| clause.denies.is_none())?;
+        let tokens = self.tokens.get(clause.tokens.clone())?;
+        // "Swap it for one with no backlight" negates only a trait of what is wanted.
+        let negation = self.words[Word::Negation].find(tokens).next().map(|it| it.start);
+        let is_of_trait = |at: &usize| {
+            let lead = &tokens[at.saturating_sub(2)..*at];
+            self.words[Word::Lacking].has(&tokens[*at])
+                && [Word::Turn, Word::Pronoun].iter().any(|it| self.words[*it].occurs_in(lead))
+                && self.words[Word::Toward].occurs_in(&tokens[..*at])
+                && !self.words[Word::Contrast].occurs_in(lead)
+        };
+        let tokens = if clause.denies.is_some() { &tokens[..negation.filter(is_of_trait)?] } else { tokens };
         self.patterned(&self.text[tokens.first()?.range.start..tokens.last()?.range.end]).map(|it| it.name.clone())
     }
 

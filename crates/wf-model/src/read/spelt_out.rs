@@ -185,6 +185,10 @@ impl Message<'_> {
             let is_plain = is_apart && !self.typed(before).contains(char::is_numeric);
             read(start..start).filter(|_| is_plain)
         };
-        cues.find_map(read).or_else(before_companion).unwrap_or_default()
+        let at_start = || {
+            let is_apart = self.tokens.get(names.len()).is_some_and(|it| it.kind == Kind::Break);
+            read(0..0).filter(|_| is_asked && has_companion && is_apart && names.len() > 1)
+        };
+        cues.find_map(read).or_else(before_companion).or_else(at_start).unwrap_or_default()
     }
 }

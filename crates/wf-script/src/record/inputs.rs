@@ -63,7 +63,7 @@ impl Context<'_, '_> {
             Command::Clarify { flows, .. } => {
                 ("perhaps", flows.iter().map(|it| word(it)).collect::<Vec<_>>().join(" or "))
             }
-            Command::Doubt { why: Doubt::Between(_), .. } => return None,
+            Command::Doubt { why: Doubt::Between(_) | Doubt::Partly { .. }, .. } => return None,
             Command::Doubt { slot, why } => ("doubt", format!("{} {}", word(slot), name_of(why))),
         };
         // In a reading, a flow of this name would be taken for part of the keyword.

@@ -28,7 +28,7 @@ pub(super) struct Marker<'a> {
     pub(super) words: &'a Vocabulary,
     /// The stems with which users ask for things here. "Cancel" does not describe what is cancelled.
     pub(super) asking: &'a HashSet<String>,
-    /// Otherwise a misspelling is not guessed at.
+    /// Otherwise only a long name's misspelling is guessed at.
     pub(super) is_direct: bool,
 }
 
@@ -122,7 +122,9 @@ impl Marker<'_> {
     fn guess_at(&self, tokens: &[Token], at: usize) -> Option<Mark> {
         let word = &*tokens[at].word;
         let is_ending = self.words[Word::Ending].occurs_in(&tokens[at.saturating_sub(3)..at]);
-        let is_plain = !self.words.content(&tokens[at..=at]).is_empty() && !self.asking.contains(stem(word));
+        let is_plain = !self.words.content(&tokens[at..=at]).is_empty()
+            && !self.asking.contains(stem(word))
+            && !self.words[Word::Ending].has(&tokens[at]);
         let fits = |holder: &Holder| {
             let Trait { words, sort, group, .. } = self.of(*holder);
             let Some(last) = words.last() else { return false };
@@ -140,9 +142,14 @@ impl Marker<'_> {
                     is_plain
                 }
                 Sort::Name | Sort::Other
-                    if self.is_direct && word.len() >= 6 && word.chars().all(char::is_alphabetic) =>
+                    if (self.is_direct || *sort == Sort::Name && word.len() >= 8)
+                        && word.len() >= 6
+                        && word.chars().all(char::is_alphabetic) =>
                 {
-                    is_plain && words.iter().any(|it| strsim::osa_distance(it, word) == 1)
+                    is_plain
+                        && words.iter().any(|it| {
+                            [word, word.trim_end_matches('s')].iter().any(|word| strsim::osa_distance(it, word) == 1)
+                        })
                 }
                 _ => false,
             }

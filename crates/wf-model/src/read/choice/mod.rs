@@ -70,7 +70,13 @@ impl<'a> Chooser<'a> {
         let called = message.menu.slots.iter().flat_map(|it| &it.slot.called);
         let asking = message.menu.flows.iter().map(|it| &it.about).chain(called).flat_map(|it| words(it));
         let asking = asking.map(|it| stem(&it.word).to_owned()).collect();
-        let plain: Vec<Token> = pieces(text, 0..text.len()).into_iter().take(MAX_TOKENS).collect();
+        let mut plain: Vec<Token> = pieces(text, 0..text.len()).into_iter().take(MAX_TOKENS).collect();
+        // "On second thought" names no position.
+        let phrases: Vec<_> = message.words[Word::Correction].find(&plain).filter(|it| it.len() > 2).collect();
+        phrases
+            .into_iter()
+            .flatten()
+            .for_each(|at| plain[at] = Token { word: ",".into(), kind: Kind::Break, ..plain[at].clone() });
         let marker =
             Marker { options: &traits, words: message.words, asking: &asking, is_direct: mode == Mode::Direct };
         let (tokens, marks) = marker.mark(&plain);
@@ -159,6 +165,21 @@ impl Message<'_> {
         Chooser::new(self, slot, &self.text, Mode::Direct)?.choice().map(|it| (it.0, it.2))
     }
 
+    /// Where the message names just what has been chosen, as "yes, the lamp" may.
+    pub(super) fn restated(&self) -> Vec<std::ops::Range<usize>> {
+        let read = |slot| {
+            let chooser = Chooser::new(self, slot, &self.text, Mode::Correction)
+                .filter(|it| !it.has_parts && it.like.is_none())?;
+            let ((command, mut options, _), mut held) = (chooser.choice()?, chooser.held());
+            [&mut options, &mut held].into_iter().for_each(|it| it.sort_unstable());
+            let is_of_held =
+                |it: &&Token| chooser.marks_at(it).is_some_and(|it| it.holders.iter().any(|it| held.contains(&it.0)));
+            (matches!(command, Command::Fill { .. }) && options == held)
+                .then(|| chooser.tokens.iter().filter(is_of_held).map(|it| it.range.clone()).collect::<Vec<_>>())
+        };
+        self.menu.slots.iter().filter_map(read).flatten().collect()
+    }
+
     /// A correction of an earlier choice: "actually the red one". It is for the list that accounts for the most words.
     pub(super) fn chosen_again(&self) -> Option<Rechoice> {
         let is_open = |slot: &&MenuSlot<'_>| {
@@ -166,7 +187,12 @@ impl Message<'_> {
         };
         let is_question = self.text.trim_end().ends_with('?') && !self.has(Word::Wish)
             || self.words[Word::Question].leading(&self.tokens) > 0 && !self.has(Word::Wish);
-        let open: Vec<&MenuSlot<'_>> = self.menu.slots.iter().filter(is_open).filter(|_| !is_question).collect();
+        // "Yes, those are all the items" does not choose them all.
+        let is_yes =
+            self.words[Word::Yes].leading(&self.tokens) > 0 && self.has(Word::All) && !self.has(Word::Contrast);
+        let is_question = is_question && !self.has(Word::Addition);
+        let open: Vec<&MenuSlot<'_>> =
+            self.menu.slots.iter().filter(is_open).filter(|_| !is_question && !is_yes).collect();
         let read = |slot: &&MenuSlot<'_>| {
             let mut chooser = Chooser::new(self, slot, &self.text, Mode::Correction)?;
             chooser.takes_positions = open.len() == 1 && self.has(Word::Correction);
@@ -177,6 +203,7 @@ impl Message<'_> {
                     !held.is_empty()
                         && (chooser.offered.many && !chooser.has_parts || !options.iter().any(|it| held.contains(it)))
                 }
+                Command::Doubt { why: Doubt::Partly { .. }, .. } => true,
                 _ => return None,
             };
             let is_detail = !chooser.has_names || chooser.like.is_some();

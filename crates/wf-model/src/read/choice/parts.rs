@@ -197,6 +197,12 @@ impl Chooser<'_> {
             [] => return absent.filter(|_| lacks_id),
             _ if many && open.is_empty() && !words[Word::Or].occurs_in(&self.tokens) => fill(name, Json::Array(values)),
             [only] => fill(name, only.clone()),
+            _ if many && !open.is_empty() && !picked.is_empty() && !words[Word::Or].occurs_in(&self.tokens) => {
+                let keys = |is_sure| {
+                    chosen.iter().filter(|it| picked.contains(it) == is_sure).map(|it| self.key(*it).clone()).collect()
+                };
+                Command::Doubt { slot: name.clone(), why: Doubt::Partly { sure: keys(true), between: keys(false) } }
+            }
             _ => Command::Doubt { slot: name.clone(), why: Doubt::Between(values) },
         };
         Some((command, chosen, weight))
@@ -204,6 +210,6 @@ impl Chooser<'_> {
 
     fn is_added(&self) -> bool {
         let words = self.message.words;
-        words[Word::Also].occurs_in(&self.tokens) || self.tokens.first().is_some_and(|it| it.word == "and")
+        words[Word::Addition].occurs_in(&self.tokens) || self.tokens.first().is_some_and(|it| it.word == "and")
     }
 }

@@ -194,7 +194,10 @@ impl Chooser<'_> {
         if (all && (may_point || is_everything) || both && may_point && fitting.len() == 2) && self.offered.many {
             return Some(Pick::These(fitting));
         }
-        if let Some(extreme) = self.extreme(part, &fitting).filter(|_| may_point) {
+        if let Some(mut extreme) =
+            self.extreme(part, &fitting).or_else(|| self.largest(part, &fitting)).filter(|_| may_point)
+        {
+            self.keep_closest(&mut extreme, like);
             return Some(Pick::Between(extreme));
         }
         // A list with no dates has its oldest first. "My last order" is the last of all, offered or not.
@@ -209,8 +212,12 @@ impl Chooser<'_> {
             self.keep_closest(&mut fitting, like);
         }
         // A word that every option has, said before the list was shown, describes none of them.
-        let tells_apart = is_direct || all_fitting.len() < self.offered.options.len() || self.mode == Mode::Correction;
-        (is_named && tells_apart || is_direct && (all || both)).then_some(Pick::Between(fitting))
+        let tells_apart = self.mode != Mode::Held || all_fitting.len() < self.offered.options.len().max(2);
+        let is_pointed_at = is_direct
+            && self.shown.len() == 1
+            && words[Word::Pronoun].occurs_in(part)
+            && words.content(part).is_empty();
+        (is_named && tells_apart || is_pointed_at || is_direct && (all || both)).then_some(Pick::Between(fitting))
     }
 
     /// "All my orders" is not everything in one.
@@ -231,6 +238,25 @@ impl Chooser<'_> {
         };
         let most = options.iter().map(kept).max();
         options.retain(|it| Some(kept(it)) == most);
+    }
+
+    /// "The largest capacity" among texts such as 500ml and 750ml, if all are in one unit.
+    fn largest(&self, part: &[Token], fitting: &[usize]) -> Option<Vec<usize>> {
+        let [least, most] = [Word::Least, Word::Most].map(|it| self.message.words[it].occurs_in(part));
+        let is_named = |field: &[String]| field.iter().any(|word| part.iter().any(|it| stem(&it.word) == stem(word)));
+        let measure = |option: &usize| {
+            let (number, unit) = self.traits[*option].iter().find(|it| is_named(&it.field))?.words.split_first()?;
+            Some((
+                number.parse::<f64>().ok()? * if least { -1.0 } else { 1.0 },
+                unit.iter().map(|it| stem(it)).collect::<Vec<_>>(),
+            ))
+        };
+        let all: Vec<_> = fitting.iter().map(measure).collect::<Option<_>>().filter(|_| least != most)?;
+        let best = all
+            .iter()
+            .max_by(|one, other| one.0.total_cmp(&other.0))
+            .filter(|best| all.iter().all(|it| it.1 == best.1))?;
+        Some(fitting.iter().zip(&all).filter(|it| it.1 == best).map(|it| *it.0).collect())
     }
 
     /// The options at the end of some scale: "the cheapest", "my latest order", "the lowest weight".

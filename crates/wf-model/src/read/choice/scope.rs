@@ -4,7 +4,7 @@ use wf_lang::Word;
 
 use super::traits::Sort;
 use super::{Chooser, Mode};
-use crate::words::{Kind, Token};
+use crate::words::{Kind, Token, stem};
 
 impl Chooser<'_> {
     fn is_divider(&self, token: &Token) -> bool {
@@ -24,7 +24,10 @@ impl Chooser<'_> {
         match (self.like, self.has_names) {
             (Some(like), _) => self.keep_wish(&mut tokens, like),
             (None, true) => self.drop_wishes(&mut tokens),
-            (None, false) => self.keep_last_wish(&mut tokens),
+            (None, false) => {
+                self.drop_present(&mut tokens);
+                self.keep_last_wish(&mut tokens);
+            }
         }
         self.tokens = tokens;
     }
@@ -47,6 +50,14 @@ impl Chooser<'_> {
     /// In a list of named things, what follows "for" is what they are to become.
     fn drop_wishes(&self, tokens: &mut Vec<Token>) {
         let (mut kept, mut has_thing, mut is_wish) = (Vec::new(), false, false);
+        // "I need my order cancelled" is not about a cancelled order.
+        let namings = self.message.words.naming(self.slot.slot, tokens);
+        let is_asked_for = |at: &usize| {
+            tokens.get(*at).is_some_and(|it| self.marks_at(it).is_some() && self.asking.contains(stem(&it.word)))
+        };
+        if let Some(at) = namings.iter().map(|it| it.end).find(is_asked_for) {
+            tokens.remove(at);
+        }
         // The Dallas of "send my order to Dallas" does not tell which order.
         let called = self.message.words.naming(self.slot.slot, tokens).first().map(|it| it.end).unwrap_or(tokens.len());
         let goal = tokens[called..].iter().find(|it| self.is_toward(it)).map_or(usize::MAX, |it| it.range.start);
@@ -71,6 +82,19 @@ impl Chooser<'_> {
             }
         }
         *tokens = kept;
+    }
+
+    /// "Put it on PayPal, I'm saving the gift card" names what is chosen only to leave it.
+    fn drop_present(&self, tokens: &mut Vec<Token>) {
+        let held = self.held();
+        let is_held = |it: &Token| self.marks_at(it).map(|it| it.holders.iter().any(|it| held.contains(&it.0)));
+        if self.mode == Mode::Correction && !self.offered.many && tokens.iter().any(|it| is_held(it) == Some(false)) {
+            let is_only_held = |it: &Token| {
+                self.marks_at(it)
+                    .is_some_and(|it| !it.holders.is_empty() && it.holders.iter().all(|it| held.contains(&it.0)))
+            };
+            tokens.retain(|it| !is_only_held(it));
+        }
     }
 
     /// "From my Visa to PayPal" chooses PayPal. A record is taken only from behind such a word, unless it was asked for.
@@ -119,9 +143,7 @@ impl Chooser<'_> {
             let lead =
                 part.split(|it| matches!(it.kind, Kind::Value(_)) || self.is_toward(it)).next().unwrap_or_default();
             let is_own = |it: &Token| {
-                !self.asking.contains(crate::words::stem(&it.word))
-                    && !words[Word::Negation].has(it)
-                    && !self.is_field(it)
+                !self.asking.contains(stem(&it.word)) && !words[Word::Negation].has(it) && !self.is_field(it)
             };
             let head = part.iter().position(|it| self.is_head(it));
             let toward = part.iter().position(|it| self.is_toward(it)).unwrap_or(0);
