@@ -5,6 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use reqwest::header::HeaderMap;
 
+/// A longer `Retry-After` counts as this.
 const LONGEST_WAIT: Duration = Duration::from_secs(3_600);
 
 pub fn retry_after(headers: &HeaderMap, now: Timestamp) -> Option<Duration> {

@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::dice::Dice;
 use crate::harness::{Deployment, repository};
 use crate::mock::{Answer, Mock};
 use crate::support::edited;
@@ -75,4 +76,34 @@ fn prices_that_were_added_as_floats_are_exact() {
     say("yes");
     let sent = &store.requests("return_delivered_order_items")[0].args;
     assert_eq!(*sent, json!({"order_id": "#W1", "item_ids": ["1", "2"], "payment_method_id": "g"}));
+}
+
+#[test]
+fn words_in_any_order_get_a_turn_and_write_nothing_unasked() {
+    const WORDS: &str = "the my a one all both last second 2 10 750ml 16GB 1.5 for to into with but in and or not no without except \
+        also keep add instead actually , , . : ? / % + order item bottle keyboard lamp boots sunglasses blue black frame lens size \
+        waterproof backlight none cheapest largest ending 0002 #W2000001 #W9999999 1000000002 visa gift card paypal Suite 4 Oak St \
+        Austin TX 78701 I'm name is Mia İ 5İ ß 東京 😀 default address the same it exchange return cancel";
+    let leads: [&[&str]; 7] = [
+        &[],
+        &["I want to return something"],
+        &["mia@example.com", "I want to exchange something"],
+        &["mia@example.com", "exchange something in order #W2000001"],
+        &["mia@example.com", "exchange the keyboard"],
+        &["mia@example.com", "swap the keyboard for a clicky one and the lamp for the cheapest, on my visa"],
+        &["mia@example.com", "I have moved"],
+    ];
+    let (deployment, mut dice, words) = (Deployment::new(), Dice::new(9), WORDS.split(' ').collect::<Vec<_>>());
+    let mut wf = deployment.lines(repository("workflows/retail.ron"), &[]);
+    for session in 0..210 {
+        let salad: Vec<String> =
+            (0..5).map(|_| (0..=dice.below(14)).map(|_| dice.pick(&words)).collect::<Vec<_>>().join(" ")).collect();
+        for text in leads[session % leads.len()].iter().copied().chain(salad.iter().map(String::as_str)) {
+            let turn = wf.send(json!({"session": session.to_string(), "text": text}));
+            assert!(turn["say"].is_array() && turn["denied"].is_null(), "{text}: {turn}");
+        }
+    }
+    wf.finish();
+    let audit = deployment.wf(&["audit", "--json", "--tool", "exchange_delivered_order_items"]).json();
+    assert_eq!(audit["entries"], json!([]));
 }

@@ -10,8 +10,6 @@ use wf_lang::Json;
 
 use super::{clip, failure};
 
-/// A longer `Retry-After` counts as this.
-
 /// In an error's type, code or details, in lower case.
 const QUOTA: [&str; 6] =
     ["insufficient_quota", "billing_error", "credit_balance", "spend_limit", "usage_limit", "perday"];

@@ -33,6 +33,8 @@ impl<'a> Message<'a> {
                         self.menu.flows.iter().find(|flow| flow.name == *name).map(|flow| Request { flow, clause }),
                     );
                 }
+                Some(Meaning::Topic(_))
+                    if rechoice.as_ref().is_some_and(|it| it.weight > 0) && !self.clauses[clause].is_question => {}
                 Some(Meaning::Topic(topic)) => asides.push(Command::Topic(topic.clone())),
                 Some(Meaning::Label(label, _)) => asides.push(Command::Label(label.clone())),
                 Some(Meaning::Repair(Repair::Why)) => {

@@ -150,10 +150,7 @@ impl<'a> Shopper<'a> {
             Command::Start { .. } | Command::Clarify { .. } => !is_ours(command),
             Command::Fill { .. } | Command::Doubt { .. } => !is_running(self.menu, self.flow),
             Command::Repair(Repair::Question | Repair::Greeting | Repair::Help) => false,
-            _ => {
-                !self.is_understood && !self.has_noun
-                    || matches!(command, Command::Label(_) | Command::Topic(_)) && !self.is_understood
-            }
+            _ => !self.is_understood && (!self.has_noun || matches!(command, Command::Label(_) | Command::Topic(_))),
         };
         let is_requested = other.commands.iter().any(is_ours);
         let is_other = other.commands.iter().any(outranks) || other.agreement.is_some() && !self.is_understood;

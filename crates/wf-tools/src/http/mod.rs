@@ -39,7 +39,7 @@ fn build(clients: &Clients, target: &Target<'_>, args: &Json) -> Result<RequestB
     let built = clients.client(&url)?.request(method, url).headers(environment::headers(&request.headers)?);
     // To a `PATCH`, a null would mean that the field is to be cleared.
     let is_sent = |(name, value): &(&String, &Json)| {
-        !request.places(name) && !(value.is_null() && request.method == Method::Patch)
+        !(request.places(name) || value.is_null() && request.method == Method::Patch)
     };
     let body: Json =
         args.as_object().into_iter().flatten().filter(is_sent).map(|(name, it)| (name, it.clone())).collect();
