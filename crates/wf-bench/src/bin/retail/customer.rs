@@ -283,6 +283,8 @@ impl Customer {
             _ if slot.starts_with("address") => self.speaker.address(&goal.address(), times == 1),
             _ => return None,
         };
+        // A misrouted request is asked for things that its goal does not have.
+        (!answer.is_empty()).then_some(())?;
         Some(if answer.ends_with('.') { answer } else { self.speaker.dice.say("{0}|{0}|{0}, please|{0}.", &[&answer]) })
     }
 
