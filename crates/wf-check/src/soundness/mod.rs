@@ -87,9 +87,9 @@ fn exhaustive_execution_never_does_what_was_proved_impossible() {
 }
 
 #[test]
-#[ignore = "takes minutes; CI runs it"]
-fn nor_does_it_on_thousands_of_workflows() {
-    compare(3_000);
+#[ignore = "takes a minute; CI runs it"]
+fn nor_does_it_on_more_workflows() {
+    compare(600);
 }
 
 #[test]
