@@ -1,5 +1,7 @@
 //! The payload of a journal record, and replay.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_lang::{Name, Workflow};
@@ -17,6 +19,9 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub input: Option<Stamp>,
     pub steps: Vec<Step>,
+    /// By a step's index, the milliseconds that its reading or its attempt at a call took, unless that is 0.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub took: BTreeMap<usize, u64>,
     /// An input that was acknowledged while the session was busy. Such a record has no steps.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub queued: Option<Queued>,
@@ -84,6 +89,7 @@ impl Record {
             version: workflow.hash.clone(),
             input: None,
             steps: vec![],
+            took: BTreeMap::new(),
             queued: None,
             dequeued: false,
             unprompted: false,

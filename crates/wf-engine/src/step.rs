@@ -5,7 +5,7 @@ use wf_lang::{Declared, Name, Phrase, Signal, Tool, Type, Value, Workflow};
 use crate::session::{Awaiting, Current, Kept, Source};
 use crate::task::Task;
 use crate::trace::Watch;
-use crate::{Effect, Event, Explanation, Session, Test, Visit};
+use crate::{Effect, Event, Explanation, Session, Visit};
 
 /// An event that cannot be taken. The session is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,7 +38,7 @@ pub enum Rejection {
 /// A turn begins with a message, a typed input, a signal, an operator's act or a deadline. It goes on for as long
 /// as the last effect is [`Effect::Understand`] or [`Effect::Call`], and ends with [`Effect::Reply`].
 pub fn step(workflow: &Workflow, session: &mut Session, event: &Event) -> Result<Vec<Effect>, Rejection> {
-    Engine { workflow, session, effects: Vec::new(), trace: None, tests: None, watch: None }.finish_step(event)
+    Engine { workflow, session, effects: Vec::new(), trace: None, notes: None, watch: None }.finish_step(event)
 }
 
 /// [`step`], which also adds the way that it went through the graph to `trace`.
@@ -48,7 +48,7 @@ pub fn step_traced(
     event: &Event,
     trace: &mut Vec<Visit>,
 ) -> Result<Vec<Effect>, Rejection> {
-    Engine { workflow, session, effects: Vec::new(), trace: Some(trace), tests: None, watch: None }.finish_step(event)
+    Engine { workflow, session, effects: Vec::new(), trace: Some(trace), notes: None, watch: None }.finish_step(event)
 }
 
 /// [`step`], which also gives the way that it went and every guard that it tested.
@@ -57,10 +57,10 @@ pub fn step_explained(
     session: &mut Session,
     event: &Event,
 ) -> Result<(Vec<Effect>, Explanation), Rejection> {
-    let (mut visits, tests) = (Vec::new(), RefCell::default());
+    let (mut visits, notes) = (Vec::new(), RefCell::default());
     let trace = Some(&mut visits);
-    let engine = Engine { workflow, session, effects: Vec::new(), trace, tests: Some(&tests), watch: None };
-    Ok((engine.finish_step(event)?, Explanation { visits, tests: tests.into_inner() }))
+    let engine = Engine { workflow, session, effects: Vec::new(), trace, notes: Some(&notes), watch: None };
+    Ok((engine.finish_step(event)?, Explanation { visits, ..notes.into_inner() }))
 }
 
 /// [`step`], which also shows `watch` every name with its value, before and after each state that it runs.
@@ -70,7 +70,7 @@ pub fn step_watched(
     event: &Event,
     mut watch: impl FnMut(&Name, &Value),
 ) -> Result<Vec<Effect>, Rejection> {
-    Engine { workflow, session, effects: Vec::new(), trace: None, tests: None, watch: Some(&mut watch) }
+    Engine { workflow, session, effects: Vec::new(), trace: None, notes: None, watch: Some(&mut watch) }
         .finish_step(event)
 }
 
@@ -79,7 +79,7 @@ pub(crate) struct Engine<'a> {
     pub(crate) session: &'a mut Session,
     pub(crate) effects: Vec<Effect>,
     pub(crate) trace: Option<&'a mut Vec<Visit>>,
-    pub(crate) tests: Option<&'a RefCell<Vec<Test>>>,
+    pub(crate) notes: Option<&'a RefCell<Explanation>>,
     pub(crate) watch: Option<Watch<'a>>,
 }
 

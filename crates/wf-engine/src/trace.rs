@@ -1,7 +1,8 @@
 //! What a step can tell of the way that it went.
 
-use wf_lang::{EvalError, Exit, Expr, Name, Scope, StateId, Value};
+use wf_lang::{EvalError, Exit, Expr, Name, Origin, Scope, StateId, Value};
 
+use crate::Session;
 use crate::step::Engine;
 
 /// A state that ran, or with an `exit` the edge that it then took. A state that waits or calls runs more than once.
@@ -14,11 +15,15 @@ pub struct Visit {
 
 pub(crate) type Watch<'a> = &'a mut dyn FnMut(&Name, &Value);
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Explanation {
     pub visits: Vec<Visit>,
     pub tests: Vec<Test>,
+    /// What the last state to run could read.
+    pub held: Vec<(Name, Value, Origin)>,
+    /// The input was not understood, and used up a re-ask.
+    pub is_missed: bool,
 }
 
 /// A guard, or a rule's condition, as it was evaluated.
@@ -34,11 +39,28 @@ pub struct Test {
     pub values: Vec<(String, Value)>,
 }
 
+impl Session {
+    /// The state that the running task is in, after those that wait for their sub-flows.
+    pub fn places(&self) -> impl Iterator<Item = (&Name, StateId)> {
+        self.tasks.last().into_iter().flat_map(|task| &task.place.frames).map(|frame| (&frame.flow, frame.state))
+    }
+}
+
 impl Engine<'_> {
+    pub(crate) fn note_miss(&self) {
+        self.notes.iter().for_each(|notes| notes.borrow_mut().is_missed = true);
+    }
+
     pub(crate) fn trace(&mut self, exit: Option<Exit>) {
         let frame = self.session.tasks.last().and_then(|task| task.place.frames.last());
         if let (Some(trace), Some(frame)) = (&mut self.trace, frame) {
             trace.push(Visit { flow: frame.flow.clone(), state: frame.state, exit });
+        }
+        if let (Some(notes), Some(frame), Ok(state), None) = (self.notes, frame, self.state(), exit) {
+            let value = |name| frame.vars.get(name).or_else(|| self.session.values.get(name).map(|it| &it.value));
+            let held =
+                state.known.iter().filter_map(|(name, origin)| Some((name.clone(), value(name)?.clone(), *origin)));
+            notes.borrow_mut().held = held.collect();
         }
         if let (Some(watch), Some(frame)) = (&mut self.watch, frame) {
             let values = self.session.values.iter().map(|(name, stored)| (name, &stored.value));
@@ -48,8 +70,8 @@ impl Engine<'_> {
 
     pub(crate) fn test(&self, guard: &Expr, scope: &dyn Scope, rule: Option<&Name>) -> Result<bool, EvalError> {
         let holds = guard.holds(scope);
-        if let (Some(tests), Some(trace)) = (self.tests, &self.trace) {
-            tests.borrow_mut().push(Test {
+        if let (Some(notes), Some(trace)) = (self.notes, &self.trace) {
+            notes.borrow_mut().tests.push(Test {
                 after: trace.len(),
                 rule: rule.cloned(),
                 guard: self.workflow.written(guard.span),

@@ -90,7 +90,7 @@ impl Chart {
                 edges.push(Edge {
                     from,
                     to: position(target),
-                    exit: format!("{exit:?}").to_lowercase().replace('(', "-").replace(')', ""),
+                    exit: exit.id(),
                     label,
                     tooltip: text::visible(&told),
                     is_usual: Some(exit) == usual,

@@ -14,6 +14,7 @@
 mod caption;
 mod chart;
 mod dot;
+mod drawing;
 mod layout;
 mod mermaid;
 mod shape;
@@ -25,6 +26,7 @@ use std::collections::BTreeSet;
 use wf_lang::{Exit, Flow, StateId, Workflow};
 
 use chart::Chart;
+pub use drawing::{Arrow, Bounds, Drawing, DrawnEdge, DrawnState};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -44,6 +46,10 @@ pub enum Detail {
 
 /// Whether a state is never reached or, given an exit, whether that edge of it is never taken.
 pub type Unreachable<'a> = &'a dyn Fn(&Flow, StateId, Option<Exit>) -> bool;
+
+pub fn lay_out(workflow: &Workflow, flow: &Flow, detail: Detail) -> Drawing {
+    Drawing::of(&Chart::of(workflow, flow, detail, &|_, _, _| false))
+}
 
 /// One document with these flows of `workflow`, each once. The same arguments give the same bytes.
 pub fn draw(

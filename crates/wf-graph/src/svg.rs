@@ -1,21 +1,14 @@
 //! A standalone SVG document: the flows one below the other, then the legend.
 
-use crate::chart::{Chart, Edge, NEVER_TAKEN, Node, UNREACHABLE};
-use crate::layout::{self, ARROW_LENGTH, Graph, Link, Point, Route, Size};
-use crate::shape::{INSET, MARK_COLOUR, Shape};
-use crate::text::columns;
+use crate::chart::{Chart, NEVER_TAKEN, UNREACHABLE};
+use crate::drawing::{Arrow, Bounds, Drawing, DrawnEdge, DrawnState, LINE, TEXT_COLUMN, width};
+use crate::layout::{Point, Size};
+use crate::shape::{MARK_COLOUR, Shape};
 
 const MARGIN: i64 = 24;
-const LINE: i64 = 16;
 /// From the top of a line to its baseline.
 const ASCENT: i64 = 12;
-const PADDING: i64 = 9;
-const START: Size = Size { width: 12, height: 12 };
-
-// The width of a column, in tenths of a pixel. No font can be measured here, but monospaced ones agree on 0.6 em.
 const HEADING_COLUMN: i64 = 110;
-const TITLE_COLUMN: i64 = 79;
-const TEXT_COLUMN: i64 = 73;
 const NOTE_COLUMN: i64 = 60;
 
 /// The body so far, and the room that it takes.
@@ -86,26 +79,23 @@ impl Page {
         chart.about.iter().for_each(|line| self.text_line("about", line, TEXT_COLUMN));
         self.bottom += LINE / 2;
 
-        let graph = graph(chart);
-        let layout = layout::arrange(&graph);
+        let drawing = Drawing::of(chart);
         self.lines.push(format!(r#"<g transform="translate({MARGIN} {})">"#, self.bottom));
-        if let (Some(dot), Some(route)) = (layout.boxes.last(), layout.routes.last()) {
-            let radius = START.width / 2;
-            let dot = format!(r#"<circle class="dot" cx="{}" cy="{}" r="{radius}"/>"#, dot.x + radius, dot.y + radius);
-            self.lines.push(format!(r#"<g class="start">{dot}{}</g>"#, arrow(&route.points)));
-        }
-        self.lines.extend(chart.edges.iter().zip(&layout.routes).map(|(it, route)| edge(chart, it, route)));
-        self.lines.extend((0..chart.nodes.len()).map(|at| state(chart, at, layout.boxes[at], graph.boxes[at])));
+        let (Bounds { x, y, .. }, radius) = (drawing.start, drawing.start.width / 2);
+        let dot = format!(r#"<circle class="dot" cx="{}" cy="{}" r="{radius}"/>"#, x + radius, y + radius);
+        self.lines.push(format!(r#"<g class="start">{dot}{}</g>"#, arrow(&drawing.entry)));
+        self.lines.extend(drawing.edges.iter().map(|it| edge(&flow, it)));
+        self.lines.extend(drawing.states.iter().map(|it| state(&flow, it)));
         self.lines.push("</g>\n</g>".to_owned());
-        self.right = self.right.max(MARGIN + layout.size.width);
-        self.bottom += layout.size.height + 2 * LINE;
+        self.right = self.right.max(MARGIN + drawing.width);
+        self.bottom += drawing.height + 2 * LINE;
     }
 
     fn legend(&mut self) {
         let (sample, top) = (Size { width: 40, height: LINE }, self.bottom);
         let (second, words) = (top + LINE + 6, MARGIN + sample.width + 10);
         let outline = Shape::Step.outline(Point { x: MARGIN, y: top }, sample);
-        let line = arrow(&[MARGIN, MARGIN + sample.width].map(|x| Point { x, y: second + LINE / 2 }));
+        let line = arrow(&Arrow::along(&[MARGIN, MARGIN + sample.width].map(|x| Point { x, y: second + LINE / 2 })));
         let state = format!("{UNREACHABLE}: no session gets to this state");
         let edge = format!("{NEVER_TAKEN}: no session follows this edge");
         self.lines.extend([
@@ -121,115 +111,50 @@ impl Page {
     }
 }
 
-/// The chart's nodes and edges in their order, then the start and its arrow.
-fn graph(chart: &Chart) -> Graph {
-    let start = chart.nodes.len();
-    let link = |edge: &Edge| Link { from: edge.from, to: edge.to, label: label_size(edge), is_usual: edge.is_usual };
-    let entry = Link { from: start, to: chart.start, label: Size::default(), is_usual: true };
-    Graph {
-        boxes: chart.nodes.iter().map(state_size).chain([START]).collect(),
-        links: chart.edges.iter().map(link).chain([entry]).collect(),
-        start,
-    }
-}
-
-/// Even, so that a box has a whole middle.
-fn width(line: &str, column: i64) -> i64 {
-    (columns(line) as i64 * column + 19) / 20 * 2
-}
-
-fn widest<'a>(lines: impl IntoIterator<Item = &'a str>) -> i64 {
-    lines.into_iter().map(|line| width(line, TEXT_COLUMN)).max().unwrap_or(0)
-}
-
-fn state_size(node: &Node) -> Size {
-    let first = width(&node.title, TITLE_COLUMN) + width(&format!(" {}", node.kind), TEXT_COLUMN);
-    let rest: Vec<_> =
-        node.details.iter().map(String::as_str).chain(node.is_unreachable.then_some(UNREACHABLE)).collect();
-    Size {
-        height: (1 + rest.len() as i64) * LINE + 2 * PADDING + node.shape.headroom(),
-        width: first.max(widest(rest)) + 2 * (INSET + 6),
-    }
-}
-
-fn label_size(edge: &Edge) -> Size {
-    match edge.label.len() as i64 {
-        0 => Size::default(),
-        lines => Size { width: widest(edge.label.iter().map(String::as_str)) + 8, height: lines * LINE },
-    }
-}
-
-fn state(chart: &Chart, position: usize, at: Point, size: Size) -> String {
-    let node = &chart.nodes[position];
-    let mark = if node.is_unreachable { " unreachable" } else { "" };
+fn state(flow: &str, state: &DrawnState) -> String {
+    let DrawnState { index, shape, kind, bounds, outline, .. } = state;
+    let mark = if state.is_unreachable { " unreachable" } else { "" };
     let mut out = format!(
-        r#"<g id="{}" class="state {}{mark}" data-state="{}" data-index="{}"><title>{}</title>"#,
-        escape(&chart.state_id(position)),
-        node.shape.class(),
-        escape(&node.name),
-        node.index,
-        escape(&node.tooltip),
+        r#"<g id="state-{flow}-{index}" class="state {shape}{mark}" data-state="{}" data-index="{index}"><title>{}</title>"#,
+        escape(&state.name),
+        escape(&state.tooltip),
     );
     // The unpainted box gives a script the bounds of any outline.
-    out += &rect("bounds", at, size, r#" fill="none""#);
-    out += &format!(r#"<path class="outline" d="{}"/>"#, node.shape.outline(at, size));
-    let first =
-        format!(r#"<tspan class="name">{}</tspan> <tspan class="kind">{}</tspan>"#, escape(&node.title), node.kind);
-    let details = node.details.iter().map(|line| ("detail", escape(line)));
-    let mark = node.is_unreachable.then(|| ("mark", UNREACHABLE.to_owned()));
+    out += &rect("bounds", *bounds, r#" fill="none""#);
+    out += &format!(r#"<path class="outline" d="{outline}"/>"#);
+    let first = format!(r#"<tspan class="name">{}</tspan> <tspan class="kind">{kind}</tspan>"#, escape(&state.title));
+    let details = state.details.iter().map(|line| ("detail", escape(line)));
+    let mark = state.is_unreachable.then(|| ("mark", UNREACHABLE.to_owned()));
     for (row, (class, line)) in (0..).zip([("first", first)].into_iter().chain(details).chain(mark)) {
-        out += &text(class, at.x + size.width / 2, at.y + node.shape.headroom() + PADDING + row * LINE, &line);
+        out += &text(class, bounds.x + bounds.width / 2, state.text_top + row * LINE, &line);
     }
     out + "</g>"
 }
 
-fn edge(chart: &Chart, edge: &Edge, route: &Route) -> String {
+fn edge(flow: &str, edge: &DrawnEdge) -> String {
+    let DrawnEdge { from, to, exit, bounds, .. } = edge;
     let mark = if edge.is_dead { " dead" } else { "" };
     let mut out = format!(
-        r#"<g id="{}" class="edge{mark}" data-from="{}" data-to="{}" data-exit="{}"><title>{}</title>{}"#,
-        escape(&chart.edge_id(edge)),
-        chart.nodes[edge.from].index,
-        chart.nodes[edge.to].index,
-        edge.exit,
+        r#"<g id="edge-{flow}-{from}-{exit}" class="edge{mark}" data-from="{from}" data-to="{to}" data-exit="{exit}"><title>{}</title>{}"#,
         escape(&edge.tooltip),
-        arrow(&route.points),
+        arrow(&edge.arrow),
     );
-    let size = label_size(edge);
     if !edge.label.is_empty() {
-        out += &rect("label", route.label, size, "");
+        out += &rect("label", *bounds, "");
     }
     for (row, line) in (0..).zip(&edge.label) {
-        out += &text("detail", route.label.x + size.width / 2, route.label.y + row * LINE, &escape(line));
+        out += &text("detail", bounds.x + bounds.width / 2, bounds.y + row * LINE, &escape(line));
     }
     out + "</g>"
 }
 
 /// The head is a path and not a marker, so that a rule for the edge's group can colour it.
-fn arrow(points: &[Point]) -> String {
-    let ([first, ..], [.., before, tip]) = (points, points) else { return String::new() };
-    let (across, down) = ((tip.x - before.x).signum(), (tip.y - before.y).signum());
-    let base = Point { x: tip.x - across * ARROW_LENGTH, y: tip.y - down * ARROW_LENGTH };
-    let mut line = format!("M{} {}", first.x, first.y);
-    let mut from = *first;
-    for &to in points[1..points.len() - 1].iter().chain([&base]) {
-        let middle = (from.y + to.y) / 2;
-        line += &match (from.x == to.x, from.y == to.y) {
-            (true, true) => continue,
-            (true, false) => format!("V{}", to.y),
-            (false, true) => format!("H{}", to.x),
-            (false, false) => format!("C{} {middle} {} {middle} {} {}", from.x, to.x, to.x, to.y),
-        };
-        from = to;
-    }
-    let wing = |side: i64| format!("L{} {}", base.x + side * down, base.y + side * across);
-    format!(r#"<path class="line" d="{line}"/><path class="arrow" d="M{} {}{}{}Z"/>"#, tip.x, tip.y, wing(4), wing(-4))
+fn arrow(Arrow { line, head }: &Arrow) -> String {
+    format!(r#"<path class="line" d="{line}"/><path class="arrow" d="{head}"/>"#)
 }
 
-fn rect(class: &str, at: Point, size: Size, more: &str) -> String {
-    format!(
-        r#"<rect class="{class}" x="{}" y="{}" width="{}" height="{}"{more}/>"#,
-        at.x, at.y, size.width, size.height
-    )
+fn rect(class: &str, Bounds { x, y, width, height }: Bounds, more: &str) -> String {
+    format!(r#"<rect class="{class}" x="{x}" y="{y}" width="{width}" height="{height}"{more}/>"#)
 }
 
 fn text(class: &str, x: i64, top: i64, markup: &str) -> String {

@@ -29,6 +29,13 @@ pub enum Exit {
     On(usize),
 }
 
+impl Exit {
+    /// `next`, `case-0`: it tells a state's edges apart, which their names may not.
+    pub fn id(self) -> String {
+        format!("{self:?}").to_lowercase().replace('(', "-").replace(')', "")
+    }
+}
+
 impl Action {
     /// Where an edge leads, if this state has it.
     pub fn target(&self, exit: Exit) -> Option<StateId> {

@@ -24,6 +24,8 @@ pub struct State {
     pub action: Action,
     /// The names that it reads, including the arguments of a call that it asks consent for.
     pub reads: Vec<Name>,
+    /// The names that are filled on every path to it.
+    pub known: Vec<(Name, crate::Origin)>,
     /// Its name in the file, or that of the state or requirement that it was made for.
     pub span: Span,
 }

@@ -26,7 +26,7 @@ pub use compile::{load, restore};
 pub use data::*;
 pub use diagnostic::{Diagnostic, LoadError, Severity, suggest};
 pub use exit::Exit;
-pub use expr::{EvalError, Expr, Fields, Function, Iteration, Kind as ExprKind, Op, Scope, With};
+pub use expr::{EvalError, Expr, Fields, Function, Iteration, Kind as ExprKind, Op, Origin, Scope, With};
 pub use graph::*;
 pub use models::{Llm, LlmSettings, Models, Price, Provider, Purpose, parse_latency};
 pub use rules::{ARGS, Before, Claim, Condition, Given, Rules, Target};

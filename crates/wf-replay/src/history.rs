@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use wf_engine::{Event, Kind, Reading, Step, Turn};
 use wf_lang::{Json, Usage};
 
+use crate::personal::leaves;
 use crate::{Recording, Sight, Summary};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -46,6 +47,18 @@ impl Recording {
         let handoff = turns.iter().rev().find_map(|it| it.turn.handoff.clone()).filter(|_| is_with_person);
         let latest = shown.records.iter().map(|it| &it.1).rfind(|record| !record.steps.is_empty());
         History { summary: Summary::of(shown.session.clone(), latest), handoff, used, turns }
+    }
+
+    /// Whether a message, a reply, a slot or a call's arguments hold `text`, which is in lower case. What is masked
+    /// does not count, or a search could guess it.
+    pub fn mentions(self, text: &str) -> bool {
+        let has = |it: &String| it.to_lowercase().contains(text);
+        self.masked(Sight::Masked).exchanges().iter().any(|Exchange { input, turn, .. }| {
+            let mut values = Default::default();
+            let calls = turn.calls.iter().flatten().map(|it| &it.args);
+            turn.slots.iter().flat_map(|it| it.values()).chain(calls).for_each(|it| leaves(it, &mut values));
+            matches!(input, Some(Event::Message { text, .. }) if has(text)) || turn.say.iter().chain(&values).any(has)
+        })
     }
 
     pub(crate) fn exchanges(&self) -> Vec<Exchange> {

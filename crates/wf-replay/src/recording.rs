@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use wf_engine::{Event, Record, Step, Turn};
+use wf_engine::{Command, Event, Explanation, Record, Repair, Session, Step, Turn, step_explained};
 use wf_lang::{Name, Workflow};
 
 #[derive(Clone, Debug)]
@@ -32,6 +32,14 @@ pub(crate) struct RecordedTurn<'a> {
 
 pub(crate) fn time(record: &Record) -> Option<Timestamp> {
     Timestamp::from_millisecond(record.time()?).ok()
+}
+
+/// Takes a step again. `None` if it does not come out as recorded.
+pub(crate) fn retake(workflow: &Workflow, session: &mut Session, Step(event, effects): &Step) -> Option<Explanation> {
+    let (_, mut explanation) = step_explained(workflow, session, event).ok().filter(|it| it.0 == *effects)?;
+    // A question that the workflow cannot answer uses up no re-ask, and is as much for its author to mend.
+    explanation.is_missed |= matches!(event, Event::Reading(it) if it.commands == [Command::Repair(Repair::Question)]);
+    Some(explanation)
 }
 
 impl Recording {
@@ -68,6 +76,14 @@ impl Recording {
 impl<'a> RecordedTurn<'a> {
     pub(crate) fn steps(self) -> impl Iterator<Item = &'a Step> {
         self.records.iter().flat_map(|(_, record)| &record.steps)
+    }
+
+    /// Each step with its version, and the milliseconds that its event was waited for.
+    pub(crate) fn timed_steps(self) -> impl Iterator<Item = (&'a Workflow, &'a Step, u64)> {
+        self.records.iter().flat_map(|(workflow, record)| {
+            let took = |index| record.took.get(&index).copied().unwrap_or(0);
+            record.steps.iter().enumerate().map(move |(index, step)| (&**workflow, step, took(index)))
+        })
     }
 
     /// What began it.

@@ -69,9 +69,26 @@ pub struct Summary {
     #[schemars(with = "Option<String>")]
     pub updated: Option<Timestamp>,
     pub requests: Vec<Request>,
+    /// The last flow to end in the latest turn.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ended: Option<Ending>,
     /// The session that this one is a fork of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fork_of: Option<Name>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Ending {
+    pub flow: Name,
+    pub outcome: Name,
+}
+
+fn ending(record: &Record) -> Option<Ending> {
+    record.steps.iter().flat_map(|it| &it.1).rev().find_map(|effect| match effect {
+        Effect::Ended(it) => Some(Ending { flow: it.flow.clone(), outcome: it.outcome.clone() }),
+        _ => None,
+    })
 }
 
 impl Summary {
@@ -88,6 +105,7 @@ impl Summary {
             turn: standing.map(|it| it.turn),
             updated: latest.and_then(time),
             requests: standing.map(|it| it.requests.clone()).unwrap_or_default(),
+            ended: latest.and_then(ending),
             fork_of: latest.and_then(|it| it.ancestors.last().cloned()),
         }
     }

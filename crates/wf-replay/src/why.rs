@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wf_engine::{Effect, Event, Explanation, Session, Step, step_explained};
+use wf_engine::{Effect, Event, Explanation, Menu, Session, Step};
 use wf_lang::{Json, Name, Workflow};
 
 use crate::mask::Secrets;
-use crate::{NoSuchTurn, Recording, Sight};
+use crate::recording::retake;
+use crate::{Asked, NoSuchTurn, Recording, Sight};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -39,6 +40,15 @@ pub struct ReasonedStep {
     pub states: Vec<Passage>,
     #[schemars(with = "Vec<Json>")]
     pub effects: Vec<Effect>,
+    /// What it put to a reader.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asked: Option<Asked>,
+    /// How long the reading, or the attempt at a call, took.
+    #[serde(default)]
+    pub millis: u64,
+    /// The input was not understood, or was a question without an answer.
+    #[serde(default)]
+    pub missed: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -46,6 +56,9 @@ pub struct ReasonedStep {
 pub struct Passage {
     pub flow: Name,
     pub state: Name,
+    /// The state's among those of its flow.
+    #[serde(default)]
+    pub index: usize,
     pub guards: Vec<Guard>,
     /// Null if the state waits, calls or ends.
     pub edge: Option<String>,
@@ -76,6 +89,7 @@ fn passages(workflow: &Workflow, Explanation { visits, tests, .. }: Explanation,
             passages.push(Passage {
                 flow: visit.flow,
                 state: state.name.clone(),
+                index: visit.state.index(),
                 guards: vec![],
                 edge: None,
                 to: None,
@@ -94,6 +108,24 @@ fn passages(workflow: &Workflow, Explanation { visits, tests, .. }: Explanation,
     passages
 }
 
+impl ReasonedStep {
+    /// `session` is as the step has left it, and the step has its secrets masked. `None` for bookkeeping.
+    pub(crate) fn of(
+        (workflow, session): (&Workflow, &Session),
+        (Step(event, effects), millis): (&Step, u64),
+        explanation: Explanation,
+        secrets: &Secrets,
+    ) -> Option<Self> {
+        if matches!(event, Event::Open { .. } | Event::Clock(..) | Event::Reserve { .. }) {
+            return None;
+        }
+        let menu = effects.contains(&Effect::Understand).then(|| Menu::of(workflow, session)).flatten();
+        let (asked, missed) = (menu.as_ref().map(Asked::of), explanation.is_missed);
+        let states = passages(workflow, explanation, secrets);
+        Some(Self { event: event.clone(), states, effects: effects.clone(), asked, millis, missed })
+    }
+}
+
 impl Recording {
     /// Of one turn, or of all.
     pub fn why(&self, only: Option<u64>, sight: Sight) -> Result<Reasons, NoSuchTurn> {
@@ -104,19 +136,12 @@ impl Recording {
         for (turn, shown) in
             self.turns().zip(shown.turns()).take_while(|it| only.is_none_or(|only| it.0.number <= only))
         {
-            let recorded =
-                turn.records.iter().flat_map(|(workflow, it)| it.steps.iter().map(move |step| (workflow, step)));
             let mut steps = Vec::new();
-            for ((workflow, Step(event, effects)), shown) in recorded.zip(shown.steps()) {
-                let Some((_, explanation)) =
-                    step_explained(workflow, &mut session, event).ok().filter(|it| it.0 == *effects)
-                else {
+            for ((workflow, step, millis), shown) in turn.timed_steps().zip(shown.steps()) {
+                let Some(explanation) = retake(workflow, &mut session, step) else {
                     return Ok(Reasons { diverges_at: Some(turn.number), ..reasons });
                 };
-                if !matches!(event, Event::Open { .. } | Event::Clock(..) | Event::Reserve { .. }) {
-                    let states = passages(workflow, explanation, &secrets);
-                    steps.push(ReasonedStep { event: shown.0.clone(), states, effects: shown.1.clone() });
-                }
+                steps.extend(ReasonedStep::of((workflow, &session), (shown, millis), explanation, &secrets));
             }
             if only.is_none_or(|only| turn.number == only) {
                 reasons.turns.push(ReasonedTurn { turn: turn.number, at: turn.time(), steps });

@@ -266,7 +266,9 @@ impl<'a> Engine<'a> {
             (None, _) => &mut self.session.misses,
         };
         *misses = misses.saturating_add(1);
-        if *misses > self.workflow.limits.reasks {
+        let is_exhausted = *misses > self.workflow.limits.reasks;
+        self.note_miss();
+        if is_exhausted {
             (self.session.proposal, self.session.misses) = (None, 0);
             self.effects.retain(|effect| !matches!(effect, Effect::Say(_)));
             match way_out.map(|_| self.leave(Exit::Exhausted)) {

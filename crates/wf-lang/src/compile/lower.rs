@@ -93,6 +93,7 @@ pub(super) fn flow(
                 name: name.clone(),
                 action: Action::Fallback,
                 reads: vec![],
+                known: vec![],
                 span: key.span,
             })
             .collect(),
@@ -133,7 +134,7 @@ pub(super) fn flow(
 
 impl Lowering<'_> {
     fn add(&mut self, name: Name, action: Action, span: Span) -> StateId {
-        self.out.states.push(State { name, action, reads: vec![], span });
+        self.out.states.push(State { name, action, reads: vec![], known: vec![], span });
         StateId(self.out.states.len() - 1)
     }
 

@@ -9,7 +9,7 @@ use super::flows::{Context, Heads};
 use super::lower::Lowered;
 use crate::diagnostic::Report;
 use crate::expr::{Known, Origin};
-use crate::{Action, Caller, Flow, Name, SessionValue, StateId};
+use crate::{Action, Caller, Flow, Name, SessionValue, State, StateId};
 use state::Typing;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -72,8 +72,12 @@ pub(super) fn check(lowered: &mut [Lowered], heads: &Heads, context: &Context<'_
             typing.state(id, &nowhere(&typing), &mut Report::default());
         }
         let (nowhere, mut found) = (nowhere(&typing), Report::default());
-        let states =
-            ids().map(|id| typing.state(id, entering[id.0].as_ref().unwrap_or(&nowhere), &mut found).0).collect();
+        let check = |id: StateId| {
+            let facts = entering[id.0].as_ref().unwrap_or(&nowhere);
+            let known = facts.known.filled.iter().map(|(name, origin)| (name.clone(), *origin)).collect();
+            State { known, ..typing.state(id, facts, &mut found).0 }
+        };
+        let states = ids().map(check).collect();
         report.adopt(found);
         lowered.states = states;
     }

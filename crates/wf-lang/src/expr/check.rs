@@ -12,8 +12,9 @@ use crate::{Currency, Field, Name, Record, RecordKind, Type, Value};
 const MAX_BUILT_DEPTH: usize = 32;
 
 /// Where a value comes from, from most to least trusted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Origin {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
     Fact,
     /// A fact that the user's words picked from among facts.
     Chosen,

@@ -11,7 +11,8 @@ mod shown;
 
 use std::fmt;
 
-pub(crate) use check::{Checker, Known, Origin, Typed};
+pub use check::Origin;
+pub(crate) use check::{Checker, Known, Typed};
 pub(crate) use eval::Fuel;
 pub use eval::{EvalError, Fields, Scope, With};
 pub(crate) use parse::{KEYWORDS, MAX_DEPTH, number, parse, parse_in_rule, parse_lookup};
