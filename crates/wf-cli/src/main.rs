@@ -69,6 +69,7 @@ async fn dispatch(command: Command) -> Result<(), Stop> {
         Command::Eval(args) => eval::eval(&args).await,
         Command::Graph(args) => graph::graph(&args),
         Command::Ingest(args) => ingest::ingest(&args),
+        Command::Inspector(args) => operate::read::inspector(args).await,
         Command::Sessions(args) => operate::read::sessions(args).await,
         Command::Show(args) => operate::read::show(args).await,
         Command::Why(args) => operate::read::why(args).await,

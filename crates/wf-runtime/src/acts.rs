@@ -37,6 +37,11 @@ impl Authority {
         self.roles.is_none()
     }
 
+    /// `None` for every role.
+    pub fn roles(&self) -> Option<&[String]> {
+        self.roles.as_deref()
+    }
+
     pub(crate) fn has(&self, role: &str) -> bool {
         self.roles.as_ref().is_none_or(|roles| roles.iter().any(|it| it == role))
     }

@@ -57,17 +57,13 @@ pub struct AuditTotals {
 /// A time, a session, and a place among that session's entries.
 type Position = (i64, Name, usize);
 
-fn invalid(message: &str) -> Error {
-    Error::new(Code::InvalidInput, message)
-}
-
 fn moment(text: &str, now: Timestamp) -> Result<Timestamp, Error> {
     let date = || jiff::tz::Offset::UTC.to_timestamp(text.parse().ok()?).ok();
     let age = || {
         Timestamp::from_second(now.as_second().checked_sub(wf_lang::parse_duration(text).filter(|it| *it >= 0)?)?).ok()
     };
     let found = text.parse().ok().or_else(date).or_else(age);
-    found.ok_or_else(|| invalid("a time is like 2026-03-31T12:00:00Z, 2026-03-31 or 7d"))
+    found.ok_or_else(|| Error::invalid("a time is like 2026-03-31T12:00:00Z, 2026-03-31 or 7d"))
 }
 
 impl AuditFilter {
@@ -84,16 +80,16 @@ impl Worker {
     pub async fn audit(&self, filter: AuditFilter) -> Result<Audit, Error> {
         let (shared, limit) = (&self.shared, filter.limit.unwrap_or(DEFAULT_LIMIT));
         if !(1..=MAX_AUDIT_PAGE).contains(&limit) {
-            return Err(invalid("`limit` is from 1 to 100,000"));
+            return Err(Error::invalid("`limit` is from 1 to 100,000"));
         }
         let time =
             |text: &Option<String>, usual| text.as_deref().map_or(Ok(usual), |it| moment(it.trim(), shared.now()));
         let period = time(&filter.since, Timestamp::MIN)?..time(&filter.until, Timestamp::MAX)?;
         if period.start > period.end {
-            return Err(invalid("`since` is later than `until`"));
+            return Err(Error::invalid("`since` is later than `until`"));
         }
         let after = filter.after.as_deref().map(serde_json::from_str::<Position>).transpose();
-        let after = after.map_err(|_| invalid("`after` is not the `next` of a page"))?;
+        let after = after.map_err(|_| Error::invalid("`after` is not the `next` of a page"))?;
         let (mut audit, mut page) = (Audit::default(), BTreeMap::new());
         let mut take = |entries: Vec<AuditEntry>| {
             for (index, entry) in

@@ -3,6 +3,7 @@
 
 use std::time::Duration;
 
+use jiff::civil::Date;
 use wf_engine::{Attempt, Event, Menu, Reading};
 use wf_lang::{Agent, Budget, Cost, Name, Period, Purpose, Usage, Workflow};
 use wf_model::{Ledger, Shortfall};
@@ -21,6 +22,11 @@ struct Account<'a, 'p> {
     agents: Vec<(&'a Name, &'a Agent)>,
     /// The day's meters and what was put on each, for the call that is under way.
     reserved: Vec<(String, Usage)>,
+}
+
+/// What a workflow, or one of its agents, has used on one day.
+pub(crate) fn day_meter(Workflow { name, .. }: &Workflow, agent: Option<&Name>, day: Date) -> String {
+    agent.map_or_else(|| format!("{name}/{day}"), |agent| format!("{name}/{agent}/{day}"))
 }
 
 fn totals(usage: Usage) -> Totals {
@@ -56,9 +62,7 @@ impl Account<'_, '_> {
         day: Budget,
         usage: Usage,
     ) -> Result<Result<(), Shortfall>, Error> {
-        let Workflow { name, time_zone, .. } = self.workflow;
-        let owner = agent.map_or(name.to_string(), |agent| format!("{name}/{agent}"));
-        let meter = format!("{owner}/{}", time_zone.to_datetime(self.shared.now()).date());
+        let meter = day_meter(self.workflow, agent, self.workflow.time_zone.to_datetime(self.shared.now()).date());
         let limits = Some([day.calls, day.tokens, day.money.billionths()]);
         let charge = Charge { meter: meter.clone(), add: totals(usage), release: Totals::default(), limits };
         let limit = match self.shared.journal.store.charge(charge).await {

@@ -169,6 +169,8 @@ impl Builder {
         };
         let shared = Arc::new(Shared {
             workflows: Default::default(),
+            refuted: Default::default(),
+            verdicts: Default::default(),
             journal: Journal::new(store),
             readers,
             tools,

@@ -46,6 +46,7 @@ impl Shared {
         self.prepare_tools(&workflow).await?;
         self.journal.keep(&workflow).await?;
         self.journal.set(&setting(&workflow.name), Some(&workflow.hash)).await?;
+        lock(&self.refuted).remove(&workflow.name);
         let mut workflows = lock(&self.workflows);
         match workflows.iter_mut().find(|it| it.name == workflow.name) {
             Some(current) => *current = workflow,
@@ -97,8 +98,32 @@ impl Worker {
     /// Checks a version as at the start, and makes it the one that new tasks run on. If it is refused, nothing changes.
     pub async fn deploy(&self, workflow: impl Into<Arc<Workflow>>) -> Result<(), StartError> {
         let (shared, workflow) = (&self.shared, workflow.into());
-        vet(&workflow, &shared.readers).await?;
+        vet(&workflow, &shared.readers).await.inspect_err(|error| {
+            if let StartError::Refuted { .. } = error {
+                lock(&shared.refuted).insert(workflow.name.clone(), workflow.clone());
+            }
+        })?;
         shared.install(workflow).await.map_err(failed)
+    }
+
+    /// The version of a workflow that was last refused for breaking a rule, unless another has been deployed since.
+    pub fn refuted(&self, name: &str) -> Option<Arc<Workflow>> {
+        lock(&self.shared.refuted).get(name).cloned()
+    }
+
+    /// A workflow's current version, or the one with this hash that has run here or [was refuted](Self::refuted).
+    pub async fn version(&self, name: &str, hash: Option<&Name>) -> Result<Arc<Workflow>, Error> {
+        let (journal, refuted) = (&self.shared.journal, self.refuted(name));
+        let found = match hash {
+            None => self.shared.current(name).await?,
+            Some(hash) if refuted.as_ref().is_some_and(|it| it.hash == *hash) => refuted,
+            Some(hash) if journal.store.source(hash).await?.is_some() => Some(journal.version(name, hash).await?),
+            Some(_) => None,
+        };
+        found.filter(|it| *it.name == *name).ok_or_else(|| {
+            let version = hash.map(|hash| format!("version {hash} of ")).unwrap_or_default();
+            Error::new(Code::NotFound, format!("{version}the workflow `{name}` has never run here"))
+        })
     }
 
     /// Tells the metrics whether the workflows' files are newer than what runs, because they were refused.

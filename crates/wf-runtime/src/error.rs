@@ -75,6 +75,16 @@ impl Error {
         Self::new(Code::Internal, cause.to_string())
     }
 
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(Code::InvalidInput, message)
+    }
+
+    /// Refuses a count that is not from 1 to `most`.
+    pub(crate) fn within(name: &str, count: usize, most: usize) -> Result<usize, Self> {
+        let is_within = (1..=most).contains(&count);
+        is_within.then_some(count).ok_or_else(|| Self::invalid(format!("`{name}` must be from 1 to {most}")))
+    }
+
     pub(crate) fn no_session(session: &str) -> Self {
         Self::new(Code::NotFound, format!("there is no session `{session}`"))
     }

@@ -94,8 +94,8 @@ impl Input {
                 let (path, error) = (error.path().to_string(), error.into_inner());
                 let cause: String = error.to_string().chars().take(400).collect();
                 match error.is_data() {
-                    true if path == "." || cause.starts_with("unknown field") => Error::new(Code::InvalidInput, cause),
-                    true => Error::new(Code::InvalidInput, format!("`{path}`: {cause}")),
+                    true if path == "." || cause.starts_with("unknown field") => Error::invalid(cause),
+                    true => Error::invalid(format!("`{path}`: {cause}")),
                     false if cause.starts_with("recursion limit") => too_deep(),
                     false => Error::new(Code::InvalidJson, format!("the input is not JSON: {cause}")),
                 }
@@ -138,7 +138,7 @@ impl Input {
     }
 
     pub(crate) fn check(&self, session: &str, origin: Origin, max_bytes: usize) -> Result<(), Error> {
-        let invalid = |message: &str| Err(Error::new(Code::InvalidInput, message));
+        let invalid = |message: &str| Err(Error::invalid(message));
         self.id.as_deref().map_or(Ok(()), |id| check_id("`id`", id))?;
         let values = || self.fill.iter().chain(&self.facts).flatten().map(|(name, value)| (name.len(), value));
         let values = || values().chain(self.payload.iter().map(|payload| (0, payload)));
@@ -239,7 +239,7 @@ pub(crate) fn check_storable(value: &Json) -> Result<(), Error> {
             Json::Array(_) | Json::Object(_) if depth == 0 => Err(too_deep()),
             Json::Array(elements) => elements.iter().try_for_each(|it| check(it, depth - 1)),
             Json::Object(entries) if entries.keys().any(|key| is_reserved_key(key)) => {
-                Err(Error::new(Code::InvalidInput, "keys that start with `$serde_json::` are reserved"))
+                Err(Error::invalid("keys that start with `$serde_json::` are reserved"))
             }
             Json::Object(entries) => entries.values().try_for_each(|it| check(it, depth - 1)),
             _ => Ok(()),

@@ -2,10 +2,14 @@
 
 use wf_engine::Turn;
 use wf_lang::Workflow;
-use wf_replay::{History, Reasons, Replay, SessionTest, Sight, Survey, Transcript, Unreadable};
+use wf_replay::{History, Moment, Reasons, Replay, SessionTest, Sight, Survey, Traffic, Transcript, Unreadable};
+use wf_store::{Page, StoreError};
 
 use crate::data::Cursor;
 use crate::{Authority, Code, Error, Selection, Worker};
+
+/// The most sessions that traffic is counted over.
+const MAX_SAMPLE: usize = 10_000;
 
 impl Worker {
     pub async fn history(&self, session: &str, sight: Sight) -> Result<History, Error> {
@@ -47,6 +51,29 @@ impl Worker {
     /// The reasons for each step, of one turn or of all.
     pub async fn why(&self, session: &str, turn: Option<u64>, sight: Sight) -> Result<Reasons, Error> {
         Ok(self.shared.marked(session).await?.why(turn, sight)?)
+    }
+
+    /// The steps of one turn, with the way so far and the values.
+    pub async fn moment(&self, session: &str, turn: u64, sight: Sight) -> Result<Moment, Error> {
+        Ok(self.shared.marked(session).await?.moment(turn, sight)?)
+    }
+
+    /// Of those among the `latest` sessions to be active that have run on this version.
+    pub async fn traffic(&self, version: &Workflow, latest: usize) -> Result<Traffic, Error> {
+        let limit = Error::within("latest", latest, MAX_SAMPLE)?;
+        let mut traffic = Traffic::new(version.hash.clone());
+        for found in self.shared.journal.store.sessions(Page { statuses: vec![], before: None, limit }).await? {
+            tokio::task::yield_now().await;
+            let session = match found {
+                Err(StoreError::Damaged { .. }) => continue,
+                found => found?.session,
+            };
+            match self.shared.marked(&session).await {
+                Err(error) if matches!(error.code, Code::SessionDamaged | Code::NotFound) => {}
+                recording => traffic.add(recording?),
+            }
+        }
+        Ok(traffic)
     }
 
     pub async fn as_test(&self, session: &str, sight: Sight) -> Result<SessionTest, Error> {

@@ -34,6 +34,8 @@ mod memory;
 mod metrics;
 mod outbox;
 mod rates;
+mod rules;
+mod spend;
 mod timers;
 mod token;
 mod turn;
@@ -50,13 +52,16 @@ pub use input::{DEFAULT_MAX_MESSAGE_BYTES, Input, Origin};
 pub use list::{SessionFilter, SessionList};
 pub use load::{Files, LoadFailure, load_workflow};
 pub use memory::{MemoryChange, MemoryChoice, MemoryFilter, MemoryList, Remembered};
+pub use rules::{Conversation, Rule, Rules};
+pub use spend::{Allowance, DaySpend, Spend, Spending};
 pub use token::{Created, NewSession};
 pub use webhook::Webhook;
 pub use wf_engine::{Call, Outcome, Turn};
 pub use wf_lang::{Llm, Price, Usage, Workflow};
 pub use wf_model::{Llms, Model};
 pub use wf_replay::{
-    AuditEntry, Deed, Exchange, History, Reasons, Replay, SessionTest, Sight, Status, Summary, Survey, Transcript,
+    AuditEntry, Deed, Exchange, History, Moment, Reasons, Replay, SessionTest, Sight, Status, Summary, Survey, Traffic,
+    Transcript,
 };
 pub use worker::{Worker, random_id};
 

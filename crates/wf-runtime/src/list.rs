@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_lang::Name;
 use wf_replay::{Sight, Status, Summary};
-use wf_store::{Page, StoreError};
+use wf_store::{Page, Span, StoreError};
 
 use crate::journal::decode;
 use crate::worker::Shared;
@@ -12,6 +12,11 @@ use crate::{Code, Error, Worker};
 
 const DEFAULT_PAGE: usize = 50;
 const MAX_PAGE: usize = 1_000;
+/// Decoding a record costs about as much as reading this many.
+const DECODING: usize = 4;
+const MAX_SEARCH_BYTES: usize = 200;
+/// Counting takes a while, and neither an alert nor a badge needs more.
+const MAX_COUNTED: usize = 10_000;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -21,6 +26,14 @@ pub struct SessionFilter {
     pub workflow: Option<Name>,
     /// A version's hash, or its beginning.
     pub version: Option<String>,
+    /// The flow that a session waits in, or that its latest turn ended.
+    pub flow: Option<Name>,
+    /// The state that it waits in.
+    pub state: Option<Name>,
+    /// Text in its id, messages, replies, slots or calls' arguments, in any case. Sensitive values are not searched.
+    pub search: Option<String>,
+    /// Ends the page, however short, after about the work of reading this many records. `next` then goes on from there.
+    pub scan: Option<usize>,
     /// Only those with a task in progress on a version that is not the current one.
     pub outdated: bool,
     /// The `next` of the page before.
@@ -44,7 +57,7 @@ impl SessionFilter {
         match self.status {
             Some(Status::Damaged) => vec![],
             Some(status) => vec![status as u8],
-            None if self.outdated => {
+            None if self.outdated || self.state.is_some() => {
                 Status::STORED.iter().filter(|it| **it != Status::Idle).map(|it| *it as u8).collect()
             }
             None => vec![],
@@ -56,7 +69,22 @@ impl SessionFilter {
         (self.status != Some(Status::Damaged) || summary.status == Status::Damaged)
             && self.workflow.as_ref().is_none_or(|it| summary.workflow.as_ref() == Some(it))
             && self.version.as_ref().is_none_or(|it| version.starts_with(it))
+            && (self.flow.is_none() || self.flow == summary.flow.clone().or(summary.ended.clone().map(|it| it.flow)))
+            && (self.state.is_none() || self.state == summary.state)
     }
+
+    /// Whether a latest record has the names that are sought. Looking is much quicker than decoding it.
+    fn may_admit(&self, payload: &[u8]) -> bool {
+        let names = [self.workflow.as_deref(), self.version.as_deref(), self.flow.as_deref(), self.state.as_deref()];
+        str::from_utf8(payload).is_ok_and(|text| names.into_iter().flatten().all(|name| text.contains(&escaped(name))))
+            || self.status == Some(Status::Damaged)
+    }
+}
+
+/// As it stands within a string of JSON.
+pub(crate) fn escaped(text: &str) -> String {
+    let quoted = serde_json::json!(text).to_string();
+    quoted[1..quoted.len() - 1].to_owned()
 }
 
 fn summary(stored: &wf_store::Record) -> Summary {
@@ -85,6 +113,25 @@ impl Shared {
         })
     }
 
+    /// `text` is in lower case. `read` counts the records that it took to find out.
+    async fn mentions(&self, session: &Name, text: Option<&str>, read: &mut usize) -> Result<bool, Error> {
+        let Some(text) = text.filter(|text| !session.to_lowercase().contains(text)) else { return Ok(true) };
+        let search = async {
+            let (stored, sought) = (self.journal.store.read(session, Span::All).await?, escaped(text));
+            *read += stored.len();
+            let has = |it: &wf_store::Record| String::from_utf8_lossy(&it.payload).to_lowercase().contains(&sought);
+            if !stored.iter().any(has) {
+                return Ok(false);
+            }
+            *read += DECODING * stored.len();
+            Ok::<_, Error>(self.marked(session).await?.mentions(text))
+        };
+        match search.await {
+            Err(error) if matches!(error.code, Code::SessionDamaged | Code::NotFound) => Ok(false),
+            found => found,
+        }
+    }
+
     /// Only the whole session tells which of a request's arguments are sensitive.
     async fn mask_requests(&self, summary: &mut Summary) {
         let Some(version) = summary.version.as_ref().filter(|_| !summary.requests.is_empty()) else { return };
@@ -100,9 +147,11 @@ impl Shared {
 
 impl Worker {
     pub async fn sessions(&self, filter: SessionFilter) -> Result<SessionList, Error> {
-        let limit = Some(filter.limit.unwrap_or(DEFAULT_PAGE)).filter(|limit| (1..=MAX_PAGE).contains(limit));
-        let limit =
-            limit.ok_or_else(|| Error::new(Code::InvalidInput, format!("`limit` must be from 1 to {MAX_PAGE}")))?;
+        let limit = Error::within("limit", filter.limit.unwrap_or(DEFAULT_PAGE), MAX_PAGE)?;
+        let search = filter.search.as_deref().map(|it| it.trim().to_lowercase()).filter(|it| !it.is_empty());
+        if search.as_ref().is_some_and(|it| it.len() > MAX_SEARCH_BYTES) {
+            return Err(Error::invalid(format!("`search` is longer than {MAX_SEARCH_BYTES} bytes")));
+        }
         if let Some(name) = &filter.workflow
             && self.shared.current(name).await?.is_none()
             && filter.outdated
@@ -110,28 +159,39 @@ impl Worker {
             return Err(Error::new(Code::UnknownWorkflow, format!("the workflow `{name}` has never run here")));
         }
         let (shared, mut sessions, mut before) = (&self.shared, Vec::new(), filter.before);
+        let (mut read, scan) = (0, filter.scan.unwrap_or(usize::MAX));
         loop {
-            let page = Page { statuses: filter.statuses(), before, limit: limit.max(DEFAULT_PAGE) };
+            // The longer it has to look, the more it takes at once.
+            let page =
+                Page { statuses: filter.statuses(), before, limit: read.clamp(limit, MAX_PAGE).max(DEFAULT_PAGE) };
             let found = shared.journal.store.sessions(page).await?;
             if found.is_empty() {
                 return Ok(SessionList { sessions, next: None });
             }
             for found in found {
-                let (mut summary, sequence) = match found {
-                    Ok(stored) => (summary(&stored), stored.sequence),
-                    Err(StoreError::Damaged { session, sequence, .. }) => (Summary::of(session, None), sequence),
+                let (summary, sequence) = match found {
+                    Ok(stored) => (filter.may_admit(&stored.payload).then(|| summary(&stored)), stored.sequence),
+                    Err(StoreError::Damaged { session, sequence, .. }) => (Some(Summary::of(session, None)), sequence),
                     Err(other) => return Err(other.into()),
                 };
-                before = Some(sequence);
-                if filter.admits(&summary) && (!filter.outdated || shared.is_outdated(&summary).await?) {
+                (before, read) = (Some(sequence), read + if summary.is_some() { DECODING } else { 1 });
+                if let Some(mut summary) = summary.filter(|it| filter.admits(it))
+                    && (!filter.outdated || shared.is_outdated(&summary).await?)
+                    && shared.mentions(&summary.session, search.as_deref(), &mut read).await?
+                {
                     shared.mask_requests(&mut summary).await;
                     sessions.push(summary);
                 }
-                if sessions.len() == limit {
+                if sessions.len() == limit || read >= scan {
                     return Ok(SessionList { sessions, next: before });
                 }
             }
             tokio::task::yield_now().await;
         }
+    }
+
+    /// How many sessions have this status, up to 10,000.
+    pub async fn count(&self, status: Status) -> Result<usize, Error> {
+        Ok(self.shared.journal.store.count(status as u8, MAX_COUNTED).await?)
     }
 }

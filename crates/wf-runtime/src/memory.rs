@@ -78,7 +78,7 @@ impl Shared {
 
 async fn chosen(home: &Home, choice: &MemoryChoice) -> Result<Vec<String>, Error> {
     if choice.ids.is_empty() == choice.subject.is_none() {
-        return Err(Error::new(Code::InvalidInput, "give either `ids` or a `subject`"));
+        return Err(Error::invalid("give either `ids` or a `subject`"));
     }
     let mut query = Query::default();
     for id in &choice.ids {
@@ -97,9 +97,8 @@ async fn chosen(home: &Home, choice: &MemoryChoice) -> Result<Vec<String>, Error
 
 impl Worker {
     pub async fn memories(&self, filter: MemoryFilter) -> Result<MemoryList, Error> {
-        let invalid = |message| Error::new(Code::InvalidInput, message);
         let limit = Some(filter.limit.unwrap_or(DEFAULT_LIMIT)).filter(|it| (1..=MAX_LIMIT).contains(it));
-        let limit = limit.ok_or_else(|| invalid("`limit` is from 1 to 10,000"))?;
+        let limit = limit.ok_or_else(|| Error::invalid("`limit` is from 1 to 10,000"))?;
         let least = filter
             .min_trust
             .as_deref()
@@ -107,7 +106,7 @@ impl Worker {
             .parse()
             .ok()
             .filter(|it| (0.into()..=wf_lang::Decimal::ONE).contains(it));
-        let least = least.ok_or_else(|| invalid("the least trust is from 0 to 1"))?;
+        let least = least.ok_or_else(|| Error::invalid("the least trust is from 0 to 1"))?;
         let (home, mut query, now) = (self.shared.home()?, Query::default(), self.shared.now());
         (query.workflow, query.memory, query.subject, query.text) =
             (filter.workflow, filter.memory, filter.subject, filter.query);

@@ -14,8 +14,6 @@ use wf_replay::Status;
 
 use crate::{Error, Worker, lock};
 
-/// Counting takes a while, and an alert needs no more.
-const MAX_COUNTED: usize = 10_000;
 const SECONDS: [f64; 12] = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 2.5, 10.0, 60.0];
 
 type Labels = Vec<(&'static str, String)>;
@@ -158,7 +156,7 @@ impl Worker {
         let (sessions, versions) = <(Family<Labels, Gauge>, Family<Labels, Gauge>)>::default();
         for status in Status::STORED {
             // The other metrics matter most while the journal is down.
-            let Ok(count) = store.count(status as u8, MAX_COUNTED).await else { continue };
+            let Ok(count) = self.count(status).await else { continue };
             let status = serde_json::json!(status);
             sessions.get_or_create(&labels([("status", status.as_str().unwrap_or_default())])).set(count as i64);
         }

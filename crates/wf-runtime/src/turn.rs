@@ -1,9 +1,11 @@
 //! One turn: steps, readings and calls until the engine replies, with a commit before each write and each
 //! call to an LLM, and one at the end.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 use tokio::sync::oneshot;
 use tracing::Instrument;
 use wf_engine::{Call, Event, Outcome, Record, Rejection, Stamp, Step, Turn};
@@ -49,6 +51,7 @@ pub(crate) struct Progress<'a> {
     /// This and the steps go into the next commit.
     opening: Opening,
     steps: Vec<Step>,
+    took: BTreeMap<usize, u64>,
 }
 
 impl Progress<'_> {
@@ -59,6 +62,12 @@ impl Progress<'_> {
     /// Steps the session through events, and notes each for the journal.
     pub(crate) fn apply(&mut self, events: impl IntoIterator<Item = Event>) -> Result<(), Rejection> {
         events.into_iter().try_for_each(|event| self.live.step(event).map(|step| self.steps.push(step)))
+    }
+
+    /// Notes how long the latest step's event was waited for.
+    fn time(&mut self, began: Timestamp, now: Timestamp) {
+        let millis = u64::try_from(now.duration_since(began).as_millis()).ok().filter(|it| *it > 0);
+        self.took.extend(self.steps.len().checked_sub(1).zip(millis));
     }
 
     fn is_for_webhook(&self, shared: &Shared) -> bool {
@@ -76,7 +85,8 @@ impl Progress<'_> {
         let Opening { stamp, is_dequeued, token, mut copied, receipt } = std::mem::take(&mut self.opening);
         let (record, unprompted) =
             (self.live.record(std::mem::take(&mut self.steps)), self.audience != Audience::Sender);
-        let record = Record { input: stamp, dequeued: is_dequeued, token, unprompted, ..record };
+        let took = std::mem::take(&mut self.took);
+        let record = Record { input: stamp, took, dequeued: is_dequeued, token, unprompted, ..record };
         let (append, turn) = self.live.seal(self.id, record)?;
         copied.push(Append { is_outgoing: turn.is_some() && self.is_for_webhook(shared), ..append });
         let began = Instant::now();
@@ -110,7 +120,8 @@ impl Shared {
     ) -> Result<Progress<'a>, Error> {
         self.prepare_tools(&live.workflow).await?;
         events.insert(events.len().saturating_sub(1), live.clock(self.now()));
-        let mut progress = Progress { id, live, audience, opening: Opening::default(), steps: vec![] };
+        let mut progress =
+            Progress { id, live, audience, opening: Opening::default(), steps: vec![], took: BTreeMap::new() };
         progress.apply(events)?;
         Ok(progress)
     }
@@ -142,8 +153,9 @@ impl Shared {
             match progress.live.session.in_flight().cloned() {
                 Some(call) => self.attempt(progress, call).await?,
                 None => {
-                    let reading = self.read(progress).await?;
+                    let (began, reading) = (self.now(), self.read(progress).await?);
                     progress.apply([Event::Reading(reading)])?;
+                    progress.time(began, self.now());
                 }
             }
         }
@@ -167,8 +179,8 @@ impl Shared {
         if call.key.is_some() {
             progress.commit(self).await?;
         }
-        let began = Instant::now();
-        let occasion = Occasion { session: progress.id, now: self.now(), reader: self.readers.local() };
+        let (began, now) = (Instant::now(), self.now());
+        let occasion = Occasion { session: progress.id, now, reader: self.readers.local() };
         let outcome = self.meanwhile(progress, self.tools.call(&workflow, &call, occasion)).await?;
         self.metrics.called(&workflow.name, &call.tool, &outcome, began.elapsed());
         match &outcome {
@@ -179,6 +191,8 @@ impl Shared {
         }
         // Whether a write may be tried again depends on the time.
         let clock = call.key.map(|_| progress.live.clock(self.now()));
-        Ok(progress.apply(clock.into_iter().chain([Event::Outcome(outcome)]))?)
+        progress.apply(clock.into_iter().chain([Event::Outcome(outcome)]))?;
+        progress.time(now, self.now());
+        Ok(())
     }
 }

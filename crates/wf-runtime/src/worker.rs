@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use jiff::Timestamp;
@@ -16,6 +16,7 @@ use crate::job::{Delivery, Job};
 use crate::journal::Journal;
 use crate::metrics::Metrics;
 use crate::outbox::Outbox;
+use crate::rules::Verdicts;
 use crate::timers::Alarm;
 use crate::{Code, Error, Input, Origin, lock};
 
@@ -33,6 +34,9 @@ pub(crate) type Announce = Arc<dyn Fn(&Turn) + Send + Sync>;
 pub(crate) struct Shared {
     /// The current version of each.
     pub(crate) workflows: Mutex<Vec<Arc<Workflow>>>,
+    /// By workflow, the version that was last refused for a refuted rule, until another is deployed.
+    pub(crate) refuted: Mutex<HashMap<Name, Arc<Workflow>>>,
+    pub(crate) verdicts: Verdicts,
     pub(crate) journal: Journal,
     pub(crate) readers: Cascade,
     pub(crate) tools: Toolbox,

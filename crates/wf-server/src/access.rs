@@ -6,6 +6,7 @@ use subtle::ConstantTimeEq;
 use wf_runtime::{Authority, Code, Error, Origin, Sight, Turn};
 
 use crate::Api;
+use crate::sign_in::Ticket;
 
 #[derive(Default)]
 pub enum Access {
@@ -150,6 +151,11 @@ impl Api {
         let in_header = headers.get(AUTHORIZATION).map(|header| bearer(header.to_str().unwrap_or_default()));
         if let Some(holder) = in_header.and_then(|given| tokens.holder(given)) {
             return Ok(holder);
+        } else if in_header
+            .zip(self.settings.inspector.as_ref())
+            .is_some_and(|(given, it)| Ticket::Pass.is_valid(&it.admin_token, given))
+        {
+            return Ok(Caller::admin("admin"));
         }
         match in_header.or(in_url) {
             Some(given) => match self.worker.session_of(given).await? {

@@ -42,6 +42,20 @@ impl<S: Send + Sync> FromRequestParts<S> for Session {
     }
 }
 
+/// The workflow that the path names.
+#[derive(Deserialize)]
+pub(crate) struct Named {
+    pub(crate) name: String,
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for Named {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {
+        Ok(Path::from_request_parts(parts, state).await?.0)
+    }
+}
+
 pub(crate) struct Params<T>(pub(crate) T);
 
 impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {

@@ -1,4 +1,4 @@
-//! The HTTP API of a wf worker.
+//! The HTTP API of a wf worker, and the inspector, which is a client of it.
 
 mod access;
 mod extract;
@@ -6,9 +6,11 @@ mod guard;
 mod handlers;
 mod openapi;
 mod origin;
+mod page;
 mod rate;
 mod reply;
 mod routes;
+mod sign_in;
 
 use std::sync::Arc;
 
@@ -20,6 +22,7 @@ use wf_runtime::{Code, Error, Worker};
 pub use access::{Access, Approver, Tokens};
 pub use rate::{DEFAULT_SESSION_RATE, Rates};
 use reply::Failure;
+pub use sign_in::Inspector;
 
 #[derive(Default)]
 pub struct Settings {
@@ -27,6 +30,8 @@ pub struct Settings {
     /// The sites whose pages may call the client routes, such as `https://shop.example`, or `*`.
     pub origins: Vec<String>,
     pub rates: Rates,
+    /// Without one, no page is served and no link signs anybody in.
+    pub inspector: Option<Inspector>,
     /// Event streams end when this is set.
     pub stopping: watch::Sender<bool>,
 }
@@ -40,7 +45,7 @@ struct Api {
 
 pub fn router(worker: Worker, settings: Settings) -> Router {
     let api = Arc::new(Api { worker, settings, limiter: Default::default(), answers: Default::default() });
-    let mut router = Router::new();
+    let mut router = if api.settings.inspector.is_some() { page::routes() } else { Router::new() };
     for route in routes::all() {
         let gate = guard::Gate { api: api.clone(), who: route.who, operation: route.name };
         router = router.route(route.path, route.handler.route_layer(from_fn_with_state(gate, guard::guard)));

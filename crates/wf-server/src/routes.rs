@@ -8,13 +8,13 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use wf_lang::Json;
 use wf_runtime::{
     Approval, Audit, AuditFilter, Created, Erased, Erasure, Fork, HandBack, History, Imported, Input, MemoryChange,
-    MemoryChoice, MemoryFilter, MemoryList, NewSession, PersonReply, Reasons, Replay, Resolution, Selection,
-    SessionFilter, SessionList, SessionTest, Survey, TaskOrder, Transcript, Turn,
+    MemoryChoice, MemoryFilter, MemoryList, Moment, NewSession, PersonReply, Reasons, Replay, Resolution, Rules,
+    Selection, SessionFilter, SessionList, SessionTest, Spend, Survey, TaskOrder, Traffic, Transcript, Turn,
 };
 
 use crate::Api;
 use crate::access::Who;
-use crate::handlers::{acts, conversation, data, events, inspect, memory, worker};
+use crate::handlers::{acts, conversation, data, events, inspect, memory, operator, worker, workflows};
 
 pub(crate) const EVENTS: &str = "streamEvents";
 pub(crate) const JSON_LINES: &str = "application/x-ndjson";
@@ -74,7 +74,9 @@ impl Route {
 }
 
 pub(crate) fn all() -> impl Iterator<Item = Route> {
-    for_users().into_iter().chain(for_reading()).chain(for_acting()).chain(for_memory()).chain(for_the_worker())
+    [for_users, for_reading, for_acting, for_memory, for_workflows, for_operators, for_the_worker]
+        .into_iter()
+        .flat_map(|routes| routes())
 }
 
 fn for_users() -> Vec<Route> {
@@ -121,6 +123,11 @@ fn for_reading() -> Vec<Route> {
             json::<Reasons>(),
             "explainSession",
             "Read the reading, guards and edge of each step",
+        ),
+        get("/v1/sessions/{id}/moment", Who::Operator, inspect::moment).query::<inspect::MomentQuery>().gives(
+            json::<Moment>(),
+            "getMoment",
+            "Read one turn's steps, with the way so far and the values",
         ),
         get("/v1/sessions/{id}/replay", Who::Operator, inspect::replay).query::<inspect::ReplayQuery>().gives(
             json::<Replay>(),
@@ -210,6 +217,58 @@ fn for_memory() -> Vec<Route> {
     ]
 }
 
+fn for_workflows() -> Vec<Route> {
+    vec![
+        get("/v1/workflows", Who::Operator, workflows::list).gives(
+            json::<workflows::Workflows>(),
+            "listWorkflows",
+            "List the versions that new tasks run on",
+        ),
+        get("/v1/workflows/{name}/graph", Who::Operator, workflows::graph).query::<workflows::GraphQuery>().gives(
+            json::<workflows::Graph>(),
+            "getGraph",
+            "Read each flow, laid out for drawing",
+        ),
+        get("/v1/workflows/{name}/rules", Who::Operator, workflows::rules).query::<workflows::VersionQuery>().gives(
+            json::<Rules>(),
+            "getRules",
+            "Read each rule's verdict, with the conversation that settles it",
+        ),
+        get("/v1/workflows/{name}/traffic", Who::Operator, workflows::traffic)
+            .query::<workflows::TrafficQuery>()
+            .gives(
+                json::<Traffic>(),
+                "getTraffic",
+                "Count where the latest sessions went, and list what was not understood",
+            ),
+        get("/v1/workflows/{name}/spend", Who::Operator, workflows::spend).query::<workflows::SpendQuery>().gives(
+            json::<Spend>(),
+            "getSpend",
+            "Read each day's use of LLMs, and the budgets",
+        ),
+    ]
+}
+
+fn for_operators() -> Vec<Route> {
+    vec![
+        get("/v1/operator", Who::Operator, operator::operator).gives(
+            json::<operator::Operator>(),
+            "getOperator",
+            "Read whose token this is, and how much work waits",
+        ),
+        get("/v1/inspector", Who::Admin, operator::link).gives(
+            json::<operator::Link>(),
+            "getInspectorLink",
+            "Make a link that signs in to the inspector",
+        ),
+        post("/v1/sign-in", Who::Anyone, json::<operator::SignIn>(), operator::sign_in).gives(
+            json::<operator::Pass>(),
+            "signIn",
+            "Exchange a link's code for a token",
+        ),
+    ]
+}
+
 fn for_the_worker() -> Vec<Route> {
     vec![
         post("/v1/erase", Who::Admin, json::<Erasure>(), data::erase).gives(
@@ -228,11 +287,6 @@ fn for_the_worker() -> Vec<Route> {
             "Import an export",
         ),
         get("/v1/backup", Who::Admin, data::backup).gives(Content::Other(BYTES), "backUp", "Copy the journal"),
-        get("/v1/workflows", Who::Operator, worker::workflows).gives(
-            json::<worker::Workflows>(),
-            "listWorkflows",
-            "List the versions that new tasks run on",
-        ),
         get("/metrics", Who::Operator, worker::metrics).gives(
             Content::Other(OPEN_METRICS),
             "getMetrics",

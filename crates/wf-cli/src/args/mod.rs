@@ -44,6 +44,8 @@ pub(crate) enum Command {
     Graph(Graph),
     /// Replace a catalogue's products or reviews with those in a file, whether or not its worker is running
     Ingest(Ingest),
+    /// Print a new link that signs in to the running worker's inspector
+    Inspector(Report),
     /// List sessions, the most recently active first
     Sessions(Sessions),
     /// Print a session's turns

@@ -27,6 +27,15 @@ pub(crate) struct Sessions {
     /// Only sessions on the version whose hash begins with this
     #[arg(long, value_name = "HASH")]
     pub version: Option<String>,
+    /// Only sessions that wait in this flow, or whose latest turn ended it
+    #[arg(long, value_name = "NAME")]
+    pub flow: Option<String>,
+    /// Only sessions that wait in this state
+    #[arg(long, value_name = "NAME")]
+    pub state: Option<String>,
+    /// Only sessions with this in their id, messages, replies, slots or calls' arguments
+    #[arg(long, value_name = "TEXT")]
+    pub search: Option<String>,
     /// Only sessions with a task in progress on a version that is not the current one
     #[arg(long)]
     pub outdated: bool,

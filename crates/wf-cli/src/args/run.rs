@@ -55,6 +55,9 @@ pub(crate) struct Run {
     /// Erase sessions that have been at rest for this long, such as 90d
     #[arg(long, env = "WF_RETAIN", value_name = "AGE", value_parser = age)]
     pub retain: Option<Duration>,
+    /// Serve no inspector, and print no link to it
+    #[arg(long, env = "WF_NO_INSPECTOR", value_parser = clap::builder::FalseyValueParser::new())]
+    pub no_inspector: bool,
     /// Do not pick up changes to the workflows' files
     #[arg(long, env = "WF_NO_RELOAD", value_parser = clap::builder::FalseyValueParser::new())]
     pub no_reload: bool,

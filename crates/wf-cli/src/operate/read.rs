@@ -1,15 +1,23 @@
-//! `wf sessions`, `show` and `why`.
+//! `wf inspector`, `sessions`, `show` and `why`.
 
 use wf_runtime::{History, Reasons, SessionList, SessionTest};
 
 use super::{finding_unless, text};
 use crate::{Stop, args, print};
 
+pub(crate) async fn inspector(report: args::Report) -> Result<(), Stop> {
+    let answer: wf_lang::Json = report.linked(async |link| Ok(link.get(&["inspector"], &[]).await?)).await?;
+    report.print(&answer, |it| it["link"].as_str().unwrap_or_default().to_owned())
+}
+
 pub(crate) async fn sessions(args: args::Sessions) -> Result<(), Stop> {
     let query = [
         ("status", args.status),
         ("workflow", args.workflow),
         ("version", args.version),
+        ("flow", args.flow),
+        ("state", args.state),
+        ("search", args.search),
         ("outdated", text(Some(args.outdated))),
         ("limit", text(Some(args.limit))),
         ("before", text(args.before)),

@@ -1,6 +1,5 @@
 //! The chat prompt on a terminal.
 
-use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustyline::error::ReadlineError;
@@ -56,7 +55,7 @@ impl Screen {
         worker: &Worker,
         args: &Run,
         workflow: &str,
-        address: Option<SocketAddr>,
+        addresses: &str,
         signalled: impl Future<Output = ()>,
     ) -> Result<(), Stop> {
         let data = Some(args.data.folder.display().to_string()).filter(|folder| folder != ".wf");
@@ -70,9 +69,8 @@ impl Screen {
         let session = args.session.clone();
         let talk = async {
             worker.warm_up().await;
-            let api = address.map(|address| format!(", API at http://{address}")).unwrap_or_default();
             print::out(&format!(
-                "wf {}: {workflow}, data in {}{api}",
+                "wf {}: {workflow}, data in {}{addresses}",
                 env!("CARGO_PKG_VERSION"),
                 args.data.folder.display()
             ));

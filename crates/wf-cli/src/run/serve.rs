@@ -1,6 +1,6 @@
 //! The worker's listeners: a socket in the data folder for other commands, and the HTTP API.
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::num::NonZeroU32;
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use wf_runtime::Worker;
-use wf_server::{Access, Rates, Settings};
+use wf_server::{Access, Inspector, Rates, Settings};
 
 use super::connections;
 use super::tokens::Given;
@@ -21,6 +21,7 @@ const GRACE: Duration = Duration::from_secs(10);
 
 pub(super) struct Server {
     address: Option<SocketAddr>,
+    inspector: Option<Inspector>,
     stopping: watch::Sender<bool>,
     listeners: JoinSet<()>,
     _socket: Socket,
@@ -34,8 +35,14 @@ impl Server {
             None => None,
         };
         let (socket, control) = Socket::open(data, Note::new(args.tools_at.clone()))?;
-        let mut server =
-            Self { address: None, stopping: watch::Sender::new(false), listeners: JoinSet::new(), _socket: socket };
+        let inspector = api.as_ref().and_then(|it| it.1.inspector.clone());
+        let mut server = Self {
+            address: None,
+            inspector,
+            stopping: watch::Sender::new(false),
+            listeners: JoinSet::new(),
+            _socket: socket,
+        };
         let (router, stopping) = server.routes(worker, Settings::default());
         server.listeners.spawn(connections::serve(async move || Ok(control.accept().await?.0), router, stopping));
         if let Some((listener, settings)) = api {
@@ -49,18 +56,21 @@ impl Server {
             if args.mode() != super::Mode::Prompt {
                 // Not a log line: with port 0 it is the only way to find the worker, whatever the log level.
                 crate::print::err(&format!("listening on http://{address}"));
+                server.inspector.iter().for_each(|it| crate::print::err(&format!("inspector: {}", it.link())));
             }
         }
         Ok(server)
     }
 
     fn routes(&self, worker: &Worker, settings: Settings) -> (axum::Router, watch::Receiver<bool>) {
-        let settings = Settings { stopping: self.stopping.clone(), ..settings };
+        let settings = Settings { stopping: self.stopping.clone(), inspector: self.inspector.clone(), ..settings };
         (wf_server::router(worker.clone(), settings), self.stopping.subscribe())
     }
 
-    pub(super) fn address(&self) -> Option<SocketAddr> {
-        self.address
+    /// What the prompt's banner ends with.
+    pub(super) fn addresses(&self) -> String {
+        let api = self.address.map(|address| format!(", API at http://{address}"));
+        api.into_iter().chain(self.inspector.iter().map(|it| format!("\nInspector: {}", it.link()))).collect()
     }
 
     pub(super) async fn stop(self) {
@@ -76,6 +86,14 @@ pub(super) struct Api {
     address: String,
     candidates: Vec<SocketAddr>,
     tokens: Given,
+}
+
+/// As a browser on this machine reaches it.
+fn url_of(mut address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    format!("http://{address}")
 }
 
 fn cannot_listen(address: &str, error: &std::io::Error) -> Stop {
@@ -100,8 +118,10 @@ impl Api {
     async fn bind(self, args: &Run) -> Result<(TcpListener, Settings), Stop> {
         let listener =
             TcpListener::bind(&*self.candidates).await.map_err(|error| cannot_listen(&self.address, &error))?;
-        let access = Access::Tokens(self.tokens.complete(&args.data.folder)?);
+        let (tokens, url) = (self.tokens.complete(&args.data.folder)?, url_of(listener.local_addr()?));
+        let inspector = (!args.no_inspector).then(|| Inspector { url, admin_token: tokens.admin.clone() });
+        let access = Access::Tokens(tokens);
         let rates = Rates { session: NonZeroU32::new(args.session_rate), other: NonZeroU32::new(args.rate) };
-        Ok((listener, Settings { access, origins: args.origins.clone(), rates, ..Settings::default() }))
+        Ok((listener, Settings { access, origins: args.origins.clone(), rates, inspector, ..Settings::default() }))
     }
 }

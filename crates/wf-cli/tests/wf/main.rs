@@ -31,6 +31,7 @@ mod handoffs;
 mod http_api;
 mod http_tools;
 mod inbox;
+mod inspector;
 mod kills;
 mod limits;
 mod llm;

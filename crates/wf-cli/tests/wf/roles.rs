@@ -38,12 +38,13 @@ fn each_route_takes_the_tokens_that_it_should_and_no_others() {
     for (path, methods) in document["paths"].as_object().unwrap() {
         for (method, operation) in methods.as_object().unwrap() {
             let expected: &[_] = match operation["operationId"].as_str().unwrap() {
-                "getHealth" | "getOpenApi" => continue,
+                "getHealth" | "getOpenApi" | "signIn" => continue,
                 "createSession" => &["client", "backend"],
                 "sendMessage" | "getTranscript" | "streamEvents" => &["own", "client", "backend"],
                 "sendSignal" => &["backend"],
                 "listSessions" | "getSession" | "explainSession" | "replaySession" | "getSessionAsTest" | "approve"
                 | "reply" | "handBack" | "listWorkflows" | "getMetrics" => &["clerk"],
+                "getOperator" | "getMoment" | "getGraph" | "getRules" | "getTraffic" | "getSpend" => &["clerk"],
                 _ => &[],
             };
             // With a query that no route takes, so that none streams.

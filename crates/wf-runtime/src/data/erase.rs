@@ -246,17 +246,16 @@ impl Worker {
     /// Afterwards nothing of the sessions is in the journal's files. It erases all of them, or none.
     pub async fn erase(&self, erasure: Erasure, authority: &Authority) -> Result<Erased, Error> {
         let Erasure { sessions, customer, older_than, dry_run, by } = erasure;
-        let invalid = |message| Error::new(Code::InvalidInput, message);
         let target = match (sessions.is_empty(), customer, older_than) {
             (false, None, None) => Target::Sessions(sessions),
             (true, Some(customer), None) => Target::Customer(customer),
             (true, None, Some(age)) => {
                 let seconds = wf_lang::parse_duration(&age)
                     .filter(|it| *it >= 0)
-                    .ok_or_else(|| invalid("the age is not a time such as 90d or 12h"))?;
+                    .ok_or_else(|| Error::invalid("the age is not a time such as 90d or 12h"))?;
                 self.shared.before(Duration::from_secs(seconds.unsigned_abs()))
             }
-            _ => return Err(invalid("give one of `sessions`, `customer` and `older_than`")),
+            _ => return Err(Error::invalid("give one of `sessions`, `customer` and `older_than`")),
         };
         self.shared.clone().erase_to_the_end(target, authority.checked_signature(by)?, dry_run).await
     }

@@ -117,7 +117,7 @@ impl Import {
                     imports.push(async { (recording.session.clone(), shared.import(recording).await) });
                 }
                 Err(bad @ BadLine { line: 1, is_fatal: true, .. }) => {
-                    return Err(Error::new(Code::InvalidInput, bad.to_string()));
+                    return Err(Error::invalid(bad.to_string()));
                 }
                 Err(BadLine { line, session, cause, is_fatal }) => {
                     report.problems.push(Problem { line: Some(line), session, cause });

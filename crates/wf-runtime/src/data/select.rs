@@ -6,6 +6,7 @@ use wf_lang::Name;
 use wf_replay::Recording;
 use wf_store::Span;
 
+use crate::list::escaped;
 use crate::worker::Shared;
 use crate::{Code, Error};
 
@@ -44,13 +45,12 @@ impl Cursor {
     }
 
     pub(crate) async fn over(shared: &Shared, Selection { sessions, customer }: Selection) -> Result<Self, Error> {
-        let invalid = |message| Err(Error::new(Code::InvalidInput, message));
         let sessions = match (sessions, customer) {
             (None, None) => return Ok(Self::all()),
-            (Some(_), Some(_)) => return invalid("name either `sessions` or a `customer`"),
+            (Some(_), Some(_)) => return Err(Error::invalid("name either `sessions` or a `customer`")),
             // A search that found nobody must not hand over everybody.
             (Some(sessions), None) if sessions.is_empty() => {
-                return invalid("`sessions` is empty; leave it out for all");
+                return Err(Error::invalid("`sessions` is empty; leave it out for all"));
             }
             (Some(mut sessions), None) => shared.check_sessions(&mut sessions).await.map(|()| sessions)?,
             (None, Some(customer)) => shared.traces(&customer).await?.theirs,
@@ -85,9 +85,8 @@ impl Shared {
     }
 
     pub(super) async fn traces(&self, customer: &str) -> Result<Traces, Error> {
-        let sought = serde_json::json!(customer.trim().to_lowercase()).to_string();
-        let sought = Some(&sought[1..sought.len() - 1]).filter(|it| !it.is_empty());
-        let sought = sought.ok_or_else(|| Error::new(Code::InvalidInput, "`customer` is empty"))?;
+        let sought = Some(escaped(&customer.trim().to_lowercase())).filter(|it| !it.is_empty());
+        let sought = &sought.ok_or_else(|| Error::invalid("`customer` is empty"))?;
         let (mut cursor, mut traces, mut is_marked) = (Cursor::all(), Traces::default(), None);
         while let Some(session) = cursor.next(self).await? {
             let read = async {
@@ -114,7 +113,7 @@ impl Shared {
         if is_marked == Some(false) {
             let message =
                 "no workflow says who the customer is: mark a slot or a session value, as in \"customer Email\"";
-            return Err(Error::new(Code::InvalidInput, message));
+            return Err(Error::invalid(message));
         }
         Ok(traces)
     }

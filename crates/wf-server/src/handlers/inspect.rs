@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use wf_lang::{Name, Sources};
 use wf_runtime::{
-    Audit, AuditFilter, Code, Error, History, Reasons, Replay, Selection, SessionFilter, SessionList, SessionTest,
-    Survey,
+    Audit, AuditFilter, Code, Error, History, Moment, Reasons, Replay, Selection, SessionFilter, SessionList,
+    SessionTest, Survey,
 };
 
 use super::{App, By};
@@ -45,6 +45,14 @@ pub(crate) struct WhyQuery {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+pub(crate) struct MomentQuery {
+    turn: u64,
+    #[serde(default)]
+    reveal: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 pub(crate) struct SurveyRequest {
     /// All of them by default.
     sessions: Option<Vec<Name>>,
@@ -74,6 +82,15 @@ pub(crate) async fn replay(
 
 pub(crate) async fn why(api: App, caller: By, session: Session, Params(query): Params<WhyQuery>) -> Answer<Reasons> {
     session.answer(api.worker.why(&session.id, query.turn, caller.sight(query.reveal)?).await)
+}
+
+pub(crate) async fn moment(
+    api: App,
+    caller: By,
+    session: Session,
+    Params(query): Params<MomentQuery>,
+) -> Answer<Moment> {
+    session.answer(api.worker.moment(&session.id, query.turn, caller.sight(query.reveal)?).await)
 }
 
 pub(crate) async fn as_test(

@@ -6,7 +6,9 @@ pub(crate) mod data;
 pub(crate) mod events;
 pub(crate) mod inspect;
 pub(crate) mod memory;
+pub(crate) mod operator;
 pub(crate) mod worker;
+pub(crate) mod workflows;
 
 type App = axum::extract::State<std::sync::Arc<crate::Api>>;
 type By = axum::Extension<crate::access::Caller>;

@@ -9,7 +9,6 @@ use prometheus_client::encoding::text::encode;
 use prometheus_client::registry::Registry;
 use schemars::JsonSchema;
 use serde::Serialize;
-use wf_lang::Name;
 use wf_runtime::{Code, Error};
 
 use super::App;
@@ -22,18 +21,6 @@ pub(crate) struct Health {
     status: &'static str,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub(crate) struct Workflows {
-    workflows: Vec<Deployed>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Deployed {
-    workflow: Name,
-    /// The version that new tasks run on.
-    version: Name,
-}
-
 pub(crate) async fn health(api: App) -> Answer<Health> {
     api.worker.health()?;
     // Not a 503: the worker still answers, and a load balancer would take every worker with the same key away.
@@ -43,12 +30,6 @@ pub(crate) async fn health(api: App) -> Answer<Health> {
 pub(crate) async fn openapi() -> impl IntoResponse {
     static DOCUMENT: LazyLock<String> = LazyLock::new(|| crate::openapi::document().to_string());
     ([(CONTENT_TYPE, "application/json")], DOCUMENT.as_str())
-}
-
-pub(crate) async fn workflows(api: App) -> Json<Workflows> {
-    let workflows =
-        api.worker.workflows().into_iter().map(|it| Deployed { workflow: it.name.clone(), version: it.hash.clone() });
-    Json(Workflows { workflows: workflows.collect() })
 }
 
 pub(crate) async fn metrics(api: App) -> Result<impl IntoResponse, Failure> {

@@ -1,0 +1,68 @@
+// The journal's events in words.
+
+import { inline, words } from "../parts/format.js";
+
+/** @param {Fills | undefined} fills */
+export const assignments = (fills) => Object.entries(fills ?? {}).map(([name, value]) => `${name} = ${inline(value)}`);
+
+/** The name of a variant, with or without fields. @param {Json} value */
+const variant = (value) => words(typeof value === "string" ? value : Object.keys(value ?? {})[0]);
+
+/** @param {Command} command @returns {string[]} */
+export function meaning({ start, fill, clarify, doubt, label, topic, repair, why, text }) {
+  if (start) return [`start ${start.flow}`, ...assignments(start.fill)];
+  if (fill) return assignments({ [fill.slot]: fill.value });
+  if (clarify) return [`perhaps ${clarify.flows.join(" or ")}`];
+  if (doubt) return [`${doubt.slot} in doubt: ${variant(doubt.why)}`];
+  if (topic) return [`question about ${topic}`];
+  return [why ? `why ${why}` : (text ?? words(label ?? repair ?? ""))];
+}
+
+/** A typed input as the button that sends it reads. @param {NonNullable<Happening["typed"]>} typed @param {Expects | undefined} asked */
+export function pressed({ commands = [], confirm, facts }, asked) {
+  /** @param {Json} value */
+  const label = (value) => asked?.options?.find((it) => inline(it.value) === inline(value))?.label ?? inline(value);
+  const parts = commands.flatMap((it) =>
+    it.fill && it.fill.slot === asked?.slot && asked.options ? [it.fill.value].flat().map(label) : meaning(it),
+  );
+  return [...parts, ...(confirm === undefined ? [] : [confirm ? "Yes" : "No"]), ...assignments(facts)].join(", ");
+}
+
+/** @type {Record<string, string>} */
+const OPERATIONS = {
+  reply: "replied",
+  "hand back": "handed the session back",
+  cancel: "cancelled the tasks",
+  restart: "restarted the tasks",
+};
+/** @type {Record<string, string>} */
+const BARE = { deadline: "A deadline passed", adopt: "Moved to the current version" };
+
+/** What neither the user, a reader nor a tool did. @param {Happening | string} event */
+export function occurrence(event) {
+  if (typeof event === "string") return BARE[event] ?? words(event);
+  const { approval, resolution, operation, signal, fork, throttled, refusal } = event;
+  /** @param {Signed} signed @param {string} did */
+  const act = ({ by, note }, did) => `${by} ${did}${note ? `: ${note}` : ""}`;
+  if (approval) return act(approval, approval.approve ? "approved" : "rejected");
+  if (resolution) return act(resolution, `found that the write ${resolution.happened ? "happened" : "did not happen"}`);
+  if (operation) return act(operation, OPERATIONS[variant(operation.operation)]);
+  if (signal) return `Signal ${signal.name}${signal.payload === undefined ? "" : `: ${inline(signal.payload)}`}`;
+  if (fork) return `Forked from ${fork.from}`;
+  if (throttled) return `Beyond the rate of the agent ${throttled.agent}`;
+  return refusal ? `An input was refused: ${refusal}` : variant(/** @type {Json} */ (event));
+}
+
+/** @type {Record<string, string>} */
+const GROUNDS = {
+  never: "a Never rule forbids it",
+  fork: "a fork sends no write",
+  permission: "the agent may not call it",
+  rate: "it is beyond the agent's rate",
+};
+
+/** @param {Denial} denial */
+export function denial({ target, ground }) {
+  if (typeof ground === "string") return `${target} was denied: ${GROUNDS[ground] ?? ground}`;
+  return `${target} was denied by ${ground.rule ? `the rule “${ground.rule}”` : `its limit of ${ground.limit} a session`}`;
+}

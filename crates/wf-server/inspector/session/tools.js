@@ -1,0 +1,47 @@
+// What can be made of a session: a fork, a test, an export.
+
+import { go } from "../address.js";
+import { get, post, request } from "../api.js";
+import { button, dialog, listing } from "../parts/controls.js";
+import { download, h } from "../parts/dom.js";
+import { toast } from "../parts/states.js";
+
+/** @param {string} session @param {number} at */
+export async function fork(session, at) {
+  go("session", { id: (await post(["sessions", session, "fork"], { at })).session });
+  toast(`Forked at turn ${at}`);
+}
+
+/** @param {string} session @param {boolean} reveal */
+export async function saveAsTest(session, reveal) {
+  const { script } = await get(["sessions", session, "test"], { reveal });
+  dialog(
+    "This session as a test",
+    h(
+      "p",
+      "quiet",
+      "Add it to the workflow's ",
+      h("code", "", ".test.txt"),
+      " file, and ",
+      h("code", "", "wf test"),
+      " plays it with no model and no tools.",
+    ),
+    listing(script),
+    h(
+      "div",
+      "actions",
+      button("Download", () => download(`${session}.test.txt`, new Blob([script])), {
+        icon: "download",
+        look: "primary",
+      }),
+      // There is no clipboard without HTTPS.
+      navigator.clipboard && button("Copy", () => navigator.clipboard.writeText(script).then(() => toast("Copied"))),
+    ),
+  );
+}
+
+/** @param {string} session */
+export async function exportSession(session) {
+  const response = await request(["export"], {}, { method: "POST", body: JSON.stringify({ sessions: [session] }) });
+  download(`${session}.jsonl`, await response.blob());
+}

@@ -1,0 +1,299 @@
+// What the inspector reads of the API's answers. `/openapi.json` has all of it.
+
+type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
+type Fills = Record<string, Json>;
+type Child = Node | string | number | false | null | undefined | Child[];
+type Query = Record<string, string | number | boolean | null | undefined>;
+
+interface JSON {
+  rawJSON?(text: string): Json;
+  isRawJSON?(value: unknown): boolean;
+}
+
+interface Operator {
+  name: string;
+  roles: string[] | null;
+  approval: number;
+  person: number;
+  operator: number;
+}
+interface Deployed {
+  workflow: string;
+  version: string;
+  refuted?: string;
+}
+/** What a view is given. `signal` is aborted when the view is left. */
+interface Visit {
+  params: URLSearchParams;
+  signal: AbortSignal;
+}
+
+interface Usage {
+  calls: number;
+  input_tokens: number;
+  output_tokens: number;
+  cost: string;
+}
+interface Expects {
+  kind: string;
+  slot?: string;
+  schema?: { type?: string };
+  options?: { value: Json; label: string }[];
+  labels?: string[];
+  signal?: string;
+  deadline?: number;
+}
+interface Pending {
+  id: string;
+  kind: string;
+  tool: string;
+  args: Json;
+  role?: string;
+  deadline?: number;
+  key?: string;
+}
+interface Attempt {
+  model: string;
+  usage?: Usage;
+  millis?: number;
+  answer?: string;
+  failure?: { kind: string; detail: string };
+  dropped?: string[];
+}
+interface Call {
+  tool: string;
+  args: Json;
+  key?: string;
+  retries?: number;
+}
+interface Denial {
+  target: string;
+  ground: string | { rule?: string; limit?: number };
+  agent?: string;
+}
+interface Command {
+  start?: { flow: string; fill?: Fills };
+  fill?: { slot: string; value: Json };
+  clarify?: { flows: string[] };
+  doubt?: { slot: string; why: Json };
+  label?: string;
+  topic?: string;
+  repair?: string;
+  why?: string;
+  text?: string;
+}
+interface Signed {
+  by: string;
+  note?: string;
+}
+/** An event without fields is a string, which has none of these. */
+interface Happening {
+  message?: { text: string; facts?: Fills };
+  typed?: { commands?: Command[]; confirm?: boolean; facts?: Fills };
+  reading?: { reader: string; commands?: Command[]; agreement?: boolean; spent?: string };
+  attempt?: Attempt;
+  outcome?: Record<string, Json>;
+  approval?: Signed & { approve: boolean };
+  resolution?: Signed & { happened: boolean };
+  operation?: Signed & { operation: Json };
+  signal?: { name: string; payload?: Json };
+  fork?: { from: string };
+  throttled?: { agent: string };
+  refusal?: string;
+}
+interface Effect {
+  say?: string;
+  call?: Call;
+  ended?: { flow: string; outcome: string };
+  handoff?: string;
+  fault?: string;
+  denied?: Denial;
+  settled?: { outcome: string; error?: string };
+}
+interface Exchange {
+  turn: number;
+  at: string | null;
+  input: Happening | string | null;
+  say: string[];
+  from_person?: boolean;
+  data?: Json[];
+  flow: string | null;
+  expects: Expects;
+  ended: { flow: string; outcome: string }[];
+  slots?: Fills;
+  calls?: (Call & { outcome: string })[];
+  faults?: string[];
+  denied?: Denial[];
+  models?: Attempt[];
+}
+interface Summary {
+  session: string;
+  status: string;
+  workflow: string | null;
+  version: string | null;
+  flow: string | null;
+  state: string | null;
+  turn: number | null;
+  updated: string | null;
+  requests: Pending[];
+  fork_of?: string;
+  ended?: { flow: string; outcome: string };
+}
+interface SessionList {
+  sessions: Summary[];
+  next: number | null;
+}
+interface SessionHistory extends Summary {
+  handoff?: string;
+  used: Usage;
+  turns: Exchange[];
+}
+
+interface Guard {
+  rule?: string;
+  guard: string;
+  holds: boolean | null;
+  values: Fills;
+}
+interface Passage {
+  flow: string;
+  state: string;
+  index: number;
+  guards: Guard[];
+  edge: string | null;
+  to: string | null;
+}
+interface Asked {
+  question: string;
+  flows: string[];
+  slots: { name: string; type: string; pending: boolean }[];
+  labels: string[];
+  instructions: string | null;
+}
+interface Step {
+  event: Happening | string;
+  states: Passage[];
+  effects: Effect[];
+  asked?: Asked;
+  millis: number;
+  missed: boolean;
+}
+interface Place {
+  flow: string;
+  state: string;
+  index: number;
+}
+interface Way {
+  hops: { flow: string; index: number; exit: string | null; turn: number }[];
+  at: Place[];
+  ended: boolean;
+}
+interface Held {
+  name: string;
+  value: Json;
+  origin: string;
+}
+interface Moment {
+  turn: number;
+  version: string;
+  steps: Step[];
+  way: Way;
+  values: Held[];
+  diverges_at: number | null;
+}
+
+interface Bounds {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+interface Arrow {
+  line: string;
+  head: string;
+}
+interface DrawnState {
+  index: number;
+  name: string;
+  shape: string;
+  kind: string;
+  title: string;
+  details: string[];
+  tooltip: string;
+  bounds: Bounds;
+  outline: string;
+  text_top: number;
+}
+interface DrawnEdge {
+  from: number;
+  to: number;
+  exit: string;
+  label: string[];
+  tooltip: string;
+  bounds: Bounds;
+  arrow: Arrow;
+}
+interface Flow {
+  flow: string;
+  about: string;
+  for_users: boolean;
+  width: number;
+  height: number;
+  start: Bounds;
+  entry: Arrow;
+  states: DrawnState[];
+  edges: DrawnEdge[];
+}
+interface Graph {
+  workflow: string;
+  version: string;
+  hint: string | null;
+  flows: Flow[];
+}
+/** What is painted over a graph. Of a `way`, the hops of `turn` stand out. */
+interface Overlay {
+  way?: Way;
+  turn?: number;
+  breaks?: boolean;
+  traffic?: Traffic;
+  focus?: Place;
+}
+
+interface Rule {
+  kind: string;
+  target: string;
+  name: string;
+  verdict: string;
+  condition: string | null;
+  diagnostic?: { file: string; line: number; message: string; help: string | null };
+  conversation: { script: string; way: Way } | null;
+}
+interface StateTraffic {
+  entered: number;
+  left_by: Record<string, number>;
+  waiting: number;
+  dropped: number;
+  misses: number;
+}
+interface Traffic {
+  sessions: number;
+  diverging: number;
+  messages: number;
+  misses: number;
+  flows: Record<string, Record<string, StateTraffic>>;
+  missed: { session: string; turn: number; at: string | null; text: string; place: Place | null }[];
+  spenders: { session: string; used: Usage }[];
+}
+type Measure = "calls" | "tokens" | "cost";
+type Allowance = Record<Measure, number | string | null>;
+interface Spending {
+  agent: string | null;
+  session_budget: Allowance;
+  day_budget: Allowance;
+  days: ({ date: string } & Record<Measure, number | string>)[];
+}
+interface Spend {
+  has_llm: boolean;
+  turn_budget: Allowance;
+  spending: Spending[];
+}
