@@ -1,0 +1,207 @@
+// A real worker in a scratch folder, and headless Chromium to look at it with.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { chromium } from "playwright-core";
+
+export const REPOSITORY = resolve(import.meta.dirname, "../..");
+const WF = resolve(process.env.WF_BINARY ?? resolve(REPOSITORY, process.env.CARGO_TARGET_DIR ?? "target", "debug/wf"));
+export const [ADMIN, SUPERVISOR] = ["admin-token", "dee-token"];
+export const [LAPTOP, PHONE] = [
+  { width: 1440, height: 860 },
+  { width: 390, height: 800 },
+];
+
+export function launch() {
+  const paths = process.env.PATH.split(delimiter).flatMap((it) =>
+    ["chromium", "chromium-browser", "google-chrome"].map((name) => join(it, name)),
+  );
+  const executablePath = process.env.CHROMIUM ?? paths.find(existsSync);
+  assert(executablePath, "there is no Chromium on PATH; name one in CHROMIUM");
+  return chromium.launch({
+    executablePath,
+    args: ["--disable-quic", "--disable-background-networking", "--disable-component-update"],
+  });
+}
+
+/** Polls until `probe` stops throwing. The limit is only so that a hang fails the test. */
+export async function eventually(probe) {
+  for (const began = Date.now(); ; await sleep(25)) {
+    try {
+      return await probe();
+    } catch (error) {
+      if (Date.now() - began > 30_000) throw error;
+    }
+  }
+}
+
+export const shows = (locator, pattern) =>
+  eventually(async () => assert.match(await locator.innerText({ timeout: 1000 }), pattern));
+export const counts = (locator, amount) => eventually(async () => assert.equal(await locator.count(), amount));
+
+/** A server on loopback whose `answer` gets the path and the body, and gives a status and JSON. */
+export async function mock(t, answer) {
+  const server = createServer(async (request, response) => {
+    const [status, body] = answer(request.url, JSON.parse(Buffer.concat(await request.toArray())));
+    response.writeHead(status).end(JSON.stringify(body));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** The options for a stand-in LLM that takes every message for a refund of an order that it has made up. */
+export async function inventiveModel(t) {
+  const url = await mock(t, (_, body) => {
+    const { items } = body.response_format.json_schema.schema.properties.requests;
+    const blank = Object.entries(items.properties).map(([name, it]) => [name, it.type === "array" ? [] : null]);
+    const content = JSON.stringify({
+      requests: [{ ...Object.fromEntries(blank), intent: "refund", order_id: "W7654321" }],
+    });
+    return [
+      200,
+      {
+        choices: [{ finish_reason: "stop", message: { content } }],
+        usage: { prompt_tokens: 1000, completion_tokens: 50 },
+      },
+    ];
+  });
+  return ["--model", "openai:small,lexical", "--model-url", url, "--model-price", "2,10", "--model-within", "60s"];
+}
+
+export class Deployment {
+  folder = mkdtempSync(join(tmpdir(), "wf-inspector-"));
+  #child;
+
+  /** With a copy of the shipped workflows. `t.after` cleans up. */
+  constructor(t) {
+    this.t = t;
+    cpSync(join(REPOSITORY, "workflows"), this.folder, { recursive: true });
+    t.after(async () => {
+      await this.kill();
+      rmSync(this.folder, { recursive: true });
+    });
+  }
+
+  get #options() {
+    const theirs = Object.entries(process.env).filter(([name]) => !name.startsWith("WF_"));
+    const ours = {
+      WF_MODEL: "lexical",
+      WF_LOG: "warn",
+      WF_ADMIN_TOKEN: ADMIN,
+      WF_APPROVERS: `dee:supervisor:${SUPERVISOR}`,
+      OPENAI_API_KEY: "key",
+    };
+    return { cwd: this.folder, env: { ...Object.fromEntries(theirs), ...ours }, encoding: "utf8" };
+  }
+
+  /** On the port that it had before, if it has run. */
+  async start(...args) {
+    this.#child = spawn(
+      WF,
+      ["run", ...args, "--listen", this.url?.slice("http://".length) ?? "127.0.0.1:0"],
+      this.#options,
+    );
+    let log = "";
+    this.#child.stderr.on("data", (text) => (log += text));
+    [this.link, this.url] = (
+      await eventually(() => /inspector: ((\S+)\/#code=\S+)\n/.exec(log) ?? assert.fail(log))
+    ).slice(1);
+    return this;
+  }
+
+  async kill() {
+    if (this.#child?.kill("SIGKILL")) await once(this.#child, "exit");
+  }
+
+  wf(...args) {
+    return execFileSync(WF, args, this.#options);
+  }
+
+  /** Through `wf run --json`, while no worker runs. */
+  feed(file, inputs) {
+    const input = inputs.map((it) => `${JSON.stringify(it)}\n`).join("");
+    execFileSync(WF, ["run", file, "--json"], { ...this.#options, input, stdio: ["pipe", "ignore", "inherit"] });
+  }
+
+  edit(file, from, to) {
+    const text = readFileSync(join(this.folder, file), "utf8");
+    assert(text.includes(from), from);
+    writeFileSync(join(this.folder, file), text.replace(from, to));
+  }
+
+  async api(path, body) {
+    const options = {
+      method: body ? "POST" : "GET",
+      body: JSON.stringify(body),
+      headers: { Authorization: `Bearer ${ADMIN}` },
+    };
+    const response = await fetch(`${this.url}/v1/${path}`, options);
+    assert(response.ok, await response.clone().text());
+    return response.json();
+  }
+
+  /** Each is a text, or an input. */
+  async say(session, ...inputs) {
+    for (const it of inputs)
+      await this.api(`sessions/${encodeURIComponent(session)}/messages`, typeof it === "string" ? { text: it } : it);
+  }
+
+  /** A page that is not signed in. The test fails if it throws, breaks its policy, or asks anything of another host. */
+  async page(browser, options = {}) {
+    const context = await browser.newContext({ viewport: LAPTOP, reducedMotion: "reduce", ...options });
+    const [page, faults] = [await context.newPage(), []];
+    page.on("pageerror", (error) => faults.push(error.stack));
+    page.on(
+      "console",
+      (it) => it.type() === "error" && !it.text().startsWith("Failed to load resource") && faults.push(it.text()),
+    );
+    page.on("dialog", (it) => faults.push(`a dialog: ${it.message()}`));
+    page.on(
+      "request",
+      (it) =>
+        it
+          .url()
+          .replace(/^blob:/, "")
+          .startsWith(this.url) || faults.push(it.url()),
+    );
+    this.t.after(async () => {
+      await context.close();
+      assert.deepEqual(faults, []);
+    });
+    return page;
+  }
+
+  /** Signs in by the printed link, and goes to a view. */
+  async open(browser, view, options) {
+    const page = await this.page(browser, options);
+    await page.goto(this.link);
+    await page.getByRole("navigation").waitFor();
+    if (view) await page.goto(`${this.url}/#/${view}`);
+    return page;
+  }
+}
+
+export const refund = (order_id, email) => ({ start: "refund", fill: { order_id, email, reason: "damaged" } });
+export const LARGE_REFUND = [refund("W1000005", "ben@example.com"), { confirm: true }];
+
+export const press = (page, name) => page.getByRole("button", { name, exact: true }).click();
+export const lit = (page) => page.locator(".state.current .name");
+export const litIs = (page, name) =>
+  eventually(async () => assert.deepEqual(await lit(page).allTextContents(), [name]));
+
+/** Writes in the chat, and waits for the turn. */
+export async function write(page, text) {
+  const before = await page.locator(".transcript > li").count();
+  await page.getByRole("textbox", { name: "Message" }).fill(text);
+  await page.keyboard.press("Enter");
+  await counts(page.locator(".transcript > li"), before + 1);
+  await counts(page.locator(".composer[aria-busy]"), 0);
+}
