@@ -52,8 +52,8 @@ impl fmt::Display for Address {
         match self {
             Self::Embedded => f.write_str("the data folder"),
             Self::Obsidian(vault) => write!(f, "the vault {}", vault.display()),
-            Self::Postgres(url) => match reqwest::Url::parse(url) {
-                Ok(url) => write!(f, "PostgreSQL at {}{}", url.host_str().unwrap_or_default(), url.path()),
+            Self::Postgres(url) => match wf_postgres::Server::parse(url) {
+                Ok(server) => write!(f, "PostgreSQL at {server}"),
                 Err(_) => f.write_str("PostgreSQL"),
             },
         }

@@ -1,25 +1,20 @@
 //! Memory in PostgreSQL. Each operation is one unnamed statement, so a pooler may give every one another connection.
 
-mod connect;
-
-use std::sync::Mutex;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::json;
-use tokio::sync::Semaphore;
-use tokio_postgres::types::{ToSql, Type};
-use tokio_postgres::{Client, Row};
+use tokio::sync::OnceCell;
+use wf_postgres::{Pool, Row, Server, ToSql, Type};
 
-use crate::{Error, Place, Query, Record, failed, lock};
-use connect::{connect, describe};
+use crate::{Error, Place, Query, Record, failed};
 
 const CONNECTIONS: usize = 4;
 const PATIENCE: Duration = Duration::from_secs(30);
 const FORMAT: &str = "wf memory, format 1";
 /// Row security without a policy keeps out all but the owner. Supabase serves any other table to its public API.
 const TABLE: &str = r#"
-    select pg_advisory_xact_lock(hashtext('wf_memories'));
+    perform pg_advisory_xact_lock(hashtext('wf_memories'));
     create table if not exists wf_memories (
         id text collate "C" primary key, workflow text not null, memory text not null, subject text not null, key text,
         value json not null, origin text not null check (origin in ('said', 'fact')), session text not null,
@@ -45,8 +40,12 @@ const IDS: &str = "id = any(array(select jsonb_array_elements_text($1::jsonb)))"
 
 pub(crate) struct Postgres {
     url: String,
-    idle: Mutex<Vec<Client>>,
-    turns: Semaphore,
+    /// Once the table is known to be there.
+    pool: OnceCell<Pool>,
+}
+
+fn describe(error: impl Into<wf_postgres::Error>) -> Error {
+    failed(format_args!("PostgreSQL: {}", error.into()))
 }
 
 fn time(millis: i64) -> String {
@@ -57,37 +56,31 @@ fn record(row: Row) -> Result<Record, Error> {
     serde_json::from_str(row.try_get(0).map_err(describe)?).map_err(|_| failed("a row of wf_memories is no record"))
 }
 
-async fn open(url: &str) -> Result<Client, Error> {
-    let client = connect(url).await?;
+async fn open(url: &str) -> Result<Pool, Error> {
+    let pool = Pool::new(Server::parse(url).map_err(describe)?, CONNECTIONS);
     let described = "select obj_description(to_regclass('wf_memories'), 'pg_class')";
-    let row = client.query_typed_one(described, &[]).await.map_err(describe)?;
-    match row.try_get(0).map_err(describe)? {
-        None => client.batch_execute(TABLE).await.map_err(describe)?,
+    let rows = pool.query(described, &[], PATIENCE).await.map_err(describe)?;
+    match rows.first().and_then(|row| row.try_get(0).ok()) {
+        None => {
+            let create = format!("do $$ begin {TABLE}; end $$");
+            pool.query(&create, &[], PATIENCE).await.map_err(describe)?;
+        }
         Some(FORMAT) => {}
         Some(other) => {
             return Err(failed(format_args!("the table wf_memories is \"{other}\", and this wf reads \"{FORMAT}\"")));
         }
     }
-    Ok(client)
+    Ok(pool)
 }
 
 impl Postgres {
     pub(crate) fn new(url: String) -> Self {
-        Self { url, idle: Mutex::default(), turns: Semaphore::new(CONNECTIONS) }
+        Self { url, pool: OnceCell::new() }
     }
 
-    /// A connection is used again only after it has answered.
     async fn run(&self, sql: &str, values: &[String]) -> Result<Vec<Row>, Error> {
         let values: Vec<_> = values.iter().map(|it| (it as &(dyn ToSql + Sync), Type::TEXT)).collect();
-        let work = async {
-            let _turn = self.turns.acquire().await;
-            let kept = std::iter::from_fn(|| lock(&self.idle).pop()).find(|it| !it.is_closed());
-            let client = if let Some(kept) = kept { kept } else { open(&self.url).await? };
-            let rows = client.query_typed(sql, &values).await.map_err(describe)?;
-            lock(&self.idle).push(client);
-            Ok(rows)
-        };
-        tokio::time::timeout(PATIENCE, work).await.map_err(|_| failed("PostgreSQL gave no answer in time"))?
+        self.pool.get_or_try_init(|| open(&self.url)).await?.query(sql, &values, PATIENCE).await.map_err(describe)
     }
 
     pub(crate) async fn page(&self, query: &Query, after: Option<&Place>, limit: usize) -> Result<Vec<Record>, Error> {
