@@ -39,6 +39,14 @@ pub enum StoreError {
     #[error("the journal {} could not be read or written: {cause}", path.display())]
     Io { path: PathBuf, cause: String },
 
+    /// Another worker holds the session, or this one's lease ran out while it did.
+    #[error("session {session} is no longer this worker's to go on with")]
+    Fenced { session: Arc<str> },
+
+    /// A write that ends so may have been made.
+    #[error("the journal in PostgreSQL at {server}: {cause}")]
+    Database { server: String, cause: String },
+
     #[error("the journal is closed")]
     Closed,
 }

@@ -1,11 +1,17 @@
 //! The wf journal: opaque payloads, in order within each session, durable before they are acknowledged.
 //!
-//! [`Store`] is the interface, and [`RedbStore`] keeps a journal in one file, described in `docs/journal-file.md`.
+//! [`Store`] is the interface, [`RedbStore`] keeps a journal in one file, described in `docs/journal-file.md`, and
+//! [`PostgresStore`] one that several workers share, described in `docs/postgres.md`.
 
 mod error;
 mod file;
+mod limits;
+mod postgres;
+mod sharing;
 mod store;
 
 pub use error::StoreError;
 pub use file::RedbStore;
+pub use postgres::PostgresStore;
+pub use sharing::{Holder, Sharing, Sighting, Tip};
 pub use store::{Append, Backup, Charge, Marks, Page, Pending, Record, Span, Store, Totals};

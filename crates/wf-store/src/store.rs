@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
 
-use crate::StoreError;
+use crate::{Sharing, StoreError};
 
 /// The result of a store call, once awaited.
 pub type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T, StoreError>> + Send + 'a>>;
@@ -27,11 +27,14 @@ pub struct Marks {
 }
 
 /// A record to add to a session.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Append {
     pub session: Arc<str>,
     /// Counted from 0. It must equal the number of records that the session has.
     pub position: u64,
+    /// The [digest](crate::Tip) of the record before it. With it, a shared store notices a session that another worker
+    /// has erased and begun again.
+    pub follows: Option<u32>,
     /// Makes the record known to [`Store::find_input`].
     pub input_id: Option<String>,
     pub marks: Marks,
@@ -132,10 +135,10 @@ pub trait Store: Send + Sync {
     /// How many sessions have this status, up to `limit`.
     fn count(&self, status: u8, limit: usize) -> Pending<'_, usize>;
 
-    /// Deadlines up to and including `until`, with their sessions, earliest first.
+    /// Deadlines up to and including `until`, with their sessions, earliest first. None that another worker holds.
     fn due(&self, until: i64, limit: usize) -> Pending<'_, Vec<(i64, Arc<str>)>>;
 
-    /// The sessions whose latest record has an open intent.
+    /// The sessions whose latest record has an open intent. In a shared store: all that this worker or a dead one holds.
     fn open_intents(&self) -> Pending<'_, Vec<Arc<str>>>;
 
     /// Keeps a workflow's source durably. Writes nothing if an intact source is there under this hash.
@@ -161,11 +164,16 @@ pub trait Store: Send + Sync {
 
     fn dismiss<'a>(&'a self, session: &'a str, position: u64) -> Pending<'a, ()>;
 
-    /// Removes sessions, so that none of their bytes stay in the journal's files. Nobody may append to them meanwhile.
+    /// Removes sessions, from a file down to their bytes. Nobody may append to them meanwhile.
     fn erase(&self, sessions: Vec<Arc<str>>) -> Pending<'_, ()>;
 
     /// A copy of the journal as of one commit, made while writes go on.
     fn backup(&self) -> Pending<'_, Backup>;
+
+    /// `None` if this process has the journal to itself.
+    fn sharing(&self) -> Option<&dyn Sharing> {
+        None
+    }
 
     /// An error while writes fail.
     fn health(&self) -> Result<(), StoreError>;

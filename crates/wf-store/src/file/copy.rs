@@ -21,7 +21,7 @@ use super::open::open;
 use super::shared::Shared;
 use super::tables::{Shelf, Snapshot};
 use super::writer::Writer;
-use crate::{Append, Backup, Marks, StoreError};
+use crate::{Append, Backup, StoreError};
 
 pub(super) const COPY_EXTENSION: &str = "copy";
 /// The most that one commit of a copy takes. Each takes a new snapshot, so that the journal can reuse its pages.
@@ -154,9 +154,7 @@ impl Replica {
 }
 
 fn damaged(session: Arc<str>, position: u64) -> Draft {
-    let (marks, payload) = (Marks::default(), vec![]);
-    let record = Append { session, position, input_id: None, marks, is_outgoing: false, payload };
-    Draft { record, input: None, is_damaged: true }
+    Draft { record: Append { session, position, ..Append::default() }, input: None, is_damaged: true }
 }
 
 /// `None` for a record whose session cannot be told yet.

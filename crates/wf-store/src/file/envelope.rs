@@ -14,9 +14,9 @@ const OPEN_INTENT: u8 = 1 << 3;
 const CHECKPOINT: u8 = 1 << 4;
 
 /// Stands for an input id, whose text may be long or personal and would outlive an erased payload.
-pub(super) type InputDigest = [u8; 16];
+pub(crate) type InputDigest = [u8; 16];
 
-pub(super) fn input_digest(session: &str, id: &str) -> InputDigest {
+pub(crate) fn input_digest(session: &str, id: &str) -> InputDigest {
     // 0xFF is in no UTF-8 text, so no two pairs run together into the same bytes.
     let hash = Sha256::new().chain_update(session).chain_update([0xff]).chain_update(id).finalize();
     std::array::from_fn(|index| hash[index])

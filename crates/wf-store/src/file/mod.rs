@@ -22,6 +22,7 @@ mod writer;
 
 use std::cell::RefCell;
 use std::fmt;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
@@ -30,7 +31,7 @@ use tokio::sync::oneshot;
 
 use self::batch::{Draft, Write};
 use self::copy::Replica;
-use self::envelope::input_digest;
+pub(crate) use self::envelope::{InputDigest, input_digest};
 use self::fault::contain;
 use self::index::{Index, Place};
 use self::open::Opened;
@@ -38,10 +39,8 @@ use self::queue::{Job, Task};
 use self::shared::Shared;
 use self::tables::{Order, Shelf};
 use self::writer::Writer;
+use crate::limits::{check_key, check_record, check_source};
 use crate::{Append, Backup, Charge, Page, Pending, Record, Span, Store, StoreError, Totals};
-
-const MAX_KEY_BYTES: usize = 1024;
-const MAX_VALUE_BYTES: usize = 64 << 20;
 
 /// A journal in one redb file, which it keeps locked until it is closed or dropped.
 ///
@@ -74,6 +73,20 @@ impl RedbStore {
             .spawn(move || queue::serve(writer, &jobs))
             .map_err(|error| StoreError::Io { path: path.to_owned(), cause: error.to_string() })?;
         Ok(Self { shared, queue, writer: Some(writer) })
+    }
+
+    /// An empty journal beside `path`, to copy another store into. No other such copy may be under way.
+    pub(crate) fn for_backup(path: &Path) -> Result<(Self, Backup), StoreError> {
+        let made = std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path.parent().unwrap_or(path));
+        made.map_err(|error| StoreError::Unwritable { path: path.to_owned(), cause: error.to_string() })?;
+        copy::remove_strays(path, copy::COPY_EXTENSION);
+        let file = Backup(create::sibling(path, copy::COPY_EXTENSION));
+        Ok((Self::open(file.path())?, file))
+    }
+
+    /// Appends a record of which only the digest of the input id is known.
+    pub(crate) fn append_copy(&self, record: Append, input: Option<InputDigest>) -> Pending<'static, ()> {
+        self.submit(Ok(Write::Records(vec![Draft { record, input, is_damaged: false }])))
     }
 
     fn submit(&self, write: Result<Write, StoreError>) -> Pending<'static, ()> {
@@ -117,15 +130,10 @@ fn awaited<T: Send + 'static>(outcome: Result<Outcome<T>, StoreError>) -> Pendin
     Box::pin(async move { outcome?.await.unwrap_or(Err(StoreError::Closed)) })
 }
 
-fn check_size(what: &'static str, size: usize, limit: usize) -> Result<(), StoreError> {
-    if size > limit { Err(StoreError::TooLarge { what, size, limit }) } else { Ok(()) }
-}
-
 impl Store for RedbStore {
     fn append_all(&self, records: Vec<Append>) -> Pending<'_, ()> {
         let draft = |record: Append| {
-            check_size("session id", record.session.len(), MAX_KEY_BYTES)?;
-            check_size("record", record.payload.len(), MAX_VALUE_BYTES)?;
+            check_record(&record)?;
             // Hashed here, because the writer's time is what all sessions share.
             let input = record.input_id.as_deref().map(|id| input_digest(&record.session, id));
             Ok(Draft { record, input, is_damaged: false })
@@ -184,12 +192,7 @@ impl Store for RedbStore {
     }
 
     fn put_source<'a>(&'a self, hash: &'a str, bytes: &'a [u8]) -> Pending<'a, ()> {
-        let fits = check_size("source's hash", hash.len(), MAX_KEY_BYTES).and(check_size(
-            "source",
-            bytes.len(),
-            MAX_VALUE_BYTES,
-        ));
-        self.submit(fits.map(|()| Write::Source { hash: hash.to_owned(), bytes: bytes.to_vec() }))
+        self.submit(check_source(hash, bytes).map(|()| Write::Source { hash: hash.to_owned(), bytes: bytes.to_vec() }))
     }
 
     fn source<'a>(&'a self, hash: &'a str) -> Pending<'a, Option<Vec<u8>>> {
@@ -197,7 +200,7 @@ impl Store for RedbStore {
     }
 
     fn charge(&self, charge: Charge) -> Pending<'_, ()> {
-        self.submit(check_size("meter's name", charge.meter.len(), MAX_KEY_BYTES).map(|()| Write::Charge(charge)))
+        self.submit(check_key("meter's name", &charge.meter).map(|()| Write::Charge(charge)))
     }
 
     fn meter<'a>(&'a self, name: &'a str) -> Pending<'a, Totals> {

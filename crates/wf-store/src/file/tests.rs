@@ -9,7 +9,7 @@ use crate::Marks;
 
 fn record(session: &str, position: u64) -> Append {
     let (marks, input_id) = (Marks { deadline: Some(position as i64), ..Marks::default() }, Some(position.to_string()));
-    Append { session: session.into(), position, input_id, marks, is_outgoing: false, payload: vec![1] }
+    Append { session: session.into(), position, input_id, marks, payload: vec![1], ..Append::default() }
 }
 
 async fn with_one_record(path: &Path) -> (RedbStore, Arc<Faults>) {

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use wf_store::{Append, Charge, Marks, Page, Span, Store, StoreError};
+use wf_store::{Append, Charge, Marks, Page, RedbStore, Span, Store, StoreError};
 
 use crate::support::{every_session, marked, payload, record};
 
 /// Makes a module with a test per case. `$open` gives an empty store, and gets an empty folder that it may use.
 macro_rules! suite {
-    ($name:ident, $open:expr) => {
+    ($(#[$mark:meta])? $name:ident, $open:expr) => {
         mod $name {
-            crate::conformance::suite!(@cases $open;
+            crate::conformance::suite!(@cases [$(#[$mark])?] $open;
                 records_come_back_as_they_were_appended,
                 a_wrong_position_is_a_conflict_and_changes_nothing,
                 of_racing_appends_one_wins,
@@ -21,18 +21,28 @@ macro_rules! suite {
                 only_the_latest_marks_count,
                 the_first_source_is_kept,
                 racing_charges_stop_at_the_limit,
+                several_records_go_in_together_or_not_at_all,
+                names_and_counts_cover_every_session,
+                settings_are_kept_until_they_are_forgotten,
+                the_outbox_gives_each_session_s_first,
+                an_erased_session_leaves_nothing_and_can_begin_again,
+                a_backup_is_a_journal_file_with_everything,
                 an_oversized_record_is_refused,
                 a_closed_store_says_so
             );
         }
     };
-    (@cases $open:expr; $($case:ident),*) => {$(
+    (@cases $marks:tt $open:expr; $($case:ident),*) => {$(
+        crate::conformance::suite!(@case $marks $open; $case);
+    )*};
+    (@case [$(#[$mark:meta])?] $open:expr; $case:ident) => {
+        $(#[$mark])?
         #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
         async fn $case() {
             let folder = tempfile::tempdir().unwrap();
-            crate::conformance::$case(std::sync::Arc::new($open(folder.path()))).await;
+            crate::conformance::$case(std::sync::Arc::new($open(folder.path()).await)).await;
         }
-    )*};
+    };
 }
 pub(crate) use suite;
 
@@ -175,6 +185,93 @@ pub(crate) async fn racing_charges_stop_at_the_limit(store: AnyStore) {
     assert_eq!((granted, store.meter("day").await), (7, Ok([7, 70, 0])));
     store.charge(Charge { add: [0, 500, 0], release: [9, 10, 0], limits: None, ..charge }).await.unwrap();
     assert_eq!((store.meter("day").await, store.meter("other").await), (Ok([0, 560, 0]), Ok([0; 3])));
+}
+
+pub(crate) async fn several_records_go_in_together_or_not_at_all(store: AnyStore) {
+    let checkpoint = marked("a", 1, Marks { checkpoint: true, ..Marks::default() });
+    store.append_all(vec![record("a", 0), checkpoint, record("a", 2)]).await.unwrap();
+    for bad in [
+        vec![record("a", 3), record("a", 5)],
+        vec![record("a", 3), record("b", 4)],
+        vec![record("a", 2), record("a", 3)],
+    ] {
+        assert!(matches!(store.append_all(bad).await, Err(StoreError::Conflict { .. })));
+    }
+    assert_eq!(positions(&store, "a", Span::SinceCheckpoint).await, [1, 2]);
+    assert_eq!(store.find_input("a", "input 1").await, Ok(Some(1)));
+}
+
+pub(crate) async fn names_and_counts_cover_every_session(store: AnyStore) {
+    for (session, status) in [("b", 1), ("é", 2), ("B", 1), ("a'; --", 1)] {
+        store.append(marked(session, 0, Marks { status, ..Marks::default() })).await.unwrap();
+    }
+    assert_eq!(store.names(None, 2).await.unwrap(), ["B".into(), "a'; --".into()]);
+    assert_eq!(store.names(Some("a'; --"), 9).await.unwrap(), ["b".into(), "é".into()]);
+    assert_eq!([store.count(1, 9).await, store.count(1, 2).await, store.count(3, 9).await], [Ok(3), Ok(2), Ok(0)]);
+    assert_eq!(
+        (store.read("\0", Span::All).await, store.read("\0", Span::SinceCheckpoint).await),
+        (Ok(vec![]), Ok(vec![]))
+    );
+}
+
+pub(crate) async fn settings_are_kept_until_they_are_forgotten(store: AnyStore) {
+    for value in [Some("one"), Some(""), Some("two\0"), None] {
+        store.put_setting("name", value).await.unwrap();
+        assert_eq!(store.setting("name").await.unwrap().as_deref(), value);
+    }
+    assert_eq!(store.setting("\0").await, Ok(None));
+}
+
+fn outgoing(session: &str, position: u64) -> Append {
+    Append { is_outgoing: true, ..record(session, position) }
+}
+
+pub(crate) async fn the_outbox_gives_each_session_s_first(store: AnyStore) {
+    for record in [record("a", 0), outgoing("a", 1), outgoing("a", 2), outgoing("b", 0), record("c", 0)] {
+        store.append(record).await.unwrap();
+    }
+    assert_eq!(store.outbox(None, 9).await.unwrap(), [("a".into(), 1), ("b".into(), 0)]);
+    store.dismiss("a", 1).await.unwrap();
+    assert_eq!(store.outbox(Some("a"), 9).await.unwrap(), [("a".into(), 2)]);
+    assert_eq!(store.outbox(Some("c"), 9).await.unwrap(), []);
+}
+
+pub(crate) async fn an_erased_session_leaves_nothing_and_can_begin_again(store: AnyStore) {
+    let marks = Marks { deadline: Some(1), open_intent: true, ..Marks::default() };
+    for record in [outgoing("a", 0), marked("a", 1, marks), record("b", 0)] {
+        store.append(record).await.unwrap();
+    }
+    store.erase(vec!["a".into(), "unknown".into()]).await.unwrap();
+    assert_eq!(listed(&store, every_session()).await, ["b"]);
+    assert_eq!((store.due(9, 9).await, store.outbox(None, 9).await), (Ok(vec![]), Ok(vec![])));
+    assert_eq!((store.open_intents().await, store.find_input("a", "input 1").await), (Ok(vec![]), Ok(None)));
+    assert!(matches!(store.append(record("a", 2)).await, Err(StoreError::Conflict { expected: 0, .. })));
+    store.append(record("a", 0)).await.unwrap();
+}
+
+pub(crate) async fn a_backup_is_a_journal_file_with_everything(store: AnyStore) {
+    store.append_all((0..600).map(|position| record("a", position)).collect()).await.unwrap();
+    store.append(outgoing("b", 0)).await.unwrap();
+    store.append(marked("a", 600, Marks { deadline: Some(5), ..Marks::default() })).await.unwrap();
+    store.put_source("hash", b"source").await.unwrap();
+    store.put_setting("name", Some("value")).await.unwrap();
+    store.charge(Charge { meter: "day".into(), add: [1, 2, 3], release: [0; 3], limits: None }).await.unwrap();
+    let backup = store.backup().await.unwrap();
+    let copy: AnyStore = Arc::new(RedbStore::open(backup.path()).unwrap());
+    assert!(positions(&copy, "a", Span::All).await.into_iter().eq(0..=600));
+    assert_eq!(
+        (listed(&copy, every_session()).await, copy.find_input("a", "input 7").await),
+        (vec!["a".into(), "b".into()], Ok(Some(7)))
+    );
+    assert_eq!(
+        (copy.due(9, 9).await, copy.outbox(None, 9).await),
+        (Ok(vec![(5, "a".into())]), Ok(vec![("b".into(), 0)]))
+    );
+    assert_eq!(
+        (copy.source("hash").await, copy.setting("name").await),
+        (Ok(Some(b"source".to_vec())), Ok(Some("value".into())))
+    );
+    assert_eq!(copy.meter("day").await, Ok([1, 2, 3]));
 }
 
 pub(crate) async fn an_oversized_record_is_refused(store: AnyStore) {

@@ -8,8 +8,19 @@ mod copies;
 mod damage;
 mod file;
 mod model;
+mod postgres;
 mod refusals;
 mod support;
 
-conformance::suite!(on_redb, |folder: &std::path::Path| wf_store::RedbStore::open(&folder.join("journal.redb"))
+conformance::suite!(on_redb, async |folder: &std::path::Path| wf_store::RedbStore::open(&folder.join("journal.redb"))
     .unwrap());
+conformance::suite!(
+    #[ignore = "needs PostgreSQL"]
+    real_postgres,
+    async |folder| crate::postgres::fresh("POSTGRES_URL", folder).await
+);
+conformance::suite!(
+    #[ignore = "needs PgBouncer"]
+    real_postgres_pooled,
+    async |folder| crate::postgres::fresh("POOLER_URL", folder).await
+);

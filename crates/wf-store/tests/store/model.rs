@@ -27,6 +27,7 @@ fn step() -> impl Strategy<Value = Step> {
             position: 0,
             input_id,
             marks,
+            follows: None,
             is_outgoing: false,
             payload,
         },

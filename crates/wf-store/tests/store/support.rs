@@ -29,8 +29,8 @@ pub(crate) fn marked(session: &str, position: u64, marks: Marks) -> Append {
         position,
         input_id,
         marks,
-        is_outgoing: false,
         payload: payload(session, position),
+        ..Append::default()
     }
 }
 
