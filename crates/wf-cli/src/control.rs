@@ -1,6 +1,6 @@
 //! What a worker leaves in its data folder for other commands: how to reach it, and where its tools are.
 
-use std::fs::{self, DirBuilder, OpenOptions, Permissions};
+use std::fs::{self, DirBuilder, File, OpenOptions, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -8,12 +8,15 @@ use std::path::{Path, PathBuf};
 use nix::unistd::{AccessFlags, access};
 use serde::{Deserialize, Serialize};
 use tokio::net::UnixListener;
-use wf_runtime::random_id;
+use wf_runtime::{Builder, Worker, random_id};
+use wf_store::PostgresStore;
 
 use crate::Stop;
+use crate::args::Data;
 
 const NOTE_FILE: &str = "worker.json";
 const SOCKET_FILE: &str = "worker.sock";
+const LOCK_FILE: &str = "worker.lock";
 const TOKEN_FILE: &str = "admin.token";
 /// A socket's path has to fit in 104 bytes on some systems.
 const MAX_SOCKET_PATH: usize = 100;
@@ -43,6 +46,19 @@ fn write_private(path: &Path, content: &[u8]) -> Result<(), Stop> {
         fs::rename(&draft, path)
     };
     write().map_err(|error| failed(path, error))
+}
+
+impl Data {
+    pub(crate) fn builder(&self) -> Builder {
+        Worker::builder(&self.folder).postgres(self.store.clone())
+    }
+
+    /// Where the note and the socket are. Each journal has its own, so that a command never reaches another's worker.
+    pub(crate) fn post(&self) -> Result<PathBuf, Stop> {
+        let Some(url) = &self.store else { return Ok(self.folder.clone()) };
+        let name = PostgresStore::name_of(url)?.replace(|it: char| !it.is_alphanumeric() && !"._".contains(it), "-");
+        Ok(self.folder.join(format!("postgres-{name}")))
+    }
 }
 
 impl Note {
@@ -104,9 +120,27 @@ pub(crate) struct Socket {
     own_folder: Option<PathBuf>,
 }
 
+/// It lets one of the workers that share both a database and a folder have the socket.
+pub(crate) struct Lock {
+    _file: Option<File>,
+}
+
+impl Lock {
+    /// `None` if another worker has it. A journal file is its own lock.
+    pub(crate) fn take(data: &Data) -> Result<Option<Self>, Stop> {
+        if data.store.is_none() {
+            return Ok(Some(Self { _file: None }));
+        }
+        let post = data.post()?;
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(&post);
+        let file = made.and_then(|()| File::create(post.join(LOCK_FILE))).map_err(|error| failed(&post, error))?;
+        Ok(file.try_lock().ok().map(|()| Self { _file: Some(file) }))
+    }
+}
+
 impl Socket {
-    /// The caller holds the journal's lock, so any socket that is there belongs to a worker that died.
-    pub(crate) fn open(data: &Path, mut note: Note) -> Result<(Self, UnixListener), Stop> {
+    /// With the lock, any socket that is there belongs to a worker that died.
+    pub(crate) fn open(data: &Path, _: &Lock, mut note: Note) -> Result<(Self, UnixListener), Stop> {
         let mut socket = Self { path: own_socket(data), own_folder: None };
         let _ = fs::remove_file(&socket.path);
         if socket.path.as_os_str().len() > MAX_SOCKET_PATH {
@@ -147,6 +181,8 @@ pub(crate) fn token_from(variable: &str) -> Result<Option<String>, Stop> {
 /// The folder's operator token, which is made on first use.
 pub(crate) fn admin_token(data: &Path) -> Result<String, Stop> {
     let path = data.join(TOKEN_FILE);
+    // Workers that start together have to end up with the same one.
+    let _alone = File::open(data).and_then(|it| it.lock().map(|()| it)).map_err(|error| failed(data, error))?;
     match fs::read_to_string(&path) {
         Ok(token) if token.trim().is_empty() => Err(failed(&path, "it is empty; delete it to have a new token made")),
         Ok(token) => Ok(token.trim().to_owned()),

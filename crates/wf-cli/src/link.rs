@@ -1,7 +1,6 @@
-//! How a command reaches a data folder: through its worker if one is running, otherwise by opening it.
+//! How a command reaches a journal: through the data folder's worker if one is running, otherwise by opening it.
 //! Either way it speaks the HTTP API, so both ways behave alike.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use axum::body::{Body, Bytes};
@@ -16,6 +15,7 @@ use wf_lang::Json;
 use wf_runtime::{Builder, Code, Error, StartError, Worker};
 use wf_server::Settings;
 
+use crate::args::Data;
 use crate::{Stop, control, print};
 
 /// How long to wait for a folder that is held by a command, or by a worker that is starting or stopping.
@@ -30,7 +30,16 @@ pub(crate) enum Link {
 
 impl Link {
     /// `builder` starts a worker of our own, if the folder has none.
-    pub(crate) async fn open(data: &Path, builder: Builder) -> Result<Self, Stop> {
+    pub(crate) async fn open(data: &Data, builder: Builder) -> Result<Self, Stop> {
+        // A database is never in use, so its worker is looked for first.
+        match if data.store.is_some() { Self::remote(data).await? } else { None } {
+            Some(remote) => Ok(remote),
+            None => Self::start(data, builder).await,
+        }
+    }
+
+    /// It is remote only if another worker has the journal to itself.
+    pub(crate) async fn start(data: &Data, builder: Builder) -> Result<Self, Stop> {
         let began = Instant::now();
         loop {
             match builder.clone().start().await {
@@ -44,21 +53,28 @@ impl Link {
                 }
                 Err(error) => return Err(error.into()),
             }
-            let socket = control::socket_of(data);
-            if tokio::net::UnixStream::connect(&socket).await.is_ok() {
-                // An error only says that a provider is installed already.
-                #[allow(deprecated, reason = "reqwest wants a provider, though this connection has no TLS")]
-                let _ = rustls::crypto::ring::default_provider().install_default();
-                return Ok(Self::Remote(Client::builder().unix_socket(socket).no_proxy().tls_certs_only([]).build()?));
+            if let Some(remote) = Self::remote(data).await? {
+                return Ok(remote);
             }
             tokio::time::sleep(Duration::from_millis(25)).await;
         }
     }
 
+    async fn remote(data: &Data) -> Result<Option<Self>, Stop> {
+        let socket = control::socket_of(&data.post()?);
+        if tokio::net::UnixStream::connect(&socket).await.is_err() {
+            return Ok(None);
+        }
+        // An error only says that a provider is installed already.
+        #[allow(deprecated, reason = "reqwest wants a provider, though this connection has no TLS")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        Ok(Some(Self::Remote(Client::builder().unix_socket(socket).no_proxy().tls_certs_only([]).build()?)))
+    }
+
     /// A running worker calls its own tools, so a call that was meant for others must not reach it.
-    pub(crate) fn check_tools_at(&self, data: &Path, wanted: Option<&str>) -> Result<(), Stop> {
+    pub(crate) fn check_tools_at(&self, data: &Data, wanted: Option<&str>) -> Result<(), Stop> {
         match (self, wanted) {
-            (Self::Remote(_), Some(url)) if control::Note::read(data)?.tools_at.as_deref() != Some(url) => {
+            (Self::Remote(_), Some(url)) if control::Note::read(&data.post()?)?.tools_at.as_deref() != Some(url) => {
                 Err(Stop::Failed("the running worker has other tools: leave out --tools-at, or stop the worker".into()))
             }
             _ => Ok(()),

@@ -85,6 +85,13 @@ pub enum Event {
     },
     /// An input was acknowledged while the session was busy, and was refused when its turn came, for this cause.
     Refusal(String),
+    /// How an attempt at a write went, from a worker that lost the session before it could record that. It changes
+    /// nothing: it is evidence for operators.
+    Late {
+        tool: Name,
+        key: String,
+        outcome: Outcome,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

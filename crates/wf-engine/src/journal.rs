@@ -22,6 +22,9 @@ pub struct Record {
     /// By a step's index, the milliseconds that its reading or its attempt at a call took, unless that is 0.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub took: BTreeMap<usize, u64>,
+    /// In a shared journal, when the write that it ends with must no longer be sent, in Unix milliseconds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub send_by: Option<i64>,
     /// An input that was acknowledged while the session was busy. Such a record has no steps.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub queued: Option<Queued>,
@@ -90,6 +93,7 @@ impl Record {
             input: None,
             steps: vec![],
             took: BTreeMap::new(),
+            send_by: None,
             queued: None,
             dequeued: false,
             unprompted: false,

@@ -116,6 +116,12 @@ impl Engine<'_> {
                 self.begin_turn();
                 self.reply_quietly();
             }
+            (Event::Late { tool, key, outcome }, None) => {
+                self.begin_turn();
+                let outcome = serde_json::json!(outcome);
+                self.effects.push(Effect::Fault(format!("a late outcome of `{tool}`: key {key}, {outcome}")));
+                self.reply_quietly();
+            }
             (event, awaiting) => {
                 match (event, awaiting) {
                     (Event::Typed(typed), None) => self.typed(typed)?,

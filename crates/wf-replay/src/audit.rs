@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wf_engine::{Attempt, Effect, Event, Operation, Request, Session, Step, step};
+use wf_engine::{Attempt, Effect, Event, Operation, Outcome, Request, Session, Step, step};
 use wf_lang::{Json, Name, Party, Usage, Workflow};
 
 use crate::{Recording, Sight, Unreadable};
@@ -24,6 +24,8 @@ pub enum Deed {
     Operation,
     Fork,
     Erasure,
+    /// The outcome of a write, from a worker that had lost the session.
+    Late,
 }
 
 /// One line of the audit trail.
@@ -108,6 +110,18 @@ impl Auditor {
                 (self.entries, self.call, self.reservation) = (vec![], None, None);
                 let entry = self.entry(Deed::Fork, "forked", workflow, vec![]);
                 return self.entries.push(AuditEntry { detail: Some(format!("from {from}")), ..entry });
+            }
+            Event::Late { tool, key, outcome } => {
+                let (outcome, detail) = match outcome {
+                    Outcome::Ok(result) => ("ok", result.to_string()),
+                    Outcome::Refused(cause) => ("refused", cause.clone()),
+                    Outcome::Failed(cause) => ("failed", cause.clone()),
+                    Outcome::Lost(cause) | Outcome::Unknown(cause) => ("unknown", cause.clone()),
+                };
+                let mut entry = self.entry(Deed::Late, outcome, workflow, vec![]);
+                (entry.turn, entry.flow) = (entry.turn.map(|it| it + 1), None);
+                (entry.tool, entry.key, entry.detail) = (Some(tool.clone()), Some(key.clone()), Some(detail));
+                return self.entries.push(entry);
             }
             Event::Approval { request, approve, by, note } => {
                 (Deed::Approval, if *approve { "approved" } else { "rejected" }, by, note, Some(request))

@@ -224,10 +224,13 @@ impl Secrets {
                 let detail = attempt.failure.iter_mut().map(|it| &mut it.detail);
                 attempt.answer.iter_mut().chain(&mut attempt.dropped).chain(detail).for_each(quote);
             }
-            Event::Outcome(Outcome::Ok(value)) | Event::Signal { payload: value, .. } => self.json(value),
-            Event::Outcome(
-                Outcome::Refused(text) | Outcome::Failed(text) | Outcome::Lost(text) | Outcome::Unknown(text),
-            ) => self.text(text),
+            Event::Signal { payload, .. } => self.json(payload),
+            Event::Outcome(outcome) | Event::Late { outcome, .. } => match outcome {
+                Outcome::Ok(value) => self.json(value),
+                Outcome::Refused(text) | Outcome::Failed(text) | Outcome::Lost(text) | Outcome::Unknown(text) => {
+                    self.text(text)
+                }
+            },
             Event::Refusal(cause) => self.cause(cause),
             Event::Resolution { result, note, .. } => {
                 self.json(result);

@@ -127,7 +127,8 @@ impl Ledger for Account<'_, '_> {
         match &granted {
             Ok(()) => {
                 self.progress.apply([Event::Reserve { model: model.clone(), usage }])?;
-                self.progress.commit(self.shared).await?;
+                // The call is not made, so the day need not pay for it.
+                self.progress.commit(self.shared).await.inspect_err(|_| self.settle(Usage::default()))?;
             }
             Err(shortfall) => tracing::warn!(model = &**model, "{shortfall} does not cover another call"),
         }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use wf_engine::{Call, Outcome, Turn};
 use wf_lang::Workflow;
 use wf_model::{Cascade, Llms, Model, Reader};
-use wf_store::{RedbStore, Store, StoreError};
+use wf_store::{PostgresStore, RedbStore, Store, StoreError};
 use wf_tools::{Handler, Toolbox};
 
 use crate::deploy::vet;
@@ -19,6 +19,7 @@ use crate::{DEFAULT_MAX_MESSAGE_BYTES, Webhook, Worker};
 pub const DEFAULT_MAX_QUEUE: usize = 1024;
 /// The journal's name in the data folder.
 pub const JOURNAL_FILE: &str = "journal.redb";
+const TOOLS_AT: &str = "tools_at";
 
 /// Why a worker did not start, or a version was not deployed.
 #[derive(Debug, thiserror::Error)]
@@ -45,6 +46,8 @@ pub struct Builder {
     tools_at: Option<String>,
     handlers: HashMap<String, Handler>,
     store: Option<Arc<dyn Store>>,
+    postgres: Option<String>,
+    may_create: bool,
     clock: Clock,
     announce: Announce,
     webhook: Option<Webhook>,
@@ -65,6 +68,8 @@ impl Worker {
             tools_at: None,
             handlers: HashMap::new(),
             store: None,
+            postgres: None,
+            may_create: true,
             clock: Arc::new(Timestamp::now),
             announce: Arc::new(|_| {}),
             webhook: None,
@@ -123,6 +128,16 @@ impl Builder {
         Self { retention, ..self }
     }
 
+    /// Keeps the journal in the database at this `postgres://` URL, which other workers may share.
+    pub fn postgres(self, postgres: Option<String>) -> Self {
+        Self { postgres, ..self }
+    }
+
+    /// Refuses to start where there is no journal yet.
+    pub fn without_creating(self) -> Self {
+        Self { may_create: false, ..self }
+    }
+
     /// A journal other than the one in the data folder.
     pub fn store(self, store: Arc<dyn Store>) -> Self {
         Self { store: Some(store), ..self }
@@ -155,18 +170,28 @@ impl Builder {
         if let Some((_, twice)) = workflows.iter().enumerate().find(is_twice) {
             return Err(failed(format_args!("two workflows are named `{}`", twice.name)));
         }
-        let tools = Toolbox::new(data.clone(), self.tools_at.as_deref(), self.handlers).map_err(failed)?;
-        let readers = Cascade::new(Reader::new(self.model).with_stock(tools.stock()), self.llms);
+        // Before the tools, because a command on any machine has to call those that the workers call.
+        let early = match &self.postgres {
+            Some(url) if workflows.is_empty() => Some(self.open_postgres(url).await?),
+            _ => None,
+        };
+        let tools_at = match (&early, &self.tools_at) {
+            (Some(store), None) => store.setting(TOOLS_AT).await.map_err(failed)?,
+            (_, given) => given.clone(),
+        };
+        let tools = Toolbox::new(data.clone(), tools_at.as_deref(), self.handlers.clone()).map_err(failed)?;
+        let readers = Cascade::new(Reader::new(self.model.clone()).with_stock(tools.stock()), self.llms.clone());
         for workflow in workflows {
             vet(workflow, &readers).await?;
         }
-        if self.store.is_none() || workflows.iter().any(|it| !it.databases.is_empty() || !it.folders.is_empty()) {
+        let store = match (self.store.clone().or(early), &self.postgres) {
+            (Some(store), _) => store,
+            (None, Some(url)) => self.open_postgres(url).await?,
+            (None, None) => self.open_file().await?,
+        };
+        if workflows.iter().any(|it| !it.databases.is_empty() || !it.folders.is_empty()) {
             create_folder(data)?;
         }
-        let store = match self.store {
-            Some(store) => store,
-            None => Arc::new(open_journal(data).await?),
-        };
         let shared = Arc::new(Shared {
             workflows: Default::default(),
             refuted: Default::default(),
@@ -185,14 +210,19 @@ impl Builder {
             watchers: Default::default(),
             outbox: Default::default(),
             metrics: Default::default(),
+            late: Default::default(),
             copying: Default::default(),
             runtime: tokio::runtime::Handle::current(),
         });
         for workflow in workflows {
             shared.install(workflow.clone()).await.map_err(failed)?;
         }
+        if shared.sharing().is_some() && !workflows.is_empty() && (self.timers || tools_at.is_some()) {
+            shared.journal.set(TOOLS_AT, tools_at.as_deref()).await.map_err(failed)?;
+        }
         let mut chores = Vec::new();
         if self.timers {
+            chores.extend(shared.sharing().map(|_| tokio::spawn(shared.clone().follow_others()).abort_handle()));
             shared.start_outbox(self.webhook).await.map_err(failed)?;
             chores.push(shared.start_timers().await.map_err(failed)?);
             chores.extend(self.retention.map(|age| tokio::spawn(shared.clone().retain(age)).abort_handle()));
@@ -201,6 +231,27 @@ impl Builder {
         }
         Ok(Worker { shared, chores: chores.into() })
     }
+
+    async fn open_postgres(&self, url: &str) -> Result<Arc<dyn Store>, StartError> {
+        Ok(Arc::new(PostgresStore::open(url, self.may_create, self.data.join(JOURNAL_FILE)).await.map_err(failed)?))
+    }
+
+    async fn open_file(&self) -> Result<Arc<dyn Store>, StartError> {
+        let (data, path) = (&self.data, self.data.join(JOURNAL_FILE));
+        if !self.may_create
+            && !path.try_exists().map_err(|error| failed(format_args!("{}: {error}", data.display())))?
+        {
+            return Err(failed(format_args!(
+                "there is no journal in {}: run a workflow first, or name its folder with --data or its database with --store",
+                data.display()
+            )));
+        }
+        create_folder(data)?;
+        match tokio::task::spawn_blocking(move || RedbStore::open(&path)).await.map_err(failed)? {
+            Err(StoreError::InUse { .. }) => Err(StartError::InUse(data.clone())),
+            opened => Ok(Arc::new(opened.map_err(failed)?)),
+        }
+    }
 }
 
 /// Only its owner's, because it holds what customers said.
@@ -208,13 +259,5 @@ fn create_folder(data: &Path) -> Result<(), StartError> {
     std::fs::DirBuilder::new().recursive(true).mode(0o700).create(data).map_err(|error| {
         let cause = if data.is_file() { "it is a file".to_owned() } else { error.to_string() };
         failed(format_args!("cannot use {} as the data folder: {cause}", data.display()))
-    })
-}
-
-async fn open_journal(data: &Path) -> Result<RedbStore, StartError> {
-    let path = data.join(JOURNAL_FILE);
-    tokio::task::spawn_blocking(move || RedbStore::open(&path)).await.map_err(failed)?.map_err(|error| match error {
-        StoreError::InUse { .. } => StartError::InUse(data.to_owned()),
-        error => failed(error),
     })
 }

@@ -8,7 +8,10 @@ use crate::job::{Act, Delivery, Job};
 use crate::live::Live;
 use crate::turn::{Audience, Opening, Progress};
 use crate::worker::{Shared, random_id};
-use crate::{Code, Error, lock};
+use crate::{Code, Error};
+
+/// The cause of an outcome that the worker which made the call did not record.
+pub(crate) const INTERRUPTED: &str = "the worker stopped before the outcome was recorded";
 
 /// A client that names a workflow must not reach another's session by mistake.
 pub(crate) fn check_workflow(live: &Live, named: Option<&Name>) -> Result<(), Error> {
@@ -26,18 +29,14 @@ fn taken(id: &str) -> Error {
 }
 
 impl Shared {
-    /// Loads the session, and takes one turn that is owed from before the time `until`. False if none is.
+    /// Takes one turn that is owed from before the time `until`. False if none is.
     pub(crate) async fn catch_up(&self, id: &Name, seat: &mut Option<Live>, until: i64) -> Result<bool, Error> {
-        if seat.is_none() {
-            *seat = self.journal.resume(id).await?;
-            lock(&self.inboxes).note(id, seat.as_ref());
-        }
         let Some(live) = seat.as_ref() else { return Ok(false) };
         let until = live.backlog.front().map_or(until, |queued| queued.at);
         // The system's clock may have been set back since.
         let due = live.session.deadline().filter(|due| *due <= until && *due <= self.now().as_millisecond());
         let progress = if live.session.is_mid_turn() {
-            let lost = Event::Outcome(Outcome::Lost("the worker stopped before the outcome was recorded".into()));
+            let lost = Event::Outcome(Outcome::Lost(INTERRUPTED.into()));
             // A user's input with an id gets its turn by being sent again.
             let is_awaited = live.unfinished.first().is_some_and(|it| it.input.is_some() && !it.unprompted);
             let audience = if is_awaited { Audience::SenderAndWebhook } else { Audience::All };
@@ -139,7 +138,9 @@ impl Shared {
         if let Event::Operation { operation: Operation::Restart, .. } = act.event {
             live.workflow = self.current(&live.workflow.name).await?.unwrap_or(live.workflow);
         }
-        Ok(self.begin(id, live, vec![act.event], Audience::All).await?.opened(Opening::of(stamp)))
+        // The user is told nothing.
+        let audience = if let Event::Late { .. } = act.event { Audience::Sender } else { Audience::All };
+        Ok(self.begin(id, live, vec![act.event], audience).await?.opened(Opening::of(stamp)))
     }
 
     async fn copy<'a>(&self, id: &'a Name, recording: Recording) -> Result<Progress<'a>, Error> {

@@ -38,6 +38,8 @@ pub enum Code {
     SessionDamaged,
     Internal,
     Unavailable,
+    /// Other workers kept getting to the session first. Nothing was changed.
+    Contended,
 }
 
 impl Code {
@@ -54,7 +56,7 @@ impl Code {
             Code::TooLarge => 413,
             Code::Busy | Code::RateLimited => 429,
             Code::SessionDamaged | Code::Internal => 500,
-            Code::Unavailable => 503,
+            Code::Unavailable | Code::Contended => 503,
         }
     }
 }
@@ -112,6 +114,10 @@ impl From<StoreError> for Error {
         let code = match error {
             StoreError::Damaged { .. } => Code::SessionDamaged,
             StoreError::TooLarge { .. } => Code::TooLarge,
+            // Clients get this, and need not learn where the database is.
+            StoreError::Database { cause, .. } => {
+                return Self::new(Code::Unavailable, format!("the journal's database: {cause}"));
+            }
             _ => Code::Unavailable,
         };
         Self::new(code, error.to_string())

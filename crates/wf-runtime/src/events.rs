@@ -23,6 +23,10 @@ impl Watchers {
         lock(&self.0).get(session).into_iter().for_each(|sender| sender.send_replace(()));
     }
 
+    pub(crate) fn sessions(&self) -> Vec<Name> {
+        lock(&self.0).keys().cloned().collect()
+    }
+
     /// Ends the streams of these sessions.
     pub(crate) fn dismiss(&self, is_meant: impl Fn(&Name) -> bool) {
         lock(&self.0).retain(|session, _| !is_meant(session));

@@ -8,6 +8,7 @@ use wf_lang::Name;
 
 use crate::job::{Delivery, Job, Reply};
 use crate::live::Live;
+use crate::sharing::Contest;
 use crate::worker::Shared;
 use crate::{Code, Error, lock};
 
@@ -55,7 +56,11 @@ fn wants_receipt(job: &Result<Job, Error>) -> bool {
 
 impl Inboxes {
     pub(crate) fn is_busy(&self, id: &str) -> bool {
-        self.busy.contains_key(id)
+        self.busy.contains_key(id) || self.frozen.contains(id)
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.closed
     }
 
     pub(crate) fn waiting(&self) -> usize {
@@ -102,6 +107,12 @@ impl Inboxes {
         self.busy.get_mut(id)?.letters.remove(index).inspect(|_| self.waiting -= 1)
     }
 
+    fn put_back(&mut self, id: &Name, letter: Letter) {
+        let Some(inbox) = self.busy.get_mut(id) else { return };
+        inbox.letters.push_front(letter);
+        self.waiting += 1;
+    }
+
     /// The next input, if its sender waits only until it is on disk.
     pub(crate) fn take_unhurried(&mut self, id: &Name) -> Option<Letter<Delivery>> {
         let mut letters = self.busy.get(id)?.letters.iter().enumerate();
@@ -117,9 +128,14 @@ impl Inboxes {
 }
 
 /// What the task of an inbox does next.
+#[derive(Clone, Copy)]
 enum Next {
     /// Whatever was due by this time, and then the first letter.
-    CatchUp(i64),
+    Work(i64),
+    /// The same for a letter that only wakes the session, and is done if another worker has that.
+    Wake(i64),
+    /// There is no letter, but an input that was acknowledged at this time.
+    Backlog(i64),
     /// Answers the first letter, which was refused.
     Refuse,
 }
@@ -139,7 +155,8 @@ impl Shared {
             return inbox.letters.push_back(Letter { job, at, arrival: inbox.turn.unwrap_or(0), reply });
         }
         let seat = inboxes.idle.iter_mut().find_map(|generation| generation.remove(&id));
-        let turn = seat.as_ref().map(|live| live.session.turn());
+        // Another worker may have taken further turns.
+        let turn = seat.as_ref().filter(|_| self.sharing().is_none()).map(|live| live.session.turn());
         let letters = [Letter { job, at, arrival: turn.unwrap_or(0), reply }].into();
         inboxes.busy.insert(id.clone(), Inbox { letters, turn, ..Inbox::default() });
         drop(inboxes);
@@ -148,22 +165,50 @@ impl Shared {
 
     /// `seat` holds the session between jobs, and only ever what is on disk.
     async fn drain(self: Arc<Self>, id: Name, mut seat: Option<Live>) {
+        let mut contest = Contest::default();
         while let Some(next) = self.next(&id, &mut seat) {
             // The first letter stays in the inbox meanwhile, so that none behind it reaches the backlog before it.
-            let ready = match next {
-                Next::CatchUp(until) => match self.catch_up(&id, &mut seat, until).await {
-                    Ok(true) => continue,
-                    Ok(false) => Ok(()),
-                    Err(error) => {
-                        seat = None;
-                        self.metrics.stuck.inc();
-                        Err(error)
-                    }
-                },
-                Next::Refuse => Ok(()),
+            let ready = self.get_ready(&id, &mut seat, next, &mut contest).await;
+            self.report_late_outcomes();
+            let ready = match ready {
+                Ok(false) => continue,
+                Ok(true) => Ok(()),
+                Err(error) if contest.lose(&error) => continue,
+                Err(error) => {
+                    seat = None;
+                    self.metrics.stuck.inc();
+                    Err(error)
+                }
             };
-            let Some(Letter { job, arrival, reply, .. }) = lock(&self.inboxes).take(&id, 0) else { continue };
-            reply(async { self.work(&id, &mut seat, job.and_then(|job| ready.map(|()| job))?, arrival).await }.await);
+            let letter = if let Next::Backlog(_) = next { None } else { lock(&self.inboxes).take(&id, 0) };
+            if let Some(Letter { job, at, arrival, reply }) = letter {
+                let again = self.sharing().map(|_| job.clone());
+                let result =
+                    async { self.work(&id, &mut seat, job.and_then(|job| ready.map(|()| job))?, arrival).await }.await;
+                self.report_late_outcomes();
+                if let Some(job) = again.filter(|_| result.as_ref().is_err_and(|error| contest.lose(error))) {
+                    lock(&self.inboxes).put_back(&id, Letter { job, at, arrival, reply });
+                    continue;
+                }
+                reply(result);
+            }
+            self.let_go(&id, &seat, std::mem::take(&mut contest)).await;
+        }
+    }
+
+    /// False after a step towards it: a turn that was owed, or a pause while another worker has the session.
+    async fn get_ready(
+        &self,
+        id: &Name,
+        seat: &mut Option<Live>,
+        next: Next,
+        contest: &mut Contest,
+    ) -> Result<bool, Error> {
+        let (Next::Work(until) | Next::Wake(until) | Next::Backlog(until)) = next else { return Ok(true) };
+        match (self.take_up(id, seat, until, contest).await?, next) {
+            (true, _) => Ok(!self.catch_up(id, seat, until).await?),
+            (false, Next::Work(_)) => contest.wait().await.map(|()| false),
+            (false, _) => Ok(true),
         }
     }
 
@@ -171,12 +216,13 @@ impl Shared {
     fn next(&self, id: &Name, seat: &mut Option<Live>) -> Option<Next> {
         let mut inboxes = lock(&self.inboxes);
         match inboxes.busy.get(id)?.letters.front() {
-            Some(Letter { job: Ok(_), at, .. }) => return Some(Next::CatchUp(*at)),
+            Some(Letter { job: Ok(Job::CatchUp), at, .. }) => return Some(Next::Wake(*at)),
+            Some(Letter { job: Ok(_), at, .. }) => return Some(Next::Work(*at)),
             Some(_) => return Some(Next::Refuse),
             None => {}
         }
         if let Some(queued) = seat.as_ref().and_then(|live| live.backlog.front()) {
-            return Some(Next::CatchUp(queued.at));
+            return Some(Next::Backlog(queued.at));
         }
         inboxes.waiting -= inboxes.busy.remove(id).map_or(0, |inbox| inbox.backlog);
         let mut evicted = HashMap::new();

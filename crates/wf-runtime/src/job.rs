@@ -1,12 +1,14 @@
 //! What a session's inbox holds.
 
-use tokio::sync::oneshot;
+use tokio::sync::mpsc;
 use wf_engine::{Event, Stamp, Turn};
 use wf_lang::Name;
 use wf_replay::Recording;
 
 use crate::{Authority, Error, Input, Origin};
 
+/// It is done again from a clone if another worker gets to the session first.
+#[derive(Clone)]
 pub(crate) enum Job {
     Input(Delivery),
     /// Opens a session that has a token of its own, with this digest.
@@ -18,14 +20,18 @@ pub(crate) enum Job {
     CatchUp,
 }
 
+#[derive(Clone)]
 pub(crate) struct Delivery {
     pub(crate) input: Input,
     pub(crate) origin: Origin,
     /// Its sender waits only until it is on disk, and is told so here.
-    pub(crate) receipt: Option<oneshot::Sender<()>>,
+    pub(crate) receipt: Option<Receipt>,
 }
 
+pub(crate) type Receipt = mpsc::Sender<()>;
+
 /// What an operator does.
+#[derive(Clone)]
 pub(crate) struct Act {
     pub(crate) event: Event,
     pub(crate) stamp: Option<Stamp>,

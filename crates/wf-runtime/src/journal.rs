@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use wf_engine::{Record, Stamp, Turn};
 use wf_lang::{Name, Sources, Workflow};
 use wf_replay::Recording;
-use wf_store::{Marks, Span, Store};
+use wf_store::{Marks, Span, Store, Tip};
 
 use crate::live::{Live, input_key, stamp_of};
 use crate::{Code, Error, lock};
@@ -104,12 +104,17 @@ impl Journal {
 
     /// From the latest checkpoint and the records after it. `None` if the session has no record.
     pub(crate) async fn resume(&self, id: &Name) -> Result<Option<Live>, Error> {
-        let stored = self.store.read(id, Span::SinceCheckpoint).await?;
-        let (position, records) = (stored.first().map_or(0, |it| it.position), self.decode_all(&stored).await?);
+        self.resume_from(id, &self.store.read(id, Span::SinceCheckpoint).await?).await
+    }
+
+    pub(crate) async fn resume_from(&self, id: &Name, stored: &[wf_store::Record]) -> Result<Option<Live>, Error> {
+        let (position, records) = (stored.first().map_or(0, |it| it.position), self.decode_all(stored).await?);
         // What differs is for operators alone, and this error reaches clients and logs.
-        Live::resumed(id, position, records).map_err(|it| {
+        let mut live = Live::resumed(id, position, records).map_err(|it| {
             damaged(id, format_args!("its journal does not match at position {}; see `wf replay`", it.position))
-        })
+        })?;
+        live.iter_mut().for_each(|live| live.tip = stored.last().map(|it| Tip::of(it.position, &it.payload)));
+        Ok(live)
     }
 
     /// The turn that an input with this id got, as far as it has come.

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use wf_engine::{Call, Divergence, Event, Outcome, Queued, Record, Rejection, Session, Stamp, Step, Turn};
 use wf_lang::{Name, Workflow};
 use wf_replay::{Recording, Status};
-use wf_store::{Append, Marks};
+use wf_store::{Append, Marks, Tip};
 
 use crate::{Code, Error};
 
@@ -26,6 +26,8 @@ pub(crate) struct Live {
     is_inherited: bool,
     /// Of the next record.
     position: u64,
+    /// The latest record, as it is stored.
+    pub(crate) tip: Option<Tip>,
     since_checkpoint: u64,
     status: Status,
 }
@@ -53,6 +55,7 @@ impl Live {
             unfinished,
             is_inherited: false,
             position: 0,
+            tip: None,
             since_checkpoint: 0,
             status: Status::Idle,
         }
@@ -122,7 +125,8 @@ impl Live {
         let turn = self.advance(id, record);
         let open_intent = self.is_busy();
         let marks = Marks { deadline: self.session.deadline(), open_intent, checkpoint, status: self.status as u8 };
-        Ok((Append { session: id.clone(), position, input_id, marks, is_outgoing: false, payload }, turn))
+        let follows = self.tip.replace(Tip::of(position, &payload)).map(|it| it.digest);
+        Ok((Append { session: id.clone(), position, follows, input_id, marks, is_outgoing: false, payload }, turn))
     }
 
     fn advance(&mut self, id: &Name, record: Record) -> Option<Turn> {
@@ -137,7 +141,7 @@ impl Live {
         is_over.then(|| Turn::of_records(id.clone(), std::mem::take(&mut self.unfinished).iter()))
     }
 
-    fn is_busy(&self) -> bool {
+    pub(crate) fn is_busy(&self) -> bool {
         self.session.is_mid_turn() || !self.backlog.is_empty()
     }
 

@@ -140,7 +140,7 @@ impl Worker {
     /// It leaves a line in the audit trail, as an erasure does.
     pub async fn forget_memories(&self, choice: MemoryChoice, authority: &Authority) -> Result<MemoryChange, Error> {
         let (shared, by) = (&self.shared, authority.checked_signature(choice.by.clone())?);
-        let (home, _alone) = (shared.home()?, shared.copying.lock().await);
+        let (home, _alone) = (shared.home()?, shared.alone().await?);
         let ids = chosen(&home, &choice).await?;
         if !ids.is_empty() {
             let chosen_by = if choice.subject.is_some() { "subject" } else { "id" }.into();

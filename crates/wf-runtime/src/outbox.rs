@@ -8,6 +8,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 use tokio::sync::{Notify, Semaphore, watch};
 use tokio::task::{JoinHandle, JoinSet};
+use tokio::time::{Instant, MissedTickBehavior};
 use wf_engine::{Record, Turn};
 use wf_lang::Name;
 
@@ -22,6 +23,10 @@ const MAX_REQUESTS: usize = 32;
 /// The sessions beyond these wait in the journal.
 const MAX_SESSIONS: usize = 4096;
 const SWEEP_EVERY: Duration = Duration::from_secs(5);
+/// One of the workers that share a journal delivers for all, and learns of the others' turns only by looking.
+const SHARED_SWEEP_EVERY: Duration = Duration::from_millis(250);
+const DUTY: &str = "webhook";
+const DUTY_EVERY: Duration = Duration::from_secs(1);
 /// How long a worker that stops goes on delivering. The next one sends the rest.
 const GRACE: Duration = Duration::from_secs(3);
 
@@ -29,6 +34,7 @@ const GRACE: Duration = Duration::from_secs(3);
 pub(crate) struct Outbox {
     /// The deployment has a webhook, whether or not this process delivers to it.
     pub(crate) is_kept: AtomicBool,
+    is_on_duty: AtomicBool,
     sessions: Mutex<BTreeMap<Name, Errand>>,
     news: Notify,
     stopping: watch::Sender<bool>,
@@ -46,7 +52,7 @@ enum Errand {
 impl Outbox {
     pub(crate) fn wake(&self, session: &Name) {
         let mut sessions = lock(&self.sessions);
-        let has_room = sessions.len() < MAX_SESSIONS;
+        let has_room = sessions.len() < MAX_SESSIONS && self.is_on_duty.load(Ordering::Relaxed);
         match sessions.get_mut(session) {
             Some(Errand::New) => {}
             Some(running) => *running = Errand::RunningWithNews,
@@ -92,6 +98,7 @@ impl Shared {
     pub(crate) async fn start_outbox(self: &Arc<Self>, webhook: Option<Webhook>) -> Result<(), Error> {
         self.journal.set(SETTING, webhook.as_ref().map(|_| "on")).await?;
         self.outbox.is_kept.store(webhook.is_some(), Ordering::Relaxed);
+        self.outbox.is_on_duty.store(self.sharing().is_none(), Ordering::Relaxed);
         *lock(&self.outbox.courier) = webhook.map(|webhook| tokio::spawn(self.clone().dispatch(webhook)));
         Ok(())
     }
@@ -104,7 +111,9 @@ impl Shared {
 
     async fn dispatch(self: Arc<Self>, webhook: Webhook) {
         let (requests, mut errands) = (Arc::new(Semaphore::new(MAX_REQUESTS)), JoinSet::new());
-        let (mut sweeps, mut stopping) = (tokio::time::interval(SWEEP_EVERY), self.outbox.stopping.subscribe());
+        let mut sweeps = tokio::time::interval(self.sharing().map_or(SWEEP_EVERY, |_| SHARED_SWEEP_EVERY));
+        sweeps.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let (mut stopping, mut asked) = (self.outbox.stopping.subscribe(), None::<Instant>);
         while !*stopping.borrow() {
             let is_sweep = tokio::select! {
                 biased;
@@ -112,7 +121,17 @@ impl Shared {
                 _ = sweeps.tick() => true,
                 () = self.outbox.news.notified() => false,
             };
-            if is_sweep {
+            if let Some(sharing) =
+                self.sharing().filter(|_| is_sweep && asked.is_none_or(|it| it.elapsed() >= DUTY_EVERY))
+            {
+                asked = Some(Instant::now());
+                let is_ours = sharing.take_duty(DUTY).await.unwrap_or(false);
+                if self.outbox.is_on_duty.swap(is_ours, Ordering::Relaxed) && !is_ours {
+                    errands.shutdown().await;
+                    lock(&self.outbox.sessions).clear();
+                }
+            }
+            if is_sweep && self.outbox.is_on_duty.load(Ordering::Relaxed) {
                 let waiting = self.journal.store.outbox(None, MAX_SESSIONS).await.unwrap_or_default();
                 waiting.iter().for_each(|(session, _)| self.outbox.wake(session));
             }

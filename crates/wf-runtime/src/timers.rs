@@ -82,7 +82,9 @@ impl Shared {
                 if swept.elapsed() >= SHORT_PAUSE {
                     (result, swept) = (result.and(shared.wake_interrupted(&woken).await), Instant::now());
                 }
-                result.unwrap_or_else(|error| tracing::error!("cannot read deadlines: {error}"));
+                // A journal that is down says so itself, once.
+                let failure = result.err().filter(|_| shared.journal.store.health().is_ok());
+                failure.into_iter().for_each(|error| tracing::error!("cannot read deadlines: {error}"));
             }
         };
         Ok(tokio::spawn(watch).abort_handle())

@@ -6,16 +6,17 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use tokio::sync::oneshot;
 use tracing::Instrument;
 use wf_engine::{Call, Event, Outcome, Record, Rejection, Stamp, Step, Turn};
 use wf_lang::Name;
-use wf_store::Append;
+use wf_store::{Append, StoreError};
 use wf_tools::Occasion;
 
+use crate::job::Receipt;
+use crate::late::{Late, SEND_WITHIN_MILLIS};
 use crate::live::Live;
 use crate::worker::Shared;
-use crate::{Error, lock};
+use crate::{Code, Error, lock};
 
 /// Who is told of a turn. Event streams always are.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +35,7 @@ pub(crate) struct Opening {
     pub(crate) token: Option<String>,
     /// A fork's earlier records.
     pub(crate) copied: Vec<Append>,
-    pub(crate) receipt: Option<oneshot::Sender<()>>,
+    pub(crate) receipt: Option<Receipt>,
 }
 
 impl Opening {
@@ -52,6 +53,10 @@ pub(crate) struct Progress<'a> {
     opening: Opening,
     steps: Vec<Step>,
     took: BTreeMap<usize, u64>,
+    has_committed: bool,
+    /// In a shared journal: the time by which the write in flight has to be sent, and its outcome until that is durable.
+    send_by: Option<i64>,
+    unrecorded: Option<Late>,
 }
 
 impl Progress<'_> {
@@ -85,14 +90,26 @@ impl Progress<'_> {
         let Opening { stamp, is_dequeued, token, mut copied, receipt } = std::mem::take(&mut self.opening);
         let (record, unprompted) =
             (self.live.record(std::mem::take(&mut self.steps)), self.audience != Audience::Sender);
-        let took = std::mem::take(&mut self.took);
-        let record = Record { input: stamp, took, dequeued: is_dequeued, token, unprompted, ..record };
+        let is_writing = self.live.session.in_flight().is_some_and(|call| call.key.is_some());
+        self.send_by =
+            shared.sharing().filter(|_| is_writing).map(|_| shared.now().as_millisecond() + SEND_WITHIN_MILLIS);
+        let (took, send_by) = (std::mem::take(&mut self.took), self.send_by);
+        let record = Record { input: stamp, took, send_by, dequeued: is_dequeued, token, unprompted, ..record };
         let (append, turn) = self.live.seal(self.id, record)?;
         copied.push(Append { is_outgoing: turn.is_some() && self.is_for_webhook(shared), ..append });
         let began = Instant::now();
-        shared.journal.store.append_all(copied).await?;
+        shared.journal.store.append_all(copied).await.map_err(|error| match error {
+            // Nothing has been written or paid for yet, so the turn can be taken again.
+            StoreError::Conflict { .. } | StoreError::Fenced { .. }
+                if !self.has_committed && shared.sharing().is_some() =>
+            {
+                Error::new(Code::Contended, "another worker got to the session first")
+            }
+            error => error.into(),
+        })?;
+        (self.has_committed, self.unrecorded) = (true, None);
         shared.metrics.committed(began.elapsed());
-        receipt.into_iter().for_each(|receipt| _ = receipt.send(()));
+        receipt.into_iter().for_each(|receipt| _ = receipt.try_send(()));
         Ok(turn)
     }
 }
@@ -120,8 +137,8 @@ impl Shared {
     ) -> Result<Progress<'a>, Error> {
         self.prepare_tools(&live.workflow).await?;
         events.insert(events.len().saturating_sub(1), live.clock(self.now()));
-        let mut progress =
-            Progress { id, live, audience, opening: Opening::default(), steps: vec![], took: BTreeMap::new() };
+        let (opening, steps, took, has_committed, send_by, unrecorded) = Default::default();
+        let mut progress = Progress { id, live, audience, opening, steps, took, has_committed, send_by, unrecorded };
         progress.apply(events)?;
         Ok(progress)
     }
@@ -132,7 +149,10 @@ impl Shared {
         let (id, began) = (progress.id, Instant::now());
         let span = tracing::info_span!("turn", session = &**id, turn = progress.live.session.turn());
         let turn = self.drive(&mut progress).instrument(span.clone()).await;
-        let turn = turn.inspect_err(|error| span.in_scope(|| tracing::error!("{error}")))?;
+        let turn = turn.inspect_err(|error| {
+            lock(&self.late).extend(progress.unrecorded.take());
+            (error.code != Code::Contended).then(|| span.in_scope(|| tracing::error!("{error}")));
+        })?;
         span.in_scope(|| log(&turn, began.elapsed()));
         self.metrics.turn_ended(&progress.live.workflow.name, &turn, began.elapsed());
         lock(&self.inboxes).note(id, Some(&progress.live));
@@ -181,7 +201,22 @@ impl Shared {
         }
         let (began, now) = (Instant::now(), self.now());
         let occasion = Occasion { session: progress.id, now, reader: self.readers.local() };
-        let outcome = self.meanwhile(progress, self.tools.call(&workflow, &call, occasion)).await?;
+        let is_overdue = progress.send_by.is_some_and(|time| now.as_millisecond() > time);
+        let (is_shared, position, mut late) =
+            (progress.send_by.is_some(), progress.live.tip.map(|it| it.position), None);
+        let sending = async {
+            let outcome = match is_overdue {
+                true => Outcome::Failed("it was not sent, because its time to be sent had passed".into()),
+                false => self.tools.call(&workflow, &call, occasion).await,
+            };
+            late = position
+                .filter(|_| is_shared)
+                .and_then(|position| Late::of(occasion.session, position, &call, &outcome));
+            outcome
+        };
+        let outcome = self.meanwhile(progress, sending).await;
+        progress.unrecorded = late.or(progress.unrecorded.take());
+        let outcome = outcome?;
         self.metrics.called(&workflow.name, &call.tool, &outcome, began.elapsed());
         match &outcome {
             Outcome::Ok(_) | Outcome::Refused(_) => tracing::debug!(tool = &*call.tool, "called"),

@@ -1,8 +1,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
-use jiff::Timestamp;
-use tokio::sync::{Notify, oneshot};
+use jiff::{SignedDuration, Timestamp};
+use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::task::AbortHandle;
 use wf_engine::Turn;
 use wf_lang::{Name, Workflow};
@@ -12,8 +12,9 @@ use wf_tools::Toolbox;
 use crate::events::Watchers;
 use crate::inbox::Inboxes;
 use crate::input::check_id;
-use crate::job::{Delivery, Job};
+use crate::job::{Delivery, Job, Receipt};
 use crate::journal::Journal;
+use crate::late::Late;
 use crate::metrics::Metrics;
 use crate::outbox::Outbox;
 use crate::rules::Verdicts;
@@ -24,7 +25,7 @@ use crate::{Code, Error, Input, Origin, lock};
 #[derive(Clone)]
 pub struct Worker {
     pub(crate) shared: Arc<Shared>,
-    /// What it does unasked: timers and retention.
+    /// What it does unasked: timers, retention, and following other workers.
     pub(crate) chores: Arc<[AbortHandle]>,
 }
 
@@ -52,14 +53,18 @@ pub(crate) struct Shared {
     pub(crate) watchers: Watchers,
     pub(crate) outbox: Outbox,
     pub(crate) metrics: Metrics,
-    /// Held while sessions are copied or erased, so that no copy outlives the erasure of its original unseen.
+    /// Outcomes that a failed commit has left out of the journal.
+    pub(crate) late: Mutex<Vec<Late>>,
+    /// See [`Shared::alone`].
     pub(crate) copying: tokio::sync::Mutex<()>,
     pub(crate) runtime: tokio::runtime::Handle,
 }
 
 impl Shared {
+    /// Workers that share a journal go by its clock, so that they agree on deadlines, days and rates.
     pub(crate) fn now(&self) -> Timestamp {
-        (self.clock)()
+        let (now, offset) = ((self.clock)(), self.sharing().map(|it| it.clock_offset()));
+        offset.and_then(|it| now.checked_add(SignedDuration::from_millis(it)).ok()).unwrap_or(now)
     }
 
     pub(crate) async fn prepare_tools(&self, workflow: &Arc<Workflow>) -> Result<(), Error> {
@@ -131,12 +136,12 @@ impl Worker {
         input: Input,
         origin: Origin,
     ) -> impl Future<Output = Result<(), Error>> + use<> {
-        let ((receipt, stored), (sender, answered)) = (oneshot::channel(), oneshot::channel());
+        let ((receipt, mut stored), (sender, answered)) = (mpsc::channel(1), oneshot::channel());
         self.post(session, self.checked(session, Ok(input), origin, Some(receipt)), |result| _ = sender.send(result));
-        async {
-            match stored.await {
-                Ok(()) => Ok(()),
-                Err(_) => answered.await.map_err(|_| no_answer())?.map(drop),
+        async move {
+            match stored.recv().await {
+                Some(()) => Ok(()),
+                None => answered.await.map_err(|_| no_answer())?.map(drop),
             }
         }
     }
@@ -158,7 +163,7 @@ impl Worker {
         session: &str,
         input: Result<Input, Error>,
         origin: Origin,
-        receipt: Option<oneshot::Sender<()>>,
+        receipt: Option<Receipt>,
     ) -> Result<Job, Error> {
         let input = input?;
         input.check(session, origin, self.shared.max_message_bytes)?;

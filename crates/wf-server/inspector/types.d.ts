@@ -100,6 +100,7 @@ interface Happening {
   fork?: { from: string };
   throttled?: { agent: string };
   refusal?: string;
+  late?: { tool: string; key: string; outcome: Record<string, Json> };
 }
 interface Effect {
   say?: string;

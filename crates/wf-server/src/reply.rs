@@ -50,7 +50,9 @@ impl IntoResponse for Failure {
         let mut response = (status, Json(&self)).into_response();
         response.headers_mut().extend(match self.error.code {
             Code::Unauthorized => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
-            Code::Busy | Code::RateLimited | Code::Unavailable => Some((RETRY_AFTER, HeaderValue::from_static("1"))),
+            Code::Busy | Code::RateLimited | Code::Unavailable | Code::Contended => {
+                Some((RETRY_AFTER, HeaderValue::from_static("1")))
+            }
             _ => None,
         });
         response

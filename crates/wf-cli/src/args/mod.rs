@@ -90,4 +90,7 @@ pub(crate) struct Data {
     /// The folder for the journal, SQLite files and the operator token
     #[arg(long = "data", env = "WF_DATA", default_value = ".wf", value_name = "DIR")]
     pub folder: PathBuf,
+    /// Keep the journal in PostgreSQL, which several workers can share: postgres://USER:PASSWORD@HOST/DATABASE
+    #[arg(long, env = "WF_STORE", value_name = "URL", hide_env_values = true)]
+    pub store: Option<String>,
 }

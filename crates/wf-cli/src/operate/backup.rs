@@ -68,7 +68,7 @@ pub(crate) async fn backup(args: args::Backup) -> Result<(), Stop> {
             copy.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| failed(to, error))?;
             wf_tools::copy_database(&source, &copy).map_err(|cause| failed(&source, cause))?;
         }
-        Note::new(Note::read(data)?.tools_at).write(draft.path())?;
+        Note::new(Note::read(&args.report.data.post()?)?.tools_at).write(draft.path())?;
         let left_out = super::memory::copy_into(data, draft.path()).await.err();
         let sync = |folder: &Path| File::open(folder)?.sync_all();
         let moved = sync(draft.path()).and_then(|()| fs::rename(draft.path(), to)).and_then(|()| sync(parent));

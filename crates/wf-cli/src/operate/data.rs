@@ -13,7 +13,7 @@ use tempfile::NamedTempFile;
 use tokio::io::{AsyncRead, AsyncReadExt};
 use wf_runtime::{Erased, Imported, JOURNAL_FILE};
 
-use super::{failed, finding_unless, in_any_folder};
+use super::{failed, finding_unless};
 use crate::link::{Link, Pieces, parsed};
 use crate::{Stop, args, print};
 
@@ -120,7 +120,7 @@ pub(crate) async fn import(args: args::Import) -> Result<(), Stop> {
     }
     let body = Body::from_stream(stream::iter([Ok(first)]).chain(pieces));
     let work = async |link: &Link| Ok(parsed(link.stream(Method::POST, &["import"], body).await?).await?);
-    let imported: Imported = in_any_folder(&args.report.data.folder, None, work).await?;
+    let imported: Imported = args.report.linked_anyway(work).await?;
     args.report.print(&imported, print::imported)?;
     finding_unless(imported.problems.is_empty())
 }

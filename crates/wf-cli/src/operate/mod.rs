@@ -12,9 +12,9 @@ pub(crate) mod tasks;
 use std::path::Path;
 
 use serde::Serialize;
-use wf_runtime::{JOURNAL_FILE, Worker};
+use wf_runtime::Builder;
 
-use crate::args::{Acting, Report};
+use crate::args::{Acting, Data, Report};
 use crate::control::Note;
 use crate::link::Link;
 use crate::{Stop, print};
@@ -23,30 +23,21 @@ fn failed(path: &Path, cause: impl std::fmt::Display) -> Stop {
     Stop::Failed(format!("{}: {cause}", path.display()))
 }
 
-/// Makes the folder and its journal if there are none.
-async fn in_any_folder<T>(
-    data: &Path,
-    tools_at: Option<String>,
-    work: impl AsyncFnOnce(&Link) -> Result<T, Stop>,
-) -> Result<T, Stop> {
-    let link = Link::open(data, Worker::builder(data).without_timers().tools_at(tools_at)).await?;
+async fn linked<T>(data: &Data, builder: Builder, work: impl AsyncFnOnce(&Link) -> Result<T, Stop>) -> Result<T, Stop> {
+    let link = Link::open(data, builder.without_timers()).await?;
     let result = work(&link).await;
     link.close().await;
     result
 }
 
-fn check_journal(data: &Path) -> Result<(), Stop> {
-    if data.join(JOURNAL_FILE).try_exists().map_err(|error| failed(data, error))? {
-        return Ok(());
-    }
-    let data = data.display();
-    Err(Stop::Failed(format!("there is no journal in {data}: run a workflow first, or name its folder with --data")))
-}
-
 impl Report {
     async fn linked<T>(&self, work: impl AsyncFnOnce(&Link) -> Result<T, Stop>) -> Result<T, Stop> {
-        check_journal(&self.data.folder)?;
-        in_any_folder(&self.data.folder, None, work).await
+        linked(&self.data, self.data.builder().without_creating(), work).await
+    }
+
+    /// Makes the journal if there is none.
+    async fn linked_anyway<T>(&self, work: impl AsyncFnOnce(&Link) -> Result<T, Stop>) -> Result<T, Stop> {
+        linked(&self.data, self.data.builder(), work).await
     }
 
     fn print<T: Serialize>(&self, result: &T, render: impl FnOnce(&T) -> String) -> Result<(), Stop> {
@@ -58,14 +49,15 @@ impl Report {
 impl Acting {
     /// With the tools that the folder's sessions have been calling.
     async fn linked<T>(&self, work: impl AsyncFnOnce(&Link) -> Result<T, Stop>) -> Result<T, Stop> {
-        let data = &self.report.data.folder;
-        check_journal(data)?;
-        let tools_at = if self.tools_at.is_some() { self.tools_at.clone() } else { Note::read(data)?.tools_at };
+        let data = &self.report.data;
+        // A database keeps that itself.
+        let is_known = self.tools_at.is_some() || data.store.is_some();
+        let tools_at = if is_known { self.tools_at.clone() } else { Note::read(&data.folder)?.tools_at };
         let checked = async |link: &Link| {
             link.check_tools_at(data, self.tools_at.as_deref())?;
             work(link).await
         };
-        in_any_folder(data, tools_at, checked).await
+        linked(data, data.builder().without_creating().tools_at(tools_at), checked).await
     }
 }
 

@@ -74,6 +74,9 @@ pub(super) fn event(event: &Event) -> String {
         Event::Signal { name, payload } => line("signal", &format!("{name} {payload}")),
         Event::Fork { from, .. } => line("fork", &format!("of {from}")),
         Event::Refusal(cause) => line("refused", cause),
+        Event::Late { tool, .. } => {
+            line("late", &format!("an outcome of {tool}, from a worker that had lost the session"))
+        }
         Event::Reading(it) => reading(it),
         Event::Throttled { agent } => line("denied", &format!("by the rate of the agent `{agent}`")),
         Event::Attempt(it) => attempt(it).join("\n"),

@@ -12,7 +12,7 @@ mod tokens;
 use std::io::IsTerminal;
 
 use tokio::signal::unix::{SignalKind, signal};
-use wf_runtime::{Builder, Files, Webhook, Worker};
+use wf_runtime::{Builder, Files, Webhook};
 
 use crate::args::Run;
 use crate::link::Link;
@@ -62,7 +62,7 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
         Some(address) => Some(Api::check(address, &args).await?),
         None => None,
     };
-    let worker = match Link::open(&args.data.folder, builder).await? {
+    let worker = match Link::start(&args.data, builder).await? {
         Link::Local(worker) => worker,
         Link::Remote(_) => {
             let data = args.data.folder.display();
@@ -115,7 +115,9 @@ fn webhook(url: &str) -> Result<Webhook, Stop> {
 
 /// The worker to start, and the files of its workflows.
 fn configure(args: &Run) -> Result<(Builder, Vec<Watched>), Stop> {
-    let mut builder = Worker::builder(&args.data.folder)
+    let mut builder = args
+        .data
+        .builder()
         .model(args.reader.model())
         .llms(args.reader.llms())
         .tools_at(args.tools_at.clone())

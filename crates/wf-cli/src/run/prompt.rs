@@ -64,7 +64,8 @@ impl Screen {
             worker: worker.clone(),
             runtime: Handle::current(),
             workflow: workflow.to_owned(),
-            data_flag: data.map(|folder| format!(" --data {}", print::shell_word(&folder))).unwrap_or_default(),
+            data_flag: data.map(|folder| format!(" --data {}", print::shell_word(&folder))).unwrap_or_default()
+                + if args.data.store.is_some() { " --store URL" } else { "" },
         };
         let session = args.session.clone();
         let talk = async {

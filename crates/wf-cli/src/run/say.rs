@@ -11,10 +11,10 @@ use crate::{Stop, print};
 
 pub(super) async fn say(args: &Run, builder: Builder, workflow: &str, text: &str) -> Result<(), Stop> {
     let session = args.session.clone().map_or_else(|| random_id(4), Ok)?;
-    let link = Link::open(&args.data.folder, builder).await?;
+    let link = Link::open(&args.data, builder).await?;
     let exchange = async {
-        link.check_tools_at(&args.data.folder, args.tools_at.as_deref())?;
-        if let Link::Local(_) = link {
+        link.check_tools_at(&args.data, args.tools_at.as_deref())?;
+        if let (Link::Local(_), None) = (&link, &args.data.store) {
             Note::new(args.tools_at.clone()).write(&args.data.folder)?;
         }
         let read = async || link.get::<History>(&["sessions", &session], &[("reveal", Some("true".into()))]).await;

@@ -14,7 +14,7 @@ use super::connections;
 use super::tokens::Given;
 use crate::Stop;
 use crate::args::Run;
-use crate::control::{Note, Socket};
+use crate::control::{Lock, Note, Socket};
 
 /// How long requests in progress get to finish. Their turns are carried out regardless.
 const GRACE: Duration = Duration::from_secs(10);
@@ -24,27 +24,30 @@ pub(super) struct Server {
     inspector: Option<Inspector>,
     stopping: watch::Sender<bool>,
     listeners: JoinSet<()>,
-    _socket: Socket,
+    _socket: Option<(Socket, Lock)>,
 }
 
 impl Server {
     pub(super) async fn start(worker: &Worker, args: &Run, api: Option<Api>) -> Result<Self, Stop> {
-        let data = &args.data.folder;
+        let lock = Lock::take(&args.data)?;
         let api = match api {
             Some(api) => Some(api.bind(args).await?),
             None => None,
         };
-        let (socket, control) = Socket::open(data, Note::new(args.tools_at.clone()))?;
         let inspector = api.as_ref().and_then(|it| it.1.inspector.clone());
         let mut server = Self {
             address: None,
             inspector,
             stopping: watch::Sender::new(false),
             listeners: JoinSet::new(),
-            _socket: socket,
+            _socket: None,
         };
-        let (router, stopping) = server.routes(worker, Settings::default());
-        server.listeners.spawn(connections::serve(async move || Ok(control.accept().await?.0), router, stopping));
+        if let Some(lock) = lock {
+            let (socket, control) = Socket::open(&args.data.post()?, &lock, Note::new(args.tools_at.clone()))?;
+            let (router, stopping) = server.routes(worker, Settings::default());
+            server.listeners.spawn(connections::serve(async move || Ok(control.accept().await?.0), router, stopping));
+            server._socket = Some((socket, lock));
+        }
         if let Some((listener, settings)) = api {
             let address = listener.local_addr()?;
             server.address = Some(address);

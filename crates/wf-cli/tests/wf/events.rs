@@ -10,10 +10,10 @@ use crate::returns::{remind, warehouse};
 use crate::service::{ADMIN, Service, bearer, failure};
 use crate::support::{eventually, large_refund, reached, refund, yes};
 
-struct Events(BufReader<TcpStream>);
+pub(crate) struct Events(BufReader<TcpStream>);
 
 impl Events {
-    fn open(service: &Service, path: &str, headers: &[&str]) -> Self {
+    pub(crate) fn open(service: &Service, path: &str, headers: &[&str]) -> Self {
         let mut stream = BufReader::new(service.begin(&format!("GET /v1/sessions/{path}"), headers, b""));
         let head: String = stream.by_ref().lines().map(Result::unwrap).take_while(|it| !it.is_empty()).collect();
         assert!(head.starts_with("HTTP/1.1 200") && head.contains("text/event-stream"), "{head}");
@@ -21,7 +21,7 @@ impl Events {
     }
 
     /// `None` once the worker has ended the stream.
-    fn next(&mut self) -> Option<Value> {
+    pub(crate) fn next(&mut self) -> Option<Value> {
         let mut lines = self.0.by_ref().lines().map(Result::unwrap);
         let id = lines.find_map(|line| line.strip_prefix("id: ").map(str::to_owned))?;
         let turn: Value = serde_json::from_str(lines.next()?.strip_prefix("data: ")?).unwrap();

@@ -20,11 +20,13 @@ pub(crate) fn repository(path: &str) -> PathBuf {
 /// A working directory, whose data folder is the default `.wf`.
 pub(crate) struct Deployment {
     pub(crate) folder: TempDir,
+    /// `--store`, for every command.
+    pub(crate) store: Option<String>,
 }
 
 impl Deployment {
     pub(crate) fn new() -> Self {
-        Self { folder: TempDir::new().unwrap() }
+        Self { folder: TempDir::new().unwrap(), store: None }
     }
 
     /// `wf` with the lexical reader, and with none of the caller's own settings.
@@ -36,6 +38,7 @@ impl Deployment {
         for (name, _) in std::env::vars_os().filter(|(name, _)| is_ours(&name.to_string_lossy())) {
             command.env_remove(name);
         }
+        command.envs(self.store.iter().map(|url| ("WF_STORE", url)));
         command.current_dir(self.folder.path()).env("WF_MODEL", "lexical").stdin(Stdio::null());
         command
     }

@@ -4,7 +4,9 @@
 mod dice;
 mod harness;
 mod jobs;
+mod load;
 mod mock;
+mod postgres;
 mod returns;
 mod service;
 mod support;
@@ -14,6 +16,7 @@ mod approvals;
 mod audit;
 mod bad_input;
 mod catalogues;
+mod cluster;
 mod commands;
 mod conversations;
 mod crashes;

@@ -84,7 +84,7 @@ fn rewrite(deployment: &Deployment, edit: impl Fn(u64, &mut Value)) {
             edit(record.position, &mut payload);
             let (session, position, marks) = (record.session, record.position, record.marks);
             let payload = payload.to_string().into_bytes();
-            new.append(Append { session, position, input_id: None, marks, is_outgoing: false, payload }).await.unwrap();
+            new.append(Append { session, position, marks, payload, ..Append::default() }).await.unwrap();
         }
         new.close().await.unwrap();
     });

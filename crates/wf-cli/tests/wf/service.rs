@@ -53,8 +53,12 @@ impl Service {
         if let Some(status) = self.child.try_wait().unwrap() {
             return status.code();
         }
-        Command::new("sh").args(["-c", &format!("kill -TERM {}", self.child.id())]).status().unwrap();
+        self.signal("TERM");
         None
+    }
+
+    pub(crate) fn signal(&self, name: &str) {
+        Command::new("sh").args(["-c", &format!("kill -{name} {}", self.child.id())]).status().unwrap();
     }
 
     /// Sends SIGTERM, checks that it exits with 0, and gives its log.

@@ -28,7 +28,7 @@ impl Shared {
 impl Worker {
     /// The journal as of one commit, in a file that has no name. A write that was in flight has an unknown outcome in it.
     pub async fn backup(&self) -> Result<File, Error> {
-        let _alone = self.shared.copying.lock().await;
+        let _alone = self.shared.alone().await?;
         let backup = self.shared.journal.store.backup().await?;
         let path = backup.path().to_owned();
         let store = tokio::task::spawn_blocking(move || RedbStore::open(&path)).await.map_err(Error::internal)??;

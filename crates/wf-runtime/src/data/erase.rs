@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures_util::future::try_join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
@@ -100,17 +101,18 @@ fn with_forks(sessions: &[Name], forks: &[(Name, Vec<Name>)]) -> BTreeSet<Name> 
 }
 
 /// Thaws when dropped.
-struct Frozen<'a>(&'a Shared);
+struct Frozen<'a>(&'a Shared, Vec<Name>);
 
 impl Drop for Frozen<'_> {
     fn drop(&mut self) {
+        self.0.sharing().iter().for_each(|sharing| self.1.drain(..).for_each(|it| drop(sharing.release(it))));
         lock(&self.0.inboxes).freeze(HashSet::new());
     }
 }
 
 impl Shared {
     async fn erase(&self, target: Target, by: String, dry_run: bool) -> Result<Erased, Error> {
-        let _alone = self.copying.lock().await;
+        let _alone = self.alone().await?;
         let (mut found, forks) = self.find(&target).await?;
         self.check_erasable(&mut found.theirs, &target).await?;
         let mut erased = with_forks(&found.theirs, &forks);
@@ -206,12 +208,19 @@ impl Shared {
         requests.iter().flatten().any(|it| it.kind == Kind::Operator)
     }
 
-    /// Keeps further jobs from the sessions, and waits for those that they have taken.
+    /// Keeps further jobs from the sessions, on every worker, and waits for those that they have taken.
     async fn freeze(&self, sessions: &BTreeSet<Name>) -> Result<Frozen<'_>, Error> {
         lock(&self.inboxes).freeze(sessions.iter().cloned().collect());
-        let (frozen, began) = (Frozen(self), Instant::now());
+        let (frozen, began) = (Frozen(self, sessions.iter().cloned().collect()), Instant::now());
+        let mut unclaimed = frozen.1.clone();
         loop {
-            let Some(busy) = lock(&self.inboxes).busy_and_frozen() else { return Ok(frozen) };
+            let mut busy = lock(&self.inboxes).busy_and_frozen();
+            if let Some(sharing) = self.sharing().filter(|_| busy.is_none()) {
+                let mut claimed = try_join_all(unclaimed.iter().map(|it| sharing.claim(it.clone()))).await?.into_iter();
+                unclaimed.retain(|_| claimed.next() == Some(false));
+                busy = unclaimed.first().cloned();
+            }
+            let Some(busy) = busy else { return Ok(frozen) };
             if began.elapsed() > PATIENCE {
                 return Err(Error::new(Code::Busy, format!("nothing was erased: session `{busy}` is in a turn")));
             }

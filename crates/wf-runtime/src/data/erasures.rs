@@ -25,7 +25,7 @@ impl Shared {
         Ok(self.journal.store.setting(COUNT).await?.and_then(|it| it.parse().ok()).unwrap_or(0))
     }
 
-    /// The line is on disk first, so that not even a crash leaves an erasure without one. The caller holds `copying`.
+    /// The line is on disk first, so that not even a crash leaves an erasure without one. The caller is `alone`.
     pub(crate) async fn with_line(
         &self,
         line: Line,

@@ -23,7 +23,7 @@ impl Worker {
         let session = session.map_or_else(|| random_id(4).map(|id| format!("fork-{id}")), Ok)?;
         let (worker, original) = (self.clone(), original.to_owned());
         let copy = async move {
-            let _alone = worker.shared.copying.lock().await;
+            let _alone = worker.shared.alone().await?;
             let mut recording = worker.shared.journal.recording(&original).await?;
             recording.cut_after(at)?;
             // Neither the original's backlog nor its token is the copy's.

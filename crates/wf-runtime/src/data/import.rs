@@ -106,7 +106,7 @@ impl Import {
 
     async fn take(&mut self, lines: Vec<Result<Recording, BadLine>>) -> Result<(), Error> {
         let (shared, report) = (&self.worker.shared, &mut self.report);
-        let _alone = shared.copying.lock().await;
+        let _alone = shared.alone().await?;
         let mut imports = Vec::new();
         for line in lines {
             match line {

@@ -41,13 +41,14 @@ const BARE = { deadline: "A deadline passed", adopt: "Moved to the current versi
 /** What neither the user, a reader nor a tool did. @param {Happening | string} event */
 export function occurrence(event) {
   if (typeof event === "string") return BARE[event] ?? words(event);
-  const { approval, resolution, operation, signal, fork, throttled, refusal } = event;
+  const { approval, resolution, operation, signal, fork, throttled, refusal, late } = event;
   /** @param {Signed} signed @param {string} did */
   const act = ({ by, note }, did) => `${by} ${did}${note ? `: ${note}` : ""}`;
   if (approval) return act(approval, approval.approve ? "approved" : "rejected");
   if (resolution) return act(resolution, `found that the write ${resolution.happened ? "happened" : "did not happen"}`);
   if (operation) return act(operation, OPERATIONS[variant(operation.operation)]);
   if (signal) return `Signal ${signal.name}${signal.payload === undefined ? "" : `: ${inline(signal.payload)}`}`;
+  if (late) return `A late outcome of ${late.tool}: ${inline(late.outcome)}`;
   if (fork) return `Forked from ${fork.from}`;
   if (throttled) return `Beyond the rate of the agent ${throttled.agent}`;
   return refusal ? `An input was refused: ${refusal}` : variant(/** @type {Json} */ (event));

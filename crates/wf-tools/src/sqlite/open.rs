@@ -27,6 +27,12 @@ pub(super) fn open(path: &Path, declared: &wf_lang::Database) -> Result<Database
 fn create(path: &Path, setup: &str) -> Result<(), String> {
     let draft = path.with_extension("draft");
     let build = || -> Result<(), Box<dyn std::error::Error>> {
+        // Workers that share a journal may share this folder too.
+        let folder = fs::File::open(path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new(".")))?;
+        folder.lock()?;
+        if path.try_exists()? {
+            return Ok(());
+        }
         fs::write(&draft, [])?;
         let connection = Connection::open(&draft)?;
         connection.execute_batch("pragma journal_mode = off; pragma synchronous = off; pragma foreign_keys = on")?;
@@ -44,7 +50,7 @@ fn create(path: &Path, setup: &str) -> Result<(), String> {
         connection.close().map_err(|(_, error)| error)?;
         fs::File::open(&draft)?.sync_all()?;
         fs::rename(&draft, path)?;
-        Ok(path.parent().map_or(Ok(()), |folder| fs::File::open(folder)?.sync_all())?)
+        Ok(folder.sync_all()?)
     };
     build().map_err(|error| {
         // It is only a draft, and the next attempt overwrites it.

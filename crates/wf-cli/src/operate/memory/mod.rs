@@ -5,7 +5,7 @@ mod moving;
 use serde_json::json;
 use wf_runtime::{MemoryChange, MemoryList};
 
-use super::{failed, in_any_folder, text};
+use super::{failed, text};
 use crate::args::Report;
 use crate::args::memory::{Choice, List, Memory};
 use crate::link::Link;
@@ -37,7 +37,7 @@ fn check_folder(report: &Report) -> Result<(), Stop> {
 /// Memory can be connected or imported before any workflow has run, so there may be no journal yet.
 async fn linked<T>(report: &Report, work: impl AsyncFnOnce(&Link) -> Result<T, Stop>) -> Result<T, Stop> {
     check_folder(report)?;
-    in_any_folder(&report.data.folder, None, work).await
+    report.linked_anyway(work).await
 }
 
 fn warn_of(broken: &[String]) {

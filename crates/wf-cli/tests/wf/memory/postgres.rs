@@ -1,33 +1,20 @@
 //! PostgreSQL, directly and behind PgBouncer in transaction mode, both over TLS only. `.ci/servers` starts them.
 
-use std::process::Command;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use serde_json::json;
 
 use super::notes;
 use crate::harness::Deployment;
 use crate::jobs::came_to;
-use crate::support::Exit;
-
-/// The variable's URL, with another database in it.
-fn url(variable: &str, database: &str) -> String {
-    let url = std::env::var(variable).unwrap_or_else(|_| panic!("{variable} is not set; run .ci/servers"));
-    url.replace("/postgres?", &format!("/{database}?"))
-}
-
-fn psql(database: &str, sql: &str) -> String {
-    Exit::of(Command::new("psql").args([&url("POSTGRES_URL", database), "-XAtc", sql])).ok()
-}
+use crate::postgres::{new_database, psql, url};
 
 /// With the name of its own database.
 pub(super) fn connected(variable: &str) -> (Deployment, String) {
-    static DATABASES: AtomicUsize = AtomicUsize::new(0);
-    let (deployment, number) = (Deployment::new(), DATABASES.fetch_add(1, Ordering::Relaxed));
-    let database = format!("wf_{}_{number}", std::process::id());
-    psql("postgres", &format!("create database {database}"));
+    let (deployment, database) = (Deployment::new(), new_database());
     let said = deployment.wf(&["memory", "connect", "postgres", &url(variable, &database)]).ok();
-    assert_eq!(said.trim(), format!("Memory is in PostgreSQL at localhost/{database}."));
+    assert!(
+        said.starts_with("Memory is in PostgreSQL at localhost:") && said.ends_with(&format!("/{database}.\n")),
+        "{said}"
+    );
     (deployment, database)
 }
 

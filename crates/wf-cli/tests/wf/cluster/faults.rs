@@ -1,0 +1,102 @@
+//! Workers that die or stall, and a database that restarts. That would disturb any other test, so `.ci/servers` runs the
+//! `real_outage` ones by themselves.
+
+use std::process::Command;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::machines;
+use crate::load::{Load, bank};
+use crate::mock::{Answer, Mock};
+use crate::service::{Service, answer, failure};
+use crate::support::{Exit, each, eventually, payment, yes};
+
+fn database(order: &str) {
+    let program = std::env::var("POSTGRES_CONTROL").expect("POSTGRES_CONTROL is not set; run .ci/servers");
+    Exit::of(Command::new(program).arg(order)).ok();
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn real_postgres_fences_a_stalled_worker_and_records_what_it_learns_late() {
+    let (machines, (bank, gate)) =
+        (machines::<2>("POSTGRES_URL"), Mock::gated(|_| true, |_| Answer::ok(json!({"id": "P7"}))));
+    let [stalled, other] = machines.each_ref().map(|it| it.serve(it.payment(r#"timeout: "12s""#), &bank.flag()));
+    stalled.send(payment("s"));
+    let paying = stalled.begin_message(&[], yes("s"));
+    bank.wait_for("pay", 1);
+    stalled.signal("STOP");
+    drop(gate);
+    machines[1].settled("s", "operator");
+    std::thread::scope(|scope| {
+        // An operator who looked too early.
+        let verdict = scope.spawn(|| machines[1].wf(&["resolve", "s", "--not-done"]));
+        eventually(|| other.log().contains("may still send this write").then_some(()));
+        stalled.signal("CONT");
+        assert_eq!(failure(answer(paying)), "503 unavailable");
+        verdict.join().unwrap().refused("a late outcome shows that the write happened");
+    });
+    let shown = machines[1].wf(&["show", "s"]).ok();
+    assert!(shown.contains("a late outcome of `pay`") && shown.contains(r#"{"ok":{"id":"P7"}}"#), "{shown}");
+    assert_eq!(each(&machines[1].wf(&["audit", "--json"]).json()["entries"], "kind"), ["write", "late"]);
+    assert!(machines[0].wf(&["resolve", "s", "--done", r#"{"id": "P7"}"#]).ok().contains("PAID P7"));
+    assert_eq!(bank.count(), 1);
+    machines[0].wf(&["replay", "s"]).ok();
+    machines[0].write("pay.test.txt", &machines[0].wf(&["show", "s", "--as-test"]).ok());
+    machines[0].wf(&["test", "pay.ron", "--cases", "0"]).ok();
+    machines[0].wf(&["replay", "s", "--against", "pay.ron"]).ok();
+}
+
+/// Gives how many payments were sent again, and how many had an unknown outcome.
+fn survive(settings: &str) -> (usize, usize) {
+    let (machines, load, bank) = (machines::<3>("POSTGRES_URL"), Load::default(), bank());
+    let start = |index: usize| machines[index].serve(machines[index].timed_payment(settings), &bank.flag());
+    let route =
+        |workers: &[Service]| *load.addresses.write().unwrap() = workers.iter().map(|it| it.address.clone()).collect();
+    let goes_on = || bank.wait_for("pay", bank.count() + 30);
+    let mut workers = Vec::from_iter((0..3).map(start));
+    route(&workers);
+    std::thread::scope(|scope| {
+        let _running = load.start(scope);
+        for _ in 0..3 {
+            goes_on();
+            let mut addresses = load.addresses.write().unwrap();
+            drop((workers.pop(), addresses.pop()));
+            drop(addresses);
+            workers.push(start(2));
+            route(&workers);
+        }
+        goes_on();
+        load.expects_outage.store(true, Ordering::Relaxed);
+        workers[1].signal("STOP");
+        std::thread::sleep(Duration::from_secs(9));
+        workers[1].signal("CONT");
+        eventually(|| workers[1].log().contains("lease has run out").then_some(()));
+        goes_on();
+        database("crash");
+        let refusals = workers.iter().map(|it| failure(it.message(&[], payment("refused")))).collect::<Vec<_>>();
+        let is_down = eventually(|| Some(workers[0].raw("GET /healthz", &[])).filter(|it| it.contains(" 503 ")));
+        database("start");
+        assert!(refusals == ["503 unavailable"; 3] && is_down.contains("retry-after"), "{refusals:?}");
+        goes_on();
+    });
+    eventually(|| workers.iter().all(|it| it.request("GET /healthz", &[], "").0 == 200).then_some(()));
+    assert!(workers.iter().all(|it| !it.log().contains("test-password")));
+    load.check(&machines[0], &workers[0], &bank)
+}
+
+#[test]
+#[ignore = "restarts PostgreSQL"]
+fn real_outage_loses_no_input_and_repeats_a_payment_only_under_its_key() {
+    let (repeats, _) = survive(r#"idempotent_for: "24h""#);
+    assert!(repeats > 0, "no fault caught a payment in flight");
+}
+
+#[test]
+#[ignore = "restarts PostgreSQL"]
+fn real_outage_never_repeats_a_payment_to_a_tool_without_keys() {
+    let (repeats, unknown) = survive("");
+    assert!(repeats == 0 && unknown > 0, "{repeats} were sent again, and {unknown} are unknown");
+}
