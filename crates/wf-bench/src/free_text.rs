@@ -1,15 +1,19 @@
 //! Whole turns, from text to a durable reply, with messages that the parsers cannot read alone.
 
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use wf_runtime::{Input, Origin, Sight, Worker, load_workflow};
+use tokio::task::JoinSet;
+use wf_runtime::{Input, Model, Origin, Worker, load_workflow, random_id};
 
 use crate::Failure;
-use crate::measure::{millis, peak_mib, percentile};
+use crate::durable::{Door, drive};
+use crate::measure::{peak_mib, percentile};
+use crate::workload;
 
-const ROUNDS: usize = 50;
+const RUN: Duration = Duration::from_secs(4);
+const WRITERS: usize = 16;
 /// Each with the state that it leads to.
 const MESSAGES: [(&str, &str); 6] = [
     ("my headphones arrived broken, I want my money back", "refund.ask_order"),
@@ -26,39 +30,49 @@ const MESSAGES: [(&str, &str); 6] = [
     ),
 ];
 
-pub(crate) async fn run(data: &Path, workflow: &Path) -> Result<Value, Failure> {
-    let began = Instant::now();
-    let worker = Worker::builder(data).workflow(load_workflow(workflow)?).start().await?;
-    let (mut latencies, mut first_reply) = (Vec::new(), None);
-    for (index, (text, expected)) in MESSAGES.iter().cycle().take(ROUNDS * MESSAGES.len() + 1).enumerate() {
-        let (session, sent) = (index.to_string(), Instant::now());
-        let turn = worker.send(&session, Input::text(*text), Origin::LOCAL).await?;
-        match first_reply {
-            Some(_) => latencies.push(sent.elapsed()),
-            None => first_reply = Some(began.elapsed()),
-        }
-        let state = format!("{}.{}", turn.flow.unwrap_or_default(), turn.state.unwrap_or_default());
-        let readers: Vec<String> = worker
-            .history(&session, Sight::Revealed)
-            .await?
-            .turns
-            .into_iter()
-            .flat_map(|it| it.readings)
-            .map(|it| it.reader)
-            .collect();
+/// One message at a time. Gives their times.
+async fn write(worker: Worker, until: Instant) -> Result<Vec<Duration>, Failure> {
+    let mut latencies = Vec::new();
+    for (text, expected) in MESSAGES.iter().cycle().take_while(|_| Instant::now() < until) {
+        let (mut input, sent) = (Input::text(*text), Instant::now());
+        input.workflow = Some("refund".into());
+        let turn = worker.send(&random_id(8)?, input, Origin::LOCAL).await?;
+        latencies.push(sent.elapsed());
+        let (state, readers) =
+            (format!("{}.{}", turn.flow.unwrap_or_default(), turn.state.unwrap_or_default()), turn.readers);
         if state != *expected || readers != ["embedded"] {
             return Err(
                 format!("{text:?} led to {state} by {readers:?}, and not to {expected} by the embedded model").into()
             );
         }
     }
+    Ok(latencies)
+}
+
+fn summary(mut latencies: Vec<Duration>) -> Value {
+    let rate = latencies.len() as u64 / RUN.as_secs();
+    json!({"turns_per_s": rate, "p50_ms": percentile(&mut latencies, 50), "p99_ms": percentile(&mut latencies, 99)})
+}
+
+pub(crate) async fn run(data: &Path, workflow: &Path) -> Result<Value, Failure> {
+    let worker = workload::builder(data)?.model(Model::default()).workflow(load_workflow(workflow)?).start().await?;
+    worker.warm_up().await;
+    let crowd = async || {
+        let writers: JoinSet<_> = (0..WRITERS).map(|_| write(worker.clone(), Instant::now() + RUN)).collect();
+        writers.join_all().await.into_iter().collect::<Result<Vec<_>, _>>().map(|it| it.concat())
+    };
+    let typed = || drive([Door::Direct(worker.clone())].into(), 1, RUN);
+    let (alone, crowded, typed_alone) =
+        (write(worker.clone(), Instant::now() + RUN).await?, crowd().await?, typed().await?);
+    let (typed_beside, beside_typed) = tokio::try_join!(typed(), crowd())?;
     worker.stop().await;
     Ok(json!({
         "benchmark": "free-text",
-        "turns": latencies.len(),
-        "p50_ms": percentile(&mut latencies, 50),
-        "p99_ms": percentile(&mut latencies, 99),
-        "start_to_first_reply_ms": first_reply.map(millis),
+        "alone": summary(alone),
+        "16_at_once": summary(crowded),
+        "typed_alone": summary(typed_alone),
+        "typed_beside_16": summary(typed_beside),
+        "16_beside_typed": summary(beside_typed),
         "peak_mib": peak_mib(),
     }))
 }

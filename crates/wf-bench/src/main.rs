@@ -4,12 +4,15 @@ mod catalogue;
 mod durable;
 mod filters;
 mod free_text;
+mod history;
 mod measure;
+mod process;
 mod proof;
 mod recall;
+mod storage;
+mod workload;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 
@@ -29,13 +32,21 @@ struct Cli {
 #[derive(Subcommand)]
 enum Benchmark {
     /// refund-3-turn: typed inputs, tools in process, each turn durable before its reply
-    Durable {
-        #[arg(long, default_value_t = 64)]
+    Durable(durable::Options),
+    /// The most commits that redb makes for one session
+    RedbLimit,
+    /// Turn 10,000 of a session against turn 10
+    Long,
+    /// Recorded sessions through the engine again
+    Replay,
+    /// From starting `wf` to its first reply
+    Start,
+    /// Memory and restarts of `wf` with many sessions waiting
+    Waiting {
+        #[arg(long, default_value_t = 1_000_000)]
         sessions: usize,
-        #[arg(long, default_value_t = 6)]
-        seconds: u64,
     },
-    /// Free-text turns through the embedded model, one at a time
+    /// Free-text turns through the embedded model: one at a time, many at once, and beside typed turns
     FreeText {
         #[arg(long, default_value = "workflows/refund.ron")]
         workflow: PathBuf,
@@ -82,9 +93,12 @@ async fn main() -> Result<(), Failure> {
     std::fs::create_dir_all(&dir)?;
     let data = tempfile::tempdir_in(dir)?;
     let result = match benchmark {
-        Benchmark::Durable { sessions, seconds } => {
-            durable::run(data.path(), sessions, Duration::from_secs(seconds)).await?
-        }
+        Benchmark::Durable(options) => durable::run(data.path(), options).await?,
+        Benchmark::RedbLimit => storage::redb_limit(data.path())?,
+        Benchmark::Long => history::long(data.path()).await?,
+        Benchmark::Replay => history::replay(data.path()).await?,
+        Benchmark::Start => process::start(data.path())?,
+        Benchmark::Waiting { sessions } => process::waiting(data.path(), sessions)?,
         Benchmark::FreeText { workflow } => free_text::run(data.path(), &workflow).await?,
         Benchmark::Proof { workflow, states } => proof::run(data.path(), &workflow, states)?,
         Benchmark::Filters { requests, misses } => filters::run(data.path(), SHOP.as_ref(), &requests, misses).await?,

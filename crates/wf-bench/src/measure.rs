@@ -12,6 +12,10 @@ pub(crate) fn percentile(latencies: &mut [Duration], percent: usize) -> Option<f
 
 /// The process's peak resident memory; `None` where there is no `/proc`.
 pub(crate) fn peak_mib() -> Option<u64> {
-    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    peak_mib_of(std::process::id())
+}
+
+pub(crate) fn peak_mib_of(process: u32) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     Some(status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<u64>().ok()?.div_ceil(1024))
 }

@@ -6,6 +6,7 @@ mod control;
 mod eval;
 mod graph;
 mod ingest;
+mod init;
 mod link;
 mod logs;
 mod models;
@@ -17,7 +18,7 @@ mod test;
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::Level;
 use wf_runtime::{Files, LoadFailure, Workflow};
@@ -64,6 +65,14 @@ async fn dispatch(command: Command) -> Result<(), Stop> {
     let _file_size_limit = signal(SignalKind::from_raw(nix::libc::SIGXFSZ))?;
     match command {
         Command::Run(args) => run::run(args).await,
+        Command::Init(args) => init::init(&args),
+        Command::Completions { shell } => {
+            // Not straight to stdout: the generator panics on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "wf", &mut script);
+            print::out(&String::from_utf8_lossy(&script));
+            Ok(())
+        }
         Command::Check(args) => check::check(&args),
         Command::Test(args) => test::test(&args),
         Command::Eval(args) => eval::eval(&args).await,

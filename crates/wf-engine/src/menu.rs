@@ -203,6 +203,18 @@ impl<'a> Menu<'a> {
 }
 
 impl Session {
+    /// Whether the flow sets a `fixed` value that is set already.
+    fn has_fixed_result(&self, workflow: &Workflow, flow: &Flow) -> bool {
+        flow.states.iter().any(|state| match &state.action {
+            Action::Set { name, .. }
+            | Action::Call(Call { into: Some(name), .. })
+            | Action::Run(Run { into: Some(name), .. }) => {
+                workflow.session.get(name).is_some_and(|it| it.fixed) && self.values.contains_key(name)
+            }
+            _ => false,
+        })
+    }
+
     /// Whether each of these flows that has the slot sets a `fixed` value, which is set already.
     pub(crate) fn has_settled<'a>(
         &self,
@@ -210,23 +222,17 @@ impl Session {
         workflow: &Workflow,
         flows: impl Iterator<Item = &'a Flow>,
     ) -> bool {
-        let sets_it = |action: &Action| match action {
-            Action::Set { name, .. }
-            | Action::Call(Call { into: Some(name), .. })
-            | Action::Run(Run { into: Some(name), .. }) => {
-                workflow.session.get(name).is_some_and(|it| it.fixed) && self.values.contains_key(name)
-            }
-            _ => false,
-        };
-        flows
-            .filter(|flow| flow.slots.contains_key(slot))
-            .all(|flow| flow.states.iter().any(|state| sets_it(&state.action)))
+        flows.filter(|flow| flow.slots.contains_key(slot)).all(|flow| self.has_fixed_result(workflow, flow))
     }
 
     fn settled<'a>(&self, workflow: &'a Workflow) -> Vec<&'a Name> {
-        let has_fixed = workflow.session.iter().any(|(name, it)| it.fixed && self.values.contains_key(name));
-        let slots = workflow.flows.values().filter(|_| has_fixed).flat_map(|flow| flow.slots.keys());
-        slots.filter(|slot| self.has_settled(slot, workflow, workflow.flows.values())).collect()
+        if !workflow.session.iter().any(|(name, it)| it.fixed && self.values.contains_key(name)) {
+            return Vec::new();
+        }
+        let (done, open): (Vec<_>, Vec<_>) =
+            workflow.flows.values().partition(|it| self.has_fixed_result(workflow, it));
+        let slots = done.into_iter().flat_map(|flow| flow.slots.keys());
+        slots.filter(|slot| open.iter().all(|flow| !flow.slots.contains_key(*slot))).collect()
     }
 }
 

@@ -1,9 +1,10 @@
-//! The readers in their order: parsers, then each LLM, then the local model.
+//! The readers in their order: parsers, then the embedding program's own, then each LLM, then the local model.
 
-use wf_engine::{Menu, Question, Reading};
+use wf_engine::{Attempt, Menu, Question, Reading};
 use wf_lang::{Action, Models, Purpose, Workflow};
 
-use crate::llm::{Consulted, Remote};
+use crate::llm::{Accepted, Consulted, Remote};
+use crate::own::OwnReader;
 use crate::prompt::{Composing, Extracting, Glossing, Understanding};
 use crate::read::{Message, Plainness};
 use crate::{Ledger, Llms, Reader};
@@ -11,7 +12,10 @@ use crate::{Ledger, Llms, Reader};
 pub struct Cascade {
     local: Reader,
     remote: Remote,
+    own: Option<OwnReader>,
 }
+
+const OWN: &str = "own";
 
 fn purposes(workflow: &Workflow) -> Vec<Purpose> {
     let has =
@@ -23,7 +27,11 @@ fn purposes(workflow: &Workflow) -> Vec<Purpose> {
 
 impl Cascade {
     pub fn new(local: Reader, llms: Llms) -> Self {
-        Self { local, remote: Remote::new(llms) }
+        Self { local, remote: Remote::new(llms), own: None }
+    }
+
+    pub fn with_own(self, own: Option<OwnReader>) -> Self {
+        Self { own, ..self }
     }
 
     pub fn local(&self) -> &Reader {
@@ -58,13 +66,23 @@ impl Cascade {
         self.remote.misconfiguration.get().map(String::as_str)
     }
 
-    /// If not, [`Cascade::read`] is the local reader's.
+    /// If so, [`Cascade::read`] is the local reader's.
+    pub fn is_local(&self, models: &Models, purpose: Purpose) -> bool {
+        self.own.is_none() && !self.has_llm(models, purpose)
+    }
+
     pub fn has_llm(&self, models: &Models, purpose: Purpose) -> bool {
         !self.remote.options.cascade(models, purpose).is_empty()
     }
 
     /// `models` may be those of a newer version than the menu's workflow. Only the ledger can fail.
     pub async fn read<L: Ledger>(&self, menu: &Menu<'_>, models: &Models, ledger: &mut L) -> Result<Reading, L::Error> {
+        if let Some(Accepted { reading, dropped }) = self.ask_own(menu, models).await {
+            if !dropped.is_empty() {
+                ledger.record(Attempt { model: OWN.into(), dropped, ..Attempt::default() })?;
+            }
+            return Ok(Reading { reader: OWN.into(), ..reading });
+        }
         if !self.has_llm(models, menu.purpose()) || menu.is_with_person {
             return Ok(self.local.read(menu).await);
         }
@@ -92,6 +110,24 @@ impl Cascade {
                 Consulted::Nothing { spent } => Reading { spent, ..local },
             },
         )
+    }
+
+    /// `None` if there is no such reader, the parsers need no help, or it abstains, panics or is late.
+    async fn ask_own(&self, menu: &Menu<'_>, models: &Models) -> Option<Accepted> {
+        let own = self.own.clone().filter(|_| menu.purpose() == Purpose::Understand && !menu.is_with_person)?;
+        let trained = self.local.trained(menu.workflow);
+        let message = Message::new(&trained.lexicon, menu);
+        let (Plainness::Unclear(by_parsers) | Plainness::ShortText(by_parsers)) = message.plainness() else {
+            return None;
+        };
+        let job = Understanding::new(menu, &message, by_parsers);
+        let (question, within) = (job.question(), self.remote.options.within(models, Purpose::Understand));
+        let answer = tokio::spawn(async move { tokio::time::timeout(within, own(question)).await }).await;
+        let Ok(Ok(proposals)) = answer else {
+            tracing::warn!("the program's own reader panicked or gave no answer in time");
+            return None;
+        };
+        proposals.map(|it| job.accept_own(it))
     }
 
     async fn consult<L: Ledger>(&self, menu: &Menu<'_>, models: &Models, ledger: &mut L) -> Result<Reading, L::Error> {

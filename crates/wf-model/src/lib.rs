@@ -19,6 +19,7 @@ mod words;
 
 pub use cascade::Cascade;
 pub use llm::{Ledger, Llms, Shortfall, Tally};
+pub use prompt::own;
 pub use reader::{Model, Reader};
 pub use search::{Stock, searchable};
 pub use tidy::tidy;

@@ -7,7 +7,7 @@ use wf_engine::{Menu, Reading};
 use wf_lang::{Name, Workflow};
 
 use crate::classify::{Classifier, Examples, Similarities};
-use crate::minilm::{MiniLm, ModelSource};
+use crate::minilm::{MiniLm, ModelSource, threads};
 use crate::read::{Lexicon, Message};
 use crate::search::{Glossary, Shopper, Stock};
 
@@ -39,7 +39,7 @@ pub struct Reader {
     minilm: OnceCell<Option<Arc<MiniLm>>>,
     /// By workflow version.
     trained: Mutex<HashMap<Name, Arc<Trained>>>,
-    /// Inference uses several threads, so more at once would only starve the turns that need none.
+    /// A sentence cannot keep the model's threads busy, so under load they take as many at once as there are threads.
     inferences: Semaphore,
 }
 
@@ -52,14 +52,13 @@ pub(crate) struct Trained {
 
 impl Reader {
     pub fn new(model: Model) -> Self {
-        let at_once = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(4));
         Self {
             model,
             keeps_vectors: false,
             stock: None,
             minilm: OnceCell::new(),
             trained: Mutex::default(),
-            inferences: Semaphore::new(at_once),
+            inferences: Semaphore::new(threads()),
         }
     }
 

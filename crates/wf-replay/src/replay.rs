@@ -105,4 +105,12 @@ impl Survey {
         }
         self.matches = self.different.is_empty() && self.unreadable.is_empty();
     }
+
+    /// Takes in a survey of further sessions.
+    pub fn append(&mut self, mut later: Self) {
+        self.matches &= later.matches;
+        (self.same, self.skipped) = (self.same + later.same, self.skipped + later.skipped);
+        self.different.append(&mut later.different);
+        self.unreadable.append(&mut later.unreadable);
+    }
 }

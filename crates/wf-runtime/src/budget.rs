@@ -42,7 +42,7 @@ impl Shared {
         let declared = |name: &Name| workflow.agents.get_key_value(name).or_else(|| pinned.agents.get_key_value(name));
         let agents: Vec<_> = progress.live.session.modelling_agents(&pinned).into_iter().filter_map(declared).collect();
         let models = workflow.models.of(agents.iter().map(|it| it.1));
-        if !self.readers.has_llm(&models, menu.purpose()) {
+        if self.readers.is_local(&models, menu.purpose()) {
             return Ok(self.readers.local().read(&menu).await);
         }
         // The session goes on counting while its menu is read.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use wf_engine::{Call, Outcome, Turn};
 use wf_lang::Workflow;
+use wf_model::own::OwnReader;
 use wf_model::{Cascade, Llms, Model, Reader};
 use wf_store::{PostgresStore, RedbStore, Store, StoreError};
 use wf_tools::{Handler, Toolbox};
@@ -43,6 +44,7 @@ pub struct Builder {
     workflows: Vec<Arc<Workflow>>,
     model: Model,
     llms: Llms,
+    reader: Option<OwnReader>,
     tools_at: Option<String>,
     handlers: HashMap<String, Handler>,
     store: Option<Arc<dyn Store>>,
@@ -65,6 +67,7 @@ impl Worker {
             workflows: Vec::new(),
             model: Model::default(),
             llms: Llms::default(),
+            reader: None,
             tools_at: None,
             handlers: HashMap::new(),
             store: None,
@@ -95,6 +98,11 @@ impl Builder {
     /// Overrides what the workflows say in `models`.
     pub fn llms(self, llms: Llms) -> Self {
         Self { llms, ..self }
+    }
+
+    /// It is asked before any model.
+    pub fn reader(self, reader: OwnReader) -> Self {
+        Self { reader: Some(reader), ..self }
     }
 
     /// Sends every tool's calls to `POST url/TOOL`.
@@ -180,7 +188,8 @@ impl Builder {
             (_, given) => given.clone(),
         };
         let tools = Toolbox::new(data.clone(), tools_at.as_deref(), self.handlers.clone()).map_err(failed)?;
-        let readers = Cascade::new(Reader::new(self.model.clone()).with_stock(tools.stock()), self.llms.clone());
+        let readers = Cascade::new(Reader::new(self.model.clone()).with_stock(tools.stock()), self.llms.clone())
+            .with_own(self.reader.clone());
         for workflow in workflows {
             vet(workflow, &readers).await?;
         }

@@ -35,21 +35,34 @@ impl Shared {
         let until = live.backlog.front().map_or(until, |queued| queued.at);
         // The system's clock may have been set back since.
         let due = live.session.deadline().filter(|due| *due <= until && *due <= self.now().as_millisecond());
+        if !live.is_busy() && due.is_none() {
+            return Ok(false);
+        }
+        // Boxed, because it is rare, and an inbox's task is made for nearly every input.
+        Box::pin(self.take_owed_turn(id, live.clone(), due, seat)).await.map(|_| true)
+    }
+
+    async fn take_owed_turn(
+        &self,
+        id: &Name,
+        live: Live,
+        due: Option<i64>,
+        seat: &mut Option<Live>,
+    ) -> Result<Turn, Error> {
         let progress = if live.session.is_mid_turn() {
             let lost = Event::Outcome(Outcome::Lost(INTERRUPTED.into()));
             // A user's input with an id gets its turn by being sent again.
             let is_awaited = live.unfinished.first().is_some_and(|it| it.input.is_some() && !it.unprompted);
             let audience = if is_awaited { Audience::SenderAndWebhook } else { Audience::All };
-            self.begin(id, live.clone(), live.session.in_flight().map(|_| lost).into_iter().collect(), audience).await?
+            let events = live.session.in_flight().map(|_| lost).into_iter().collect();
+            self.begin(id, live, events, audience).await?
         } else if let Some(due) = due {
             self.metrics.deadline_taken(self.now().as_millisecond() - due);
-            self.begin(id, live.clone(), vec![Event::Deadline], Audience::All).await?
-        } else if !live.backlog.is_empty() {
-            self.dequeue(id, live.clone()).await?
+            self.begin(id, live, vec![Event::Deadline], Audience::All).await?
         } else {
-            return Ok(false);
+            self.dequeue(id, live).await?
         };
-        self.finish(seat, progress).await.map(|_| true)
+        self.finish(seat, progress).await
     }
 
     /// Does one job for a session that has caught up. `arrival` is the turn that was the latest when the job came.
@@ -77,8 +90,8 @@ impl Shared {
             (Job::Create(delivery, token), None) => {
                 self.input(id, None, delivery, arrival, Opening { token: Some(token), ..Opening::default() }).await?
             }
-            (Job::Fork(recording), None) => self.copy(id, recording).await?,
-            (Job::Act(act), Some(live)) => self.act(id, live, act, stamp).await?,
+            (Job::Fork(recording), None) => Box::pin(self.copy(id, recording)).await?,
+            (Job::Act(act), Some(live)) => Box::pin(self.act(id, live, act, stamp)).await?,
             (Job::Act(_), None) => return Err(Error::no_session(id)),
         };
         self.finish(seat, progress).await.map(Some)

@@ -2,11 +2,10 @@
 
 use wf_engine::Turn;
 use wf_lang::Workflow;
-use wf_replay::{History, Moment, Reasons, Replay, SessionTest, Sight, Survey, Traffic, Transcript, Unreadable};
+use wf_replay::{History, Moment, Reasons, Replay, SessionTest, Sight, Traffic, Transcript};
 use wf_store::{Page, StoreError};
 
-use crate::data::Cursor;
-use crate::{Authority, Code, Error, Selection, Worker};
+use crate::{Authority, Code, Error, Worker};
 
 /// The most sessions that traffic is counted over.
 const MAX_SAMPLE: usize = 10_000;
@@ -78,22 +77,5 @@ impl Worker {
 
     pub async fn as_test(&self, session: &str, sight: Sight) -> Result<SessionTest, Error> {
         Ok(self.shared.marked(session).await?.as_test(sight))
-    }
-
-    /// Replays sessions, each on its own versions or all `against` one workflow.
-    pub async fn survey(&self, selection: Selection, against: Option<&Workflow>) -> Result<Survey, Error> {
-        let (mut cursor, mut survey) = (Cursor::over(&self.shared, selection).await?, Survey::new(against));
-        while let Some(session) = cursor.next(&self.shared).await? {
-            match self.shared.marked(&session).await {
-                Ok(recording) => survey.add(Ok(recording), against),
-                Err(Error { code: Code::SessionDamaged, message }) => {
-                    survey.add(Err(Unreadable { session: Some(session), cause: message }), against)
-                }
-                // It was erased meanwhile.
-                Err(error) if error.code == Code::NotFound => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(survey)
     }
 }

@@ -1,16 +1,6 @@
 //! The wf worker: it feeds inputs to the engine, carries out the effects, and keeps the journal.
 //!
-//! ```no_run
-//! # async fn example() -> Result<(), Box<dyn std::error::Error>> {
-//! use wf_runtime::{Input, Origin, Worker, load_workflow};
-//!
-//! let worker = Worker::builder(".wf").workflow(load_workflow("refund.ron".as_ref())?).start().await?;
-//! let turn = worker.send("s1", Input::text("I want my money back"), Origin::LOCAL).await?;
-//! println!("{}", turn.say.join("\n"));
-//! worker.stop().await;
-//! # Ok(())
-//! # }
-//! ```
+//! It serves the `wf` command and `wf-embed`, and may change in any release. Programs use `wf-embed`.
 
 mod acts;
 mod audit;
@@ -38,6 +28,7 @@ mod rates;
 mod rules;
 mod sharing;
 mod spend;
+mod survey;
 mod timers;
 mod token;
 mod turn;

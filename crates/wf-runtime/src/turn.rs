@@ -171,9 +171,10 @@ impl Shared {
             }
             self.fill_backlog(progress).await?;
             match progress.live.session.in_flight().cloned() {
-                Some(call) => self.attempt(progress, call).await?,
+                Some(call) => Box::pin(self.attempt(progress, call)).await?,
                 None => {
-                    let (began, reading) = (self.now(), self.read(progress).await?);
+                    // Boxed, or every turn would carry room for an LLM's request.
+                    let (began, reading) = (self.now(), Box::pin(self.read(progress)).await?);
                     progress.apply([Event::Reading(reading)])?;
                     progress.time(began, self.now());
                 }

@@ -69,7 +69,9 @@ impl Shared {
 
     pub(crate) async fn prepare_tools(&self, workflow: &Arc<Workflow>) -> Result<(), Error> {
         if !lock(&self.prepared).contains(&workflow.hash) {
-            self.tools.prepare(workflow).await.map_err(|error| Error::new(Code::Unavailable, error.to_string()))?;
+            Box::pin(self.tools.prepare(workflow))
+                .await
+                .map_err(|error| Error::new(Code::Unavailable, error.to_string()))?;
             lock(&self.prepared).insert(workflow.hash.clone());
         }
         Ok(())

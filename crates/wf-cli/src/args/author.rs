@@ -128,3 +128,13 @@ pub(crate) struct Ingest {
     #[arg(long)]
     pub json: bool,
 }
+
+#[derive(Args)]
+pub(crate) struct Init {
+    /// Which workflow
+    #[arg(value_parser = crate::init::names())]
+    pub name: Option<String>,
+    /// Where to put it; a new folder is made
+    #[arg(default_value = ".", value_name = "DIR")]
+    pub folder: PathBuf,
+}

@@ -32,6 +32,8 @@ pub(crate) struct Cli {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
+    /// Write a workflow and its tests into this folder, or list those on offer
+    Init(Init),
     /// Run a worker with an HTTP API, and on a terminal a chat prompt
     Run(Run),
     /// Report every error in a workflow, and prove its rules
@@ -83,6 +85,8 @@ pub(crate) enum Command {
     /// Read, mend and move what workflows remember across sessions
     #[command(subcommand)]
     Memory(memory::Memory),
+    /// Print a script that completes wf's commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]

@@ -31,6 +31,7 @@ pub(super) fn usage(used: Usage) -> String {
 
 pub(super) fn attempt(attempt: &Attempt) -> Vec<String> {
     let made = match attempt.usage.calls {
+        0 if attempt.failure.is_none() => "read".into(),
         0 => "not called".into(),
         _ => format!("{} ms, {}", attempt.millis, usage(attempt.usage)),
     };

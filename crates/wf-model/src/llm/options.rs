@@ -22,7 +22,7 @@ impl Llms {
         self.cascade.as_deref().unwrap_or(models.cascade(purpose))
     }
 
-    pub(super) fn within(&self, models: &Models, purpose: Purpose) -> Duration {
+    pub(crate) fn within(&self, models: &Models, purpose: Purpose) -> Duration {
         match purpose {
             Purpose::Compose => models.compose_within.max(self.within.unwrap_or_default()),
             _ => self.within.unwrap_or(models.within),

@@ -11,6 +11,21 @@ use super::{DIMENSIONS, ModelError};
 /// A sentence is too little work to share among all the cores of a large machine.
 const MAX_THREADS: usize = 4;
 
+pub(crate) fn threads() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS)
+}
+
+/// Its threads give way to those of the turns that need no model.
+fn polite_pool() -> Result<ThreadPool, ModelError> {
+    let maker = std::thread::Builder::new().spawn(|| {
+        // Only on Linux is a priority a thread's own, which new threads inherit. Without it the pool works as well.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::nice(10);
+        ThreadPool::with_num_threads(threads())
+    });
+    maker.map_err(ModelError::internal)?.join().map_err(|_| ModelError::internal("its threads cannot be started"))
+}
+
 pub(super) struct Encoder {
     model: Model,
     /// Token ids, attention mask and token types.
@@ -26,8 +41,7 @@ impl Encoder {
         let node = |name| model.node_id(name).map_err(ModelError::internal);
         let inputs = [node("input_ids")?, node("attention_mask")?, node("token_type_ids")?];
         let output = node("last_hidden_state")?;
-        let threads = std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
-        Ok(Encoder { model, inputs, output, pool: Arc::new(ThreadPool::with_num_threads(threads)) })
+        Ok(Encoder { model, inputs, output, pool: Arc::new(polite_pool()?) })
     }
 
     /// One run per text. A batch is about a third faster, but shares one quantisation scale, so a text's vector

@@ -18,6 +18,7 @@ use std::path::PathBuf;
 use cache::VectorCache;
 use download::Hub;
 use encoder::Encoder;
+pub(crate) use encoder::threads;
 pub(crate) use error::ModelError;
 use folder::Folder;
 use memory::Memory;

@@ -3,6 +3,7 @@
 use wf_engine::Offered;
 use wf_lang::{Json, Name, Slot, Type};
 
+use super::own::Choice;
 use super::{examples, key};
 use crate::llm::{Shape, clip};
 use crate::read::{Claim, Message, Verified, scalar};
@@ -167,6 +168,15 @@ impl Field<'_> {
         let is_identifier = matches!(scalar(&self.slot.ty), Type::Pattern(_) | Type::Email);
         let has_tried = answer[&self.key].as_str().is_some_and(|it| it.contains(|c: char| c.is_ascii_digit()));
         message.sole_value(self.name).filter(|_| self.labels.is_none() && (is_identifier || has_tried))
+    }
+
+    pub(super) fn choices(&self, offered: Option<&Offered>) -> Vec<Choice> {
+        let mut shown = offered.iter().flat_map(|it| it.shown()).map(|it| it.label.clone());
+        let choice = |it: &Label| Choice {
+            name: it.key.clone(),
+            meaning: shown.next().unwrap_or_else(|| format!("{}{}", it.key, it.meaning)),
+        };
+        self.labels.iter().flatten().map(choice).collect()
     }
 
     /// The labels of the options, by their keys, if it is chosen from a list.

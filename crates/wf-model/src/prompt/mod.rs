@@ -7,6 +7,7 @@ mod fields;
 mod glossing;
 mod grounding;
 mod intents;
+pub mod own;
 mod typed;
 mod understand;
 

@@ -6,6 +6,7 @@ use wf_lang::{Flow, Json};
 
 use super::fields::Fields;
 use super::intents::{Entry, Intent, entries};
+use super::own;
 use crate::llm::{Accepted, Prompt, Shape};
 use crate::read::{Message, Wish};
 
@@ -79,6 +80,28 @@ impl<'a> Understanding<'a> {
         context.as_object_mut().into_iter().for_each(|all| all.retain(|_, it| !is_empty(it)));
         context["message"] = self.message.text().into();
         context
+    }
+
+    pub(crate) fn question(&self) -> own::Question {
+        let slots = self.fields.0.iter().map(|field| {
+            let on_menu = self.menu.slots.iter().find(|it| field.is(&it.name, it.slot));
+            let is_asked = on_menu.is_some_and(|it| it.asked.is_some());
+            own::Slot { name: field.key.clone(), is_asked, options: field.choices(on_menu.and_then(|it| it.offered)) }
+        });
+        own::Question {
+            message: self.message.text().into(),
+            flow: self.menu.flow.filter(|_| self.menu.running).map(|it| it.name.to_string()),
+            intents: self
+                .intents
+                .iter()
+                .map(|it| own::Choice { name: it.key.clone(), meaning: it.meaning.clone() })
+                .collect(),
+            slots: slots.collect(),
+        }
+    }
+
+    pub(crate) fn accept_own(&self, proposals: Vec<own::Proposal>) -> Accepted {
+        self.accept(&json!({"requests": proposals.into_iter().map(|it| it.0).collect::<Json>()}))
     }
 
     pub(crate) fn accept(&self, answer: &Json) -> Accepted {

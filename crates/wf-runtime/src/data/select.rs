@@ -67,6 +67,11 @@ impl Cursor {
         }
         Ok(self.page.next())
     }
+
+    /// Up to `most` sessions, and none only at the end.
+    pub(crate) async fn next_few(&mut self, shared: &Shared, most: usize) -> Result<Vec<Name>, Error> {
+        Ok(self.next(shared).await?.into_iter().chain(&mut self.page).take(most).collect())
+    }
 }
 
 impl Shared {

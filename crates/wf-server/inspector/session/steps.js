@@ -64,7 +64,7 @@ function consulted({ model, usage: used, millis = 0, answer, failure, dropped = 
   return entry(
     failure ? "bad" : "reader",
     code(model),
-    used?.calls ? `${duration(millis)}, ${usage(used)}` : "not called",
+    used?.calls ? `${duration(millis)}, ${usage(used)}` : failure && "not called",
     answer && listing(answer),
     failure && notice("bad", `Not used (${words(failure.kind)}): ${failure.detail}`),
     dropped.map((it) => notice("warn", `Dropped: ${it}`)),

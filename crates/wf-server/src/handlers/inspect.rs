@@ -110,7 +110,7 @@ pub(crate) async fn survey(api: App, request: Request) -> Answer<Survey> {
         loaded.map_err(|error| Error::new(Code::InvalidInput, format!("`against` does not load: {error}")))?;
     let mut selection = Selection::default();
     selection.sessions = sessions;
-    Ok(Json(api.worker.survey(selection, against.as_ref()).await?))
+    Ok(Json(api.worker.survey(selection, against.map(Into::into)).await?))
 }
 
 pub(crate) async fn audit(api: App, Params(filter): Params<AuditFilter>) -> Answer<Audit> {

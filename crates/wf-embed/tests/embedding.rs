@@ -1,0 +1,76 @@
+//! The API as a program uses it.
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+use std::sync::{Arc, Mutex};
+
+use wf_embed::{Builder, Input, Outcome, Proposal, Value, Worker, Workflow, json};
+
+const TIP: &str = include_str!("../examples/tip.ron");
+
+fn builder(data: &tempfile::TempDir) -> Builder {
+    let builder = Worker::builder(data.path()).workflow(Workflow::parse(TIP).unwrap()).lexical();
+    builder.tool("pay", async |_| Outcome::Done(json!("T1")))
+}
+
+fn typed(input: Value) -> Input {
+    Input::from_json(&input).unwrap()
+}
+
+#[tokio::test]
+async fn a_session_survives_a_restart_and_is_approved_and_resolved() {
+    let (data, told) = (tempfile::tempdir().unwrap(), Arc::new(Mutex::new(Vec::new())));
+    let worker = builder(&data).start().await.unwrap();
+    let asked = worker.send("s", typed(json!({"start": "tip", "fill": {"amount": 80}}))).await.unwrap();
+    assert_eq!(
+        (&asked.for_user()["slots"], &asked.for_operator()["slots"]),
+        (&Value::Null, &json!({"amount": "80.00"}))
+    );
+    assert_eq!(builder(&data).start().await.err().unwrap().code, "cannot_start");
+    worker.stop().await;
+
+    let listener = told.clone();
+    let worker = builder(&data).tool("pay", async |_| panic!("the bank's library has a bug"));
+    let worker =
+        worker.on_unprompted_turn(move |turn| listener.lock().unwrap().push(turn.number)).start().await.unwrap();
+    let yes = || worker.send("s", Input::text("yes").id("m2").after(asked.number));
+    let request = yes().await.unwrap().request.unwrap();
+    assert_eq!(yes().await.unwrap().number, 2);
+    assert_eq!(worker.approve("s", "other", true, "dee").await.unwrap_err().code, "stale_request");
+    let unknown = worker.approve("s", &request, true, "dee").await.unwrap();
+    assert_eq!(unknown.for_user()["expects"]["kind"], "operator");
+    let done = worker.resolve("s", &unknown.request.unwrap(), Some(json!("T9")), "dee").await.unwrap();
+    assert_eq!(
+        (done.say.last().unwrap().as_str(), &*told.lock().unwrap()),
+        ("Thank you. Your receipt is T9.", &vec![3, 4])
+    );
+}
+
+#[tokio::test]
+async fn a_reader_routes_but_invents_no_value_and_gives_no_consent() {
+    let data = tempfile::tempdir().unwrap();
+    let reader = builder(&data).reader(async |question| match &*question.message {
+        "Bitte $5 Trinkgeld geben" => Some(vec![Proposal::new("tip").words("amount", "$5")]),
+        "viel Trinkgeld" => Some(vec![Proposal::new("tip").words("amount", "$500"), Proposal::new("no_such_flow")]),
+        "na klar" => Some(vec![Proposal::new(&question.intents.iter().find(|it| it.name == "agree").unwrap().name)]),
+        "I would like to tip the courier" => panic!("the reader has a bug"),
+        _ => None,
+    });
+    let worker = reader.start().await.unwrap();
+    let say = async |session, text| worker.send(session, Input::text(text)).await.unwrap().for_operator();
+    let turn = say("a", "Bitte $5 Trinkgeld geben").await;
+    assert_eq!((&turn["say"], &turn["readers"]), (&json!(["Tip $5.00?"]), &json!(["own"])));
+    let turn = say("a", "na klar").await;
+    assert_eq!((&turn["state"], &turn["readers"]), (&json!("confirm"), &json!(["own"])));
+    assert_eq!(say("a", "yes").await["calls"][0]["args"], json!({"amount": "5.00"}));
+    let turn = say("b", "viel Trinkgeld").await;
+    assert!(turn["state"] == "ask" && turn["models"][0]["dropped"][0].as_str().unwrap().contains("$500"), "{turn}");
+    assert_eq!(say("c", "I would like to tip the courier").await["state"], "ask");
+}
+
+#[test]
+fn mistakes_are_errors_that_name_their_cause() {
+    let error = Workflow::parse(&TIP.replace("Go(\"approve\")", "Go(\"aprove\")")).unwrap_err();
+    assert!(error.code == "invalid_workflow" && error.message.contains("aprove"), "{error}");
+    assert!(Workflow::load("absent.ron").unwrap_err().message.contains("absent.ron"));
+    assert_eq!(Input::from_json(&json!({"txet": "hello"})).unwrap_err().code, "invalid_input");
+}
