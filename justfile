@@ -1,4 +1,4 @@
-# Shortcuts. Each is a plain cargo command, and nothing needs `just`.
+# Shortcuts. Each is a plain command, and nothing needs `just`.
 
 # Chat with the refund workflow
 run:
@@ -35,10 +35,23 @@ retail tasks *options:
     cargo build --release --quiet -p wf-cli -p wf-bench --bin wf --bin retail
     "${CARGO_TARGET_DIR:-target}/release/retail" {{quote(tasks)}} {{options}}
 
+# Installs from git and from packages, and uses each in an empty folder. `--debug` is quicker
+install-check *options:
+    .ci/install {{options}}
+
+# refund-3-turn on wf, Burr, LangGraph, DBOS, Restate and Temporal
+bench-peers *options:
+    crates/wf-bench/peers/run {{options}}
+
+# The inspector with 100,000 sessions. It needs what `.ci/browser` installs
+bench-inspector:
+    cargo build --release --quiet -p wf-cli
+    WF_BINARY="$(realpath "${CARGO_TARGET_DIR:-target}/release/wf")" node tests/inspector/bench.js
+
 # The other figures in docs/benchmarks.md
 bench:
-    cargo run --release --quiet -p wf-bench -- durable --sessions 64
-    cargo run --release --quiet -p wf-bench -- durable --sessions 1
+    cargo build --release --quiet -p wf-cli -p wf-bench --bin wf --bin wf-bench
+    for it in durable redb-limit long replay start waiting; do "${CARGO_TARGET_DIR:-target}/release/wf-bench" $it || exit; done
     cargo run --release --quiet -p wf-bench -- free-text
     cargo run --release --quiet -p wf-bench -- proof
     cargo run --release --quiet -p wf-bench -- filters
