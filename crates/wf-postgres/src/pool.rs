@@ -46,7 +46,10 @@ impl Pool {
         let late = Error { message: format!("no answer within {} s", patience.as_secs()), may_pass: true };
         let rows = tokio::time::timeout(patience, work).await.unwrap_or(Err(late));
         // What has cut off one has probably cut off the others, which would each take as long to find that out.
-        rows.inspect_err(|error| error.may_pass.then(|| self.idle().clear()).unwrap_or_default())
+        if rows.as_ref().is_err_and(|error| error.may_pass) {
+            self.idle().clear();
+        }
+        rows
     }
 
     /// For a long transaction: a connection that is closed afterwards.

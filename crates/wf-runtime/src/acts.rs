@@ -152,7 +152,7 @@ impl Worker {
     pub async fn resolve(&self, session: &str, resolution: Resolution, authority: &Authority) -> Result<Turn, Error> {
         let Resolution { request, happened, result, id, by, note } = resolution;
         check_storable(&result)?;
-        self.shared.check_verdict(session, &request, happened).await?;
+        self.shared.wait_for_quiet(session, &request).await?;
         let event = Event::Resolution { request, happened, result, by: authority.signed(by), note };
         self.act(session, event, id, None, authority).await
     }

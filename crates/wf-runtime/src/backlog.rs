@@ -60,7 +60,7 @@ impl Shared {
         progress.commit(self).await?;
         let (id, live, stamp) = (progress.id, &mut progress.live, input.stamp());
         if let Some(stamp) = &stamp
-            && let Some(seen) = self.journal.answered(id, stamp).await.transpose()
+            && let Some(seen) = self.journal.answered(id, stamp, live.tip).await.transpose()
         {
             return Ok(seen.map(drop));
         }

@@ -232,6 +232,7 @@ impl Builder {
         let mut chores = Vec::new();
         if self.timers {
             chores.extend(shared.sharing().map(|_| tokio::spawn(shared.clone().follow_others()).abort_handle()));
+            chores.extend(shared.sharing().map(|_| tokio::spawn(shared.clone().give_up_stray_duty()).abort_handle()));
             shared.start_outbox(self.webhook).await.map_err(failed)?;
             chores.push(shared.start_timers().await.map_err(failed)?);
             chores.extend(self.retention.map(|age| tokio::spawn(shared.clone().retain(age)).abort_handle()));

@@ -78,8 +78,8 @@ impl Shared {
             Job::Act(act) => act.stamp.clone(),
             Job::Create(..) | Job::Fork(_) | Job::CatchUp => None,
         };
-        if let Some(stamp) = stamp.as_ref().filter(|_| seat.is_some())
-            && let Some(turn) = self.journal.answered(id, stamp).await?
+        if let (Some(stamp), Some(live)) = (&stamp, &*seat)
+            && let Some(turn) = self.journal.answered(id, stamp, live.tip).await?
         {
             return Ok(Some(turn));
         }
@@ -148,6 +148,9 @@ impl Shared {
         stamp: Option<Stamp>,
     ) -> Result<Progress<'a>, Error> {
         act.check(&live)?;
+        if let Event::Resolution { request, happened: false, .. } = &act.event {
+            self.check_not_done(id, request).await?;
+        }
         if let Event::Operation { operation: Operation::Restart, .. } = act.event {
             live.workflow = self.current(&live.workflow.name).await?.unwrap_or(live.workflow);
         }

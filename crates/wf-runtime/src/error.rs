@@ -77,6 +77,10 @@ impl Error {
         Self::new(Code::Internal, cause.to_string())
     }
 
+    pub(crate) fn contended() -> Self {
+        Self::new(Code::Contended, "another worker got to the session first")
+    }
+
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::new(Code::InvalidInput, message)
     }

@@ -117,9 +117,18 @@ impl Journal {
         Ok(live)
     }
 
-    /// The turn that an input with this id got, as far as it has come.
-    pub(crate) async fn answered(&self, session: &Name, stamp: &Stamp) -> Result<Option<Turn>, Error> {
+    /// The turn that an input with this id got, as far as it has come. `known` is where the caller has the session.
+    pub(crate) async fn answered(
+        &self,
+        session: &Name,
+        stamp: &Stamp,
+        known: Option<Tip>,
+    ) -> Result<Option<Turn>, Error> {
         let Some(position) = self.store.find_input(session, &input_key(stamp)).await? else { return Ok(None) };
+        // Another worker has begun that turn since, and may be in the middle of it.
+        if known.is_some_and(|tip| position > tip.position) {
+            return Err(Error::contended());
+        }
         let mut records: Vec<Record> = Vec::new();
         for stored in self.store.read(session, Span::From(position)).await? {
             if records.last().is_some_and(|it| it.standing().is_some()) {

@@ -103,29 +103,35 @@ impl Shared {
         answer.await.map_err(Error::internal)?.map(drop)
     }
 
-    /// Waits until a stalled worker can no longer be sending the write, and refuses a verdict that it has disproved.
-    pub(crate) async fn check_verdict(&self, session: &str, request: &str, happened: bool) -> Result<(), Error> {
-        let mut recording = self.journal.recording(session).await?;
+    /// Waits until a stalled worker can no longer be sending the write that a request is about.
+    pub(crate) async fn wait_for_quiet(&self, session: &str, request: &str) -> Result<(), Error> {
+        let recording = self.journal.recording(session).await?;
         // The engine refuses a request that is not pending.
-        let Some(key) = key_of(&recording, request) else { return Ok(()) };
-        let left = quiet_from(&recording, &key).and_then(|it| u64::try_from(it - self.now().as_millisecond()).ok());
-        if let Some(left) = left.map(Duration::from_millis) {
-            let warning = format!("a worker that has stalled may still send this write for {} s", left.as_secs() + 1);
-            if left > LONGEST_WAIT {
-                return Err(Error::new(Code::WriteInFlight, format!("{warning}; look again after that")));
-            }
-            tracing::warn!("{warning}; waiting");
-            tokio::time::sleep(left).await;
-            recording = self.journal.recording(session).await?;
+        let quiet = key_of(&recording, request).and_then(|key| quiet_from(&recording, &key));
+        let Some(left) = quiet.and_then(|it| u64::try_from(it - self.now().as_millisecond()).ok()) else {
+            return Ok(());
+        };
+        let left = Duration::from_millis(left);
+        let warning = format!("a worker that has stalled may still send this write for {} s", left.as_secs() + 1);
+        if left > LONGEST_WAIT {
+            return Err(Error::new(Code::WriteInFlight, format!("{warning}; look again after that")));
         }
+        tracing::warn!("{warning}; waiting");
+        tokio::time::sleep(left).await;
+        Ok(())
+    }
+
+    /// Refuses to call a write not done that a late outcome shows done. It runs in the session's turn, so that none
+    /// can be recorded between this and the verdict.
+    pub(crate) async fn check_not_done(&self, session: &str, request: &str) -> Result<(), Error> {
+        let recording = self.journal.recording(session).await?;
+        let key = key_of(&recording, request);
         let mut events = recording.records.iter().flat_map(|it| &it.1.steps).map(|it| &it.0);
-        if !happened
-            && events.any(|it| matches!(it, Event::Late { key: late, outcome: Outcome::Ok(_), .. } if *late == key))
-        {
-            return Err(Error::new(
-                Code::WrongState,
-                "a late outcome shows that the write happened; `wf show` has its result",
-            ));
+        if events.any(
+            |it| matches!(it, Event::Late { key: late, outcome: Outcome::Ok(_), .. } if Some(late) == key.as_ref()),
+        ) {
+            let message = "a late outcome shows that the write happened; `wf show` has its result";
+            return Err(Error::new(Code::WrongState, message));
         }
         Ok(())
     }

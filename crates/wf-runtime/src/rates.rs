@@ -8,31 +8,50 @@ use crate::Error;
 use crate::live::Live;
 use crate::worker::Shared;
 
+fn interval_micros(Rate { calls, seconds }: Rate) -> u64 {
+    (seconds.unsigned_abs() * 1_000_000).div_ceil(calls.into())
+}
+
 /// A token bucket in one meter, which holds the time at which the bucket will be full again. Releasing `now` and adding
 /// it back brings that time up to the present, so the store decides in one step, and a restart refills nothing.
-fn charge(meter: String, Rate { calls, seconds }: Rate, now_micros: u64) -> Charge {
-    let interval = (seconds.unsigned_abs() * 1_000_000).div_ceil(calls.into());
-    let limit = now_micros + interval * u64::from(calls);
+fn charge(meter: String, rate: Rate, now_micros: u64) -> Charge {
+    let interval = interval_micros(rate);
+    let limit = now_micros + interval * u64::from(rate.calls);
     Charge { meter, release: [now_micros, 0, 0], add: [now_micros + interval, 0, 0], limits: Some([limit, 0, 0]) }
 }
 
 impl Shared {
-    /// Counts the call against each acting agent's rate, and gives the agent whose rate it would go beyond.
-    pub(crate) async fn throttling(&self, live: &Live, call: &Call) -> Result<Option<Name>, Error> {
-        for agent in live.session.agents(&live.workflow) {
+    /// Each acting agent that has a rate for the call, with its meter.
+    fn rates(&self, live: &Live, call: &Call) -> Vec<(Name, String, Rate)> {
+        let rate_of = |agent: &Name| {
             // A task keeps its graph across a deploy, but a new rate applies to it at once.
             let current = self.deployed(&live.workflow.name).filter(|it| it.agents.contains_key(agent));
-            let declared = current.as_ref().unwrap_or(&live.workflow).agents.get(agent);
-            let Some(rate) = declared.and_then(|it| it.rates.get(&call.tool)) else { continue };
+            let rate = *current.as_ref().unwrap_or(&live.workflow).agents.get(agent)?.rates.get(&call.tool)?;
             let meter = format!("{}/{agent}/{}/{}/{}", live.workflow.name, call.tool, rate.calls, rate.seconds);
+            Some((agent.clone(), meter, rate))
+        };
+        live.session.agents(&live.workflow).into_iter().filter_map(rate_of).collect()
+    }
+
+    /// Counts the call against each acting agent's rate, and gives the agent whose rate it would go beyond.
+    pub(crate) async fn throttling(&self, live: &Live, call: &Call) -> Result<Option<Name>, Error> {
+        for (agent, meter, rate) in self.rates(live, call) {
             let now = self.now().as_millisecond().max(0).unsigned_abs() * 1_000;
-            match self.journal.store.charge(charge(meter, *rate, now)).await {
+            match self.journal.store.charge(charge(meter, rate, now)).await {
                 Ok(()) => {}
                 // Where the meter is damaged, nobody knows what is left, so nothing is.
-                Err(StoreError::OverLimit { .. } | StoreError::DamagedFile { .. }) => return Ok(Some(agent.clone())),
+                Err(StoreError::OverLimit { .. } | StoreError::DamagedFile { .. }) => return Ok(Some(agent)),
                 Err(error) => return Err(error.into()),
             }
         }
         Ok(None)
+    }
+
+    /// For a call that was counted and not made. If this fails, the rate is only stricter for a while.
+    pub(crate) async fn give_back(&self, live: &Live, call: &Call) {
+        for (_, meter, rate) in self.rates(live, call) {
+            let release = [interval_micros(rate), 0, 0];
+            let _ = self.journal.store.charge(Charge { meter, release, add: [0; 3], limits: None }).await;
+        }
     }
 }

@@ -21,6 +21,7 @@ use crate::{Code, Error, lock};
 const PATIENCE: Duration = Duration::from_secs(120);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(2);
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
+const STRAY_DUTY_PAUSE: Duration = Duration::from_secs(10);
 const MAX_LOSSES: u32 = 16;
 const COPYING: &str = "copying";
 
@@ -62,7 +63,7 @@ pub(crate) struct Alone<'a> {
 
 impl Drop for Alone<'_> {
     fn drop(&mut self) {
-        // If this is lost, the duty ends with the lease, or with this worker's next copy.
+        // If this is lost, `give_up_stray_duty` makes up for it.
         drop(self.sharing.map(|it| it.give_up_duty(COPYING)));
     }
 }
@@ -119,12 +120,25 @@ impl Shared {
     /// Held while sessions are copied or erased, so that no copy outlives the erasure of its original unseen.
     pub(crate) async fn alone(&self) -> Result<Alone<'_>, Error> {
         let alone = Alone { _here: self.copying.lock().await, sharing: self.sharing() };
+        let began = Instant::now();
         while let Some(sharing) = alone.sharing
             && !sharing.take_duty(COPYING).await?
         {
+            if began.elapsed() > PATIENCE {
+                return Err(Error::new(Code::Busy, "another worker is still importing, forking or erasing"));
+            }
             tokio::time::sleep(LONGEST_PAUSE).await;
         }
         Ok(alone)
+    }
+
+    /// A lease can outlast the outage in which giving up failed, and would keep every other worker from copying.
+    pub(crate) async fn give_up_stray_duty(self: Arc<Self>) {
+        while let Some(sharing) = self.sharing() {
+            tokio::time::sleep(STRAY_DUTY_PAUSE).await;
+            let _here = self.copying.lock().await;
+            let _ = sharing.give_up_duty(COPYING).await;
+        }
     }
 
     /// Wakes this worker's event streams for the turns that others take.

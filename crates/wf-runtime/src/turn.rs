@@ -103,7 +103,7 @@ impl Progress<'_> {
             StoreError::Conflict { .. } | StoreError::Fenced { .. }
                 if !self.has_committed && shared.sharing().is_some() =>
             {
-                Error::new(Code::Contended, "another worker got to the session first")
+                Error::contended()
             }
             error => error.into(),
         })?;
@@ -197,12 +197,17 @@ impl Shared {
             let refusal = Outcome::Refused(format!("it is beyond the rate of the agent `{agent}`"));
             return Ok(progress.apply([Event::Throttled { agent }, Event::Outcome(refusal)])?);
         }
-        if call.key.is_some() {
-            progress.commit(self).await?;
+        if call.key.is_some()
+            && let Err(error) = progress.commit(self).await
+        {
+            if error.code == Code::Contended {
+                self.give_back(&progress.live, &call).await;
+            }
+            return Err(error);
         }
         let (began, now) = (Instant::now(), self.now());
         let occasion = Occasion { session: progress.id, now, reader: self.readers.local() };
-        let is_overdue = progress.send_by.is_some_and(|time| now.as_millisecond() > time);
+        let is_overdue = call.key.is_some() && progress.send_by.is_some_and(|time| now.as_millisecond() > time);
         let (is_shared, position, mut late) =
             (progress.send_by.is_some(), progress.live.tip.map(|it| it.position), None);
         let sending = async {

@@ -164,7 +164,8 @@ pub trait Store: Send + Sync {
 
     fn dismiss<'a>(&'a self, session: &'a str, position: u64) -> Pending<'a, ()>;
 
-    /// Removes sessions, from a file down to their bytes. Nobody may append to them meanwhile.
+    /// Removes sessions, from a file down to their bytes. Nobody may append to them meanwhile, so in a shared store
+    /// this worker has to hold them all.
     fn erase(&self, sessions: Vec<Arc<str>>) -> Pending<'_, ()>;
 
     /// A copy of the journal as of one commit, made while writes go on.

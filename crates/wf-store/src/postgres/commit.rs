@@ -171,7 +171,8 @@ async fn send(database: &Database, lease: i64, batch: i64, items: &[Item<'_>]) -
 pub(super) async fn commit(database: &Database, batch: i64, writes: &[Write]) -> Result<Vec<Verdict>, StoreError> {
     let (items, mut verdicts) = (items(writes), vec![Verdict::default(); writes.len()]);
     // Clients are not kept waiting for a database that is known to be down.
-    let until = Instant::now() + if database.failure().is_some() { Duration::ZERO } else { PERSISTENCE };
+    let persistence = if database.failure().is_some() { Duration::ZERO } else { PERSISTENCE };
+    let mut failed_first = None;
     // Until the lease under which a batch was sent has answered, nobody knows whether the batch was made.
     let (mut sent_under, mut leases) = (None, 0);
     while !items.is_empty() {
@@ -190,7 +191,9 @@ pub(super) async fn commit(database: &Database, batch: i64, writes: &[Write]) ->
                 leases += 1;
             }
             Ok(None) => return Err(database.error(failed("a new lease ends before it can be used"))),
-            Err(error) if error.may_pass && Instant::now() < until => tokio::time::sleep(PAUSE).await,
+            Err(error) if error.may_pass && failed_first.get_or_insert_with(Instant::now).elapsed() < persistence => {
+                tokio::time::sleep(PAUSE).await
+            }
             Err(error) => return Err(database.error(error)),
         }
     }

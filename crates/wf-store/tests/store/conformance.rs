@@ -241,6 +241,9 @@ pub(crate) async fn an_erased_session_leaves_nothing_and_can_begin_again(store: 
     for record in [outgoing("a", 0), marked("a", 1, marks), record("b", 0)] {
         store.append(record).await.unwrap();
     }
+    if let Some(sharing) = store.sharing() {
+        assert_eq!(sharing.claim("a".into()).await, Ok(true));
+    }
     store.erase(vec!["a".into(), "unknown".into()]).await.unwrap();
     assert_eq!(listed(&store, every_session()).await, ["b"]);
     assert_eq!((store.due(9, 9).await, store.outbox(None, 9).await), (Ok(vec![]), Ok(vec![])));

@@ -85,11 +85,17 @@ async fn real_postgres_lets_only_the_holder_append_and_only_while_its_lease_last
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
-async fn real_postgres_notices_a_session_that_was_erased_and_begun_again() {
+async fn real_postgres_erases_only_what_is_held_and_notices_a_session_that_is_begun_again() {
     let (store, tip) = (open(&database("POSTGRES_URL").await).await, Tip::of(0, &payload("s", 0)));
     let news = async || store.look("s".into(), Some(tip)).await.unwrap().records.map(|it| it.len());
     store.append(record("s", 0)).await.unwrap();
     assert_eq!(news().await, None);
+    store.append(record("held", 0)).await.unwrap();
+    assert_eq!(store.claim("held".into()).await, Ok(true));
+    // As for a worker that stalled, and lost its claim.
+    assert!(store.erase(vec!["held".into(), "s".into()]).await.is_err());
+    assert_eq!(store.names(None, 9).await.unwrap().len(), 2);
+    assert_eq!(store.claim("s".into()).await, Ok(true));
     store.erase(vec!["s".into()]).await.unwrap();
     assert_eq!(news().await, Some(0));
     store.append(Append { payload: b"another".to_vec(), ..record("s", 0) }).await.unwrap();

@@ -11,7 +11,7 @@ use super::machines;
 use crate::load::{Load, bank};
 use crate::mock::{Answer, Mock};
 use crate::service::{Service, answer, failure};
-use crate::support::{Exit, each, eventually, payment, yes};
+use crate::support::{Exit, each, edited, eventually, payment, yes};
 
 fn database(order: &str) {
     let program = std::env::var("POSTGRES_CONTROL").expect("POSTGRES_CONTROL is not set; run .ci/servers");
@@ -47,6 +47,26 @@ fn real_postgres_fences_a_stalled_worker_and_records_what_it_learns_late() {
     machines[0].write("pay.test.txt", &machines[0].wf(&["show", "s", "--as-test"]).ok());
     machines[0].wf(&["test", "pay.ron", "--cases", "0"]).ok();
     machines[0].wf(&["replay", "s", "--against", "pay.ron"]).ok();
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn real_postgres_sends_a_read_that_follows_a_write_however_long_that_took() {
+    let [machine] = machines("POSTGRES_URL");
+    let (bank, gate) = Mock::gated(|it| it.path == "pay", |_| Answer::ok(json!({"id": "P7"})));
+    let read = [
+        ("tools: {", r#"tools: {"check": Read(args: {}, returns: "Receipt"), "#),
+        (r#""done":"#, r#""check": Call(tool: "check", args: {}, into: "receipt"), "done":"#),
+    ];
+    let text = edited(machine.path(machine.payment(r#"timeout: "60s""#)), &read);
+    let worker = machine.serve(machine.write("pay.ron", &text), &bank.flag());
+    worker.send(payment("s"));
+    let paying = worker.begin_message(&[], yes("s"));
+    bank.wait_for("pay", 1);
+    // Beyond the time by which the write had to be sent.
+    std::thread::sleep(Duration::from_millis(10_500));
+    drop(gate);
+    assert_eq!((&answer(paying).1["say"], bank.requests("check").len()), (&json!(["PAID P7"]), 1));
 }
 
 /// Gives how many payments were sent again, and how many had an unknown outcome.

@@ -49,8 +49,11 @@ fn real_postgres_gives_racing_inputs_a_turn_each_and_a_yes_one_refund() {
     for session in (0..10).map(|it| format!("s{it}")) {
         assert_eq!(race(&|_| with(small_refund(&session), "id", "first")), [1; 12]);
         assert!(race(&|index| with(with(yes(&session), "after", 1), "id", index.to_string())).into_iter().eq(2..14));
+        // Whoever finds the turn under way waits for its end.
+        workers[0].send(small_refund(&session));
+        assert_eq!(race(&|_| with(yes(&session), "id", "last")), [15; 12]);
     }
-    assert_eq!(tools.attempts_and_keys("issue_refund"), (10, 10));
+    assert_eq!(tools.attempts_and_keys("issue_refund"), (20, 20));
     assert_eq!(machines[0].wf(&["replay", "--all", "--json"]).json()["same"], 10);
 }
 
@@ -88,6 +91,10 @@ fn real_postgres_workers_share_a_rate_and_a_day_s_budget() {
             (0..8).map(|index| workers[index % 2].begin_message(&[], input(&index.to_string()))).collect();
         sent.into_iter().for_each(|it| assert_eq!(answer(it).0, 200));
     };
+    // Racing for one write spends one call of the rate.
+    workers[0].send(payment("raced"));
+    let racing: Vec<_> = workers.iter().map(|it| it.begin_message(&[], with(yes("raced"), "id", "yes"))).collect();
+    racing.into_iter().for_each(|it| assert_eq!(reached(&answer(it).1), "done"));
     all(&payment);
     all(&yes);
     all(&|session| json!({"session": session, "text": "the gadget is kaput, what now"}));

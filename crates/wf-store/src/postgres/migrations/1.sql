@@ -83,6 +83,7 @@ declare
     latest_checkpoint bigint;
     is_open boolean;
     sums numeric[];
+    may_erase boolean;
 begin
     if current_setting('synchronous_commit') = 'off' then
         perform set_config('synchronous_commit', 'on', true);
@@ -145,9 +146,17 @@ begin
         when 'dismiss' then
             delete from wf_outbox where session = key and position = numbers[low];
         when 'erase' then
-            delete from wf_sessions where session = key;
-            delete from wf_records where session = key;
-            delete from wf_outbox where session = key;
+            -- All or none. A session that this lease does not hold may have moved on since it was found erasable.
+            may_erase := coalesce(may_erase, not exists (
+                select from unnest(kinds, names) as write (kind, name) join wf_sessions on session = write.name
+                where write.kind = 'erase' and holder is distinct from worker));
+            if may_erase then
+                delete from wf_sessions where session = key;
+                delete from wf_records where session = key;
+                delete from wf_outbox where session = key;
+            else
+                verdict[1] := 2;
+            end if;
         when 'charge' then
             -- Three totals to release, three to add, and three limits, which may be null.
             insert into wf_meters values (key, '{0, 0, 0}') on conflict do nothing;
