@@ -21,12 +21,14 @@
 
 mod conversation;
 mod error;
+mod request;
 mod tool;
 mod worker;
 mod workflow;
 
 pub use conversation::{Input, Turn};
 pub use error::Error;
+pub use request::{Finding, Need, Request};
 pub use serde_json::{Value, json};
 pub use tool::{Call, Outcome};
 pub use wf_model::own::{Choice, Proposal, Question, Slot};

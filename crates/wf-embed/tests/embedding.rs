@@ -3,7 +3,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use wf_embed::{Builder, Input, Outcome, Proposal, Value, Worker, Workflow, json};
+use wf_embed::{Builder, Finding, Input, Need, Outcome, Proposal, Value, Worker, Workflow, json};
 
 const TIP: &str = include_str!("../examples/tip.ron");
 
@@ -30,15 +30,21 @@ async fn a_session_survives_a_restart_and_is_approved_and_resolved() {
 
     let listener = told.clone();
     let worker = builder(&data).tool("pay", async |_| panic!("the bank's library has a bug"));
-    let worker =
-        worker.on_unprompted_turn(move |turn| listener.lock().unwrap().push(turn.number)).start().await.unwrap();
+    let worker = worker.on_unprompted_turn(move |turn| {
+        listener.lock().unwrap().push(turn.number);
+        panic!("so has the listener");
+    });
+    let worker = worker.start().await.unwrap();
+    let need = async || worker.requests("s").await.unwrap().remove(0).need;
     let yes = || worker.send("s", Input::text("yes").id("m2").after(asked.number));
     let request = yes().await.unwrap().request.unwrap();
     assert_eq!(yes().await.unwrap().number, 2);
+    assert_eq!(need().await, Need::Approval("manager".into()));
     assert_eq!(worker.approve("s", "other", true, "dee").await.unwrap_err().code, "stale_request");
     let unknown = worker.approve("s", &request, true, "dee").await.unwrap();
     assert_eq!(unknown.for_user()["expects"]["kind"], "operator");
-    let done = worker.resolve("s", &unknown.request.unwrap(), Some(json!("T9")), "dee").await.unwrap();
+    assert!(matches!(need().await, Need::Finding(key) if key.ends_with("-1")));
+    let done = worker.resolve("s", &unknown.request.unwrap(), Finding::Done(json!("T9")), "dee").await.unwrap();
     assert_eq!(
         (done.say.last().unwrap().as_str(), &*told.lock().unwrap()),
         ("Thank you. Your receipt is T9.", &vec![3, 4])
@@ -67,8 +73,10 @@ async fn a_reader_routes_but_invents_no_value_and_gives_no_consent() {
     assert_eq!(say("c", "I would like to tip the courier").await["state"], "ask");
 }
 
-#[test]
-fn mistakes_are_errors_that_name_their_cause() {
+#[tokio::test]
+async fn mistakes_are_errors_that_name_their_cause() {
+    let mistyped = builder(&tempfile::tempdir().unwrap()).tool("pya", async |_| Outcome::Done(Value::Null));
+    assert!(mistyped.start().await.err().unwrap().message.contains("`pya`"));
     let error = Workflow::parse(&TIP.replace("Go(\"approve\")", "Go(\"aprove\")")).unwrap_err();
     assert!(error.code == "invalid_workflow" && error.message.contains("aprove"), "{error}");
     assert!(Workflow::load("absent.ron").unwrap_err().message.contains("absent.ron"));

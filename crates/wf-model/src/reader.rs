@@ -12,6 +12,7 @@ use crate::read::{Lexicon, Message};
 use crate::search::{Glossary, Shopper, Stock};
 
 /// What reads the words that the parsers leave.
+// `wf-test` exports it, so its variants keep their fields.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Model {

@@ -4,6 +4,8 @@
 //! // In a `#[test]` or a `#[tokio::test]`:
 //! wf_test::Suite::of("workflows/refund.ron").assert_passes();
 //! ```
+//!
+//! What these pages show keeps working in later releases. What is hidden from them is for the `wf` command alone.
 
 mod files;
 mod properties;

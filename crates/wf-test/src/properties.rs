@@ -16,12 +16,14 @@ const MAX_LISTED: usize = 20;
 #[non_exhaustive]
 pub struct PropertyReport {
     #[serde(flatten)]
+    #[doc(hidden)]
     pub result: CampaignResult,
     /// The conversation that failed, as a script.
     pub counterexample: Option<String>,
     /// The rules that `wf check` refutes, whether or not a random conversation broke them.
     pub refuted: Vec<String>,
     /// Of the scripts and these conversations together.
+    #[doc(hidden)]
     pub coverage: Coverage,
 }
 

@@ -29,6 +29,7 @@ pub struct Report {
 pub struct ScriptReport {
     pub file: String,
     /// If it cannot be read, none of its tests is run.
+    #[doc(hidden)]
     pub invalid: Option<SyntaxErrors>,
     pub tests: Vec<TestReport>,
 }
@@ -39,6 +40,7 @@ pub struct TestReport {
     pub name: String,
     pub line: usize,
     /// `None` if it passed.
+    #[doc(hidden)]
     pub failure: Option<Failure>,
     /// Where only the rules are on trial: each place where the conversation went another way.
     pub notes: Vec<String>,

@@ -19,6 +19,7 @@ const STACK_BYTES: usize = 8 << 20;
 pub enum Error {
     #[error("cannot read {}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: io::Error },
+    #[doc(hidden)]
     #[error(transparent)]
     InvalidWorkflow(LoadError),
     #[error("cannot start the tests: {0}")]
@@ -74,6 +75,7 @@ impl Suite {
     }
 
     /// LLMs to ask first. Only those in `llms.cascade` are called, never those that the workflow names.
+    #[doc(hidden)]
     pub fn llms(self, llms: Llms) -> Self {
         Self { llms, ..self }
     }

@@ -1,4 +1,6 @@
 //! A reader that the embedding program supplies. It is asked what an LLM would be, and believed no more.
+//!
+//! `wf-embed` exports these types, so they can only be added to.
 
 use std::pin::Pin;
 use std::sync::Arc;
