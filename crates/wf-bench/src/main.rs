@@ -16,6 +16,10 @@ use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
+/// As in the `wf` binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const SHOP: &str = "workflows/shop.ron";
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;

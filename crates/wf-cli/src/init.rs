@@ -9,6 +9,10 @@ use include_dir::{Dir, include_dir};
 
 use crate::{Stop, args, print};
 
+/// `triage` is a job, which only a backend starts.
+const TICKET: &str =
+    r#"{"session": "t1", "start": "triage", "facts": {"amount": "20.00"}, "fill": {"body": "I was charged twice"}}"#;
+
 struct Template {
     name: &'static str,
     about: &'static str,
@@ -97,8 +101,12 @@ pub(crate) fn init(args: &args::Init) -> Result<(), Stop> {
     }
     files.iter().for_each(|it| print::out(&print::plain(&format!("wrote {}", it.0.display()))));
     let file = print::shell_word(&files.first().map(|it| it.0.display().to_string()).unwrap_or_default());
+    let run = match template.name {
+        "triage" => format!("echo '{TICKET}' | wf run {file} --json"),
+        _ => format!("wf run {file}      talks to it"),
+    };
     print::out(&print::plain(&format!(
-        "\nwf run {file}      talks to it\nwf test {file}     runs its tests\nwf check {file}    proves its rules"
+        "\n{run}\nwf test {file}     runs its tests\nwf check {file}    proves its rules"
     )));
     Ok(())
 }

@@ -25,6 +25,9 @@ use wf_runtime::{Files, LoadFailure, Workflow};
 
 use args::{Cli, Command};
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Why a command did not exit with 0.
 enum Stop {
     /// Exit 1. The command has printed what it found.

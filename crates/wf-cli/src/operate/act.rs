@@ -50,7 +50,8 @@ async fn decide(decision: Decision, kind: Kind, route: &str, mut body: Json, ver
             (Some(request), _) => request,
             (None, [only]) => only.id.clone(),
             (None, []) => {
-                return Err(Stop::Failed(format!("session `{session}` is not waiting for this; see `wf show`")));
+                let what = if kind == Kind::Operator { "write whose outcome is unknown" } else { "pending approval" };
+                return Err(Stop::Failed(format!("session `{session}` has no {what}; see `wf show`")));
             }
             (None, several) => {
                 let listed: Vec<String> = several.iter().map(print::request).collect();

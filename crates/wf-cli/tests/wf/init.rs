@@ -35,6 +35,14 @@ fn the_minimal_workflow_is_proved_passes_its_tests_and_runs() {
 }
 
 #[test]
+fn a_job_comes_with_an_input_that_starts_it() {
+    let deployment = Deployment::new();
+    let input = serde_json::from_str(deployment.wf(&["init", "triage"]).ok().split('\'').nth(1).unwrap()).unwrap();
+    let turn: serde_json::Value = deployment.lines("triage.ron", &[]).send(input);
+    assert_eq!(turn["ended"][0]["flow"], "triage", "{turn}");
+}
+
+#[test]
 fn nothing_is_overwritten_and_nothing_is_left_half_done() {
     let deployment = Deployment::new();
     deployment.write("refund.test.txt", "mine");

@@ -161,6 +161,7 @@ impl<'a> Engine<'a> {
         let is_listened =
             |values: &Values| self.listened_for(values.first().map(|it| whole_key(&it.0)), wait.as_ref()).is_some();
         commands.sort_by_key(|it| !matches!(it, Admitted::Fill(_, _, values) if is_listened(values)));
+        let wants_help = commands.iter().any(|it| matches!(it, Admitted::Other(Command::Repair(Repair::Help))));
         for command in commands {
             grasp = grasp.max(match command {
                 Admitted::Start(start) if let Some(answer) = self.answer_in_place(&start.flow.name, wait.as_ref()) => {
@@ -173,6 +174,8 @@ impl<'a> Engine<'a> {
                     skips = true;
                     Grasp::Nothing
                 }
+                // Both would list what is on offer.
+                Admitted::Other(Command::Repair(Repair::Greeting)) if wants_help => Grasp::Nothing,
                 Admitted::Other(Command::Repair(repair)) => self.small_talk(repair),
                 // Asking again for what may already be done is how a customer gets refunded twice.
                 Admitted::Start(_) | Admitted::Clarify(..) if self.session.has_unknown_outcome() => {

@@ -37,6 +37,8 @@ pub(super) fn explain(source: &str, error: SpannedError) -> Problem {
         Error::ExpectedNamedStructLike("Workflow") => {
             Problem::new(Span::of(next), "this file holds no workflow").help("write it as `Workflow(…)`")
         }
+        Error::TrailingCharacters => Problem::new(Span::of(next), "this comes after the closing bracket")
+            .help("move it above that bracket, or remove a bracket that closes too early"),
         Error::ExpectedRawValue => Problem::new(here, "expected exactly one value here"),
         Error::Message(message) if message.starts_with(NOT_TEXT) => {
             let found = message[NOT_TEXT.len()..].trim_end_matches('`');

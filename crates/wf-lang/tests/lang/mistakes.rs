@@ -32,6 +32,11 @@ const INTO: &str = r#"into: "order"),"#;
 fn punctuation() {
     each_alone(&[
         (
+            "\n    ],\n)\n",
+            "\n    ],\n)\nrules: [],\n",
+            "[rules] this comes after the closing bracket | move it above that bracket, or remove a bracket that closes too early",
+        ),
+        (
             r#"slot: "email","#,
             EMAIL,
             "[say] expected a comma or a closing bracket before this | add `,` after the value before it",

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 
 use rusqlite::fallible_iterator::FallibleIterator;
 use rusqlite::{Batch, Connection, ErrorCode, OptionalExtension, Statement, TransactionBehavior};
+use tokio::sync::Semaphore;
 use wf_engine::{Call, Outcome};
 use wf_lang::{Json, Tool, Type, Workflow};
 
@@ -22,6 +23,8 @@ pub(crate) struct Databases {
 #[derive(Clone)]
 pub(crate) struct Database {
     connection: Arc<Mutex<Connection>>,
+    /// Calls beyond the one that runs and the next wait here, where they take no thread each.
+    places: Arc<Semaphore>,
     limit: Limit,
 }
 
@@ -85,8 +88,11 @@ impl Database {
         &self,
         work: impl FnOnce(&Self, &mut Connection) -> T + Send + 'static,
     ) -> Result<T, String> {
-        let database = self.clone();
-        let run = move || work(&database, &mut database.connection.lock().unwrap_or_else(PoisonError::into_inner));
+        let (database, place) = (self.clone(), self.places.clone().acquire_owned().await);
+        let run = move || {
+            let _place = place;
+            work(&database, &mut database.connection.lock().unwrap_or_else(PoisonError::into_inner))
+        };
         tokio::task::spawn_blocking(run).await.map_err(|error| error.to_string())
     }
 

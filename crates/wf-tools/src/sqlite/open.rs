@@ -83,5 +83,5 @@ fn connect(path: &Path) -> rusqlite::Result<Database> {
     let deadline = limit.clone();
     connection
         .progress_handler(10_000, Some(move || deadline.get().is_some_and(|deadline| Instant::now() > deadline)))?;
-    Ok(Database { connection: Arc::new(Mutex::new(connection)), limit })
+    Ok(Database { connection: Arc::new(Mutex::new(connection)), places: tokio::sync::Semaphore::new(2).into(), limit })
 }
