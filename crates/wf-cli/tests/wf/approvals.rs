@@ -29,7 +29,7 @@ fn an_approval_reaches_a_json_worker_and_records_who_gave_it() {
     assert_eq!((reached(&printed), wf.read()), ("done", printed.clone()));
     let recorded = json!({"request": request["id"], "approve": true, "by": "local:dee", "note": "photo seen"});
     assert_eq!(decision(&deployment), recorded);
-    deployment.wf(&["approve", "s"]).refused("not waiting");
+    deployment.wf(&["approve", "s"]).refused("has no pending approval");
     assert_eq!(deployment.refunds(), ["W1000005 649.00"]);
 }
 

@@ -183,12 +183,12 @@ fn leave_unknown(settings: &str, pause: impl FnOnce()) -> (Deployment, Mock) {
 #[test]
 fn an_operator_finds_that_an_interrupted_write_happened() {
     let (deployment, mock) = leave_unknown("", || ());
-    deployment.wf(&["approve", "s"]).refused("not waiting");
+    deployment.wf(&["approve", "s"]).refused("has no pending approval");
     deployment.wf(&["resolve", "s", "--done"]).refused("the result of `pay`");
     deployment.wf(&["resolve", "s", "--done", "{"]).refused("JSON");
     let turn = deployment.wf(&["resolve", "s", "--done", r#"{"id": "P1"}"#, "--json"]).json();
     assert_eq!((reached(&turn), &turn["say"]), ("done", &json!(["PAID P1"])));
-    deployment.wf(&["resolve", "s", "--not-done"]).refused("not waiting");
+    deployment.wf(&["resolve", "s", "--not-done"]).refused("has no write whose outcome is unknown");
     assert_eq!(mock.attempts_and_keys("pay"), (1, 1));
     deployment.wf(&["replay", "s"]).ok();
 }
