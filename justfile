@@ -52,11 +52,11 @@ bench-inspector:
 bench:
     cargo build --release --quiet -p wf-cli -p wf-bench --bin wf --bin wf-bench
     for it in durable redb-limit long replay start waiting; do "${CARGO_TARGET_DIR:-target}/release/wf-bench" $it || exit; done
-    cargo run --release --quiet -p wf-bench -- free-text
-    cargo run --release --quiet -p wf-bench -- proof
-    cargo run --release --quiet -p wf-bench -- filters
-    cargo run --release --quiet -p wf-bench -- search
-    cargo run --release --quiet -p wf-bench -- ingest --rows 100000
-    cargo run --release --quiet -p wf-bench -- ingest --rows 1000000
-    cargo run --release --quiet -p wf-bench -- recall
-    cargo run --release --quiet -p wf-bench -- recall --vault --records 10000
+    cargo run --release --quiet --bin wf-bench -- free-text
+    cargo run --release --quiet --bin wf-bench -- proof
+    cargo run --release --quiet --bin wf-bench -- filters
+    cargo run --release --quiet --bin wf-bench -- search
+    cargo run --release --quiet --bin wf-bench -- ingest --rows 100000
+    cargo run --release --quiet --bin wf-bench -- ingest --rows 1000000
+    cargo run --release --quiet --bin wf-bench -- recall
+    cargo run --release --quiet --bin wf-bench -- recall --vault --records 10000
