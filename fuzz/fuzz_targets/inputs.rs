@@ -78,7 +78,7 @@ fn from_input(workflow: &Workflow, input: Input) -> Event {
         return Event::Message { text, after, facts };
     }
     let given = input.fill.into_iter().flatten();
-    let fill: Fills = given.map(|(slot, value)| (slot.clone(), wf_model::tidy(workflow, &slot, value))).collect();
+    let fill: Fills = given.map(|(slot, value)| (slot.clone(), wf_text::tidy(workflow, &slot, value))).collect();
     let mut commands = match input.start {
         Some(flow) => vec![Command::Start { flow, fill, another: false }],
         None => fill.into_iter().map(|(slot, value)| Command::Fill { slot, value }).collect(),

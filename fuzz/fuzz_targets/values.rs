@@ -77,7 +77,7 @@ fn read(session: Session, text: &str) {
 
 fn tidy(text: &str) {
     for slot in ["email", "code", "price"] {
-        let tidied = wf_model::tidy(&WORKFLOW, slot, text.into());
+        let tidied = wf_text::tidy(&WORKFLOW, slot, text.into());
         let ty = &WORKFLOW.flows["any"].slots[slot].ty;
         assert!(tidied == text || ty.decode(&text.into()).is_err(), "a valid {slot} became {tidied}");
         decode(ty, &tidied);

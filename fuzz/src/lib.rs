@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::runtime::{Builder, Runtime};
 use wf_engine::{Menu, Reading};
-use wf_model::{Model, Reader};
+use wf_reader::{Model, Reader};
 
 /// Decisions, taken from the fuzzer's bytes.
 pub struct Choices<'a>(pub &'a [u8]);

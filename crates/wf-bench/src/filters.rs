@@ -31,7 +31,7 @@ fn plain(value: &Value) -> Value {
         }
         Value::Array(terms) if terms.contains(&json!("DEDICATED")) => json!(["geforce", "gtx", "rtx", "rx"]),
         Value::Array(terms) => {
-            let mut terms: Vec<_> = terms.iter().filter_map(Value::as_str).map(wf_model::searchable).collect();
+            let mut terms: Vec<_> = terms.iter().filter_map(Value::as_str).map(wf_text::searchable).collect();
             terms.sort();
             json!(terms)
         }

@@ -58,7 +58,7 @@ pub(crate) async fn run(data: &Path, records: usize, is_vault: bool) -> Result<V
     std::fs::write(data.join("recall.ron"), WORKFLOW)?;
     let began = Instant::now();
     let builder = Worker::builder(data).workflow(load_workflow(&data.join("recall.ron"))?);
-    let worker = builder.model(wf_model::Model::Lexical).start().await?;
+    let worker = builder.model(wf_reader::Model::Lexical).start().await?;
     let start_ms = millis(began.elapsed());
     let kinds = [
         ("latest", json!({}), 10),

@@ -7,7 +7,7 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 use wf_lang::Type;
 use wf_lang::catalogue::{Criterion, Facet, ID, Interval};
-use wf_model::searchable;
+use wf_text::searchable;
 
 use crate::table::Table;
 use crate::{Error, column, stripe};

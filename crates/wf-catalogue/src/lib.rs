@@ -20,7 +20,7 @@ use std::sync::Arc;
 use tokio::sync::Semaphore;
 use wf_lang::catalogue::{Catalogue, Filter, Inquiry};
 use wf_lang::{Json, Name, Tool, Value, Via, Workflow};
-use wf_model::{Reader, Stock};
+use wf_reader::{Reader, Stock};
 
 use shelf::{Part, Shelves};
 

@@ -4,7 +4,8 @@ use rusqlite::Connection;
 use serde_json::json;
 use wf_lang::Json;
 use wf_lang::catalogue::{Catalogue, Inquiry};
-use wf_model::{Reader, searchable};
+use wf_reader::Reader;
+use wf_text::searchable;
 
 use crate::Error;
 

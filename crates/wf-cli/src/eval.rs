@@ -3,7 +3,8 @@
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use wf_eval::{Choice, Labelled, Mistake, Report, Share, Subject, Usage};
-use wf_model::{Cascade, Reader};
+use wf_llm::Cascade;
+use wf_reader::Reader;
 
 use crate::{Stop, args, load, print};
 

@@ -31,6 +31,6 @@ pub use error::Error;
 pub use request::{Finding, Need, Request};
 pub use serde_json::{Value, json};
 pub use tool::{Call, Outcome};
-pub use wf_model::own::{Choice, Proposal, Question, Slot};
+pub use wf_llm::own::{Choice, Proposal, Question, Slot};
 pub use worker::{Builder, Worker};
 pub use workflow::Workflow;

@@ -3,7 +3,8 @@
 //! ```no_run
 //! # async fn example(workflow: &wf_lang::Workflow) -> Result<(), Box<dyn std::error::Error>> {
 //! use wf_eval::{Labelled, Subject, run};
-//! use wf_model::{Cascade, Llms, Model, Reader};
+//! use wf_llm::{Cascade, Llms};
+//! use wf_reader::{Model, Reader};
 //!
 //! let readers = Cascade::new(Reader::new(Model::default()), Llms::default());
 //! let mut subject = Subject::new(&readers, workflow, None)?;

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use wf_engine::{Attempt, Command, Event, Menu, Reading, Repair, Session, step};
 use wf_lang::{Action, Caller, Enum, Extract, Flow, Name, Period, Purpose, Type, Workflow};
-use wf_model::{Cascade, Tally};
+use wf_llm::{Cascade, Tally};
 
 use crate::{Answer, Choice, Usage};
 

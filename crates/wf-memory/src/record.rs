@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use wf_lang::{Decay, Decimal, Json, Name};
-use wf_model::searchable;
+use wf_text::searchable;
 
 pub(crate) const DAY_MILLIS: i64 = 86_400_000;
 pub const MAX_VALUE_BYTES: usize = 64 << 10;

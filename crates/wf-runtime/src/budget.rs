@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::civil::Date;
 use wf_engine::{Attempt, Event, Menu, Reading};
 use wf_lang::{Agent, Budget, Cost, Name, Period, Purpose, Usage, Workflow};
-use wf_model::{Ledger, Shortfall};
+use wf_llm::{Ledger, Shortfall};
 use wf_store::{Charge, StoreError, Totals};
 
 use crate::Error;

@@ -7,8 +7,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 use wf_engine::{Call, Outcome, Turn};
 use wf_lang::Workflow;
-use wf_model::own::OwnReader;
-use wf_model::{Cascade, Llms, Model, Reader};
+use wf_llm::own::OwnReader;
+use wf_llm::{Cascade, Llms};
+use wf_reader::{Model, Reader};
 use wf_store::{PostgresStore, RedbStore, Store, StoreError};
 use wf_tools::{Handler, Toolbox};
 

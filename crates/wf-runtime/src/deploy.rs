@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use wf_check::{Analysis, Verdict};
 use wf_lang::{Name, Workflow};
-use wf_model::Cascade;
+use wf_llm::Cascade;
 use wf_replay::Recording;
 
 use crate::builder::failed;

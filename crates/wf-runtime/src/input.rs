@@ -198,7 +198,7 @@ impl Input {
             .fill
             .into_iter()
             .flatten()
-            .map(|(slot, value)| (slot.clone(), wf_model::tidy(workflow, &slot, value)))
+            .map(|(slot, value)| (slot.clone(), wf_text::tidy(workflow, &slot, value)))
             .collect();
         let mut commands: Vec<Command> = match self.start {
             Some(flow) => vec![Command::Start { flow, fill, another: false }],

@@ -51,7 +51,8 @@ pub use token::{Created, NewSession};
 pub use webhook::Webhook;
 pub use wf_engine::{Call, Outcome, Turn};
 pub use wf_lang::{Llm, Price, Usage, Workflow};
-pub use wf_model::{Llms, Model};
+pub use wf_llm::Llms;
+pub use wf_reader::Model;
 pub use wf_replay::{
     AuditEntry, Deed, Exchange, History, Moment, Reasons, Replay, SessionTest, Sight, Status, Summary, Survey, Traffic,
     Transcript,

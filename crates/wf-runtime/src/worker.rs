@@ -6,7 +6,7 @@ use tokio::sync::{Notify, mpsc, oneshot};
 use tokio::task::AbortHandle;
 use wf_engine::Turn;
 use wf_lang::{Name, Workflow};
-use wf_model::Cascade;
+use wf_llm::Cascade;
 use wf_tools::Toolbox;
 
 use crate::events::Watchers;

@@ -16,4 +16,4 @@ mod suite;
 pub use properties::PropertyReport;
 pub use report::{Report, ScriptReport, TestReport};
 pub use suite::{Error, Suite};
-pub use wf_model::Model;
+pub use wf_reader::Model;

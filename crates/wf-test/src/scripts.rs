@@ -6,7 +6,8 @@ use std::sync::Arc;
 use wf_catalogue::Catalogues;
 use wf_engine::{Call, Menu, Outcome, Visit};
 use wf_lang::{Via, Workflow};
-use wf_model::{Cascade, Reader, Tally};
+use wf_llm::{Cascade, Tally};
+use wf_reader::Reader;
 use wf_script::Script;
 
 use crate::{Error, Report, ScriptReport, Suite, TestReport, files};
@@ -45,7 +46,7 @@ pub(crate) fn run(suite: &Suite, workflow: &Arc<Workflow>, report: &mut Report) 
                 continue;
             }
             let mut visits = Vec::new();
-            let played = test.play_with(workflow, &mut read, &from_sample, wf_model::tidy, &mut visits);
+            let played = test.play_with(workflow, &mut read, &from_sample, wf_text::tidy, &mut visits);
             visited.extend(visits);
             tests.push(TestReport {
                 name: test.name().to_owned(),

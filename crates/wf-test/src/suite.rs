@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use wf_check::Campaign;
 use wf_lang::LoadError;
-use wf_model::{Llms, Model};
+use wf_llm::Llms;
+use wf_reader::Model;
 use wf_runtime::{LoadFailure, load_workflow};
 
 use crate::{Report, properties, scripts};

@@ -20,7 +20,7 @@ use wf_catalogue::Catalogues;
 use wf_engine::{Call, Outcome};
 use wf_lang::{Json, Name, Tool, Via, Workflow};
 use wf_memory::{Memories, Query};
-use wf_model::{Reader, Stock};
+use wf_reader::{Reader, Stock};
 
 pub use sqlite::copy::copy_database;
 

@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use rust_decimal::Decimal;
 use wf_engine::Doubt;
 use wf_lang::{Bounds, Type};
-use wf_model::parse::{Setting, clean, values};
+use wf_text::parse::{Setting, clean, values};
 
 /// Stands in for the number, so that the answer holds for every number.
 const PROBE: &str = "7";

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rusqlite::types::Value as Sql;
 use rust_decimal::Decimal;
 use wf_lang::{Bounds, Dimension, Type};
-use wf_model::searchable;
+use wf_text::searchable;
 
 use super::Part;
 use super::affix::{self, Refusal};

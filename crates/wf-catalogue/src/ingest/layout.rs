@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rust_decimal::Decimal;
-use wf_model::searchable;
+use wf_text::searchable;
 
 use super::affix::{self, Refusal};
 use super::cell::quoted;

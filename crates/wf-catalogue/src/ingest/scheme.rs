@@ -2,7 +2,7 @@
 
 use wf_lang::catalogue::{Catalogue, ID, NAME};
 use wf_lang::{Currency, Locale, Name, Type, Workflow};
-use wf_model::searchable;
+use wf_text::searchable;
 
 use super::{Options, Part};
 use crate::Error;

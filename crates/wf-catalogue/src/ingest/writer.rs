@@ -6,7 +6,7 @@ use rusqlite::types::Value as Sql;
 use rusqlite::{Connection, Statement, params_from_iter};
 use sha2::{Digest, Sha256};
 use wf_lang::catalogue::{Catalogue, ID};
-use wf_model::searchable;
+use wf_text::searchable;
 
 use super::Part;
 use super::cell::quoted;

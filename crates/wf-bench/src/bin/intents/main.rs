@@ -11,7 +11,8 @@ use std::time::Instant;
 use clap::Parser;
 use serde_json::{Value, json};
 use wf_eval::{Labelled, Report, Share};
-use wf_model::{Cascade, Llms, Model, Reader};
+use wf_llm::{Cascade, Llms};
+use wf_reader::{Model, Reader};
 
 use corpus::{Corpus, Line};
 

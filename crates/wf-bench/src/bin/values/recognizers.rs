@@ -5,7 +5,7 @@ use std::ops::Bound;
 use jiff::civil::Date;
 use rust_decimal::Decimal;
 use wf_lang::{Json, Unit, Value};
-use wf_model::parse::{self, Interval, Place};
+use wf_text::parse::{self, Interval, Place};
 
 use crate::Failure;
 use crate::score::{self, Case, Taken};

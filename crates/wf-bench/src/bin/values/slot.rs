@@ -2,7 +2,7 @@
 
 use jiff::civil::Date;
 use wf_lang::{Json, Type};
-use wf_model::parse::{self, Setting};
+use wf_text::parse::{self, Setting};
 
 use crate::Failure;
 use crate::score::{Case, Taken, number};

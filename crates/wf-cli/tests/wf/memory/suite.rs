@@ -119,7 +119,7 @@ pub(super) fn what_was_built_is_known_after_a_restart(deployment: &Deployment) {
         let passed = days.clone();
         let builder = Worker::builder(deployment.path(".wf")).workflow(load_workflow(TEAM.as_ref()).unwrap());
         let clock = move || Timestamp::now() + SignedDuration::from_hours(24 * passed.load(Ordering::Relaxed));
-        let worker = builder.model(wf_model::Model::Lexical).clock(clock).start().await.unwrap();
+        let worker = builder.model(wf_reader::Model::Lexical).clock(clock).start().await.unwrap();
         for (day, session, said, is_doubted) in
             [(8, "a", QUESTION, false), (9, "b", QUESTION, true), (9, "b", "yes", false), (10, "c", QUESTION, false)]
         {

@@ -1,0 +1,165 @@
+//! The readers in their order: parsers, then the embedding program's own, then each LLM, then the local model.
+
+use wf_engine::{Attempt, Menu, Question, Reading};
+use wf_lang::{Action, Models, Purpose, Workflow};
+
+use crate::llm::{Accepted, Consulted, Remote};
+use crate::own::OwnReader;
+use crate::prompt::{Composing, Extracting, Glossing, Understanding};
+use crate::{Ledger, Llms};
+use wf_reader::Reader;
+use wf_reader::read::{Message, Plainness};
+
+pub struct Cascade {
+    local: Reader,
+    remote: Remote,
+    own: Option<OwnReader>,
+}
+
+const OWN: &str = "own";
+
+fn purposes(workflow: &Workflow) -> Vec<Purpose> {
+    let has =
+        |is_it: fn(&Action) -> bool| workflow.flows.values().flat_map(|it| &it.states).any(|it| is_it(&it.action));
+    let extracts = has(|it| matches!(it, Action::Extract(_))).then_some(Purpose::Extract);
+    let composes = has(|it| matches!(it, Action::Compose(_))).then_some(Purpose::Compose);
+    [Purpose::Understand].into_iter().chain(extracts).chain(composes).collect()
+}
+
+impl Cascade {
+    pub fn new(local: Reader, llms: Llms) -> Self {
+        Self { local, remote: Remote::new(llms), own: None }
+    }
+
+    pub fn with_own(self, own: Option<OwnReader>) -> Self {
+        Self { own, ..self }
+    }
+
+    pub fn local(&self) -> &Reader {
+        &self.local
+    }
+
+    /// Finds what is wrong with a workflow's LLMs short of calling them: a missing key or price, a bad URL.
+    pub fn check(&self, workflow: &Workflow) -> Result<(), String> {
+        let (models, options) = (&workflow.models, &self.remote.options);
+        let mut seen = std::collections::HashSet::new();
+        let of_agents =
+            workflow.agents.values().flat_map(|it| it.models.iter().flatten()).filter(|_| options.cascade.is_none());
+        let of_purposes = purposes(workflow).into_iter().flat_map(|it| options.cascade(models, it));
+        for llm in of_purposes.chain(of_agents).filter(|it| seen.insert(*it)) {
+            if !self.remote.check(models, llm)? {
+                tracing::info!("{llm} has no price, so only the budgets for calls and tokens bound what it costs");
+            }
+        }
+        match seen.is_empty() && options.url.is_some() {
+            true => Err("a model's URL is given, and no LLM: name one, as in --model openai:NAME".into()),
+            false => Ok(()),
+        }
+    }
+
+    /// Whether what calls to this model cost is known.
+    pub fn is_priced(&self, models: &Models, model: &str) -> bool {
+        model.parse().is_ok_and(|llm| self.remote.check(models, &llm) == Ok(true))
+    }
+
+    /// The first wrong key, model name or URL that a call has shown.
+    pub fn misconfiguration(&self) -> Option<&str> {
+        self.remote.misconfiguration.get().map(String::as_str)
+    }
+
+    /// If so, [`Cascade::read`] is the local reader's.
+    pub fn is_local(&self, models: &Models, purpose: Purpose) -> bool {
+        self.own.is_none() && !self.has_llm(models, purpose)
+    }
+
+    pub fn has_llm(&self, models: &Models, purpose: Purpose) -> bool {
+        !self.remote.options.cascade(models, purpose).is_empty()
+    }
+
+    /// `models` may be those of a newer version than the menu's workflow. Only the ledger can fail.
+    pub async fn read<L: Ledger>(&self, menu: &Menu<'_>, models: &Models, ledger: &mut L) -> Result<Reading, L::Error> {
+        if let Some(Accepted { reading, dropped }) = self.ask_own(menu, models).await {
+            if !dropped.is_empty() {
+                ledger.record(Attempt { model: OWN.into(), dropped, ..Attempt::default() })?;
+            }
+            return Ok(Reading { reader: OWN.into(), ..reading });
+        }
+        if !self.has_llm(models, menu.purpose()) || menu.is_with_person {
+            return Ok(self.local.read(menu).await);
+        }
+        let text = menu.messages.last().map_or("", String::as_str);
+        let Some(shopper) = self.local.shopper(menu, text) else { return self.consult(menu, models, ledger).await };
+        let job = Glossing::new(shopper.catalogue, text, &shopper.unknown);
+        if let Some(reading) = shopper.settled() {
+            return Ok(reading);
+        } else if !shopper.is_search() || !job.has_words() {
+            return Ok(shopper.beside(self.consult(menu, models, ledger).await?));
+        }
+        let local = self.local.read(menu).await;
+        let read = |glossed: &str| {
+            self.local
+                .shopper(menu, glossed)
+                .map_or(local.clone(), |it| it.settled().unwrap_or_else(|| it.beside(local.clone())))
+        };
+        Ok(
+            match self
+                .remote
+                .consult((models, Purpose::Understand), job.prompt(), &|it| Ok(job.accept(it, read)), ledger)
+                .await?
+            {
+                Consulted::Answer(reading) => reading,
+                Consulted::Nothing { spent } => Reading { spent, ..local },
+            },
+        )
+    }
+
+    /// `None` if there is no such reader, the parsers need no help, or it abstains, panics or is late.
+    async fn ask_own(&self, menu: &Menu<'_>, models: &Models) -> Option<Accepted> {
+        let own = self.own.clone().filter(|_| menu.purpose() == Purpose::Understand && !menu.is_with_person)?;
+        let trained = self.local.trained(menu.workflow);
+        let message = Message::new(&trained.lexicon, menu);
+        let (Plainness::Unclear(by_parsers) | Plainness::ShortText(by_parsers)) = message.plainness() else {
+            return None;
+        };
+        let job = Understanding::new(menu, &message, by_parsers);
+        let (question, within) = (job.question(), self.remote.options.within(models, Purpose::Understand));
+        let answer = tokio::spawn(async move { tokio::time::timeout(within, own(question)).await }).await;
+        let Ok(Ok(proposals)) = answer else {
+            tracing::warn!("the program's own reader panicked or gave no answer in time");
+            return None;
+        };
+        proposals.map(|it| job.accept_own(it))
+    }
+
+    async fn consult<L: Ledger>(&self, menu: &Menu<'_>, models: &Models, ledger: &mut L) -> Result<Reading, L::Error> {
+        let (trained, whom) = (self.local.trained(menu.workflow), (models, menu.purpose()));
+        let message = Message::new(&trained.lexicon, menu);
+        let consulted = match menu.question {
+            Question::Composition { state, facts, context } => {
+                let job = Composing { menu, state, facts, context };
+                self.remote.consult(whom, job.prompt(), &|answer| job.accept(answer), ledger).await?
+            }
+            Question::Extraction(_) if message.is_blank() => return Ok(self.local.read(menu).await),
+            Question::Extraction(state) => {
+                let job = Extracting::new(menu, &message, state);
+                self.remote.consult(whom, job.prompt(), &|answer| Ok(job.accept(answer)), ledger).await?
+            }
+            _ => {
+                let by_parsers = match message.plainness() {
+                    Plainness::Parsed(reading) => return Ok(reading),
+                    Plainness::Unclear(reading) => reading,
+                    Plainness::ShortText(reading) => match self.local.read(menu).await {
+                        local if local.commands == reading.commands => return Ok(local),
+                        _ => reading,
+                    },
+                };
+                let job = Understanding::new(menu, &message, by_parsers);
+                self.remote.consult(whom, job.prompt(), &|answer| Ok(job.accept(answer)), ledger).await?
+            }
+        };
+        Ok(match consulted {
+            Consulted::Answer(reading) => reading,
+            Consulted::Nothing { spent } => Reading { spent, ..self.local.read(menu).await },
+        })
+    }
+}

@@ -1,0 +1,129 @@
+//! A message can ask for several things, or deny one and ask for another, so it is classified clause by clause.
+
+use std::ops::Range;
+
+use wf_engine::Question;
+use wf_lang::Word;
+
+use super::Message;
+use wf_text::words::{Kind, Token};
+
+/// Of a longer message, the first and the last clauses are classified, where people put what they want.
+const MAX_CLASSIFIED: usize = 8;
+
+pub(super) struct Clause {
+    pub(super) tokens: Range<usize>,
+    pub(super) gist: String,
+    pub(super) denies: Option<String>,
+    pub(super) is_question: bool,
+    /// It is the whole message, which is weighed against its clauses.
+    pub(super) is_whole: bool,
+    /// `None` if it has no content, or is an example word for word.
+    pub(super) to_classify: Option<String>,
+}
+
+impl Message<'_> {
+    pub(super) fn split(&mut self) {
+        let whole = self.clause(0..self.tokens.len(), false);
+        let (mut ranges, mut start, mut at) = (Vec::new(), 0, 0);
+        while at <= self.tokens.len() {
+            let divider = match self.tokens.get(at) {
+                Some(token) if token.kind != Kind::Break => self.words[Word::Joiner].leading(&self.tokens[at..]),
+                _ => 1,
+            };
+            if divider > 0 {
+                ranges.extend(Some(start..at).filter(|range| !range.is_empty()));
+                start = at + divider;
+            }
+            at += divider.max(1);
+        }
+        if ranges.len() < 2 || self.is_example(&whole.gist) {
+            self.clauses = vec![self.with_any_words(whole)];
+            return;
+        }
+        let has_value =
+            |range: &Range<usize>| self.tokens[range.clone()].iter().any(|token| matches!(token.kind, Kind::Value(_)));
+        let count = ranges.len();
+        let kept = ranges
+            .into_iter()
+            .enumerate()
+            .filter(|(index, range)| *index < 32 || index + 32 >= count || has_value(range));
+        self.clauses = kept.map(|(_, range)| self.clause(range, false)).collect();
+        let count = self.clauses.iter().filter(|clause| clause.to_classify.is_some()).count();
+        let middle = self.clauses.iter_mut().filter(|clause| clause.to_classify.is_some()).skip(MAX_CLASSIFIED / 2);
+        middle.take(count.saturating_sub(MAX_CLASSIFIED)).for_each(|clause| clause.to_classify = None);
+        // Between tasks, even a clause that says nothing by itself may settle what the message asks for.
+        if count > 1 || self.is_bare_request() && self.clauses.iter().any(|it| !self.is_example(&it.gist)) {
+            self.clauses.push(Clause { is_whole: true, ..self.with_any_words(whole) });
+        }
+    }
+
+    /// Between tasks, a message that gives no value and corrects none is a request if it is anything.
+    fn is_bare_request(&self) -> bool {
+        let corrects = self.menu.slots.iter().any(|it| self.is_called_different(it.slot));
+        matches!(self.menu.question, Question::Open { .. }) && self.mentions.is_empty() && !corrects
+    }
+
+    /// Whether a plain yes or no, which here answers nothing, is left to the classifier.
+    pub(super) fn routes_agreement(&self) -> bool {
+        self.is_bare_request() && self.lexicon.examples.routes_agreement
+    }
+
+    /// "Can I change my address?" has only words that elsewhere go along with an answer.
+    fn with_any_words(&self, whole: Clause) -> Clause {
+        let is_wanted = self.is_bare_request() && !whole.gist.is_empty() && !self.is_example(&whole.gist);
+        Clause { to_classify: whole.to_classify.or_else(|| is_wanted.then(|| self.masked(&self.tokens))), ..whole }
+    }
+
+    fn clause(&self, range: Range<usize>, is_whole: bool) -> Clause {
+        let tokens = &self.tokens[range.clone()];
+        let words: Vec<Token> = tokens.iter().filter(|token| token.kind != Kind::Break).cloned().collect();
+        let gist = self.words.gist(tokens);
+        let opening = words.iter().position(|token| !self.words[Word::Polite].has(token)).unwrap_or(0);
+        let mark = self.tokens.get(range.end).or(tokens.last());
+        let content = self.words[Word::Negation].removed_from(&self.words.content(&words));
+        // "I don't want it" has no content words, and still says something.
+        let says_something = !content.is_empty()
+            || words.len() > 2 && self.words.denial(&words).is_some() && words.iter().all(|it| it.kind == Kind::Word);
+        Clause {
+            to_classify: (says_something && !self.is_example(&gist)).then(|| self.masked(tokens)),
+            denies: self.words.denial(&words),
+            is_question: self.words[Word::Question].leading(&words[opening..]) > 0
+                || mark.is_some_and(|token| token.word == "?"),
+            tokens: range,
+            gist,
+            is_whole,
+        }
+    }
+
+    fn is_example(&self, gist: &str) -> bool {
+        let mut classes = self.lexicon.examples.classes.iter().filter(|class| self.is_possible(&class.meaning));
+        classes.any(|class| class.has_example(gist) && !(class.is_contested && self.yields_to_routes(&class.meaning)))
+    }
+
+    /// The clause with each value replaced by what it stands for.
+    fn masked(&self, tokens: &[Token]) -> String {
+        let mut words: Vec<&str> = Vec::new();
+        for token in tokens.iter().take(256) {
+            match token.kind {
+                // The model knows "don't" better than "dont".
+                Kind::Word => words
+                    .push(Some(&self.text[token.range.clone()]).filter(|it| it.contains('\'')).unwrap_or(&token.word)),
+                Kind::Value(index) => {
+                    let stand_in = &self.mentions[index].stand_in;
+                    words.extend(Some(stand_in.as_str()).filter(|it| {
+                        !it.is_empty() && !words.iter().rev().take(3).any(|word| word.eq_ignore_ascii_case(it))
+                    }));
+                }
+                Kind::Break => {}
+            }
+        }
+        // In "where do I find that?", "that" is what was asked for.
+        let last =
+            tokens.iter().rfind(|token| token.kind != Kind::Break).filter(|token| self.words[Word::Same].has(token));
+        let is_question = self.words[Word::Question].leading(tokens) > 0 && words.len() > 3;
+        let asked = self.asked().into_iter().next().filter(|_| last.is_some() && is_question);
+        words.extend(asked.map(|slot| slot.slot.called[0].as_str()));
+        words.join(" ")
+    }
+}

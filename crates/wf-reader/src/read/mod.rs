@@ -1,0 +1,202 @@
+//! Reading one message: its values, its agreement, and what each of its clauses asks for.
+
+mod agreement;
+mod assign;
+mod captured;
+mod choice;
+mod clauses;
+mod commands;
+mod evidence;
+mod extraction;
+mod free_text;
+mod mentions;
+mod negation;
+mod scores;
+mod senses;
+mod spelling;
+mod spelt_out;
+mod vocabulary;
+mod whole;
+mod wishes;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use wf_engine::{Command, Menu, MenuSlot, Question, Reading};
+use wf_lang::{Type, Word, Workflow};
+
+use crate::classify::{Examples, Similarities};
+use clauses::Clause;
+pub use evidence::{Claim, Verified};
+pub use extraction::extracted;
+use mentions::Mention;
+pub(crate) use vocabulary::Vocabulary;
+use wf_text::parse::{IdFinder, clean};
+use wf_text::words::Token;
+pub use wishes::{Plainness, Wish};
+
+/// Of a longer message only the beginning and the end are read, so that no message can hold up a worker.
+const MAX_READ_BYTES: usize = 4_000;
+/// The same for `Extract`, which has nobody to ask for what it missed.
+const MAX_EXTRACTED_BYTES: usize = 16_000;
+
+/// All that reading needs of one version of a workflow, short of a model.
+pub struct Lexicon {
+    vocabulary: Vocabulary,
+    pub(crate) examples: Arc<Examples>,
+    /// By pattern.
+    finders: HashMap<String, IdFinder>,
+    misspellings: HashMap<String, String>,
+}
+
+impl Lexicon {
+    pub fn new(workflow: &Workflow) -> Self {
+        let vocabulary = Vocabulary::new(workflow);
+        let mut finders = HashMap::new();
+        for slot in workflow.flows.values().flat_map(|flow| flow.slots.values()) {
+            if let Type::Pattern(pattern) = scalar(&slot.ty)
+                && !finders.contains_key(&pattern.source)
+            {
+                finders.extend(IdFinder::new(&pattern.source).map(|finder| (pattern.source.clone(), finder)));
+            }
+        }
+        let examples = Examples::new(workflow, &vocabulary);
+        Self {
+            misspellings: spelling::misspellings(workflow, &examples),
+            examples: Arc::new(examples),
+            vocabulary,
+            finders,
+        }
+    }
+}
+
+/// The type of one value of a slot, which may hold a list of them.
+pub fn scalar(ty: &Type) -> &Type {
+    if let Type::List(element) = ty.required() { element.required() } else { ty.required() }
+}
+
+/// A message as far as the parsers can take it.
+pub struct Message<'a> {
+    lexicon: &'a Lexicon,
+    words: &'a Vocabulary,
+    menu: &'a Menu<'a>,
+    /// As it was typed.
+    original: &'a str,
+    text: String,
+    mentions: Vec<Mention>,
+    tokens: Vec<Token>,
+    clauses: Vec<Clause>,
+    /// The reading, where no classifier could add to it.
+    settled: Option<Reading>,
+}
+
+impl<'a> Message<'a> {
+    pub fn new(lexicon: &'a Lexicon, menu: &'a Menu<'a>) -> Self {
+        let original = menu.messages.last().map_or("", String::as_str);
+        let mut message = Self {
+            lexicon,
+            words: &lexicon.vocabulary,
+            menu,
+            original,
+            text: excerpt(original, most_read(menu)),
+            mentions: vec![],
+            tokens: vec![],
+            clauses: vec![],
+            settled: None,
+        };
+        if let Question::Composition { .. } = menu.question {
+            message.settled = Some(Reading::default());
+            return message;
+        }
+        if let Question::Description = menu.question {
+            message.settled =
+                Some(Reading { commands: message.described().into_iter().collect(), ..Reading::default() });
+            return message;
+        }
+        message.find_mentions();
+        // What was not read could take a yes back.
+        message.settled =
+            message.plain_answer().filter(|_| original.len() <= MAX_READ_BYTES && !message.routes_agreement());
+        message.settled = message.settled.take().or_else(|| captured::reading(menu, original));
+        if message.settled.is_none() {
+            // Only now, so that no guess at spelling can ever make a consent.
+            for token in &mut message.tokens {
+                lexicon.misspellings.get(&token.word).into_iter().for_each(|word| token.word.clone_from(word));
+            }
+            message.split();
+        }
+        message
+    }
+
+    pub fn texts_to_classify(&self) -> Vec<String> {
+        self.clauses.iter().filter_map(|clause| clause.to_classify.clone()).collect()
+    }
+
+    /// `similarities` follow [`Self::texts_to_classify`]. Without them, only what needs no model is understood.
+    pub(crate) fn interpret(mut self, reader: &str, similarities: &[Similarities]) -> Reading {
+        let reading = self.settled.take().unwrap_or_else(|| {
+            let commands = match self.menu.question {
+                Question::Extraction(_) => self.extraction(similarities),
+                _ => self.commands(&self.senses(similarities)),
+            };
+            match commands.iter().all(|it| matches!(it, Command::Clarify { .. })) && self.opens_with_no() {
+                true => Reading { agreement: Some(false), ..Reading::default() },
+                false => Reading { commands, ..Reading::default() },
+            }
+        });
+        let reader = if let Question::Composition { .. } = self.menu.question { "template" } else { reader };
+        Reading { reader: reader.to_owned(), ..reading }
+    }
+
+    /// As much of it as is read, cleaned.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.original.len() > most_read(self.menu)
+    }
+
+    pub fn is_blank(&self) -> bool {
+        !self.text.contains(char::is_alphanumeric)
+    }
+
+    /// The slots being asked for, the main one first.
+    fn asked(&self) -> Vec<&'a MenuSlot<'a>> {
+        let mut asked: Vec<_> = self.menu.slots.iter().filter(|slot| slot.asked.is_some()).collect();
+        asked.sort_by_key(|slot| slot.asked);
+        asked
+    }
+
+    fn has(&self, list: Word) -> bool {
+        self.words[list].occurs_in(&self.tokens)
+    }
+
+    fn is_in_task(&self) -> bool {
+        self.menu.running
+    }
+}
+
+fn fill(slot: &wf_lang::Name, value: wf_lang::Json) -> Command {
+    Command::Fill { slot: slot.clone(), value }
+}
+
+fn most_read(menu: &Menu<'_>) -> usize {
+    if let Question::Extraction(_) = menu.question { MAX_EXTRACTED_BYTES } else { MAX_READ_BYTES }
+}
+
+/// The cleaned message, or its first and last sentences. A cut inside a sentence could part "don't" from its verb.
+fn excerpt(message: &str, most: usize) -> String {
+    if message.len() <= most {
+        return clean(message);
+    }
+    let head = &message[..message.floor_char_boundary(most / 2)];
+    let tail = &message[message.ceil_char_boundary(message.len() - most / 2)..];
+    let ends = |text: &'_ str| {
+        let marks = [". ", "! ", "? ", "\n", "。", "！", "？"].iter().flat_map(|end| text.match_indices(end));
+        marks.map(|(at, end)| at + end.len()).collect::<Vec<_>>()
+    };
+    let head = &head[..ends(head).into_iter().max().or(head.rfind(' ')).unwrap_or(0)];
+    let tail = &tail[ends(tail).into_iter().min().unwrap_or(tail.len())..];
+    clean(&format!("{head}\n{tail}"))
+}

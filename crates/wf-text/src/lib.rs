@@ -1,0 +1,11 @@
+//! Text as wf reads it: its words, and the typed values in it. Nothing here knows of a conversation.
+
+mod clip;
+pub mod parse;
+mod searchable;
+mod tidy;
+pub mod words;
+
+pub use clip::clip;
+pub use searchable::searchable;
+pub use tidy::tidy;
