@@ -150,8 +150,8 @@ impl Default for Budgets {
     fn default() -> Self {
         let budget = |calls, tokens, money: u64| Budget { calls, tokens, money: Cost(money * BILLION) };
         Self {
-            turn: budget(8, 200_000, 1),
-            session: budget(200, 1_000_000, 5),
+            turn: budget(32, 200_000, 1),
+            session: budget(400, 2_000_000, 5),
             day: budget(50_000, 100_000_000, 100),
             declares_money: false,
             spent: None,

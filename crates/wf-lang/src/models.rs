@@ -18,7 +18,7 @@ pub enum Provider {
     Ollama,
 }
 
-/// An LLM, as in `openai:gpt-5-mini`.
+/// An LLM, as in `openai:gpt-6-luna`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Llm {
     pub provider: Provider,
@@ -49,7 +49,7 @@ pub struct Models {
     pub span: Span,
 }
 
-/// What is left out is not sent to the provider, or has the provider's usual value.
+/// What is left out has a default for the provider, or is not sent.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct LlmSettings {
@@ -104,15 +104,18 @@ impl fmt::Display for Llm {
 impl LlmSettings {
     /// Reasoning counts toward the default, so that is far more than an answer takes.
     pub fn longest_answer(&self) -> u32 {
-        self.max_tokens.unwrap_or(2_048)
+        self.max_tokens.unwrap_or(4_096)
     }
 }
 
 impl Price {
+    /// `cache_writes` are those of the input tokens that went into the provider's cache, and cost a quarter more.
     /// Rounded up, so that no call is free by rounding.
-    pub fn of(self, input_tokens: u64, output_tokens: u64) -> Cost {
+    pub fn of(self, input_tokens: u64, cache_writes: u64, output_tokens: u64) -> Cost {
         let part = |price: Cost, tokens: u64| u128::from(price.billionths()) * u128::from(tokens);
-        let total = part(self.input, input_tokens).saturating_add(part(self.output, output_tokens));
+        let surcharge = part(self.input, cache_writes.min(input_tokens)).div_ceil(4);
+        let input = part(self.input, input_tokens).saturating_add(surcharge);
+        let total = input.saturating_add(part(self.output, output_tokens));
         Cost::from_billionths(total.div_ceil(1_000_000).try_into().unwrap_or(u64::MAX))
     }
 }
@@ -123,7 +126,7 @@ impl Default for Models {
             understand: vec![],
             extract: vec![],
             compose: vec![],
-            within: Duration::from_secs(3),
+            within: Duration::from_secs(30),
             compose_within: Duration::from_secs(20),
             settings: IndexMap::new(),
             budgets: Budgets::default(),

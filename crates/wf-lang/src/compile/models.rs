@@ -75,12 +75,9 @@ fn llm_settings(key: &Text, provider: Provider, given: syntax::LlmSettings, repo
     if let Some(name) = given.key_env.as_ref().filter(|name| !is_variable(name)) {
         report.error(name.span, "`key_env` is the name of a variable, such as \"GROQ_API_KEY\", and never the key");
     }
-    let unsupported = match provider {
-        Provider::Anthropic if given.reasoning_effort.is_some() => Some("reasoning_effort"),
-        Provider::Anthropic if given.seed.is_some() => Some("seed"),
-        _ => None,
-    };
-    unsupported.into_iter().for_each(|name| report.error(key.span, format!("this provider takes no `{name}`")));
+    if provider == Provider::Anthropic && given.seed.is_some() {
+        report.error(key.span, "this provider takes no `seed`");
+    }
     let max_tokens = given.max_tokens.and_then(|Item { parsed, span }| {
         let out_of_range = || Problem::new(span, format!("`max_tokens` must be from 1 to {MAX_OUTPUT_TOKENS}"));
         report.take(parsed.and_then(|it| (1..=MAX_OUTPUT_TOKENS).contains(&it).then_some(it).ok_or_else(out_of_range)))

@@ -30,16 +30,25 @@ fn a_purpose_without_models_of_its_own_has_those_that_understand() {
     assert_eq!(names(Purpose::Extract), ["openai:small", "ollama:qwen3:8b"]);
     assert_eq!((names(Purpose::Compose).len(), models.within), (0, Duration::from_millis(800)));
     let price = models.settings[0].price.unwrap();
-    assert_eq!((price.of(1_000, 100).to_string(), price.of(1, 0).to_string()), ("0.00045".into(), "0.00000025".into()));
+    let costs = [price.of(1_000, 0, 100), price.of(1, 0, 0), price.of(1_000, 400, 100), price.of(1_000, 9_000, 0)];
+    assert_eq!(costs.map(|it| it.to_string()), ["0.00045", "0.00000025", "0.000475", "0.0003125"]);
     let costing = |cost: &str| Usage { cost: cost.parse().unwrap(), ..Usage::default() };
     assert_eq!(["0.5", "0.500000001"].map(|it| models.budgets.session.exceeded_by(costing(it))), [None, Some("money")]);
     assert!(models.budgets.declares_money && models.budgets.spent.is_some());
 }
 
 #[test]
+fn the_defaults_leave_room_for_a_model_that_reasons() {
+    let models = loaded(load(&with_settings(""))).models;
+    let (turn, session) = (models.budgets.turn, models.budgets.session);
+    assert_eq!(models.within, Duration::from_secs(30));
+    assert_eq!((turn.calls, session.calls, session.tokens), (32, 400, 2_000_000));
+}
+
+#[test]
 fn a_wrong_setting_is_named() {
     for (top, wanted) in [
-        (r#"models: (understand: ["gpt-5"]),"#, "this is not a model"),
+        (r#"models: (understand: ["gpt-6-luna"]),"#, "this is not a model"),
         (r#"models: (understand: ["mistral:large"]),"#, "this is not a model"),
         (r#"models: (understand: ["embedded"]),"#, "the local reader is not listed"),
         (r#"models: (within: "3"),"#, "this is not a time"),

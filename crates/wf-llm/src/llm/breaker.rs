@@ -59,11 +59,12 @@ impl Breaker {
     /// True if it trips now.
     pub(super) fn failed(&mut self, setback: &Setback, now: Instant) -> bool {
         use FailureKind::{Invalid, Refused, TooLarge, Truncated, Ungrounded};
+        // Both come from a model that works, and depend on what it was given.
+        if setback.failure.kind == Ungrounded || setback.next == Next::Resample {
+            self.succeeded(now);
+            return false;
+        }
         self.weight = self.weight.saturating_add(match setback.failure.kind {
-            Ungrounded => {
-                self.succeeded(now);
-                return false;
-            }
             Invalid | Refused | TooLarge | Truncated if self.has_answered => BAD_ANSWER,
             _ => OUTAGE,
         });

@@ -10,7 +10,7 @@ use wf_lang::{Json, Llm, LlmSettings, Models, Name, Period, Provider, Purpose, U
 
 use super::endpoint::Endpoint;
 use super::status::{Next, Setback};
-use super::{Ledger, Llms, Prompt, clip, failure, unwrap};
+use super::{Ledger, Llms, Prompt, Tokens, clip, failure, unwrap};
 use crate::lock;
 
 const RETRIES: u32 = 2;
@@ -137,13 +137,18 @@ impl Remote {
 impl<L: Ledger> Consultation<'_, L> {
     async fn ask(&mut self, endpoint: &Endpoint, deadline: Instant) -> Result<Option<Reading>, L::Error> {
         let (mut retries, mut earliest) = (0, Instant::now());
+        let mut has_dropped_effort = false;
         loop {
-            let request = endpoint.request(&self.prompt);
+            let default_effort = endpoint.effort.default().filter(|_| !has_dropped_effort);
+            let request = endpoint.request(&self.prompt, endpoint.effort.configured().or(default_effort));
             let reserved = endpoint.most_usage(&self.prompt, &request);
             if let Err(cause) = self.clear(endpoint, reserved, earliest, deadline).await? {
                 return self.pass_over(&endpoint.name, cause).map(|()| None);
             }
             let (mut attempt, outcome) = self.call(endpoint, request, reserved, deadline).await;
+            if default_effort.is_some() && attempt.answer.is_some() {
+                endpoint.effort.note_taken();
+            }
             let setback = match outcome {
                 Ok(Accepted { reading, dropped }) => {
                     lock(&endpoint.breaker).succeeded(Instant::now());
@@ -156,17 +161,29 @@ impl<L: Ledger> Consultation<'_, L> {
                     setback
                 }
             };
+            if setback.is_bad_request && default_effort.is_some() && endpoint.effort.drop_default() {
+                // Nobody asked for that effort, so there is nothing to mend, and the model is not failing.
+                has_dropped_effort = true;
+                lock(&endpoint.breaker).withdraw(Instant::now());
+                let detail = format!("it is sent again without the default effort, after {}", setback.failure.detail);
+                self.record(Attempt { failure: Some(failure(FailureKind::Refused, detail)), ..attempt })?;
+                continue;
+            }
+            if setback.is_bad_request && has_dropped_effort {
+                endpoint.effort.restore_default();
+            }
             self.remote.report(&endpoint.name, &self.without_user_words(&setback.failure));
             if lock(&endpoint.breaker).failed(&setback, Instant::now()) {
                 tracing::warn!(model = &*endpoint.name, "this model is left alone for a while; the next one answers");
             }
             self.record(Attempt { failure: Some(setback.failure.clone()), ..attempt })?;
-            if matches!(setback.failure.kind, FailureKind::Invalid | FailureKind::Ungrounded) && !self.has_repaired {
+            let is_bad_answer = matches!(setback.failure.kind, FailureKind::Invalid | FailureKind::Ungrounded);
+            if is_bad_answer && setback.next != Next::Resample && !self.has_repaired {
                 self.has_repaired = true;
                 // It goes with the data, because it can quote what the model made of them.
                 let again = serde_json::json!({"your_last_answer_was_rejected": setback.failure.detail});
                 self.prompt.user = format!("{}\n{again}", self.prompt.user);
-            } else if setback.next == Next::Retry && retries < RETRIES {
+            } else if matches!(setback.next, Next::Retry | Next::Resample) && retries < RETRIES {
                 earliest = Instant::now() + setback.retry_after.unwrap_or_else(|| backoff(retries));
                 retries += 1;
             } else {
@@ -219,17 +236,20 @@ impl<L: Ledger> Consultation<'_, L> {
         let completion = match endpoint.send(&self.remote.clients, request, time).await {
             Ok(completion) => completion,
             Err(setback) if setback.may_be_billed => return (attempt, Err(setback)),
-            Err(setback) => return (Attempt { usage: endpoint.usage(0, 0), ..attempt }, Err(setback)),
+            Err(setback) => return (Attempt { usage: endpoint.usage(Tokens::default()), ..attempt }, Err(setback)),
         };
         // Some servers report zeros in place of no count.
-        let counted = completion.tokens.filter(|(input, _)| *input > 0);
-        attempt.usage = counted.map_or(reserved, |(input, output)| endpoint.usage(input, output));
+        let counted = completion.tokens.filter(|tokens| tokens.input > 0);
+        attempt.usage = counted.map_or(reserved, |tokens| endpoint.usage(tokens));
         attempt.answer = Some(endpoint.key.scrub(&clip(&completion.text, MAX_RECORDED_CHARS)));
+        if let Some(setback) = completion.stop {
+            return (attempt, Err(setback));
+        }
         let checked = || {
             let json = self.prompt.shape.check(unwrap::answer(&completion.text)?, "answer")?;
             if endpoint.key.is_in(&json.to_string()) { Err("it holds the key".to_owned()) } else { Ok(json) }
         };
-        let json = completion.stop.map_or_else(|| checked().map_err(|cause| failure(FailureKind::Invalid, cause)), Err);
+        let json = checked().map_err(|cause| failure(FailureKind::Invalid, cause));
         (attempt, json.and_then(|json| (self.accept)(&json)).map_err(|it| Setback::billed(it.kind, it.detail)))
     }
 

@@ -4,19 +4,19 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use reqwest::Url;
-use rust_decimal::Decimal;
 use wf_engine::FailureKind;
 use wf_http::Clients;
 use wf_lang::{Json, Llm, LlmSettings, Name, Provider, Usage};
 
 use super::breaker::Breaker;
+use super::effort::Effort;
 use super::secret::Secret;
 use super::status::{self, Setback};
-use super::{Completion, Prompt, anthropic, openai};
+use super::{Completion, Prompt, Tokens, anthropic, ollama, openai};
 
 const MAX_BODY_BYTES: usize = 1 << 20;
 /// For what a provider adds around a request.
-const OVERHEAD_TOKENS: u64 = 500;
+pub(super) const OVERHEAD_TOKENS: u64 = 500;
 
 pub(super) struct Endpoint {
     pub(super) llm: Llm,
@@ -24,6 +24,8 @@ pub(super) struct Endpoint {
     pub(super) settings: LlmSettings,
     pub(super) key: Secret,
     pub(super) breaker: Mutex<Breaker>,
+    pub(super) effort: Effort,
+    pub(super) context_size: ollama::ContextSize,
     /// Where the key came from, or would have.
     key_variable: Option<String>,
     url: Url,
@@ -52,14 +54,20 @@ fn address(provider: Provider, base: &str) -> Result<Url, String> {
         }
         _ => base.to_owned(),
     };
-    let base = wf_http::parse(&base)?;
+    let mut base = wf_http::parse(&base)?;
+    if provider == Provider::Ollama {
+        // The URL may be that of either of Ollama's APIs.
+        let path = base.path().trim_end_matches('/').to_owned();
+        let root = ["/v1/chat/completions", "/v1", "/api/chat", "/api"].iter().find_map(|it| path.strip_suffix(it));
+        base.set_path(root.unwrap_or(&path));
+    }
     let path = base.path().trim_end_matches('/');
     let rest: &[&str] = match provider {
         Provider::Anthropic if path.ends_with("/messages") => &[],
         Provider::Anthropic if path.ends_with("/v1") => &["messages"],
         Provider::Anthropic => &["v1", "messages"],
+        Provider::Ollama => &["api", "chat"],
         _ if path.ends_with("/chat/completions") => &[],
-        Provider::Ollama if path.is_empty() => &["v1", "chat", "completions"],
         _ => &["chat", "completions"],
     };
     Ok(wf_http::under(&base, rest.iter().copied()))
@@ -94,29 +102,31 @@ impl Endpoint {
             key_variable: key_variable.map(str::to_owned),
             llm: llm.clone(),
             name: llm.to_string().into(),
+            effort: Effort::new(llm.provider, &settings),
+            context_size: ollama::ContextSize::default(),
             settings,
             key,
             breaker: Mutex::default(),
         })
     }
 
-    /// Many hosted models reject any temperature. Ollama takes a missing one as 1, whatever the model's file says.
+    /// Only the author's, since many hosted models reject any.
     pub(super) fn temperature(&self) -> Option<Json> {
-        let preset = (self.llm.provider == Provider::Ollama).then_some(Decimal::ZERO);
-        self.settings.temperature.or(preset)?.to_string().parse().ok()
+        self.settings.temperature?.to_string().parse().ok()
     }
 
-    pub(super) fn request(&self, prompt: &Prompt) -> String {
+    pub(super) fn request(&self, prompt: &Prompt, effort: Option<&str>) -> String {
         let request = match self.llm.provider {
-            Provider::Anthropic => serde_json::to_string(&anthropic::request(self, prompt)),
-            _ => serde_json::to_string(&openai::request(self, prompt)),
+            Provider::Anthropic => serde_json::to_string(&anthropic::request(self, prompt, effort)),
+            Provider::Ollama => serde_json::to_string(&ollama::request(self, prompt, effort)),
+            _ => serde_json::to_string(&openai::request(self, prompt, effort)),
         };
         request.unwrap_or_default()
     }
 
-    pub(super) fn usage(&self, input_tokens: u64, output_tokens: u64) -> Usage {
-        let cost = self.settings.price.unwrap_or_default().of(input_tokens, output_tokens);
-        Usage { calls: 1, input_tokens, output_tokens, cost }
+    pub(super) fn usage(&self, Tokens { input, cache_writes, output }: Tokens) -> Usage {
+        let cost = self.settings.price.unwrap_or_default().of(input, cache_writes, output);
+        Usage { calls: 1, input_tokens: input, output_tokens: output, cost }
     }
 
     pub(super) fn longest_answer(&self, prompt: &Prompt) -> u32 {
@@ -124,9 +134,10 @@ impl Endpoint {
         self.settings.longest_answer().max(needed.unwrap_or(0))
     }
 
-    /// No token is shorter than a byte.
+    /// No token is shorter than a byte, and all of them may be written to the cache.
     pub(super) fn most_usage(&self, prompt: &Prompt, request: &str) -> Usage {
-        self.usage(request.len() as u64 + OVERHEAD_TOKENS, self.longest_answer(prompt).into())
+        let input = request.len() as u64 + OVERHEAD_TOKENS;
+        self.usage(Tokens { input, cache_writes: input, output: self.longest_answer(prompt).into() })
     }
 
     pub(super) async fn send(&self, clients: &Clients, request: String, time: Duration) -> Result<Completion, Setback> {
@@ -161,8 +172,11 @@ impl Endpoint {
         let garbled = |detail: String| Setback::billed(FailureKind::Garbled, detail);
         let too_large = || garbled(format!("the body is larger than {} MiB", MAX_BODY_BYTES >> 20));
         let body = body.map_err(Setback::unreachable)?.ok_or_else(too_large)?;
-        let completion =
-            if self.llm.provider == Provider::Anthropic { anthropic::completion } else { openai::completion };
+        let completion = match self.llm.provider {
+            Provider::Anthropic => anthropic::completion,
+            Provider::Ollama => ollama::completion,
+            _ => openai::completion,
+        };
         let parsed = serde_json::from_slice(&body).ok().and_then(|json| completion(&json));
         parsed.ok_or_else(|| garbled(format!("the body is no completion: {}", status::gist(&body))))
     }
@@ -185,9 +199,12 @@ mod tests {
             ("anthropic:m", "ANTHROPIC_API_KEY", "k", "https://api.anthropic.com/v1/messages"),
             ("gemini:m", "GEMINI_API_KEY", "k", gemini),
             ("gemini:m", "GOOGLE_API_KEY", "k", gemini),
-            ("ollama:m:8b", "UNRELATED", "", "http://127.0.0.1:11434/v1/chat/completions"),
-            ("ollama:m", "OLLAMA_HOST", "localhost", "http://localhost:11434/v1/chat/completions"),
-            ("ollama:m", "OLLAMA_HOST", "[::1]:9", "http://[::1]:9/v1/chat/completions"),
+            ("ollama:m:8b", "UNRELATED", "", "http://127.0.0.1:11434/api/chat"),
+            ("ollama:m", "OLLAMA_HOST", "localhost", "http://localhost:11434/api/chat"),
+            ("ollama:m", "OLLAMA_HOST", "[::1]:9", "http://[::1]:9/api/chat"),
+            ("ollama:m", "OLLAMA_HOST", "http://localhost:9/x/v1/", "http://localhost:9/x/api/chat"),
+            ("ollama:m", "OLLAMA_HOST", "http://localhost:9/v1/chat/completions", "http://localhost:9/api/chat"),
+            ("ollama:m", "OLLAMA_HOST", "http://localhost:9/api/chat", "http://localhost:9/api/chat"),
             ("openai:m", "OPENAI_BASE_URL", "http://localhost:9/x/?v=1", "http://localhost:9/x/chat/completions?v=1"),
             ("anthropic:m", "ANTHROPIC_BASE_URL", "http://localhost:9/v1/", "http://localhost:9/v1/messages"),
         ] {

@@ -3,8 +3,10 @@
 mod anthropic;
 mod breaker;
 mod consult;
+mod effort;
 mod endpoint;
 mod ledger;
+mod ollama;
 mod openai;
 mod options;
 mod secret;
@@ -19,6 +21,7 @@ pub(crate) use consult::{Accepted, Consulted, Remote};
 pub use ledger::{Ledger, Shortfall, Tally};
 pub use options::Llms;
 pub(crate) use shape::Shape;
+use status::{Next, Setback};
 
 pub(crate) struct Prompt {
     /// The workflow's words and ours.
@@ -34,9 +37,17 @@ pub(crate) struct Prompt {
 struct Completion {
     text: String,
     /// Why it is not a whole answer.
-    stop: Option<Failure>,
-    /// Input and output, if the provider counted them.
-    tokens: Option<(u64, u64)>,
+    stop: Option<Setback>,
+    /// If the provider counted them.
+    tokens: Option<Tokens>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tokens {
+    input: u64,
+    /// The part of `input` that went into the provider's cache.
+    cache_writes: u64,
+    output: u64,
 }
 
 pub(crate) fn failure(kind: FailureKind, detail: impl Into<String>) -> Failure {
@@ -44,17 +55,22 @@ pub(crate) fn failure(kind: FailureKind, detail: impl Into<String>) -> Failure {
 }
 
 /// `None` for a normal stop. Providers add reasons, so one that is not known is not taken for normal.
-fn stop(reason: Option<&str>, normal: &str) -> Option<Failure> {
+fn stop(reason: Option<&str>, normal: &str) -> Option<Setback> {
+    let billed = |kind, detail: &str| Setback::billed(kind, detail.to_owned());
     Some(match reason.unwrap_or("none").to_ascii_lowercase().as_str() {
         reason if reason == normal => return None,
-        "length" | "max_tokens" => failure(
+        "length" | "max_tokens" => billed(
             FailureKind::Truncated,
             "the answer was cut off; raise `max_tokens`, or lower the model's `reasoning_effort`",
         ),
-        "model_context_window_exceeded" => failure(FailureKind::TooLarge, "the model's context is full"),
+        "model_context_window_exceeded" => billed(FailureKind::TooLarge, "the model's context is full"),
+        "schema_enforcement_failed" => Setback {
+            next: Next::Resample,
+            ..billed(FailureKind::Invalid, "the provider could not hold the answer to the schema")
+        },
         reason if reason == "refusal" || reason.starts_with("content_filter") => {
-            failure(FailureKind::Refused, "the model would not answer")
+            billed(FailureKind::Refused, "the model would not answer")
         }
-        other => failure(FailureKind::Garbled, format!("the answer ended with the reason `{other}`")),
+        other => billed(FailureKind::Garbled, &format!("the answer ended with the reason `{other}`")),
     })
 }

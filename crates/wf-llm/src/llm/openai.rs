@@ -1,4 +1,4 @@
-//! OpenAI's chat completions, which Gemini, Ollama and most other servers speak too.
+//! OpenAI's chat completions, which Gemini and most other servers speak too.
 
 use serde::Serialize;
 use serde_json::json;
@@ -7,7 +7,8 @@ use wf_lang::{Json, Provider};
 
 use super::endpoint::Endpoint;
 use super::shape::Schema;
-use super::{Completion, Prompt, failure, stop};
+use super::status::Setback;
+use super::{Completion, Prompt, Tokens, stop};
 
 #[derive(Serialize)]
 pub(super) struct Request<'a> {
@@ -22,25 +23,25 @@ enum Format<'a> {
     JsonSchema { name: &'static str, strict: bool, schema: Schema<'a> },
 }
 
-pub(super) fn request<'a>(endpoint: &Endpoint, prompt: &'a Prompt) -> Request<'a> {
+pub(super) fn request<'a>(endpoint: &Endpoint, prompt: &'a Prompt, effort: Option<&str>) -> Request<'a> {
     let (provider, settings) = (endpoint.llm.provider, &endpoint.settings);
     let mut rest = json!({
         "model": endpoint.llm.name,
         "messages": [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}],
     });
-    // OpenAI's reasoning models reject the older name, and Ollama ignores the newer.
+    // OpenAI's reasoning models reject the older name.
     let limit = if provider == Provider::OpenAi { "max_completion_tokens" } else { "max_tokens" };
     let optional = [
         (limit, Some(endpoint.longest_answer(prompt).into())),
         ("temperature", endpoint.temperature()),
         ("seed", settings.seed.map(Json::from)),
-        ("reasoning_effort", settings.reasoning_effort.as_deref().map(Json::from)),
+        ("reasoning_effort", effort.map(Json::from)),
     ];
     for (name, value) in optional {
         value.into_iter().for_each(|value| rest[name] = value);
     }
-    // Small models repeat an element for ever unless the grammar stops them. Hosted ones may reject the keyword.
-    let schema = Schema { shape: &prompt.shape, is_bounded: provider == Provider::Ollama };
+    // Hosted models may reject a bound on a list.
+    let schema = Schema { shape: &prompt.shape, is_bounded: false };
     Request { response_format: Format::JsonSchema { name: "answer", strict: true, schema }, rest }
 }
 
@@ -51,12 +52,15 @@ pub(super) fn completion(body: &Json) -> Option<Completion> {
     let count = |name: &str| body["usage"][name].as_u64();
     // Gemini counts its reasoning only in the total.
     let billed = |input: u64, output: u64| output.max(count("total_tokens").unwrap_or(0).saturating_sub(input));
-    let refusal = text("refusal").map(|_| failure(FailureKind::Refused, "the model would not answer"));
+    let cache_writes = body["usage"]["prompt_tokens_details"]["cache_write_tokens"].as_u64().unwrap_or(0);
+    let refusal = text("refusal").map(|_| Setback::billed(FailureKind::Refused, "the model would not answer".into()));
     Some(Completion {
         text: text("refusal").or(text("content")).unwrap_or_default().to_owned(),
         stop: refusal.or_else(|| stop(choice["finish_reason"].as_str(), "stop")),
-        tokens: count("prompt_tokens")
-            .zip(count("completion_tokens"))
-            .map(|(input, output)| (input, billed(input, output))),
+        tokens: count("prompt_tokens").zip(count("completion_tokens")).map(|(input, output)| Tokens {
+            input,
+            cache_writes,
+            output: billed(input, output),
+        }),
     })
 }

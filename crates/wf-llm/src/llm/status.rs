@@ -20,17 +20,23 @@ const KEY_OPENINGS: [&str; 3] = ["api key", "incorrect api key", "please pass a 
 /// Anywhere.
 const CONTEXT: [&str; 7] =
     ["context_length", "context length", "context_size", "context size", "context window", "too long", "token count"];
+/// As for `Retry-After`.
+const LONGEST_WAIT: Duration = Duration::from_secs(3_600);
 
 pub(super) struct Setback {
     pub(super) failure: Failure,
     pub(super) next: Next,
     pub(super) retry_after: Option<Duration>,
     pub(super) may_be_billed: bool,
+    /// A 400 or 422 for no known cause, so any field of the request may be it.
+    pub(super) is_bad_request: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Next {
     Retry,
+    /// The model works, and may answer the same request better.
+    Resample,
     /// This request would fail again, and others may not.
     MoveOn,
     /// Every request would fail.
@@ -39,7 +45,7 @@ pub(super) enum Next {
 
 impl Setback {
     fn new(kind: FailureKind, next: Next, detail: String) -> Self {
-        Self { failure: failure(kind, detail), next, retry_after: None, may_be_billed: false }
+        Self { failure: failure(kind, detail), next, retry_after: None, may_be_billed: false, is_bad_request: false }
     }
 
     pub(super) fn billed(kind: FailureKind, detail: String) -> Self {
@@ -61,6 +67,13 @@ fn error_of(body: &[u8]) -> Json {
     let mut json: Json = serde_json::from_slice(body).unwrap_or_default();
     let whole = if let Some(first) = json.get_mut(0) { first } else { &mut json };
     whole.get_mut("error").map(Json::take).unwrap_or_default()
+}
+
+/// Gemini gives its wait among an error's details, as in `"41s"`, and in no header.
+fn retry_delay(error: &Json) -> Option<Duration> {
+    let delay = error["details"].as_array()?.iter().find_map(|detail| detail["retryDelay"].as_str())?;
+    let seconds = delay.strip_suffix('s')?.parse::<f64>().ok().filter(|it| *it >= 0.0)?;
+    Some(Duration::from_secs_f64(seconds.min(LONGEST_WAIT.as_secs_f64())))
 }
 
 /// A body in a line.
@@ -93,6 +106,7 @@ pub(super) fn setback(
         Some(name) => format!("HTTP {code}: the key was not accepted; check {name}"),
         None => format!("HTTP {code}: the server wants a key; name its variable in `key_env`"),
     };
+    let mut is_bad_request = false;
     let (kind, next, detail) = match code {
         402 => (Quota, Next::Rest, told),
         400 | 403 | 429 if names(&QUOTA) || opens(&QUOTA_OPENINGS) => (Quota, Next::Rest, told),
@@ -103,7 +117,10 @@ pub(super) fn setback(
         413 => (TooLarge, Next::MoveOn, told),
         429 => (RateLimited, Next::Retry, told),
         408 | 409 | 500.. => (Unavailable, Next::Retry, told),
-        400 | 422 if has_answered => (Refused, Next::MoveOn, told),
+        400 | 422 => {
+            is_bad_request = true;
+            (if has_answered { Refused } else { Misconfigured }, Next::MoveOn, told)
+        }
         // A firewall in front of the provider.
         403 if has_answered && !is_providers => (Refused, Next::MoveOn, told),
         403 => (Misconfigured, Next::Rest, format!("{told}; the key may not use this model")),
@@ -116,5 +133,6 @@ pub(super) fn setback(
         (Next::MoveOn, Some("true")) => Next::Retry,
         _ => next,
     };
-    Setback { retry_after: wf_http::retry_after(headers, Timestamp::now()), ..Setback::new(kind, next, detail) }
+    let retry_after = wf_http::retry_after(headers, Timestamp::now()).or_else(|| retry_delay(&error));
+    Setback { retry_after, is_bad_request, ..Setback::new(kind, next, detail) }
 }

@@ -113,7 +113,10 @@ fn a_wrong_key_model_or_setting_is_loud() {
         ("gemini:m", gemini("Unknown name \"seed\""), "Unknown name"),
         ("ollama:m", error(404, json!({"error": {"message": "model 'm' not found"}})), "model 'm' not found"),
     ] {
-        let exit = fails(spec, given, &["misconfigured"]);
+        // A field that is not taken may be the default effort, so the request is sent once more without that.
+        let is_about_a_field = told.starts_with("Unsupported") || told.starts_with("Unknown");
+        let exit =
+            fails(spec, given, if is_about_a_field { &["refused", "misconfigured"] } else { &["misconfigured"] });
         assert!(exit.code == Some(2) && exit.err.contains("ERROR") && exit.err.contains(told), "{exit:?}");
     }
 }
@@ -207,7 +210,7 @@ fn an_answer_counts_only_after_a_normal_stop() {
         ("anthropic:m", "max_tokens", "truncated"),
         ("anthropic:m", "refusal", "refused"),
         ("anthropic:m", "pause_turn", "garbled"),
-        ("anthropic:m", "schema_enforcement_failed", "garbled"),
+        ("ollama:m", "length", "truncated"),
         ("anthropic:m", "model_context_window_exceeded", "too_large"),
     ] {
         let (turn, ..) = turn(spec, move |request| {
@@ -271,9 +274,9 @@ fn retry_after_is_kept_or_the_model_is_passed_over() {
 fn a_model_that_hangs_is_given_up_and_its_reservation_stands() {
     let (deployment, server) = (Deployment::new(), Mock::answering(&[Answer::Hang]));
     let mut command = deployment.with_llm(refund(), "openai:m", &server);
-    let turn = Exit::of(command.env_remove("WF_MODEL_WITHIN").args(["--json", "--say", MESSAGE])).json();
+    let turn = Exit::of(command.env("WF_MODEL_WITHIN", "3s").args(["--json", "--say", MESSAGE])).json();
     assert_eq!((attempts(&turn), reached(&turn)), (vec!["timeout".to_owned()], "ask_order"));
-    assert_eq!(turn["models"][0]["usage"]["output_tokens"], 2_048);
+    assert_eq!(turn["models"][0]["usage"]["output_tokens"], 4_096);
 }
 
 #[test]

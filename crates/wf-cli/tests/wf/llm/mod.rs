@@ -7,6 +7,7 @@ mod failures;
 mod hostile;
 mod jobs;
 mod ollama;
+mod providers;
 mod requests;
 
 use std::process::Command;
@@ -23,13 +24,17 @@ const MESSAGE: &str = "I would be grateful for a refund, the gadget is kaput";
 
 /// A 200 in the protocol that the request was made in.
 pub(crate) fn reply(request: &Request, text: &str, stop: Option<&str>) -> Answer {
-    Answer::ok(match request.path.ends_with("messages") {
-        true => json!({
+    Answer::ok(match request.path.rsplit('/').next() {
+        Some("messages") => json!({
             "type": "message", "stop_reason": stop.unwrap_or("end_turn"),
             "content": [{"type": "thinking", "thinking": "{}"}, {"type": "text", "text": text}],
             "usage": {"input_tokens": 10, "cache_creation_input_tokens": 30, "cache_read_input_tokens": 60, "output_tokens": 20},
         }),
-        false => json!({
+        Some("chat") => json!({
+            "message": {"role": "assistant", "thinking": "{}", "content": text},
+            "done": true, "done_reason": stop.unwrap_or("stop"), "prompt_eval_count": 100, "eval_count": 20,
+        }),
+        _ => json!({
             "choices": [{"finish_reason": stop.unwrap_or("stop"), "message": {"content": text, "refusal": null}}],
             "usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120},
         }),
@@ -37,8 +42,8 @@ pub(crate) fn reply(request: &Request, text: &str, stop: Option<&str>) -> Answer
 }
 
 pub(crate) fn schema(request: &Request) -> &Value {
-    let body = &request.args;
-    body.pointer("/response_format/json_schema/schema").or(body.pointer("/output_config/format/schema")).unwrap()
+    let places = ["/response_format/json_schema/schema", "/output_config/format/schema", "/format"];
+    places.iter().find_map(|place| request.args.pointer(place)).unwrap()
 }
 
 /// The JSON that the prompt ends with.

@@ -1,97 +1,10 @@
-//! What is sent to each provider, and when nothing is.
+//! What a model is sent, and when nothing is.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::providers::{portable, sent};
 use super::*;
-use crate::support::{Exit, reached, refund};
-
-fn fields(body: &Value) -> Vec<&str> {
-    body.as_object().unwrap().keys().map(String::as_str).collect()
-}
-
-/// Checks that every provider takes it, and gives how many of its fields may be null.
-fn portable(schema: &Value) -> usize {
-    match (fields(schema).as_slice(), schema["type"].as_str()) {
-        (["anyOf"], None) => {
-            assert_eq!(schema["anyOf"][1], json!({"type": "null"}));
-            1 + portable(&schema["anyOf"][0])
-        }
-        (["type"], Some("string")) => 0,
-        (["enum", "type"], Some("string")) => {
-            assert_eq!(schema["enum"].to_string(), schema["enum"].to_string().to_lowercase());
-            0
-        }
-        (["items", "type"], Some("array")) => portable(&schema["items"]),
-        (["additionalProperties", "properties", "required", "type"], Some("object")) => {
-            let mut required: Vec<_> =
-                schema["required"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect();
-            required.sort_unstable();
-            assert_eq!((required, &schema["additionalProperties"]), (fields(&schema["properties"]), &json!(false)));
-            schema["properties"].as_object().unwrap().values().map(portable).sum()
-        }
-        _ => panic!("not portable: {schema}"),
-    }
-}
-
-fn sent(file: impl Fn(&Deployment) -> &'static str, spec: &str, path: &str) -> (Request, Value) {
-    let (deployment, server) = (Deployment::new(), refund_model());
-    let turn =
-        Exit::of(deployment.with_llm(file(&deployment), spec, &server).args(["--json", "--say", MESSAGE])).json();
-    assert_eq!((server.count(), &turn["readers"], reached(&turn)), (1, &json!([spec]), "ask_order"), "{turn}");
-    assert_eq!(turn["models"][0]["usage"], json!({"calls": 1, "input_tokens": 100, "output_tokens": 20, "cost": "0"}));
-    (server.requests(path).remove(0), turn)
-}
-
-#[test]
-fn openai() {
-    let (request, _) = sent(|_| refund(), "openai:gpt-5-mini", CHAT);
-    assert_eq!(request.headers["authorization"], format!("Bearer {KEY}"));
-    assert_eq!(fields(&request.args), ["max_completion_tokens", "messages", "model", "response_format"]);
-    let format = &request.args["response_format"];
-    assert_eq!((&request.args["model"], &format["type"]), (&json!("gpt-5-mini"), &json!("json_schema")));
-    assert_eq!((&format["json_schema"]["name"], &format["json_schema"]["strict"]), (&json!("answer"), &json!(true)));
-    assert_eq!(portable(schema(&request)), 3);
-}
-
-#[test]
-fn anthropic() {
-    let (request, _) = sent(|_| refund(), "anthropic:claude-haiku-4-5", "v1/messages");
-    assert_eq!((&*request.headers["x-api-key"], &*request.headers["anthropic-version"]), (KEY, "2023-06-01"));
-    assert!(!request.headers.contains_key("authorization"));
-    assert_eq!(fields(&request.args), ["max_tokens", "messages", "model", "output_config", "system"]);
-    assert_eq!(request.args["messages"].as_array().unwrap().iter().map(|it| &it["role"]).collect::<Vec<_>>(), ["user"]);
-    assert_eq!(fields(&request.args["output_config"]["format"]), ["schema", "type"]);
-    assert_eq!(
-        (&request.args["output_config"]["format"]["type"], portable(schema(&request))),
-        (&json!("json_schema"), 3)
-    );
-}
-
-#[test]
-fn gemini() {
-    let (request, _) = sent(|_| refund(), "gemini:gemini-2.5-flash", CHAT);
-    assert_eq!(request.headers["authorization"], format!("Bearer {KEY}"));
-    assert_eq!(fields(&request.args), ["max_tokens", "messages", "model", "response_format"]);
-    assert_eq!(portable(schema(&request)), 3);
-}
-
-#[test]
-fn ollama() {
-    let (request, _) = sent(|_| refund(), "ollama:qwen3:8b", CHAT);
-    assert!(!request.headers.contains_key("authorization"));
-    assert_eq!(fields(&request.args), ["max_tokens", "messages", "model", "response_format", "temperature"]);
-    assert_eq!((&request.args["model"], &request.args["temperature"]), (&json!("qwen3:8b"), &json!(0)));
-    assert_eq!(schema(&request)["properties"]["requests"]["maxItems"], 4);
-}
-
-#[test]
-fn settings_are_sent_only_if_the_workflow_has_them() {
-    let settings =
-        r#"models: (settings: {"openai:m": (temperature: 0.5, seed: 7, reasoning_effort: "none", max_tokens: 99)}),"#;
-    let (request, _) = sent(|it| it.edited_refund(&[("currency: \"USD\",", settings)]), "openai:m", CHAT);
-    let names = ["temperature", "seed", "reasoning_effort", "max_completion_tokens"];
-    assert_eq!(json!(names.map(|name| &request.args[name])), json!([0.5, 7, "none", 99]));
-}
+use crate::support::{Exit, refund};
 
 #[test]
 fn a_schema_has_at_most_sixteen_fields_that_may_be_null() {
@@ -198,7 +111,7 @@ fn options_that_cannot_work_stop_the_start() {
         (&["--model", "openai:m"][..], "it needs a key in OPENAI_API_KEY"),
         (&["--model", "anthropic:m"], "it needs a key in ANTHROPIC_API_KEY"),
         (&["--model", "gemini:m"], "it needs a key in GEMINI_API_KEY"),
-        (&["--model", "gpt-5"], "openai:NAME"),
+        (&["--model", "gpt-6-luna"], "openai:NAME"),
         (&["--model", "lexical,ollama:m"], "comes last"),
         (&["--model", "ollama:m", "--model-url", "ftp://localhost"], "must start with http"),
         (&["--model-url", "http://127.0.0.1:9/v1"], "no LLM"),
