@@ -29,6 +29,7 @@ mod events;
 mod faults;
 mod files;
 mod format_1;
+mod format_1_data;
 mod graph;
 mod handoffs;
 mod http_api;
