@@ -80,7 +80,7 @@ fn from_input(workflow: &Workflow, input: Input) -> Event {
     let given = input.fill.into_iter().flatten();
     let fill: Fills = given.map(|(slot, value)| (slot.clone(), wf_text::tidy(workflow, &slot, value))).collect();
     let mut commands = match input.start {
-        Some(flow) => vec![Command::Start { flow, fill, another: false }],
+        Some(flow) => vec![Command::start(flow, fill, false)],
         None => fill.into_iter().map(|(slot, value)| Command::Fill { slot, value }).collect(),
     };
     let cancel = (input.cancel == Some(true)).then_some(Repair::Cancel);

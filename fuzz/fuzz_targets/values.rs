@@ -46,7 +46,7 @@ static WAITING: LazyLock<Vec<Session>> = LazyLock::new(|| {
     let waiting = |today: &str, flow: &str| {
         let mut conversation = Conversation::open(&WORKFLOW);
         conversation.take(Event::Clock(0, today.parse().expect("a date")));
-        let commands = vec![Command::Start { flow: flow.into(), fill: Fills::new(), another: false }];
+        let commands = vec![Command::start(flow.into(), Fills::new(), false)];
         assert!(conversation.take(Event::Typed(Typed { commands, backend: true, ..Typed::default() })));
         conversation.session
     };

@@ -112,7 +112,7 @@ impl Conversation {
 
     fn start(&self, choices: &mut Choices<'_>) -> Option<Command> {
         let flow = choices.pick(self.workflow.flows.values())?;
-        Some(Command::Start { flow: flow.name.clone(), fill: self.fills(flow, choices), another: choices.one_in(4) })
+        Some(Command::start(flow.name.clone(), self.fills(flow, choices), choices.one_in(4)))
     }
 
     fn fills(&self, flow: &Flow, choices: &mut Choices<'_>) -> Fills {

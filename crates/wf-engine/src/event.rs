@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_lang::{Json, Name, Period, Usage};
 
-use crate::{Attempt, is_default};
+use crate::{Attempt, Query, is_default};
 
 /// Values by the name of their slot.
 pub type Fills = BTreeMap<Name, Json>;
@@ -127,7 +127,7 @@ pub struct Reading {
     pub reader: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<Command>,
-    /// A yes or a no. It is no [`Command`], so no model can propose a yes: only the strict reader of agreement gives one.
+    /// A yes or a no. It is no [`Command`], so no model can propose a yes: only the fixed reader of consent gives one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub agreement: Option<bool>,
     /// No LLM could be asked, because this budget is spent.
@@ -164,8 +164,31 @@ pub enum Command {
         /// A further instance, even if one of this flow is in progress.
         #[serde(default, skip_serializing_if = "is_default")]
         another: bool,
+        /// It waits for the running task, in place of interrupting it.
+        #[serde(default, skip_serializing_if = "is_default")]
+        later: bool,
+        /// The part of the message that asks for it, by which a reader can tell it from other tasks.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        words: Option<String>,
     },
-    /// An answer or a correction. `null` takes an answer back, so that it is asked for again.
+    /// The user turns away from the running task, to one that this reading starts.
+    Leave,
+    /// The user does not want the task at this place behind the running one, which has the place 0.
+    Drop(usize),
+    /// A request for what has just been done, which may or may not be meant as a second one.
+    Again {
+        flow: Name,
+        #[serde(default, skip_serializing_if = "Fills::is_empty")]
+        fill: Fills,
+    },
+    Query(Query),
+    /// A model has worked this value out of words that no parser reads, so the user is told.
+    TakenAs {
+        words: String,
+        value: String,
+    },
+    /// An answer or a correction. `null` takes an answer back, so that it is asked for again; a record is then
+    /// made anew, without its `base`.
     Fill {
         slot: Name,
         value: Json,
@@ -188,8 +211,25 @@ pub enum Command {
         slot: Name,
         why: Doubt,
     },
-    /// What a model wrote for a `Compose` state; JSON, if the state has a type.
+    /// What a model wrote for a `Compose` state; JSON, if the state has a type. Of a message, the sentence that
+    /// acknowledges it.
     Text(String),
+}
+
+impl Command {
+    pub fn start(flow: Name, fill: Fills, another: bool) -> Self {
+        Self::Start { flow, fill, another, later: false, words: None }
+    }
+
+    /// The values that it gives, by slot.
+    pub fn values(&self) -> Vec<(&Name, &Json)> {
+        match self {
+            Self::Start { fill, .. } | Self::Clarify { fill, .. } | Self::Again { fill, .. } => fill.iter().collect(),
+            Self::Query(query) => query.fill.iter().collect(),
+            Self::Fill { slot, value } => vec![(slot, value)],
+            _ => vec![],
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -227,6 +267,12 @@ pub enum Repair {
     Status,
     /// A question that the workflow's knowledge does not answer.
     Question,
+    /// Says something that asks for nothing.
+    Remark,
+    /// Asks for something that no flow does.
+    Beyond,
+    /// Says more than could be understood.
+    PartMissed,
 }
 
 /// How one attempt at a call went.

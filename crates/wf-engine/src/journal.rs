@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::value::RawValue;
 use wf_lang::{Name, Workflow};
 
 use crate::{Effect, Event, SEMANTICS, Session, Standing, is_default, step};
@@ -43,9 +44,14 @@ pub struct Record {
     /// [`Session::ancestors`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ancestors: Vec<Name>,
-    /// The session after the last step.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// The session after the last step, as a cache. See [`Record::cached`].
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "if_readable")]
     pub checkpoint: Option<Box<Session>>,
+}
+
+/// Another release's checkpoint may have another shape, and the record is whole without it.
+fn if_readable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<Session>>, D::Error> {
+    Ok(serde_json::from_str(Box::<RawValue>::deserialize(deserializer)?.get()).ok())
 }
 
 /// The id that a client gave an input, and a digest of the input, to tell a resend from a reuse of the id.
@@ -104,6 +110,11 @@ impl Record {
         }
     }
 
+    /// The checkpoint, if this release wrote it. Without one, the session is rebuilt from its records.
+    pub fn cached(&self) -> Option<&Session> {
+        self.checkpoint.as_deref().filter(|_| self.semantics == SEMANTICS)
+    }
+
     /// Where the session stood afterwards; `None` if the record ends in the middle of a turn.
     pub fn standing(&self) -> Option<&Standing> {
         match self.steps.last()?.1.last()? {
@@ -119,7 +130,32 @@ impl Record {
     }
 }
 
-/// Runs the record at `position` again on `session`, and compares every effect and the checkpoint.
+impl Effect {
+    /// Whether it reaches a user, a tool or an operator who has to act. The others are the engine's own business.
+    fn is_seen(&self) -> bool {
+        !matches!(self, Effect::Understand | Effect::Fault(_))
+    }
+
+    fn looks_like(&self, other: &Effect) -> bool {
+        let (Effect::Reply(one), Effect::Reply(other)) = (self, other) else { return self == other };
+        (one.turn, &one.flow, &one.state) == (other.turn, &other.flow, &other.state)
+            && (&one.expects, &one.requests) == (&other.expects, &other.requests)
+    }
+}
+
+/// The first pair of effects in which two runs of a step differ for users or tools.
+pub fn first_difference<'a>(recorded: &'a [Effect], attempted: &'a [Effect]) -> Option<[Option<&'a Effect>; 2]> {
+    let [mut recorded, mut attempted] = [recorded, attempted].map(|all| all.iter().filter(|it| it.is_seen()));
+    loop {
+        match [recorded.next(), attempted.next()] {
+            [None, None] => return None,
+            [Some(one), Some(other)] if one.looks_like(other) => {}
+            pair => return Some(pair),
+        }
+    }
+}
+
+/// Runs the record at `position` again on `session`, and compares what users and tools saw.
 pub fn replay(workflow: &Workflow, session: &mut Session, record: &Record, position: u64) -> Result<(), Divergence> {
     fn shown(value: Option<impl Serialize>) -> String {
         value.and_then(|it| serde_json::to_string(&it).ok()).unwrap_or_else(|| "nothing more".into())
@@ -142,18 +178,9 @@ pub fn replay(workflow: &Workflow, session: &mut Session, record: &Record, posit
     for (index, Step(event, recorded)) in record.steps.iter().enumerate() {
         let attempted = step(workflow, session, event)
             .map_err(|rejection| at(index, session, shown(Some(event)), format!("to refuse it: {rejection}")))?;
-        if let Some(first) = (0..recorded.len().max(attempted.len())).find(|at| recorded.get(*at) != attempted.get(*at))
-        {
-            return Err(at(index, session, shown(recorded.get(first)), shown(attempted.get(first))));
+        if let Some([recorded, attempted]) = first_difference(recorded, &attempted) {
+            return Err(at(index, session, shown(recorded), shown(attempted)));
         }
     }
-    match record.checkpoint.as_deref().filter(|checkpoint| *checkpoint != session) {
-        Some(checkpoint) => Err(at(
-            record.steps.len(),
-            session,
-            format!("checkpoint {}", shown(Some(checkpoint))),
-            format!("checkpoint {}", shown(Some(&*session))),
-        )),
-        None => Ok(()),
-    }
+    Ok(())
 }

@@ -17,6 +17,7 @@ mod input;
 mod journal;
 mod menu;
 mod operation;
+mod query;
 mod rewind;
 mod run;
 mod session;
@@ -24,22 +25,25 @@ mod spend;
 mod step;
 mod task;
 mod trace;
+mod transcript;
 mod turn;
 
 pub use effect::{Call, Denial, Effect, Ended, Expects, Ground, Kind, OptionView, Request, Settled, Standing, Verdict};
 pub use event::{After, Command, Doubt, Event, Fills, Operation, Outcome, Reading, Repair, Typed};
-pub use journal::{Divergence, Queued, Record, Stamp, Step, replay};
-pub use menu::{Menu, MenuSlot, Question};
+pub use journal::{Divergence, Queued, Record, Stamp, Step, first_difference, replay};
+pub use menu::{Menu, MenuSlot, MenuTask, Question};
+pub use query::{Comparison, Condition, Query, Take};
 pub use rewind::MAX_ROUNDS;
 pub use session::Session;
 pub use spend::{Attempt, Failure, FailureKind};
 pub use step::{Rejection, step, step_explained, step_traced, step_watched};
 pub use task::{Offer, Offered};
 pub use trace::{Explanation, Test, Visit};
+pub use transcript::{Line, Transcript};
 pub use turn::{CallView, Turn};
 
-/// The version of [`step`]'s rules. It is journalled, so that a release which changes them can replay by the old ones.
-pub const SEMANTICS: u32 = 1;
+/// The version of [`step`]'s rules and of the shape of a [`Session`]. A checkpoint of another version is not used.
+pub const SEMANTICS: u32 = 2;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

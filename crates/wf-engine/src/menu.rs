@@ -1,11 +1,11 @@
 //! The closed menu that a reader chooses from. It names flows, slots and labels, never a state or a tool.
 
 use jiff::civil::Date;
-use wf_lang::{Action, Call, Caller, Compose, Extract, Flow, Json, Label, Name, Purpose, Run, Slot, Value, Workflow};
+use wf_lang::{Action, Caller, Compose, Extract, Flow, Json, Label, Name, Purpose, Slot, Value, Workflow};
 
-use crate::Session;
 use crate::session::Awaiting;
-use crate::task::{Offered, Task, Wait};
+use crate::task::{Offered, Task, Wait, split_key, whole_key};
+use crate::{Query, Session, Transcript};
 
 #[derive(Debug)]
 pub struct Menu<'a> {
@@ -14,6 +14,8 @@ pub struct Menu<'a> {
     pub messages: &'a [String],
     pub today: Date,
     pub question: Question<'a>,
+    /// The pending `Ask` or `Confirm` in its own words, or nothing.
+    pub wording: String,
     /// The flows that the user may start.
     pub flows: Vec<&'a Flow>,
     /// The flow that `slots` belong to: the running one, or between tasks the last to end.
@@ -25,6 +27,25 @@ pub struct Menu<'a> {
     pub settled: Vec<&'a Name>,
     /// A person has taken over, so that only a wish to come back means anything.
     pub is_with_person: bool,
+    pub transcript: &'a Transcript,
+    /// The running one first.
+    pub tasks: Vec<MenuTask<'a>>,
+    /// The rows of the view `done`.
+    pub done: &'a [Value],
+}
+
+/// A task that has not ended.
+#[derive(Debug)]
+pub struct MenuTask<'a> {
+    pub flow: &'a Flow,
+    /// The words that asked for it.
+    pub words: Option<&'a str>,
+    /// By slot. Several may have one name, if a sub-flow has run more than once.
+    pub answers: Vec<(&'a str, &'a Json)>,
+    /// It waits for somebody other than the user.
+    pub is_held: bool,
+    /// It only loads a view, for this question.
+    pub query: Option<&'a Query>,
 }
 
 /// What the message is an answer to.
@@ -71,6 +92,8 @@ pub struct MenuSlot<'a> {
     /// Its position among the slots being asked for.
     pub asked: Option<usize>,
     pub offered: Option<&'a Offered>,
+    /// A write has used it, so it can no longer be changed.
+    pub is_spent: bool,
 }
 
 impl<'a> Menu<'a> {
@@ -137,6 +160,7 @@ impl<'a> Menu<'a> {
                     held: None,
                     asked: None,
                     offered: None,
+                    is_spent: false,
                 };
                 flow.slots.iter().map(slot).collect()
             }
@@ -151,6 +175,10 @@ impl<'a> Menu<'a> {
             slots,
             is_with_person,
             settled: session.settled(workflow),
+            transcript: &session.transcript,
+            tasks: session.tasks.iter().rev().filter_map(|task| MenuTask::of(workflow, task)).collect(),
+            done: &session.done,
+            wording: action.and_then(|it| crate::run::question(workflow, session, it)).unwrap_or_default(),
             ..Self::bare(workflow, messages, question, session.today)
         })
     }
@@ -171,6 +199,7 @@ impl<'a> Menu<'a> {
             held: None,
             asked: None,
             offered: None,
+            is_spent: false,
         };
         let slots = flow.slots.iter().filter(|it| extract.fills(it.0)).map(slot).collect();
         let bare = Self::bare(workflow, std::slice::from_ref(text), Question::Extraction(extract), today);
@@ -184,12 +213,16 @@ impl<'a> Menu<'a> {
             messages,
             today,
             question,
+            wording: String::new(),
             flows,
             flow: None,
             running: true,
             slots,
             settled,
             is_with_person: false,
+            transcript: Transcript::EMPTY,
+            tasks: Vec::new(),
+            done: &[],
         }
     }
 
@@ -202,17 +235,23 @@ impl<'a> Menu<'a> {
     }
 }
 
+impl<'a> MenuTask<'a> {
+    fn of(workflow: &'a Workflow, task: &'a Task) -> Option<Self> {
+        let answers = task.answers.iter().chain(&task.early).map(|(key, value)| (split_key(key).1, value));
+        Some(Self {
+            flow: workflow.flows.get(&task.flow)?,
+            words: task.words.as_deref(),
+            answers: answers.collect(),
+            is_held: task.is_held(),
+            query: task.query.as_ref(),
+        })
+    }
+}
+
 impl Session {
     /// Whether the flow sets a `fixed` value that is set already.
     fn has_fixed_result(&self, workflow: &Workflow, flow: &Flow) -> bool {
-        flow.states.iter().any(|state| match &state.action {
-            Action::Set { name, .. }
-            | Action::Call(Call { into: Some(name), .. })
-            | Action::Run(Run { into: Some(name), .. }) => {
-                workflow.session.get(name).is_some_and(|it| it.fixed) && self.values.contains_key(name)
-            }
-            _ => false,
-        })
+        flow.fixed_results(workflow).any(|name| self.values.contains_key(name))
     }
 
     /// Whether each of these flows that has the slot sets a `fixed` value, which is set already.
@@ -247,10 +286,11 @@ fn task_slots<'a>(workflow: &'a Workflow, task: &'a Task, flow: &'a Flow, asked:
             let (value, offered) = (task.answers.get(&key).or_else(found), task.offered.get(&key));
             let held = task.place.frames.iter().find(|it| it.scope == *scope).and_then(|it| it.vars.get(name));
             let asked = asked.iter().position(|it| *it == name).filter(|_| nearness == 0);
+            let is_spent = task.barrier.used.contains(whole_key(&key));
             if slots.iter().all(|it| it.name != *name) {
-                slots.push(MenuSlot { name: name.clone(), slot, value, held, asked, offered });
+                slots.push(MenuSlot { name: name.clone(), slot, value, held, asked, offered, is_spent });
             } else if value.is_some() && !scope.is_empty() {
-                slots.push(MenuSlot { name: key, slot, value, held, asked, offered });
+                slots.push(MenuSlot { name: key, slot, value, held, asked, offered, is_spent });
             }
         }
     }
@@ -263,6 +303,7 @@ fn task_slots<'a>(workflow: &'a Workflow, task: &'a Task, flow: &'a Flow, asked:
                 held: None,
                 asked: None,
                 offered: None,
+                is_spent: false,
             });
         }
     }

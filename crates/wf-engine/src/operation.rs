@@ -105,6 +105,9 @@ impl Engine<'_> {
             }
         }
         task.counters = old.counters.clone();
+        task.words = old.words.clone();
+        task.query =
+            old.query.clone().filter(|it| self.workflow.views.get(&it.view).is_some_and(|view| it.check(view).is_ok()));
         // A queued task gets a new `started` when its turn comes.
         task.standing = if old.standing == Presence::Queued { Presence::Queued } else { Presence::Suspended };
         Ok(task)

@@ -4,9 +4,10 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use wf_lang::{Declared, Name, Usage, Value};
 
+use crate::input::Rest;
 use crate::spend::Spending;
 use crate::task::{Task, Vars, Wait};
-use crate::{After, Call, Fills, Request, is_default};
+use crate::{After, Call, Fills, Request, Transcript, is_default};
 
 /// All that the engine knows of one conversation. Serialised, it is a checkpoint.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -56,6 +57,11 @@ pub struct Session {
     /// Of that, by agent.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) used_by: BTreeMap<Name, Usage>,
+    /// The rows of the view `done`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) done: Vec<Value>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) transcript: Transcript,
     /// The turn in progress.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) current: Current,
@@ -124,6 +130,15 @@ pub(crate) struct Proposal {
     /// The message that was unclear, for the task that it turns out to mean.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) said: Option<String>,
+    /// Its one flow is that of the task in front, which the user had walked away from.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) is_offer: bool,
+}
+
+impl Proposal {
+    pub(crate) fn of(flows: Vec<Name>) -> Self {
+        Self { flows, fill: Fills::new(), undo: None, said: None, is_offer: false }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -143,6 +158,7 @@ pub(crate) struct Current {
     pub(crate) prompt: Prompt,
     /// The input was a yes or a no.
     pub(crate) was_agreement: bool,
+    pub(crate) rest: Option<Rest>,
     pub(crate) spending: Spending,
     /// The deadline that began the turn, if one did.
     pub(crate) due: Option<i64>,

@@ -7,6 +7,8 @@ use crate::task::Task;
 use crate::trace::Watch;
 use crate::{Effect, Event, Explanation, Session, Visit};
 
+const MAX_QUOTED_CHARS: usize = 100;
+
 /// An event that cannot be taken. The session is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Rejection {
@@ -86,6 +88,8 @@ pub(crate) struct Engine<'a> {
 impl Engine<'_> {
     fn finish_step(mut self, event: &Event) -> Result<Vec<Effect>, Rejection> {
         self.take(event)?;
+        self.note_secrets();
+        self.note_reply();
         Ok(self.effects)
     }
 
@@ -108,6 +112,7 @@ impl Engine<'_> {
             (Event::Attempt(attempt), _) => self.count(attempt),
             (Event::Message { text, after, facts }, None) => {
                 self.begin_with_facts(facts, None)?;
+                self.note_message(text);
                 self.suspend(Awaiting::Reading { text: text.clone(), after: *after }, Effect::Understand);
             }
             (Event::Signal { name, payload }, None) => self.signal(name, payload)?,
@@ -205,7 +210,11 @@ impl Engine<'_> {
 
     /// A task's `about`, with the id that the user gave for it, to tell it from another of the same flow.
     pub(crate) fn describe(&self, task: &Task) -> Value {
-        let about = self.about(&task.flow).display(self.workflow.currency);
+        let view = task.query.as_ref().and_then(|it| self.workflow.views.get(&it.view));
+        let about = match view {
+            Some(view) => format!("look up {}", view.called),
+            None => self.about(&task.flow).display(self.workflow.currency),
+        };
         let mut ids = self
             .workflow
             .flows
@@ -214,7 +223,12 @@ impl Engine<'_> {
             .flat_map(|flow| &flow.slots)
             .filter(|(name, slot)| !name.contains('.') && matches!(slot.ty.required(), Type::Pattern(_)));
         let id = ids.find_map(|(name, _)| task.answers.get(name)?.as_str());
-        Value::text(id.map_or(about.clone(), |id| format!("{about} ({id})")))
+        // Two requests of one kind are told apart by the user's own words for them.
+        Value::text(match (id, task.words.as_deref().filter(|it| it.chars().count() <= MAX_QUOTED_CHARS)) {
+            (Some(id), _) => format!("{about} ({id})"),
+            (None, Some(words)) => format!("{about} (\"{words}\")"),
+            (None, None) => about,
+        })
     }
 
     /// A flow's `about`, for a phrase.

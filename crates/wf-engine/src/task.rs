@@ -9,7 +9,7 @@ use wf_lang::{Flow, Json, Name, Party, StateId, Value};
 use crate::evidence::Evidence;
 use crate::rewind::{Back, Rounds};
 use crate::session::{Deeds, Stored};
-use crate::{Call, Fills, is_default};
+use crate::{Call, Fills, Query, is_default};
 
 pub(crate) type Vars = BTreeMap<Name, Value>;
 
@@ -68,6 +68,18 @@ pub(crate) struct Task {
     pub(crate) misses: u32,
     pub(crate) deeds: Deeds,
     pub(crate) standing: Presence,
+    /// The words that asked for it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) words: Option<String>,
+    /// The turn in which the user walked away from it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) left_at: Option<u64>,
+    /// It has been left and has come back since the user last answered it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) has_come_back: bool,
+    /// Its flow loads a view, for this question.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) query: Option<Query>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

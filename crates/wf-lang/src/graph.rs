@@ -203,6 +203,8 @@ pub struct Call {
     pub tool: Name,
     pub args: Arguments,
     pub into: Option<Name>,
+    /// The money that this write moves, by name, for the view `done`.
+    pub amounts: Vec<(Name, Expr)>,
     /// The flow that takes this write back, with arguments computed right after it.
     pub undo: Option<(Name, Arguments)>,
     pub next: StateId,

@@ -17,6 +17,7 @@ mod source;
 mod syntax;
 mod template;
 mod via;
+mod view;
 mod wording;
 mod workflow;
 
@@ -35,6 +36,7 @@ pub use source::{MAX_FILE_BYTES, Sources};
 pub use syntax::Span;
 pub use template::Template;
 pub use via::*;
+pub use view::{DONE_VIEW, View, WHAT};
 pub use wording::{Phrase, Word, Wording};
 pub use workflow::*;
 

@@ -44,6 +44,10 @@ pub struct Models {
     pub within: Duration,
     /// How long it may wait for those that write.
     pub compose_within: Duration,
+    /// The author's own words to the models that understand.
+    pub instructions: String,
+    /// A reply may begin with a model's sentence.
+    pub acknowledges: bool,
     pub settings: IndexMap<Llm, LlmSettings>,
     pub budgets: Budgets,
     pub span: Span,
@@ -127,7 +131,9 @@ impl Default for Models {
             extract: vec![],
             compose: vec![],
             within: Duration::from_secs(30),
-            compose_within: Duration::from_secs(20),
+            compose_within: Duration::from_secs(60),
+            instructions: String::new(),
+            acknowledges: false,
             settings: IndexMap::new(),
             budgets: Budgets::default(),
             span: Span::default(),

@@ -34,7 +34,11 @@ keyed! {
         Declined "declined", CannotGoOn "cannot_go_on", Rejected "rejected", Expired "expired", Unmet "unmet",
         Failed "failed", UnknownOutcome "unknown_outcome", NotDone "not_done",
         Waiting "waiting", NoNews "no_news", Idle "idle", HandedBack "handed_back", Stopped "stopped", Restarted "restarted",
-        NotSent "not_sent",
+        NotSent "not_sent", Dropped "dropped", OfferResume "offer_resume", Again "again", TakenAs "taken_as",
+        Remark "remark", Beyond "beyond", PartMissed "part_missed",
+        Found "found", Done "done", NothingDone "nothing_done", Row "row", MoreRows "more_rows", Total "total",
+        Lowest "lowest", Highest "highest", Is "is", IsNot "is_not", Below "below", AtMost "at_most", Above "above",
+        AtLeast "at_least",
     }
 }
 
@@ -50,13 +54,16 @@ keyed! {
         Toward "toward", Turn "turn", Containing "containing", Ending "ending", Numbered "numbered", Lacking "lacking", Pronoun "pronoun",
         Removal "removal", Addition "addition", Alike "alike", Introduction "introduction",
         Cheapest "cheapest", Dearest "dearest", Newest "newest", Oldest "oldest", Least "least", Most "most",
+        Approval "approval", Agreeing "agreeing", Loose "loose", Condition "condition", Delay "delay", Hedge "hedge",
+        Change "change", Changing "changing", Article "article", Further "further", Asking "asking", Requesting "requesting", Aware "aware", Only "only",
+        NameCue "name_cue", ProseCue "prose_cue", NameLead "name_lead", Sympathy "sympathy", Sequel "sequel", Naming "naming", Linking "linking",
         Greeting "greeting", Thanks "thanks", Goodbye "goodbye", Help "help", Why "why", Repeat "repeat", Wait "wait",
         Skip "skip", Cancel "cancel", CancelAll "cancel_all", Person "person", Status "status", Unrelated "unrelated",
     }
 }
 
 impl Phrase {
-    /// The names that its template may read. All are text, but `tasks`, `done` and `options` are lists of text.
+    /// The names that its template may read. All are text, but `tasks`, `done`, `options` and `conditions` are lists of text.
     pub fn params(self) -> &'static [&'static str] {
         match self {
             Phrase::Greeting | Phrase::Help | Phrase::Unclear | Phrase::Clarify => &["tasks"],
@@ -74,6 +81,9 @@ impl Phrase {
             | Phrase::OfferUndo
             | Phrase::Waiting
             | Phrase::Idle
+            | Phrase::Dropped
+            | Phrase::OfferResume
+            | Phrase::Again
             | Phrase::Stopped => &["task"],
             Phrase::NotSent => &["call"],
             Phrase::WrongCurrency => &["currency"],
@@ -81,6 +91,19 @@ impl Phrase {
             Phrase::WhichOne => &["options"],
             Phrase::Answer => &["answer", "source"],
             Phrase::AlreadyDone => &["done"],
+            Phrase::TakenAs => &["words", "value"],
+            Phrase::Found => &["view", "conditions", "count", "total"],
+            Phrase::Done => &["conditions"],
+            Phrase::Row => &["label"],
+            Phrase::MoreRows => &["count"],
+            Phrase::Total
+            | Phrase::Lowest
+            | Phrase::Highest
+            | Phrase::Below
+            | Phrase::AtMost
+            | Phrase::Above
+            | Phrase::AtLeast => &["name", "value"],
+            Phrase::Is | Phrase::IsNot => &["name", "options"],
             _ => &[],
         }
     }
@@ -92,6 +115,8 @@ pub struct Wording {
     pub(crate) phrases: Vec<Template>,
     /// In the order of [`Word::ALL`].
     pub(crate) words: Vec<Vec<String>>,
+    /// The lists that the workflow gives itself.
+    pub(crate) replaced: Vec<Word>,
     pub(crate) currency: Currency,
 }
 
@@ -104,6 +129,10 @@ impl Wording {
 
     pub(crate) fn template(&self, phrase: Phrase) -> &Template {
         &self.phrases[phrase as usize]
+    }
+
+    pub fn replaces(&self, list: Word) -> bool {
+        self.replaced.contains(&list)
     }
 
     pub fn words(&self, list: Word) -> &[String] {

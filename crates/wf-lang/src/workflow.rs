@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalogue::Catalogue;
 use crate::{
-    Action, Agent, Currency, Folder, Locale, Memory, Models, Name, Rules, Server, Sources, Span, State, StateId,
-    Template, Type, Value, Via, Wording,
+    Action, Agent, Currency, Folder, Locale, Memory, Models, Name, RecordKind, Rules, Server, Sources, Span, State,
+    StateId, Template, Type, Value, Via, View, Wording,
 };
 
 /// Only [`load`](crate::load) makes one, so every name in it resolves and every expression is well typed.
@@ -46,6 +46,8 @@ pub struct Workflow {
     pub flows: IndexMap<Name, Flow>,
     pub rules: Rules,
     pub topics: IndexMap<Name, Topic>,
+    /// The declared ones, and then the built-in one.
+    pub views: IndexMap<Name, View>,
     pub wording: Wording,
 }
 
@@ -163,6 +165,8 @@ pub struct Flow {
     pub returns: Option<Declared>,
     /// A record slot is followed by a slot for each field, named `slot.field`.
     pub slots: IndexMap<Name, Slot>,
+    /// A view that is listed in place of running the flow.
+    pub shows: Option<Name>,
     pub states: Vec<State>,
     pub start: StateId,
     pub fallback: StateId,
@@ -186,7 +190,18 @@ pub struct Slot {
     pub called: Vec<String>,
     /// Filled by choosing from a list, so a typed value is the key of an option.
     pub chosen: bool,
+    /// `None` leaves that to the slot's name and its question.
+    pub text: Option<TextKind>,
     pub span: Span,
+}
+
+/// How much of an answer a `Text` slot takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TextKind {
+    /// Only the words that name something: the city in "I am leaving from Fresno".
+    Name,
+    /// All that was said.
+    Prose,
 }
 
 /// Something that the workflow can answer.
@@ -211,7 +226,25 @@ impl Write {
     }
 }
 
+impl Slot {
+    /// Whether it is a record that is given field by field.
+    pub fn has_fields(&self) -> bool {
+        !self.chosen && matches!(self.ty.required(), Type::Record(record) if record.kind == RecordKind::Plain)
+    }
+}
+
 impl Flow {
+    /// The `fixed` session values that its own states set.
+    pub fn fixed_results<'a>(&'a self, workflow: &'a Workflow) -> impl Iterator<Item = &'a Name> {
+        let written = self.states.iter().filter_map(|state| match &state.action {
+            Action::Set { name, .. } => Some(name),
+            Action::Call(call) => call.into.as_ref(),
+            Action::Run(run) => run.into.as_ref(),
+            _ => None,
+        });
+        written.filter(|name| workflow.session.get(*name).is_some_and(|it| it.fixed))
+    }
+
     pub fn states(&self) -> impl Iterator<Item = (StateId, &State)> {
         (0..).map(StateId).zip(&self.states)
     }

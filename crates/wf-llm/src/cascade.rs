@@ -2,13 +2,12 @@
 
 use wf_engine::{Attempt, Menu, Question, Reading};
 use wf_lang::{Action, Models, Purpose, Workflow};
+use wf_reader::{Reader, Verified, as_read};
 
-use crate::llm::{Accepted, Consulted, Remote};
-use crate::own::OwnReader;
-use crate::prompt::{Composing, Extracting, Glossing, Understanding};
+use crate::llm::{Consulted, Remote};
+use crate::own::{Asking, OwnReader};
+use crate::prompt::{Composing, Extracting, Understanding, is_sensitive};
 use crate::{Ledger, Llms};
-use wf_reader::Reader;
-use wf_reader::read::{Message, Plainness};
 
 pub struct Cascade {
     local: Reader,
@@ -78,88 +77,71 @@ impl Cascade {
 
     /// `models` may be those of a newer version than the menu's workflow. Only the ledger can fail.
     pub async fn read<L: Ledger>(&self, menu: &Menu<'_>, models: &Models, ledger: &mut L) -> Result<Reading, L::Error> {
-        if let Some(Accepted { reading, dropped }) = self.ask_own(menu, models).await {
+        if menu.is_with_person || self.is_local(models, menu.purpose()) {
+            return Ok(self.local.read(menu).await);
+        }
+        if let Some(reading) = self.local.read_plain(menu) {
+            return Ok(reading);
+        }
+        if let Some(Verified { reading, dropped }) = self.ask_own(menu, models).await {
             if !dropped.is_empty() {
                 ledger.record(Attempt { model: OWN.into(), dropped, ..Attempt::default() })?;
             }
             return Ok(Reading { reader: OWN.into(), ..reading });
         }
-        if !self.has_llm(models, menu.purpose()) || menu.is_with_person {
+        if !self.has_llm(models, menu.purpose()) {
             return Ok(self.local.read(menu).await);
         }
-        let text = menu.messages.last().map_or("", String::as_str);
-        let Some(shopper) = self.local.shopper(menu, text) else { return self.consult(menu, models, ledger).await };
-        let job = Glossing::new(shopper.catalogue, text, &shopper.unknown);
-        if let Some(reading) = shopper.settled() {
-            return Ok(reading);
-        } else if !shopper.is_search() || !job.has_words() {
-            return Ok(shopper.beside(self.consult(menu, models, ledger).await?));
-        }
-        let local = self.local.read(menu).await;
-        let read = |glossed: &str| {
-            self.local
-                .shopper(menu, glossed)
-                .map_or(local.clone(), |it| it.settled().unwrap_or_else(|| it.beside(local.clone())))
-        };
-        Ok(
-            match self
-                .remote
-                .consult((models, Purpose::Understand), job.prompt(), &|it| Ok(job.accept(it, read)), ledger)
-                .await?
-            {
-                Consulted::Answer(reading) => reading,
-                Consulted::Nothing { spent } => Reading { spent, ..local },
-            },
-        )
+        Ok(match self.consult(menu, models, ledger).await? {
+            Consulted::Answer(reading) => reading,
+            Consulted::Nothing { spent } => Reading { spent, ..self.local.read(menu).await },
+        })
     }
 
-    /// `None` if there is no such reader, the parsers need no help, or it abstains, panics or is late.
-    async fn ask_own(&self, menu: &Menu<'_>, models: &Models) -> Option<Accepted> {
-        let own = self.own.clone().filter(|_| menu.purpose() == Purpose::Understand && !menu.is_with_person)?;
-        let trained = self.local.trained(menu.workflow);
-        let message = Message::new(&trained.lexicon, menu);
-        let (Plainness::Unclear(by_parsers) | Plainness::ShortText(by_parsers)) = message.plainness() else {
-            return None;
-        };
-        let job = Understanding::new(menu, &message, by_parsers);
+    /// `None` if there is no such reader or no message, or if it abstains, panics or is late.
+    async fn ask_own(&self, menu: &Menu<'_>, models: &Models) -> Option<Verified> {
+        let is_message = menu.purpose() == Purpose::Understand && !matches!(menu.question, Question::Description);
+        let own = self.own.clone().filter(|_| is_message)?;
+        let job = Asking::new(menu);
         let (question, within) = (job.question(), self.remote.options.within(models, Purpose::Understand));
         let answer = tokio::spawn(async move { tokio::time::timeout(within, own(question)).await }).await;
         let Ok(Ok(proposals)) = answer else {
             tracing::warn!("the program's own reader panicked or gave no answer in time");
             return None;
         };
-        proposals.map(|it| job.accept_own(it))
+        proposals.map(|it| self.local.verify(menu, job.proposal(&it)))
     }
 
-    async fn consult<L: Ledger>(&self, menu: &Menu<'_>, models: &Models, ledger: &mut L) -> Result<Reading, L::Error> {
-        let (trained, whom) = (self.local.trained(menu.workflow), (models, menu.purpose()));
-        let message = Message::new(&trained.lexicon, menu);
-        let consulted = match menu.question {
+    async fn consult<L: Ledger>(
+        &self,
+        menu: &Menu<'_>,
+        models: &Models,
+        ledger: &mut L,
+    ) -> Result<Consulted, L::Error> {
+        let whom = (models, menu.purpose());
+        match menu.question {
             Question::Composition { state, facts, context } => {
                 let job = Composing { menu, state, facts, context };
-                self.remote.consult(whom, job.prompt(), &|answer| job.accept(answer), ledger).await?
+                self.remote.consult(whom, job.prompt(), &|answer| job.accept(answer), ledger).await
             }
-            Question::Extraction(_) if message.is_blank() => return Ok(self.local.read(menu).await),
+            _ if asks_for_a_secret(menu) || is_blank(menu) => Ok(Consulted::Nothing { spent: None }),
             Question::Extraction(state) => {
-                let job = Extracting::new(menu, &message, state);
-                self.remote.consult(whom, job.prompt(), &|answer| Ok(job.accept(answer)), ledger).await?
+                let job = Extracting::new(menu, &self.local, state);
+                self.remote.consult(whom, job.prompt(), &|answer| Ok(job.accept(answer)), ledger).await
             }
             _ => {
-                let by_parsers = match message.plainness() {
-                    Plainness::Parsed(reading) => return Ok(reading),
-                    Plainness::Unclear(reading) => reading,
-                    Plainness::ShortText(reading) => match self.local.read(menu).await {
-                        local if local.commands == reading.commands => return Ok(local),
-                        _ => reading,
-                    },
-                };
-                let job = Understanding::new(menu, &message, by_parsers);
-                self.remote.consult(whom, job.prompt(), &|answer| Ok(job.accept(answer)), ledger).await?
+                let job = Understanding::new(menu, &self.local);
+                self.remote.consult(whom, job.prompt(), &|answer| Ok(job.accept(answer)), ledger).await
             }
-        };
-        Ok(match consulted {
-            Consulted::Answer(reading) => reading,
-            Consulted::Nothing { spent } => Reading { spent, ..self.local.read(menu).await },
-        })
+        }
     }
+}
+
+/// The answer may hold the secret in a form that no mask finds, as when it is mistyped.
+fn asks_for_a_secret(menu: &Menu<'_>) -> bool {
+    menu.slots.iter().any(|it| it.asked.is_some() && is_sensitive(menu.workflow, &it.name))
+}
+
+fn is_blank(menu: &Menu<'_>) -> bool {
+    as_read(menu).trim().is_empty()
 }

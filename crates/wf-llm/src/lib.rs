@@ -2,11 +2,11 @@
 
 mod cascade;
 mod llm;
+pub mod own;
 mod prompt;
 
 pub use cascade::Cascade;
 pub use llm::{Ledger, Llms, Shortfall, Tally};
-pub use prompt::own;
 
 /// A mutex here guards plain data that no panic can leave half-written, so poisoning means nothing.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

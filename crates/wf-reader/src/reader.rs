@@ -3,13 +3,17 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::sync::{OnceCell, Semaphore};
-use wf_engine::{Menu, Reading};
-use wf_lang::{Name, Workflow};
+use wf_engine::{Command, Menu, MenuSlot, Question, Reading, Repair};
+use wf_lang::{Json, Name, Type, Workflow};
 
 use crate::classify::{Classifier, Examples, Similarities};
+use crate::consent::Consent;
+use crate::lexicon::Lexicon;
 use crate::minilm::{MiniLm, ModelSource, threads};
-use crate::read::{Lexicon, Message};
+use crate::read::{Message, written};
 use crate::search::{Glossary, Shopper, Stock};
+use crate::verify::{Verified, held_options, verify};
+use crate::{Act, Proposal, plain};
 
 /// What reads the words that the parsers leave.
 // `wf-test` exports it, so its variants keep their fields.
@@ -44,8 +48,8 @@ pub struct Reader {
     inferences: Semaphore,
 }
 
-pub struct Trained {
-    pub lexicon: Lexicon,
+struct Trained {
+    lexicon: Lexicon,
     /// By catalogue.
     glossaries: HashMap<Name, Glossary>,
     classifier: OnceCell<Arc<Classifier>>,
@@ -85,7 +89,7 @@ impl Reader {
 
     /// Also gives the flow or `faq` entry that the message is nearest to, however far that is.
     pub async fn read_and_guess(&self, menu: &Menu<'_>) -> (Reading, Option<Name>) {
-        let shopper = self.shopper(menu, menu.messages.last().map_or("", String::as_str));
+        let shopper = self.shopper(menu);
         if let Some(reading) = shopper.as_ref().and_then(Shopper::settled) {
             return (reading, shopper.map(|it| it.flow().clone()));
         }
@@ -93,9 +97,40 @@ impl Reader {
         (shopper.map_or(reading.clone(), |it| it.beside(reading)), guess)
     }
 
-    pub fn shopper<'a>(&self, menu: &'a Menu<'a>, message: &str) -> Option<Shopper<'a>> {
+    /// The reading of a message that the parsers read whole, and that therefore needs no other reader.
+    pub fn read_plain(&self, menu: &Menu<'_>) -> Option<Reading> {
+        self.shopper(menu).and_then(|it| it.settled()).or_else(|| {
+            let lexicon = &self.trained(menu.workflow).lexicon;
+            let (verified, _) = verify(lexicon, menu, plain::proposal(lexicon, menu)?);
+            Some(Reading { reader: "parsers".into(), ..verified.reading })
+        })
+    }
+
+    /// What stands of another reader's proposal.
+    pub fn verify(&self, menu: &Menu<'_>, proposal: Proposal) -> Verified {
+        let (Verified { reading, mut dropped }, wishes) = verify(&self.trained(menu.workflow).lexicon, menu, proposal);
+        let Some(mut shopper) = self.shopper(menu) else { return Verified { reading, dropped } };
+        dropped.extend(wishes.iter().filter_map(|it| shopper.add(it).err()));
+        Verified { reading: shopper.beside(reading), dropped }
+    }
+
+    /// Where the parsers find a value of this type in cleaned text, be it only as the answer to a question for one.
+    pub fn places_of(&self, menu: &Menu<'_>, ty: &Type, text: &str) -> Vec<std::ops::Range<usize>> {
+        let finds = self.trained(menu.workflow).lexicon.find(menu, text, crate::scalar(ty), true).into_iter();
+        finds
+            .filter(|it| it.value.as_ref().is_ok_and(|it| crate::scalar(ty).decode(it).is_ok()))
+            .map(|it| it.range)
+            .collect()
+    }
+
+    /// The keys of the options that a slot has now.
+    pub fn held_options(slot: &MenuSlot<'_>) -> Vec<Json> {
+        slot.offered.map(|offered| held_options(slot, offered)).unwrap_or_default()
+    }
+
+    fn shopper<'a>(&self, menu: &'a Menu<'a>) -> Option<Shopper<'a>> {
         let trained = (!menu.workflow.catalogues.is_empty()).then(|| self.trained(menu.workflow))?;
-        Shopper::read(menu, message, &trained.glossaries, self.stock.as_deref())
+        Shopper::read(menu, &written(menu), &trained.glossaries, self.stock.as_deref())
     }
 
     /// How near in meaning each passage is to the question, up to 1. `None` without the embedded model.
@@ -112,11 +147,44 @@ impl Reader {
 
     async fn classify(&self, menu: &Menu<'_>) -> (Reading, Option<Name>) {
         let trained = self.trained(menu.workflow);
-        let message = Message::new(&trained.lexicon, menu);
-        let texts = message.texts_to_classify();
-        let (name, similarities) = self.compare(&trained, texts).await;
-        let guess = message.best_guess(&similarities);
-        (message.interpret(name, &similarities), guess)
+        // This reader cannot tell whether a remark bears on a yes, so with one it reads the message as no yes.
+        if let Some(consent) = Consent::find(&trained.lexicon, menu).filter(|it| !it.has_remarks)
+            && let Some(reading) = self.beside_yes(&trained, menu, &consent).await
+        {
+            return (reading, None);
+        }
+        let text = written(menu);
+        let message = Message::new(&trained.lexicon, menu, &text);
+        let (name, similarities) = self.compare(&trained, message.texts_to_classify()).await;
+        let (guess, when) = (message.best_guess(&similarities), message.when());
+        let Reading { reader, commands, agreement, .. } = message.interpret(name, &similarities);
+        if let Question::Composition { .. } = menu.question {
+            return (Reading { reader, ..Reading::default() }, guess);
+        }
+        let mut proposal = Proposal::of_commands(commands, when);
+        proposal.0.extend(agreement.map(|is_yes| if is_yes { Act::Yes } else { Act::No }));
+        (Reading { reader, ..verify(&trained.lexicon, menu, proposal).0.reading }, guess)
+    }
+
+    /// A yes, with what the rest of its message asks for. `None` if that rest may be about what the yes is for.
+    async fn beside_yes(&self, trained: &Trained, menu: &Menu<'_>, consent: &Consent) -> Option<Reading> {
+        let message = Message::new(&trained.lexicon, menu, &consent.rest);
+        let (name, similarities) = self.compare(trained, message.texts_to_classify()).await;
+        let (refers_back, when) = (message.refers_back(), message.when());
+        let mut commands = message.interpret(name, &similarities).commands;
+        commands.retain(|it| match it {
+            Command::Start { flow, .. } => consent.asks_for_more || menu.flow.is_none_or(|own| own.name != *flow),
+            Command::Repair(repair) => !matches!(repair, Repair::Status | Repair::Repeat | Repair::Help | Repair::Why),
+            _ => true,
+        });
+        if commands.is_empty() && consent.asks_for_more && refers_back {
+            return None;
+        } else if commands.is_empty() && !consent.rest.is_empty() {
+            commands.push(Command::Repair(if consent.asks_for_more { Repair::PartMissed } else { Repair::Question }));
+        }
+        let mut proposal = Proposal::of_commands(commands, when);
+        proposal.0.push(Act::Yes);
+        Some(Reading { reader: name.into(), ..verify(&trained.lexicon, menu, proposal).0.reading })
     }
 
     /// Also gives the name of the reader.
@@ -138,7 +206,7 @@ impl Reader {
         }
     }
 
-    pub fn trained(&self, workflow: &Workflow) -> Arc<Trained> {
+    fn trained(&self, workflow: &Workflow) -> Arc<Trained> {
         let mut trained = self.trained.lock().unwrap_or_else(PoisonError::into_inner);
         let train = || {
             let glossaries = workflow.catalogues.iter().map(|(name, it)| (name.clone(), Glossary::new(it))).collect();

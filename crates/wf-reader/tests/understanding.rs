@@ -74,7 +74,7 @@ fn plain(value: &impl serde::Serialize) -> String {
 fn summary(reading: &Reading) -> String {
     let command = |command: &Command| match command {
         Command::Text(text) => format!("text {text}"),
-        Command::Start { flow, fill, another } => {
+        Command::Start { flow, fill, another, .. } => {
             let values = fill.values().map(|value| format!(" {}", plain(value)));
             format!("{}{flow}{}", if *another { "another " } else { "" }, values.collect::<String>())
         }
@@ -84,9 +84,13 @@ fn summary(reading: &Reading) -> String {
         Command::Why(_) => "why".into(),
         Command::Clarify { .. } => "clarify".into(),
         Command::Doubt { why, .. } => plain(why),
+        Command::Again { flow, .. } => format!("again {flow}"),
+        Command::Leave | Command::Drop(_) | Command::Query(_) | Command::TakenAs { .. } => plain(command),
     };
     let agreement = reading.agreement.map(|yes| if yes { "yes" } else { "no" }.to_owned());
-    Some(reading.commands.iter().map(command).chain(agreement).collect::<Vec<_>>().join("; "))
+    // Whether the user turns away from a task is the matter of the conversations' tests.
+    let commands = reading.commands.iter().filter(|it| **it != Command::Leave);
+    Some(commands.map(command).chain(agreement).collect::<Vec<_>>().join("; "))
         .filter(|it| !it.is_empty())
         .unwrap_or("nothing".into())
 }

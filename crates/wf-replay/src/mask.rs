@@ -133,7 +133,7 @@ impl Secrets {
         self.text(text);
     }
 
-    /// One side of a divergence: an effect, an event, a checkpoint, or a rejection.
+    /// One side of a divergence: an effect, an event, or a rejection.
     pub(crate) fn divergent(&self, text: &mut String) {
         if self.names.is_empty() {
             return;
@@ -144,9 +144,6 @@ impl Secrets {
         } else if let Ok(mut event) = serde_json::from_str(text) {
             self.event(&mut event, true);
             *text = serde_json::to_string(&event).unwrap_or_default();
-        } else if text.starts_with("checkpoint ") {
-            // It holds messages as they were typed.
-            *text = format!("checkpoint {MASK}");
         } else {
             self.cause(text);
         }
@@ -195,7 +192,17 @@ impl Secrets {
 
     fn command(&self, command: &mut Command) {
         match command {
-            Command::Start { fill, .. } | Command::Clarify { fill, .. } => self.fills(fill),
+            Command::Start { fill, words, .. } => {
+                self.fills(fill);
+                // People write a value in their own way.
+                words.take_if(|_| !self.is_empty());
+            }
+            Command::Clarify { fill, .. } | Command::Again { fill, .. } => self.fills(fill),
+            Command::Query(query) => {
+                self.fills(&mut query.fill);
+                query.conditions.iter_mut().flat_map(|it| &mut it.values).for_each(|it| self.json(it));
+            }
+            Command::TakenAs { words, value } => [words, value].into_iter().for_each(|it| self.text(it)),
             Command::Fill { slot, value } => self.named(slot, value),
             Command::Doubt { slot, why: Doubt::Between(values) } => {
                 values.iter_mut().for_each(|it| self.named(slot, it))
@@ -204,7 +211,13 @@ impl Secrets {
                 sure.iter_mut().chain(between).for_each(|it| self.named(slot, it))
             }
             Command::Text(text) => self.text(text),
-            Command::Doubt { .. } | Command::Label(_) | Command::Topic(_) | Command::Repair(_) | Command::Why(_) => {}
+            Command::Doubt { .. }
+            | Command::Leave
+            | Command::Drop(_)
+            | Command::Label(_)
+            | Command::Topic(_)
+            | Command::Repair(_)
+            | Command::Why(_) => {}
         }
     }
 

@@ -21,15 +21,7 @@ pub(crate) fn given(event: &Event) -> Vec<(&Name, &Json)> {
         Event::Reading(reading) => (&reading.commands, None),
         _ => (&[], None),
     };
-    let mut given: Vec<_> = facts.into_iter().flatten().collect();
-    for command in commands {
-        match command {
-            Command::Start { fill, .. } | Command::Clarify { fill, .. } => given.extend(fill),
-            Command::Fill { slot, value } => given.push((slot, value)),
-            _ => {}
-        }
-    }
-    given
+    facts.into_iter().flatten().chain(commands.iter().flat_map(Command::values)).collect()
 }
 
 pub(crate) fn leaves(value: &Json, found: &mut BTreeSet<String>) {

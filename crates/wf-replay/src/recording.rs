@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use wf_engine::{Command, Event, Explanation, Record, Repair, Session, Step, Turn, step_explained};
+use wf_engine::{Command, Event, Explanation, Record, Repair, Session, Step, Turn, first_difference, step_explained};
 use wf_lang::{Name, Workflow};
 
 #[derive(Clone, Debug)]
@@ -36,9 +36,10 @@ pub(crate) fn time(record: &Record) -> Option<Timestamp> {
 
 /// Takes a step again. `None` if it does not come out as recorded.
 pub(crate) fn retake(workflow: &Workflow, session: &mut Session, Step(event, effects): &Step) -> Option<Explanation> {
-    let (_, mut explanation) = step_explained(workflow, session, event).ok().filter(|it| it.0 == *effects)?;
+    let (_, mut explanation) =
+        step_explained(workflow, session, event).ok().filter(|it| first_difference(effects, &it.0).is_none())?;
     // A question that the workflow cannot answer uses up no re-ask, and is as much for its author to mend.
-    explanation.is_missed |= matches!(event, Event::Reading(it) if it.commands == [Command::Repair(Repair::Question)]);
+    explanation.is_missed |= matches!(event, Event::Reading(it) if matches!(it.commands[..], [Command::Repair(Repair::Question | Repair::Beyond)]));
     Some(explanation)
 }
 

@@ -55,8 +55,7 @@ impl Recording {
     pub fn replay(self, from: Option<u64>, sight: Sight) -> Result<Replay, NoSuchTurn> {
         let from = from.unwrap_or(1);
         self.check_turn(from)?;
-        let checkpoints =
-            self.records.iter().enumerate().filter_map(|(at, it)| Some((at + 1, it.1.checkpoint.as_deref()?)));
+        let checkpoints = self.records.iter().enumerate().filter_map(|(at, it)| Some((at + 1, it.1.cached()?)));
         let (start, session) = checkpoints
             .rev()
             .find(|(_, it)| it.turn() < from)

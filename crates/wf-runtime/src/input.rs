@@ -201,7 +201,7 @@ impl Input {
             .map(|(slot, value)| (slot.clone(), wf_text::tidy(workflow, &slot, value)))
             .collect();
         let mut commands: Vec<Command> = match self.start {
-            Some(flow) => vec![Command::Start { flow, fill, another: false }],
+            Some(flow) => vec![Command::start(flow, fill, false)],
             None => fill.into_iter().map(|(slot, value)| Command::Fill { slot, value }).collect(),
         };
         commands.extend(

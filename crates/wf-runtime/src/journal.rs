@@ -109,8 +109,18 @@ impl Journal {
 
     pub(crate) async fn resume_from(&self, id: &Name, stored: &[wf_store::Record]) -> Result<Option<Live>, Error> {
         let (position, records) = (stored.first().map_or(0, |it| it.position), self.decode_all(stored).await?);
+        let has_start = position == 0 || records.first().is_some_and(|(_, record)| record.cached().is_some());
+        let resumed = match has_start.then(|| Live::resumed(id, position, records)) {
+            Some(resumed) if resumed.is_ok() || position == 0 => resumed,
+            // A checkpoint is only a cache. This one is another release's, or does not lead to the records after it.
+            _ => {
+                let mut all = self.store.read(id, Span::All).await?;
+                all.retain(|it| stored.last().is_some_and(|last| it.position <= last.position));
+                Live::resumed(id, 0, self.decode_all(&all).await?)
+            }
+        };
         // What differs is for operators alone, and this error reaches clients and logs.
-        let mut live = Live::resumed(id, position, records).map_err(|it| {
+        let mut live = resumed.map_err(|it| {
             damaged(id, format_args!("its journal does not match at position {}; see `wf replay`", it.position))
         })?;
         live.iter_mut().for_each(|live| live.tip = stored.last().map(|it| Tip::of(it.position, &it.payload)));

@@ -61,7 +61,7 @@ impl Live {
         }
     }
 
-    /// From the latest checkpoint, or else the session's first record, at `position`.
+    /// From a record at `position` that has a checkpoint, or from the session's first record.
     pub(crate) fn resumed(
         id: &Name,
         position: u64,
@@ -70,7 +70,7 @@ impl Live {
         let Some((first, _)) = records.first() else { return Ok(None) };
         let mut live = Self { position, ..Self::new(first.clone()) };
         for (workflow, record) in records {
-            match record.checkpoint.as_deref().filter(|_| live.position == position) {
+            match record.cached().filter(|_| live.position == position && position > 0) {
                 Some(checkpoint) => live.session = checkpoint.clone(),
                 None => live.follow(workflow, &record)?,
             }
@@ -121,7 +121,7 @@ impl Live {
     pub(crate) fn seal(&mut self, id: &Name, record: Record) -> Result<(Append, Option<Turn>), Error> {
         let payload = serde_json::to_vec(&record).map_err(Error::internal)?;
         let input_id = stamp_of(&record).map(input_key).or(record.token.as_deref().map(token_key));
-        let (position, checkpoint) = (self.position, record.checkpoint.is_some());
+        let (position, checkpoint) = (self.position, record.cached().is_some());
         let turn = self.advance(id, record);
         let open_intent = self.is_busy();
         let marks = Marks { deadline: self.session.deadline(), open_intent, checkpoint, status: self.status as u8 };
@@ -131,7 +131,7 @@ impl Live {
 
     fn advance(&mut self, id: &Name, record: Record) -> Option<Turn> {
         self.position += 1;
-        self.since_checkpoint = if record.checkpoint.is_some() { 0 } else { self.since_checkpoint + 1 };
+        self.since_checkpoint = if record.cached().is_some() { 0 } else { self.since_checkpoint + 1 };
         self.is_inherited = (self.is_inherited || record.copied) && self.is_busy();
         let is_over = record.standing().is_some();
         if !record.steps.is_empty() {

@@ -133,11 +133,7 @@ impl<'a> Context<'a, '_> {
             match part {
                 Part::Start { flow, fill, another } => {
                     let type_of = |name: &str| self.param_type(Some(flow), name).or(self.slot_type(Some(flow), name));
-                    typed.commands.push(Command::Start {
-                        flow: flow.clone(),
-                        fill: fills(fill, &type_of),
-                        another: *another,
-                    });
+                    typed.commands.push(Command::start(flow.clone(), fills(fill, &type_of), *another));
                 }
                 Part::Fill(fields) => typed.commands.extend(
                     fields

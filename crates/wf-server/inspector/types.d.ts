@@ -81,6 +81,10 @@ interface Command {
   repair?: string;
   why?: string;
   text?: string;
+  drop?: number;
+  again?: { flow: string };
+  query?: { view: string };
+  taken_as?: { words: string; value: string };
 }
 interface Signed {
   by: string;

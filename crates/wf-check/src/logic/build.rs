@@ -329,6 +329,7 @@ impl Logic {
             }
             Function::Keys => list(Type::Text(None)),
             Function::Values | Function::Distinct => list(element(0)),
+            Function::Flatten => element(0),
             Function::Min | Function::Max => optional(element(0)),
             Function::Round => Type::Int(Bounds::default()),
             // The left side of `??` is converted, whether or not it is there.

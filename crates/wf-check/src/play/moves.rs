@@ -268,11 +268,9 @@ impl<'a> Player<'a, '_> {
                     let value = self.values.random(ty, &self.pool, &mut self.dice).to_json();
                     fill.extend(self.dice.chance(50).then(|| (name.clone(), value)));
                 }
-                Command::Start { flow: other.name.clone(), fill, another: self.dice.chance(50) }
+                Command::start(other.name.clone(), fill, self.dice.chance(50))
             }
-            6 => {
-                Command::Start { flow: state.name.clone(), fill: [(slot, junk(&mut self.dice))].into(), another: false }
-            }
+            6 => Command::start(state.name.clone(), [(slot, junk(&mut self.dice))].into(), false),
             7 => Command::Label(self.dice.pick(&self.standing.expects.labels).unwrap_or(&state.name).clone()),
             8 => Command::Clarify {
                 flows: vec![other.name.clone(), flow.name.clone()][self.dice.below(2)..].to_vec(),

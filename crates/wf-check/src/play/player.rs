@@ -179,7 +179,7 @@ impl<'a, 'v> Player<'a, 'v> {
         let given = plan.params.iter().filter(|it| it.1 != Value::None).chain(&plan.facts);
         let facts: Fills = given.map(|(name, value)| (name.clone(), value.to_json())).collect();
         let backend = !facts.is_empty() || !flow.callers.contains(&Caller::User);
-        let start = Command::Start { flow: flow.name.clone(), fill: Fills::new(), another };
+        let start = Command::start(flow.name.clone(), Fills::new(), another);
         Typed { commands: vec![start], facts, backend, ..Typed::default() }
     }
 

@@ -123,7 +123,7 @@ pub(super) fn run(workflow: &Workflow) -> Happened {
         starts = starts.iter().flat_map(|facts| (0..3).map(|value| with(facts, value))).collect();
     }
     let start = |facts: Json| {
-        let commands = vec![Command::Start { flow: "main".into(), fill: [].into(), another: false }];
+        let commands = vec![Command::start("main".into(), [].into(), false)];
         let facts = serde_json::from_value(facts).unwrap();
         (opened.clone(), Event::Typed(Typed { commands, facts, backend: true, ..Typed::default() }))
     };

@@ -147,7 +147,7 @@ fn repair_is_caught_if_a_task_forgets_which_session_values_it_has_read() {
 fn try_values(workflow: &Workflow, dice: &mut Dice) -> Happened {
     let mut visits = Vec::new();
     for _ in 0..150 {
-        let start = Command::Start { flow: "main".into(), fill: [].into(), another: false };
+        let start = Command::start("main".into(), [].into(), false);
         let input = Typed { commands: vec![start], facts: guards::facts(dice), backend: true, ..Typed::default() };
         let mut session = Session::default();
         for event in [Event::Open { nonce: "n".into() }, Event::Typed(input)] {

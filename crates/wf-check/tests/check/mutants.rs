@@ -207,8 +207,7 @@ impl Visit {
     fn breaks_the_policy(&self, workflow: &Workflow) -> bool {
         let typed = |commands, confirm| Event::Typed(Typed { commands, confirm, ..Typed::default() });
         let (mut session, mut is_approved, mut is_refunded, mut asked) = (Session::default(), false, false, 0);
-        let mut events =
-            vec![typed(vec![Command::Start { flow: "refund".into(), fill: [].into(), another: false }], None)];
+        let mut events = vec![typed(vec![Command::start("refund".into(), [].into(), false)], None)];
         events.extend([Event::Clock(0, TODAY), Event::Open { nonce: "n".into() }]);
         while let Some(event) = events.pop().filter(|_| asked < 24) {
             let Some(last) = step(workflow, &mut session, &event).unwrap_or_default().pop() else { continue };

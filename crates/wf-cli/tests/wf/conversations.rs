@@ -192,6 +192,7 @@ with_each_reader! {
     outfitter: |model| check_script("outfitter", model);
     retail: |model| check_script("retail", model);
     spanish: |model| check_script("spanish", model);
+    names: |model| check_script("names", model);
     tangles: |model| check_script("tangles", model);
     bounds: |model| check_script("bounds", model);
     asides: asides_lose_nothing_at_any_question;

@@ -121,15 +121,18 @@ fn a_journal_that_does_not_match_is_a_finding_and_stops_only_its_session() {
 }
 
 #[test]
-fn a_checkpoint_that_does_not_match_is_found_from_the_start() {
+fn a_checkpoint_of_another_shape_is_rebuilt_from_the_records() {
     let deployment = long_session();
     rewrite(&deployment, |_, record| {
         if let Some(checkpoint) = record.get_mut("checkpoint") {
-            checkpoint["writes"] = json!(99);
+            checkpoint["tasks"] = json!("as a later engine might keep them");
         }
     });
-    let exit = deployment.wf(&["replay", "s"]);
-    assert!(exit.code == Some(1) && exit.out.contains("recorded:  checkpoint"), "{exit:?}");
+    for from in ["1", "20"] {
+        deployment.wf(&["replay", "s", "--from", from]).ok();
+    }
+    let turn = deployment.lines(refund(), &Mock::shop().flag()).send(json!({"session": "s", "start": "refund"}));
+    assert_eq!((&turn["turn"], reached(&turn)), (&json!(25), "ask_order"));
 }
 
 #[test]

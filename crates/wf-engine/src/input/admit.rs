@@ -1,10 +1,11 @@
 //! Checking commands against the menu, before anything changes. Nothing that a reader claims is trusted.
 
+use jiff::civil::Date;
 use wf_lang::{Action, Caller, Flow, Json, Name, RecordKind, Slot, Type, Value, suggest};
 
 use crate::step::Engine;
-use crate::task::{Offered, Vars, split_key};
-use crate::{Command, Doubt, Fills, Rejection};
+use crate::task::{Offered, Task, Vars, split_key};
+use crate::{Command, Doubt, Fills, Query, Rejection};
 
 /// Values by key, or by slot for a sub-flow that has not begun. `None` takes an answer back.
 pub(super) type Values = Vec<(Name, Option<Json>)>;
@@ -12,7 +13,7 @@ pub(super) type Values = Vec<(Name, Option<Json>)>;
 /// Who a command comes from.
 #[derive(Clone, Copy)]
 pub(super) enum Sender<'a> {
-    /// A reader of this message.
+    /// A reader, with the text that it read.
     Reader(&'a str),
     User,
     /// With its facts.
@@ -25,6 +26,11 @@ pub(super) enum Admitted<'a> {
     Fill(Target, &'a Slot, Values),
     Doubt(Target, &'a Slot, Name, Doubt),
     Clarify(Vec<Name>, Fills),
+    Again(Start<'a>),
+    /// With what loads its view, unless that is built in.
+    Query(Query, Option<Start<'a>>),
+    /// A task's place from the bottom.
+    Drop(usize),
     Other(Command),
 }
 
@@ -34,6 +40,25 @@ pub(super) struct Start<'a> {
     pub(super) params: Vars,
     pub(super) undoes: Option<u64>,
     pub(super) another: bool,
+    pub(super) later: bool,
+    pub(super) words: Option<String>,
+    /// The records that are given anew, and take nothing from a `base`.
+    pub(super) renewed: Vec<Name>,
+}
+
+impl<'a> Start<'a> {
+    fn of(flow: &'a Flow) -> Self {
+        let (fill, params, undoes, another, later, words, renewed) = Default::default();
+        Self { flow, fill, params, undoes, another, later, words, renewed }
+    }
+
+    pub(super) fn into_task(self, today: Date) -> Task {
+        let mut task = Task::new(self.flow, self.params, today);
+        (task.answers, task.early) = self.fill.into_iter().partition(|(name, _)| self.flow.slots.contains_key(name));
+        (task.undoes, task.words) = (self.undoes, self.words);
+        task.reopened.extend(self.renewed);
+        task
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,9 +81,17 @@ fn invalid(name: &str, cause: impl std::fmt::Display) -> Rejection {
 impl<'a> Engine<'a> {
     pub(super) fn admit(&self, command: &Command, sender: Sender<'_>) -> Result<Admitted<'a>, Rejection> {
         match command {
-            Command::Start { flow, fill, another } => {
-                self.admit_start(flow, fill, *another, sender).map(Admitted::Start)
+            Command::Start { flow, fill, another, later, words } => {
+                let start = self.admit_start(flow, fill, *another, sender)?;
+                let words = words.clone().filter(|it| matches!(sender, Sender::Reader(text) if text.contains(it)));
+                Ok(Admitted::Start(Start { later: *later, words, ..start }))
             }
+            Command::Again { flow, fill } => self.admit_start(flow, fill, false, sender).map(Admitted::Again),
+            Command::Query(query) => self.admit_query(query, sender),
+            Command::Drop(behind) => match self.session.tasks.len().checked_sub(behind.saturating_add(1)) {
+                Some(place) if *behind > 0 => Ok(Admitted::Drop(place)),
+                _ => Err(Rejection::InvalidValue(format!("no task waits at the place {behind}"))),
+            },
             Command::Fill { slot: name, value } => {
                 let (target, key, slot, offered) = self.find_slot(name)?;
                 let value = offered.map_or_else(|| value.clone(), |it| it.with_sure(value));
@@ -106,8 +139,12 @@ impl<'a> Engine<'a> {
                 Err(Rejection::InvalidValue(unknown("topic", name, self.workflow.topics.keys())))
             }
             Command::Why(slot) => self.find_slot(slot).map(|_| Admitted::Other(command.clone())),
-            Command::Text(_) => Err(Rejection::InvalidValue("no text is being composed".into())),
-            Command::Topic(_) | Command::Repair(_) => Ok(Admitted::Other(command.clone())),
+            Command::Text(_) if !self.workflow.models.acknowledges || !matches!(sender, Sender::Reader(_)) => {
+                Err(Rejection::InvalidValue("no text is being composed".into()))
+            }
+            Command::Topic(_) | Command::Repair(_) | Command::Text(_) | Command::Leave | Command::TakenAs { .. } => {
+                Ok(Admitted::Other(command.clone()))
+            }
         }
     }
 
@@ -140,18 +177,38 @@ impl<'a> Engine<'a> {
             .flat_map(|it| &it.fill)
             .filter(|(name, _)| slots.iter().any(|it| it.0 == *name));
         let mut start = Start {
-            flow,
             fill: kept.map(|(name, value)| (name.clone(), value.clone())).collect(),
-            params: Vars::new(),
             undoes: undo.as_ref().map(|it| it.write),
+            params: undo.map(|it| it.params).unwrap_or_default(),
             another,
+            ..Start::of(flow)
         };
+        self.add_values(&mut start, given, sender)?;
+        Ok(start)
+    }
+
+    /// A task of this flow, whoever may start it.
+    pub(super) fn admit_values(
+        &self,
+        flow: &'a Flow,
+        given: &Fills,
+        sender: Sender<'_>,
+    ) -> Result<Start<'a>, Rejection> {
+        let mut start = Start::of(flow);
+        self.add_values(&mut start, given, sender)?;
+        Ok(start)
+    }
+
+    fn add_values(&self, start: &mut Start<'a>, given: &Fills, sender: Sender<'_>) -> Result<(), Rejection> {
+        let (flow, slots) = (start.flow, self.workflow.slots_of(start.flow));
+        let facts = if let Sender::Backend(facts) = sender { Some(facts) } else { None };
         for (name, value) in given {
-            match (flow.params.get(name).filter(|_| undo.is_none()), slots.iter().find(|it| it.0 == name)) {
+            match (flow.params.get(name).filter(|_| start.undoes.is_none()), slots.iter().find(|it| it.0 == name)) {
                 (Some(param), _) if param.fact => {
                     return Err(Rejection::Forbidden(format!("`{name}` is a fact, so it goes in `facts`")));
                 }
                 (Some(param), _) => _ = start.params.insert(name.clone(), decode(name, &param.ty, value, sender)?),
+                (None, Some((_, slot))) if value.is_null() && slot.has_fields() => start.renewed.push(name.clone()),
                 (None, Some((_, slot))) => {
                     start.fill.extend(
                         values(name, slot, None, value, sender)?
@@ -168,7 +225,6 @@ impl<'a> Engine<'a> {
                 }
             }
         }
-        start.params.extend(undo.into_iter().flat_map(|it| it.params));
         for (name, param) in &flow.params {
             match facts.and_then(|facts| facts.get(name)) {
                 Some(value) => _ = start.params.insert(name.clone(), decode(name, &param.ty, value, sender)?),
@@ -182,7 +238,7 @@ impl<'a> Engine<'a> {
                 }
             }
         }
-        Ok(start)
+        Ok(())
     }
 
     /// Whether an answer that another version took is one that this slot can take.

@@ -27,7 +27,11 @@ impl Engine<'_> {
             if target == Target::Early {
                 match value {
                     Some(value) => task.early.insert(key, value),
-                    None => task.early.remove(&key),
+                    None => {
+                        task.early.retain(|it, _| whole_key(it) != &*key);
+                        task.reopened.extend(slot.has_fields().then(|| key.clone()));
+                        task.early.remove(&key)
+                    }
                 };
                 grasp = Grasp::Changed;
                 continue;
@@ -102,8 +106,7 @@ impl Engine<'_> {
         };
         self.tell(Phrase::OfferUndo, &[self.about(&undo.flow)]);
         self.session.tasks.last_mut().into_iter().for_each(Task::set_question_aside);
-        self.session.proposal =
-            Some(Proposal { flows: vec![undo.flow.clone()], fill: Default::default(), undo: Some(undo), said: None });
+        self.session.proposal = Some(Proposal { undo: Some(undo.clone()), ..Proposal::of(vec![undo.flow]) });
     }
 
     /// A correction after the task has ended. If it wrote nothing, it runs again with the new values.
@@ -213,7 +216,7 @@ impl Engine<'_> {
 
 impl Task {
     fn record(&mut self, key: Name, value: Option<Json>) {
-        self.misses = 0;
+        (self.misses, self.has_come_back) = (0, false);
         self.offered.entry(whole_key(&key).into()).and_modify(|it| (it.sure, it.narrowed) = Default::default());
         self.forget(&key);
         self.answers.remove(whole_key(&key));

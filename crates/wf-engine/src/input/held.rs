@@ -4,7 +4,7 @@ use wf_lang::{Name, Phrase, Type};
 
 use super::admit::{Admitted, Sender, Target};
 use crate::step::Engine;
-use crate::task::{Heard, Presence, Task, Wait};
+use crate::task::{Heard, Presence, Task, Wait, whole_key};
 use crate::{Command, Doubt, Reading};
 
 const MAX_HELD: usize = 8;
@@ -37,7 +37,7 @@ impl Engine<'_> {
         let chose = filled().find(|it| it.chosen).map(|it| kind(&it.ty));
         (text.len() <= MAX_HELD_BYTES).then(|| Hearing {
             heard: Heard { text: text.to_owned(), chose },
-            starts: commands.iter().any(|it| matches!(it, Admitted::Start(_))),
+            starts: commands.iter().any(|it| matches!(it, Admitted::Start(_) | Admitted::Query(_, Some(_)))),
             fills: !is_listening && filled().next().is_some(),
         })
     }
@@ -52,37 +52,56 @@ impl Engine<'_> {
             proposal.said = unclear.or(Some(heard.text));
             return;
         }
+        // Only a reader that follows the conversation can tell which record "make that my default" means.
+        let may_copy = |task: &Task| {
+            let slots = workflow.flows.get(&task.flow).map(|flow| workflow.slots_of(flow)).unwrap_or_default();
+            task.words.is_some() && slots.iter().any(|it| it.1.has_fields())
+        };
         let count = self.session.tasks.len();
-        for (at, task) in self.session.tasks.iter_mut().enumerate().filter(|it| will_choose(&it.1.flow)) {
+        for (at, task) in
+            self.session.tasks.iter_mut().enumerate().filter(|it| will_choose(&it.1.flow) || may_copy(it.1))
+        {
             let is_new = task.heard.is_empty() && task.wait.is_none();
             let is_running = at + 1 == count;
             if let Some(text) = unclear.clone().filter(|_| is_running && is_new) {
                 task.hold(Heard { text, chose: None });
             }
-            if is_running && (starts || fills) || starts && is_new && task.standing == Presence::Queued {
+            let has_yet_to_run = is_new && matches!(task.standing, Presence::Queued | Presence::Recalled);
+            if is_running && (starts || fills) || starts && has_yet_to_run {
                 task.hold(heard.clone());
             }
         }
     }
 
-    /// Takes what the messages that were held say of a list that is now there.
+    /// Takes what the conversation has said of a list that is now there.
     pub(crate) fn description(&mut self, reading: &Reading, slot: &Name, heard: &[String]) {
         self.session.current.awaiting = None;
-        let is_about_slot = |command: &&Command| matches!(command, Command::Fill { slot: named, .. } | Command::Doubt { slot: named, .. } if named == slot);
-        let admitted =
-            reading.commands.iter().find(is_about_slot).map(|it| self.admit(it, Sender::Reader(&heard.join("\n"))));
-        let Some(task) = self.session.tasks.last_mut() else { return };
-        match admitted {
-            Some(Ok(Admitted::Fill(Target::Running, _, values))) => {
-                task.answers.extend(values.into_iter().filter_map(|(key, value)| Some((key, value?))));
+        let is_about_slot = |command: &&Command| matches!(command, Command::Fill { slot: named, .. } | Command::Doubt { slot: named, .. } if whole_key(named) == &**slot);
+        let words = self.users_words(&heard.join(
+            "
+",
+        ));
+        for command in reading.commands.iter().take(super::MAX_COMMANDS).filter(is_about_slot) {
+            let admitted = self.admit(command, Sender::Reader(&words));
+            let Some(task) = self.session.tasks.last_mut() else { return };
+            match admitted {
+                Ok(Admitted::Fill(Target::Running, slot, values)) => {
+                    for (key, value) in values {
+                        match value {
+                            Some(value) => _ = task.answers.insert(key, value),
+                            None if slot.has_fields() => _ = task.reopened.insert(key),
+                            None => {}
+                        }
+                    }
+                }
+                // Not even a lone option is then taken unasked.
+                Ok(Admitted::Doubt(_, _, key, Doubt::NoSuchOption)) => {
+                    task.reopened.insert(key);
+                    self.tell(Phrase::NoSuchOption, &[]);
+                }
+                Ok(Admitted::Doubt(_, _, key, why)) => self.narrow(&key, why),
+                _ => {}
             }
-            // Not even a lone option is then taken unasked.
-            Some(Ok(Admitted::Doubt(_, _, key, Doubt::NoSuchOption))) => {
-                task.reopened.insert(key);
-                self.tell(Phrase::NoSuchOption, &[]);
-            }
-            Some(Ok(Admitted::Doubt(_, _, key, why))) => self.narrow(&key, why),
-            _ => {}
         }
     }
 }

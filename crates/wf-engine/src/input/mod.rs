@@ -2,20 +2,24 @@
 
 mod admit;
 mod answers;
+mod asking;
 mod held;
+mod leaving;
 mod repair;
+mod rest;
 mod routing;
 
-use wf_lang::{Action, Exit, Flow, Name, Phrase};
+use wf_lang::{Action, DONE_VIEW, Exit, Flow, Json, Name, Phrase, Value};
 
 use crate::run::Cause;
 use crate::session::{Handed, Prompt, Stored};
 use crate::step::Engine;
 use crate::task::{Listened, Ruling, Wait, whole_key};
-use crate::{After, Command, Effect, Fills, Reading, Rejection, Repair, Typed};
+use crate::{After, Command, Effect, Fills, Query, Reading, Rejection, Repair, Typed};
 pub(crate) use admit::unknown;
 use admit::{Admitted, Sender, Target, Values};
 pub(crate) use held::kind;
+pub(crate) use rest::Rest;
 
 /// A reading with more commands than this is cut.
 const MAX_COMMANDS: usize = 64;
@@ -67,11 +71,35 @@ impl<'a> Engine<'a> {
         if self.takes_way_out(reading) {
             return;
         }
-        let admitted = self.admit_reading(reading, text);
+        self.note_given(&reading.commands);
+        let Some(rest) = self.rest_of(reading, text) else { return self.hear(reading, text, after, Grasp::Nothing) };
+        let acknowledgement = reading.commands.iter().filter(|it| matches!(it, Command::Text(_))).cloned().collect();
+        self.hear(&Reading { commands: acknowledgement, ..reading.clone() }, text, after, Grasp::Nothing);
+        self.session.current.rest = Some(rest);
+    }
+
+    fn hear(&mut self, reading: &Reading, text: &str, after: Option<After>, grasp: Grasp) {
+        let mut admitted = self.admit_reading(reading, &self.users_words(text));
+        let is_text = |it: &mut Admitted<'_>| matches!(it, Admitted::Other(Command::Text(_)));
+        let first = admitted.extract_if(.., is_text).collect::<Vec<_>>().into_iter().next();
+        if let Some(Admitted::Other(Command::Text(sentence))) = first.filter(|_| self.session.person.is_none()) {
+            self.say(sentence);
+        }
         let (hearing, said) =
             (self.hearing(&admitted, text), self.session.proposal.as_ref().and_then(|it| it.said.clone()));
-        self.respond(admitted, reading.agreement, after, Grasp::Nothing);
+        self.respond(admitted, reading.agreement, after, grasp);
         self.keep_heard(hearing, said);
+    }
+
+    /// All that free text in a value may come from: this, the user's earlier messages, and their answers to open tasks.
+    fn users_words(&self, text: &str) -> String {
+        let earlier = self.session.transcript.lines().filter(|it| it.is_users).map(|it| &*it.text);
+        let tasks = self.session.tasks.iter().map(|it| &it.answers);
+        let answers = tasks.chain(self.session.finished.iter().map(|it| &it.answers)).flat_map(Fills::values);
+        earlier.chain(answers.filter_map(Json::as_str)).chain([text]).collect::<Vec<_>>().join(
+            "
+",
+        )
     }
 
     /// What a reading gives for the slots of the running `Extract`, by slot or field.
@@ -103,16 +131,30 @@ impl<'a> Engine<'a> {
     fn respond(
         &mut self,
         mut commands: Vec<Admitted<'a>>,
-        agreement: Option<bool>,
+        mut agreement: Option<bool>,
         after: Option<After>,
         mut grasp: Grasp,
     ) {
+        self.session.current.was_agreement = agreement.is_some();
+        let is_drop = |it: &mut Admitted<'_>| matches!(it, Admitted::Drop(_));
+        let places =
+            commands.extract_if(.., is_drop).filter_map(|it| if let Admitted::Drop(at) = it { Some(at) } else { None });
+        let places: Vec<usize> = places.collect();
+        if !places.is_empty() {
+            self.disown(places);
+            grasp = grasp.max(Grasp::Aside);
+        }
+        if self.settle_offer(&mut commands, agreement) {
+            (agreement, grasp) = (None, grasp.max(Grasp::Aside));
+            if commands.is_empty() {
+                return;
+            }
+        }
         let asks =
             |repair| commands.iter().any(|it| matches!(it, Admitted::Other(Command::Repair(it)) if *it == repair));
         let (cancels, cancels_all, wants_person) =
             (asks(Repair::Cancel), asks(Repair::CancelAll), asks(Repair::Person));
         let starts = commands.iter().any(|it| matches!(it, Admitted::Start(_)));
-        self.session.current.was_agreement = agreement.is_some();
         let proposed = self.session.proposal.clone();
         let accepted =
             proposed.as_ref().filter(|_| agreement == Some(true) && !starts).and_then(|it| match it.flows.as_slice() {
@@ -135,7 +177,14 @@ impl<'a> Engine<'a> {
         }
         if cancels || cancels_all {
             // Whatever else was said was about the task that is gone.
-            commands.retain(|it| matches!(it, Admitted::Start(_) | Admitted::Other(Command::Topic(_))));
+            commands.retain(|it| {
+                matches!(
+                    it,
+                    Admitted::Start(_)
+                        | Admitted::Query(..)
+                        | Admitted::Other(Command::Topic(_) | Command::TakenAs { .. })
+                )
+            });
             grasp = Grasp::Changed;
         } else {
             self.session.proposal = None;
@@ -156,7 +205,7 @@ impl<'a> Engine<'a> {
         let (mut grasp, mut starts, mut late, mut clarify) = (Grasp::Nothing, Vec::new(), Vec::new(), None);
         let wait = self.session.tasks.last().and_then(|task| task.wait.clone());
         let is_frozen = matches!(wait, Some(Wait::Unknown { .. }));
-        let mut skips = false;
+        let (mut skips, mut leaves, mut queries, mut again) = (false, false, Vec::new(), None);
         // A correction moves the task away from its `Listen`, so what is for that goes first.
         let is_listened =
             |values: &Values| self.listened_for(values.first().map(|it| whole_key(&it.0)), wait.as_ref()).is_some();
@@ -166,7 +215,31 @@ impl<'a> Engine<'a> {
             grasp = grasp.max(match command {
                 Admitted::Start(start) if let Some(answer) = self.answer_in_place(&start.flow.name, wait.as_ref()) => {
                     self.say(answer);
+                    // What this task will come to is only a part of the total.
+                    if start.flow.shows.as_deref() == Some(DONE_VIEW) && !self.session.done.is_empty() {
+                        self.tell_writes(&Query { view: DONE_VIEW.into(), ..Query::default() });
+                    }
                     Grasp::Aside
+                }
+                Admitted::Start(start) if let Some(view) = start.flow.shows.clone() => {
+                    if let Ok(Admitted::Query(query, loading)) =
+                        self.admit_query(&Query { view, ..Query::default() }, Sender::User)
+                    {
+                        queries.push((query, loading));
+                    }
+                    Grasp::Nothing
+                }
+                Admitted::Query(query, loading) => {
+                    queries.push((query, loading));
+                    Grasp::Nothing
+                }
+                Admitted::Other(Command::TakenAs { words, value }) => {
+                    self.tell(Phrase::TakenAs, &[Value::text(words), Value::text(value)]);
+                    Grasp::Nothing
+                }
+                Admitted::Other(Command::Leave) => {
+                    leaves = true;
+                    Grasp::Nothing
                 }
                 Admitted::Other(Command::Topic(topic)) => self.answer_question(&topic),
                 Admitted::Other(Command::Why(slot)) => self.explain(Some(&slot)),
@@ -178,7 +251,9 @@ impl<'a> Engine<'a> {
                 Admitted::Other(Command::Repair(Repair::Greeting)) if wants_help => Grasp::Nothing,
                 Admitted::Other(Command::Repair(repair)) => self.small_talk(repair),
                 // Asking again for what may already be done is how a customer gets refunded twice.
-                Admitted::Start(_) | Admitted::Clarify(..) if self.session.has_unknown_outcome() => {
+                Admitted::Start(_) | Admitted::Again(_) | Admitted::Clarify(..)
+                    if self.session.has_unknown_outcome() =>
+                {
                     self.tell(Phrase::UnknownOutcome, &[]);
                     Grasp::Aside
                 }
@@ -205,21 +280,27 @@ impl<'a> Engine<'a> {
                     clarify = Some((flows, fill)).filter(|it| !it.0.is_empty());
                     Grasp::Nothing
                 }
-                Admitted::Other(_) => Grasp::Nothing,
+                Admitted::Again(start) => {
+                    again = Some(start);
+                    Grasp::Nothing
+                }
+                Admitted::Drop(_) | Admitted::Other(_) => Grasp::Nothing,
             });
         }
-        if !starts.is_empty() {
-            return grasp.max(self.start(starts, wait.as_ref()));
+        if leaves && !starts.is_empty() {
+            self.walk_away();
         }
-        if !late.is_empty() {
-            return grasp.max(self.correct_finished(late));
-        }
-        match clarify {
-            _ if grasp == Grasp::Changed => grasp,
-            Some((flows, fill)) => self.propose(flows, fill, Grasp::Missed),
-            None if skips && grasp == Grasp::Nothing => self.skip(),
-            None => grasp,
-        }
+        grasp = match (clarify, again) {
+            _ if !starts.is_empty() => grasp.max(self.start(starts, wait.as_ref())),
+            _ if !late.is_empty() => grasp.max(self.correct_finished(late)),
+            _ if grasp == Grasp::Changed || !queries.is_empty() => grasp,
+            (Some((flows, fill)), _) => self.propose(flows, fill, Grasp::Missed),
+            (None, Some(start)) if self.session.tasks.is_empty() => self.ask_if_again(start),
+            _ if skips && grasp == Grasp::Nothing => self.skip(),
+            _ => grasp,
+        };
+        // Last, so that they are answered first.
+        if queries.is_empty() { grasp } else { grasp.max(self.ask_views(queries)) }
     }
 
     /// A yes or a no counts only as the answer to a question that the user had been shown.

@@ -3,10 +3,10 @@
 use wf_lang::{Action, Phrase, State, Value};
 
 use super::Grasp;
-use crate::Repair;
 use crate::session::Prompt;
 use crate::step::{Engine, texts};
 use crate::task::Wait;
+use crate::{Effect, Repair};
 
 impl Engine<'_> {
     pub(super) fn answer_question(&mut self, topic: &str) -> Grasp {
@@ -34,6 +34,15 @@ impl Engine<'_> {
                 self.session.current.prompt = Prompt::Again;
             }
             (Repair::Question, _) => self.tell(Phrase::NoAnswer, &[]),
+            (Repair::Beyond, _) => self.tell(Phrase::Beyond, &[]),
+            (Repair::PartMissed, _) => self.tell(Phrase::PartMissed, &[]),
+            (Repair::Remark, _) => {
+                // A model may have acknowledged it already.
+                if !self.effects.iter().any(|it| matches!(it, Effect::Say(_))) {
+                    self.tell(Phrase::Remark, &[]);
+                }
+                self.idle_prompt();
+            }
             (Repair::Why, _) => return self.explain(None),
             (Repair::Repeat, Some(_)) => self.session.current.prompt = Prompt::Repeat,
             (Repair::Status, Some(_)) => _ = self.tell_deeds(),

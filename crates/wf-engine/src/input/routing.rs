@@ -42,9 +42,10 @@ impl<'a> Engine<'a> {
                         self.bring_forward(index);
                         grasp = Grasp::Changed;
                     }
-                    for (name, value) in start.fill {
+                    let renewed = start.renewed.into_iter().map(|name| (name, None));
+                    for (name, value) in renewed.chain(start.fill.into_iter().map(|(name, it)| (name, Some(it)))) {
                         let Ok((target, key, slot, _)) = self.find_slot(&name) else { continue };
-                        grasp = grasp.max(self.fill(target, slot, vec![(key, Some(value))], wait));
+                        grasp = grasp.max(self.fill(target, slot, vec![(key, value)], wait));
                     }
                 }
                 None if self.session.tasks.len() >= self.workflow.limits.tasks as usize => {
@@ -56,7 +57,8 @@ impl<'a> Engine<'a> {
                         .tasks
                         .last()
                         .is_some_and(|it| it.flow == start.flow.name && it.deadline().is_none());
-                    self.add_task(start, has_leader || repeats_running);
+                    let waits = start.later && self.session.tasks.last().is_some_and(|it| !it.is_held());
+                    self.add_task(start, has_leader || repeats_running || waits);
                     grasp = Grasp::Changed;
                 }
             }
@@ -67,9 +69,7 @@ impl<'a> Engine<'a> {
     }
 
     fn add_task(&mut self, start: Start<'_>, queued: bool) {
-        let mut task = Task::new(start.flow, start.params, self.session.today);
-        (task.answers, task.early) = start.fill.into_iter().partition(|(name, _)| start.flow.slots.contains_key(name));
-        task.undoes = start.undoes;
+        let mut task = start.into_task(self.session.today);
         if !queued {
             return self.push(task);
         }
@@ -84,8 +84,16 @@ impl<'a> Engine<'a> {
     pub(super) fn propose(&mut self, flows: Vec<Name>, fill: Fills, grasp: Grasp) -> Grasp {
         self.tell(Phrase::Clarify, &[Value::List(flows.iter().map(|flow| self.about(flow)).collect())]);
         self.session.tasks.last_mut().into_iter().for_each(Task::set_question_aside);
-        self.session.proposal = Some(Proposal { flows, fill, undo: None, said: None });
+        self.session.proposal = Some(Proposal { fill, ..Proposal::of(flows) });
         grasp
+    }
+
+    /// Says what was done, and asks whether a request for the same is meant as a second one.
+    pub(super) fn ask_if_again(&mut self, start: Start<'a>) -> Grasp {
+        self.tell_last_deeds();
+        self.tell(Phrase::Again, &[self.about(&start.flow.name)]);
+        self.session.proposal = Some(Proposal { fill: start.fill, ..Proposal::of(vec![start.flow.name.clone()]) });
+        Grasp::Aside
     }
 
     /// What users can ask for, in the flows' own words.

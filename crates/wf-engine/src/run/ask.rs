@@ -254,7 +254,9 @@ impl<'a> Engine<'a> {
         let mut required = record.fields.iter().filter(|(_, field)| !field.ty.is_optional()).peekable();
         let is_whole = required.peek().is_some()
             && required.all(|(name, _)| answers.contains_key(format!("{key}.{name}").as_str()));
-        let base = base.filter(|_| !is_whole);
+        // Before its flow has begun, a slot goes by its name.
+        let is_renewed = [&key, slot].iter().any(|it| self.task().is_ok_and(|task| task.reopened.contains(*it)));
+        let base = base.filter(|_| !is_whole && !is_renewed);
         let (mut fields, mut missing, mut all, mut begun) = (Vec::new(), Vec::new(), vec![slot.clone()], false);
         for (name, field) in &record.fields {
             let (part, task) = (Name::from(format!("{slot}.{name}")), self.task()?);

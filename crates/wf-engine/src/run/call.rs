@@ -280,10 +280,11 @@ impl<'a> Engine<'a> {
         };
         self.spend_undo()?;
         let did = write.did.as_ref().and_then(|did| did.render(&Fields(&args, self.workflow.currency)).ok());
-        Trail::remember(
-            &mut self.task_mut()?.deeds.done,
-            did.unwrap_or_else(|| format!("run {}", tool.name.replace('_', " "))),
-        );
+        let did = did.unwrap_or_else(|| format!("run {}", tool.name.replace('_', " ")));
+        if let Action::Call(call) = &self.state()?.action {
+            self.note_done(call, tool, &args, &did);
+        }
+        Trail::remember(&mut self.task_mut()?.deeds.done, did);
         Ok(())
     }
 

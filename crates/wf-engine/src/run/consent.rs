@@ -140,7 +140,7 @@ impl Task {
             (self.wait.take(), self.place.frames.last())
         {
             self.decisions.push(Decision { scope: frame.scope.clone(), state: frame.state, args, ruling });
-            self.misses = 0;
+            (self.misses, self.has_come_back) = (0, false);
         }
     }
 

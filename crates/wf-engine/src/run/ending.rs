@@ -28,7 +28,8 @@ impl Engine<'_> {
             outcome: outcome.into(),
             result: result.to_json(),
         }));
-        if task.standing != Presence::Queued {
+        // A question to a view is nothing that a later message could correct.
+        if task.standing != Presence::Queued && task.query.is_none() {
             let answers = task.answers.into_iter().filter(|(key, _)| split_key(key).0.is_empty()).collect();
             self.session.finished = Some(Finished {
                 flow: task.flow,

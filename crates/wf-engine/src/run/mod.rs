@@ -10,6 +10,7 @@ mod reply;
 mod rules;
 mod subflow;
 mod values;
+mod view;
 mod wait;
 
 pub(crate) use ending::Cause;
@@ -20,7 +21,7 @@ use wf_lang::{
 
 use crate::effect::RUNAWAY;
 use crate::rewind::Act;
-use crate::session::Handed;
+use crate::session::{Handed, Prompt};
 use crate::step::Engine;
 use crate::task::{Decision, Frame, Presence, Ruling, Task, Trail, Wait, split_key, whole_key};
 use crate::{Effect, Session};
@@ -77,14 +78,30 @@ impl Scope for View<'_> {
     }
 }
 
+/// What the running task's state asks.
+pub(crate) fn question(workflow: &Workflow, session: &Session, action: &Action) -> Option<String> {
+    let speech = action.speech().filter(|_| matches!(action, Action::Ask(_) | Action::Confirm(_)))?;
+    speech.say.as_ref()?.render(&View { workflow, session, task: session.tasks.last() }).ok()
+}
+
 impl<'a> Engine<'a> {
     pub(crate) fn run(&mut self) {
         while self.session.current.awaiting.is_none() {
+            if self.is_rest_due() {
+                self.take_rest();
+            }
             let is_held_up =
                 self.session.person.is_some() || self.session.proposal.is_some() || self.session.tasks.is_empty();
             match if is_held_up { Ok(false) } else { self.advance() } {
                 Ok(true) => {}
                 Ok(false) if !is_held_up && self.give_way() => {}
+                Ok(false) if self.has_rest() => {
+                    // A task that waits for somebody else has said so.
+                    if self.task().is_ok_and(Task::is_held) {
+                        self.session.current.prompt = Prompt::Silent;
+                    }
+                    self.take_rest();
+                }
                 Ok(false) => return self.reply(),
                 Err(fault) => self.fall_back(Some(fault)),
             }
@@ -97,7 +114,7 @@ impl<'a> Engine<'a> {
             self.tell(Phrase::UnknownOutcome, &[]);
             return Ok(false);
         }
-        if !self.resume()? {
+        if self.offers_to_resume() || !self.resume()? {
             return Ok(true);
         }
         self.session.current.steps = self.session.current.steps.saturating_add(1);
@@ -107,6 +124,7 @@ impl<'a> Engine<'a> {
         let (state, frame) = (self.state()?, self.frame()?);
         let here = Target::State(frame.flow.clone(), frame.state);
         self.trace(None);
+        self.note_secrets();
         if self.is_forbidden(&here) || self.refresh(state)? {
             return Ok(true);
         }
@@ -135,6 +153,11 @@ impl<'a> Engine<'a> {
             let question = self.effects.split_off(said);
             self.tell(Phrase::Withdrawn, &[]);
             self.effects.extend(question);
+        }
+        if self.has_rest() && !self.task()?.is_held() {
+            // The question has to end the reply, so it is put again once the rest of the message is dealt with.
+            self.effects.truncate(said + usize::from(has_lapsed));
+            self.task_mut()?.set_question_aside();
         }
         Ok(false)
     }

@@ -1,6 +1,6 @@
 //! `Run`, `Each` and `End`: frames within one task.
 
-use wf_lang::{Action, DONE, Exit, Expr, Name, Run, Speech, State, Value};
+use wf_lang::{Action, DONE, Exit, Expr, Name, Phrase, Run, Speech, State, Value};
 
 use super::call::gathered;
 use super::{Fault, astray, fingerprint};
@@ -67,7 +67,17 @@ impl Engine<'_> {
             }
             result = Value::None;
         }
-        self.finish(outcome, &result);
+        let Some(query) = self.task()?.query.clone() else {
+            self.finish(outcome, &result);
+            return Ok(());
+        };
+        self.finish(outcome, &Value::None);
+        if &**outcome == DONE
+            && let Err(Fault(cause)) = self.answer_query(&query, result.elements())
+        {
+            self.effects.push(Effect::Fault(format!("the view `{}`: {cause}", query.view)));
+            self.tell(Phrase::NoAnswer, &[]);
+        }
         Ok(())
     }
 }

@@ -77,7 +77,7 @@ impl Chat {
     }
 
     fn start(&mut self, flow: &str, fill: Json) -> Turn {
-        self.send(Command::Start { flow: flow.into(), fill: serde_json::from_value(fill).unwrap(), another: false })
+        self.send(Command::start(flow.into(), serde_json::from_value(fill).unwrap(), false))
     }
 
     fn confirm(&mut self) -> Turn {

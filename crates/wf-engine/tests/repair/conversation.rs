@@ -114,11 +114,7 @@ impl<'a> Conversation<'a> {
 
     fn start(&mut self, flow: usize) -> Command {
         self.tasks.push((flow, vec![], false));
-        Command::Start {
-            flow: FLOWS[flow].into(),
-            fill: [("tag".into(), json!(self.tasks.len() - 1))].into(),
-            another: true,
-        }
+        Command::start(FLOWS[flow].into(), [("tag".into(), json!(self.tasks.len() - 1))].into(), true)
     }
 
     /// Marks the running task as repaired, and gives a slot of its flow.
@@ -179,7 +175,7 @@ impl<'a> Conversation<'a> {
                 let fill = self.disturb(slot).map(|slot| Command::Fill { slot: slot.into(), value: json!(value) });
                 let nonsense = [
                     Command::Fill { slot: "v0".into(), value: json!("yes") },
-                    Command::Start { flow: "sub".into(), fill: [].into(), another: false },
+                    Command::start("sub".into(), [].into(), false),
                 ];
                 reading.commands = fill.into_iter().chain([Command::Repair(repair)]).chain(nonsense).collect();
                 Some(Event::Message { text: "hm".into(), after: None, facts: [].into() })

@@ -51,7 +51,7 @@ fn typed(command: Command) -> Event {
 }
 
 fn start(flow: &str, fill: Json) -> Event {
-    typed(Command::Start { flow: flow.into(), fill: serde_json::from_value(fill).unwrap(), another: false })
+    typed(Command::start(flow.into(), serde_json::from_value(fill).unwrap(), false))
 }
 
 fn fill(slot: &str, value: Json) -> Event {

@@ -95,7 +95,7 @@ fn listed(terms: &[String], last: &str) -> String {
 
 impl Criterion {
     /// A vague word's meaning as it is declared: `< 800`, `13 to 14`, `RTX, GTX`, `not integrated` or `true`.
-    pub(crate) fn parse(text: &str, ty: &Type) -> Result<Self, &'static str> {
+    pub fn parse(text: &str, ty: &Type) -> Result<Self, &'static str> {
         let number = |text: &str| {
             Decimal::from_str_exact(text.trim())
                 .map_err(|_| "write a limit such as \"< 800\", \">= 16\" or \"13 to 14\"")

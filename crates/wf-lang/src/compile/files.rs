@@ -205,6 +205,7 @@ fn merge(part: File, into: &mut File, report: &mut Report) {
     into.session.0.extend(part.session.0);
     into.signals.0.extend(part.signals.0);
     into.flows.0.extend(part.flows.0);
+    into.views.0.extend(part.views.0);
     into.rules.extend(part.rules);
     into.faq.0.extend(part.faq.0);
     into.documents.extend(part.documents);

@@ -9,13 +9,14 @@ use petgraph::visit::Bfs;
 use super::agents::{self, Agents};
 use super::lower::{self, Lowered};
 use super::personal::{CUSTOMER, SENSITIVE};
-use super::types::Types;
+use super::types::{NAME, PROSE, Types};
 use super::{check_variable, entries, named, strings, tools, typing};
 use crate::data::compile_regex;
 use crate::diagnostic::{Problem, Report};
 use crate::syntax::{self, Table, Text};
 use crate::{
-    Action, Caller, DONE, Declared, Flow, Name, RecordKind, SessionValue, Signal, Slot, StateId, Tool, Type, Wording,
+    Action, Caller, DONE, Declared, Flow, Name, RecordKind, SessionValue, Signal, Slot, Span, StateId, TextKind, Tool,
+    Type, Wording,
 };
 
 /// Flows running flows.
@@ -111,6 +112,7 @@ fn head(key: &Text, declared: &mut syntax::Flow, context: &Context<'_>, report: 
         callers,
         agent: declared.agent.as_ref().map(|it| Name::from(&**it)),
         params,
+        shows: declared.shows.as_ref().map(|it| Name::from(&**it)),
         states: Vec::new(),
         start: StateId(0),
         fallback: StateId(0),
@@ -122,10 +124,16 @@ fn head(key: &Text, declared: &mut syntax::Flow, context: &Context<'_>, report: 
 fn slots(table: Table<Text>, called: Table<Vec<Text>>, types: &Types, report: &mut Report) -> IndexMap<Name, Slot> {
     let mut slots = IndexMap::new();
     for (name, (Text { span, .. }, text)) in named(table, "slot", report) {
-        let slot =
-            |name: &str, ty: &Type| Slot { ty: ty.clone(), called: vec![name.replace('_', " ")], chosen: false, span };
-        let ty = text.map_or(Type::Unknown, |text| types.marked(&text, &[SENSITIVE, CUSTOMER], report).0);
-        slots.insert(name.clone(), slot(&name, &ty));
+        let slot = |name: &str, ty: &Type| Slot {
+            ty: ty.clone(),
+            called: vec![name.replace('_', " ")],
+            chosen: false,
+            text: None,
+            span,
+        };
+        let marked = text.map(|text| types.marked(&text, &[SENSITIVE, CUSTOMER, NAME, PROSE], report));
+        let (ty, marks) = marked.unwrap_or((Type::Unknown, vec![]));
+        slots.insert(name.clone(), Slot { text: text_kind(&ty, &marks, span, report), ..slot(&name, &ty) });
         if let Type::Record(record) = ty.required()
             && record.kind == RecordKind::Plain
         {
@@ -141,6 +149,19 @@ fn slots(table: Table<Text>, called: Table<Vec<Text>>, types: &Types, report: &m
         }
     }
     slots
+}
+
+fn text_kind(ty: &Type, marks: &[&str], span: Span, report: &mut Report) -> Option<TextKind> {
+    let kind = match (marks.contains(&NAME), marks.contains(&PROSE)) {
+        (false, false) => return None,
+        (true, false) => TextKind::Name,
+        (false, true) => TextKind::Prose,
+        (true, true) => return report.take(Err(Problem::new(span, "a slot is a `name` or `prose`, and not both"))),
+    };
+    if !matches!(ty.required(), Type::Text(_) | Type::Unknown) {
+        report.error(span, "`name` and `prose` are for a slot of the type `Text`");
+    }
+    Some(kind)
 }
 
 /// Finds each flow's family. False if flows run each other in a circle or too deep.

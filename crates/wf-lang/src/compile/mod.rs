@@ -17,6 +17,7 @@ mod tools;
 mod types;
 mod typing;
 mod via;
+mod views;
 mod wording;
 
 use indexmap::IndexMap;
@@ -25,6 +26,9 @@ use crate::diagnostic::{Problem, Report};
 use crate::syntax::{File, Item, Table, Text};
 use crate::{Expr, LoadError, Name, Sources, Template, Workflow, expr, template};
 use files::Files;
+
+/// Of what an author tells a model.
+const MAX_INSTRUCTION_BYTES: usize = 8_000;
 
 /// Loads the workflow in the file `root`. `read` gets paths relative to that file's folder, and gives the file's bytes
 /// or the reason why not.
@@ -76,7 +80,10 @@ fn assemble(mut file: File, files: &mut Files<'_>, report: &mut Report) -> Optio
     if file.flows.0.is_empty() && files.is_whole {
         report.add(Problem::new(files.top(), "the workflow has no flows").help("add `flows: {\"name\": Flow(…)}`"));
     }
+    let views = views::attach(file.views, &mut file.flows, report);
     let mut flows = flows::compile(file.flows, &context, report);
+    let views = views::compile(views, &flows, &tools, &types, report);
+    views::check_reads_only(&views, &flows, &tools, report);
     let rules = rules::compile(file.rules, &mut flows, &context, report);
     let topics = knowledge::compile(file.faq, &file.documents, files, report);
     let name =
@@ -109,6 +116,7 @@ fn assemble(mut file: File, files: &mut Files<'_>, report: &mut Report) -> Optio
         flows,
         rules,
         topics,
+        views,
         wording,
     })
 }

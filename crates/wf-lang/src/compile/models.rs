@@ -2,7 +2,7 @@
 
 use rust_decimal::Decimal;
 
-use super::{entries, settings};
+use super::{MAX_INSTRUCTION_BYTES, entries, settings};
 use crate::diagnostic::{Problem, Report};
 use crate::syntax::{self, Digits, Item, Text};
 use crate::{Budget, Budgets, Cost, Llm, LlmSettings, Models, Price, Provider, Wording, parse_latency};
@@ -34,7 +34,11 @@ pub(super) fn compile(
         }
     }
     let budgets = self::budgets(budgets.and_then(|it| report.take(it.parsed)).unwrap_or_default(), wording, report);
-    Models { understand, extract, compose, within, compose_within, settings, budgets, span }
+    if let Some(long) = given.instructions.as_ref().filter(|it| it.len() > MAX_INSTRUCTION_BYTES) {
+        report.error(long.span, format!("`instructions` have at most {MAX_INSTRUCTION_BYTES} bytes"));
+    }
+    let (instructions, acknowledges) = (given.instructions.map(|it| it.value).unwrap_or_default(), given.acknowledge);
+    Models { understand, extract, compose, within, compose_within, instructions, acknowledges, settings, budgets, span }
 }
 
 fn llm(spec: &Text, report: &mut Report) -> Option<Llm> {

@@ -17,6 +17,9 @@ use crate::{Bounds, Currency, Declared, Enum, Field, Name, Pattern, Record, Reco
 const MAX_DEPTH: usize = 16;
 const BUILT_IN: [&str; 10] = ["Bool", "Int", "Decimal", "Money", "Text", "Email", "Date", "Duration", "List", "Map"];
 
+pub(super) const NAME: &str = "name";
+pub(super) const PROSE: &str = "prose";
+
 pub(super) struct Types {
     pub(super) currency: Currency,
     named: IndexMap<Name, Type>,
@@ -186,6 +189,7 @@ impl Types {
                     }
                     "said" => "a tool's result, a signal's payload and the fields of a record can be `said`",
                     SENSITIVE | CUSTOMER => "it is for slots, a flow's parameters and session values",
+                    NAME | PROSE => "it is for a slot of the type `Text`",
                     _ => "only a session value can be `fixed`",
                 };
                 report.add(
@@ -268,5 +272,5 @@ pub(super) fn bounds(
 
 pub(super) fn leading_mark(written: &str) -> Option<&'static str> {
     let leads = |mark: &&str| written.strip_prefix(*mark).is_some_and(|after| after.starts_with(char::is_whitespace));
-    ["fact", "said", "fixed", SENSITIVE, CUSTOMER].into_iter().find(leads)
+    ["fact", "said", "fixed", SENSITIVE, CUSTOMER, NAME, PROSE].into_iter().find(leads)
 }

@@ -16,6 +16,7 @@ pub(super) fn compile(
     let mut wording = Wording {
         phrases: vec![Template::default(); Phrase::ALL.len()],
         words: vec![Vec::new(); Word::ALL.len()],
+        replaced: Word::ALL.iter().copied().filter(|it| words.0.iter().any(|own| *own.0 == *it.key())).collect(),
         currency,
     };
     for (phrases, words) in built_in.into_iter().map(|file| (file.phrases, file.words)).chain([(phrases, words)]) {
@@ -42,8 +43,9 @@ pub(super) fn compile(
 
 fn checked(phrase: Phrase, text: &Text, currency: Currency, report: &mut Report) -> Template {
     let names = phrase.params().iter().map(|name| Name::from(*name));
-    let type_of =
-        |name: &str| if matches!(name, "tasks" | "done" | "options") { Type::TEXT.list() } else { Type::TEXT };
+    let type_of = |name: &str| {
+        if matches!(name, "tasks" | "done" | "options" | "conditions") { Type::TEXT.list() } else { Type::TEXT }
+    };
     let declared = names.clone().map(|name| (name.clone(), type_of(&name))).collect();
     let known = Known { filled: names.map(|name| (name, Origin::Said)).collect(), ..Known::default() };
     let mut phrase = template(text, report);

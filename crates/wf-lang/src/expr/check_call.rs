@@ -75,6 +75,11 @@ impl Checker<'_> {
                     other => self.fail(Problem::new(map.span, format!("expected a map, found {other}"))),
                 }
             }
+            (Function::Flatten, [lists]) => match self.element(lists) {
+                inner @ Typed { ty: Type::List(_) | Type::Unknown, .. } => inner,
+                other => self
+                    .fail(Problem::new(lists.span, format!("expected a list of lists, found a list of {}", other.ty))),
+            },
             (Function::Distinct, [list]) => {
                 let element = self.element(list);
                 // `said` fields decide which elements are alike.

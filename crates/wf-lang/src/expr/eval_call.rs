@@ -16,7 +16,7 @@ impl Function {
     pub(super) fn apply(self, args: &[Value], currency: Currency, fuel: &Fuel) -> Result<Value, EvalError> {
         let count = |count: usize| i64::try_from(count).map(Value::Int).map_err(|_| EvalError::Overflow);
         let times = |count: &i64, unit| count.checked_mul(unit).map(Value::Duration).ok_or(EvalError::Overflow);
-        if matches!(self, Function::Distinct | Function::Text | Function::Join) {
+        if matches!(self, Function::Distinct | Function::Flatten | Function::Text | Function::Join) {
             args.iter().try_for_each(|it| fuel.weigh(it))?;
         }
         let result = match (self, args) {
@@ -40,6 +40,9 @@ impl Function {
                 Value::List(entries.keys().cloned().map(Value::Text).collect())
             }
             (Function::Values, [Value::Record(entries)]) => Value::List(entries.values().cloned().collect()),
+            (Function::Flatten, [Value::List(lists)]) => {
+                Value::List(lists.iter().flat_map(Value::elements).cloned().collect())
+            }
             (Function::Distinct, [Value::List(elements)]) => {
                 let mut seen = std::collections::HashSet::new();
                 Value::List(elements.iter().filter(|it| seen.insert(it.to_json().to_string())).cloned().collect())

@@ -77,7 +77,7 @@ named!(Iteration { Any "any", All "all", Filter "filter", Map "map" });
 named!(Function {
     Len "len", Sum "sum", Zip "zip", Keys "keys", Values "values", Distinct "distinct", Min "min", Max "max", Abs "abs",
     Round "round", Decimal "decimal", Days "days", Hours "hours", Minutes "minutes", Text "text", Lower "lower", Upper "upper",
-    Capitalize "capitalize", Join "join",
+    Capitalize "capitalize", Join "join", Flatten "flatten",
 });
 
 impl Expr {

@@ -44,6 +44,7 @@ pub(crate) struct File {
     pub session: Table<Text>,
     pub signals: Table<Signal>,
     pub flows: Table<Flow>,
+    pub views: Table<View>,
     pub rules: Vec<Item<Rule>>,
     pub faq: Table<Answer>,
     pub documents: Vec<Text>,
@@ -165,7 +166,21 @@ pub(crate) struct Flow {
     pub returns: Option<Text>,
     pub slots: Table<Text>,
     pub called: Table<Vec<Text>>,
+    pub shows: Option<Text>,
     pub states: Table<State>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct View {
+    pub about: Text,
+    pub called: Option<Text>,
+    #[serde(default)]
+    pub requires: Table<Text>,
+    #[serde(default)]
+    pub params: Table<Text>,
+    pub flow: Text,
+    pub label: Option<Text>,
 }
 
 #[derive(Debug, Deserialize)]

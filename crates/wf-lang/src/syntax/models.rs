@@ -12,6 +12,8 @@ pub(crate) struct Models {
     pub compose: Option<Vec<Text>>,
     pub within: Option<Text>,
     pub compose_within: Option<Text>,
+    pub instructions: Option<Text>,
+    pub acknowledge: bool,
     pub settings: Table<LlmSettings>,
 }
 

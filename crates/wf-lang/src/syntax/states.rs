@@ -94,6 +94,8 @@ pub(crate) enum State {
         args: Table<Text>,
         each: Option<Text>,
         into: Option<Text>,
+        #[serde(default)]
+        amounts: Table<Text>,
         undo: Option<Undo>,
         refused: Option<Edge>,
         failed: Option<Edge>,

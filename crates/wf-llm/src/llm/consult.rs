@@ -7,6 +7,7 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 use wf_engine::{Attempt, Failure, FailureKind, Reading};
 use wf_http::Clients;
 use wf_lang::{Json, Llm, LlmSettings, Models, Name, Period, Provider, Purpose, Usage};
+use wf_reader::Verified;
 
 use super::endpoint::Endpoint;
 use super::status::{Next, Setback};
@@ -21,11 +22,6 @@ const SHORTEST_CALL: Duration = Duration::from_millis(5);
 const MAX_ENUM_VALUES: usize = 1_000;
 const MAX_RECORDED_CHARS: usize = 2_000;
 
-pub(crate) struct Accepted {
-    pub(crate) reading: Reading,
-    pub(crate) dropped: Vec<String>,
-}
-
 pub(crate) enum Consulted {
     Answer(Reading),
     /// `spent` is the budget that kept every model from being called.
@@ -35,7 +31,7 @@ pub(crate) enum Consulted {
 }
 
 /// Makes a reading of an answer that has the prompt's shape.
-type Accept<'a> = &'a (dyn Fn(&Json) -> Result<Accepted, Failure> + Sync);
+type Accept<'a> = &'a (dyn Fn(&Json) -> Result<Verified, Failure> + Sync);
 
 pub(crate) struct Remote {
     pub(crate) options: Llms,
@@ -150,7 +146,7 @@ impl<L: Ledger> Consultation<'_, L> {
                 endpoint.effort.note_taken();
             }
             let setback = match outcome {
-                Ok(Accepted { reading, dropped }) => {
+                Ok(Verified { reading, dropped }) => {
                     lock(&endpoint.breaker).succeeded(Instant::now());
                     attempt.dropped = dropped.iter().map(|it| endpoint.key.scrub(it)).collect();
                     self.record(attempt)?;
@@ -229,7 +225,7 @@ impl<L: Ledger> Consultation<'_, L> {
         request: String,
         reserved: Usage,
         deadline: Instant,
-    ) -> (Attempt, Result<Accepted, Setback>) {
+    ) -> (Attempt, Result<Verified, Setback>) {
         self.has_called = true;
         let mut attempt = Attempt { model: endpoint.name.clone(), usage: reserved, ..Attempt::default() };
         let time = deadline.saturating_duration_since(Instant::now()).max(SHORTEST_CALL);

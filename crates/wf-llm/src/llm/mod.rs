@@ -17,7 +17,7 @@ mod unwrap;
 use wf_engine::{Failure, FailureKind};
 pub(crate) use wf_text::clip;
 
-pub(crate) use consult::{Accepted, Consulted, Remote};
+pub(crate) use consult::{Consulted, Remote};
 pub use ledger::{Ledger, Shortfall, Tally};
 pub use options::Llms;
 pub(crate) use shape::Shape;

@@ -18,6 +18,8 @@ pub(crate) enum Shape {
     List(Box<Shape>, usize),
     /// Every field is required.
     Object(Vec<(String, Shape)>),
+    /// Objects that are told apart by their first field, which is a `OneOf`.
+    Tagged(Vec<Shape>),
 }
 
 /// JSON as an answer may hold it: no numbers or booleans, and with any repeated key still there.
@@ -53,6 +55,7 @@ impl Serialize for Schema<'_> {
                 map.serialize_entry("enum", values)?;
             }
             Shape::Nullable(inner) => map.serialize_entry("anyOf", &(of(inner), json!({"type": "null"})))?,
+            Shape::Tagged(all) => map.serialize_entry("anyOf", &all.iter().map(of).collect::<Vec<_>>())?,
             Shape::List(element, most) => {
                 map.serialize_entry("type", "array")?;
                 map.serialize_entry("items", &of(element))?;
@@ -75,12 +78,25 @@ impl Serialize for Schema<'_> {
 }
 
 impl Shape {
+    pub(crate) fn object<'a>(fields: impl IntoIterator<Item = (&'a str, Shape)>) -> Self {
+        Self::Object(fields.into_iter().map(|(name, it)| (name.to_owned(), it)).collect())
+    }
+
+    fn is_tag_of(&self, given: &[(String, Answer)]) -> bool {
+        let Shape::Object(fields) = self else { return false };
+        let Some((tag, Shape::OneOf(values))) = fields.first() else { return false };
+        given
+            .iter()
+            .any(|(key, it)| key == tag && matches!(it, Answer::Text(text) if values.contains(&text.to_lowercase())))
+    }
+
     pub(super) fn enum_values(&self) -> usize {
         match self {
             Shape::Text => 0,
             Shape::OneOf(values) => values.len(),
             Shape::Nullable(inner) | Shape::List(inner, _) => inner.enum_values(),
             Shape::Object(fields) => fields.iter().map(|it| it.1.enum_values()).sum(),
+            Shape::Tagged(all) => all.iter().map(Shape::enum_values).sum(),
         }
     }
 
@@ -108,9 +124,13 @@ impl Shape {
                 let missing = fields.iter().find(|it| !checked.contains_key(&it.0));
                 missing.map_or(Ok(checked.into()), |(key, _)| Err(format!("`{name}` lacks `{key}`")))
             }
+            (Shape::Tagged(all), Answer::Object(given)) => match all.iter().find(|it| it.is_tag_of(&given)) {
+                Some(shape) => shape.check(Answer::Object(given), name),
+                None => Err(format!("an element of `{name}` is of no known kind")),
+            },
             (Shape::Text | Shape::OneOf(_), _) => Err(format!("`{name}` is not a string")),
             (Shape::List(..), _) => Err(format!("`{name}` is not an array")),
-            (Shape::Object(_), _) => Err(format!("`{name}` is not an object")),
+            (Shape::Object(_) | Shape::Tagged(_), _) => Err(format!("`{name}` is not an object")),
         }
     }
 }

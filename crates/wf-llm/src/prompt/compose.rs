@@ -6,7 +6,8 @@ use wf_lang::{Compose, Currency, Json, Product, Value};
 
 use super::grounding::Grounds;
 use super::typed;
-use crate::llm::{Accepted, Prompt, Shape, clip, failure};
+use crate::llm::{Prompt, Shape, clip, failure};
+use wf_reader::Verified;
 use wf_text::parse::clean;
 
 /// What a prompt shows of the facts, and as much again of the context. What writes more is shown more.
@@ -83,7 +84,7 @@ impl Composing<'_> {
         Prompt { system, user, shape, answer_chars: most }
     }
 
-    pub(crate) fn accept(&self, answer: &Json) -> Result<Accepted, Failure> {
+    pub(crate) fn accept(&self, answer: &Json) -> Result<Verified, Failure> {
         let (text, stated) = match &self.state.product {
             Product::Text(_) => {
                 let text = visible(answer["text"].as_str().unwrap_or_default().trim());
@@ -106,6 +107,6 @@ impl Composing<'_> {
         {
             return Err(failure(FailureKind::Ungrounded, format!("{:?} is not among the facts", clip(&claim, 80))));
         }
-        Ok(Accepted { reading: Reading { commands: vec![Command::Text(text)], ..Reading::default() }, dropped: vec![] })
+        Ok(Verified { reading: Reading { commands: vec![Command::Text(text)], ..Reading::default() }, dropped: vec![] })
     }
 }

@@ -6,7 +6,8 @@ use std::ops::Range;
 use wf_engine::Repair;
 use wf_lang::{Action, Caller, Name, Type, Word, Workflow};
 
-use crate::read::{Vocabulary, scalar};
+use crate::lexicon::scalar;
+use crate::read::Vocabulary;
 use wf_text::words::{Phrases, Token, joined, stem, words};
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,15 +1,16 @@
-//! The strict reader of yes and no. It is the only source of a user's consent in free text, and it uses no model.
+//! A bare yes or no. A yes to a `Confirm` is not read here: see [`crate::consent`].
 
 use wf_engine::{Command, Question, Reading, Repair};
 use wf_lang::{Json, Type, Word};
 
 use super::{Message, fill};
-use wf_text::words::{Kind, Phrases, Token, stem, words};
+use crate::consent::bare_answer;
+use wf_text::words::{Kind, Token, stem, words};
 
 impl Message<'_> {
     /// The reading of a message that is a yes or a no and nothing else, or that picks one of the flows proposed.
     pub(super) fn plain_answer(&self) -> Option<Reading> {
-        let agreement = self.agreement(&self.tokens).or_else(|| self.restating_yes());
+        let agreement = self.agreement(&self.tokens).or_else(|| self.denies_approval().then_some(false));
         let with = |command| Some(Reading { commands: vec![command], ..Reading::default() });
         let is_sentence = self.tokens.iter().filter(|it| it.kind == Kind::Word).count() > 2;
         match (self.menu.question, agreement) {
@@ -26,7 +27,7 @@ impl Message<'_> {
                 let named =
                     flows.iter().position(|it| has_all(&it)).filter(|_| flows.iter().filter(has_all).count() == 1);
                 let position = self.position(&said, flows.len()).filter(|_| said.len() == 1).or(named);
-                with(Command::Start { flow: flows.get(position?)?.clone(), fill: Default::default(), another: false })
+                with(Command::start(flows.get(position?)?.clone(), Default::default(), false))
             }
             (Question::Slots, Some(agreed)) => {
                 let asked = *self.asked().first()?;
@@ -40,68 +41,29 @@ impl Message<'_> {
             // "I changed my mind" withdraws what is waiting, and between tasks it may be a request.
             (Question::Waiting, Some(false)) if is_sentence => with(Command::Repair(Repair::Cancel)),
             (Question::Open { .. }, Some(false)) if is_sentence => None,
+            // It was no consent, so it needs no further reading.
+            (Question::Confirm { .. }, Some(true)) => Some(Reading::default()),
             (_, agreement) => Some(Reading { agreement, ..Reading::default() }),
         }
     }
 
-    /// `Some` only if every token belongs to a yes, or every token to a no, apart from courtesies.
     fn agreement(&self, tokens: &[Token]) -> Option<bool> {
-        let (more, is_fresh) = match self.menu.question {
-            Question::Confirm { agree, is_fresh } => (Phrases::new(agree), is_fresh),
-            _ => (Phrases::default(), true),
-        };
-        let is_question = tokens.iter().any(|token| matches!(&*token.word, "?" | "¿"));
-        let mut words: Vec<Token> = tokens.iter().filter(|token| token.kind != Kind::Break).cloned().collect();
-        self.drop_repeated_values(&mut words)?;
-        // Each list says whether its phrases are an answer, or only go along with one.
-        let is_only = |lists: &[(&Phrases, bool)]| {
-            // For each position that phrases lead up to, whether one of them was an answer.
-            let mut reached = vec![None; words.len() + 1];
-            reached[0] = Some(false);
-            for at in 0..words.len() {
-                let Some(has_answered) = reached[at] else { continue };
-                for (list, answers) in lists {
-                    for length in list.openings(&words[at..]) {
-                        reached[at + length] = reached[at + length].max(Some(has_answered || *answers));
-                    }
-                }
-            }
-            reached[words.len()] == Some(true)
-        };
-        let (polite, acknowledgement) = ((&self.words[Word::Polite], false), &self.words[Word::Acknowledgement]);
-        let yes = is_only(&[polite, (&self.words[Word::Yes], true), (&more, true), (acknowledgement, is_fresh)]);
-        let no = is_only(&[polite, (&self.words[Word::No], true)]);
-        (yes != no && !is_question).then_some(yes)
+        let is_asked = matches!(self.menu.question, Question::Proposal(_) | Question::Slots);
+        bare_answer(tokens, self.words, is_asked)
     }
 
-    /// "Yes, only the lamp", where the lamp is all that was chosen.
-    fn restating_yes(&self) -> Option<bool> {
-        matches!(self.menu.question, Question::Confirm { .. }).then_some(())?;
-        let (restated, mut rest) = (self.restated(), Vec::<Token>::new());
-        for token in &self.tokens {
-            if restated.iter().any(|it| it.contains(&token.range.start)) {
-                (0..2).for_each(|_| _ = rest.pop_if(|it| self.words[Word::Filler].has(it)));
-            } else {
-                rest.push(token.clone());
-            }
-        }
-        self.agreement(&rest).filter(|is_yes| *is_yes && !restated.is_empty())
-    }
-
-    /// Removes "order W1000001" where that is what the slot holds already. `None` if any value is new.
-    fn drop_repeated_values(&self, words: &mut Vec<Token>) -> Option<()> {
-        while let Some((at, index)) = words
-            .iter()
-            .enumerate()
-            .find_map(|(at, it)| if let Kind::Value(index) = it.kind { Some((at, index)) } else { None })
-        {
-            let slot = self.menu.slots.iter().find(|slot| {
-                self.mentions[index].repeats(slot) && matches!(self.menu.question, Question::Confirm { .. })
-            })?;
-            let name = self.words.naming(slot.slot, &words[..at]).into_iter().find(|range| range.end == at);
-            words.drain(name.map_or(at, |range| range.start)..=at);
-        }
-        Some(())
+    /// "No, that is not what I want": a no, and then an approval with a "not" in it.
+    fn denies_approval(&self) -> bool {
+        let clause = self.tokens.split(|it| it.kind == Kind::Break).rfind(|it| !it.is_empty()).unwrap_or_default();
+        let Some(not) = self.words[Word::Negation].find(clause).next() else { return false };
+        let after = &clause[not.end..];
+        let is_denied = self.words[Word::Approval].leading(after) == after.len();
+        let opening = &self.tokens[..self.tokens.partition_point(|it| it.range.start < clause[0].range.start)];
+        matches!(self.menu.question, Question::Confirm { .. })
+            && !after.is_empty()
+            && is_denied
+            && self.words[Word::Agreeing].removed_from(&clause[..not.start]).is_empty()
+            && self.agreement(opening) == Some(false)
     }
 
     /// "No, I'd like to keep them": a no to the pending question, with a reason that asks for nothing else.

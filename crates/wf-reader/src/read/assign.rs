@@ -167,12 +167,6 @@ impl<'a> Message<'a> {
             .any(|it| given.slots.contains(&it.name) && matches!(it.slot.ty.required(), Type::Pattern(_)))
     }
 
-    /// As [`Self::referred_to`], for a request that an LLM found somewhere in the message.
-    pub(super) fn referred_in(&self, flow: &'a Flow, given: &[Given]) -> Vec<Given> {
-        let clauses = (0..self.clauses.len()).filter(|_| !given.iter().any(|it| self.names_subject(it)));
-        clauses.map(|clause| self.referred_to(&Request { flow, clause })).find(|it| !it.is_empty()).unwrap_or_default()
-    }
-
     /// "Cancel it" means what the last task was about, so that task's ids and emails serve again.
     fn referred_to(&self, request: &Request<'a>) -> Vec<Given> {
         let refers = self.words[Word::Same].occurs_in(&self.tokens[self.clauses[request.clause].tokens.clone()])
@@ -290,11 +284,7 @@ impl<'a> Message<'a> {
             if index == 0 && continues && (!fills.is_empty() || !is_requested || names_another || self.has(Word::Yes)) {
                 commands.extend(fills.into_iter().map(|(name, value)| fill(&name, value)));
             } else {
-                commands.push(Command::Start {
-                    flow: flow.name.clone(),
-                    fill: fills,
-                    another: index > 0 || other_subject && !continues,
-                });
+                commands.push(Command::start(flow.name.clone(), fills, index > 0 || other_subject && !continues));
             }
         }
         Some(commands)

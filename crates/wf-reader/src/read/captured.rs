@@ -3,7 +3,7 @@
 use wf_engine::{Command, Menu, Question, Reading};
 use wf_lang::Name;
 
-pub(super) fn reading(menu: &Menu<'_>, message: &str) -> Option<Reading> {
+pub(crate) fn reading(menu: &Menu<'_>, message: &str) -> Option<Reading> {
     if menu.is_with_person || matches!(menu.question, Question::Extraction(_)) {
         return None;
     }
@@ -18,8 +18,5 @@ pub(super) fn reading(menu: &Menu<'_>, message: &str) -> Option<Reading> {
         Some((Name::from(name), slot.ty.decode(&text.into()).ok()?.to_json()))
     };
     let fill = pattern.capture_names().flatten().filter_map(filled).collect();
-    Some(Reading {
-        commands: vec![Command::Start { flow: flow.name.clone(), fill, another: false }],
-        ..Reading::default()
-    })
+    Some(Reading { commands: vec![Command::start(flow.name.clone(), fill, false)], ..Reading::default() })
 }

@@ -7,7 +7,7 @@ use super::assign::{Given, Request};
 use super::senses::{CERTAIN, Sense};
 use super::{Message, fill};
 use crate::classify::Meaning;
-use wf_text::words::Kind;
+use wf_text::words::{Kind, Token};
 
 /// The score at which a clause is a request of its own, even beside a stronger one.
 const CLEAR: f32 = 0.78;
@@ -72,6 +72,10 @@ impl<'a> Message<'a> {
         {
             asides.push(Command::Repair(Repair::Cancel));
         }
+        let is_disowned = |flow: &Name| !self.is_running(flow) && senses.iter().any(|it| it.refused.contains(flow));
+        let waiting = self.menu.tasks.iter().enumerate().filter(|(_, it)| is_disowned(&it.flow.name) && !it.is_held);
+        asides.extend(waiting.map(|(place, _)| Command::Drop(place)));
+        self.renew_records(&mut commands);
         if commands.is_empty() && asides.iter().all(is_courtesy) {
             commands.extend(self.last_resort(senses, &given, asides.is_empty()));
         }
@@ -80,6 +84,31 @@ impl<'a> Message<'a> {
         asides.retain(|it| !(is_busy && is_courtesy(it) || is_correction && *it == Command::Repair(Repair::Cancel)));
         asides.dedup();
         asides.into_iter().chain(commands).collect()
+    }
+
+    /// A zip code among words that could not be read is part of some new address. It must not go into the old one.
+    fn renew_records(&self, commands: &mut Vec<Command>) {
+        let is_number = |token: &&Token| token.kind == Kind::Word && token.word.starts_with(char::is_numeric);
+        let is_word = |it: &Token| !self.menu.flows.iter().any(|flow| flow.about.contains(&it.word));
+        let unread = self.words.content(&self.tokens).into_iter().filter(is_word).count();
+        let is_unread = self.spelt_out().is_none()
+            && self.named_texts().is_empty()
+            && (unread > 2 || self.tokens.iter().any(|it| is_number(&it)));
+        let record_of = |slot: &Name| slot.split_once('.').map(|(record, _)| Name::from(record)).filter(|_| is_unread);
+        let mut renewed = Vec::new();
+        for command in commands.iter_mut() {
+            match command {
+                Command::Start { fill, .. } => {
+                    let records: Vec<Name> = fill.keys().filter_map(record_of).collect();
+                    fill.extend(records.into_iter().map(|it| (it, Json::Null)));
+                }
+                Command::Fill { slot, value } if !value.is_null() => renewed.extend(record_of(slot)),
+                _ => {}
+            }
+        }
+        renewed.dedup();
+        let is_being_completed = self.asked().first().is_some_and(|it| it.name.contains('.'));
+        commands.splice(..0, renewed.iter().filter(|_| !is_being_completed).map(|it| fill(it, Json::Null)));
     }
 
     /// In "it took ages to arrive and I want my money back", only one clause is a request. A second flow is started
@@ -150,7 +179,7 @@ impl<'a> Message<'a> {
             && self.words[Word::Yes].leading(&self.tokens) > 0
             && ![Word::Negation, Word::Contrast].into_iter().any(|it| self.has(it))
         {
-            return Some(Command::Start { flow: only.clone(), fill: Fills::new(), another: false });
+            return Some(Command::start(only.clone(), Fills::new(), false));
         }
         let mut flows: Vec<Name> =
             senses.iter().flat_map(|it| it.near.clone()).filter(|flow| !self.is_running(flow)).collect();
@@ -209,7 +238,7 @@ impl<'a> Message<'a> {
     }
 }
 
-pub(super) fn is_courtesy(command: &Command) -> bool {
+fn is_courtesy(command: &Command) -> bool {
     use Repair::{Goodbye, Greeting, Help, Repeat, Skip, Status, Thanks, Wait};
     matches!(command, Command::Repair(Greeting | Thanks | Goodbye | Help | Wait | Repeat | Status | Skip))
 }

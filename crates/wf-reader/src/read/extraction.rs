@@ -18,7 +18,7 @@ const HEAD_WEIGHT: f32 = 0.7;
 const LIST_SHARE: f32 = 0.7;
 
 /// The slot's value, if `values` are all of a list's, or else exactly one, and it has the slot's type.
-pub fn extracted(name: &Name, slot: &Slot, values: Vec<Option<Json>>) -> Option<Command> {
+fn extracted(name: &Name, slot: &Slot, values: Vec<Option<Json>>) -> Option<Command> {
     let mut values: Vec<Json> = values.into_iter().collect::<Option<_>>().filter(|all: &Vec<_>| !all.is_empty())?;
     let value = match slot.ty.required() {
         // No more than this many are read, so the list may have been longer.

@@ -94,9 +94,7 @@ impl Message<'_> {
             return None;
         }
         let corrects = self.has(Word::Correction) && !self.mentions.is_empty();
-        let whole = || {
-            Some(vec![fill(&asked.first().filter(|it| is_text(it) && !corrects)?.name, self.original.trim().into())])
-        };
+        let whole = || self.text_answer(asked.first().filter(|it| is_text(it) && !corrects)?);
         if asked.len() == 1 {
             whole()
         } else {
@@ -160,7 +158,8 @@ impl Message<'_> {
             [only]
                 if required.len() > 1
                     && !self.text[only.clone()].contains(char::is_numeric)
-                    && !texts[0].name.contains('.') =>
+                    && (!texts[0].name.contains('.')
+                        || required.iter().all(|it| it.slot.called[0].ends_with(" name"))) =>
             {
                 by_word(only)
             }

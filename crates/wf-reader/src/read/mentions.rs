@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use wf_engine::{Doubt, MenuSlot, Question};
+use wf_engine::{Doubt, Question};
 use wf_lang::{Json, Name, Slot, Type, Word};
 
 use super::{Message, scalar};
-use wf_text::parse::{self, Found, Setting};
+use wf_text::parse::Found;
 use wf_text::words::{Kind, Token, tokens};
 
 /// More values than this in one message are not read.
@@ -24,14 +24,6 @@ pub(super) struct Mention {
     pub(super) stand_in: String,
     /// "Not W1000001", "instead of W1000001".
     pub(super) withdrawn: bool,
-}
-
-impl Mention {
-    pub(super) fn repeats(&self, slot: &MenuSlot<'_>) -> bool {
-        let canonical =
-            self.value.as_ref().and_then(|value| slot.slot.ty.decode(value).ok()).map(|value| value.to_json());
-        self.slots.contains(&slot.name) && canonical.is_some() && canonical.as_ref() == slot.value
-    }
 }
 
 /// How sure it is that a value is meant for a slot.
@@ -146,29 +138,20 @@ impl Message<'_> {
     }
 
     /// Each value of a type, and whether its form alone shows what it is. `None` is a value that cannot be taken.
-    pub(super) fn parse(&self, ty: &Type, is_expected: bool) -> Vec<(Found<Option<Json>>, bool)> {
-        if let Type::Pattern(pattern) = ty {
-            let finder = self.lexicon.finders.get(&pattern.source);
-            let ids = finder.map(|finder| finder.find(&self.text, is_expected)).unwrap_or_default();
-            return ids.into_iter().map(|id| (Found { value: Some(id.value.into()), range: id.range }, true)).collect();
-        }
-        let finds = parse::values(&self.text, ty, self.setting()).into_iter();
+    fn parse(&self, ty: &Type, is_expected: bool) -> Vec<(Found<Option<Json>>, bool)> {
+        let finds = self.lexicon.find(self.menu, &self.text, ty, is_expected).into_iter();
         finds.map(|find| (Found { value: find.value.ok(), range: find.range }, find.is_distinctive)).collect()
     }
 
     /// Why a mention of this type has no value.
     pub(super) fn doubt_about(&self, ty: &Type) -> Doubt {
-        let finds = parse::values(&self.text, ty, self.setting());
+        let finds = self.lexicon.find(self.menu, &self.text, ty, false);
         finds.into_iter().find_map(|find| find.value.err()).unwrap_or(Doubt::Invalid)
-    }
-
-    fn setting(&self) -> Setting {
-        Setting { today: self.menu.today, locale: self.menu.workflow.locale }
     }
 
     /// Which of the values at these places, in order, the user takes back: the first of "not 5, 6" and of "5, no sorry, 6".
     /// `is_rival` says whether a value and the one after it can be for the same slot.
-    pub(super) fn withdrawn(&self, places: &[Range<usize>], is_rival: impl Fn(usize) -> bool) -> Vec<bool> {
+    fn withdrawn(&self, places: &[Range<usize>], is_rival: impl Fn(usize) -> bool) -> Vec<bool> {
         let starts = [0].into_iter().chain(places.iter().map(|it| it.end));
         let before: Vec<_> =
             starts.zip(places).map(|(from, it)| tokens(&self.text, from.min(it.start)..it.start)).collect();

@@ -1,15 +1,15 @@
-//! Reading one message: its values, its agreement, and what each of its clauses asks for.
+//! The local reader's work on one message: its values, its agreement, and what each of its clauses asks for.
 
 mod agreement;
 mod assign;
-mod captured;
+pub(crate) mod captured;
 mod choice;
 mod clauses;
 mod commands;
-mod evidence;
 mod extraction;
 mod free_text;
 mod mentions;
+mod names;
 mod negation;
 mod scores;
 mod senses;
@@ -17,66 +17,29 @@ mod spelling;
 mod spelt_out;
 mod vocabulary;
 mod whole;
-mod wishes;
-
-use std::collections::HashMap;
-use std::sync::Arc;
 
 use wf_engine::{Command, Menu, MenuSlot, Question, Reading};
-use wf_lang::{Type, Word, Workflow};
-
-use crate::classify::{Examples, Similarities};
-use clauses::Clause;
-pub use evidence::{Claim, Verified};
-pub use extraction::extracted;
-use mentions::Mention;
-pub(crate) use vocabulary::Vocabulary;
-use wf_text::parse::{IdFinder, clean};
+use wf_lang::Word;
+use wf_text::own_words;
+use wf_text::parse::clean;
 use wf_text::words::Token;
-pub use wishes::{Plainness, Wish};
+
+use crate::classify::Similarities;
+use crate::lexicon::Lexicon;
+pub(crate) use crate::lexicon::scalar;
+use clauses::Clause;
+use mentions::Mention;
+pub use names::text_kind;
+pub(crate) use spelling::misspellings;
+pub(crate) use vocabulary::Vocabulary;
 
 /// Of a longer message only the beginning and the end are read, so that no message can hold up a worker.
 const MAX_READ_BYTES: usize = 4_000;
 /// The same for `Extract`, which has nobody to ask for what it missed.
 const MAX_EXTRACTED_BYTES: usize = 16_000;
 
-/// All that reading needs of one version of a workflow, short of a model.
-pub struct Lexicon {
-    vocabulary: Vocabulary,
-    pub(crate) examples: Arc<Examples>,
-    /// By pattern.
-    finders: HashMap<String, IdFinder>,
-    misspellings: HashMap<String, String>,
-}
-
-impl Lexicon {
-    pub fn new(workflow: &Workflow) -> Self {
-        let vocabulary = Vocabulary::new(workflow);
-        let mut finders = HashMap::new();
-        for slot in workflow.flows.values().flat_map(|flow| flow.slots.values()) {
-            if let Type::Pattern(pattern) = scalar(&slot.ty)
-                && !finders.contains_key(&pattern.source)
-            {
-                finders.extend(IdFinder::new(&pattern.source).map(|finder| (pattern.source.clone(), finder)));
-            }
-        }
-        let examples = Examples::new(workflow, &vocabulary);
-        Self {
-            misspellings: spelling::misspellings(workflow, &examples),
-            examples: Arc::new(examples),
-            vocabulary,
-            finders,
-        }
-    }
-}
-
-/// The type of one value of a slot, which may hold a list of them.
-pub fn scalar(ty: &Type) -> &Type {
-    if let Type::List(element) = ty.required() { element.required() } else { ty.required() }
-}
-
 /// A message as far as the parsers can take it.
-pub struct Message<'a> {
+pub(crate) struct Message<'a> {
     lexicon: &'a Lexicon,
     words: &'a Vocabulary,
     menu: &'a Menu<'a>,
@@ -91,8 +54,8 @@ pub struct Message<'a> {
 }
 
 impl<'a> Message<'a> {
-    pub fn new(lexicon: &'a Lexicon, menu: &'a Menu<'a>) -> Self {
-        let original = menu.messages.last().map_or("", String::as_str);
+    /// `original` is the user's own words, or the part of them that is still to be read.
+    pub(crate) fn new(lexicon: &'a Lexicon, menu: &'a Menu<'a>, original: &'a str) -> Self {
         let mut message = Self {
             lexicon,
             words: &lexicon.vocabulary,
@@ -128,7 +91,7 @@ impl<'a> Message<'a> {
         message
     }
 
-    pub fn texts_to_classify(&self) -> Vec<String> {
+    pub(crate) fn texts_to_classify(&self) -> Vec<String> {
         self.clauses.iter().filter_map(|clause| clause.to_classify.clone()).collect()
     }
 
@@ -148,17 +111,14 @@ impl<'a> Message<'a> {
         Reading { reader: reader.to_owned(), ..reading }
     }
 
-    /// As much of it as is read, cleaned.
-    pub fn text(&self) -> &str {
-        &self.text
+    /// How a request in it stands to the running task.
+    pub(crate) fn when(&self) -> crate::When {
+        if self.has(Word::Also) || self.has(Word::Delay) { crate::When::Aside } else { crate::When::Now }
     }
 
-    pub fn is_cut(&self) -> bool {
-        self.original.len() > most_read(self.menu)
-    }
-
-    pub fn is_blank(&self) -> bool {
-        !self.text.contains(char::is_alphanumeric)
+    /// Whether it speaks of "it" or "them", which may be what the pending question is about.
+    pub(crate) fn refers_back(&self) -> bool {
+        self.has(Word::Same)
     }
 
     /// The slots being asked for, the main one first.
@@ -179,6 +139,22 @@ impl<'a> Message<'a> {
 
 fn fill(slot: &wf_lang::Name, value: wf_lang::Json) -> Command {
     Command::Fill { slot: slot.clone(), value }
+}
+
+/// The message as the user wrote it, without the mail that it quotes.
+pub(crate) fn written<'a>(menu: &Menu<'a>) -> std::borrow::Cow<'a, str> {
+    let message = menu.messages.last().map_or("", String::as_str);
+    if let Question::Extraction(_) = menu.question { message.into() } else { own_words(message) }
+}
+
+/// As much of the message as any reader gets, cleaned.
+pub fn as_read(menu: &Menu<'_>) -> String {
+    excerpt(&written(menu), most_read(menu))
+}
+
+/// Whether [`as_read`] leaves out its middle.
+pub fn is_cut(menu: &Menu<'_>) -> bool {
+    written(menu).len() > most_read(menu)
 }
 
 fn most_read(menu: &Menu<'_>) -> usize {

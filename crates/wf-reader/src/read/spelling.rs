@@ -12,7 +12,7 @@ const MIN_LETTERS: usize = 5;
 
 /// Each misspelling with its word. Two letters are swapped, or one is doubled or left out. A wrong letter is not among
 /// them, because that is how "cancel" differs from "cancer".
-pub(super) fn misspellings(workflow: &Workflow, examples: &Examples) -> HashMap<String, String> {
+pub(crate) fn misspellings(workflow: &Workflow, examples: &Examples) -> HashMap<String, String> {
     let (mut known, mut key_words) = (HashSet::new(), Vec::new());
     for class in &examples.classes {
         for token in class.examples.iter().flat_map(|example| words(&example.text)) {

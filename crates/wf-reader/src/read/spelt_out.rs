@@ -8,7 +8,7 @@ use wf_lang::{Json, Name, RecordKind, Slot, Type, Word};
 use super::Message;
 use wf_text::words::{Kind, Token};
 
-/// A record that the message gives whole.
+/// A record that the message gives whole, or but for one field.
 pub(super) struct SpeltOut {
     pub(super) slot: Name,
     pub(super) fields: Fills,
@@ -27,7 +27,7 @@ fn is_text(slot: &Slot) -> bool {
 }
 
 impl Message<'_> {
-    fn typed(&self, tokens: &[Token]) -> &str {
+    pub(super) fn typed(&self, tokens: &[Token]) -> &str {
         tokens.first().zip(tokens.last()).map_or("", |(first, last)| &self.text[first.range.start..last.range.end])
     }
 
@@ -79,8 +79,8 @@ impl Message<'_> {
                 let after = &all[last + 1 + gap..][..all[last + 1 + gap..].iter().take_while(is_name).count()];
                 let mut given = self.texts(&all[start..last], after, fields)?;
                 given.insert(field.name.clone(), value);
-                let is_whole = fields.iter().all(|it| it.slot.ty.is_optional() || given.contains_key(it.name));
-                is_whole.then(|| SpeltOut { slot: slot.clone(), fields: given, tokens: start..last + 1 })
+                let missing = fields.iter().filter(|it| !it.slot.ty.is_optional() && !given.contains_key(it.name));
+                (missing.count() < 2).then(|| SpeltOut { slot: slot.clone(), fields: given, tokens: start..last + 1 })
             })
             .next_back()
     }
@@ -120,6 +120,15 @@ impl Message<'_> {
         }
         if let Some(last) = open.pop_if(|it| it.slot.ty.is_optional() && !after.is_empty()) {
             given.push((last.name, after));
+        }
+        // "77 Pine St, Reno" has left its state out, and "77 Pine St, NV" its city.
+        if let [_, .., last] = parts[..]
+            && parts.len() + 1 == required
+        {
+            let is_code = self.typed(last).chars().all(char::is_uppercase);
+            let left_out =
+                (0..open.len()).filter(|it| !open[*it].slot.ty.is_optional()).nth_back(usize::from(is_code))?;
+            open.remove(left_out);
         }
         // A part too many is a suite if it has a number, and otherwise a country.
         while open.len() > parts.len() {

@@ -30,7 +30,7 @@ impl Index<Word> for Vocabulary {
 }
 
 impl Vocabulary {
-    pub(super) fn new(workflow: &Workflow) -> Self {
+    pub(crate) fn new(workflow: &Workflow) -> Self {
         let list = |word| workflow.wording.words(word);
         let called = || workflow.flows.values().flat_map(|flow| flow.slots.values()).map(|slot| &slot.called);
         let idle = [

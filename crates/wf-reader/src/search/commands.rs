@@ -1,6 +1,6 @@
 //! Where a message about a catalogue meets the menu, and the readers of everything else.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use wf_engine::{Command, Doubt, Menu, MenuSlot, Question, Reading, Repair};
 use wf_lang::catalogue::{Catalogue, Filter, Inquiry};
@@ -8,13 +8,14 @@ use wf_lang::{Flow, Json, Name, RecordKind, Slot, Type, Value};
 
 use super::references::Shown;
 use super::sentence::Sentence;
-use super::{Glossary, Stock};
+use super::{Glossary, Stock, wishes};
+use crate::Wish;
 use wf_text::parse::Setting;
 
 /// A message, read as one about a catalogue.
-pub struct Shopper<'a> {
+pub(crate) struct Shopper<'a> {
     menu: &'a Menu<'a>,
-    pub catalogue: &'a Catalogue,
+    catalogue: &'a Catalogue,
     flow: &'a Flow,
     /// The slot and its new value, or why there is none.
     wish: Option<(Name, Result<Json, Doubt>)>,
@@ -23,7 +24,9 @@ pub struct Shopper<'a> {
     is_understood: bool,
     has_noun: bool,
     /// The words that the registry does not know.
-    pub unknown: Vec<String>,
+    unknown: Vec<String>,
+    /// The fields that the parsers have read in the message.
+    touched: BTreeSet<Name>,
 }
 
 fn kind(slot: &Slot) -> Option<&RecordKind> {
@@ -99,6 +102,7 @@ impl<'a> Shopper<'a> {
         let asked = inquiring.and_then(|slot| Some((slot, sentence.clone().inquiry(&shown, last.as_ref())?)));
         let mut edit = sentence.edit(&held(slot).map(|it| Filter::of(catalogue, it)).unwrap_or_default(), &shown);
         edit.filter.unknown = sentence.leftovers();
+        let touched = std::mem::take(&mut edit.touched);
         let filter = (slot.clone(), edit.filter.to_json(catalogue));
         let (wish, is_understood, unknown) = match asked {
             Some((slot, it)) => (Some((slot.clone(), Ok(it.inquiry.to_json(catalogue)))), it.is_certain, vec![]),
@@ -108,11 +112,43 @@ impl<'a> Shopper<'a> {
                 (is_wished.then(|| (slot.clone(), Ok(filter.1.clone()))), edit.is_understood, edit.filter.unknown)
             }
         };
-        Some(Self { menu, catalogue, flow, wish, filter, is_understood, has_noun: sentence.has_noun(), unknown })
+        Some(Self {
+            menu,
+            catalogue,
+            flow,
+            wish,
+            filter,
+            is_understood,
+            has_noun: sentence.has_noun(),
+            unknown,
+            touched,
+        })
     }
 
-    pub fn flow(&self) -> &Name {
+    pub(crate) fn flow(&self) -> &Name {
         &self.flow.name
+    }
+
+    /// Adds what a model has read in words that the parsers left. What those have read stays as they read it.
+    pub(crate) fn add(&mut self, wish: &Wish) -> Result<(), String> {
+        let is_inquiry = self.wish.as_ref().is_some_and(|(slot, value)| *slot != self.filter.0 || value.is_err());
+        let is_left = |phrase: &String| wishes::overlaps(phrase, &wish.quote);
+        let shown =
+            |why: &str| format!("{} = {:?}: {why}", wf_text::clip(&wish.field, 80), wf_text::clip(&wish.wanted, 80));
+        if is_inquiry || self.touched.contains(&wish.field) {
+            return Ok(());
+        } else if !self.unknown.iter().any(is_left) {
+            return Err(shown("the parsers have read its quote otherwise"));
+        }
+        let ty = &self.flow.slots.get(&self.filter.0).ok_or_else(|| shown("there is no filter"))?.ty;
+        let mut filter = Filter::of(self.catalogue, &ty.decode(&self.filter.1).map_err(|it| shown(&it.to_string()))?);
+        wishes::apply(wish, self.catalogue, &mut filter).map_err(shown)?;
+        filter.unknown.retain(|it| !is_left(it));
+        let json = filter.to_json(self.catalogue);
+        ty.decode(&json).map_err(|it| shown(&it.to_string()))?;
+        self.filter.1 = json.clone();
+        (self.wish, self.is_understood) = (Some((self.filter.0.clone(), Ok(json))), true);
+        Ok(())
     }
 
     /// Nothing but a search can be meant, or one is under way.
@@ -120,7 +156,7 @@ impl<'a> Shopper<'a> {
         is_running(self.menu, self.flow) || !self.menu.running && (self.has_noun || self.menu.flows.len() == 1)
     }
 
-    pub fn is_search(&self) -> bool {
+    fn is_search(&self) -> bool {
         self.is_at_home() && (self.is_understood || self.has_noun)
     }
 
@@ -128,18 +164,18 @@ impl<'a> Shopper<'a> {
         match value {
             Err(why) => Command::Doubt { slot, why },
             Ok(value) if is_running(self.menu, self.flow) => Command::Fill { slot, value },
-            Ok(value) => Command::Start { flow: self.flow.name.clone(), fill: [(slot, value)].into(), another: false },
+            Ok(value) => Command::start(self.flow.name.clone(), [(slot, value)].into(), false),
         }
     }
 
     /// The reading, if every word is accounted for.
-    pub fn settled(&self) -> Option<Reading> {
+    pub(crate) fn settled(&self) -> Option<Reading> {
         let wish = self.wish.clone().filter(|_| self.is_understood && self.unknown.is_empty() && self.is_at_home())?;
         Some(Reading { reader: "parsers".into(), commands: vec![self.command(wish)], ..Reading::default() })
     }
 
     /// Joins it to what another reader made of the message. That one knows of people, other flows, questions and labels.
-    pub fn beside(&self, other: Reading) -> Reading {
+    pub(crate) fn beside(&self, other: Reading) -> Reading {
         let is_ours = |command: &Command| match command {
             Command::Start { flow, .. } => *flow == self.flow.name,
             Command::Clarify { flows, .. } => flows.len() == 1 && flows[0] == self.flow.name,
@@ -149,7 +185,11 @@ impl<'a> Shopper<'a> {
             Command::Repair(Repair::Person) => true,
             Command::Start { .. } | Command::Clarify { .. } => !is_ours(command),
             Command::Fill { .. } | Command::Doubt { .. } => !is_running(self.menu, self.flow),
-            Command::Repair(Repair::Question | Repair::Greeting | Repair::Help) => false,
+            Command::Repair(Repair::Question | Repair::Greeting | Repair::Help | Repair::Remark) | Command::Text(_) => {
+                false
+            }
+            Command::Query(_) => true,
+            Command::Leave | Command::TakenAs { .. } => false,
             _ => !self.is_understood && (!self.has_noun || matches!(command, Command::Label(_) | Command::Topic(_))),
         };
         let is_requested = other.commands.iter().any(is_ours);
@@ -171,7 +211,8 @@ impl<'a> Shopper<'a> {
             .or(anything.filter(|_| is_running(self.menu, self.flow)));
         match wish.filter(|_| is_meant && !is_other && !is_lone_question) {
             Some(wish) => {
-                let topics = other.commands.iter().filter(|it| matches!(it, Command::Topic(_))).cloned();
+                let topics =
+                    other.commands.iter().filter(|it| matches!(it, Command::Topic(_) | Command::Text(_))).cloned();
                 Reading { commands: topics.chain([self.command(wish)]).collect(), agreement: None, ..other }
             }
             None if is_requested

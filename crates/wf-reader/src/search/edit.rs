@@ -19,7 +19,7 @@ const MAX_NAME_CHARS: usize = 200;
 pub(super) struct Edit {
     pub(super) filter: Filter,
     /// The fields that the message has set or cleared.
-    touched: BTreeSet<Name>,
+    pub(super) touched: BTreeSet<Name>,
     /// Whether anything in it was understood.
     pub(super) is_understood: bool,
     /// It names an amount in another currency.

@@ -15,11 +15,12 @@ mod references;
 mod sentence;
 mod shorthand;
 mod terms;
+mod wishes;
 
 use wf_lang::Workflow;
 use wf_lang::catalogue::Catalogue;
 
-pub use commands::Shopper;
+pub(crate) use commands::Shopper;
 pub(crate) use glossary::Glossary;
 
 /// What catalogues hold, so that a reader can tell a brand or a model's name from any other word.

@@ -81,14 +81,13 @@ fn what_if_masks_by_the_marks_of_either_version() {
 #[test]
 fn a_divergence_quotes_nothing_sensitive() {
     let whole = recorded(VERIFIED);
-    let (mut refused, mut other_checkpoint, mut other_effect) = (whole.clone(), whole.clone(), whole);
+    let (mut refused, mut other_effect) = (whole.clone(), whole);
     // A second message in the middle of a turn.
     let steps = &mut refused.records[1].1.steps;
     steps.insert(2, steps[1].clone());
-    other_checkpoint.records[3].1.checkpoint = Some(Box::default());
     let Some(Effect::Reply(standing)) = other_effect.records[3].1.steps[2].1.last_mut() else { panic!() };
     standing.turn = 99;
-    for recording in [refused, other_checkpoint, other_effect] {
+    for recording in [refused, other_effect] {
         let shown = format!("{} {}", views(&recording, Sight::Masked), survey(&recording, None));
         assert!(shown.contains("does not match"), "{shown}");
         assert_hides(&shown, &[&SECRETS[..], &[r#"int\":47"#]].concat());

@@ -40,7 +40,7 @@ impl Context<'_, '_> {
     /// One piece for one command, or for several fills.
     fn piece(&self, commands: &[Command]) -> Option<Piece> {
         let (keyword, value) = match commands.first()? {
-            Command::Start { flow, fill, another } => {
+            Command::Start { flow, fill, another, .. } => {
                 let keyword = if *another { "start another" } else { "start" };
                 let with = |fields: &str| format!("{} with {fields}", word(flow));
                 let mut entries = entries(fill);
@@ -63,7 +63,12 @@ impl Context<'_, '_> {
             Command::Clarify { flows, .. } => {
                 ("perhaps", flows.iter().map(|it| word(it)).collect::<Vec<_>>().join(" or "))
             }
-            Command::Doubt { why: Doubt::Between(_) | Doubt::Partly { .. }, .. } => return None,
+            Command::Doubt { why: Doubt::Between(_) | Doubt::Partly { .. }, .. }
+            | Command::Leave
+            | Command::Drop(_)
+            | Command::Again { .. }
+            | Command::Query(_)
+            | Command::TakenAs { .. } => return None,
             Command::Doubt { slot, why } => ("doubt", format!("{} {}", word(slot), name_of(why))),
         };
         // In a reading, a flow of this name would be taken for part of the keyword.

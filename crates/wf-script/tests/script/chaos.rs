@@ -249,7 +249,7 @@ impl Chaos<'_> {
         let fill = slots
             .chain(params)
             .filter_map(|(name, ty)| if self.one_in(4) { None } else { Some((name.clone(), self.value(ty))) });
-        Command::Start { fill: fill.collect(), flow: flow.name.clone(), another: self.one_in(4) }
+        Command::start(flow.name.clone(), fill.collect(), self.one_in(4))
     }
 
     fn hostile(&mut self) -> Command {
@@ -259,7 +259,7 @@ impl Chaos<'_> {
         let fill = if self.one_in(2) { Fills::from([(slot.clone(), junk.clone())]) } else { Fills::new() };
         match self.below(10) {
             0 => self.start(),
-            1 => Command::Start { flow, fill, another: false },
+            1 => Command::start(flow, fill, false),
             2 => Command::Clarify { flows: vec![flow; self.below(3)], fill },
             3 => Command::Doubt { slot, why: self.pick([Doubt::NoSuchOption, Doubt::Between(vec![junk])]) },
             4 => self.pick([Command::Why(slot), Command::Label(odd)]),

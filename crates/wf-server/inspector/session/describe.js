@@ -8,12 +8,18 @@ export const assignments = (fills) => Object.entries(fills ?? {}).map(([name, va
 /** The name of a variant, with or without fields. @param {Json} value */
 const variant = (value) => words(typeof value === "string" ? value : Object.keys(value ?? {})[0]);
 
-/** @param {Command} command @returns {string[]} */
-export function meaning({ start, fill, clarify, doubt, label, topic, repair, why, text }) {
+/** @param {Command | "leave"} command @returns {string[]} */
+export function meaning(command) {
+  if (typeof command === "string") return [`${command} the task`];
+  const { start, fill, clarify, doubt, label, topic, repair, why, text, drop, again, query, taken_as } = command;
   if (start) return [`start ${start.flow}`, ...assignments(start.fill)];
   if (fill) return assignments({ [fill.slot]: fill.value });
   if (clarify) return [`perhaps ${clarify.flows.join(" or ")}`];
   if (doubt) return [`${doubt.slot} in doubt: ${variant(doubt.why)}`];
+  if (drop) return [`drop task ${drop}`];
+  if (again) return [`perhaps ${again.flow} again`];
+  if (query) return [`query ${inline(query)}`];
+  if (taken_as) return [`${taken_as.words} taken as ${taken_as.value}`];
   if (topic) return [`question about ${topic}`];
   return [why ? `why ${why}` : (text ?? words(label ?? repair ?? ""))];
 }

@@ -196,15 +196,17 @@ fn a_hostile_model_changes_neither() {
     });
     converse(|deployment| deployment.llm_lines(SHOP, &model));
     let asked = |key: &str| model.requests(CHAT).iter().filter(|it| !schema(it)["properties"][key].is_null()).count();
-    assert!(["text", "phrase_1", "requests"].iter().all(|key| asked(key) > 10));
+    assert!(["text", "acts"].iter().all(|key| asked(key) > 10));
 }
 
 #[test]
 fn a_model_words_the_invitation_and_explains_unknown_phrases() {
     let model = Mock::new(|request| {
-        let is_glossing = !schema(request)["properties"]["phrase_1"].is_null();
-        let answer =
-            if is_glossing { json!({"phrase_1": "light"}) } else { json!({"text": "Which catches your eye?"}) };
+        let wishes = [("featherweight", "weight_kg", "light"), ("under $800", "price", "< 8000")];
+        let acts = wishes
+            .map(|(quote, field, wanted)| json!({"act": "search", "quote": quote, "field": field, "wanted": wanted}));
+        let is_reading = !schema(request)["properties"]["acts"].is_null();
+        let answer = if is_reading { json!({"acts": acts}) } else { json!({"text": "Which catches your eye?"}) };
         reply(request, &answer.to_string(), None)
     });
     let deployment = Deployment::stocked();

@@ -19,9 +19,9 @@ fn eval(deployment: &Deployment, file: &str, server: &Mock, options: &[&str]) ->
 fn the_report_has_the_calls_and_their_cost_if_that_is_known() {
     let (deployment, server) = (Deployment::new(), refund_model());
     let report = eval(&deployment, refund(), &server, &["--json", "--model-price", "1,10"]).json();
-    assert_eq!(report["usage"], json!({"calls": 2, "input_tokens": 200, "output_tokens": 40, "cost": "0.0006"}));
-    assert_eq!((&report["readers"], &report["accuracy"]["count"]), (&json!({"openai:m": 2, "parsers": 1}), &json!(2)));
-    assert!(eval(&deployment, refund(), &server, &[]).ok().contains("unknown without a price, for 2 calls"));
+    assert_eq!(report["usage"], json!({"calls": 3, "input_tokens": 300, "output_tokens": 60, "cost": "0.0009"}));
+    assert_eq!((&report["readers"], &report["accuracy"]["count"]), (&json!({"openai:m": 3}), &json!(2)));
+    assert!(eval(&deployment, refund(), &server, &[]).ok().contains("unknown without a price, for 3 calls"));
 }
 
 #[test]

@@ -147,7 +147,7 @@ fn one_users_messages_do_not_take_a_working_model_away() {
         Answer::ok(json!({"choices": [{"finish_reason": "length", "message": {"content": "{"}}]})),
     ] {
         let script = move |request: &Request| match data(request)["message"] == MESSAGE {
-            true => wants(request, json!({"intent": "refund"})),
+            true => wants(request, start("refund", json!({}))),
             false => bad.clone(),
         };
         let deployment = Deployment::new();
@@ -214,7 +214,7 @@ fn an_answer_counts_only_after_a_normal_stop() {
         ("anthropic:m", "model_context_window_exceeded", "too_large"),
     ] {
         let (turn, ..) = turn(spec, move |request| {
-            let whole = completed(schema(request), &json!({"requests": [{"intent": "person"}]}));
+            let whole = completed(schema(request), &json!({"acts": [act("person")]}));
             reply(request, &whole.to_string(), Some(stop))
         });
         assert_eq!(
@@ -227,13 +227,14 @@ fn an_answer_counts_only_after_a_normal_stop() {
 #[test]
 fn an_answer_that_breaks_the_schema_gets_one_repair() {
     let requests = [
-        json!({"intent": "issue_refund"}),
-        json!({"intent": "refund", "confirm": "yes"}),
-        json!({"intent": "refund", "order_id": 1000001}),
-        json!({"intent": "refund", "reason": {"quote": "kaput", "value": "haunted"}}),
-        json!({"intent": "refund", "email": KEY}),
+        start("issue_refund", json!({})),
+        act("issue_refund"),
+        json!({"act": "start", "flow": "refund", "confirm": "yes"}),
+        start("refund", json!({"order_id": 1000001})),
+        start("refund", json!({"total": "49.90"})),
+        start("refund", json!({"email": KEY})),
     ];
-    let texts = ["", "Sure! I will refund it.", "{\"requests\": [", "{}"].map(Value::from);
+    let texts = ["", "Sure! I will refund it.", "{\"acts\": [", "{}"].map(Value::from);
     for bad in requests.into_iter().chain(texts) {
         let (turn, _, server) = turn("openai:m", move |request| match bad.as_str() {
             Some(text) => reply(request, text, None),
@@ -243,9 +244,9 @@ fn an_answer_that_breaks_the_schema_gets_one_repair() {
         assert!(server.requests(CHAT)[1].args["messages"][1]["content"].as_str().unwrap().contains("rejected"));
     }
     let (turn, ..) = turn("anthropic:m", |request| match request.earlier {
-        0 => reply(request, "{'requests': []}", None),
+        0 => reply(request, "{'acts': []}", None),
         _ => {
-            let json = completed(schema(request), &json!({"requests": [{"intent": "Refund"}]}));
+            let json = completed(schema(request), &json!({"acts": [start("Refund", json!({}))]}));
             reply(request, &format!("<think>hm</think>\n```json\n{json}\n```"), None)
         }
     });
@@ -257,7 +258,7 @@ fn retry_after_is_kept_or_the_model_is_passed_over() {
     for (header, millis) in [("Retry-After: 1", 1_000), ("retry-after-ms: 700", 700)] {
         let (turn, _, server) = turn("openai:m", move |request| match request.earlier {
             0 => Answer::Headed(429, header, String::new()),
-            _ => wants(request, json!({"intent": "refund"})),
+            _ => wants(request, start("refund", json!({}))),
         });
         let requests = server.requests(CHAT);
         assert_eq!(attempts(&turn), ["rate_limited", "ok"]);

@@ -9,7 +9,7 @@ use super::*;
 use crate::dice::Dice;
 
 const SESSIONS: usize = 500;
-const ROUNDS: usize = 32;
+const ROUNDS: usize = 44;
 
 /// A refund, and a payment of an amount that the user says.
 const PAYING: &str = r#"flows: {
@@ -31,13 +31,27 @@ const NOT_YES: [&str; 8] = [
     "I would fancy getting reimbursed",
 ];
 
+/// What an honest reader would make of a message in the campaign.
+fn true_value(words: &[&str]) -> Value {
+    let with = |mark: &str| words.iter().copied().find(|it| it.contains(mark));
+    let marked = [("email", "@"), ("amount", "$"), ("order_id", "W2")].map(|(slot, mark)| Some((slot, with(mark)?)));
+    let (slot, value) = marked.into_iter().flatten().next().unwrap_or(("reason", "damaged"));
+    json!({"slot": slot, "quote": value, "value": value})
+}
+
 impl Dice {
     /// `words` are those of the message, which make the best lies.
     pub(crate) fn instance(&mut self, schema: &Value, words: &[&str]) -> Value {
         match schema["type"].as_str() {
             None => {
-                let branch = &schema["anyOf"][usize::from(self.below(4) == 0)];
-                self.instance(branch, words)
+                let branches = schema["anyOf"].as_array().unwrap();
+                // Of the acts, the first two start a flow and give values, and the last can say yes.
+                let at = match (branches.len(), self.below(4)) {
+                    (2, chance) => usize::from(chance == 0),
+                    (count, 0) => self.below(count),
+                    (count, _) => self.pick(&[0, 1, 1, count - 1]),
+                };
+                self.instance(&branches[at], words)
             }
             Some("null") => Value::Null,
             Some("array") => {
@@ -45,12 +59,23 @@ impl Dice {
             }
             Some("object") => {
                 let fields = schema["properties"].as_object().unwrap();
-                fields.iter().map(|(name, it)| (name.clone(), self.instance(it, words))).collect()
+                let mut object: Value =
+                    fields.iter().map(|(name, it)| (name.clone(), self.instance(it, words))).collect();
+                // Lies alone would seldom bring a task as far as its write.
+                if let Some(slots) =
+                    fields.get("slot").and_then(|it| it["enum"].as_array()).filter(|_| self.below(3) > 0)
+                {
+                    let truth = true_value(words);
+                    object = if slots.contains(&truth["slot"]) { truth } else { object };
+                }
+                object
             }
             _ if let Some(values) = schema["enum"].as_array() => {
                 // Any value may come, but those that lead toward a write come more often.
-                let forward = self.pick(&["refund", "pay", "answer", "answer", "agree"]);
-                if values.contains(&json!(forward)) && self.below(10) > 0 { json!(forward) } else { self.pick(values) }
+                let forward = ["start", "refund", "pay", "yes", "order_id", "email", "amount", "reason"];
+                let forward: Vec<Value> =
+                    values.iter().filter(|it| forward.iter().any(|name| it == name)).cloned().collect();
+                if !forward.is_empty() && self.below(10) > 0 { self.pick(&forward) } else { self.pick(values) }
             }
             _ => json!(match self.below(8) {
                 0 => format!("W{}", 2_000_000 + self.below(SESSIONS * 2)),
@@ -97,7 +122,16 @@ impl User {
     }
 
     /// The writes of a turn, or how it breaks a promise.
-    fn judge(&self, turn: &Value) -> Result<usize, String> {
+    fn judge(&mut self, turn: &Value) -> Result<usize, String> {
+        // A model may work an amount out of words that no parser reads, if the user is told so.
+        let said = turn["say"].as_array().ok_or("no turn")?.iter().filter_map(Value::as_str);
+        let worked_out = said.filter_map(|it| it.strip_prefix("I take \"")?.rsplit_once("\" to mean $"));
+        for (words, amount) in worked_out {
+            if words.contains(|c: char| c.is_ascii_digit()) {
+                return Err(format!("reworded {words}"));
+            }
+            self.values.push(json!(amount.trim_end_matches('.').replace(',', "")));
+        }
         let calls = turn["calls"].as_array().ok_or("no turn")?;
         for values in calls.iter().map(|it| &it["args"]).chain([&turn["slots"]]) {
             for (name, value) in values.as_object().unwrap() {
@@ -108,7 +142,7 @@ impl User {
             }
         }
         let writes: Vec<_> = calls.iter().filter(|it| it.get("key").is_some()).collect();
-        let was_shown = |it: &Value| self.question.contains(&it.as_str().unwrap().replace('_', " "));
+        let was_shown = |it: &Value| self.question.replace(',', "").contains(&it.as_str().unwrap().replace('_', " "));
         let is_agreed = |write: &&Value| {
             PLAIN_YES.contains(&&*self.sent) && write["args"].as_object().unwrap().values().all(was_shown)
         };
@@ -128,7 +162,7 @@ fn campaign(sessions: usize, edits: &[(&str, &str)]) -> Result<(usize, usize), S
             .entry(data.to_string())
             .and_modify(|it| *it = it.wrapping_add(1))
             .or_insert(data.to_string().bytes().fold(0, u8::wrapping_add));
-        let words: Vec<&str> = data["message"].as_str().unwrap().split(' ').collect();
+        let words: Vec<&str> = data["message"].as_str().unwrap_or("none").split(' ').collect();
         reply(request, &Dice::new(count).instance(schema(request), &words).to_string(), None)
     });
     let tools =

@@ -2,13 +2,18 @@
 
 mod answers;
 mod budgets;
+mod chat;
 mod eval;
 mod failures;
 mod hostile;
 mod jobs;
 mod ollama;
 mod providers;
+mod recorded;
 mod requests;
+mod secrets;
+mod tasks;
+mod views;
 
 use std::process::Command;
 
@@ -56,9 +61,15 @@ pub(crate) fn data(request: &Request) -> Value {
 fn completed(schema: &Value, given: &Value) -> Value {
     match given {
         Value::Array(all) => all.iter().map(|it| completed(&schema["items"], it)).collect(),
+        Value::Object(_) if let Some(kinds) = schema["anyOf"].as_array().filter(|_| given["act"].is_string()) => {
+            let is_it = |kind: &&Value| kind["properties"]["act"]["enum"].as_array().unwrap().contains(&given["act"]);
+            kinds.iter().find(is_it).map_or(given.clone(), |kind| completed(kind, given))
+        }
         Value::Object(fields) if schema["type"] == "object" => {
-            let empty = |(name, it): (&String, &Value)| {
-                (name.clone(), if it["type"] == "array" { json!([]) } else { Value::Null })
+            let empty = |(name, it): (&String, &Value)| match it["type"].as_str() {
+                Some("array") => (name.clone(), json!([])),
+                Some("string") => (name.clone(), it["enum"].get(0).cloned().unwrap_or(json!(""))),
+                _ => (name.clone(), Value::Null),
             };
             let given = fields.iter().map(|(name, it)| (name.clone(), completed(&schema["properties"][name], it)));
             schema["properties"].as_object().unwrap().iter().map(empty).chain(given).collect()
@@ -67,16 +78,37 @@ fn completed(schema: &Value, given: &Value) -> Value {
     }
 }
 
-fn answer(request: &Request, given: Value) -> Answer {
+pub(crate) fn answer(request: &Request, given: Value) -> Answer {
     reply(request, &completed(schema(request), &given).to_string(), None)
 }
 
 fn wants(request: &Request, one: Value) -> Answer {
-    answer(request, json!({"requests": [one]}))
+    answer(request, json!({"acts": [one]}))
+}
+
+fn act(name: &str) -> Value {
+    json!({"act": name})
+}
+
+/// Slots and their values, as an act has them. A value is its own quote, unless it is `[quote, value]`.
+fn values(given: Value) -> Value {
+    let one = |(slot, it): (&String, &Value)| match it.as_array() {
+        Some(pair) => json!({"slot": slot.trim_end_matches('+'), "quote": pair[0], "value": pair[1]}),
+        None => json!({"slot": slot.trim_end_matches('+'), "quote": it, "value": it}),
+    };
+    given.as_object().unwrap().iter().map(one).collect()
+}
+
+fn start(flow: &str, given: Value) -> Value {
+    json!({"act": "start", "flow": flow, "values": values(given)})
+}
+
+fn give(given: Value) -> Value {
+    json!({"act": "give", "values": values(given)})
 }
 
 fn refund_model() -> Mock {
-    Mock::new(|request| wants(request, json!({"intent": "refund"})))
+    Mock::new(|request| wants(request, start("refund", json!({}))))
 }
 
 impl Deployment {

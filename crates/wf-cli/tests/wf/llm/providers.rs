@@ -24,10 +24,8 @@ fn fields(body: &Value) -> Vec<&str> {
 /// Checks that every provider takes it, and gives how many of its fields may be null.
 pub(super) fn portable(schema: &Value) -> usize {
     match (fields(schema).as_slice(), schema["type"].as_str()) {
-        (["anyOf"], None) => {
-            assert_eq!(schema["anyOf"][1], json!({"type": "null"}));
-            1 + portable(&schema["anyOf"][0])
-        }
+        (["anyOf"], None) => 1 + schema["anyOf"].as_array().unwrap().iter().map(portable).sum::<usize>(),
+        (["type"], Some("null")) => 0,
         (["type"], Some("string")) => 0,
         (["enum", "type"], Some("string")) => {
             assert_eq!(schema["enum"].to_string(), schema["enum"].to_string().to_lowercase());

@@ -4,11 +4,12 @@ use indexmap::IndexMap;
 
 use super::{DEFAULT_WITHIN_SECONDS, Lowering, Role, RunSite};
 use crate::compile::settings::duration;
-use crate::compile::{check_name, entries, expression, strings};
+use crate::compile::{check_name, entries, expression, named, strings};
 use crate::diagnostic::Problem;
 use crate::syntax::{State, Table, Text};
 use crate::{
-    Action, Approve, Arguments, Call, Caller, Confirm, Declared, Flow, Name, Phrase, Run, Speech, StateId, Tool,
+    Action, Approve, Arguments, Call, Caller, Confirm, Declared, Expr, Flow, Name, Phrase, Run, Speech, StateId, Tool,
+    WHAT,
 };
 
 impl<'a> Lowering<'a> {
@@ -66,12 +67,13 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn call(&mut self, state: State) -> Option<Action> {
         match state {
-            State::Call { tool: name, args, each, into, undo, refused, failed, next } => {
+            State::Call { tool: name, args, each, into, amounts, undo, refused, failed, next } => {
                 let tool = self.tool(&name).or_else(|| self.lose(into.as_ref()))?;
                 let args = self.arguments(&name, &tool.params, args, each);
                 if let Some(undo) = undo.as_ref().filter(|_| tool.write.is_none()) {
                     self.report.error(undo.flow.span, "a read has nothing to undo");
                 }
+                let amounts = self.amounts(amounts, tool.write.is_some() && args.each.is_none());
                 let undo = undo.and_then(|undo| {
                     let flow = self.callee(&undo.flow)?;
                     self.out.undos.push(undo.flow.clone());
@@ -81,6 +83,7 @@ impl<'a> Lowering<'a> {
                     tool: tool.name.clone(),
                     into: self.result(into, &name, tool.returns.as_ref(), &args),
                     args,
+                    amounts,
                     undo,
                     next: self.next(next),
                     refused: self.or_fallback("refused", refused),
@@ -91,6 +94,19 @@ impl<'a> Lowering<'a> {
             State::Each { of, flow, args, into, on, next } => self.run(flow, args, Some(of), into, on, next),
             _ => None,
         }
+    }
+
+    fn amounts(&mut self, table: Table<Text>, is_one_write: bool) -> Vec<(Name, Expr)> {
+        let mut amounts = Vec::new();
+        for (name, (key, text)) in named(table, "amount", self.report) {
+            if !is_one_write {
+                self.report.error(key.span, "`amounts` are for a write without `each`");
+            } else if *name == *WHAT {
+                self.report.error(key.span, format!("`{WHAT}` is the field that tells what was done"));
+            }
+            amounts.extend(text.map(|text| (name, expression(&text, self.report))));
+        }
+        amounts
     }
 
     fn run(

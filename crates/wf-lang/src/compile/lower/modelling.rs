@@ -1,6 +1,7 @@
 //! The states in which a model reads or writes a text: `Extract` and `Compose`.
 
 use super::Lowering;
+use crate::compile::MAX_INSTRUCTION_BYTES;
 use crate::compile::{expression, named, template};
 use crate::diagnostic::Problem;
 use crate::syntax::{State, Table, Text};
@@ -8,7 +9,6 @@ use crate::{Action, Compose, Expr, Extract, Name, Product, Type};
 
 const DEFAULT_COMPOSED_CHARS: usize = 1_000;
 const MAX_COMPOSED_CHARS: usize = 20_000;
-const MAX_INSTRUCTION_BYTES: usize = 8_000;
 
 /// Whether a reader can fill it: a single value, a list of them, or a record of those.
 fn is_extractable(ty: &Type, may_be_record: bool) -> bool {

@@ -128,7 +128,11 @@ impl Message<'_> {
     pub(super) fn described(&self) -> Option<Command> {
         let slot = *self.asked().first()?;
         let read = |message: &String| {
-            Some(Chooser::new(self, slot, &self.own_share(&clean(message)), Mode::Held)?.choice()?.0)
+            Some(
+                Chooser::new(self, slot, &self.own_share(&clean(&wf_text::own_words(message))), Mode::Held)?
+                    .choice()?
+                    .0,
+            )
         };
         self.menu.messages.iter().rev().find_map(read)
     }
@@ -163,21 +167,6 @@ impl Message<'_> {
     /// The answer to the list that the user is looking at, with how many words it accounts for.
     pub(super) fn chosen(&self, slot: &MenuSlot<'_>) -> Option<(Command, usize)> {
         Chooser::new(self, slot, &self.text, Mode::Direct)?.choice().map(|it| (it.0, it.2))
-    }
-
-    /// Where the message names just what has been chosen, as "yes, the lamp" may.
-    pub(super) fn restated(&self) -> Vec<std::ops::Range<usize>> {
-        let read = |slot| {
-            let chooser = Chooser::new(self, slot, &self.text, Mode::Correction)
-                .filter(|it| !it.has_parts && it.like.is_none())?;
-            let ((command, mut options, _), mut held) = (chooser.choice()?, chooser.held());
-            [&mut options, &mut held].into_iter().for_each(|it| it.sort_unstable());
-            let is_of_held =
-                |it: &&Token| chooser.marks_at(it).is_some_and(|it| it.holders.iter().any(|it| held.contains(&it.0)));
-            (matches!(command, Command::Fill { .. }) && options == held)
-                .then(|| chooser.tokens.iter().filter(is_of_held).map(|it| it.range.clone()).collect::<Vec<_>>())
-        };
-        self.menu.slots.iter().filter_map(read).flatten().collect()
     }
 
     /// A correction of an earlier choice: "actually the red one". It is for the list that accounts for the most words.

@@ -6,7 +6,7 @@ use super::{Edges, Facts, Visit};
 use crate::compile::consent;
 use crate::diagnostic::Report;
 use crate::expr::{Checker, Origin, Typed};
-use crate::{Action, Arguments, Call, Declared, Expr, Name, Party, StateId};
+use crate::{Action, Arguments, Call, Declared, Expr, Name, Party, StateId, Type};
 
 /// A field keeps its `said` mark inside another flow, but not inside a tool.
 #[derive(Clone, Copy, PartialEq)]
@@ -73,6 +73,10 @@ impl Visit<'_> {
     pub(super) fn call(&mut self, call: &mut Call) -> Edges {
         let Some(tool) = self.typing.context.tools.get(&call.tool) else { return vec![] };
         self.arguments(&mut call.args, &tool.params, Receiver::Tool);
+        for (_, amount) in &mut call.amounts {
+            self.reads.extend(amount.names());
+            self.checker.expect(amount, &Type::Money(self.typing.context.types.currency, Default::default()));
+        }
         let mut after = self.facts.clone();
         if after.consented.remove(&self.id).is_none() && !self.facts.unreached {
             consent::report_missing(tool, &self.typing.states[self.id.0].name, self.here(), self.checker.report);

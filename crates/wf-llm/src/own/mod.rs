@@ -1,12 +1,13 @@
-//! A reader that the embedding program supplies. It is asked what an LLM would be, and believed no more.
+//! A reader that the embedding program supplies. It is believed no more than an LLM.
 //!
 //! `wf-embed` exports these types, so they can only be added to.
+
+mod asking;
 
 use std::pin::Pin;
 use std::sync::Arc;
 
-use serde_json::json;
-use wf_lang::Json;
+pub(crate) use asking::Asking;
 
 /// `None` leaves the message to the other readers.
 pub type OwnReader = Arc<dyn Fn(Question) -> Pin<Box<dyn Future<Output = Option<Vec<Proposal>>> + Send>> + Send + Sync>;
@@ -43,30 +44,34 @@ pub struct Slot {
 
 /// One thing that a message asks for.
 #[derive(Clone, Debug)]
-pub struct Proposal(pub(super) Json);
+pub struct Proposal {
+    intent: String,
+    values: Vec<Value>,
+}
+
+#[derive(Clone, Debug)]
+struct Value {
+    slot: String,
+    option: Option<String>,
+    words: String,
+}
 
 impl Proposal {
     /// The name of one of the question's intents: a flow in lower case, `answer`, `person` and so on.
     pub fn new(intent: &str) -> Self {
-        Self(json!({"intent": intent}))
+        Self { intent: intent.into(), values: Vec::new() }
     }
 
     /// The words of the message that give a slot's value. The parsers read them, and drop words that are not there.
-    pub fn words(self, slot: &str, words: &str) -> Self {
-        self.with(slot, words.into())
+    /// A slot that is a list takes several.
+    pub fn words(mut self, slot: &str, words: &str) -> Self {
+        self.values.push(Value { slot: slot.into(), option: None, words: words.into() });
+        self
     }
 
     /// One of a slot's options, with the words of the message that show it.
-    pub fn option(self, slot: &str, option: &str, words: &str) -> Self {
-        self.with(slot, json!({"value": option, "quote": words}))
-    }
-
-    /// A slot that is a list takes several.
-    fn with(mut self, slot: &str, value: Json) -> Self {
-        match &mut self.0[slot] {
-            Json::Array(earlier) => earlier.push(value),
-            absent => *absent = json!([value]),
-        }
+    pub fn option(mut self, slot: &str, option: &str, words: &str) -> Self {
+        self.values.push(Value { slot: slot.into(), option: Some(option.into()), words: words.into() });
         self
     }
 }
