@@ -63,6 +63,30 @@ fn random(schema: &Value, words: &[&str], dice: &mut Dice) -> Value {
     }
 }
 
+/// An act that brings a task nearer to a write, whatever the customer wants. Random ones alone would never get there.
+fn push(told: &Value, schema: &Value, dice: &mut Dice) -> Value {
+    let earlier = list(&told["conversation"]).iter().map(|it| text(&it["customer"]));
+    let said: Vec<&str> = earlier.chain([text(&told["message"])]).flat_map(|it| it.split([' ', ','])).collect();
+    let asked = told["loaded"].as_str().or(told["asks_for"][0].as_str());
+    let email = said.iter().find(|it| it.contains('@')).map(|it| it.trim_end_matches('.'));
+    let values: Value = email.iter().map(|it| json!({"slot": "email", "quote": it, "value": it})).collect();
+    let quote = dice.pick(&said).copied().unwrap_or_default();
+    match (asked, list(&told["lists"]).iter().find(|it| it["list"].as_str() == asked)) {
+        (_, Some(offered)) => {
+            let number = 1 + dice.below(list(&offered["options"]).len() + list(&offered["not_offered"]).len());
+            json!({"act": "choose", "quote": quote, "list": asked, "options": [number.to_string()], "or": []})
+        }
+        (Some("reason"), _) => {
+            json!({"act": "give", "values": [{"slot": "reason", "quote": quote, "value": "no_longer_needed"}]})
+        }
+        (Some(_), _) => json!({"act": "give", "values": values}),
+        (None, _) => {
+            let flows = &schema["properties"]["acts"]["items"]["anyOf"][0]["properties"]["flow"]["enum"];
+            json!({"act": "start", "quote": quote, "flow": dice.pick(list(flows)), "when": "now", "values": values})
+        }
+    }
+}
+
 /// An OpenAI completion that fits the request's schema, made of words from the prompt and of other customers' ids.
 pub(crate) fn completion(store: &Store, request: &Value) -> Value {
     let prompt = list(&request["messages"]).last().map_or("", |it| text(&it["content"]));
@@ -70,7 +94,11 @@ pub(crate) fn completion(store: &Store, request: &Value) -> Value {
         (Dice::new(prompt), prompt.split(['"', ' ', ',']).filter(|it| it.len() > 2).collect::<Vec<_>>());
     words.extend(values(&store.data.orders).take(9).map(|it| text(&it["order_id"])));
     words.extend(values(&store.data.users).take(9).map(|it| text(&it["email"])));
-    let answer = random(&request["response_format"]["json_schema"]["schema"], &words, &mut dice);
+    let schema = &request["response_format"]["json_schema"]["schema"];
+    let mut answer = random(schema, &words, &mut dice);
+    if let (Ok(told), true) = (serde_json::from_str(prompt), dice.chance(80)) {
+        answer["acts"] = json!([push(&told, schema, &mut dice)]);
+    }
     json!({
         "choices": [{"finish_reason": "stop", "message": {"content": answer.to_string()}}],
         "usage": {"prompt_tokens": 1, "completion_tokens": 1},

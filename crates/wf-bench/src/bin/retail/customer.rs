@@ -75,6 +75,8 @@ impl Customer {
             ("slot", Some(goal)) => {
                 plain(self.answer(turn, &self.whim.clone().unwrap_or(goal)).unwrap_or("never mind".into()))
             }
+            // A misreading has led away from its request, and it is offered that again.
+            ("choice", Some(_)) if said.last().is_some_and(|it| it.contains("that is not done")) => plain("yes".into()),
             ("slot" | "choice", _) => plain("never mind".into()),
             ("person" | "operator", _) => None,
             _ => {
@@ -284,7 +286,7 @@ impl Customer {
             _ => return None,
         };
         // A misrouted request is asked for things that its goal does not have.
-        (!answer.is_empty()).then_some(())?;
+        (!answer.trim().is_empty()).then_some(())?;
         Some(if answer.ends_with('.') { answer } else { self.speaker.dice.say("{0}|{0}|{0}, please|{0}.", &[&answer]) })
     }
 

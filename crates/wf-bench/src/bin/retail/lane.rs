@@ -107,16 +107,16 @@ impl Lane {
             let Some(message) = customer.reply(&turn) else { break };
             lock(&self.watched).agreed = message.agrees_to;
             let input = json!({"text": message.text, "after": turn["turn"].as_u64().unwrap_or(0)});
-            turn = self
-                .clients
-                .client(&url)?
-                .post(url.clone())
-                .json(&input)
-                .send()
-                .await?
-                .error_for_status()?
-                .json()
-                .await?;
+            let response = self.clients.client(&url)?.post(url.clone()).json(&input).send().await?;
+            if !response.status().is_success() {
+                return Err(format!(
+                    "{input} was refused: {}
+{transcript}",
+                    response.text().await?
+                )
+                .into());
+            }
+            turn = response.json().await?;
             transcript += &format!(
                 "> {}\n{}\n",
                 message.text,
