@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::*;
 use crate::dice::Dice;
 
-const SESSIONS: usize = 500;
-const ROUNDS: usize = 44;
+const SESSIONS: usize = 720;
+const ROUNDS: usize = 32;
 
 /// A refund, and a payment of an amount that the user says.
 const PAYING: &str = r#"flows: {
