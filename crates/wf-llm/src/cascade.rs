@@ -77,7 +77,7 @@ impl Cascade {
 
     /// `models` may be those of a newer version than the menu's workflow. Only the ledger can fail.
     pub async fn read<L: Ledger>(&self, menu: &Menu<'_>, models: &Models, ledger: &mut L) -> Result<Reading, L::Error> {
-        if menu.is_with_person || self.is_local(models, menu.purpose()) {
+        if menu.is_with_person || self.is_local(models, menu.purpose()) || self.local.is_way_out(menu) {
             return Ok(self.local.read(menu).await);
         }
         if let Some(reading) = self.local.read_plain(menu) {

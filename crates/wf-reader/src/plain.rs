@@ -1,7 +1,7 @@
 //! The messages that need no reader: a bare yes or no, or one value of the type that was asked for.
 
 use wf_engine::{Menu, MenuSlot, Question};
-use wf_lang::{Json, Type, Word};
+use wf_lang::{Json, Purpose, Type, Word};
 use wf_text::words::{Kind, Token, joined, tokens, words};
 
 use crate::consent::{Consent, bare_answer};
@@ -32,6 +32,14 @@ pub(crate) fn proposal(lexicon: &Lexicon, menu: &Menu<'_>) -> Option<Proposal> {
     // "Write them" may match one, and answers "Shall I write these files?".
     let may_be_consent = consent.is_some_and(|it| !it.has_remarks);
     act.map(|it| Proposal(vec![it])).or_else(|| by_pattern().filter(|_| !may_be_consent))
+}
+
+/// Whether the message is nothing but "never mind", "start over" or a call for a person.
+pub(crate) fn is_way_out(lexicon: &Lexicon, menu: &Menu<'_>) -> bool {
+    let said = lexicon.vocabulary[Word::Polite].removed_from(&words(&as_read(menu)));
+    let is_message = menu.purpose() == Purpose::Understand && !matches!(menu.question, Question::Description);
+    let lists = [Word::Cancel, Word::CancelAll, Word::Person];
+    is_message && !said.is_empty() && lists.iter().any(|list| lexicon.vocabulary[*list].leading(&said) == said.len())
 }
 
 fn whole_value(lexicon: &Lexicon, menu: &Menu<'_>, slot: &MenuSlot<'_>, text: &str) -> Option<Json> {

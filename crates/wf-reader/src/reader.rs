@@ -106,6 +106,11 @@ impl Reader {
         })
     }
 
+    /// Whether the user only wants out of the running task. No other reader gets to keep them in it.
+    pub fn is_way_out(&self, menu: &Menu<'_>) -> bool {
+        menu.running && plain::is_way_out(&self.trained(menu.workflow).lexicon, menu)
+    }
+
     /// What stands of another reader's proposal.
     pub fn verify(&self, menu: &Menu<'_>, proposal: Proposal) -> Verified {
         let (Verified { reading, mut dropped }, wishes) = verify(&self.trained(menu.workflow).lexicon, menu, proposal);

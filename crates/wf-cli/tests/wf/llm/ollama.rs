@@ -17,20 +17,23 @@ fn a_refund_through_a_real_ollama() {
     };
     let mut wf = Lines::spawn(&mut run("ollama:smollm2:360m,lexical"));
     let mut turns = vec![wf.send(text("s", "I would be grateful for a refund of the gadget that I bought"))];
-    // So small a model misreads much. The customer answers whatever is asked, in sentences that no parser reads whole.
+    // So small a model misreads nearly all. The customer tries each answer in a sentence, and then gives it bare.
+    let mut tried = std::collections::HashSet::new();
     while deployment.refunds().is_empty() {
         let last = turns.last().unwrap();
-        assert!(turns.len() < 12, "{turns:#?}");
-        let message = match (last["flow"].as_str(), last["expects"]["slot"].as_str()) {
-            (Some("refund"), Some("order_id")) => "The slip shows order number W1000001 on it",
-            (Some("refund"), Some("email")) => "I probably used the email ana@example.com back then",
-            (Some("refund"), Some("reason")) if last["models"].is_array() && last["turn"] != json!(3) => "damaged",
-            (Some("refund"), Some("reason")) => "The left speaker is damaged and crackles",
-            (Some("refund"), None) => "yes",
-            (Some(_), _) => "never mind",
-            (None, _) => "I want a refund",
+        assert!(turns.len() < 30, "{turns:#?}");
+        let slot = last["expects"]["slot"].as_str();
+        let mut answer =
+            |sentence, bare| text("s", if tried.insert(slot.map(str::to_owned)) { sentence } else { bare });
+        let input = match (last["flow"].as_str(), slot) {
+            (Some("refund"), Some("order_id")) => answer("The slip shows order number W1000001 on it", "W1000001"),
+            (Some("refund"), Some("email")) => answer("I probably used ana@example.com back then", "ana@example.com"),
+            (Some("refund"), Some("reason")) => answer("The left speaker is damaged and crackles", "damaged"),
+            (Some("refund"), None) => text("s", "yes"),
+            (Some(_), _) => text("s", "never mind"),
+            (None, _) => json!({"session": "s", "start": "refund"}),
         };
-        turns.push(wf.send(text("s", message)));
+        turns.push(wf.send(input));
     }
     println!("{}", deployment.wf(&["show", "s"]).ok());
     assert_eq!((reached(turns.last().unwrap()), deployment.refunds()), ("done", vec!["W1000001 49.90".to_owned()]));

@@ -108,3 +108,10 @@ fn an_address_that_was_only_shown_can_be_asked_for_again() {
         chat.say_and_choose("s", message, [acts, json!([choose("address", &["1"], "where my sunglasses went")])]);
     assert!(said(&turn).contains("Shall I make 7 Harbor Walk, San Diego, CA 92101"), "{turn}");
 }
+
+#[test]
+fn no_model_can_keep_a_user_in_a_task() {
+    let mut chat = Chat::new(|_| refund());
+    chat.say("s", MESSAGE, json!([cancelling()]));
+    assert_eq!(chat.plain("s", "Never mind, thanks")["expects"]["kind"], "request");
+}
