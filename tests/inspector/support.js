@@ -59,12 +59,9 @@ export async function mock(t, answer) {
 
 /** The options for a stand-in LLM that takes every message for a refund of an order that it has made up. */
 export async function inventiveModel(t) {
-  const url = await mock(t, (_, body) => {
-    const { items } = body.response_format.json_schema.schema.properties.requests;
-    const blank = Object.entries(items.properties).map(([name, it]) => [name, it.type === "array" ? [] : null]);
-    const content = JSON.stringify({
-      requests: [{ ...Object.fromEntries(blank), intent: "refund", order_id: "W7654321" }],
-    });
+  const url = await mock(t, () => {
+    const values = [{ slot: "order_id", quote: "W7654321", value: "W7654321" }];
+    const content = JSON.stringify({ acts: [{ act: "start", quote: "", flow: "refund", when: "now", values }] });
     return [
       200,
       {
