@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalogue::Catalogue;
 use crate::{
-    Action, Agent, Currency, Folder, Locale, Memory, Models, Name, RecordKind, Rules, Server, Sources, Span, State,
-    StateId, Template, Type, Value, Via, View, Wording,
+    Action, Agent, Currency, Folder, Limits, Locale, Memory, Models, Name, RecordKind, Rules, Server, Sources, Span,
+    State, StateId, Template, Type, Value, Via, View, Wording,
 };
 
 /// Only [`load`](crate::load) makes one, so every name in it resolves and every expression is well typed.
@@ -49,18 +49,6 @@ pub struct Workflow {
     /// The declared ones, and then the built-in one.
     pub views: IndexMap<Name, View>,
     pub wording: Wording,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    /// How often a question is asked again before its way out is taken.
-    pub reasks: u32,
-    /// States and calls in one turn.
-    pub steps: u32,
-    /// Tasks that one session may have running, suspended or queued.
-    pub tasks: u32,
-    /// How long a task waits for its user before it is given up.
-    pub idle_seconds: Option<i64>,
 }
 
 /// The slots, parameters and session values that are marked, by name.

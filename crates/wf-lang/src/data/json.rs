@@ -6,33 +6,7 @@ use std::sync::Arc;
 use rust_decimal::Decimal;
 use serde_json::json;
 
-use super::{Bounds, Json, Type, Value, parse_duration};
-
-/// Why some JSON is not a value of a type.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mismatch {
-    path: String,
-    expected: String,
-    found: String,
-}
-
-impl fmt::Display for Mismatch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.path.is_empty() {
-            write!(f, "at `{}`: ", self.path.trim_start_matches('.'))?;
-        }
-        write!(f, "expected {}, found {}", self.expected, self.found)
-    }
-}
-
-impl std::error::Error for Mismatch {}
-
-impl Mismatch {
-    fn under(mut self, step: impl fmt::Display) -> Self {
-        self.path = format!("{step}{}", self.path);
-        self
-    }
-}
+use super::{Bounds, Json, Mismatch, Type, Value, parse_duration};
 
 impl Type {
     /// Reads a value of this type. A record ignores extra fields, and a missing field counts as `null`.
@@ -77,7 +51,7 @@ impl Type {
             }
             _ => None,
         };
-        value.ok_or_else(|| Mismatch { path: String::new(), expected: self.describe(), found: excerpt(json) })
+        value.ok_or_else(|| Mismatch::new(self.describe(), json))
     }
 
     /// Checks a computed value against the bounds and lengths that static typing leaves open.
@@ -200,12 +174,4 @@ fn is_email(text: &str) -> bool {
         && local.chars().all(|c| c.is_alphanumeric() || ".!#$%&'*+/=?^_`{|}~-".contains(c))
         && domain.contains('.')
         && domain.split('.').all(label)
-}
-
-fn excerpt(json: &Json) -> String {
-    let text = json.to_string();
-    match text.char_indices().nth(60) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
-    }
 }

@@ -4,14 +4,16 @@ mod currency;
 mod duration;
 mod json;
 mod locale;
+mod mismatch;
 mod types;
 mod unit;
 mod value;
 
 pub use currency::Currency;
 pub use duration::parse_duration;
-pub use json::{Mismatch, is_reserved_key};
+pub use json::is_reserved_key;
 pub use locale::{DateOrder, Locale};
+pub use mismatch::Mismatch;
 pub(crate) use types::compile_regex;
 pub use types::{Bounds, Enum, Field, Pattern, Record, RecordKind, Type, Variant};
 pub use unit::{Dimension, Unit};

@@ -2,6 +2,7 @@
 
 pub(crate) mod catalogue;
 pub(crate) mod layout;
+mod limits;
 pub(crate) mod mend;
 mod models;
 mod ron_error;
@@ -12,6 +13,7 @@ mod via;
 
 use serde::Deserialize;
 
+pub(crate) use limits::Limits;
 pub(crate) use models::{Budget, Budgets, LlmSettings, Models};
 pub use spanned::Span;
 pub(crate) use spanned::{Digits, Item, Table, Text, parse};
@@ -57,15 +59,6 @@ pub(crate) struct File {
 #[serde(rename = "Workflow")]
 pub(crate) struct Preamble {
     pub format: Item<u32>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Limits {
-    pub reasks: Option<u32>,
-    pub steps: Option<u32>,
-    pub tasks: Option<u32>,
-    pub idle: Option<Text>,
 }
 
 #[derive(Debug, Deserialize)]

@@ -1,0 +1,1 @@
+//! A damaged session, as clients and monitors see it.

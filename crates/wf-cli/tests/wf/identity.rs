@@ -1,0 +1,1 @@
+//! Guesses, identities and callers.

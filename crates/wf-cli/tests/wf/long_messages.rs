@@ -1,0 +1,1 @@
+//! Every part of an accepted message is read.

@@ -1,0 +1,1 @@
+//! No write is made twice, or taken for another.

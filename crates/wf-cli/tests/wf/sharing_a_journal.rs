@@ -1,0 +1,1 @@
+//! Which programs may open one journal.

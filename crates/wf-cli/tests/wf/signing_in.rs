@@ -1,0 +1,1 @@
+//! Sign-in links, passes and the rotation of tokens.

@@ -1,0 +1,1 @@
+//! What a tool answers, and what the user is then told.
