@@ -1,6 +1,7 @@
 //! The API as a program uses it.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use wf_embed::{Builder, Finding, Input, Need, Outcome, Proposal, Value, Worker, Workflow, json};
@@ -81,4 +82,41 @@ async fn mistakes_are_errors_that_name_their_cause() {
     assert!(error.code == "invalid_workflow" && error.message.contains("aprove"), "{error}");
     assert!(Workflow::load("absent.ron").unwrap_err().message.contains("absent.ron"));
     assert_eq!(Input::from_json(&json!({"txet": "hello"})).unwrap_err().code, "invalid_input");
+}
+
+/// Cargo gives a library's features to the whole program, and this one breaks `untagged` and `flatten` on numbers.
+#[test]
+fn no_library_turns_on_arbitrary_precision() {
+    let tree = "tree --frozen -p wf-embed -p wf-test -e normal --prefix none --format".split(' ').chain(["{p} {f}"]);
+    let output = Command::new(env!("CARGO")).args(tree).output().unwrap();
+    let crates = String::from_utf8(output.stdout).unwrap();
+    let serde_json = crates.lines().find(|it| it.starts_with("serde_json "));
+    let features = serde_json.unwrap_or_else(|| panic!("{}", String::from_utf8_lossy(&output.stderr)));
+    assert!(features.contains("raw_value") && !features.contains("arbitrary_precision"), "{features}");
+}
+
+/// Run for this crate alone, it has no `arbitrary_precision`. In the workspace it has, as a program may.
+#[tokio::test]
+async fn no_digit_is_lost_between_tools_or_in_the_journal() {
+    let text = r#"Workflow(
+        format: 1, name: "digits",
+        types: {"Bill": Record({"total": "Money", "rate": "Decimal"})},
+        tools: {
+            "bill": Read(returns: "Bill", via: Command(run: ["echo", "{\"total\": 90071992547409.93, \"rate\": 0.1000000000000000000000000001}"])),
+            "quote": Read(args: {"total": "Money", "rate": "Decimal"}, returns: "Text", via: Command(run: ["sed", "s/\"//g; s/.*/\"&\"/"])),
+        },
+        flows: {"pay": Flow(about: "pay", slots: {"count": "Int"}, states: {
+            "bill": Call(tool: "bill", into: "bill"),
+            "ask": Ask(slot: "count", say: "How many?"),
+            "quote": Call(tool: "quote", args: {"total": "bill.total * count", "rate": "bill.rate * count"}, into: "sent"),
+            "done": End(say: "{{ sent }}"),
+        })},
+    )"#;
+    let data = tempfile::tempdir().unwrap();
+    let start = || Worker::builder(data.path()).workflow(Workflow::parse(text).unwrap()).lexical().start();
+    let worker = start().await.unwrap();
+    worker.send("s", typed(json!({"start": "pay"}))).await.unwrap();
+    worker.stop().await;
+    let turn = start().await.unwrap().send("s", Input::text("2")).await.unwrap();
+    assert_eq!(turn.say, ["{rate:0.2000000000000000000000000002,total:180143985094819.86}"]);
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
-use wf_lang::{Name, Workflow};
+use wf_lang::{Name, Workflow, is_same_json};
 
 use crate::{Effect, Event, SEMANTICS, Session, Standing, is_default, step};
 
@@ -137,9 +137,9 @@ impl Effect {
     }
 
     fn looks_like(&self, other: &Effect) -> bool {
-        let (Effect::Reply(one), Effect::Reply(other)) = (self, other) else { return self == other };
+        let (Effect::Reply(one), Effect::Reply(other)) = (self, other) else { return is_same_json(self, other) };
         (one.turn, &one.flow, &one.state) == (other.turn, &other.flow, &other.state)
-            && (&one.expects, &one.requests) == (&other.expects, &other.requests)
+            && is_same_json(&(&one.expects, &one.requests), &(&other.expects, &other.requests))
     }
 }
 

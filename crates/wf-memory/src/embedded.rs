@@ -50,7 +50,7 @@ fn open(path: &Path) -> Result<Connection, Failure> {
 fn get(connection: &Connection, id: &str) -> Result<Option<Record>, Failure> {
     let mut select = connection.prepare_cached("select json from records where id = ?")?;
     let json: Option<String> = select.query_row([id], |row| row.get(0)).optional()?;
-    Ok(json.map(|it| serde_json::from_str(&it)).transpose()?)
+    Ok(json.map(wf_lang::read_json).transpose()?)
 }
 
 fn remove(connection: &Connection, id: &str) -> Result<Option<Record>, Failure> {
@@ -117,7 +117,7 @@ fn page(connection: &Connection, query: &Query, after: Option<&Place>, limit: us
         format!("select r.json from {from} where {tests} order by {led}.validated desc, {led}.id desc limit {limit}");
     let mut select = connection.prepare_cached(&sql)?;
     let rows = select.query_map(params_from_iter(values), |row| row.get::<_, String>(0))?;
-    rows.map(|json| Ok(serde_json::from_str(&json?)?)).collect()
+    rows.map(|json| Ok(wf_lang::read_json(json?)?)).collect()
 }
 
 impl Embedded {

@@ -53,7 +53,7 @@ fn time(millis: i64) -> String {
 }
 
 fn record(row: Row) -> Result<Record, Error> {
-    serde_json::from_str(row.try_get(0).map_err(describe)?).map_err(|_| failed("a row of wf_memories is no record"))
+    wf_lang::read_json(row.try_get::<_, &str>(0).map_err(describe)?).map_err(|_| failed("a row of wf_memories is no record"))
 }
 
 async fn open(url: &str) -> Result<Pool, Error> {

@@ -67,7 +67,7 @@ pub(crate) fn words_of(text: &str) -> impl Iterator<Item = String> + use<> {
 fn gather(value: &Json, words: &mut BTreeSet<String>) {
     match value {
         Json::String(text) => words.extend(words_of(text)),
-        Json::Number(number) => words.extend(words_of(number.as_str())),
+        Json::Number(number) => words.extend(words_of(&number.to_string())),
         Json::Array(all) => all.iter().for_each(|it| gather(it, words)),
         Json::Object(fields) => fields.values().for_each(|it| gather(it, words)),
         Json::Null | Json::Bool(_) => {}

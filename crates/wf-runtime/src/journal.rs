@@ -26,7 +26,7 @@ fn home_setting(workflow: &Workflow) -> String {
 
 pub(crate) fn decode(stored: &wf_store::Record) -> Result<Record, Error> {
     // serde's own message quotes the record.
-    serde_json::from_slice(&stored.payload).map_err(|error| {
+    wf_lang::read_json(&stored.payload).map_err(|error| {
         let (position, byte) = (stored.position, error.column());
         damaged(&stored.session, format_args!("position {position}, byte {byte} is not in a format that this wf reads"))
     })

@@ -44,7 +44,7 @@ impl<'a> Context<'a, '_> {
             (Some(Type::Bool), "no" | "false") => Some(false.into()),
             (Some(Type::Date), words) => self.relative_day(words).map(|day| day.to_string().into()),
             (Some(Type::Money(..)), _) => self.amount(text),
-            _ => serde_json::from_str(text).ok(),
+            _ => wf_lang::read_json(text).ok(),
         };
         read.unwrap_or_else(|| text.into())
     }

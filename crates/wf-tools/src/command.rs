@@ -9,6 +9,7 @@ use tokio::time::timeout;
 use wf_engine::{Call, Outcome};
 use wf_lang::{Json, Program, Tool};
 
+use crate::arguments::Arguments;
 use crate::process::{self, Process, last_words};
 use crate::{MAX_RESULT_BYTES, late};
 
@@ -33,8 +34,9 @@ async fn output(pipe: impl AsyncRead + Unpin) -> Result<Vec<u8>, String> {
     }
 }
 
-async fn converse(process: Process, args: &Json, has_result: bool) -> Result<Outcome, String> {
+async fn converse(process: Process, args: &Arguments<'_>, has_result: bool) -> Result<Outcome, String> {
     let Process { group, mut child, mut stdin, stdout, stderr } = process;
+    let args = serde_json::to_string(args).map_err(|error| error.to_string())?;
     // A program need not read its input.
     let send = async move { Ok(stdin.write_all(format!("{args}\n").as_bytes()).await.ok()) };
     let end = async {
@@ -72,7 +74,7 @@ impl Commands {
             process::start(command)
         });
         match started {
-            Ok(process) => timeout(limit, converse(process, &call.args, tool.returns.is_some()))
+            Ok(process) => timeout(limit, converse(process, &Arguments(tool, &call.args), tool.returns.is_some()))
                 .await
                 .unwrap_or_else(|_| Err(late(limit)))
                 .unwrap_or_else(Outcome::Lost),

@@ -1,5 +1,6 @@
 //! What a `Call` can reach. Each function here makes one attempt; the engine decides whether there is another.
 
+mod arguments;
 mod command;
 mod environment;
 mod files;
@@ -251,7 +252,7 @@ fn too_large() -> String {
 }
 
 fn parsed(bytes: &[u8]) -> Outcome {
-    serde_json::from_slice(bytes)
+    wf_lang::read_json(bytes)
         .map_or_else(|error| Outcome::Lost(format!("the result is not JSON: {error}")), Outcome::Ok)
 }
 

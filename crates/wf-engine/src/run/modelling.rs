@@ -121,7 +121,7 @@ impl Engine<'_> {
                 None => template.render(&self.view())?,
             },
             Product::Value(ty) => {
-                let value = written.and_then(|it| ty.decode(&serde_json::from_str(it).ok()?).ok());
+                let value = written.and_then(|it| ty.decode(&wf_lang::read_json(it).ok()?).ok());
                 let value = value.filter(|it| self.fits(compose, it)).unwrap_or(Value::None);
                 return self.store_and_go(compose.into.as_ref(), value, None);
             }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rust_decimal::Decimal;
 use serde_json::json;
 
+use super::digits::{NUMBERS_KEEP_DIGITS, decimal};
 use super::{Bounds, Json, Mismatch, Type, Value, parse_duration};
 
 impl Type {
@@ -140,28 +141,21 @@ fn entry(name: &Arc<str>, ty: &Type, json: &Json) -> Result<(Arc<str>, Value), M
 
 /// A sum of binary floats, such as 536.6500000000001, as it was meant. Nobody writes that many digits.
 fn without_noise(json: &Json) -> Option<Json> {
-    let digits = json.as_number()?.as_str().split(['e', 'E']).next()?.trim_start_matches(['-', '0', '.']);
-    let float = json.as_f64().filter(|it| digits.len() > 15 && it.abs() < 1e9)?;
+    let text = match json {
+        Json::Number(number) => number.to_string(),
+        Json::String(text) if !*NUMBERS_KEEP_DIGITS => text.clone(),
+        _ => return None,
+    };
+    let digits = text.split(['e', 'E']).next()?.trim_start_matches(['-', '0', '.']);
+    let float = text.parse::<f64>().ok().filter(|it| digits.len() > 15 && it.abs() < 1e9)?;
     Some(format!("{:.6}", (float * 1e6).round() / 1e6 + 0.0).into())
 }
 
 fn number(json: &Json, bounds: &Bounds) -> Option<Decimal> {
-    let text = match json {
-        Json::Number(number) => number.as_str(),
-        Json::String(text) => text.trim(),
+    let number = match json {
+        Json::Number(number) => decimal(&number.to_string())?,
+        Json::String(text) => decimal(text.trim())?,
         _ => return None,
-    };
-    if text.contains('_') {
-        return None;
-    }
-    let number = match text.split_once(['e', 'E']) {
-        Some((mantissa, exponent)) => {
-            let (mut number, exponent) = (Decimal::from_str_exact(mantissa).ok()?, exponent.parse::<i8>().ok()?);
-            let scale = i32::try_from(number.scale()).ok()? - i32::from(exponent);
-            number.set_scale(scale.max(0).unsigned_abs()).ok()?;
-            (scale..0).try_fold(number, |number, _| number.checked_mul(Decimal::TEN))?
-        }
-        None => Decimal::from_str_exact(text).ok()?,
     };
     (bounds.min.is_none_or(|min| number >= min) && bounds.max.is_none_or(|max| number <= max)).then_some(number)
 }

@@ -1,6 +1,7 @@
 //! Types, the values that inhabit them, and their JSON form.
 
 mod currency;
+mod digits;
 mod duration;
 mod json;
 mod locale;
@@ -10,6 +11,7 @@ mod unit;
 mod value;
 
 pub use currency::Currency;
+pub use digits::{exact_number, is_same_json, read_json};
 pub use duration::parse_duration;
 pub use json::is_reserved_key;
 pub use locale::{DateOrder, Locale};

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-use super::{Currency, Json, Name, duration};
+use super::{Currency, Json, Name, duration, exact_number};
 
 /// A value of some [`Type`](super::Type).
 ///
@@ -91,7 +91,10 @@ impl Value {
             Self::None => Json::Null,
             Self::Bool(value) => Json::Bool(*value),
             Self::Int(value) => Json::from(*value),
-            Self::Decimal(value) => value.normalize().to_string().parse().map_or(Json::Null, Json::Number),
+            Self::Decimal(value) => {
+                let digits = value.normalize().to_string();
+                exact_number(&digits).map_or(Json::String(digits), Json::Number)
+            }
             Self::Money(value) => Json::String(value.to_string()),
             Self::Text(value) => Json::String(value.to_string()),
             Self::Date(value) => Json::String(value.to_string()),

@@ -14,7 +14,7 @@ fn decoded_in(currency: &str, row: &str) -> String {
         workflow(&format!("currency: {currency:?}, {TYPES}"), &format!("params: {{\"x\": {ty:?}}},"), "\"a\": End()");
     let workflow = loaded(load(&text));
     let ty = &workflow.flows["main"].params["x"].ty;
-    match ty.decode(&json.parse().expect("JSON")) {
+    match ty.decode(&wf_lang::read_json(json).expect("JSON")) {
         Ok(value) => {
             assert_eq!(ty.admit(&value).as_ref(), Ok(&value));
             value.to_json().to_string()
@@ -40,18 +40,22 @@ fn numbers_are_exact_and_within_bounds() {
             ("Int \"2\"", "expected a whole number, found \"2\""),
             ("Count 9", "9"),
             ("Count 0", "expected a whole number, from 1 to 9, found 0"),
-            ("Decimal 0.1000000000000000000000000001", "0.1000000000000000000000000001"),
             ("Decimal \"25e-3\"", "0.025"),
             ("Decimal \"1e100\"", "expected a number, found \"1e100\""),
             ("Decimal \"1_0\"", "expected a number, found \"1_0\""),
             ("Rate 0.51", "expected a number, at most 0.5, found 0.51"),
             ("Money 90071992547409.93", "\"90071992547409.93\""),
             ("Money \"-4.900\"", "\"-4.90\""),
+            ("Money 1234567890123456789012.34", "\"1234567890123456789012.34\""),
+            ("Money 536.6500000000001", "\"536.65\""),
+            ("Money 536.65000000000009", "\"536.65\""),
             ("Money -0.0", "\"0.00\""),
             ("Money 0.005", "expected an amount in USD with at most 2 decimals, found 0.005"),
             ("Tip 0.09", "expected an amount in USD with at most 2 decimals, at least 0.10, found 0.09"),
         ],
     );
+    // It is a number or text, as serde_json was built.
+    assert_eq!(decoded("Decimal 0.1000000000000000000000000001").trim_matches('"'), "0.1000000000000000000000000001");
     assert_eq!(decoded_in("JPY", "Money 500.0"), "\"500\"");
     assert_eq!(decoded_in("KWD", "Money 1.5"), "\"1.500\"");
 }

@@ -174,7 +174,7 @@ pub(super) fn parse(note: &str) -> Option<Result<Record, String>> {
         };
         let value = match value_block(&note, head.end).ok_or("it has no code block of text or json")? {
             (_, "text", text) => text.into(),
-            (.., json) => serde_json::from_str(json)
+            (.., json) => wf_lang::read_json(json)
                 .map_err(|it| format!("its JSON is broken in line {} of the block", it.line()))?,
         };
         let (id, subject, created, validated) = (take(ID)?, take("subject")?, created?, validated?);

@@ -40,7 +40,7 @@ fn json_problem(text: &str, error: &serde_json::Error) -> String {
 }
 
 pub(super) fn json<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    serde_json::from_str(text).map_err(|error| json_problem(text, &error))
+    wf_lang::read_json(text).map_err(|error| json_problem(text, &error))
 }
 
 /// The JSON that `text` begins with, and what follows it.

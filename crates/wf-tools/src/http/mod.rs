@@ -8,6 +8,7 @@ use wf_http::{Clients, describe};
 
 use wf_lang::{Json, Method, Request, Tool};
 
+use crate::arguments::Arguments;
 use crate::{MAX_RESULT_BYTES, environment};
 
 pub(crate) enum Target<'a> {
@@ -23,9 +24,9 @@ pub(crate) fn check(request: &Request) -> Result<(), String> {
     environment::headers(&request.headers).and_then(|_| url::of(request, &args)).map(drop)
 }
 
-fn build(clients: &Clients, target: &Target<'_>, args: &Json) -> Result<RequestBuilder, String> {
+fn build(clients: &Clients, target: &Target<'_>, tool: &Tool, args: &Json) -> Result<RequestBuilder, String> {
     let request = match target {
-        Target::Moved(url) => return Ok(clients.client(url)?.post(url.clone()).json(args)),
+        Target::Moved(url) => return Ok(clients.client(url)?.post(url.clone()).json(&Arguments(tool, args))),
         Target::Declared(request) => request,
     };
     let method = match request.method {
@@ -43,7 +44,7 @@ fn build(clients: &Clients, target: &Target<'_>, args: &Json) -> Result<RequestB
     };
     let body: Json =
         args.as_object().into_iter().flatten().filter(is_sent).map(|(name, it)| (name, it.clone())).collect();
-    Ok(if request.method.has_body() { built.json(&body) } else { built })
+    Ok(if request.method.has_body() { built.json(&Arguments(tool, &body)) } else { built })
 }
 
 pub(crate) async fn call(clients: &Clients, target: Target<'_>, tool: &Tool, call: &Call) -> Outcome {
@@ -51,7 +52,7 @@ pub(crate) async fn call(clients: &Clients, target: Target<'_>, tool: &Tool, cal
     if let Some(name) = declared.and_then(|request| url::straying(request, &call.args)) {
         return Outcome::Refused(format!("`{name}` is empty, or would lead to another path"));
     }
-    let mut request = match build(clients, &target, &call.args) {
+    let mut request = match build(clients, &target, tool, &call.args) {
         Ok(request) => request.timeout(crate::timeout(tool)),
         Err(cause) => return Outcome::Failed(cause),
     };

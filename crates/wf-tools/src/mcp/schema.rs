@@ -1,7 +1,7 @@
 //! A declared tool against the JSON schemas that its server gives. Only what certainly cannot work is a mismatch.
 
 use serde_json::Map;
-use wf_lang::{Json, McpTool, Tool, Type};
+use wf_lang::{Json, McpTool, Tool, Type, exact_number, read_json};
 
 /// References and unions, which a server can make endless.
 const MAX_FORMS: usize = 64;
@@ -128,6 +128,10 @@ fn adapted(ty: &Type, value: &Json, root: &Json, schema: &Json) -> Json {
         (Type::Decimal(_) | Type::Money(..), _) => {
             match all.iter().any(|it| !it["type"].is_null() && allows(it, "string")) {
                 true => digits().into(),
+                // As text it may be turned down, which is better than another amount.
+                false if matches!(ty.required(), Type::Money(..)) => {
+                    exact_number(&digits()).map_or_else(|| value.clone(), Json::Number)
+                }
                 false => digits().parse().unwrap_or_else(|_| value.clone()),
             }
         }
@@ -180,8 +184,11 @@ impl Offer {
     /// With no structured result, a list may come as a text for each element.
     pub(super) fn result(&self, ty: &Type, structured: Option<Json>, texts: &[String]) -> Json {
         let structured = structured.map(|it| if self.is_wrapped(ty) { it["result"].clone() } else { it });
-        let whole = from_text(ty, &texts.join("\n"));
+        let text = texts.join("\n");
+        let whole = from_text(ty, &text);
         match (structured.filter(|it| self.output.is_some() || ty.decode(it).is_ok()), ty.required()) {
+            // The client library may have rounded a number that the text has whole.
+            (Some(value), _) if text.parse::<Json>().is_ok_and(|it| it == value) => read_json(text).unwrap_or(value),
             (Some(value), _) => value,
             (None, Type::List(element)) if ty.decode(&whole).is_err() => {
                 texts.iter().map(|it| from_text(element, it)).collect()
@@ -196,6 +203,6 @@ fn from_text(ty: &Type, text: &str) -> Json {
     match Json::from(text) {
         _ if text.is_empty() && ty.is_optional() => Json::Null,
         plain if ty.decode(&plain).is_ok() => plain,
-        plain => serde_json::from_str(text).unwrap_or(plain),
+        plain => read_json(text).unwrap_or(plain),
     }
 }

@@ -118,7 +118,7 @@ impl Database {
 
     pub(crate) async fn validate(&self, tool: &Tool, sql: &str) -> Result<(), String> {
         let (sql, is_write, timeout) = (sql.to_owned(), tool.write.is_some(), crate::timeout(tool));
-        let args: Json = tool.params.keys().map(|name| (&**name, Json::Null)).collect();
+        let args = rows::parameters(tool, &Json::Null);
         let checked = self.blocking(move |database, connection| {
             // SQLite opens a file that it may not write for reading only, and says nothing.
             if is_write && connection.is_readonly(rusqlite::MAIN_DB)? {
@@ -132,8 +132,9 @@ impl Database {
 
     pub(crate) async fn call(&self, tool: &Tool, sql: &str, call: &Call, timeout: Duration) -> Outcome {
         let (sql, call, returns) = (sql.to_owned(), call.clone(), tool.returns.as_ref().map(|it| it.ty.clone()));
+        let args = rows::parameters(tool, &call.args);
         let attempt = self.blocking(move |database, connection| {
-            database.transact(connection, &sql, &call, returns.as_ref(), timeout).unwrap_or_else(|stop| match stop {
+            database.transact(connection, (&sql, &args), &call, returns.as_ref(), timeout).unwrap_or_else(|stop| match stop {
                 Stop::Refused(cause) => Outcome::Refused(cause),
                 Stop::Failed(cause) => Outcome::Failed(cause),
             })
@@ -144,7 +145,7 @@ impl Database {
     fn transact(
         &self,
         connection: &mut Connection,
-        sql: &str,
+        (sql, args): (&str, &rows::Parameters),
         call: &Call,
         returns: Option<&Type>,
         timeout: Duration,
@@ -158,7 +159,7 @@ impl Database {
                 .query_row([key], |row| row.get(0))
                 .optional()?;
             if let Some(result) = earlier {
-                return Ok(serde_json::from_str(&result).map_or_else(
+                return Ok(wf_lang::read_json(&result).map_or_else(
                     |error| Outcome::Lost(format!("the stored result is damaged: {error}")),
                     Outcome::Ok,
                 ));
@@ -166,7 +167,7 @@ impl Database {
         }
         let (changes, mut last) = (transaction.total_changes(), None);
         self.statements(&transaction, sql, call.key.is_some(), timeout, |mut statement| {
-            rows::bind(&mut statement, &call.args)?;
+            rows::bind(&mut statement, args)?;
             last = rows::read(&mut statement, returns)?.or(last.take());
             Ok(())
         })?;

@@ -1,27 +1,37 @@
 //! Arguments into parameters, and rows into a result of the declared type.
 
+use std::collections::HashMap;
+
 use rusqlite::Statement;
 use rusqlite::types::{Value, ValueRef};
-use wf_lang::{Json, Type};
+use wf_lang::{Json, Name, Tool, Type};
 
 use super::Stop;
 use crate::MAX_RESULT_BYTES;
+use crate::arguments::Argument;
 
-pub(super) fn bind(statement: &mut Statement<'_>, args: &Json) -> Result<(), Stop> {
+pub(super) type Parameters = HashMap<Name, Value>;
+
+pub(super) fn parameters(tool: &Tool, args: &Json) -> Parameters {
+    let value = |ty: &Type, given: &Json| match (ty.required(), given) {
+        (_, Json::Null) => Value::Null,
+        (_, Json::Bool(flag)) => Value::Integer(i64::from(*flag)),
+        (_, Json::Number(number)) => {
+            number.as_i64().map(Value::Integer).or(number.as_f64().map(Value::Real)).unwrap_or(Value::Null)
+        }
+        (Type::Decimal(_), Json::String(digits)) => digits.parse().map_or(Value::Null, Value::Real),
+        (_, Json::String(text)) => Value::Text(text.clone()),
+        (_, nested) => serde_json::to_string(&Argument(Some(ty), nested)).map_or(Value::Null, Value::Text),
+    };
+    tool.params.iter().map(|(name, it)| (name.clone(), value(&it.ty, &args[&**name]))).collect()
+}
+
+pub(super) fn bind(statement: &mut Statement<'_>, args: &Parameters) -> Result<(), Stop> {
     for index in 1..=statement.parameter_count() {
         let written = statement.parameter_name(index).unwrap_or("?");
         let given = written.strip_prefix(':').and_then(|name| args.get(name));
-        let value = match given
-            .ok_or_else(|| Stop::Failed(format!("`{written}` is not an argument; write arguments as `:name`")))?
-        {
-            Json::Null => Value::Null,
-            Json::Bool(flag) => Value::Integer(i64::from(*flag)),
-            Json::Number(number) => {
-                number.as_i64().map(Value::Integer).or(number.as_f64().map(Value::Real)).unwrap_or(Value::Null)
-            }
-            Json::String(text) => Value::Text(text.clone()),
-            nested => Value::Text(nested.to_string()),
-        };
+        let value =
+            given.ok_or_else(|| Stop::Failed(format!("`{written}` is not an argument; write arguments as `:name`")))?;
         statement.raw_bind_parameter(index, value)?;
     }
     Ok(())
@@ -68,7 +78,7 @@ fn cell(cell: ValueRef<'_>, ty: &Type) -> Json {
         // Fifteen digits, as SQLite prints them: the last bits of a sum of floats are noise.
         (ValueRef::Real(number), _) => Json::from(format!("{number:.14e}").parse().unwrap_or(number)),
         (ValueRef::Text(text) | ValueRef::Blob(text), Type::Record(_) | Type::List(_) | Type::Map(_)) => {
-            serde_json::from_slice(text).unwrap_or_else(|_| Json::from(String::from_utf8_lossy(text)))
+            wf_lang::read_json(text).unwrap_or_else(|_| Json::from(String::from_utf8_lossy(text)))
         }
         (ValueRef::Text(text) | ValueRef::Blob(text), _) => Json::from(String::from_utf8_lossy(text)),
     }
