@@ -7,6 +7,7 @@ mod create;
 mod disk;
 mod envelope;
 mod fault;
+mod header;
 mod index;
 mod notes;
 mod open;

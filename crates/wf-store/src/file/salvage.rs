@@ -5,23 +5,18 @@
 //! and if it has them all, they are copied to a new file, in which the damaged ones stop only their sessions.
 
 use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use redb::{ConcurrencyMode, StorageBackend, StorageError};
+use redb::{ConcurrencyMode, StorageError};
 
 use super::copy::Replica;
 use super::create::sync_parent;
-use super::disk::Disk;
 use super::fault::{Fault, contain};
+use super::header::as_if_closed;
 use super::open::read_index;
 use super::shared::Shared;
 use super::verify::{builder, find_damaged_values};
 use crate::StoreError;
-
-/// In redb's header: the byte of flags, and the flag that a writer clears when it closes the file.
-const FLAGS_OFFSET: u64 = 9;
-const LEFT_OPEN: u8 = 2;
 
 /// False if it is not such a journal, or cannot be saved whole. It is then as it was.
 pub(super) fn salvage(path: &Path) -> Result<bool, StoreError> {
@@ -35,13 +30,8 @@ fn replace(path: &Path) -> Result<bool, Fault> {
     // Readers do not keep each other out, and a second copy would replace the first after it had taken writes.
     let folder = File::open(path.parent().unwrap_or(path))?;
     folder.lock()?;
-    let (file, mut flags) = (File::options().read(true).write(true).open(path)?, [0]);
-    file.read_exact_at(&mut flags, FLAGS_OFFSET)?;
-    if flags[0] & LEFT_OPEN == 0 {
-        return Ok(false);
-    }
-    let disk = Disk::holding_writes(file);
-    disk.write(FLAGS_OFFSET, &[flags[0] & !LEFT_OPEN]).map_err(StorageError::from)?;
+    let file = File::options().read(true).write(true).open(path)?;
+    let Some(disk) = as_if_closed(file).map_err(StorageError::from)? else { return Ok(false) };
     // In this mode a reader needs none of the bookkeeping that a repair would have rebuilt.
     let database =
         builder().set_concurrency_mode(ConcurrencyMode::SingleWriter).open_read_only_with_backend(disk.clone())?;
