@@ -14,7 +14,7 @@ pub struct Call {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Outcome {
-    /// With its result.
+    /// With its result. One that reports an error, such as `{"ok": false}`, leaves a write's outcome unknown.
     Done(Value),
     /// It said no, and did nothing. The state's `refused` edge is taken.
     Refused(String),

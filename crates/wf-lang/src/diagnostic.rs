@@ -213,11 +213,15 @@ pub fn suggest(name: &str, known: impl IntoIterator<Item: AsRef<str>>) -> Option
 
 /// Collects problems so that all are reported at once.
 #[derive(Default)]
-pub(crate) struct Report(Vec<Problem>);
+pub(crate) struct Report {
+    problems: Vec<Problem>,
+    /// The fields that expressions read, each after the name of its record's type.
+    pub(crate) fields_read: HashSet<[crate::Name; 2]>,
+}
 
 impl Report {
     pub(crate) fn add(&mut self, problem: Problem) {
-        self.0.push(problem);
+        self.problems.push(problem);
     }
 
     pub(crate) fn error(&mut self, span: Span, message: impl Into<String>) {
@@ -230,7 +234,7 @@ impl Report {
 
     /// Replaces the help of the latest problem, if that is about the unknown `name`.
     pub(crate) fn explain_last(&mut self, name: &str, help: String) {
-        if let Some(problem) = self.0.last_mut().filter(|it| it.missing.as_deref() == Some(name)) {
+        if let Some(problem) = self.problems.last_mut().filter(|it| it.missing.as_deref() == Some(name)) {
             problem.help = Some(help);
         }
     }
@@ -238,9 +242,10 @@ impl Report {
     /// Takes over one flow's problems. Of those that recur it keeps the first, and counts the others in its help.
     pub(crate) fn adopt(&mut self, mut flow: Report) {
         flow.settle();
+        self.fields_read.extend(flow.fields_read);
         let mut counts: HashMap<Box<str>, usize> = HashMap::new();
-        flow.0.iter().filter(|it| it.recurring).for_each(|it| *counts.entry(it.message.clone()).or_default() += 1);
-        for mut problem in flow.0 {
+        flow.problems.iter().filter(|it| it.recurring).for_each(|it| *counts.entry(it.message.clone()).or_default() += 1);
+        for mut problem in flow.problems {
             if problem.recurring {
                 let Some(count) = counts.remove(&problem.message) else { continue };
                 if count > 1 {
@@ -254,24 +259,24 @@ impl Report {
 
     /// Puts the problems of each file in order, each once.
     fn settle(&mut self) {
-        self.0.sort_by_key(|problem| problem.span);
+        self.problems.sort_by_key(|problem| problem.span);
         let mut seen = HashSet::new();
-        self.0.retain(|problem| seen.insert((problem.span, problem.message.clone())));
+        self.problems.retain(|problem| seen.insert((problem.span, problem.message.clone())));
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.0.len()
+        self.problems.len()
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.problems.is_empty()
     }
 
     pub(crate) fn into_error(mut self, sources: &Sources) -> LoadError {
-        let hidden: HashSet<String> = self.0.iter_mut().flat_map(|it| std::mem::take(&mut it.hides)).collect();
-        self.0.retain(|it| !it.message.is_empty() && it.missing.as_ref().is_none_or(|name| !hidden.contains(&**name)));
+        let hidden: HashSet<String> = self.problems.iter_mut().flat_map(|it| std::mem::take(&mut it.hides)).collect();
+        self.problems.retain(|it| !it.message.is_empty() && it.missing.as_ref().is_none_or(|name| !hidden.contains(&**name)));
         self.settle();
-        let mut placed: Vec<_> = self.0.into_iter().map(|it| (sources.find(it.span).unwrap_or_default(), it)).collect();
+        let mut placed: Vec<_> = self.problems.into_iter().map(|it| (sources.find(it.span).unwrap_or_default(), it)).collect();
         placed.sort_by_key(|((file, range), problem)| (*file, range.start, problem.span.inner().map(|it| it.start)));
         let omitted = placed.len().saturating_sub(MAX_SHOWN);
         let place =

@@ -1,6 +1,6 @@
 //! A checked workflow: everything but the states, which are in `graph`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
@@ -49,6 +49,7 @@ pub struct Workflow {
     /// The declared ones, and then the built-in one.
     pub views: IndexMap<Name, View>,
     pub wording: Wording,
+    pub(crate) fields_read: HashSet<[Name; 2]>,
 }
 
 /// The slots, parameters and session values that are marked, by name.
@@ -95,9 +96,21 @@ pub struct Tool {
     pub attempts: u32,
     /// The most calls that one session may make. A retry is not another call.
     pub per_session: Option<u32>,
+    pub success: Option<Success>,
     /// `None` for a read.
     pub write: Option<Write>,
     pub span: Span,
+}
+
+/// Where a tool's answer states whether the call worked. Values are compared as text.
+#[derive(Debug)]
+pub struct Success {
+    /// Names of fields and positions in lists, with dots between them.
+    pub at: String,
+    /// If it is empty, any value counts that is not blank or an error.
+    pub is: Vec<String>,
+    /// The values which say that nothing was done.
+    pub refused: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -245,6 +258,11 @@ impl Flow {
 impl Workflow {
     pub fn uses_home(&self) -> bool {
         self.tools.values().any(|it| matches!(it.via, Some(Via::Command(_) | Via::Mcp(_) | Via::File { .. })))
+    }
+
+    /// Whether any expression or template reads this field of a declared record.
+    pub fn reads_field(&self, record: &crate::Record, field: &str) -> bool {
+        record.name.clone().is_some_and(|record| self.fields_read.contains(&[record, field.into()]))
     }
 
     /// Whether a state calls a write.

@@ -1,14 +1,12 @@
 //! A tool that is a program: the arguments as JSON on stdin, and the result as JSON on stdout.
 
-use std::path::Path;
-use std::time::Duration;
-
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
-use wf_engine::{Call, Outcome};
-use wf_lang::{Json, Program, Tool};
+use wf_engine::Outcome;
+use wf_lang::{Program, read_json};
 
+use crate::answer::Attempt;
 use crate::arguments::Arguments;
 use crate::process::{self, Process, last_words};
 use crate::{MAX_RESULT_BYTES, late};
@@ -34,9 +32,9 @@ async fn output(pipe: impl AsyncRead + Unpin) -> Result<Vec<u8>, String> {
     }
 }
 
-async fn converse(process: Process, args: &Arguments<'_>, has_result: bool) -> Result<Outcome, String> {
+async fn converse(process: Process, attempt: Attempt<'_>) -> Result<Outcome, String> {
     let Process { group, mut child, mut stdin, stdout, stderr } = process;
-    let args = serde_json::to_string(args).map_err(|error| error.to_string())?;
+    let args = serde_json::to_string(&Arguments(attempt.tool, &attempt.call.args)).map_err(|error| error.to_string())?;
     // A program need not read its input.
     let send = async move { Ok(stdin.write_all(format!("{args}\n").as_bytes()).await.ok()) };
     let end = async {
@@ -47,9 +45,10 @@ async fn converse(process: Process, args: &Arguments<'_>, has_result: bool) -> R
     };
     let (_, status, stdout, stderr) = tokio::try_join!(send, end, output(stdout), output(stderr))?;
     let cause = |what: &str| format!("{what}{}", last_words(&stderr));
+    let stdout = stdout.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&stdout);
     Ok(match status.code() {
-        Some(0) if !has_result => Outcome::Ok(Json::Null),
-        Some(0) => crate::parsed(stdout.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&stdout)),
+        Some(0) if attempt.tool.returns.is_none() => ignored_output(stdout, attempt),
+        Some(0) => crate::parsed(stdout, attempt),
         Some(REFUSED) => Outcome::Refused(cause("the program refused")),
         Some(NO_EFFECT) => Outcome::Failed(cause("the program could not do it now")),
         Some(code) => Outcome::Lost(cause(&format!("the program exited with {code}"))),
@@ -57,15 +56,16 @@ async fn converse(process: Process, args: &Arguments<'_>, has_result: bool) -> R
     })
 }
 
+/// With no result to give, a program may print anything. Its verdict is then all of that, or the last line.
+fn ignored_output(stdout: &[u8], attempt: Attempt<'_>) -> Outcome {
+    let text = String::from_utf8_lossy(stdout);
+    let last = text.lines().rfind(|it| !it.trim().is_empty()).unwrap_or_default();
+    attempt.answered(read_json(&*text).or_else(|_| read_json(last)).unwrap_or_else(|_| last.into()))
+}
+
 impl Commands {
-    pub(crate) async fn call(
-        &self,
-        tool: &Tool,
-        program: &Program,
-        home: Option<&Path>,
-        call: &Call,
-        limit: Duration,
-    ) -> Outcome {
+    pub(crate) async fn call(&self, program: &Program, attempt: Attempt<'_>) -> Outcome {
+        let (call, home, limit) = (attempt.call, attempt.workflow.home.as_deref(), crate::timeout(attempt.tool));
         let Ok(_turn) = timeout(limit, self.0.acquire()).await else {
             return Outcome::Failed(format!("{MAX_AT_ONCE} other programs are still running"));
         };
@@ -74,7 +74,7 @@ impl Commands {
             process::start(command)
         });
         match started {
-            Ok(process) => timeout(limit, converse(process, &Arguments(tool, &call.args), tool.returns.is_some()))
+            Ok(process) => timeout(limit, converse(process, attempt))
                 .await
                 .unwrap_or_else(|_| Err(late(limit)))
                 .unwrap_or_else(Outcome::Lost),

@@ -1,5 +1,6 @@
 //! What a `Call` can reach. Each function here makes one attempt; the engine decides whether there is another.
 
+mod answer;
 mod arguments;
 mod command;
 mod environment;
@@ -23,6 +24,7 @@ use wf_lang::{Json, Name, Tool, Via, Workflow};
 use wf_memory::{Memories, Query};
 use wf_reader::{Reader, Stock};
 
+use answer::Attempt;
 pub use sqlite::copy::copy_database;
 
 /// The largest result that a tool may give.
@@ -152,9 +154,13 @@ impl Toolbox {
         let Some(tool) = workflow.tools.get(&call.tool) else {
             return Outcome::Failed(format!("there is no tool `{}`", call.tool));
         };
+        let attempt = Attempt { workflow, tool, call };
         let outcome = match self.route(tool) {
-            Ok(Route::Handler(handler)) => handle(handler, call, timeout(tool)).await,
-            Ok(Route::Moved(url)) => http::call(&self.http, http::Target::Moved(url), tool, call).await,
+            Ok(Route::Handler(handler)) => match handle(handler, call, timeout(tool)).await {
+                Outcome::Ok(result) => attempt.answered(result),
+                outcome => outcome,
+            },
+            Ok(Route::Moved(url)) => http::call(&self.http, http::Target::Moved(url), attempt).await,
             // Boxed, or every turn would carry the largest of these.
             Ok(Route::Declared(via)) => {
                 Box::pin(self.reach(workflow, (tool, via), call, occasion)).await.unwrap_or_else(Outcome::Failed)
@@ -184,15 +190,15 @@ impl Toolbox {
         call: &Call,
         occasion: Occasion<'_>,
     ) -> Result<Outcome, String> {
-        let limit = timeout(tool);
+        let (limit, attempt) = (timeout(tool), Attempt { workflow, tool, call });
         let or_late = |outcome: Result<Outcome, _>| outcome.unwrap_or_else(|_| Outcome::Lost(late(limit)));
         Ok(match via {
-            Via::Http(request) => http::call(&self.http, http::Target::Declared(request), tool, call).await,
+            Via::Http(request) => http::call(&self.http, http::Target::Declared(request), attempt).await,
             Via::Sql { database, sql } => {
                 self.databases.open(workflow, database).await?.call(tool, sql, call, limit).await
             }
-            Via::Command(program) => self.commands.call(tool, program, workflow.home.as_deref(), call, limit).await,
-            Via::Mcp(via) => match self.servers.call(workflow, tool, via, call, &self.http).await {
+            Via::Command(program) => self.commands.call(program, attempt).await,
+            Via::Mcp(via) => match self.servers.call(via, attempt, &self.http).await {
                 Outcome::Ok(json) if json.to_string().len() > MAX_RESULT_BYTES => Outcome::Lost(too_large()),
                 outcome => outcome,
             },
@@ -251,9 +257,9 @@ fn too_large() -> String {
     format!("the result is larger than {} MiB", MAX_RESULT_BYTES >> 20)
 }
 
-fn parsed(bytes: &[u8]) -> Outcome {
+fn parsed(bytes: &[u8], attempt: Attempt<'_>) -> Outcome {
     wf_lang::read_json(bytes)
-        .map_or_else(|error| Outcome::Lost(format!("the result is not JSON: {error}")), Outcome::Ok)
+        .map_or_else(|error| Outcome::Lost(format!("the result is not JSON: {error}")), |it| attempt.answered(it))
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

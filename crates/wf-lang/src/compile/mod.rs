@@ -118,6 +118,7 @@ fn assemble(mut file: File, files: &mut Files<'_>, report: &mut Report) -> Optio
         topics,
         views,
         wording,
+        fields_read: std::mem::take(&mut report.fields_read),
     })
 }
 

@@ -10,8 +10,8 @@ use super::via::{self, Resources};
 use super::{named, template};
 use crate::diagnostic::{Problem, Report};
 use crate::expr::{Checker, Known, Origin};
-use crate::syntax::{self, Consenter, Item, Table, Text};
-use crate::{Consent, Declared, Name, Party, Tool, Write};
+use crate::syntax::{self, Consenter, Digits, Item, Table, Text};
+use crate::{Consent, Declared, Name, Party, Success, Tool, Via, Write};
 
 const DEFAULT_TIMEOUT_SECONDS: i64 = 10;
 const DEFAULT_ATTEMPTS: u32 = 4;
@@ -31,9 +31,9 @@ pub(super) fn compile(
     let reads: Vec<Name> = reads.map(|(name, _)| name.clone()).collect();
     let (mut tools, mut broken) = (IndexMap::new(), Vec::new());
     for (name, (key, tool)) in declared {
-        let (args, returns, via, timeout, attempts, per_session, write) = match tool {
-            Some(syntax::Tool::Read { args, returns, via, timeout, attempts, per_session }) => {
-                (args, Some(returns), via, timeout, attempts, per_session, None)
+        let (args, returns, via, timeout, attempts, per_session, success, write) = match tool {
+            Some(syntax::Tool::Read { args, returns, via, timeout, attempts, per_session, success }) => {
+                (args, Some(returns), via, timeout, attempts, per_session, success, None)
             }
             Some(syntax::Tool::Write {
                 args,
@@ -42,11 +42,12 @@ pub(super) fn compile(
                 timeout,
                 attempts,
                 per_session,
+                success,
                 idempotent_for,
                 consent,
                 affects,
                 did,
-            }) => (args, returns, via, timeout, attempts, per_session, Some((idempotent_for, consent, affects, did))),
+            }) => (args, returns, via, timeout, attempts, per_session, success, Some((idempotent_for, consent, affects, did))),
             None => {
                 broken.push(name);
                 continue;
@@ -81,12 +82,14 @@ pub(super) fn compile(
             timeout_seconds: duration(timeout.as_ref(), report).unwrap_or(DEFAULT_TIMEOUT_SECONDS),
             attempts: attempts.and_then(|it| report.take(attempt_count(it))).unwrap_or(DEFAULT_ATTEMPTS),
             per_session: per_session.and_then(|it| report.take(session_limit(it))),
+            success: None,
             span: key.span,
             params,
             returns,
             write,
         };
         tool.via = via.and_then(|via| via::compile(via, &tool, resources, files, report));
+        tool.success = success.and_then(|it| report.take(stated_success(it, tool.via.as_ref())));
         catalogue_tools::check(&tool, items, types, report);
         tools.insert(name, tool);
     }
@@ -104,6 +107,21 @@ pub(super) fn params(
         .into_iter()
         .map(|(name, (_, ty))| (name, types.declared(ty.as_ref(), marks, report)))
         .collect()
+}
+
+fn stated_success(given: syntax::Success, via: Option<&Via>) -> Result<Success, Problem> {
+    let syntax::Success { at, is, refused } = given;
+    if via.is_some_and(|it| it.is_built_in() || matches!(it, Via::Sql { .. })) {
+        return Err(Problem::new(at.span, "`success` is for a web service, a program or an MCP server"));
+    }
+    if at.split('.').any(str::is_empty) {
+        return Err(Problem::new(at.span, "`at` names a field of the answer").help("as in \"ok\" or \"result.status\""));
+    }
+    if let Some(Digits(both)) = refused.iter().find(|it| is.iter().any(|other| other.0.value == it.0.value)) {
+        return Err(Problem::new(both.span, "this value is in `is` too"));
+    }
+    let [is, refused] = [is, refused].map(|all| all.into_iter().map(|it| it.0.value).collect());
+    Ok(Success { at: at.value, is, refused })
 }
 
 fn attempt_count(given: Item<u32>) -> Result<u32, Problem> {

@@ -298,6 +298,7 @@ impl<'a> Checker<'a> {
         match &found.ty {
             Type::Record(shape) => match shape.fields.get(name) {
                 Some(field) => {
+                    self.report.fields_read.extend(shape.name.clone().map(|record| [record, name.clone()]));
                     Typed { ty: field.ty.clone(), origin: if field.said { Origin::Said } else { found.origin } }
                 }
                 None => self.fail(Problem::misnamed(

@@ -19,7 +19,7 @@ pub use spanned::Span;
 pub(crate) use spanned::{Digits, Item, Table, Text, parse};
 pub(crate) use states::*;
 pub(crate) use types::TypeDecl;
-pub(crate) use via::{Folder, Memory, Server, Via};
+pub(crate) use via::{Folder, Memory, Server, Success, Via};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename = "Workflow", default, deny_unknown_fields)]
@@ -86,6 +86,7 @@ pub(crate) enum Tool {
         timeout: Option<Text>,
         attempts: Option<Item<u32>>,
         per_session: Option<Item<u32>>,
+        success: Option<Success>,
     },
     Write {
         #[serde(default)]
@@ -95,6 +96,7 @@ pub(crate) enum Tool {
         timeout: Option<Text>,
         attempts: Option<Item<u32>>,
         per_session: Option<Item<u32>>,
+        success: Option<Success>,
         idempotent_for: Option<Text>,
         consent: Option<Item<Vec<Consenter>>>,
         affects: Option<Vec<Text>>,

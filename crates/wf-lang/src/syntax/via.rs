@@ -66,6 +66,16 @@ pub(crate) enum Via {
 }
 
 #[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Success {
+    pub at: Text,
+    #[serde(default)]
+    pub is: Vec<Digits>,
+    #[serde(default)]
+    pub refused: Vec<Digits>,
+}
+
+#[derive(Debug, Deserialize)]
 #[serde(rename = "kind of server", deny_unknown_fields)]
 pub(crate) enum Server {
     Stdio {

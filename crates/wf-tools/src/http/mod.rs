@@ -3,13 +3,17 @@
 mod url;
 
 use reqwest::{RequestBuilder, Response, StatusCode, Url};
-use wf_engine::{Call, Outcome};
+use wf_engine::Outcome;
 use wf_http::{Clients, describe};
 
 use wf_lang::{Json, Method, Request, Tool};
 
+use crate::answer::Attempt;
 use crate::arguments::Arguments;
 use crate::{MAX_RESULT_BYTES, environment};
+
+/// These may pass, or come while the work goes on. A proxy gives 460 or 499 for a request that was broken off.
+const NO_REFUSALS: [u16; 5] = [408, 409, 429, 460, 499];
 
 pub(crate) enum Target<'a> {
     Declared(&'a Request),
@@ -47,7 +51,8 @@ fn build(clients: &Clients, target: &Target<'_>, tool: &Tool, args: &Json) -> Re
     Ok(if request.method.has_body() { built.json(&Arguments(tool, &body)) } else { built })
 }
 
-pub(crate) async fn call(clients: &Clients, target: Target<'_>, tool: &Tool, call: &Call) -> Outcome {
+pub(crate) async fn call(clients: &Clients, target: Target<'_>, attempt: Attempt<'_>) -> Outcome {
+    let Attempt { tool, call, .. } = attempt;
     let declared = if let Target::Declared(request) = target { Some(request) } else { None };
     if let Some(name) = declared.and_then(|request| url::straying(request, &call.args)) {
         return Outcome::Refused(format!("`{name}` is empty, or would lead to another path"));
@@ -66,7 +71,6 @@ pub(crate) async fn call(clients: &Clients, target: Target<'_>, tool: &Tool, cal
         Err(error) => return Outcome::Lost(describe(error)),
     };
     let status = response.status();
-    let may_pass = [StatusCode::REQUEST_TIMEOUT, StatusCode::CONFLICT, StatusCode::TOO_MANY_REQUESTS].contains(&status);
     // 202 promises the work for later, which is not an outcome.
     let is_done = status.is_success() && status != StatusCode::ACCEPTED;
     let is_tried_again =
@@ -84,14 +88,14 @@ pub(crate) async fn call(clients: &Clients, target: Target<'_>, tool: &Tool, cal
             if body.trim_ascii().is_empty()
                 && (status == StatusCode::NO_CONTENT || is_done && tool.returns.is_none()) =>
         {
-            Outcome::Ok(Json::Null)
+            attempt.answered(Json::Null)
         }
-        Ok(body) if is_done => crate::parsed(&body),
+        Ok(body) if is_done => crate::parsed(&body, attempt),
         Err(cause) if status.is_success() => Outcome::Lost(cause),
         body => {
             let excerpt = String::from_utf8_lossy(&body.unwrap_or_default()).trim().to_owned();
             let cause = format!("HTTP {}{}{excerpt}", status.as_u16(), if excerpt.is_empty() { "" } else { ": " });
-            if status.is_client_error() && !may_pass { Outcome::Refused(cause) } else { Outcome::Lost(cause) }
+            if status.is_client_error() && !NO_REFUSALS.contains(&status.as_u16()) { Outcome::Refused(cause) } else { Outcome::Lost(cause) }
         }
     }
 }

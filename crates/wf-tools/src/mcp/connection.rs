@@ -38,8 +38,8 @@ pub(super) enum Answer {
     },
     /// The tool ran, and says that it failed.
     Error(String),
-    /// The server did not take the request.
-    Rejected(String),
+    /// The server says that the request is not valid.
+    Invalid(String),
 }
 
 /// What is known of a server that is a program.
@@ -142,6 +142,8 @@ impl Connection {
                 let (url, headers) = (wf_http::parse(&expand(url)?)?, environment::headers(headers)?);
                 let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
                     .custom_headers(headers.iter().map(|(name, value)| (name.clone(), value.clone())).collect())
+                    // Or the library would send a write again by itself after a 404.
+                    .reinit_on_expired_session(false)
                     .max_sse_event_size(MAX_OUTPUT_BYTES)
                     .max_json_response_size(MAX_OUTPUT_BYTES);
                 let transport = StreamableHttpClientTransport::with_client(clients.client(&url)?.clone(), config);
@@ -169,9 +171,14 @@ impl Connection {
         self.service.is_transport_closed()
     }
 
+    /// Over HTTP, nothing tells of a server that has restarted or has let the session expire.
+    pub(super) async fn is_known(&self) -> bool {
+        self.leash.is_some() || self.service.list_tools(None).await.is_ok()
+    }
+
     /// After an error, the call may have had its effect, and the connection is of no further use.
     pub(super) async fn call(&self, name: &str, args: Map<String, Json>) -> Result<Answer, String> {
-        const NOT_TAKEN: [ErrorCode; 3] =
+        const INVALID: [ErrorCode; 3] =
             [ErrorCode::INVALID_REQUEST, ErrorCode::METHOD_NOT_FOUND, ErrorCode::INVALID_PARAMS];
         self.leash.iter().for_each(|it| it.0.written.store(0, Relaxed));
         match self.service.call_tool_once(CallToolRequestParams::new(name.to_owned()).with_arguments(args)).await {
@@ -184,8 +191,8 @@ impl Connection {
                 })
             }
             Ok(_) => Err("the server asks for more input, or answers later; wf does neither".into()),
-            Err(ServiceError::McpError(error)) if NOT_TAKEN.contains(&error.code) => {
-                Ok(Answer::Rejected(error.message.into()))
+            Err(ServiceError::McpError(error)) if INVALID.contains(&error.code) => {
+                Ok(Answer::Invalid(error.message.into()))
             }
             Err(ServiceError::McpError(error)) => Err(format!("the server failed: {}", error.message)),
             Err(error) => Err(explain(error, self.leash.as_ref()).await),

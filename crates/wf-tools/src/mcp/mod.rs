@@ -10,9 +10,10 @@ use std::time::Duration;
 
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
-use wf_engine::{Call, Outcome};
+use wf_engine::Outcome;
 use wf_lang::{Json, McpTool, Server, Tool, Transport, Workflow};
 
+use crate::answer::Attempt;
 use crate::{environment, late, lock, process};
 use connection::{Answer, Connection};
 use schema::Offer;
@@ -46,14 +47,25 @@ fn offer<'a>(connection: &'a Connection, tool: &Tool, via: &McpTool) -> Result<&
     offer.check(tool, via).map(|()| offer)
 }
 
+/// The official SDKs check a result once the tool has run, and report a misfit as if the tool had failed.
+fn is_about_the_result(error: &str) -> bool {
+    let error = error.to_lowercase();
+    error.contains("structured content") || error.contains("validation error") && error.contains("output")
+}
+
 impl Pool {
-    async fn take(&self, clients: &wf_http::Clients, limit: Duration) -> Result<Connection, String> {
+    /// With `proof_within`, one that was kept has to show in that time that the server still knows it.
+    async fn take(&self, clients: &wf_http::Clients, proof_within: Option<Duration>) -> Result<Connection, String> {
         let kept = std::iter::from_fn(|| lock(&self.idle).pop()).find(|it| !it.is_closed());
-        let opened = Connection::open(&self.server.transport, self.home.as_deref(), clients);
-        match kept {
-            Some(connection) => Ok(connection),
-            None => timeout(limit, opened).await.map_err(|_| format!("the server did not start: {}", late(limit)))?,
+        match (kept, proof_within) {
+            (Some(connection), None) => return Ok(connection),
+            (Some(connection), Some(limit)) if timeout(limit, connection.is_known()).await == Ok(true) => {
+                return Ok(connection);
+            }
+            _ => {}
         }
+        let opened = Connection::open(&self.server.transport, self.home.as_deref(), clients);
+        timeout(START_LIMIT, opened).await.map_err(|_| format!("the server did not start: {}", late(START_LIMIT)))?
     }
 }
 
@@ -87,27 +99,22 @@ impl Servers {
         };
         is_declared_well.map_err(Obstacle::Unfit)?;
         let _turn = pool.turns.acquire().await;
-        let connection = pool.take(clients, START_LIMIT).await.map_err(Obstacle::Down)?;
+        let connection = pool.take(clients, None).await.map_err(Obstacle::Down)?;
         // One that does not fit is dropped, so that a server that has been mended is asked afresh.
         offer(&connection, tool, via).map_err(Obstacle::Unfit)?;
         lock(&pool.idle).push(connection);
         Ok(())
     }
 
-    pub(crate) async fn call(
-        &self,
-        workflow: &Workflow,
-        tool: &Tool,
-        via: &McpTool,
-        call: &Call,
-        clients: &wf_http::Clients,
-    ) -> Outcome {
-        let limit = crate::timeout(tool);
-        let attempt = async {
+    pub(crate) async fn call(&self, via: &McpTool, attempt: Attempt<'_>, clients: &wf_http::Clients) -> Outcome {
+        let (Attempt { workflow, tool, call }, limit) = (attempt, crate::timeout(attempt.tool));
+        let sent = async {
             let pool = self.pool(workflow, via)?;
             let _turn =
                 timeout(limit, pool.turns.acquire()).await.map_err(|_| "the server is busy with other calls")?;
-            let connection = pool.take(clients, START_LIMIT).await?;
+            // Any other call is simply tried again if its connection proves to be stale.
+            let is_last_chance = tool.write.is_some() || call.retries + 1 >= tool.attempts;
+            let connection = pool.take(clients, is_last_chance.then_some(limit)).await?;
             let offer = offer(&connection, tool, via)?;
             let mut args = offer.arguments(tool, &call.args);
             args.extend(via.key.clone().zip(call.key.clone().map(Json::from)));
@@ -115,11 +122,16 @@ impl Servers {
             let reported = |text: String| format!("the tool reports an error: {text}");
             let outcome = match answer {
                 Err(cause) => return Ok(Outcome::Lost(cause)),
-                Ok(Answer::Result { structured, texts }) => {
-                    Outcome::Ok(tool.returns.as_ref().map_or(Json::Null, |it| offer.result(&it.ty, structured, &texts)))
+                Ok(Answer::Result { structured, texts }) => attempt.answered(match &tool.returns {
+                    Some(returns) => offer.result(&returns.ty, structured, &texts),
+                    None => offer.untyped_result(structured, &texts),
+                }),
+                Ok(Answer::Invalid(cause)) if tool.write.is_none() => {
+                    Outcome::Refused(format!("the server did not take the call: {cause}"))
                 }
-                Ok(Answer::Rejected(cause)) => Outcome::Refused(format!("the server did not take the call: {cause}")),
-                Ok(Answer::Error(text)) if tool.write.is_none() || via.errors_refuse => {
+                // Servers also give these codes after the tool has run, as when its result does not fit its schema.
+                Ok(Answer::Invalid(cause)) => Outcome::Lost(format!("the server calls it invalid: {cause}")),
+                Ok(Answer::Error(text)) if tool.write.is_none() || via.errors_refuse && !is_about_the_result(&text) => {
                     Outcome::Refused(reported(text))
                 }
                 // A crash halfway is reported in the same way as a refusal.
@@ -128,7 +140,7 @@ impl Servers {
             lock(&pool.idle).push(connection);
             Ok::<_, String>(outcome)
         };
-        attempt.await.unwrap_or_else(Outcome::Failed)
+        sent.await.unwrap_or_else(Outcome::Failed)
     }
 
     pub(crate) fn stop(&self) {

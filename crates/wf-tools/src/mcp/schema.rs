@@ -181,6 +181,17 @@ impl Offer {
         object(tool.params.iter().map(|(name, it)| (&**name, &it.ty)), args, &self.input, &self.input)
     }
 
+    /// What a tool that declares no result has answered.
+    pub(super) fn untyped_result(&self, structured: Option<Json>, texts: &[String]) -> Json {
+        let read = |text: &String| read_json(text).unwrap_or_else(|_| Json::from(text.as_str()));
+        match (structured, texts) {
+            (Some(value), _) if self.is_wrapped(&Type::Unknown) => value["result"].clone(),
+            (Some(value), _) => value,
+            (None, [only]) => read(only),
+            (None, all) => all.iter().map(read).collect(),
+        }
+    }
+
     /// With no structured result, a list may come as a text for each element.
     pub(super) fn result(&self, ty: &Type, structured: Option<Json>, texts: &[String]) -> Json {
         let structured = structured.map(|it| if self.is_wrapped(ty) { it["result"].clone() } else { it });
