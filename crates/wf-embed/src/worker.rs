@@ -59,7 +59,7 @@ impl Builder {
 
     /// Keeps the journal at this `postgres://` URL, which other copies of this program may share.
     ///
-    /// Any worker takes any session's deadline, so `wf run` must not share it: that would not call your closures.
+    /// `wf run` is refused there from then on, since it would not call your closures. So is this on a database of `wf run`.
     pub fn postgres(mut self, url: impl Into<String>) -> Self {
         self.inner = self.inner.postgres(Some(url.into()));
         self
@@ -88,7 +88,7 @@ impl Builder {
 impl Worker {
     /// `data` is the folder for all that it writes. The `wf` commands can open it once the worker has stopped.
     pub fn builder(data: impl Into<PathBuf>) -> Builder {
-        Builder { inner: wf_runtime::Worker::builder(data), declared: vec![], supplied: vec![] }
+        Builder { inner: wf_runtime::Worker::builder(data).embedded(), declared: vec![], supplied: vec![] }
     }
 
     /// An unknown session is created. The input takes its place in the session's order at the call, and is carried

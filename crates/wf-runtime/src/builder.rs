@@ -14,6 +14,7 @@ use wf_store::{PostgresStore, RedbStore, Store, StoreError};
 use wf_tools::{Handler, Toolbox};
 
 use crate::deploy::vet;
+use crate::hosts::Host;
 use crate::journal::Journal;
 use crate::worker::{Announce, Clock, Shared};
 use crate::{DEFAULT_MAX_MESSAGE_BYTES, Webhook, Worker};
@@ -58,6 +59,7 @@ pub struct Builder {
     max_message_bytes: usize,
     max_queue: usize,
     timers: bool,
+    host: Host,
 }
 
 impl Worker {
@@ -81,6 +83,7 @@ impl Worker {
             max_queue: DEFAULT_MAX_QUEUE,
             max_message_bytes: DEFAULT_MAX_MESSAGE_BYTES,
             timers: true,
+            host: Host::Command,
         }
     }
 }
@@ -171,6 +174,11 @@ impl Builder {
         Self { timers: false, ..self }
     }
 
+    /// For a worker in somebody else's program, which shares no database with the `wf` command's workers.
+    pub fn embedded(self) -> Self {
+        Self { host: Host::Program, ..self }
+    }
+
     /// Proves the rules, opens the journal, creates the databases, and takes up what was in progress.
     pub async fn start(self) -> Result<Worker, StartError> {
         let (data, workflows) = (&self.data, &self.workflows);
@@ -224,6 +232,9 @@ impl Builder {
             copying: Default::default(),
             runtime: tokio::runtime::Handle::current(),
         });
+        if shared.sharing().is_some() && (self.host == Host::Program || !workflows.is_empty()) {
+            shared.claim_journal(self.host).await.map_err(failed)?;
+        }
         for workflow in workflows {
             shared.install(workflow.clone()).await.map_err(failed)?;
         }

@@ -43,7 +43,11 @@ fn setting(name: &str) -> String {
 
 impl Shared {
     pub(crate) async fn install(&self, workflow: Arc<Workflow>) -> Result<(), Error> {
-        self.prepare_tools(&workflow).await?;
+        if !lock(&self.prepared).contains(&workflow.hash) {
+            self.tools.prepare(&workflow).await.map_err(|error| Error::new(Code::Unavailable, error.to_string()))?;
+        }
+        self.note_supplied_tools(&workflow).await?;
+        lock(&self.prepared).insert(workflow.hash.clone());
         self.journal.keep(&workflow).await?;
         self.journal.set(&setting(&workflow.name), Some(&workflow.hash)).await?;
         lock(&self.refuted).remove(&workflow.name);

@@ -12,6 +12,7 @@ mod deploy;
 mod driver;
 mod error;
 mod events;
+mod hosts;
 mod inbox;
 mod input;
 mod inspect;

@@ -69,6 +69,7 @@ impl Shared {
 
     pub(crate) async fn prepare_tools(&self, workflow: &Arc<Workflow>) -> Result<(), Error> {
         if !lock(&self.prepared).contains(&workflow.hash) {
+            Box::pin(self.check_supplied_tools(workflow)).await?;
             Box::pin(self.tools.prepare(workflow))
                 .await
                 .map_err(|error| Error::new(Code::Unavailable, error.to_string()))?;

@@ -95,6 +95,16 @@ impl Toolbox {
         &self.memories
     }
 
+    /// Whether a handler takes this tool's calls.
+    pub fn supplies(&self, tool: &str) -> bool {
+        self.handlers.contains_key(tool)
+    }
+
+    /// Whether `tools_at` does.
+    pub fn is_moved(&self, tool: &Tool) -> bool {
+        matches!(self.route(tool), Ok(Route::Moved(_)))
+    }
+
     /// Ends the servers that it has started.
     pub fn stop(&self) {
         self.servers.stop();
