@@ -273,6 +273,8 @@ pub enum Repair {
     Beyond,
     /// Says more than could be understood.
     PartMissed,
+    /// Is too long for all of it to be read.
+    TooLong,
 }
 
 /// How one attempt at a call went.

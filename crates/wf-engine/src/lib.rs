@@ -32,7 +32,7 @@ pub use effect::{Call, Denial, Effect, Ended, Expects, Ground, Kind, OptionView,
 pub use event::{After, Command, Doubt, Event, Fills, Operation, Outcome, Reading, Repair, Typed};
 pub use journal::{Divergence, Queued, Record, Stamp, Step, first_difference, replay};
 pub use menu::{Menu, MenuSlot, MenuTask, Question};
-pub use query::{Comparison, Condition, Query, Take};
+pub use query::{Comparison, Condition, MAX_CONDITIONS, Query, Take};
 pub use rewind::MAX_ROUNDS;
 pub use session::Session;
 pub use spend::{Attempt, Failure, FailureKind};

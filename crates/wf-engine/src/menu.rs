@@ -233,6 +233,11 @@ impl<'a> Menu<'a> {
             _ => Purpose::Understand,
         }
     }
+
+    /// Whether what is to be read is a message that the user has just sent.
+    pub fn is_about_a_message(&self) -> bool {
+        !matches!(self.question, Question::Description | Question::Extraction(_) | Question::Composition { .. })
+    }
 }
 
 impl<'a> MenuTask<'a> {

@@ -8,7 +8,7 @@ use wf_lang::{Json, Name, Type, Value, View};
 
 use crate::{Fills, is_default};
 
-const MAX_CONDITIONS: usize = 8;
+pub const MAX_CONDITIONS: usize = 8;
 const MAX_VALUES: usize = 32;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

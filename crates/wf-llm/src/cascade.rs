@@ -100,8 +100,7 @@ impl Cascade {
 
     /// `None` if there is no such reader or no message, or if it abstains, panics or is late.
     async fn ask_own(&self, menu: &Menu<'_>, models: &Models) -> Option<Verified> {
-        let is_message = menu.purpose() == Purpose::Understand && !matches!(menu.question, Question::Description);
-        let own = self.own.clone().filter(|_| is_message)?;
+        let own = self.own.clone().filter(|_| menu.is_about_a_message())?;
         let job = Asking::new(menu);
         let (question, within) = (job.question(), self.remote.options.within(models, Purpose::Understand));
         let answer = tokio::spawn(async move { tokio::time::timeout(within, own(question)).await }).await;

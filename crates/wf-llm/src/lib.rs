@@ -4,6 +4,7 @@ mod cascade;
 mod llm;
 pub mod own;
 mod prompt;
+mod repairs;
 
 pub use cascade::Cascade;
 pub use llm::{Ledger, Llms, Shortfall, Tally};

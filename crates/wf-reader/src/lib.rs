@@ -6,6 +6,7 @@
 
 mod classify;
 mod consent;
+mod length;
 mod lexicon;
 mod minilm;
 mod plain;
@@ -15,9 +16,10 @@ mod reader;
 mod search;
 mod verify;
 
+pub use length::MAX_RECALLED_BYTES;
 pub use lexicon::scalar;
 pub use proposal::{Act, Claim, Condition, Edit, Given, Inquiry, Proposal, Request, When, Wish};
-pub use read::{as_read, is_cut, text_kind};
+pub use read::{as_read, text_kind};
 pub use reader::{Model, Reader};
 pub use search::Stock;
 pub use verify::Verified;

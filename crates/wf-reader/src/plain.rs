@@ -1,18 +1,18 @@
 //! The messages that need no reader: a bare yes or no, or one value of the type that was asked for.
 
 use wf_engine::{Menu, MenuSlot, Question};
-use wf_lang::{Json, Purpose, Type, Word};
+use wf_lang::{Json, Type, Word};
 use wf_text::words::{Kind, Token, joined, tokens, words};
 
 use crate::consent::{Consent, bare_answer};
 use crate::lexicon::{Lexicon, scalar};
-use crate::read::{as_read, captured, is_cut};
+use crate::read::{as_read, captured};
 use crate::{Act, Claim, Given, Proposal, When};
 
 pub(crate) fn proposal(lexicon: &Lexicon, menu: &Menu<'_>) -> Option<Proposal> {
     let text = as_read(menu);
     let said = tokens(&text, 0..text.len());
-    let answer = |is_asked| bare_answer(&said, &lexicon.vocabulary, is_asked).filter(|_| !is_cut(menu));
+    let answer = |is_asked| bare_answer(&said, &lexicon.vocabulary, is_asked);
     let consent = Consent::find(lexicon, menu);
     let act = match menu.question {
         Question::Description | Question::Extraction(_) | Question::Composition { .. } => return None,
@@ -37,9 +37,8 @@ pub(crate) fn proposal(lexicon: &Lexicon, menu: &Menu<'_>) -> Option<Proposal> {
 /// Whether the message is nothing but "never mind", "start over" or a call for a person.
 pub(crate) fn is_way_out(lexicon: &Lexicon, menu: &Menu<'_>) -> bool {
     let said = lexicon.vocabulary[Word::Polite].removed_from(&words(&as_read(menu)));
-    let is_message = menu.purpose() == Purpose::Understand && !matches!(menu.question, Question::Description);
     let lists = [Word::Cancel, Word::CancelAll, Word::Person];
-    is_message && !said.is_empty() && lists.iter().any(|list| lexicon.vocabulary[*list].leading(&said) == said.len())
+    menu.is_about_a_message() && !said.is_empty() && lists.iter().any(|list| lexicon.vocabulary[*list].leading(&said) == said.len())
 }
 
 fn whole_value(lexicon: &Lexicon, menu: &Menu<'_>, slot: &MenuSlot<'_>, text: &str) -> Option<Json> {

@@ -13,7 +13,7 @@ use crate::minilm::{MiniLm, ModelSource, threads};
 use crate::read::{Message, written};
 use crate::search::{Glossary, Shopper, Stock};
 use crate::verify::{Verified, held_options, verify};
-use crate::{Act, Proposal, plain};
+use crate::{Act, Proposal, length, plain};
 
 /// What reads the words that the parsers leave.
 // `wf-test` exports it, so its variants keep their fields.
@@ -89,6 +89,9 @@ impl Reader {
 
     /// Also gives the flow or `faq` entry that the message is nearest to, however far that is.
     pub async fn read_and_guess(&self, menu: &Menu<'_>) -> (Reading, Option<Name>) {
+        if let Some(reading) = length::reading(menu) {
+            return (reading, None);
+        }
         let shopper = self.shopper(menu);
         if let Some(reading) = shopper.as_ref().and_then(Shopper::settled) {
             return (reading, shopper.map(|it| it.flow().clone()));
@@ -97,9 +100,9 @@ impl Reader {
         (shopper.map_or(reading.clone(), |it| it.beside(reading)), guess)
     }
 
-    /// The reading of a message that the parsers read whole, and that therefore needs no other reader.
+    /// The reading of a message that needs no other reader: the parsers read it whole, or it is too long for any.
     pub fn read_plain(&self, menu: &Menu<'_>) -> Option<Reading> {
-        self.shopper(menu).and_then(|it| it.settled()).or_else(|| {
+        length::reading(menu).or_else(|| self.shopper(menu)?.settled()).or_else(|| {
             let lexicon = &self.trained(menu.workflow).lexicon;
             let (verified, _) = verify(lexicon, menu, plain::proposal(lexicon, menu)?);
             Some(Reading { reader: "parsers".into(), ..verified.reading })

@@ -146,19 +146,19 @@ async fn the_embedded_reader_reads_the_phrases() {
 }
 
 #[tokio::test]
-async fn a_long_message_is_read_at_its_ends_and_is_never_consent() {
+async fn a_long_message_is_read_whole_and_is_never_consent() {
     let (workflow, reader, mut session) =
         (load("workflows/refund.ron"), Reader::new(Model::Lexical), Session::default());
     for event in [Event::Open { nonce: "n".into() }, Event::Clock(0, "2026-03-10".parse().unwrap())] {
         step(&workflow, &mut session, &event).unwrap();
     }
-    let padding = "Lorem ipsum. ".repeat(2_000);
-    let letter = format!("Refund W1000001, it is broken. {padding} W1000002. {padding} Regards, ana@example.com");
+    let padding = "Lorem ipsum. ".repeat(500);
+    let letter = format!("It is broken. {padding} Refund W1000001. {padding} Regards, ana@example.com");
     assert_eq!(
         summary(&turn(&workflow, &reader, &mut session, &letter).await[0]),
         "refund ana@example.com W1000001 damaged"
     );
-    let hedged = format!("{0} Actually, no. {0}", "Yes. ".repeat(2_000));
+    let hedged = format!("{0} Actually, no. {0}", "Yes. ".repeat(1_000));
     assert_eq!(turn(&workflow, &reader, &mut session, &hedged).await[0].agreement, None);
 }
 

@@ -36,6 +36,7 @@ impl Engine<'_> {
             (Repair::Question, _) => self.tell(Phrase::NoAnswer, &[]),
             (Repair::Beyond, _) => self.tell(Phrase::Beyond, &[]),
             (Repair::PartMissed, _) => self.tell(Phrase::PartMissed, &[]),
+            (Repair::TooLong, _) => self.tell(Phrase::TooLong, &[]),
             (Repair::Remark, _) => {
                 // A model may have acknowledged it already.
                 if !self.effects.iter().any(|it| matches!(it, Effect::Say(_))) {

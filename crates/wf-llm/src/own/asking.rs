@@ -8,7 +8,6 @@ use super::Choice;
 use crate::llm::clip;
 use crate::prompt::{Keyed, examples, is_stated, labels};
 
-const MAX_OPTIONS: usize = 50;
 const EXAMPLES: usize = 3;
 
 enum Intent<'a> {
@@ -27,21 +26,6 @@ struct Field<'a> {
     options: Keyed<(Json, String)>,
 }
 
-const REPAIRS: [(&str, Repair, &str); 12] = [
-    ("other_question", Repair::Question, "asks a question that nothing above covers"),
-    ("greeting", Repair::Greeting, "only says hello"),
-    ("thanks", Repair::Thanks, "only says thank you"),
-    ("goodbye", Repair::Goodbye, "is leaving"),
-    ("help", Repair::Help, "asks what the assistant can do"),
-    ("why", Repair::Why, "asks why the assistant needs what it asked for"),
-    ("repeat", Repair::Repeat, "asks to hear the last reply again"),
-    ("wait", Repair::Wait, "asks for a moment"),
-    ("progress", Repair::Status, "asks what has been done in this conversation"),
-    ("stop", Repair::Cancel, "no longer wants the current task"),
-    ("stop_all", Repair::CancelAll, "wants to drop every task and start over"),
-    ("person", Repair::Person, "asks for a human"),
-];
-
 pub(crate) struct Asking<'a> {
     menu: &'a Menu<'a>,
     intents: Keyed<(Intent<'a>, String)>,
@@ -59,7 +43,7 @@ fn intents<'a>(menu: &Menu<'a>) -> Keyed<(Intent<'a>, String)> {
         let meaning = format!("asks about this{}", examples(&topic.questions, EXAMPLES));
         add(&format!("faq_{name}"), Act::Topic(name.clone()), &meaning);
     }
-    for (name, repair, meaning) in REPAIRS {
+    for (name, repair, meaning) in crate::repairs::for_own_readers() {
         add(name, Act::Repair(repair), meaning);
     }
     for it in menu.slots.iter().filter(|it| menu.running && it.value.is_some() && !it.name.contains('/')) {
@@ -89,7 +73,7 @@ impl<'a> Field<'a> {
     fn new(name: &'a Name, slot: &'a Slot, on_menu: Option<&'a MenuSlot<'a>>) -> Option<Self> {
         let options = match on_menu.and_then(|it| it.offered).filter(|it| !it.options.is_empty()) {
             Some(offered) => {
-                let numbered = (1..).zip(offered.shown().into_iter().take(MAX_OPTIONS));
+                let numbered = (1..).zip(offered.shown());
                 Keyed::new(
                     numbered.map(|(number, it)| (format!("option_{number}"), (it.value.clone(), it.label.clone()))),
                 )

@@ -3,7 +3,7 @@
 use serde_json::json;
 use wf_engine::{Menu, MenuSlot};
 use wf_lang::{Extract, Json, Type};
-use wf_reader::{Act, Claim, Given, Proposal, Reader, Verified, as_read, is_cut};
+use wf_reader::{Act, Claim, Given, Proposal, Reader, Verified, as_read};
 
 use super::mask::Mask;
 use super::slots::kind;
@@ -87,10 +87,6 @@ impl<'a> Extracting<'a> {
                 given.push(Given { slot: field.name.clone(), claim });
             }
         }
-        let mut verified = self.reader.verify(self.menu, Proposal(vec![Act::Give(given)]));
-        if is_cut(self.menu) {
-            verified.dropped.insert(0, "the middle of the text, which is too long".into());
-        }
-        verified
+        self.reader.verify(self.menu, Proposal(vec![Act::Give(given)]))
     }
 }

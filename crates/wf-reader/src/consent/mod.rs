@@ -14,12 +14,14 @@ use wf_lang::Word;
 use wf_text::words::{Kind, Token, joined, stem, words};
 
 use crate::lexicon::Lexicon;
-use crate::read::{Vocabulary, as_read, is_cut};
+use crate::read::{Vocabulary, as_read, written};
 pub(crate) use pieces::bare_answer;
 use pieces::{Piece, Role};
 use subject::Subject;
 
 const MAX_QUALIFIER_WORDS: usize = 8;
+/// A whole letter is no clear yes, and the user is asked again.
+const MAX_CONSENT_BYTES: usize = 4_000;
 
 /// A yes to the pending `Confirm`, with nothing against it.
 #[derive(Debug, Default)]
@@ -72,8 +74,10 @@ struct Objection;
 
 impl Consent {
     pub(crate) fn find(lexicon: &Lexicon, menu: &Menu<'_>) -> Option<Self> {
-        // What was not read could take a yes back.
-        let (Question::Confirm { is_fresh, .. }, false) = (menu.question, is_cut(menu)) else { return None };
+        let Question::Confirm { is_fresh, .. } = menu.question else { return None };
+        if written(menu).len() > MAX_CONSENT_BYTES {
+            return None;
+        }
         let (text, vocabulary) = (as_read(menu), &lexicon.vocabulary);
         let subject = Subject::of(lexicon, menu, &text);
         let tokens = subject.tokens(&text);

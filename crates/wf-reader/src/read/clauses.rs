@@ -1,15 +1,21 @@
 //! A message can ask for several things, or deny one and ask for another, so it is classified clause by clause.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use wf_engine::Question;
 use wf_lang::Word;
 
 use super::Message;
-use wf_text::words::{Kind, Token};
+use super::mentions::MAX_MENTIONS;
+use crate::classify::{Class, Meaning};
+use wf_text::words::{Kind, Token, stem};
 
-/// Of a longer message, the first and the last clauses are classified, where people put what they want.
-const MAX_CLASSIFIED: usize = 8;
+/// Each takes the embedded model some milliseconds. There is room for a clause with each value that is read.
+const MAX_CLAUSES: usize = MAX_MENTIONS;
+/// As many as the classifiers look at.
+const MAX_CLAUSE_TOKENS: usize = 256;
 
 pub(super) struct Clause {
     pub(super) tokens: Range<usize>,
@@ -39,23 +45,55 @@ impl Message<'_> {
         }
         if ranges.len() < 2 || self.is_example(&whole.gist) {
             self.clauses = vec![self.with_any_words(whole)];
-            return;
+            return self.keep_within_limits();
         }
-        let has_value =
-            |range: &Range<usize>| self.tokens[range.clone()].iter().any(|token| matches!(token.kind, Kind::Value(_)));
-        let count = ranges.len();
-        let kept = ranges
-            .into_iter()
-            .enumerate()
-            .filter(|(index, range)| *index < 32 || index + 32 >= count || has_value(range));
-        self.clauses = kept.map(|(_, range)| self.clause(range, false)).collect();
+        self.clauses = ranges.into_iter().map(|range| self.clause(range, false)).collect();
         let count = self.clauses.iter().filter(|clause| clause.to_classify.is_some()).count();
-        let middle = self.clauses.iter_mut().filter(|clause| clause.to_classify.is_some()).skip(MAX_CLASSIFIED / 2);
-        middle.take(count.saturating_sub(MAX_CLASSIFIED)).for_each(|clause| clause.to_classify = None);
+        self.keep_within_limits();
+        // Its beginning alone must not overrule a later clause.
+        let fits = self.tokens.len() <= MAX_CLAUSE_TOKENS || !self.menu.is_about_a_message();
         // Between tasks, even a clause that says nothing by itself may settle what the message asks for.
-        if count > 1 || self.is_bare_request() && self.clauses.iter().any(|it| !self.is_example(&it.gist)) {
+        if fits && (count > 1 || self.is_bare_request() && self.clauses.iter().any(|it| !self.is_example(&it.gist))) {
             self.clauses.push(Clause { is_whole: true, ..self.with_any_words(whole) });
         }
+    }
+
+    /// Leaves out the clauses that say least about the workflow, and among equals those furthest from the message's ends.
+    fn keep_within_limits(&mut self) {
+        self.is_skimmed = self.clauses.iter().any(|it| it.tokens.len() > MAX_CLAUSE_TOKENS);
+        let count = self.clauses.len();
+        if count <= MAX_CLAUSES {
+            return;
+        }
+        let has_value = |clause: &Clause| {
+            self.tokens[clause.tokens.clone()].iter().any(|token| matches!(token.kind, Kind::Value(_)))
+        };
+        let mut ranked: Vec<usize> = (0..count).collect();
+        // Saying a thing again adds nothing.
+        let mut seen = HashSet::new();
+        ranked.retain(|at| has_value(&self.clauses[*at]) || seen.insert(&self.clauses[*at].gist));
+        ranked.sort_by_cached_key(|at| {
+            let clause = &self.clauses[*at];
+            (!has_value(clause), Reverse(self.bearing(clause)), (*at).min(count - 1 - at))
+        });
+        self.is_skimmed |= ranked.len() > MAX_CLAUSES;
+        ranked.truncate(MAX_CLAUSES);
+        let all = std::mem::take(&mut self.clauses).into_iter().enumerate();
+        self.clauses = all.filter(|(at, _)| ranked.contains(at)).map(|it| it.1).collect();
+    }
+
+    /// How many of its words stand for one of the meanings; most if it is an example or matches a pattern.
+    fn bearing(&self, clause: &Clause) -> usize {
+        let tokens = &self.tokens[clause.tokens.clone()];
+        let typed = tokens.first().zip(tokens.last()).map(|(first, last)| &self.text[first.range.start..last.range.end]);
+        if self.is_example(&clause.gist) || typed.is_some_and(|it| self.patterned(it).is_some()) {
+            return usize::MAX;
+        }
+        let stems: HashSet<&str> = tokens.iter().map(|it| stem(&it.word)).collect();
+        let of = |class: &Class| {
+            stems.iter().map(|it| usize::from(class.keywords.contains(*it)) + usize::from(class.names.contains(*it))).sum()
+        };
+        self.lexicon.examples.classes.iter().filter(|it| it.meaning != Meaning::Unrelated).map(of).max().unwrap_or(0)
     }
 
     /// Between tasks, a message that gives no value and corrects none is a request if it is anything.
@@ -104,7 +142,7 @@ impl Message<'_> {
     /// The clause with each value replaced by what it stands for.
     fn masked(&self, tokens: &[Token]) -> String {
         let mut words: Vec<&str> = Vec::new();
-        for token in tokens.iter().take(256) {
+        for token in tokens.iter().take(MAX_CLAUSE_TOKENS) {
             match token.kind {
                 // The model knows "don't" better than "dont".
                 Kind::Word => words

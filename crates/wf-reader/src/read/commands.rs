@@ -83,6 +83,10 @@ impl<'a> Message<'a> {
         let is_busy = !commands.is_empty() || !asides.iter().all(is_courtesy);
         asides.retain(|it| !(is_busy && is_courtesy(it) || is_correction && *it == Command::Repair(Repair::Cancel)));
         asides.dedup();
+        if self.is_skimmed || self.is_too_long_to_choose() {
+            asides.retain(|it| !is_courtesy(it));
+            asides.push(Command::Repair(Repair::TooLong));
+        }
         asides.into_iter().chain(commands).collect()
     }
 

@@ -33,7 +33,7 @@ impl Message<'_> {
         let one = |it: &MenuSlot<'_>| {
             let values: Vec<Option<Json>> = match scalar(&it.slot.ty) {
                 Type::Enum(labels) => self.labels(&labels.name, it.slot, similarities),
-                _ if self.mentions.len() == MAX_MENTIONS => vec![],
+                _ if self.has_unread_values => vec![],
                 _ => self.mentioned(it),
             };
             let firsts =

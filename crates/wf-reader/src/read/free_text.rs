@@ -234,7 +234,7 @@ impl Message<'_> {
         if self.original.contains(cleaned) {
             return Some(cleaned.into());
         }
-        let words: Vec<&str> = self.original.split(' ').take(512).collect();
+        let words: Vec<&str> = self.original.split(' ').collect();
         let mut spans = words.windows(cleaned.split(' ').count()).map(|words| words.join(" "));
         spans
             .find_map(|span| {

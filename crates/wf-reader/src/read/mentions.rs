@@ -9,7 +9,7 @@ use super::{Message, scalar};
 use wf_text::parse::Found;
 use wf_text::words::{Kind, Token, tokens};
 
-/// More values than this in one message are not read.
+/// A message with more values than this is not read.
 pub(super) const MAX_MENTIONS: usize = 64;
 /// How many tokens may stand between what a slot is called and its value: "the amount should be 50".
 const REACH: usize = 3;
@@ -72,7 +72,13 @@ impl Message<'_> {
             let is_amendable = matches!(self.menu.question, Question::Confirm { .. })
                 && self.menu.slots.iter().any(|it| it.name == *name && it.value.is_some());
             let is_expected = asked || !namings.is_empty() || corrects;
-            for (found, is_distinctive) in self.parse(scalar(&slot.ty), is_expected).into_iter().take(MAX_MENTIONS) {
+            let (finds, earlier) = (self.parse(scalar(&slot.ty), is_expected), claims.len());
+            let may_be_alone = finds.len() <= MAX_MENTIONS;
+            for (found, is_distinctive) in finds {
+                if claims.len() - earlier > MAX_MENTIONS {
+                    self.has_unread_values = true;
+                    break;
+                }
                 let at = plain.partition_point(|token| token.range.end <= found.range.start);
                 let is_named = namings.iter().any(|naming| {
                     (naming.end..=naming.end + REACH).contains(&at)
@@ -83,7 +89,7 @@ impl Message<'_> {
                         plain.iter().filter(|it| !found.range.contains(&it.range.start)).cloned().collect();
                     self.words.content(&rest).is_empty() && !self.words[Word::Yes].occurs_in(&rest)
                 };
-                let amends = is_amendable && (corrects || is_alone());
+                let amends = is_amendable && (corrects || may_be_alone && is_alone());
                 let claim = [
                     (is_named, Claim::Named),
                     (asked, Claim::Asked),
@@ -123,6 +129,7 @@ impl Message<'_> {
                 )),
             }
         }
+        self.has_unread_values |= mentions.len() > MAX_MENTIONS;
         self.mentions = mentions.into_iter().map(|it| it.1).take(MAX_MENTIONS).collect();
         // Once the customer is known, a zip code is for an address.
         for mention in self.mentions.iter_mut().filter(|it| it.slots.iter().any(|it| !self.menu.settled.contains(&it)))

@@ -18,13 +18,14 @@ mod spelt_out;
 mod vocabulary;
 mod whole;
 
-use wf_engine::{Command, Menu, MenuSlot, Question, Reading};
+use wf_engine::{Command, Menu, MenuSlot, Question, Reading, Repair};
 use wf_lang::Word;
 use wf_text::own_words;
 use wf_text::parse::clean;
 use wf_text::words::Token;
 
 use crate::classify::Similarities;
+use crate::length::as_prose;
 use crate::lexicon::Lexicon;
 pub(crate) use crate::lexicon::scalar;
 use clauses::Clause;
@@ -32,11 +33,6 @@ use mentions::Mention;
 pub use names::text_kind;
 pub(crate) use spelling::misspellings;
 pub(crate) use vocabulary::Vocabulary;
-
-/// Of a longer message only the beginning and the end are read, so that no message can hold up a worker.
-const MAX_READ_BYTES: usize = 4_000;
-/// The same for `Extract`, which has nobody to ask for what it missed.
-const MAX_EXTRACTED_BYTES: usize = 16_000;
 
 /// A message as far as the parsers can take it.
 pub(crate) struct Message<'a> {
@@ -49,6 +45,9 @@ pub(crate) struct Message<'a> {
     mentions: Vec<Mention>,
     tokens: Vec<Token>,
     clauses: Vec<Clause>,
+    has_unread_values: bool,
+    /// Some of its words were not classified.
+    is_skimmed: bool,
     /// The reading, where no classifier could add to it.
     settled: Option<Reading>,
 }
@@ -61,10 +60,12 @@ impl<'a> Message<'a> {
             words: &lexicon.vocabulary,
             menu,
             original,
-            text: excerpt(original, most_read(menu)),
+            text: clean(original),
             mentions: vec![],
             tokens: vec![],
             clauses: vec![],
+            has_unread_values: false,
+            is_skimmed: false,
             settled: None,
         };
         if let Question::Composition { .. } = menu.question {
@@ -77,10 +78,13 @@ impl<'a> Message<'a> {
             return message;
         }
         message.find_mentions();
-        // What was not read could take a yes back.
-        message.settled =
-            message.plain_answer().filter(|_| original.len() <= MAX_READ_BYTES && !message.routes_agreement());
+        message.settled = message.plain_answer().filter(|_| !message.routes_agreement());
         message.settled = message.settled.take().or_else(|| captured::reading(menu, original));
+        // A value that was not read could replace one that was.
+        if message.settled.is_none() && message.has_unread_values && menu.is_about_a_message() {
+            let commands = as_prose(menu, original).unwrap_or_else(|| vec![Command::Repair(Repair::TooLong)]);
+            message.settled = Some(Reading { commands, ..Reading::default() });
+        }
         if message.settled.is_none() {
             // Only now, so that no guess at spelling can ever make a consent.
             for token in &mut message.tokens {
@@ -147,32 +151,7 @@ pub(crate) fn written<'a>(menu: &Menu<'a>) -> std::borrow::Cow<'a, str> {
     if let Question::Extraction(_) = menu.question { message.into() } else { own_words(message) }
 }
 
-/// As much of the message as any reader gets, cleaned.
+/// The message as a reader gets it: the user's own words, cleaned.
 pub fn as_read(menu: &Menu<'_>) -> String {
-    excerpt(&written(menu), most_read(menu))
-}
-
-/// Whether [`as_read`] leaves out its middle.
-pub fn is_cut(menu: &Menu<'_>) -> bool {
-    written(menu).len() > most_read(menu)
-}
-
-fn most_read(menu: &Menu<'_>) -> usize {
-    if let Question::Extraction(_) = menu.question { MAX_EXTRACTED_BYTES } else { MAX_READ_BYTES }
-}
-
-/// The cleaned message, or its first and last sentences. A cut inside a sentence could part "don't" from its verb.
-fn excerpt(message: &str, most: usize) -> String {
-    if message.len() <= most {
-        return clean(message);
-    }
-    let head = &message[..message.floor_char_boundary(most / 2)];
-    let tail = &message[message.ceil_char_boundary(message.len() - most / 2)..];
-    let ends = |text: &'_ str| {
-        let marks = [". ", "! ", "? ", "\n", "。", "！", "？"].iter().flat_map(|end| text.match_indices(end));
-        marks.map(|(at, end)| at + end.len()).collect::<Vec<_>>()
-    };
-    let head = &head[..ends(head).into_iter().max().or(head.rfind(' ')).unwrap_or(0)];
-    let tail = &tail[ends(tail).into_iter().min().unwrap_or(tail.len())..];
-    clean(&format!("{head}\n{tail}"))
+    clean(&written(menu))
 }

@@ -188,6 +188,7 @@ impl<'a> Shopper<'a> {
             Command::Repair(Repair::Question | Repair::Greeting | Repair::Help | Repair::Remark) | Command::Text(_) => {
                 false
             }
+            Command::Repair(Repair::TooLong) => false,
             Command::Query(_) => true,
             Command::Leave | Command::TakenAs { .. } => false,
             _ => !self.is_understood && (!self.has_noun || matches!(command, Command::Label(_) | Command::Topic(_))),

@@ -41,8 +41,6 @@ fn the_prompt_has_what_the_user_has_seen_and_only_its_data_ever_differs() {
     for unseen in ["49.9", "issue_refund", "ask_reason"] {
         assert!(!whole.contains(unseen), "{unseen} is in {whole}");
     }
-    wf.send(text("s", &"a very long story. ".repeat(3_000)));
-    assert!(server.requests(CHAT).pop().unwrap().args.to_string().len() < whole.len() + 4_400);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use wf_lang::{Json, Name, RecordKind, Type};
 use wf_reader::{Act, Claim, Condition, Edit, Given, Inquiry, Proposal, Request, When, Wish};
 
 use super::Understanding;
-use super::form::{REPAIRS, TESTS};
+use super::form::TESTS;
 
 fn text(json: &Json) -> &str {
     json.as_str().unwrap_or_default().trim()
@@ -71,7 +71,7 @@ impl Understanding<'_> {
             "next" => Act::Label(form.labels.get(text(&act["label"]))?.name.clone()),
             "yes" => Act::Yes,
             "no" => Act::No,
-            _ => Act::Repair(REPAIRS.iter().find(|it| it.0 == name)?.1),
+            _ => Act::Repair(crate::repairs::for_llms().find(|it| it.0 == name)?.1),
         })
     }
 

@@ -1,35 +1,17 @@
 //! The form of an answer, with all that a workflow lets it name. Nothing here depends on a conversation.
 
-use wf_engine::{Comparison, Repair};
+use wf_engine::{Comparison, MAX_CONDITIONS};
 use wf_lang::{Action, Caller, Flow, Label, Name, Topic, Type, View, Workflow};
 
 use crate::llm::Shape;
 use crate::prompt::{Keyed, is_stated};
+use crate::repairs;
 
 const MAX_ACTS: usize = 8;
 const MAX_VALUES: usize = 24;
-const MAX_OPTIONS: usize = 64;
-const MAX_CONDITIONS: usize = 8;
+const MAX_CHOSEN: usize = 64;
 /// More slots than this are not spelt out in the schema, where they would stand three times.
 const MAX_ENUMERATED: usize = 100;
-
-pub(super) const REPAIRS: [(&str, Repair, &str); 15] = [
-    ("skip", Repair::Skip, "cannot or will not answer `question`"),
-    ("other_question", Repair::Question, "asks what no faq, view or flow answers"),
-    ("beyond", Repair::Beyond, "asks for something that no flow does"),
-    ("remark", Repair::Remark, "says something that asks for nothing"),
-    ("unclear", Repair::PartMissed, "asks for something more, and you cannot tell what"),
-    ("greeting", Repair::Greeting, "says hello"),
-    ("thanks", Repair::Thanks, "says thank you"),
-    ("goodbye", Repair::Goodbye, "is leaving, or needs nothing more"),
-    ("help", Repair::Help, "asks what the assistant can do"),
-    ("why", Repair::Why, "asks why `question` is needed"),
-    ("repeat", Repair::Repeat, "asks to hear the last reply again"),
-    ("wait", Repair::Wait, "asks for a moment"),
-    ("progress", Repair::Status, "asks how their tasks stand"),
-    ("stop_all", Repair::CancelAll, "wants to drop every task"),
-    ("person", Repair::Person, "asks for a human"),
-];
 
 pub(super) const TESTS: [(&str, Comparison); 6] = [
     ("is", Comparison::Is),
@@ -106,7 +88,7 @@ impl<'a> Form<'a> {
         let start = vec![quote(), ("flow", flow), ("when", when), ("values", self.values())];
         add(has_flows, &["start", "start_another"], start);
         add(!self.slots.0.is_empty(), &["give"], vec![("values", self.values())]);
-        let choice = vec![quote(), ("list", Shape::Text), ("options", texts(MAX_OPTIONS)), ("or", texts(MAX_OPTIONS))];
+        let choice = vec![quote(), ("list", Shape::Text), ("options", texts(MAX_CHOSEN)), ("or", texts(MAX_CHOSEN))];
         add(self.has_lists(), &["choose", "add", "remove"], choice);
         add(true, &["wrong", "anew"], vec![("slot", Shape::Text)]);
         add(true, &["drop"], vec![("task", Shape::Text)]);
@@ -126,7 +108,7 @@ impl<'a> Form<'a> {
         let wish = vec![quote(), ("field", Shape::Text), ("wanted", Shape::Text)];
         add(!self.workflow.catalogues.is_empty(), &["search"], wish);
         add(!self.labels.0.is_empty(), &["next"], vec![("label", Shape::OneOf(self.labels.keys()))]);
-        add(true, &[&["yes", "no"][..], &REPAIRS.map(|it| it.0)].concat(), vec![]);
+        add(true, &["yes", "no"].into_iter().chain(repairs::for_llms().map(|it| it.0)).collect::<Vec<_>>(), vec![]);
         let sentence = self.workflow.models.acknowledges.then_some(("say", Shape::Text));
         Shape::object([("acts", list(Shape::Tagged(acts), MAX_ACTS))].into_iter().chain(sentence))
     }

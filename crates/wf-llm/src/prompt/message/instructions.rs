@@ -4,7 +4,7 @@ use wf_lang::catalogue::Catalogue;
 use wf_lang::{Action, Ask, Flow, Form as Asked, Name, Slot, TextKind, Topic, Type, View, Word};
 use wf_reader::{scalar, text_kind};
 
-use super::form::{Form, REPAIRS};
+use super::form::Form;
 use crate::llm::clip;
 use crate::prompt::slots::kind;
 use crate::prompt::{examples, is_stated, labels};
@@ -64,7 +64,7 @@ pub(super) fn write(form: &Form<'_>) -> String {
         (!form.labels.0.is_empty(), "{\"act\":\"next\",\"label\"} wants one of `labels` next.\n"),
     ];
     let mut text: String = acts.into_iter().filter(|it| it.0).map(|it| it.1).collect();
-    let repairs = REPAIRS.map(|(name, _, meaning)| format!("{name} ({meaning})"));
+    let repairs: Vec<_> = crate::repairs::for_llms().map(|(name, _, meaning)| format!("{name} ({meaning})")).collect();
     text += &format!("These acts have no other field: {}.\n", repairs.join(", "));
     if workflow.models.acknowledges {
         text += &format!(

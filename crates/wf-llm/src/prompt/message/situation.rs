@@ -13,7 +13,7 @@ use super::lists::{Described, Lists};
 use crate::llm::clip;
 use crate::prompt::mask::Mask;
 
-const MAX_LINE_CHARS: usize = 2_000;
+const MAX_LINE_CHARS: usize = wf_reader::MAX_RECALLED_BYTES;
 const MAX_DONE: usize = 20;
 
 /// The conversation comes first. It only grows, so each call begins as the one before did.

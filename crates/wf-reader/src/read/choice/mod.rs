@@ -18,6 +18,7 @@ use traits::{Sort, Trait, pieces};
 use wf_text::parse::clean;
 use wf_text::words::{Kind, Token, stem, tokens, words};
 
+/// A longer text chooses nothing.
 const MAX_TOKENS: usize = 512;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -70,7 +71,7 @@ impl<'a> Chooser<'a> {
         let called = message.menu.slots.iter().flat_map(|it| &it.slot.called);
         let asking = message.menu.flows.iter().map(|it| &it.about).chain(called).flat_map(|it| words(it));
         let asking = asking.map(|it| stem(&it.word).to_owned()).collect();
-        let mut plain: Vec<Token> = pieces(text, 0..text.len()).into_iter().take(MAX_TOKENS).collect();
+        let mut plain: Vec<Token> = Some(pieces(text, 0..text.len())).filter(|it| it.len() <= MAX_TOKENS)?;
         // "On second thought" names no position.
         let phrases: Vec<_> = message.words[Word::Correction].find(&plain).filter(|it| it.len() > 2).collect();
         phrases
@@ -124,6 +125,11 @@ impl<'a> Chooser<'a> {
 }
 
 impl Message<'_> {
+    /// Whether a choice, or a change to one, would go unnoticed.
+    pub(super) fn is_too_long_to_choose(&self) -> bool {
+        self.menu.slots.iter().any(|it| it.offered.is_some()) && pieces(&self.text, 0..self.text.len()).len() > MAX_TOKENS
+    }
+
     /// What the user said earlier about the list that has just been loaded. The latest message that says anything counts.
     pub(super) fn described(&self) -> Option<Command> {
         let slot = *self.asked().first()?;
