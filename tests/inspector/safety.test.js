@@ -43,7 +43,7 @@ test("markup from a user, a tool or a session's id is text in every view", async
 test("the policy refuses markup even from the page's own code", async (t) => {
   const wf = await new Deployment(t).start("refund.ron");
   const page = await browser.newPage();
-  await page.goto(wf.link);
+  await page.goto(wf.link());
   await assert.rejects(
     page.evaluate(() => (document.body.innerHTML = "<b>bold</b>")),
     /TrustedHTML/,
@@ -54,17 +54,44 @@ test("the policy refuses markup even from the page's own code", async (t) => {
 test("the link leaves no secret in the address, and a wrong one signs nobody in", async (t) => {
   const wf = await new Deployment(t).start("refund.ron");
   const page = await wf.page(browser);
-  await page.goto(`${wf.link}0`);
+  await page.goto(`${wf.link()}0`);
   await shows(page.getByRole("alert"), /link has expired/);
   await page.getByLabel("token").fill("guess");
   await press(page, "Sign in");
   await shows(page.getByRole("alert"), /not valid/);
-  await page.goto(wf.wf("inspector").trim());
+  await page.goto(wf.link());
   await page.getByRole("navigation").waitFor();
   assert.equal(page.url(), `${wf.url}/#/chat`);
   await press(page, "Sign out");
   await page.reload();
   await shows(page.locator("main"), /Sign in to the inspector/);
+});
+
+test("a link signs in once, and signing out or in anew ends its pass in every tab and on the worker", async (t) => {
+  const wf = await new Deployment(t).start("refund.ron");
+  const [page, stranger, link] = [await wf.page(browser), await wf.page(browser), wf.link()];
+  const pass = () => page.evaluate(() => localStorage.getItem("wf.token"));
+  const answers = (token, status) =>
+    eventually(async () => {
+      const headers = { Authorization: `Bearer ${token}` };
+      assert.equal((await fetch(`${wf.url}/v1/operator`, { headers })).status, status);
+    });
+  await page.goto(link);
+  await page.getByRole("navigation").waitFor();
+  const first = await pass();
+  await answers(first, 200);
+  await stranger.goto(link);
+  await shows(stranger.getByRole("alert"), /link has been used/);
+
+  const tab = await page.context().newPage();
+  await tab.goto(wf.link());
+  await tab.getByRole("navigation").waitFor();
+  await answers(first, 401);
+  const second = await pass();
+  await answers(second, 200);
+  await press(page, "Sign out");
+  await answers(second, 401);
+  await shows(tab.locator("main"), /Sign in to the inspector/);
 });
 
 test("a sensitive value is masked until an admin reveals it", async (t) => {

@@ -108,10 +108,13 @@ export class Deployment {
     );
     let log = "";
     this.#child.stderr.on("data", (text) => (log += text));
-    [this.link, this.url] = (
-      await eventually(() => /inspector: ((\S+)\/#code=\S+)\n/.exec(log) ?? assert.fail(log))
-    ).slice(1);
+    [, this.url] = await eventually(() => /listening on (\S+)\n/.exec(log) ?? assert.fail(log));
     return this;
+  }
+
+  /** A new one, since each signs in once. */
+  link() {
+    return this.wf("inspector").trim();
   }
 
   async kill() {
@@ -176,10 +179,10 @@ export class Deployment {
     return page;
   }
 
-  /** Signs in by the printed link, and goes to a view. */
+  /** Signs in by a link, and goes to a view. */
   async open(browser, view, options) {
     const page = await this.page(browser, options);
-    await page.goto(this.link);
+    await page.goto(this.link());
     await page.getByRole("navigation").waitFor();
     if (view) await page.goto(`${this.url}/#/${view}`);
     return page;

@@ -34,7 +34,7 @@ async function* shop(t, browser, options) {
   };
   await visit("", /Sign in/);
   yield ["sign-in", page];
-  await page.goto(wf.link);
+  await page.goto(wf.link());
   await page.locator(".state").first().waitFor({ state: "attached" });
   yield ["chat-empty", page];
   await visit("queue", /Nothing is waiting/);

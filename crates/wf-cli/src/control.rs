@@ -17,7 +17,7 @@ use crate::args::Data;
 const NOTE_FILE: &str = "worker.json";
 const SOCKET_FILE: &str = "worker.sock";
 const LOCK_FILE: &str = "worker.lock";
-const TOKEN_FILE: &str = "admin.token";
+pub(crate) const TOKEN_FILE: &str = "admin.token";
 /// A socket's path has to fit in 104 bytes on some systems.
 const MAX_SOCKET_PATH: usize = 100;
 
@@ -178,17 +178,17 @@ pub(crate) fn token_from(variable: &str) -> Result<Option<String>, Stop> {
     }
 }
 
-/// The folder's operator token, which is made on first use.
-pub(crate) fn admin_token(data: &Path) -> Result<String, Stop> {
+/// The folder's admin tokens, one a line. The first is made on first use.
+pub(crate) fn admin_tokens(data: &Path) -> Result<Vec<String>, Stop> {
     let path = data.join(TOKEN_FILE);
     // Workers that start together have to end up with the same one.
     let _alone = File::open(data).and_then(|it| it.lock().map(|()| it)).map_err(|error| failed(data, error))?;
     match fs::read_to_string(&path) {
-        Ok(token) if token.trim().is_empty() => Err(failed(&path, "it is empty; delete it to have a new token made")),
-        Ok(token) => Ok(token.trim().to_owned()),
+        Ok(text) if text.trim().is_empty() => Err(failed(&path, "it is empty; delete it to have a new token made")),
+        Ok(text) => Ok(text.lines().map(str::trim).filter(|it| !it.is_empty()).map(str::to_owned).collect()),
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             let token = random_id(24)?;
-            write_private(&path, format!("{token}\n").as_bytes()).map(|()| token)
+            write_private(&path, format!("{token}\n").as_bytes()).map(|()| vec![token])
         }
         Err(error) => Err(failed(&path, error)),
     }

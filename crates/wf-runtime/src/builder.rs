@@ -245,6 +245,7 @@ impl Builder {
         if self.timers {
             chores.extend(shared.sharing().map(|_| tokio::spawn(shared.clone().follow_others()).abort_handle()));
             chores.extend(shared.sharing().map(|_| tokio::spawn(shared.clone().give_up_stray_duty()).abort_handle()));
+            chores.push(tokio::spawn(shared.clone().forget_mended()).abort_handle());
             shared.start_outbox(self.webhook).await.map_err(failed)?;
             chores.push(shared.start_timers().await.map_err(failed)?);
             chores.extend(self.retention.map(|age| tokio::spawn(shared.clone().retain(age)).abort_handle()));

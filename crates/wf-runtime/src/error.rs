@@ -115,16 +115,20 @@ impl From<Rejection> for Error {
 
 impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
-        let code = match error {
-            StoreError::Damaged { .. } => Code::SessionDamaged,
-            StoreError::TooLarge { .. } => Code::TooLarge,
-            // Clients get this, and need not learn where the database is.
-            StoreError::Database { cause, .. } => {
-                return Self::new(Code::Unavailable, format!("the journal's database: {cause}"));
+        // Whoever runs the worker knows where its journal is, and nobody else need learn that.
+        let unavailable = |what: &str, cause: &str| Self::new(Code::Unavailable, format!("{what}: {cause}"));
+        match &error {
+            StoreError::Damaged { .. } => Self::new(Code::SessionDamaged, error.to_string()),
+            StoreError::TooLarge { .. } => Self::new(Code::TooLarge, error.to_string()),
+            StoreError::Database { cause, .. } => unavailable("the journal's database", cause),
+            StoreError::DamagedFile { cause, .. } => unavailable("the journal's file is damaged", cause),
+            StoreError::Io { cause, .. } | StoreError::Unwritable { cause, .. } => {
+                unavailable("the journal could not be read or written", cause)
             }
-            _ => Code::Unavailable,
-        };
-        Self::new(code, error.to_string())
+            StoreError::InUse { .. } => unavailable("the journal cannot be opened", "another process has it"),
+            StoreError::NewerFormat { .. } => unavailable("the journal cannot be opened", "its format is newer"),
+            _ => Self::new(Code::Unavailable, error.to_string()),
+        }
     }
 }
 

@@ -8,7 +8,6 @@ use wf_engine::{Record, Turn};
 use wf_lang::Name;
 use wf_store::Span;
 
-use crate::journal::decode;
 use crate::worker::Shared;
 use crate::{Code, Error, Worker, lock};
 
@@ -69,8 +68,8 @@ impl Turns {
     pub async fn next(&mut self) -> Result<Vec<Turn>, Error> {
         while self.changed.has_changed().is_ok() {
             self.changed.mark_unchanged();
-            let stored = self.shared.journal.store.read(&self.session, Span::From(self.position)).await?;
-            let records = stored.iter().map(decode).collect::<Result<Vec<Record>, _>>()?;
+            let stored = self.shared.journal.read(&self.session, Span::From(self.position)).await?;
+            let records = stored.iter().map(|it| self.shared.journal.decode(it)).collect::<Result<Vec<Record>, _>>()?;
             let mut turns = Vec::new();
             for records in records.split_inclusive(|it| it.standing().is_some()) {
                 let Some(standing) = records.last().and_then(Record::standing) else { break };

@@ -177,6 +177,7 @@ impl Shared {
                 Err(error) => {
                     seat = None;
                     self.metrics.stuck.inc();
+                    self.journal.finds.note(&id, &error);
                     Err(error)
                 }
             };

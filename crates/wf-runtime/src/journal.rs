@@ -8,11 +8,13 @@ use wf_lang::{Name, Sources, Workflow};
 use wf_replay::Recording;
 use wf_store::{Marks, Span, Store, Tip};
 
+use crate::damage::Finds;
 use crate::live::{Live, input_key, stamp_of};
 use crate::{Code, Error, lock};
 
 pub(crate) struct Journal {
     pub(crate) store: Arc<dyn Store>,
+    pub(crate) finds: Finds,
     versions: Mutex<HashMap<Name, Arc<Workflow>>>,
 }
 
@@ -34,7 +36,22 @@ pub(crate) fn decode(stored: &wf_store::Record) -> Result<Record, Error> {
 
 impl Journal {
     pub(crate) fn new(store: Arc<dyn Store>) -> Self {
-        Self { store, versions: Mutex::default() }
+        Self { store, finds: Finds::default(), versions: Mutex::default() }
+    }
+
+    /// As the store's, but damage is noted.
+    pub(crate) async fn read(&self, session: &str, span: Span) -> Result<Vec<wf_store::Record>, Error> {
+        Ok(self.store.read(session, span).await.inspect_err(|error| self.finds.note_stored(error))?)
+    }
+
+    /// As the store's, but damage is noted.
+    pub(crate) async fn find_input(&self, session: &str, id: &str) -> Result<Option<u64>, Error> {
+        Ok(self.store.find_input(session, id).await.inspect_err(|error| self.finds.note_stored(error))?)
+    }
+
+    /// As [`decode`], but damage is noted.
+    pub(crate) fn decode(&self, stored: &wf_store::Record) -> Result<Record, Error> {
+        decode(stored).inspect_err(|error| self.finds.note(&stored.session, error))
     }
 
     /// Stores a version's source, which has to be durable before any record names it.
@@ -68,7 +85,8 @@ impl Journal {
         let broken = |cause: &dyn std::fmt::Display| {
             damaged(session, format_args!("the stored source of version {hash}: {cause}"))
         };
-        let source = self.store.source(hash).await?.ok_or_else(|| broken(&"it is missing"))?;
+        let source = self.store.source(hash).await.inspect_err(|error| self.finds.note_stored(error))?;
+        let source = source.ok_or_else(|| broken(&"it is missing"))?;
         let sources: Sources = serde_json::from_slice(&source).map_err(|error| broken(&error))?;
         let mut workflow = wf_lang::restore(&sources).map_err(|error| broken(&error))?;
         workflow.hash = hash.clone();
@@ -81,14 +99,15 @@ impl Journal {
     pub(crate) async fn decode_all(&self, stored: &[wf_store::Record]) -> Result<Vec<(Arc<Workflow>, Record)>, Error> {
         let mut records = Vec::with_capacity(stored.len());
         for stored in stored {
-            let record = decode(stored)?;
-            records.push((self.version(&stored.session, &record.version).await?, record));
+            let record = self.decode(stored)?;
+            let version = self.version(&stored.session, &record.version).await;
+            records.push((version.inspect_err(|error| self.finds.note(&stored.session, error))?, record));
         }
         Ok(records)
     }
 
     pub(crate) async fn recording(&self, session: &str) -> Result<Recording, Error> {
-        let records = self.decode_all(&self.store.read(session, Span::All).await?).await?;
+        let records = self.decode_all(&self.read(session, Span::All).await?).await?;
         if records.is_empty() {
             Err(Error::no_session(session))
         } else {
@@ -98,13 +117,13 @@ impl Journal {
 
     /// `None` if the session has no record.
     pub(crate) async fn latest(&self, session: &str) -> Result<Option<(Marks, Record)>, Error> {
-        let stored = self.store.read(session, Span::SinceCheckpoint).await?;
-        stored.last().map(|stored| Ok((stored.marks, decode(stored)?))).transpose()
+        let stored = self.read(session, Span::SinceCheckpoint).await?;
+        stored.last().map(|stored| Ok((stored.marks, self.decode(stored)?))).transpose()
     }
 
     /// From the latest checkpoint and the records after it. `None` if the session has no record.
     pub(crate) async fn resume(&self, id: &Name) -> Result<Option<Live>, Error> {
-        self.resume_from(id, &self.store.read(id, Span::SinceCheckpoint).await?).await
+        self.resume_from(id, &self.read(id, Span::SinceCheckpoint).await?).await
     }
 
     pub(crate) async fn resume_from(&self, id: &Name, stored: &[wf_store::Record]) -> Result<Option<Live>, Error> {
@@ -114,15 +133,16 @@ impl Journal {
             Some(resumed) if resumed.is_ok() || position == 0 => resumed,
             // A checkpoint is only a cache. This one is another release's, or does not lead to the records after it.
             _ => {
-                let mut all = self.store.read(id, Span::All).await?;
+                let mut all = self.read(id, Span::All).await?;
                 all.retain(|it| stored.last().is_some_and(|last| it.position <= last.position));
                 Live::resumed(id, 0, self.decode_all(&all).await?)
             }
         };
         // What differs is for operators alone, and this error reaches clients and logs.
-        let mut live = resumed.map_err(|it| {
+        let live = resumed.map_err(|it| {
             damaged(id, format_args!("its journal does not match at position {}; see `wf replay`", it.position))
-        })?;
+        });
+        let mut live = live.inspect_err(|error| self.finds.note(id, error))?;
         live.iter_mut().for_each(|live| live.tip = stored.last().map(|it| Tip::of(it.position, &it.payload)));
         Ok(live)
     }
@@ -134,18 +154,12 @@ impl Journal {
         stamp: &Stamp,
         known: Option<Tip>,
     ) -> Result<Option<Turn>, Error> {
-        let Some(position) = self.store.find_input(session, &input_key(stamp)).await? else { return Ok(None) };
+        let Some(position) = self.find_input(session, &input_key(stamp)).await? else { return Ok(None) };
         // Another worker has begun that turn since, and may be in the middle of it.
         if known.is_some_and(|tip| position > tip.position) {
             return Err(Error::contended());
         }
-        let mut records: Vec<Record> = Vec::new();
-        for stored in self.store.read(session, Span::From(position)).await? {
-            if records.last().is_some_and(|it| it.standing().is_some()) {
-                break;
-            }
-            records.push(decode(&stored)?);
-        }
+        let records = self.turn_from(session, position).await?;
         if records.first().and_then(stamp_of) != Some(stamp) {
             let message = format!("the id `{}` was used for another input in this session", stamp.id);
             return Err(Error::new(Code::IdConflict, message));
@@ -153,14 +167,29 @@ impl Journal {
         Ok(Some(Turn::of_records(session.clone(), records.iter())))
     }
 
+    /// The records from this position to the end of their turn, as far as it has come.
+    pub(crate) async fn turn_from(&self, session: &str, position: u64) -> Result<Vec<Record>, Error> {
+        let mut records: Vec<Record> = Vec::new();
+        for stored in self.read(session, Span::From(position)).await? {
+            if records.last().is_some_and(|it| it.standing().is_some()) {
+                break;
+            }
+            records.push(self.decode(&stored)?);
+        }
+        Ok(records)
+    }
+
     /// The records of the turn that ends at this position. None if the session has been erased.
     pub(crate) async fn turn_ending_at(&self, session: &str, end: u64) -> Result<Vec<Record>, Error> {
         let mut reach = 4;
         loop {
             let start = end.saturating_sub(reach);
-            let stored = self.store.read(session, Span::From(start)).await?;
-            let mut records: Vec<Record> =
-                stored.iter().take_while(|it| it.position <= end).map(decode).collect::<Result<_, _>>()?;
+            let stored = self.read(session, Span::From(start)).await?;
+            let mut records: Vec<Record> = stored
+                .iter()
+                .take_while(|it| it.position <= end)
+                .map(|it| self.decode(it))
+                .collect::<Result<_, _>>()?;
             if records.len() as u64 != end - start + 1 {
                 return Ok(Vec::new());
             }

@@ -6,7 +6,7 @@ use wf_lang::Name;
 use wf_replay::{Sight, Status, Summary};
 use wf_store::{Page, Span, StoreError};
 
-use crate::journal::decode;
+use crate::journal::Journal;
 use crate::worker::Shared;
 use crate::{Code, Error, Worker};
 
@@ -87,8 +87,8 @@ pub(crate) fn escaped(text: &str) -> String {
     quoted[1..quoted.len() - 1].to_owned()
 }
 
-fn summary(stored: &wf_store::Record) -> Summary {
-    let record = decode(stored).ok();
+fn summary(journal: &Journal, stored: &wf_store::Record) -> Summary {
+    let record = journal.decode(stored).ok();
     let mut summary = Summary::of(stored.session.clone(), record.as_ref());
     // A record that only queues an input does not tell what the session is busy with.
     let marked = Status::STORED.get(usize::from(stored.marks.status)).filter(|_| record.is_some());
@@ -117,7 +117,7 @@ impl Shared {
     async fn mentions(&self, session: &Name, text: Option<&str>, read: &mut usize) -> Result<bool, Error> {
         let Some(text) = text.filter(|text| !session.to_lowercase().contains(text)) else { return Ok(true) };
         let search = async {
-            let (stored, sought) = (self.journal.store.read(session, Span::All).await?, escaped(text));
+            let (stored, sought) = (self.journal.read(session, Span::All).await?, escaped(text));
             *read += stored.len();
             let has = |it: &wf_store::Record| String::from_utf8_lossy(&it.payload).to_lowercase().contains(&sought);
             if !stored.iter().any(has) {
@@ -169,8 +169,10 @@ impl Worker {
                 return Ok(SessionList { sessions, next: None });
             }
             for found in found {
-                let (summary, sequence) = match found {
-                    Ok(stored) => (filter.may_admit(&stored.payload).then(|| summary(&stored)), stored.sequence),
+                let (summary, sequence) = match found.inspect_err(|error| shared.journal.finds.note_stored(error)) {
+                    Ok(stored) => {
+                        (filter.may_admit(&stored.payload).then(|| summary(&shared.journal, &stored)), stored.sequence)
+                    }
                     Err(StoreError::Damaged { session, sequence, .. }) => (Some(Summary::of(session, None)), sequence),
                     Err(other) => return Err(other.into()),
                 };

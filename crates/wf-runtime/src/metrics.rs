@@ -172,6 +172,17 @@ impl Worker {
         );
         registry.register("webhook_sessions", "Sessions with turns to deliver", gauge(self.shared.outbox.sessions()));
         registry.register("journal_up", "0 while the journal cannot be written", gauge(store.health().is_ok().into()));
+        let damage = self.damage();
+        registry.register(
+            "sessions_damaged",
+            "Damaged sessions that the worker has come across",
+            gauge(damage.sessions),
+        );
+        registry.register(
+            "journal_damaged",
+            "1 once it has found the journal's file damaged",
+            gauge(damage.is_in_file.into()),
+        );
         let mut text = String::new();
         encode_registry(&mut text, &registry).map_err(Error::internal)?;
         Ok(text)

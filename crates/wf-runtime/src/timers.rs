@@ -91,7 +91,7 @@ impl Shared {
     }
 
     async fn wake_interrupted(self: &Arc<Self>, woken: &Woken) -> Result<(), Error> {
-        let mut open = self.journal.store.open_intents().await?;
+        let mut open = self.journal.store.open_intents().await.inspect_err(|it| self.journal.finds.note_stored(it))?;
         open.retain(|session| !lock(&self.inboxes).is_busy(session));
         open.retain(|session| !lock(woken).contains_key(session));
         open.into_iter().take(room(woken)).for_each(|session| self.wake(session, woken));
@@ -103,9 +103,8 @@ impl Shared {
         let (now, skipped) = (self.now().as_millisecond(), lock(woken).len());
         // Before the journal is read, so that a deadline which is committed meanwhile lowers it.
         self.alarm.next.store(now + LONGEST_SLEEP_MILLIS, Ordering::SeqCst);
-        for (deadline, session) in
-            self.journal.store.due(now + LONGEST_SLEEP_MILLIS, BATCH.min(room(woken)) + skipped).await?
-        {
+        let due = self.journal.store.due(now + LONGEST_SLEEP_MILLIS, BATCH.min(room(woken)) + skipped).await;
+        for (deadline, session) in due.inspect_err(|error| self.journal.finds.note_stored(error))? {
             if deadline > now {
                 self.alarm.next.fetch_min(deadline, Ordering::SeqCst);
                 break;

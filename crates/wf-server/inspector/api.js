@@ -60,7 +60,7 @@ class Worker extends EventTarget {
 
 export const worker = new Worker();
 
-/** A link's token expires, and is shared by all tabs. One that was typed does not, so it stays in this tab. */
+/** A link's pass expires, and is shared by all tabs. A token that was typed does not, so it stays in this tab. */
 export const token = {
   get: () => sessionStorage.getItem(TOKEN) ?? localStorage.getItem(TOKEN),
   /** @param {string} value @param {Storage} place */
@@ -68,7 +68,16 @@ export const token = {
     sessionStorage.removeItem(TOKEN);
     place.setItem(TOKEN, value);
   },
-  forget: () => [sessionStorage, localStorage].forEach((place) => place.removeItem(TOKEN)),
+  /** Forgets both at once. Then it has the worker end the pass, so that no copy of that works either. */
+  async giveUp() {
+    const pass = localStorage.getItem(TOKEN);
+    for (const place of [sessionStorage, localStorage]) place.removeItem(TOKEN);
+    try {
+      if (pass) await request(["sign-out"], {}, { method: "POST", keepalive: true }, pass);
+    } catch (error) {
+      if (!hasCode(error, "unauthorized")) throw error;
+    }
+  },
 };
 
 /** A number too long for a float, such as an id, keeps its digits where the browser can do that. @param {string} text */
@@ -88,8 +97,7 @@ export function encode(query) {
 }
 
 /** @param {string[]} path under `/v1` @param {Query} query @param {RequestInit} options */
-export async function request(path, query, options) {
-  const bearer = token.get();
+export async function request(path, query, options, bearer = token.get()) {
   // Relative, so that a proxy can serve the worker under a prefix.
   const url = `v1/${path.map(encodeURIComponent).join("/")}${encode(query)}`;
   const response = await fetch(url, { ...options, headers: bearer ? { Authorization: `Bearer ${bearer}` } : {} }).catch(
@@ -100,7 +108,9 @@ export async function request(path, query, options) {
   if (response.ok) return response;
   // A proxy has error pages of its own.
   const { error } = await response.json().catch(() => ({}));
-  if (response.status === 401 && path[0] !== "sign-in") worker.dispatchEvent(new Event("refused"));
+  // Another tab may have signed in anew meanwhile.
+  const isCurrent = !token.get() || token.get() === bearer;
+  if (response.status === 401 && isCurrent && !path[0].startsWith("sign-")) worker.dispatchEvent(new Event("refused"));
   throw new ApiError(
     error?.code ?? "unreachable",
     error?.message ?? `the worker cannot be reached (HTTP ${response.status})`,

@@ -49,7 +49,14 @@ function route() {
 /** @param {string} [problem] */
 function signOut(problem) {
   visit.abort();
-  token.forget();
+  token.giveUp().catch((error) => {
+    if (!token.get()) askToSignIn(`This browser is signed out, but its pass could not be ended: ${error.message}.`);
+  });
+  askToSignIn(problem);
+}
+
+/** @param {string} [problem] */
+function askToSignIn(problem) {
   fill(document.body, signInView(problem, start));
   document.querySelector("input")?.focus();
 }
@@ -62,7 +69,11 @@ async function start() {
         // An old link takes nothing from whoever is signed in.
         if (!hasCode(error, "unauthorized") || !token.get()) throw error;
       });
-      if (signedIn) token.keep(signedIn.token, localStorage);
+      if (signedIn) {
+        // Signing out later would not reach the pass that this one replaces. If this fails, that one still expires.
+        token.giveUp().catch(() => {});
+        token.keep(signedIn.token, localStorage);
+      }
       history.replaceState(null, "", location.pathname);
     }
     if (!token.get()) return signOut();
@@ -82,7 +93,7 @@ async function beat() {
   setTimeout(beat, BEAT_MILLIS);
 }
 
-worker.addEventListener("refused", () => main.isConnected && signOut("Your sign-in has expired."));
+worker.addEventListener("refused", () => main.isConnected && signOut("Your sign-in has ended."));
 addEventListener("hashchange", route);
 applyTheme();
 await start();

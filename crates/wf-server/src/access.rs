@@ -1,30 +1,33 @@
 //! Who is calling, and who may.
 
 use axum::http::HeaderMap;
-use axum::http::header::AUTHORIZATION;
+use axum::http::header::{AUTHORIZATION, ORIGIN};
 use subtle::ConstantTimeEq;
+use tokio::sync::watch;
 use wf_runtime::{Authority, Code, Error, Origin, Sight, Turn};
 
 use crate::Api;
-use crate::sign_in::Ticket;
 
 #[derive(Default)]
 pub enum Access {
-    Tokens(Tokens),
+    /// They may change at any time.
+    Tokens(watch::Receiver<Tokens>),
     /// Whoever can connect is an admin: for a socket that only the data folder's owner can open.
     #[default]
     Owner,
 }
 
-/// No two may be the same.
+/// No two may be the same. A kind has several while one takes over from another.
+#[derive(PartialEq, Eq)]
 pub struct Tokens {
-    pub admin: String,
+    pub admin: Vec<String>,
     /// Without one, client routes are open, which the caller allows only on loopback.
-    pub client: Option<String>,
-    pub backend: Option<String>,
+    pub client: Vec<String>,
+    pub backend: Vec<String>,
     pub approvers: Vec<Approver>,
 }
 
+#[derive(PartialEq, Eq)]
 pub struct Approver {
     pub name: String,
     pub roles: Vec<String>,
@@ -115,14 +118,22 @@ impl Caller {
     }
 }
 
+fn is_same(given: &str, token: &str) -> bool {
+    given.as_bytes().ct_eq(token.as_bytes()).into()
+}
+
 impl Tokens {
+    pub(crate) fn is_admin(&self, given: &str) -> bool {
+        self.admin.iter().any(|it| is_same(given, it))
+    }
+
     fn holder(&self, given: &str) -> Option<Caller> {
-        let is = |token: &String| bool::from(given.as_bytes().ct_eq(token.as_bytes()));
-        if is(&self.admin) {
+        let is = |token: &String| is_same(given, token);
+        if self.is_admin(given) {
             Some(Caller::admin("admin"))
-        } else if self.client.as_ref().is_some_and(is) {
+        } else if self.client.iter().any(is) {
             Some(Caller::Client)
-        } else if self.backend.as_ref().is_some_and(is) {
+        } else if self.backend.iter().any(is) {
             Some(Caller::Backend)
         } else {
             let Approver { name, roles, .. } = self.approvers.iter().find(|it| is(&it.token))?;
@@ -131,29 +142,42 @@ impl Tokens {
     }
 }
 
-fn bearer(header: &str) -> &str {
-    header
-        .split_once(' ')
-        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-        .map_or("", |(_, token)| token.trim())
+/// Empty if the header is of another kind.
+pub(crate) fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let parts = headers.get(AUTHORIZATION)?.to_str().unwrap_or_default().split_once(' ');
+    Some(parts.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map_or("", |(_, token)| token.trim()))
+}
+
+/// What tells an admitted caller from the others: its token, or without one the site whose page it is.
+pub(crate) fn sender(headers: &HeaderMap) -> String {
+    match bearer(headers) {
+        Some(token) => format!("token {token}"),
+        None => format!("site {}", headers.get(ORIGIN).and_then(|it| it.to_str().ok()).unwrap_or_default()),
+    }
 }
 
 /// Whoever is behind a proxy is not on this machine, though the proxy is.
 fn is_forwarded(headers: &HeaderMap) -> bool {
-    ["forwarded", "x-forwarded-for", "x-real-ip"].iter().any(|name| headers.contains_key(*name))
+    let is_proxy_s = |name: &str| name.starts_with("x-forwarded-") || ["forwarded", "via", "x-real-ip"].contains(&name);
+    headers.keys().any(|name| is_proxy_s(name.as_str()))
 }
 
 impl Api {
+    /// Whether a request with no token is a client's.
+    pub(crate) fn is_open(&self) -> bool {
+        matches!(&self.settings.access, Access::Tokens(tokens) if tokens.borrow().client.is_empty())
+    }
+
     /// URLs end up in logs, so the token `in_url` can only be a session's.
     pub(crate) async fn identify(&self, headers: &HeaderMap, in_url: Option<&str>, who: Who) -> Result<Caller, Error> {
         let Access::Tokens(tokens) = &self.settings.access else { return Ok(Caller::admin("local")) };
         let unauthorized = |message: String| Error::new(Code::Unauthorized, message);
-        let in_header = headers.get(AUTHORIZATION).map(|header| bearer(header.to_str().unwrap_or_default()));
-        if let Some(holder) = in_header.and_then(|given| tokens.holder(given)) {
+        let in_header = bearer(headers);
+        if let Some(holder) = in_header.and_then(|given| tokens.borrow().holder(given)) {
             return Ok(holder);
-        } else if in_header
-            .zip(self.settings.inspector.as_ref())
-            .is_some_and(|(given, it)| Ticket::Pass.is_valid(&it.admin_token, given))
+        }
+        if let Some((given, inspector)) = in_header.zip(self.settings.inspector.as_ref())
+            && inspector.is_pass(&self.worker, given).await?
         {
             return Ok(Caller::admin("admin"));
         }
@@ -163,7 +187,7 @@ impl Api {
                 None if in_header.is_some() => Err(unauthorized("the bearer token is not valid".into())),
                 None => Err(unauthorized("`token` is not a session's token; send any other in a header".into())),
             },
-            None if tokens.client.is_none() && who.is_for_pages() && !is_forwarded(headers) => Ok(Caller::Client),
+            None if self.is_open() && who.is_for_pages() && !is_forwarded(headers) => Ok(Caller::Client),
             None => Err(unauthorized(format!("send {} as `Authorization: Bearer TOKEN`", who.tokens()))),
         }
     }

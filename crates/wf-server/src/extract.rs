@@ -56,6 +56,20 @@ impl<S: Send + Sync> FromRequestParts<S> for Named {
     }
 }
 
+/// The `Idempotency-Key` header, which may be in quotes.
+pub(crate) struct Key(pub(crate) Option<String>);
+
+impl<S: Send + Sync> FromRequestParts<S> for Key {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Failure> {
+        let key = parts.headers.get("idempotency-key").map(|it| str::from_utf8(it.as_bytes())).transpose();
+        // Were it mended, two keys could become one.
+        let key = key.map_err(|_| Error::new(Code::InvalidUtf8, "`Idempotency-Key` is not UTF-8"))?;
+        Ok(Self(key.map(|it| it.trim_matches('"').to_owned())))
+    }
+}
+
 pub(crate) struct Params<T>(pub(crate) T);
 
 impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Params<T> {

@@ -13,7 +13,7 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use wf_runtime::{Code, Error};
 
-use crate::access::Who;
+use crate::access::{Caller, Who};
 use crate::extract::discard;
 use crate::reply::Failure;
 use crate::{Api, origin, routes};
@@ -55,6 +55,7 @@ pub(crate) async fn guard(State(gate): State<Gate>, request: Request, next: Next
         Ok(_) => gate.admit(&mut parts).await,
         Err(error) => Err(error.clone()),
     };
+    let is_admin = parts.extensions.get().is_some_and(Caller::is_admin);
     let mut response = match admitted {
         Ok(()) => next.run(Request::from_parts(parts, body)).await,
         Err(error) => {
@@ -62,6 +63,12 @@ pub(crate) async fn guard(State(gate): State<Gate>, request: Request, next: Next
             Failure::from(error).into_response()
         }
     };
+    if let Some(whole) = response.extensions_mut().remove::<Failure>() {
+        gate.api.causes.log(gate.operation, &whole.error);
+        if is_admin {
+            response = whole.revealed();
+        }
+    }
     site.into_iter().flatten().for_each(|site| origin::allow(site, &mut response));
     response.headers_mut().extend([
         (CACHE_CONTROL, HeaderValue::from_static("no-store")),

@@ -1,6 +1,7 @@
 //! The HTTP API of a wf worker, and the inspector, which is a client of it.
 
 mod access;
+mod causes;
 mod extract;
 mod guard;
 mod handlers;
@@ -41,10 +42,12 @@ struct Api {
     settings: Settings,
     limiter: rate::Limiter,
     answers: guard::Answers,
+    causes: causes::Causes,
 }
 
 pub fn router(worker: Worker, settings: Settings) -> Router {
-    let api = Arc::new(Api { worker, settings, limiter: Default::default(), answers: Default::default() });
+    let (limiter, answers, causes) = Default::default();
+    let api = Arc::new(Api { worker, settings, limiter, answers, causes });
     let mut router = if api.settings.inspector.is_some() { page::routes() } else { Router::new() };
     for route in routes::all() {
         let gate = guard::Gate { api: api.clone(), who: route.who, operation: route.name };

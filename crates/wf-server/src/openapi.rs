@@ -8,7 +8,7 @@ use wf_runtime::Turn;
 use crate::access::Who;
 use crate::handlers::conversation::Accepted;
 use crate::reply::Failure;
-use crate::routes::{self, Content, Route};
+use crate::routes::{self, Content, Headers, Route};
 
 fn content(content: &Content, schemas: &mut SchemaGenerator) -> Value {
     match content {
@@ -31,13 +31,14 @@ fn parameters(route: &Route, schemas: &mut SchemaGenerator) -> Vec<Value> {
     for (name, schema) in query["properties"].as_object().into_iter().flatten() {
         all.push(json!({"name": name, "in": "query", "schema": schema}));
     }
-    let headers: &[_] = match route.name {
-        _ if route.is_input => &[
+    let headers: &[_] = match route.headers {
+        Headers::Both => &[
             ("Prefer", "With `respond-async`, the answer is 202 as soon as the input is on disk."),
             ("Idempotency-Key", "The input's `id`. A resend gets the same turn back, and changes nothing."),
         ],
-        routes::EVENTS => &[("Last-Event-ID", "The stream begins after this turn.")],
-        _ => &[],
+        Headers::Key => &[("Idempotency-Key", "A resend gets the same answer back, and changes nothing.")],
+        Headers::Neither if route.name == routes::EVENTS => &[("Last-Event-ID", "The stream begins after this turn.")],
+        Headers::Neither => &[],
     };
     all.extend(
         headers.iter().map(|(name, about)| json!({"name": name, "in": "header", "description": about, "schema": text})),
@@ -51,7 +52,7 @@ fn operation(route: &Route, schemas: &mut SchemaGenerator) -> Value {
         "200": answer("Done.", &route.answer),
         "default": answer("An error. A 429 or 503 comes with `Retry-After`.", &Content::Json(SchemaGenerator::subschema_for::<Failure>)),
     });
-    if route.is_input {
+    if route.headers == Headers::Both {
         responses["202"] = answer("On disk.", &Content::Json(SchemaGenerator::subschema_for::<Accepted>));
     }
     let mut operation = json!({

@@ -13,9 +13,9 @@ use axum::http::{HeaderMap, HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use wf_runtime::{Code, Error};
 
+use crate::Api;
 use crate::access::Who;
 use crate::reply::Failure;
-use crate::{Access, Api};
 
 fn is_loopback(host: &HeaderValue) -> bool {
     Authority::try_from(host.as_bytes()).is_ok_and(|host| {
@@ -30,8 +30,7 @@ impl Api {
     /// Any page can make a browser post to loopback. It then sends an `Origin`, or by DNS rebinding a foreign `Host`.
     pub(crate) fn check_site(&self, headers: &HeaderMap, who: Who) -> Result<Option<HeaderValue>, Error> {
         let (host, forbidden) = (headers.get(HOST), |message| Err(Error::new(Code::Forbidden, message)));
-        let is_open = matches!(&self.settings.access, Access::Tokens(tokens) if tokens.client.is_none());
-        if is_open && !host.is_some_and(is_loopback) {
+        if self.is_open() && !host.is_some_and(is_loopback) {
             return forbidden("with no client token, the worker answers only requests for a loopback host");
         }
         let Some(origin) = headers.get(ORIGIN) else { return Ok(None) };

@@ -9,11 +9,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use wf_runtime::{Code, Error};
 
+use crate::causes::concealed;
+
 pub(crate) type Answer<T> = Result<Json<T>, Failure>;
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Clone, Serialize, JsonSchema)]
 pub(crate) struct Failure {
-    error: Error,
+    pub(crate) error: Error,
     #[serde(skip_serializing_if = "Option::is_none")]
     session: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -44,8 +46,19 @@ impl From<QueryRejection> for Failure {
     }
 }
 
+/// The whole failure goes along with a concealed one, for the guard, which knows who is asking.
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
+        let Some(error) = concealed(&self.error, self.session.as_deref()) else { return self.revealed() };
+        let mut response = Self { error, ..self.clone() }.revealed();
+        response.extensions_mut().insert(self);
+        response
+    }
+}
+
+impl Failure {
+    /// With its message as it is.
+    pub(crate) fn revealed(self) -> Response {
         let status = StatusCode::from_u16(self.error.code.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         let mut response = (status, Json(&self)).into_response();
         response.headers_mut().extend(match self.error.code {

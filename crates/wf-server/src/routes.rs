@@ -38,13 +38,31 @@ pub(crate) struct Route {
     pub(crate) query: Option<Describe>,
     pub(crate) body: Option<Content>,
     pub(crate) answer: Content,
-    /// It honours `Prefer` and `Idempotency-Key`.
-    pub(crate) is_input: bool,
+    pub(crate) headers: Headers,
+}
+
+/// Which of `Idempotency-Key` and `Prefer` a route honours.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Headers {
+    Neither,
+    Key,
+    Both,
 }
 
 fn route(method: &'static str, path: &'static str, who: Who, handler: MethodRouter<Arc<Api>>) -> Route {
     let answer = json::<Json>();
-    Route { method, path, handler, who, name: "", summary: "", query: None, body: None, answer, is_input: false }
+    Route {
+        method,
+        path,
+        handler,
+        who,
+        name: "",
+        summary: "",
+        query: None,
+        body: None,
+        answer,
+        headers: Headers::Neither,
+    }
 }
 
 fn get<T: 'static>(path: &'static str, who: Who, handler: impl Handler<T, Arc<Api>>) -> Route {
@@ -69,7 +87,11 @@ impl Route {
     }
 
     fn input(self) -> Self {
-        Self { is_input: true, ..self }
+        Self { headers: Headers::Both, ..self }
+    }
+
+    fn keyed(self) -> Self {
+        Self { headers: Headers::Key, ..self }
     }
 }
 
@@ -81,7 +103,7 @@ pub(crate) fn all() -> impl Iterator<Item = Route> {
 
 fn for_users() -> Vec<Route> {
     vec![
-        post("/v1/sessions", Who::Client, json::<NewSession>(), conversation::create).gives(
+        post("/v1/sessions", Who::Client, json::<NewSession>(), conversation::create).keyed().gives(
             json::<Created>(),
             "createSession",
             "Create a session with a token of its own",
@@ -154,32 +176,32 @@ fn for_reading() -> Vec<Route> {
 
 fn for_acting() -> Vec<Route> {
     vec![
-        post("/v1/sessions/{id}/approval", Who::Operator, json::<Approval>(), acts::approve).gives(
+        post("/v1/sessions/{id}/approval", Who::Operator, json::<Approval>(), acts::approve).keyed().gives(
             json::<Turn>(),
             "approve",
             "Decide an approval; it takes the role that the request names",
         ),
-        post("/v1/sessions/{id}/resolution", Who::Admin, json::<Resolution>(), acts::resolve).gives(
+        post("/v1/sessions/{id}/resolution", Who::Admin, json::<Resolution>(), acts::resolve).keyed().gives(
             json::<Turn>(),
             "resolve",
             "Settle a write whose outcome is unknown",
         ),
-        post("/v1/sessions/{id}/reply", Who::Operator, json::<PersonReply>(), acts::reply).gives(
+        post("/v1/sessions/{id}/reply", Who::Operator, json::<PersonReply>(), acts::reply).keyed().gives(
             json::<Turn>(),
             "reply",
             "Speak in a session that is with a person; it takes the role `handoff`",
         ),
-        post("/v1/sessions/{id}/hand-back", Who::Operator, json::<HandBack>(), acts::hand_back).gives(
+        post("/v1/sessions/{id}/hand-back", Who::Operator, json::<HandBack>(), acts::hand_back).keyed().gives(
             json::<Turn>(),
             "handBack",
             "Give such a session back to the workflow; it takes the role `handoff`",
         ),
-        post("/v1/sessions/{id}/cancel", Who::Admin, json::<TaskOrder>(), acts::cancel).gives(
+        post("/v1/sessions/{id}/cancel", Who::Admin, json::<TaskOrder>(), acts::cancel).keyed().gives(
             json::<Turn>(),
             "cancelTasks",
             "End a session's tasks",
         ),
-        post("/v1/sessions/{id}/restart", Who::Admin, json::<TaskOrder>(), acts::restart).gives(
+        post("/v1/sessions/{id}/restart", Who::Admin, json::<TaskOrder>(), acts::restart).keyed().gives(
             json::<Turn>(),
             "restartTasks",
             "Begin a session's tasks again on the current version",
@@ -264,7 +286,12 @@ fn for_operators() -> Vec<Route> {
         post("/v1/sign-in", Who::Anyone, json::<operator::SignIn>(), operator::sign_in).gives(
             json::<operator::Pass>(),
             "signIn",
-            "Exchange a link's code for a token",
+            "Exchange a link's code, once, for a pass",
+        ),
+        route("post", "/v1/sign-out", Who::Admin, routing::post(operator::sign_out)).gives(
+            json::<operator::SignedOut>(),
+            "signOut",
+            "End the pass that this is sent with",
         ),
     ]
 }
@@ -295,7 +322,7 @@ fn for_the_worker() -> Vec<Route> {
         get("/healthz", Who::Anyone, worker::health).gives(
             json::<worker::Health>(),
             "getHealth",
-            "Check the worker; 503 while the journal cannot be written",
+            "Check the worker; 503 while the journal cannot be written, or its file is damaged",
         ),
         get("/openapi.json", Who::Anyone, worker::openapi).gives(json::<Json>(), "getOpenApi", "Read this document"),
     ]

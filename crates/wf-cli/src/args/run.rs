@@ -46,6 +46,9 @@ pub(crate) struct Run {
     /// Requests a second for each client, backend and approver token, and for requests with none; 0 for no limit
     #[arg(long, env = "WF_RATE", value_name = "N", default_value_t = 0)]
     pub rate: u32,
+    /// A file of the API's tokens, which is read again when it changes [default: `tokens` in the data folder]
+    #[arg(long, env = "WF_TOKENS", value_name = "FILE")]
+    pub tokens: Option<PathBuf>,
     /// Let this site's pages call the client routes, such as https://shop.example; may be repeated
     #[arg(long = "allow-origin", env = "WF_ALLOW_ORIGIN", value_name = "ORIGIN", value_delimiter = ',', value_parser = origin)]
     pub origins: Vec<String>,

@@ -82,7 +82,9 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
     let reloading = (!args.no_reload).then(|| tokio::spawn(reload::watch(worker.clone(), watched)));
     let result = match args.mode() {
         Mode::Lines => output.converse(&worker, args.max_queue as usize, signals.next()).await,
-        Mode::Prompt => screen.converse(&worker, &args, &workflow, &server.addresses(), signals.next()).await,
+        Mode::Prompt => {
+            screen.converse(&worker, &args, &workflow, &server.addresses(&worker).await, signals.next()).await
+        }
         Mode::Service | Mode::Say => {
             let serving = async {
                 worker.warm_up().await;

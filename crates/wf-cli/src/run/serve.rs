@@ -1,5 +1,6 @@
 //! The worker's listeners: a socket in the data folder for other commands, and the HTTP API.
 
+use std::io::IsTerminal;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::num::NonZeroU32;
 use std::time::Duration;
@@ -11,7 +12,7 @@ use wf_runtime::Worker;
 use wf_server::{Access, Inspector, Rates, Settings};
 
 use super::connections;
-use super::tokens::Given;
+use super::tokens::Sources;
 use crate::Stop;
 use crate::args::Run;
 use crate::control::{Lock, Note, Socket};
@@ -30,18 +31,13 @@ pub(super) struct Server {
 impl Server {
     pub(super) async fn start(worker: &Worker, args: &Run, api: Option<Api>) -> Result<Self, Stop> {
         let lock = Lock::take(&args.data)?;
+        let (stopping, mut listeners) = (watch::Sender::new(false), JoinSet::new());
         let api = match api {
-            Some(api) => Some(api.bind(args).await?),
+            Some(api) => Some(api.bind(args, &mut listeners, stopping.subscribe()).await?),
             None => None,
         };
         let inspector = api.as_ref().and_then(|it| it.1.inspector.clone());
-        let mut server = Self {
-            address: None,
-            inspector,
-            stopping: watch::Sender::new(false),
-            listeners: JoinSet::new(),
-            _socket: None,
-        };
+        let mut server = Self { address: None, inspector, stopping, listeners, _socket: None };
         if let Some(lock) = lock {
             let (socket, control) = Socket::open(&args.data.post()?, &lock, Note::new(args.tools_at.clone()))?;
             let (router, stopping) = server.routes(worker, Settings::default());
@@ -59,7 +55,9 @@ impl Server {
             if args.mode() != super::Mode::Prompt {
                 // Not a log line: with port 0 it is the only way to find the worker, whatever the log level.
                 crate::print::err(&format!("listening on http://{address}"));
-                server.inspector.iter().for_each(|it| crate::print::err(&format!("inspector: {}", it.link())));
+                if let Some(inspector) = &server.inspector {
+                    crate::print::err(&format!("inspector: {}", way_in(inspector, worker, &std::io::stderr()).await));
+                }
             }
         }
         Ok(server)
@@ -71,9 +69,12 @@ impl Server {
     }
 
     /// What the prompt's banner ends with.
-    pub(super) fn addresses(&self) -> String {
-        let api = self.address.map(|address| format!(", API at http://{address}"));
-        api.into_iter().chain(self.inspector.iter().map(|it| format!("\nInspector: {}", it.link()))).collect()
+    pub(super) async fn addresses(&self, worker: &Worker) -> String {
+        let api = self.address.map(|address| format!(", API at http://{address}")).unwrap_or_default();
+        match &self.inspector {
+            Some(inspector) => format!("{api}\nInspector: {}", way_in(inspector, worker, &std::io::stdout()).await),
+            None => api,
+        }
     }
 
     pub(super) async fn stop(self) {
@@ -84,11 +85,22 @@ impl Server {
     }
 }
 
+/// A link that signs in is for a person's eyes. Whatever is not a terminal may be a log, which many can read.
+async fn way_in(inspector: &Inspector, worker: &Worker, shown_on: &impl IsTerminal) -> String {
+    // On a full disk there is no link, and the worker starts all the same.
+    if shown_on.is_terminal()
+        && let Ok(link) = inspector.link(worker).await
+    {
+        return link;
+    }
+    format!("{}/ (`wf inspector` prints a link that signs in)", inspector.url)
+}
+
 /// Where and for whom to serve the HTTP API. It is checked before the worker starts, so a refusal has no effects.
 pub(super) struct Api {
     address: String,
     candidates: Vec<SocketAddr>,
-    tokens: Given,
+    tokens: Sources,
 }
 
 /// As a browser on this machine reaches it.
@@ -105,24 +117,34 @@ fn cannot_listen(address: &str, error: &std::io::Error) -> Stop {
 
 impl Api {
     pub(super) async fn check(address: &str, args: &Run) -> Result<Self, Stop> {
-        let tokens = Given::from_environment()?;
+        let tokens = Sources::open(args)?;
+        let is_open = tokens.given()?.client.is_empty();
         let found = tokio::net::lookup_host(address).await.map_err(|error| cannot_listen(address, &error))?;
         let candidates: Vec<SocketAddr> = found.collect();
-        if !tokens.has_client() && !candidates.iter().all(|it| it.ip().is_loopback()) {
+        if is_open && !candidates.iter().all(|it| it.ip().is_loopback()) {
             return Err(Stop::Failed(format!(
                 "{address} can be reached from other machines: set WF_CLIENT_TOKEN, or listen on loopback"
             )));
-        } else if !tokens.has_client() && args.origins.iter().any(|it| it == "*") {
+        } else if is_open && args.origins.iter().any(|it| it == "*") {
             return Err(Stop::Failed("--allow-origin '*' would let any web page in: set WF_CLIENT_TOKEN".into()));
         }
         Ok(Self { address: address.to_owned(), candidates, tokens })
     }
 
-    async fn bind(self, args: &Run) -> Result<(TcpListener, Settings), Stop> {
+    /// One of `tasks` keeps the tokens up to date, until `stopping` is set.
+    async fn bind(
+        mut self,
+        args: &Run,
+        tasks: &mut JoinSet<()>,
+        mut stopping: watch::Receiver<bool>,
+    ) -> Result<(TcpListener, Settings), Stop> {
         let listener =
             TcpListener::bind(&*self.candidates).await.map_err(|error| cannot_listen(&self.address, &error))?;
-        let (tokens, url) = (self.tokens.complete(&args.data.folder)?, url_of(listener.local_addr()?));
-        let inspector = (!args.no_inspector).then(|| Inspector { url, admin_token: tokens.admin.clone() });
+        let ((sender, tokens), url) = (watch::channel(self.tokens.take(false)?), url_of(listener.local_addr()?));
+        tasks.spawn(async move {
+            tokio::select! { () = self.tokens.watch(sender) => {}, _ = stopping.wait_for(|it| *it) => {} }
+        });
+        let inspector = (!args.no_inspector).then(|| Inspector { url, tokens: tokens.clone() });
         let access = Access::Tokens(tokens);
         let rates = Rates { session: NonZeroU32::new(args.session_rate), other: NonZeroU32::new(args.rate) };
         Ok((listener, Settings { access, origins: args.origins.clone(), rates, inspector, ..Settings::default() }))

@@ -8,7 +8,8 @@ import { toast } from "./states.js";
  * It takes no second click until its work is done, and reports a failure. It keeps the focus meanwhile, which a
  * disabled one would lose.
  * @param {string} label @param {() => unknown} work
- * @param {{icon?: import("./icons.js").Icon, look?: string}} options the look `bare` shows only the icon
+ * @param {{icon?: import("./icons.js").Icon, look?: string, admits?: (click: MouseEvent) => boolean}} options the look
+ * `bare` shows only the icon
  */
 export function button(label, work, options = {}) {
   const element = h(
@@ -17,8 +18,8 @@ export function button(label, work, options = {}) {
     options.icon && icon(options.icon),
     h("span", "", label),
   );
-  element.addEventListener("click", async () => {
-    if (element.ariaBusy) return;
+  element.addEventListener("click", async (click) => {
+    if (element.ariaBusy || options.admits?.(click) === false) return;
     element.ariaBusy = "true";
     try {
       await work();

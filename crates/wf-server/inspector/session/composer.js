@@ -1,7 +1,7 @@
 // Speaking as the user: a line of text, and buttons for what the session expects.
 
 import { post, randomId } from "../api.js";
-import { button } from "../parts/controls.js";
+import { DeliberateButtons } from "../parts/deliberate.js";
 import { fill, h } from "../parts/dom.js";
 import { words } from "../parts/format.js";
 import { icon } from "../parts/icons.js";
@@ -13,8 +13,10 @@ export class Composer {
     placeholder: "Write as the user…",
     autocomplete: "off",
     enterkeyhint: "send",
+    oninput: () => this.#noteDraft(),
   });
   #options = h("div", { class: "options", role: "group", "aria-label": "Answers" });
+  #buttons = new DeliberateButtons(this.#options);
   #problem = h("div", { role: "alert" });
   element = h(
     "form",
@@ -23,8 +25,12 @@ export class Composer {
     this.#options,
     h("div", "line", this.#text, h("button", "primary bare", icon("send"), h("span", "", "Send"))),
   );
-  /** The turn whose question is on the screen. */
+  /** The latest turn, whose question the buttons answer. */
   #after = -1;
+  /** The earlier turn that is looked at instead, if any. */
+  #lookedAt = Infinity;
+  /** @type {number | undefined} What was on the screen when the text was begun. A later question is not its own. */
+  #draftAfter;
   /** An input that got no answer keeps its id, so that sending it again cannot count twice. */
   #unanswered = { content: "", id: "" };
   #queue = Promise.resolve();
@@ -47,7 +53,7 @@ export class Composer {
     /** @type {Expects} */
     const { kind, slot = "", schema, options = [], labels = [] } = latest?.expects ?? { kind: "request" };
     /** @param {string} label @param {Fills} input @param {string} [look] */
-    const answer = (label, input, look) => button(label, () => this.#press(input, after), { look });
+    const answer = (label, input, look) => this.#buttons.button(label, () => this.#press(input, after), { look });
     const starts = kind === "request" && !latest?.flow ? flows.filter((it) => it.for_users) : [];
     fill(
       this.#options,
@@ -60,6 +66,15 @@ export class Composer {
       labels.map((label) => answer(words(label), { label })),
       starts.map((it) => answer(it.about, { start: it.flow })),
     );
+    this.#buttons.settle();
+  }
+
+  /** @param {number | undefined} turn an earlier one, or nothing for the latest */
+  lookAt(turn = Infinity) {
+    if (turn === this.#lookedAt) return;
+    this.#lookedAt = turn;
+    this.#options.hidden = turn !== Infinity;
+    this.#buttons.settle();
   }
 
   focus() {
@@ -70,7 +85,7 @@ export class Composer {
   #several(slot, options, after) {
     const boxes = options.map(() => h("input", { type: "checkbox" }));
     const chosen = () => options.filter((_, index) => boxes[index].checked).map((it) => it.value);
-    const send = button(
+    const send = this.#buttons.button(
       "Choose these",
       () => (chosen().length ? this.#press({ fill: { [slot]: chosen() } }, after) : boxes[0].focus()),
       { look: "primary" },
@@ -85,14 +100,19 @@ export class Composer {
     if (matchMedia("(hover: hover)").matches) this.focus();
   }
 
+  #noteDraft() {
+    this.#draftAfter = this.#text.value ? (this.#draftAfter ?? this.#after) : undefined;
+  }
+
   /** @param {SubmitEvent} event */
   #submit(event) {
     event.preventDefault();
-    const [text, after] = [this.#text.value, this.#after];
+    const [text, after] = [this.#text.value, Math.min(this.#draftAfter ?? this.#after, this.#lookedAt)];
     if (!text.trim()) return;
-    this.#text.value = "";
+    [this.#text.value, this.#draftAfter] = ["", undefined];
     this.#queue = this.#queue.then(async () => {
-      if (!(await this.#send({ text }, after))) this.#text.value = [text, this.#text.value].join(" ").trim();
+      if (await this.#send({ text }, after)) return;
+      [this.#text.value, this.#draftAfter] = [[text, this.#text.value].join(" ").trim(), after];
     });
   }
 

@@ -1,12 +1,14 @@
 // What a session needs from an operator, with the means to give it.
 
 import { parse, post, randomId, worker } from "../api.js";
-import { badge, button } from "../parts/controls.js";
-import { h } from "../parts/dom.js";
+import { badge } from "../parts/controls.js";
+import { DeliberateButtons } from "../parts/deliberate.js";
+import { fill, h } from "../parts/dom.js";
 import { opened, when } from "../parts/format.js";
-import { toast } from "../parts/states.js";
+import { notice, toast } from "../parts/states.js";
 
 /** @typedef {(route: string, body: Fills, news: string) => Promise<void>} Act */
+/** @typedef {{act: Act, button: DeliberateButtons["button"]}} Means */
 
 /** @param {string} tone @param {Child} title @param {...Child} content */
 const card = (tone, title, ...content) => h("section", `decision ${tone}`, h("h2", "", title), content);
@@ -23,8 +25,8 @@ function json(text) {
   }
 }
 
-/** @param {Pending} request @param {Act} act */
-function approval({ id, tool, args, role = "", deadline }, act) {
+/** @param {Pending} request @param {Means} means */
+function approval({ id, tool, args, role = "", deadline }, { act, button }) {
   const note = noteField();
   /** @param {boolean} approve */
   const decide = (approve) =>
@@ -48,8 +50,8 @@ function approval({ id, tool, args, role = "", deadline }, act) {
   );
 }
 
-/** @param {Pending} request @param {Act} act */
-function resolution({ id, tool, args, key }, act) {
+/** @param {Pending} request @param {Means} means */
+function resolution({ id, tool, args, key }, { act, button }) {
   const [note, result] = [noteField(), h("textarea", { rows: 2, spellcheck: "false" })];
   /** @param {boolean} happened */
   const settle = (happened) =>
@@ -84,8 +86,8 @@ function resolution({ id, tool, args, key }, act) {
   );
 }
 
-/** @param {string | undefined} summary @param {Act} act */
-function handoff(summary, act) {
+/** @param {string | undefined} summary @param {Means} means */
+function handoff(summary, { act, button }) {
   const [text, reset] = [
     h("textarea", { rows: 2, "aria-label": "Reply", placeholder: "Reply to the user…" }),
     h("input", { type: "checkbox" }),
@@ -115,8 +117,8 @@ function handoff(summary, act) {
   );
 }
 
-/** @param {Expects} expects @param {Act} act */
-function wait({ signal, deadline }, act) {
+/** @param {Expects} expects @param {Means} means */
+function wait({ signal, deadline }, { act, button }) {
   const payload = h("textarea", { rows: 2, spellcheck: "false" });
   return card(
     "info",
@@ -134,10 +136,44 @@ function wait({ signal, deadline }, act) {
   );
 }
 
+/**
+ * What a card is about. `content` changes without the matter, as when masked values are revealed.
+ * @typedef {{content: string, isRequest: boolean, make: (means: Means) => HTMLElement}} Matter
+ */
+
+/** By what identifies each. @param {SessionHistory} history */
+function matters({ requests, handoff: summary, turns }) {
+  const { expects } = turns.findLast((it) => it.slots) ?? {};
+  /** @type {Map<string, Matter>} */
+  const all = new Map();
+  for (const request of requests) {
+    const make = (request.kind === "approval" ? approval : resolution).bind(null, request);
+    all.set(`request ${request.id}`, { content: JSON.stringify(request), isRequest: true, make });
+  }
+  if (expects?.kind === "person")
+    all.set("person", { content: summary ?? "", isRequest: false, make: handoff.bind(null, summary) });
+  if (expects?.kind === "signal")
+    all.set(JSON.stringify(expects), { content: "", isRequest: false, make: wait.bind(null, expects) });
+  return all;
+}
+
+/**
+ * Whoever has read a card may look away before they click. So if the cards change by anything but their own act, no
+ * request can be decided until they have said that they saw it.
+ */
 export class Decisions {
-  element = h("div", "decisions");
-  /** @type {Map<string, HTMLElement>} A card stays while its request does, and so keeps what was typed into it. */
+  #warning = h("div", { role: "alert" });
+  #list = h("div", "cards");
+  element = h("div", "decisions", this.#warning, this.#list);
+  #buttons = new DeliberateButtons(this.#list);
+  #warningButtons = new DeliberateButtons(this.#warning);
+  /** @type {Map<string, Matter & {element: HTMLElement}>} A card stays while its matter does, with what was typed. */
   #cards = new Map();
+  /** @type {Set<string>} The matters that were shown, and not acted on here. Some may have gone since. */
+  #read = new Set();
+  /** @type {Set<string>} Those for which an act is on its way, whose turn can be seen before its answer. */
+  #acting = new Set();
+  #hasChanged = false;
   #acted;
 
   /** @param {() => Promise<unknown>} acted */
@@ -146,31 +182,74 @@ export class Decisions {
   }
 
   /** @param {SessionHistory} history */
-  update({ session, requests, handoff: summary, turns }) {
-    const { expects } = turns.findLast((it) => it.slots) ?? {};
-    const act = this.#actor(session);
-    /** @type {Map<string, () => HTMLElement>} */
-    const wanted = new Map(
-      requests.map((it) => [JSON.stringify(it), () => (it.kind === "approval" ? approval : resolution)(it, act)]),
-    );
-    if (expects?.kind === "person") wanted.set(`person ${summary}`, () => handoff(summary, act));
-    if (expects?.kind === "signal") wanted.set(JSON.stringify(expects), () => wait(expects, act));
-    for (const [key, shown] of this.#cards) if (!wanted.has(key) && this.#cards.delete(key)) shown.remove();
-    for (const [key, make] of wanted) if (!this.#cards.has(key)) this.#cards.set(key, this.element.appendChild(make()));
+  update(history) {
+    const wanted = matters(history);
+    const stale = [...this.#cards].filter(([name, shown]) => wanted.get(name)?.content !== shown.content);
+    const fresh = [...wanted].filter(([name, it]) => this.#cards.get(name)?.content !== it.content);
+    if (stale.length === 0 && fresh.length === 0) return;
+    const unsettled = [...this.#read].filter((name) => !this.#acting.has(name));
+    const hasNews = fresh.some(([name]) => !this.#cards.has(name));
+    this.#hasChanged ||= unsettled.some((name) => hasNews || !wanted.has(name));
+    for (const [name, { element }] of stale) {
+      this.#cards.delete(name);
+      element.remove();
+    }
+    for (const [name, matter] of fresh) {
+      const means = { act: this.#actor(history.session, name), button: this.#buttons.button.bind(this.#buttons) };
+      this.#cards.set(name, { ...matter, element: this.#list.appendChild(matter.make(means)) });
+      this.#read.add(name);
+    }
+    this.#guard();
   }
 
-  /** @param {string} session @returns {Act} */
-  #actor(session) {
+  /** @param {boolean} isHidden */
+  hide(isHidden) {
+    if (this.element.hidden === isHidden) return;
+    this.element.hidden = isHidden;
+    this.#guard();
+  }
+
+  #guard() {
+    const isLocked = this.#hasChanged && [...this.#cards.values()].some((it) => it.isRequest);
+    const goOn = () => {
+      [this.#hasChanged, this.#read] = [false, new Set(this.#cards.keys())];
+      this.#guard();
+    };
+    fill(
+      this.#warning,
+      isLocked &&
+        notice(
+          "bad",
+          h("p", "", "What waits here has changed since you opened it. Read it again before you decide."),
+          this.#warningButtons.button("I have read it again", goOn),
+        ),
+    );
+    this.#warningButtons.settle();
+    this.#buttons.lock(isLocked);
+  }
+
+  /** @param {string} session @param {string} name @returns {Act} */
+  #actor(session, name) {
     // An act that got no answer keeps its id, so that trying it again cannot count twice.
     let unanswered = { content: "", id: "" };
     return async (route, body, news) => {
       const content = JSON.stringify([route, body]);
       if (unanswered.content !== content) unanswered = { content, id: randomId(8) };
+      this.#acting.add(name);
       try {
         await post(["sessions", session, route], { ...body, id: unanswered.id });
         unanswered.content = "";
+        this.#read.delete(name);
         toast(news);
+      } catch (error) {
+        // It went while the act was on its way, and not by it.
+        if (!this.#cards.has(name)) {
+          this.#hasChanged = true;
+          this.#guard();
+        }
+        throw error;
       } finally {
+        this.#acting.delete(name);
         // After a refusal too: somebody else may have decided.
         await Promise.allSettled([this.#acted(), worker.look()]);
       }

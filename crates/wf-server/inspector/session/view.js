@@ -26,6 +26,11 @@ class SessionPage {
   #tools = h("div", "tools");
   #notices = h("div", { role: "alert" });
   #welcome = h("div", "welcome");
+  #earlier = h(
+    "div",
+    { class: "earlier", hidden: true },
+    notice("info", "This is an earlier turn. Press Latest to answer or decide what waits now."),
+  );
   #details = h(
     "div",
     { class: "scroll", tabindex: 0, role: "group", "aria-label": "Steps" },
@@ -37,6 +42,7 @@ class SessionPage {
     this.#notices,
     this.#welcome,
     this.#transcript.element,
+    this.#earlier,
     this.#decisions.element,
   );
   /** @type {Composer | undefined} */
@@ -133,6 +139,7 @@ class SessionPage {
     };
     this.#composer = new Composer(this.#id, workflow, sent);
     this.#conversation.append(this.#composer.element);
+    this.#showWhatWaits();
     await this.#offer(workflow);
   }
 
@@ -211,7 +218,16 @@ class SessionPage {
   #mark() {
     this.#transcript.mark(this.#shownTurn());
     this.#timeline.mark(this.#shownTurn());
+    this.#showWhatWaits();
     this.#explain();
+  }
+
+  /** The buttons act on what waits now, so they are not shown beside the question of an earlier turn. */
+  #showWhatWaits() {
+    const isEarlier = this.#shownTurn() < (this.#history?.turns.length ?? 0);
+    this.#earlier.hidden = !isEarlier || (!this.#composer && this.#history?.status === "idle");
+    this.#decisions.hide(isEarlier);
+    this.#composer?.lookAt(isEarlier ? this.#shownTurn() : undefined);
   }
 
   async #readMoment() {

@@ -6,10 +6,11 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wf_runtime::{Code, Created, Error, Input, NewSession, Transcript};
+use wf_runtime::{Code, Created, CreationKey, Error, Input, NewSession, Transcript};
 
 use super::{App, By};
-use crate::extract::{Params, Sent, Session, receive};
+use crate::access::sender;
+use crate::extract::{Key, Params, Sent, Session, receive};
 use crate::reply::{Answer, Failure};
 
 const DEFAULT_TURNS: u64 = 100;
@@ -39,12 +40,9 @@ struct Handling {
 }
 
 impl Handling {
-    fn of(headers: &HeaderMap) -> Self {
+    fn of(headers: &HeaderMap, Key(key): Key) -> Self {
         let preferences =
             headers.get_all("prefer").iter().flat_map(|it| it.as_bytes().split(|byte| b",;".contains(byte)));
-        let key = headers
-            .get("idempotency-key")
-            .map(|key| String::from_utf8_lossy(key.as_bytes()).trim_matches('"').to_owned());
         Self {
             id: key,
             is_async: preferences.into_iter().any(|it| it.trim_ascii().eq_ignore_ascii_case(b"respond-async")),
@@ -65,21 +63,40 @@ impl Handling {
     }
 }
 
-pub(crate) async fn create(api: App, caller: By, Sent(new): Sent<NewSession>) -> Answer<Created> {
-    let mut created = api.worker.create(new, caller.origin()).await?;
+pub(crate) async fn create(
+    api: App,
+    caller: By,
+    Key(key): Key,
+    headers: HeaderMap,
+    Sent(new): Sent<NewSession>,
+) -> Answer<Created> {
+    let key = key.map(|key| CreationKey { key, sender: sender(&headers) });
+    let mut created = api.worker.create(new, key, caller.origin()).await?;
     created.turn = caller.view(created.turn);
     Ok(Json(created))
 }
 
-pub(crate) async fn message(api: App, caller: By, session: Session, request: Request) -> Result<Response, Failure> {
-    let handling = Handling::of(request.headers());
+pub(crate) async fn message(
+    api: App,
+    caller: By,
+    session: Session,
+    key: Key,
+    request: Request,
+) -> Result<Response, Failure> {
+    let handling = Handling::of(request.headers(), key);
     let bytes = session.answer(receive(request, api.worker.max_input_bytes()).await)?;
     let input = Input::parse(&bytes).map_err(|error| Failure::about(error, &session.id, Input::address(&bytes).1))?;
     handling.deliver(api, caller, session.id, input).await
 }
 
-pub(crate) async fn signal(api: App, caller: By, session: Session, request: Request) -> Result<Response, Failure> {
-    let handling = Handling::of(request.headers());
+pub(crate) async fn signal(
+    api: App,
+    caller: By,
+    session: Session,
+    key: Key,
+    request: Request,
+) -> Result<Response, Failure> {
+    let handling = Handling::of(request.headers(), key);
     let bytes = session.answer(receive(request, api.worker.max_input_bytes()).await)?;
     let payload = match bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).trim_ascii() {
         [] => Ok(wf_lang::Json::Null),

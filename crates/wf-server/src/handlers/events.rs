@@ -11,6 +11,7 @@ use serde::Deserialize;
 use wf_runtime::{Code, Error};
 
 use super::{App, By};
+use crate::access::{Caller, Who};
 use crate::extract::{Params, Session};
 use crate::reply::Failure;
 
@@ -42,9 +43,16 @@ pub(crate) async fn events(
     let batches = stream::unfold(turns, async |mut turns| {
         Some((stream::iter(turns.next().await.ok().filter(|batch| !batch.is_empty())?), turns))
     });
+    let (mut stopping, is_own) = (api.settings.stopping.subscribe(), matches!(caller.0, Caller::Session(_)));
+    // A session's token ends only with the session, and so with the stream. Any other may be withdrawn meanwhile.
+    let was_admin = caller.is_admin();
+    let batches = batches.take_while(move |_| {
+        let (api, headers) = (api.clone(), headers.clone());
+        let is_alike = move |now: Caller| now.may(Who::Session, None) && now.is_admin() == was_admin;
+        async move { is_own || api.identify(&headers, None, Who::Session).await.is_ok_and(is_alike) }
+    });
     let events =
         batches.flatten().map(move |turn| Event::default().id(turn.turn.to_string()).json_data(caller.view(turn)));
-    let mut stopping = api.settings.stopping.subscribe();
     // The first lets the headers through proxies that wait for a body.
     let events = stream::iter([Ok(Event::default().retry(RECONNECT))])
         .chain(events)

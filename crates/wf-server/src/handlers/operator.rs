@@ -1,20 +1,20 @@
 //! Signing in to the inspector, and what an operator has to attend to.
 
 use axum::Json;
+use axum::http::HeaderMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_runtime::{Code, Error, Status};
 
 use super::{App, By};
-use crate::Inspector;
-use crate::access::Caller;
+use crate::access::{Caller, bearer};
 use crate::extract::Sent;
 use crate::reply::Answer;
-use crate::sign_in::Ticket;
+use crate::{Access, Inspector};
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Link {
-    /// It signs in whoever opens it within 15 minutes.
+    /// It signs in the first to open it within 15 minutes.
     link: String,
 }
 
@@ -27,8 +27,14 @@ pub(crate) struct SignIn {
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Pass {
-    /// It stands for the admin token for 12 hours.
+    /// It stands for the admin token for 12 hours, or until it signs out.
     token: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct SignedOut {
+    /// False if the token is not a link's pass, and so still holds.
+    ended: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -46,16 +52,21 @@ fn inspector(api: &App) -> Result<&Inspector, Error> {
     api.settings.inspector.as_ref().ok_or_else(|| Error::new(Code::NotFound, "no worker serves the inspector here"))
 }
 
-pub(crate) async fn link(api: App) -> Answer<Link> {
-    Ok(Json(Link { link: inspector(&api)?.link() }))
+pub(crate) async fn link(api: App, headers: HeaderMap) -> Answer<Link> {
+    let inspector = inspector(&api)?;
+    let link = match &api.settings.access {
+        Access::Owner => inspector.link(&api.worker).await?,
+        Access::Tokens(_) => inspector.link_by(&api.worker, bearer(&headers).unwrap_or_default()).await?,
+    };
+    Ok(Json(Link { link }))
 }
 
 pub(crate) async fn sign_in(api: App, Sent(SignIn { code }): Sent<SignIn>) -> Answer<Pass> {
-    let key = &inspector(&api)?.admin_token;
-    if !Ticket::Link.is_valid(key, &code) {
-        return Err(Error::new(Code::Unauthorized, "the link has expired, or is not this worker's").into());
-    }
-    Ok(Json(Pass { token: Ticket::Pass.issue(key) }))
+    Ok(Json(Pass { token: inspector(&api)?.sign_in(&api.worker, &code).await? }))
+}
+
+pub(crate) async fn sign_out(api: App, headers: HeaderMap) -> Answer<SignedOut> {
+    Ok(Json(SignedOut { ended: inspector(&api)?.sign_out(&api.worker, bearer(&headers).unwrap_or_default()).await? }))
 }
 
 pub(crate) async fn operator(api: App, caller: By) -> Answer<Operator> {

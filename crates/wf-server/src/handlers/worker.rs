@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use axum::Json;
 use axum::http::header::CONTENT_TYPE;
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use prometheus_client::encoding::text::encode;
 use prometheus_client::registry::Registry;
 use schemars::JsonSchema;
@@ -12,19 +12,32 @@ use serde::Serialize;
 use wf_runtime::{Code, Error};
 
 use super::App;
-use crate::reply::{Answer, Failure};
+use crate::reply::Failure;
 use crate::routes::OPEN_METRICS;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Health {
-    /// `ok`, or `model_misconfigured`.
+    /// `ok`, `session_damaged` or `model_misconfigured`.
     status: &'static str,
+    /// How many the worker has come across that are still damaged. Absent if none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    damaged_sessions: Option<usize>,
 }
 
-pub(crate) async fn health(api: App) -> Answer<Health> {
-    api.worker.health()?;
-    // Not a 503: the worker still answers, and a load balancer would take every worker with the same key away.
-    Ok(Json(Health { status: if api.worker.model_error().is_some() { "model_misconfigured" } else { "ok" } }))
+pub(crate) async fn health(api: App) -> Response {
+    let damage = api.worker.damage();
+    let in_file = damage.is_in_file.then(|| Error::new(Code::Unavailable, "the journal's file is damaged"));
+    if let Some(error) = api.worker.health().err().or(in_file) {
+        return Failure::from(error).revealed();
+    }
+    // Not a 503: the worker still serves the others, and a load balancer would take away every worker that has the
+    // same session or the same key.
+    let status = match api.worker.model_error() {
+        _ if damage.sessions > 0 => "session_damaged",
+        Some(_) => "model_misconfigured",
+        None => "ok",
+    };
+    Json(Health { status, damaged_sessions: Some(damage.sessions).filter(|it| *it > 0) }).into_response()
 }
 
 pub(crate) async fn openapi() -> impl IntoResponse {
