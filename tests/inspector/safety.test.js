@@ -105,3 +105,16 @@ test("a sensitive value is masked until an admin reveals it", async (t) => {
   await shows(page.locator('[data-name="email"]'), /ana@example.com/);
   await shows(page.getByRole("log"), /ana@example.com/);
 });
+
+test("a test that is saved from the chat is masked", async (t) => {
+  const wf = new Deployment(t);
+  wf.edit("refund.ron", '"customer Email"', '"sensitive Email"');
+  await wf.start("refund.ron");
+  const page = await wf.open(browser, "chat");
+  await page.getByRole("textbox").fill("refund W1000001 ana@example.com");
+  await page.keyboard.press("Enter");
+  await shows(page.getByRole("log"), /What went wrong/);
+  await press(page, "Save as test");
+  await shows(page.getByRole("dialog"), /Sensitive values are masked/);
+  assert.doesNotMatch(await page.getByRole("dialog").textContent(), /ana@example/);
+});

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_lang::{Json, Name};
 
-use crate::{Fills, is_default};
+use crate::{Cause, CauseKind, Fills, is_default};
 
 /// A step that belongs to a turn ends with one of `Understand`, `Call` and `Reply`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,20 +22,17 @@ pub enum Effect {
     /// A person takes over, with this summary.
     Handoff(String),
     /// For operators: why a command was dropped, or the fallback taken.
-    Fault(String),
+    Fault(Cause),
     /// A call was not made, or a state not entered.
     Denied(Denial),
     /// The turn is over.
     Reply(Standing),
 }
 
-pub(crate) const RUNAWAY: &str = "the turn took more than";
-
 impl Effect {
     /// Whether it is the fault of a task that used up the steps of a turn.
     pub fn is_runaway(&self) -> bool {
-        let is_it = |(_, cause): (&str, &str)| cause.starts_with(RUNAWAY);
-        matches!(self, Effect::Fault(fault) if fault.split_once(": ").is_some_and(is_it))
+        matches!(self, Effect::Fault(cause) if cause.kind() == CauseKind::Runaway)
     }
 }
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_lang::{Json, Name, Period, Usage};
 
-use crate::{Attempt, Query, is_default};
+use crate::{Attempt, Cause, Query, is_default};
 
 /// Values by the name of their slot.
 pub type Fills = BTreeMap<Name, Json>;
@@ -84,7 +84,7 @@ pub enum Event {
         nonce: String,
     },
     /// An input was acknowledged while the session was busy, and was refused when its turn came, for this cause.
-    Refusal(String),
+    Refusal(Cause),
     /// How an attempt at a write went, from a worker that lost the session before it could record that. It changes
     /// nothing: it is evidence for operators.
     Late {

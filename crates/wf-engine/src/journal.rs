@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use wf_lang::{Name, Workflow, is_same_json};
 
-use crate::{Effect, Event, SEMANTICS, Session, Standing, is_default, step};
+use crate::{Cause, Effect, Event, SEMANTICS, Session, Standing, is_default, step};
 
 /// The steps of one commit: a whole turn, or the part of one up to a write or a call to an LLM.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -177,7 +177,8 @@ pub fn replay(workflow: &Workflow, session: &mut Session, record: &Record, posit
     }
     for (index, Step(event, recorded)) in record.steps.iter().enumerate() {
         let attempted = step(workflow, session, event)
-            .map_err(|rejection| at(index, session, shown(Some(event)), format!("to refuse it: {rejection}")))?;
+            .map_err(|rejection| format!("to refuse it: {}", Cause::from(rejection).without_found()))
+            .map_err(|refusal| at(index, session, shown(Some(event)), refusal))?;
         if let Some([recorded, attempted]) = first_difference(recorded, &attempted) {
             return Err(at(index, session, shown(recorded), shown(attempted)));
         }

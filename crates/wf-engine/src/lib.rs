@@ -10,6 +10,7 @@
 //! arguments are the same. Whatever a user does, every write is therefore reached along a path of the plain graph.
 
 mod acting;
+mod cause;
 mod effect;
 mod event;
 mod evidence;
@@ -28,6 +29,7 @@ mod trace;
 mod transcript;
 mod turn;
 
+pub use cause::{Cause, CauseKind};
 pub use effect::{Call, Denial, Effect, Ended, Expects, Ground, Kind, OptionView, Request, Settled, Standing, Verdict};
 pub use event::{After, Command, Doubt, Event, Fills, Operation, Outcome, Reading, Repair, Typed};
 pub use journal::{Divergence, Queued, Record, Stamp, Step, first_difference, replay};
@@ -38,7 +40,7 @@ pub use session::Session;
 pub use spend::{Attempt, Failure, FailureKind};
 pub use step::{Rejection, step, step_explained, step_traced, step_watched};
 pub use task::{Offer, Offered};
-pub use trace::{Explanation, Test, Visit};
+pub use trace::{Explanation, Glimpse, Test, Visit};
 pub use transcript::{Line, Transcript};
 pub use turn::{CallView, Turn};
 

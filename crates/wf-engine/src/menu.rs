@@ -28,6 +28,8 @@ pub struct Menu<'a> {
     /// A person has taken over, so that only a wish to come back means anything.
     pub is_with_person: bool,
     pub transcript: &'a Transcript,
+    /// The session's `sensitive` values, which a model is not sent.
+    pub secrets: &'a [String],
     /// The running one first.
     pub tasks: Vec<MenuTask<'a>>,
     /// The rows of the view `done`.
@@ -99,7 +101,7 @@ pub struct MenuSlot<'a> {
 impl<'a> Menu<'a> {
     /// The menu for the reading that the session is waiting for.
     pub fn of(workflow: &'a Workflow, session: &'a Session) -> Option<Self> {
-        let task = session.tasks.last();
+        let (task, secrets) = (session.tasks.last(), session.transcript.secrets());
         let frame = task.and_then(|task| task.place.frames.last());
         let action =
             frame.and_then(|frame| workflow.flows.get(&frame.flow)?.state(frame.state)).map(|state| &state.action);
@@ -108,15 +110,11 @@ impl<'a> Menu<'a> {
                 (Awaiting::Outcome(_), ..) => return None,
                 (Awaiting::Extraction { text, .. }, _, Some(Action::Extract(extract))) => {
                     let flow = workflow.flows.get(&frame?.flow)?;
-                    return Some(Self::of_text(workflow, flow, extract, text, session.today));
+                    return Some(Self { secrets, ..Self::of_text(workflow, flow, extract, text, session.today) });
                 }
                 (Awaiting::Composition { facts, context, .. }, _, Some(Action::Compose(state))) => {
-                    return Some(Self::bare(
-                        workflow,
-                        &[],
-                        Question::Composition { state, facts, context },
-                        session.today,
-                    ));
+                    let question = Question::Composition { state, facts, context };
+                    return Some(Self { secrets, ..Self::bare(workflow, &[], question, session.today) });
                 }
                 (Awaiting::Extraction { .. } | Awaiting::Composition { .. }, ..) => return None,
                 (Awaiting::Description(slot, heard), ..) => (heard.as_slice(), Question::Description, vec![slot]),
@@ -176,6 +174,7 @@ impl<'a> Menu<'a> {
             is_with_person,
             settled: session.settled(workflow),
             transcript: &session.transcript,
+            secrets,
             tasks: session.tasks.iter().rev().filter_map(|task| MenuTask::of(workflow, task)).collect(),
             done: &session.done,
             wording: action.and_then(|it| crate::run::question(workflow, session, it)).unwrap_or_default(),
@@ -221,6 +220,7 @@ impl<'a> Menu<'a> {
             settled,
             is_with_person: false,
             transcript: Transcript::EMPTY,
+            secrets: &[],
             tasks: Vec::new(),
             done: &[],
         }

@@ -1,11 +1,11 @@
 use std::cell::RefCell;
 
-use wf_lang::{Declared, Name, Phrase, Signal, Tool, Type, Value, Workflow};
+use wf_lang::{Declared, Mismatch, Name, Phrase, Signal, Tool, Type, Value, Workflow};
 
 use crate::session::{Awaiting, Current, Kept, Source};
 use crate::task::Task;
 use crate::trace::Watch;
-use crate::{Effect, Event, Explanation, Session, Visit};
+use crate::{Cause, Effect, Event, Explanation, Glimpse, Session, Visit};
 
 const MAX_QUOTED_CHARS: usize = 100;
 
@@ -18,6 +18,9 @@ pub enum Rejection {
     UnknownSlot(String),
     #[error("{0}")]
     InvalidValue(String),
+    /// A value does not fit its type.
+    #[error("{0}")]
+    Mismatch(Cause),
     #[error("{0}")]
     Forbidden(String),
     /// It would change a `fixed` session value.
@@ -33,6 +36,21 @@ pub enum Rejection {
     /// The driver broke the protocol, for instance by giving an outcome when no call was made.
     #[error("the session is not waiting for this event")]
     OutOfTurn,
+}
+
+impl Rejection {
+    pub(crate) fn mismatch(place: impl std::fmt::Display, mismatch: Mismatch) -> Self {
+        Self::Mismatch(Cause::from(mismatch).at(place))
+    }
+}
+
+impl From<Rejection> for Cause {
+    fn from(rejection: Rejection) -> Self {
+        match rejection {
+            Rejection::Mismatch(cause) => cause,
+            other => other.to_string().into(),
+        }
+    }
 }
 
 /// Applies one event to a session. The result depends on nothing but the arguments.
@@ -65,12 +83,12 @@ pub fn step_explained(
     Ok((engine.finish_step(event)?, Explanation { visits, ..notes.into_inner() }))
 }
 
-/// [`step`], which also shows `watch` every name with its value, before and after each state that it runs.
+/// [`step`], which also shows `watch` the session before and after each state that it runs.
 pub fn step_watched(
     workflow: &Workflow,
     session: &mut Session,
     event: &Event,
-    mut watch: impl FnMut(&Name, &Value),
+    mut watch: impl FnMut(&Glimpse<'_>),
 ) -> Result<Vec<Effect>, Rejection> {
     Engine { workflow, session, effects: Vec::new(), trace: None, notes: None, watch: Some(&mut watch) }
         .finish_step(event)
@@ -124,7 +142,7 @@ impl Engine<'_> {
             (Event::Late { tool, key, outcome }, None) => {
                 self.begin_turn();
                 let outcome = serde_json::json!(outcome);
-                self.effects.push(Effect::Fault(format!("a late outcome of `{tool}`: key {key}, {outcome}")));
+                self.effects.push(Effect::Fault(format!("a late outcome of `{tool}`: key {key}, {outcome}").into()));
                 self.reply_quietly();
             }
             (event, awaiting) => {
@@ -204,7 +222,7 @@ impl Engine<'_> {
         match self.workflow.wording.phrase(phrase, args) {
             Ok(text) if self.effects.contains(&Effect::Say(text.clone())) => {}
             Ok(text) => self.say(text),
-            Err(error) => self.effects.push(Effect::Fault(format!("phrase `{}`: {error}", phrase.key()))),
+            Err(error) => self.effects.push(Effect::Fault(format!("phrase `{}`: {error}", phrase.key()).into())),
         }
     }
 

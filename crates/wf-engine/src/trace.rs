@@ -1,6 +1,6 @@
 //! What a step can tell of the way that it went.
 
-use wf_lang::{EvalError, Exit, Expr, Name, Origin, Scope, StateId, Value};
+use wf_lang::{EvalError, Exit, Expr, Flow, Name, Origin, Scope, State, StateId, Value};
 
 use crate::Session;
 use crate::step::Engine;
@@ -13,7 +13,19 @@ pub struct Visit {
     pub exit: Option<Exit>,
 }
 
-pub(crate) type Watch<'a> = &'a mut dyn FnMut(&Name, &Value);
+pub(crate) type Watch<'a> = &'a mut dyn FnMut(&Glimpse<'_>);
+
+/// A session as a state is about to run, or with an `exit` as the state takes that edge.
+#[non_exhaustive]
+pub struct Glimpse<'a> {
+    pub session: &'a Session,
+    pub flow: &'a Flow,
+    pub at: StateId,
+    pub state: &'a State,
+    pub exit: Option<Exit>,
+    /// What the state can read.
+    pub scope: &'a dyn Scope,
+}
 
 #[derive(Debug, Default)]
 #[non_exhaustive]
@@ -62,9 +74,12 @@ impl Engine<'_> {
                 state.known.iter().filter_map(|(name, origin)| Some((name.clone(), value(name)?.clone(), *origin)));
             notes.borrow_mut().held = held.collect();
         }
-        if let (Some(watch), Some(frame)) = (&mut self.watch, frame) {
-            let values = self.session.values.iter().map(|(name, stored)| (name, &stored.value));
-            frame.vars.iter().chain(values).for_each(|(name, value)| watch(name, value));
+        if let (Some(watch), Some(frame)) = (&mut self.watch, frame)
+            && let Some(flow) = self.workflow.flows.get(&frame.flow)
+            && let Some(state) = flow.state(frame.state)
+        {
+            let scope = &crate::run::scope(self.workflow, self.session);
+            watch(&Glimpse { session: self.session, flow, at: frame.state, state, exit, scope });
         }
     }
 

@@ -30,7 +30,7 @@ pub struct Line {
 #[serde(default)]
 pub struct Transcript {
     pub(crate) lines: VecDeque<Line>,
-    /// The values that `sensitive` names have had, as they are stored and as they are printed.
+    /// The values that `sensitive` names have had, and what was computed from them, as they are stored and as they are printed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     secrets: Vec<String>,
 }
@@ -43,7 +43,7 @@ impl Transcript {
         self.lines.iter()
     }
 
-    pub fn secrets(&self) -> &[String] {
+    pub(crate) fn secrets(&self) -> &[String] {
         &self.secrets
     }
 
@@ -91,7 +91,7 @@ impl Transcript {
 
 impl Engine<'_> {
     fn is_sensitive(&self, key: &str) -> bool {
-        self.workflow.personal.sensitive.contains(split_key(whole_key(key)).1)
+        self.workflow.secrecy().names().contains(split_key(whole_key(key)).1)
     }
 
     pub(crate) fn note_message(&mut self, text: &str) {
@@ -128,7 +128,7 @@ impl Engine<'_> {
 
     /// Keeps what the `sensitive` names hold now, which a reply may be about to print.
     pub(crate) fn note_secrets(&mut self) {
-        let (names, session) = (&self.workflow.personal.sensitive, &mut *self.session);
+        let (names, session) = (self.workflow.secrecy().names(), &mut *self.session);
         if names.is_empty() {
             return;
         }
@@ -143,5 +143,14 @@ impl Engine<'_> {
         for (_, value) in answers.filter(|(key, _)| names.contains(split_key(whole_key(key)).1)) {
             session.transcript.keep_json(value);
         }
+        for value in self.computed_secrets().unwrap_or_default() {
+            self.session.transcript.keep_value(&value, self.workflow.currency);
+        }
+    }
+
+    fn computed_secrets(&self) -> Option<Vec<Value>> {
+        let (workflow, (flow, at)) = (self.workflow, self.session.places().last()?);
+        let (flow, scope) = (workflow.flows.get(flow)?, crate::run::scope(workflow, self.session));
+        Some(workflow.secrecy().values_at(workflow, flow, &flow.state(at)?.action, &scope))
     }
 }

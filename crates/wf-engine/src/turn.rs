@@ -73,7 +73,8 @@ impl Turn {
             turn.note_model(event, &mut is_reserved);
             match event {
                 Event::Operation { operation: Operation::Reply(_), .. } => turn.from_person = true,
-                Event::Refusal(cause) => turn.refused = Some(cause.clone()),
+                // The value that was found may be a backend's.
+                Event::Refusal(cause) => turn.refused = Some(cause.without_found().to_owned()),
                 Event::Throttled { agent } => turn.denied.extend(calls.last().map(|call: &CallView| Denial {
                     target: call.tool.clone(),
                     ground: Ground::Rate,
@@ -87,7 +88,7 @@ impl Turn {
                     Effect::Show(data) => turn.data.push(data),
                     Effect::Ended(ended) => turn.ended.push(ended),
                     Effect::Handoff(summary) => turn.handoff = Some(summary),
-                    Effect::Fault(cause) => turn.faults.push(cause),
+                    Effect::Fault(cause) => turn.faults.push(cause.to_string()),
                     Effect::Denied(denial) => turn.denied.push(denial),
                     Effect::Call(call) if call.retries == 0 => {
                         calls.push(CallView {
@@ -149,8 +150,6 @@ impl Turn {
     /// Without the data that the user may not have earned the right to see.
     pub fn for_client(self) -> Self {
         let Self { session, id, turn, say, from_person, refused, data, flow, state, expects, ended, .. } = self;
-        // The value that was found may be a backend's.
-        let refused = refused.map(|cause| cause.split(", found ").next().unwrap_or_default().to_owned());
         Self { session, id, turn, say, from_person, refused, data, flow, state, expects, ended, ..Self::default() }
     }
 }

@@ -59,6 +59,8 @@ pub struct Personal {
     pub sensitive: BTreeSet<Name>,
     /// Say whose session it is, for erasing.
     pub customer: BTreeSet<Name>,
+    /// See [`Workflow::secrecy`].
+    pub(crate) secrecy: std::sync::OnceLock<crate::Secrecy>,
 }
 
 /// Something that a backend tells a session.

@@ -120,7 +120,7 @@ impl Cascade {
         let whom = (models, menu.purpose());
         match menu.question {
             Question::Composition { state, facts, context } => {
-                let job = Composing { menu, state, facts, context };
+                let job = Composing::new(menu, state, facts, context);
                 self.remote.consult(whom, job.prompt(), &|answer| job.accept(answer), ledger).await
             }
             _ if asks_for_a_secret(menu) || is_blank(menu) => Ok(Consulted::Nothing { spent: None }),

@@ -122,15 +122,6 @@ impl Reader {
         Verified { reading: shopper.beside(reading), dropped }
     }
 
-    /// Where the parsers find a value of this type in cleaned text, be it only as the answer to a question for one.
-    pub fn places_of(&self, menu: &Menu<'_>, ty: &Type, text: &str) -> Vec<std::ops::Range<usize>> {
-        let finds = self.trained(menu.workflow).lexicon.find(menu, text, crate::scalar(ty), true).into_iter();
-        finds
-            .filter(|it| it.value.as_ref().is_ok_and(|it| crate::scalar(ty).decode(it).is_ok()))
-            .map(|it| it.range)
-            .collect()
-    }
-
     /// The keys of the options that a slot has now.
     pub fn held_options(slot: &MenuSlot<'_>) -> Vec<Json> {
         slot.offered.map(|offered| held_options(slot, offered)).unwrap_or_default()

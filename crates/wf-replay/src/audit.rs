@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wf_engine::{Attempt, Effect, Event, Operation, Outcome, Request, Session, Step, step};
+use wf_engine::{Attempt, Effect, Event, Operation, Outcome, Request, Session, Step, first_difference, step};
 use wf_lang::{Json, Name, Party, Usage, Workflow};
 
 use crate::{Recording, Sight, Unreadable};
@@ -212,7 +212,9 @@ impl Recording {
             self.records.iter().flat_map(|(workflow, record)| record.steps.iter().map(move |it| (workflow, it)));
         for ((workflow, Step(event, effects)), Step(shown_event, shown_effects)) in steps.zip(shown.steps()) {
             auditor.event(workflow, shown_event);
-            if step(workflow, &mut auditor.session, event).ok().as_ref() != Some(effects) {
+            if !step(workflow, &mut auditor.session, event)
+                .is_ok_and(|again| first_difference(effects, &again).is_none())
+            {
                 let cause = format!("session `{}` does not replay; see `wf replay`", self.session);
                 return Err(Unreadable { session: Some(self.session.clone()), cause });
             }

@@ -36,7 +36,17 @@ enum Line<'a> {
     },
     End {
         sessions: u64,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        left_out: Option<LeftOut>,
     },
+}
+
+/// The sessions that an export of a customer's does not hold, though they may be theirs.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LeftOut {
+    pub doubtful: Vec<Name>,
+    /// Too damaged to tell.
+    pub unreadable: Vec<Name>,
 }
 
 impl Line<'_> {
@@ -73,8 +83,9 @@ impl ExportWriter {
         Line::Damaged { id, cause }.write(out);
     }
 
-    pub fn end(&self, out: &mut Vec<u8>) {
-        Line::End { sessions: self.sessions }.write(out);
+    pub fn end(&self, left_out: LeftOut, out: &mut Vec<u8>) {
+        let left_out = Some(left_out).filter(|it| *it != LeftOut::default());
+        Line::End { sessions: self.sessions, left_out }.write(out);
     }
 }
 
@@ -169,7 +180,7 @@ impl ExportReader {
             (Ok(Line::Damaged { id, cause }), _) => {
                 return Err(self.bad(Some(id), format!("it was left out of the export: {cause}"), false));
             }
-            (Ok(Line::End { sessions }), Some(count)) => {
+            (Ok(Line::End { sessions, .. }), Some(count)) => {
                 self.sessions = None;
                 if sessions != count {
                     return Err(self.bad(

@@ -116,7 +116,7 @@ impl Worker {
             match shared.marked(&session).await.map(|it| it.audit(sight)) {
                 Ok(Ok(entries)) => take(entries),
                 Ok(Err(unreadable)) => audit.unreadable.push(unreadable),
-                Err(Error { code: Code::SessionDamaged, message }) => {
+                Err(Error { code: Code::SessionDamaged, message, .. }) => {
                     audit.unreadable.push(Unreadable { session: Some(session), cause: message })
                 }
                 // It was erased meanwhile.

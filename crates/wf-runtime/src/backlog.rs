@@ -85,7 +85,7 @@ impl Shared {
         };
         let progress = match taken.await {
             Err(error) if error.code != Code::Unavailable => {
-                self.begin(id, live, vec![Event::Refusal(error.message)], Audience::All).await?
+                self.begin(id, live, vec![Event::Refusal(error.into_cause())], Audience::All).await?
             }
             taken => taken?,
         };

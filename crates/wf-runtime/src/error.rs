@@ -1,6 +1,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wf_engine::Rejection;
+use wf_engine::{Cause, Rejection};
 use wf_store::StoreError;
 
 /// Why an input or a request was not carried out.
@@ -9,6 +9,9 @@ use wf_store::StoreError;
 pub struct Error {
     pub code: Code,
     pub message: String,
+    /// The message in its parts, if it quotes a value.
+    #[serde(skip)]
+    quoting: Option<Box<Cause>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -63,7 +66,11 @@ impl Code {
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into() }
+        Self { code, message: message.into(), quoting: None }
+    }
+
+    pub(crate) fn into_cause(self) -> Cause {
+        self.quoting.map_or_else(|| self.message.into(), |it| *it)
     }
 
     /// The line or body that a client gets.
@@ -102,6 +109,10 @@ impl From<Rejection> for Error {
             Rejection::UnknownFlow(_) => Code::UnknownFlow,
             Rejection::UnknownSlot(_) => Code::UnknownSlot,
             Rejection::InvalidValue(_) => Code::InvalidValue,
+            Rejection::Mismatch(cause) => {
+                let error = Self::new(Code::InvalidValue, cause.to_string());
+                return Self { quoting: Some(Box::new(cause)), ..error };
+            }
             Rejection::Forbidden(_) => Code::Forbidden,
             Rejection::Fixed(_) => Code::FixedValue,
             Rejection::StaleRequest(_) => Code::StaleRequest,

@@ -137,7 +137,7 @@ impl Shared {
         let Some(version) = summary.version.as_ref().filter(|_| !summary.requests.is_empty()) else { return };
         let own = self.journal.version(&summary.session, version).await.ok();
         let current = self.current(summary.workflow.as_deref().unwrap_or_default()).await.ok().flatten();
-        if own.is_some() && own.iter().chain(&current).all(|it| it.personal.sensitive.is_empty()) {
+        if own.is_some() && own.iter().chain(&current).all(|it| it.secrecy().is_empty()) {
             return;
         }
         let recording = self.marked(&summary.session).await;

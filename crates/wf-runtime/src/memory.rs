@@ -1,8 +1,13 @@
 //! What operators do with memory.
 
+use std::collections::HashMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
+use wf_lang::Name;
 use wf_memory::{Home, Query, Record};
+use wf_replay::MemoryMask;
 
 use crate::data::Line;
 use crate::worker::Shared;
@@ -24,6 +29,8 @@ pub struct MemoryFilter {
     pub min_trust: Option<String>,
     /// 50 by default, and at most 10,000.
     pub limit: Option<usize>,
+    /// Shows the sensitive values.
+    pub reveal: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -60,6 +67,9 @@ pub struct MemoryChoice {
 #[non_exhaustive]
 pub struct MemoryChange {
     pub ids: Vec<String>,
+    /// After forgetting: the sessions that stored or recalled the records, and so still hold them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sessions: Vec<Name>,
     /// The notes of a vault that cannot be read, and so were left as they are.
     pub broken: Vec<String>,
 }
@@ -76,23 +86,33 @@ impl Shared {
     }
 }
 
-async fn chosen(home: &Home, choice: &MemoryChoice) -> Result<Vec<String>, Error> {
+async fn chosen(home: &Home, choice: &MemoryChoice) -> Result<Vec<Record>, Error> {
     if choice.ids.is_empty() == choice.subject.is_none() {
         return Err(Error::invalid("give either `ids` or a `subject`"));
     }
-    let mut query = Query::default();
+    let (mut query, mut records) = (Query::default(), Vec::new());
+    if choice.subject.is_some() {
+        query.subject.clone_from(&choice.subject);
+        return Ok(home.find(&query, usize::MAX, |it| Some(it.clone())).await?);
+    }
     for id in &choice.ids {
         query.id = Some(id.clone());
-        if home.page(&query, None, 1).await?.is_empty() {
-            return Err(Error::new(Code::NotFound, format!("nothing was changed: there is no record `{id}`")));
-        }
+        let unknown = || Error::new(Code::NotFound, format!("nothing was changed: there is no record `{id}`"));
+        records.push(home.page(&query, None, 1).await?.pop().ok_or_else(unknown)?);
     }
-    query.subject.clone_from(&choice.subject);
-    Ok(if choice.ids.is_empty() {
-        home.find(&query, usize::MAX, |it| Some(it.id.clone())).await?
-    } else {
-        choice.ids.clone()
-    })
+    Ok(records)
+}
+
+fn ids_of(records: &[Record]) -> Vec<String> {
+    records.iter().map(|it| it.id.clone()).collect()
+}
+
+fn mask(mask: &MemoryMask, record: &mut Record) {
+    let mut shown = json!({"subject": record.subject, "key": record.key, "value": record.value});
+    mask.apply(&record.memory, &mut shown);
+    let text = |field: &str| shown[field].as_str().map(str::to_owned);
+    (record.subject, record.key) = (text("subject").unwrap_or_default(), text("key"));
+    record.value = shown["value"].take();
 }
 
 impl Worker {
@@ -110,12 +130,15 @@ impl Worker {
         let (home, mut query, now) = (self.shared.home()?, Query::default(), self.shared.now());
         (query.workflow, query.memory, query.subject, query.text) =
             (filter.workflow, filter.memory, filter.subject, filter.query);
-        let (mut records, mut after) = (Vec::new(), None);
+        let (mut records, mut after, mut masks) = (Vec::new(), None, HashMap::new());
         while records.len() <= limit {
             let page = home.page(&query, after.as_ref(), limit.max(1_000) + 1).await?;
             let Some(last) = page.last().cloned() else { break };
-            for record in page {
+            for mut record in page {
                 let workflow = self.shared.current(&record.workflow).await?;
+                if let Some(workflow) = workflow.as_ref().filter(|it| !filter.reveal && !it.secrecy().is_empty()) {
+                    mask(masks.entry(workflow.hash.clone()).or_insert_with(|| MemoryMask::new(workflow)), &mut record);
+                }
                 let decay = workflow.and_then(|it| Some(it.memories.get(&record.memory)?.decay)).unwrap_or_default();
                 let trust = Some(record.trust(decay, now)).filter(|it| *it >= least);
                 records.extend(trust.map(|it| Remembered { record, trust: it.to_string() }));
@@ -130,23 +153,24 @@ impl Worker {
     /// Says that the records still hold.
     pub async fn validate_memories(&self, choice: MemoryChoice) -> Result<MemoryChange, Error> {
         let home = self.shared.home()?;
-        let ids = chosen(&home, &choice).await?;
+        let ids = ids_of(&chosen(&home, &choice).await?);
         for id in &ids {
             home.validate(id, self.shared.now()).await?;
         }
-        Ok(MemoryChange { ids, broken: home.broken().await })
+        Ok(MemoryChange { ids, sessions: vec![], broken: home.broken().await })
     }
 
     /// It leaves a line in the audit trail, as an erasure does.
     pub async fn forget_memories(&self, choice: MemoryChoice, authority: &Authority) -> Result<MemoryChange, Error> {
         let (shared, by) = (&self.shared, authority.checked_signature(choice.by.clone())?);
         let (home, _alone) = (shared.home()?, shared.alone().await?);
-        let ids = chosen(&home, &choice).await?;
+        let records = chosen(&home, &choice).await?;
+        let (ids, sessions) = (ids_of(&records), shared.holders_of(&records).await?);
         if !ids.is_empty() {
             let chosen_by = if choice.subject.is_some() { "subject" } else { "id" }.into();
             let line = Line { at: shared.now(), by, chosen_by, sessions: 0, memories: ids.len(), is_done: false };
             shared.with_line(line, async { Ok(home.forget(ids.clone()).await?) }).await?;
         }
-        Ok(MemoryChange { ids, broken: home.broken().await })
+        Ok(MemoryChange { ids, sessions, broken: home.broken().await })
     }
 }

@@ -18,7 +18,7 @@ async fn survey(shared: Arc<Shared>, sessions: Vec<Name>, against: Option<Arc<Wo
     for session in sessions {
         match shared.marked(&session).await {
             Ok(recording) => survey.add(Ok(recording), against),
-            Err(Error { code: Code::SessionDamaged, message }) => {
+            Err(Error { code: Code::SessionDamaged, message, .. }) => {
                 survey.add(Err(Unreadable { session: Some(session), cause: message }), against)
             }
             // It was erased meanwhile.

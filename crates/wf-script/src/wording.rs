@@ -122,7 +122,7 @@ impl Context<'_, '_> {
             Effect::Call(Call { tool, args, retries: 0, .. }) => format!("called: {}", self.call_text(tool, args)),
             Effect::Ended(ended) => format!("ended: {} as {}", word(&ended.flow), quoted(&ended.outcome)),
             Effect::Handoff(_) => "handed off".into(),
-            Effect::Fault(cause) => format!("fault: {}", quoted(cause)),
+            Effect::Fault(cause) => format!("fault: {}", quoted(&cause.to_string())),
             Effect::Denied(denial) => format!("denied: {} by {}", word(&denial.target), json(ground(denial))),
             Effect::Reply(standing) if standing.state.is_some() => format!("at: {}", quoted(&place(standing))),
             _ => return None,

@@ -4,10 +4,12 @@ mod clip;
 mod mail;
 pub mod parse;
 mod searchable;
+mod spotter;
 mod tidy;
 pub mod words;
 
 pub use clip::clip;
 pub use mail::own_words;
 pub use searchable::searchable;
+pub use spotter::Spotter;
 pub use tidy::tidy;

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wf_engine::{After, Call, Denial, Effect, Event, Ground, Outcome, Session, Standing, Typed, Verdict, Visit};
+use wf_engine::{
+    After, Call, CauseKind, Denial, Effect, Event, Ground, Outcome, Session, Standing, Typed, Verdict, Visit,
+};
 use wf_lang::{Action, Consent, Json, Name, Party, Tool};
 
 use crate::paths::Spot;
@@ -158,11 +160,11 @@ impl<'a> Promises<'a> {
             Effect::Fault(_) if effect.is_runaway() && self.allows_runaways => {}
             Effect::Fault(fault) if effect.is_runaway() => {
                 self.is_workflow_at_fault |= self.broken.is_none();
-                self.require(false, || fault.clone());
+                self.require(false, || fault.to_string());
             }
             // A hostile reading is meant to be dropped.
-            Effect::Fault(fault) if fault.starts_with("a command was dropped") => {}
-            Effect::Fault(fault) => _ = self.faults.insert(fault.split(", found ").next().unwrap_or(fault).to_owned()),
+            Effect::Fault(fault) if fault.kind() == CauseKind::Dropped => {}
+            Effect::Fault(fault) => _ = self.faults.insert(fault.without_found().to_owned()),
             _ => {}
         }
     }

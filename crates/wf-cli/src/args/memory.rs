@@ -100,6 +100,9 @@ pub(crate) struct List {
     /// At most this many, up to 10000
     #[arg(long, default_value_t = 50, value_name = "N")]
     pub limit: usize,
+    /// Show sensitive values
+    #[arg(long)]
+    pub reveal: bool,
     #[command(flatten)]
     pub report: Report,
 }

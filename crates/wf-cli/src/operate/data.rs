@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tempfile::NamedTempFile;
 use tokio::io::{AsyncRead, AsyncReadExt};
+use wf_replay::LeftOut;
 use wf_runtime::{Erased, Imported, JOURNAL_FILE};
 
 use super::{failed, finding_unless};
@@ -38,28 +39,45 @@ pub(super) async fn read_pieces(file: &Path) -> Result<BoxStream<'static, io::Re
 struct Exported {
     exported: u64,
     damaged: Vec<String>,
+    #[serde(flatten)]
+    left_out: LeftOut,
 }
 
 /// The lines of an export that tell how it went.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Remark {
-    Damaged { cause: String },
-    End { sessions: u64 },
+    Damaged {
+        cause: String,
+    },
+    End {
+        sessions: u64,
+        #[serde(default)]
+        left_out: LeftOut,
+    },
 }
 
 async fn copy_export(mut pieces: Pieces, out: &mut impl Write, to: &Path) -> Result<Exported, Stop> {
     let (mut exported, mut line) = (Exported::default(), Vec::new());
     while let Some(piece) = pieces.try_next().await? {
-        out.write_all(&piece).map_err(|error| failed(to, error))?;
+        let mut whole_lines = Vec::new();
         for part in piece.split_inclusive(|byte| *byte == b'\n') {
             line.extend_from_slice(part);
-            match part.ends_with(b"\n").then(|| serde_json::from_slice(&std::mem::take(&mut line))) {
-                Some(Ok(Remark::Damaged { cause })) => exported.damaged.push(cause),
-                Some(Ok(Remark::End { sessions })) => exported.exported = sessions,
-                _ => {}
+            if !part.ends_with(b"\n") {
+                continue;
             }
+            match serde_json::from_slice(&line) {
+                Ok(Remark::Damaged { cause }) => exported.damaged.push(cause),
+                // The file may go to the customer, and the sessions that were left out may be other people's.
+                Ok(Remark::End { sessions, left_out }) => {
+                    (exported.exported, exported.left_out) = (sessions, left_out);
+                    line = format!("{}\n", json!({"end": {"sessions": sessions}})).into_bytes();
+                }
+                Err(_) => {}
+            }
+            whole_lines.append(&mut line);
         }
+        out.write_all(&whole_lines).map_err(|error| failed(to, error))?;
     }
     out.flush().map(|()| exported).map_err(|error| failed(to, error))
 }
@@ -101,6 +119,7 @@ pub(crate) async fn export(args: args::Export) -> Result<(), Stop> {
     };
     let exported = args.report.linked(work).await?;
     exported.damaged.iter().for_each(|cause| print::err(&print::plain(&format!("error: left out: {cause}"))));
+    print::left_out(&exported.left_out).for_each(|line| print::err(&line));
     if let Some(path) = &args.output {
         let count = print::count(exported.exported as usize, "session");
         args.report.print(&exported, |_| print::plain(&format!("Exported {count} to {}.", path.display())))?;

@@ -1,6 +1,7 @@
-//! What came of an import or an erasure.
+//! What came of an import, an export or an erasure.
 
 use wf_lang::Name;
+use wf_replay::LeftOut;
 use wf_runtime::{Erased, Imported};
 
 use super::{count, plain};
@@ -12,7 +13,7 @@ fn names(sessions: &[Name]) -> String {
     plain(&sessions[..sessions.len().min(MAX_NAMED)].join(", ")) + &more.unwrap_or_default()
 }
 
-fn listed(heading: &str, sessions: &[Name]) -> Option<String> {
+pub(super) fn listed(heading: &str, sessions: &[Name]) -> Option<String> {
     (!sessions.is_empty()).then(|| format!("{heading}: {}", names(sessions)))
 }
 
@@ -28,7 +29,15 @@ pub(crate) fn imported(report: &Imported) -> String {
     problems.chain([total]).chain(unknown).collect::<Vec<_>>().join("\n")
 }
 
+const DOUBTFUL: &str = "Left, since the value was not accepted there, or another customer's was too";
+const UNREADABLE: &str = "Damaged, and so not searched";
+
+pub(crate) fn left_out(left: &LeftOut) -> impl Iterator<Item = String> {
+    [listed(DOUBTFUL, &left.doubtful), listed(UNREADABLE, &left.unreadable)].into_iter().flatten()
+}
+
 pub(crate) fn erased(report: &Erased) -> String {
+    let mentioned: Vec<Name> = report.mentioned.iter().filter(|it| !report.doubtful.contains(it)).cloned().collect();
     let total =
         format!("{} {}", if report.dry_run { "Would erase" } else { "Erased" }, count(report.erased.len(), "session"));
     let lines = [
@@ -36,8 +45,11 @@ pub(crate) fn erased(report: &Erased) -> String {
         (report.memories > 0).then(|| format!("With them, {} of memory.", count(report.memories, "record"))),
         (!report.broken_notes.is_empty())
             .then(|| plain(&format!("Notes that cannot be read, and so stay:\n{}", report.broken_notes.join("\n")))),
-        listed("Not this customer's, but they hold the same text", &report.mentioned),
-        listed("Damaged, and so not searched", &report.unreadable),
+        listed("Among them, because they had recalled what is erased", &report.recalled),
+        listed("Left with a copy from memory, as another customer's or with something pending", &report.copies_left),
+        listed(DOUBTFUL, &report.doubtful),
+        listed("Not this customer's, but they hold the same text", &mentioned),
+        listed(UNREADABLE, &report.unreadable),
     ];
     lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }

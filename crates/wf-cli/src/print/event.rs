@@ -79,7 +79,7 @@ pub(super) fn event(event: &Event) -> String {
         Event::Signal { name, payload } if payload.is_null() => line("signal", name),
         Event::Signal { name, payload } => line("signal", &format!("{name} {payload}")),
         Event::Fork { from, .. } => line("fork", &format!("of {from}")),
-        Event::Refusal(cause) => line("refused", cause),
+        Event::Refusal(cause) => line("refused", &cause.to_string()),
         Event::Late { tool, .. } => {
             line("late", &format!("an outcome of {tool}, from a worker that had lost the session"))
         }

@@ -1,10 +1,17 @@
 //! A table of what is remembered.
 
-use wf_runtime::{MemoryList, Remembered};
+use wf_runtime::{MemoryChange, MemoryList, Remembered};
 
-use super::{one_line, table, word};
+use super::data::listed;
+use super::{count, one_line, table, word};
 
 const MAX_VALUE_CHARS: usize = 100;
+
+pub(crate) fn memory_change(done: &str, change: &MemoryChange) -> String {
+    let total = format!("{done} {}.", count(change.ids.len(), "record"));
+    let copies = listed("Sessions that hold a copy, until `wf erase` takes them", &change.sessions);
+    [total].into_iter().chain(copies).collect::<Vec<_>>().join("\n")
+}
 
 pub(crate) fn memories(list: &MemoryList) -> String {
     if list.records.is_empty() {

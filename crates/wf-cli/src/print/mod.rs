@@ -12,9 +12,9 @@ mod why;
 use std::io::Write;
 
 pub(crate) use audit::{audit, audit_csv, audit_totals};
-pub(crate) use data::{erased, imported};
+pub(crate) use data::{erased, imported, left_out};
 pub(crate) use list::sessions;
-pub(crate) use memory::memories;
+pub(crate) use memory::{memories, memory_change};
 pub(crate) use session::{called, history, replay, request, turn};
 pub(crate) use survey::survey;
 pub(crate) use why::reasons;

@@ -30,7 +30,7 @@ fn effect(effect: &Effect) -> Option<String> {
         Effect::Call(call) => line("call", &format!("{} {}", call.tool, call.args)),
         Effect::Ended(ended) => line("ended", &format!("{}: {}", ended.flow, ended.outcome)),
         Effect::Handoff(summary) => line("handoff", summary),
-        Effect::Fault(cause) => line("fault", cause),
+        Effect::Fault(cause) => line("fault", &cause.to_string()),
         Effect::Denied(denial) => line("denied", &denial.to_string()),
         Effect::Show(_) | Effect::Understand | Effect::Settled(_) | Effect::Reply(_) => return None,
     })

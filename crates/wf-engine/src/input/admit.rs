@@ -371,7 +371,7 @@ fn without_nulls(json: Json) -> Json {
 }
 
 fn decode(name: &str, ty: &Type, json: &Json, sender: Sender<'_>) -> Result<Value, Rejection> {
-    let value = ty.decode(json).map_err(|mismatch| invalid(name, mismatch))?;
+    let value = ty.decode(json).map_err(|mismatch| Rejection::mismatch(format_args!("`{name}`"), mismatch))?;
     match sender {
         Sender::Reader(message) if !is_verbatim(ty, &value, message) => {
             Err(invalid(name, "the text is not in the message"))

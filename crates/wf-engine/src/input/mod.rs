@@ -122,7 +122,10 @@ impl<'a> Engine<'a> {
         for command in reading.commands.iter().take(MAX_COMMANDS) {
             match self.admit(command, Sender::Reader(text)) {
                 Ok(command) => admitted.push(command),
-                Err(rejection) => self.effects.push(Effect::Fault(format!("a command was dropped: {rejection}"))),
+                Err(rejection) => {
+                    let cause = crate::Cause::from(rejection).at("a command was dropped");
+                    self.effects.push(Effect::Fault(cause.of_kind(crate::CauseKind::Dropped)));
+                }
             }
         }
         admitted

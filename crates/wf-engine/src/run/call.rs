@@ -36,7 +36,7 @@ impl<'a> Engine<'a> {
                 let value = param
                     .ty
                     .admit(&given.unwrap_or(Value::None))
-                    .map_err(|error| Fault(format!("argument `{name}`: {error}")))?;
+                    .map_err(|error| Fault(crate::Cause::from(error).at(format_args!("argument `{name}`"))))?;
                 Ok((name.clone(), value))
             };
             Ok(Value::record(params.clone().map(one).collect::<Result<Vec<_>, Fault>>()?))
@@ -292,7 +292,7 @@ impl<'a> Engine<'a> {
         let (Action::Call(_), None) =
             (&self.state()?.action, self.frame()?.progress.as_ref().and_then(|it| it.refreshing.as_ref()))
         else {
-            return Err(Fault(format!("a session value could not be read again from `{}`", tool.name)));
+            return Err(format!("a session value could not be read again from `{}`", tool.name).into());
         };
         // The graph's edge cannot know that the elements before this one went through.
         if tool.write.is_some() && self.frame()?.progress.as_ref().is_some_and(|it| !it.results.is_empty()) {
@@ -319,7 +319,7 @@ impl<'a> Engine<'a> {
         })?;
         let result = happened.then(|| result_of(tool, result)).transpose();
         let result =
-            result.map_err(|mismatch| Rejection::InvalidValue(format!("the result of `{}`: {mismatch}", tool.name)))?;
+            result.map_err(|mismatch| Rejection::mismatch(format_args!("the result of `{}`", tool.name), mismatch))?;
         self.begin_turn();
         self.bring_forward(index);
         if let Err(fault) = self.resolve(tool, result) {

@@ -44,8 +44,11 @@ impl Engine<'_> {
 
     pub(crate) fn fall_back(&mut self, fault: Option<Fault>) {
         if let Some(Fault(cause)) = fault {
-            let place = self.frame().and_then(|frame| Ok(format!("{}.{}: ", frame.flow, self.state()?.name)));
-            self.effects.push(Effect::Fault(format!("{}{cause}", place.unwrap_or_default())));
+            let place = self.frame().and_then(|frame| Ok(format!("{}.{}", frame.flow, self.state()?.name)));
+            self.effects.push(Effect::Fault(match place {
+                Ok(place) => cause.at(place),
+                Err(_) => cause,
+            }));
         }
         self.tell_deeds();
         let fallback = &self.workflow.fallback;

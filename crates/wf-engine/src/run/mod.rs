@@ -19,7 +19,6 @@ use wf_lang::{
     State, Target, Value, Workflow,
 };
 
-use crate::effect::RUNAWAY;
 use crate::rewind::Act;
 use crate::session::{Handed, Prompt};
 use crate::step::Engine;
@@ -27,17 +26,23 @@ use crate::task::{Decision, Frame, Presence, Ruling, Task, Trail, Wait, split_ke
 use crate::{Effect, Session};
 
 /// Why a task takes the workflow's fallback.
-pub(crate) struct Fault(pub(crate) String);
+pub(crate) struct Fault(pub(crate) crate::Cause);
+
+impl From<String> for Fault {
+    fn from(text: String) -> Self {
+        Self(text.into())
+    }
+}
 
 impl From<EvalError> for Fault {
     fn from(error: EvalError) -> Self {
-        Self(error.to_string())
+        error.to_string().into()
     }
 }
 
 impl From<Mismatch> for Fault {
     fn from(error: Mismatch) -> Self {
-        Self(error.to_string())
+        Self(error.into())
     }
 }
 
@@ -76,6 +81,11 @@ impl Scope for View<'_> {
     fn currency(&self) -> Currency {
         self.workflow.currency
     }
+}
+
+/// What the running state can read.
+pub(crate) fn scope<'a>(workflow: &'a Workflow, session: &'a Session) -> impl Scope + 'a {
+    View { workflow, session, task: session.tasks.last() }
 }
 
 /// What the running task's state asks.
@@ -119,7 +129,8 @@ impl<'a> Engine<'a> {
         }
         self.session.current.steps = self.session.current.steps.saturating_add(1);
         if self.session.current.steps > self.workflow.limits.steps {
-            return Err(Fault(format!("{RUNAWAY} {} steps", self.workflow.limits.steps)));
+            let cause = crate::Cause::from(format!("the turn took more than {} steps", self.workflow.limits.steps));
+            return Err(Fault(cause.of_kind(crate::CauseKind::Runaway)));
         }
         let (state, frame) = (self.state()?, self.frame()?);
         let here = Target::State(frame.flow.clone(), frame.state);

@@ -85,7 +85,7 @@ impl Engine<'_> {
                 let holds =
                     views.iter().map(|view| unless_missing(self.test(&condition.test, view, Some(&condition.name))));
                 let holds = holds.collect::<Result<Vec<_>, _>>();
-                let holds = holds.map_err(|error| Fault(format!("rule \"{}\": {error}", condition.name)))?;
+                let holds = holds.map_err(|error| format!("rule \"{}\": {error}", condition.name))?;
                 broken.extend(holds.iter().any(|it| *it != Some(true)).then(|| condition.name.clone()));
             }
         }

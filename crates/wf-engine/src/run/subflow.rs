@@ -75,7 +75,7 @@ impl Engine<'_> {
         if &**outcome == DONE
             && let Err(Fault(cause)) = self.answer_query(&query, result.elements())
         {
-            self.effects.push(Effect::Fault(format!("the view `{}`: {cause}", query.view)));
+            self.effects.push(Effect::Fault(cause.at(format_args!("the view `{}`", query.view))));
             self.tell(Phrase::NoAnswer, &[]);
         }
         Ok(())

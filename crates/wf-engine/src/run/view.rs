@@ -27,7 +27,7 @@ impl Engine<'_> {
 
     pub(crate) fn answer_query(&mut self, query: &Query, rows: &[Value]) -> Result<(), Fault> {
         let view = self.workflow.views.get(&query.view).ok_or_else(astray)?;
-        let mut selected = query.select(view, rows).map_err(Fault)?;
+        let mut selected = query.select(view, rows)?;
         if let Take::Cell { field, slot } = &query.take
             && let Some(first) = selected.first().map(|row| cell(row, field))
             && selected.iter().all(|row| cell(row, field) == first)
@@ -58,7 +58,7 @@ impl Engine<'_> {
             _ => vec![],
         };
         for field in summed {
-            if let Some(total) = sum(&selected, field).map_err(Fault)? {
+            if let Some(total) = sum(&selected, field)? {
                 lines.push(self.about_field(Phrase::Total, field, &total)?);
             }
         }
@@ -78,7 +78,7 @@ impl Engine<'_> {
     }
 
     fn condition(&self, view: &View, condition: &Condition) -> Result<String, Fault> {
-        let wanted = condition.wanted(view.field(&condition.field).ok_or_else(astray)?).map_err(Fault)?;
+        let wanted = condition.wanted(view.field(&condition.field).ok_or_else(astray)?)?;
         let phrase = match condition.test {
             Comparison::Below => Phrase::Below,
             Comparison::AtMost => Phrase::AtMost,

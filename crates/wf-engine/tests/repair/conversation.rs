@@ -208,7 +208,7 @@ impl<'a> Conversation<'a> {
                     Effect::Say(text) => {
                         text.strip_prefix("confirm ").into_iter().for_each(|it| self.question = it.to_owned())
                     }
-                    Effect::Fault(fault) => assert!(fault.starts_with("a command was dropped"), "{fault}"),
+                    Effect::Fault(fault) => assert_eq!(fault.kind(), wf_engine::CauseKind::Dropped, "{fault}"),
                     _ => {}
                 }
             }

@@ -12,16 +12,26 @@ pub struct Mismatch {
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.path.is_empty() {
-            write!(f, "at `{}`: ", self.path.trim_start_matches('.'))?;
-        }
-        write!(f, "expected {}, found {}", self.expected, self.found)
+        write!(f, "{}, found {}", self.expectation(), self.found)
     }
 }
 
 impl std::error::Error for Mismatch {}
 
 impl Mismatch {
+    /// What was expected and where, with nothing of the value.
+    pub fn expectation(&self) -> String {
+        if self.path.is_empty() {
+            return format!("expected {}", self.expected);
+        }
+        format!("at `{}`: expected {}", self.path.trim_start_matches('.'), self.expected)
+    }
+
+    /// The start of the value, as JSON.
+    pub fn found(&self) -> &str {
+        &self.found
+    }
+
     pub(super) fn new(expected: String, json: &Json) -> Self {
         Self { path: String::new(), expected, found: excerpt(json) }
     }

@@ -2,6 +2,7 @@
 //! and money stays exact. A value is only ever printed, never read as a template.
 
 mod parse;
+mod secrets;
 
 use std::sync::Arc;
 

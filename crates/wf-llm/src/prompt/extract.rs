@@ -37,7 +37,7 @@ fn labels_of<'a>(field: &MenuSlot<'a>) -> Option<Keyed<(&'a str, String)>> {
 impl<'a> Extracting<'a> {
     pub(crate) fn new(menu: &'a Menu<'a>, reader: &'a Reader, state: &'a Extract) -> Self {
         let stated = menu.slots.iter().filter(|it| is_stated(it.slot)).take(MAX_FIELDS);
-        let mut mask = Mask::new(menu, reader);
+        let mut mask = Mask::new(menu);
         let text = mask.hide_typed(&as_read(menu));
         Self { menu, reader, state, fields: Keyed::new(stated.map(|it| (&it.name, it))), mask, text }
     }

@@ -1,23 +1,16 @@
 //! Keeps `sensitive` values from a model. It sees a placeholder for each, and can give that as a slot's value.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use wf_engine::Menu;
-use wf_lang::{Json, Type, Workflow};
-use wf_reader::{Reader, scalar};
-
-/// A card's or an account's number as people type it: in groups, and perhaps with a digit too few.
-static LONG_NUMBER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\d(?:[ .-]?\d){8,}").expect("the pattern is a constant"));
+use wf_lang::{Json, Name, Value, Workflow};
+use wf_text::Spotter;
+use wf_text::parse::clean;
 
 pub(super) struct Mask<'a> {
     menu: &'a Menu<'a>,
-    reader: &'a Reader,
-    /// Of the `sensitive` slots.
-    types: Vec<&'a Type>,
-    /// The values that they have had, by their letters and digits alone.
+    spotter: Spotter,
+    /// The values that `sensitive` names have had, by their letters and digits alone.
     secrets: Vec<String>,
     /// What each placeholder stands for.
     hidden: Vec<String>,
@@ -26,7 +19,7 @@ pub(super) struct Mask<'a> {
 /// `key` may have a sub-flow's scope before the name, and a field after it.
 pub(crate) fn is_sensitive(workflow: &Workflow, key: &str) -> bool {
     let name = key.rsplit('/').next().and_then(|it| it.split('.').next());
-    name.is_some_and(|it| workflow.personal.sensitive.contains(it))
+    name.is_some_and(|it| workflow.secrecy().names().contains(it))
 }
 
 fn placeholder(index: usize) -> String {
@@ -44,11 +37,10 @@ fn squeezed(text: &str) -> (String, Vec<Range<usize>>) {
 }
 
 impl<'a> Mask<'a> {
-    pub(super) fn new(menu: &'a Menu<'a>, reader: &'a Reader) -> Self {
-        let slots = menu.workflow.flows.values().flat_map(|flow| &flow.slots);
-        let types = slots.filter(|it| is_sensitive(menu.workflow, it.0)).map(|it| &it.1.ty).collect();
-        let secrets = menu.transcript.secrets().iter().map(|it| squeezed(it).0).filter(|it| !it.is_empty());
-        Self { menu, reader, types, secrets: secrets.collect(), hidden: Vec::new() }
+    pub(super) fn new(menu: &'a Menu<'a>) -> Self {
+        let spotter = Spotter::new(menu.workflow, menu.workflow.secrecy().names());
+        let secrets = menu.secrets.iter().map(|it| squeezed(it).0).filter(|it| !it.is_empty());
+        Self { menu, spotter, secrets: secrets.collect(), hidden: Vec::new() }
     }
 
     /// However a secret is spaced or written, as long as it is not the middle of a longer word.
@@ -92,11 +84,35 @@ impl<'a> Mask<'a> {
     /// A user's cleaned words may also hold values that no slot has taken yet.
     pub(super) fn hide_typed(&mut self, text: &str) -> String {
         let mut places = self.known_places(text);
-        places.extend(self.types.iter().flat_map(|ty| self.reader.places_of(self.menu, ty, text)));
-        if self.types.iter().any(|ty| matches!(scalar(ty), Type::Pattern(_) | Type::Int(_))) {
-            places.extend(LONG_NUMBER.find_iter(text).map(|it| it.range()));
-        }
+        places.extend(self.spotter.find(text, self.menu.today).into_iter().map(|it| it.range));
         self.replace(text, places)
+    }
+
+    /// Its texts may be a user's words.
+    pub(super) fn hide_value(&mut self, value: &Value) -> Value {
+        match value {
+            Value::None | Value::Bool(_) => value.clone(),
+            Value::List(all) => Value::List(all.iter().map(|it| self.hide_value(it)).collect()),
+            Value::Record(fields) => {
+                let field = |(name, it): (&Name, &Value)| {
+                    let is_secret = is_sensitive(self.menu.workflow, name) && *it != Value::None;
+                    let whole = is_secret.then(|| self.hide_whole(&it.display(self.menu.workflow.currency)));
+                    (self.hide(name).into(), whole.map_or_else(|| self.hide_value(it), Value::text))
+                };
+                Value::record(fields.iter().map(field).collect::<Vec<_>>())
+            }
+            Value::Text(text) if !self.spotter.find(&clean(text), self.menu.today).is_empty() => {
+                Value::text(self.hide_typed(&clean(text)))
+            }
+            single => {
+                let printed = single.display(self.menu.workflow.currency);
+                Some(self.hide(&printed)).filter(|it| *it != printed).map_or_else(|| single.clone(), Value::text)
+            }
+        }
+    }
+
+    pub(super) fn has_hidden(&self) -> bool {
+        !self.hidden.is_empty()
     }
 
     fn hide_json(&mut self, json: &Json) -> Json {
@@ -114,6 +130,15 @@ impl<'a> Mask<'a> {
             return self.hide_whole(&value.as_str().map_or_else(|| value.to_string(), str::to_owned)).into();
         }
         self.hide_json(value)
+    }
+
+    pub(super) fn reveal_json(&self, json: &Json) -> Json {
+        match json {
+            Json::String(text) => self.reveal(text).into(),
+            Json::Array(all) => all.iter().map(|it| self.reveal_json(it)).collect(),
+            Json::Object(fields) => fields.iter().map(|(name, it)| (self.reveal(name), self.reveal_json(it))).collect(),
+            other => other.clone(),
+        }
     }
 
     pub(super) fn reveal(&self, text: &str) -> String {

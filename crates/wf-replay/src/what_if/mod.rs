@@ -6,7 +6,7 @@ mod rerun;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_engine::Effect;
-use wf_lang::{Json, Name, Workflow};
+use wf_lang::{Json, Name, Secrecy, Workflow};
 
 use crate::{Recording, Sight};
 use past::{Course, Question};
@@ -120,13 +120,15 @@ impl Recording {
     /// `None` if it would have gone the same. The recording has to replay.
     pub(crate) fn what_if(&self, workflow: &Workflow) -> Option<WhatIf> {
         let past = past::Past::of(self);
-        let (now, mut needs) = rerun::rerun(workflow, &past);
+        let (now, needs, computed) = rerun::rerun(workflow, Secrecy::of(workflow, &self.versions()), &past);
         let mut difference = first_difference(&past.courses, &now)?;
         let mut writes = write_changes(&past.courses, &now, needs.is_some());
-        let secrets = self.secrets(Sight::Masked, Some(workflow));
-        difference.recorded.iter_mut().chain(&mut difference.now).for_each(|it| secrets.text(it));
-        needs.iter_mut().for_each(|it| secrets.cause(it));
-        writes.iter_mut().flat_map(|it| it.recorded.iter_mut().chain(&mut it.now)).for_each(|it| secrets.json(it));
+        let secrets = self.secrets(Sight::Masked, Some((workflow, &computed)));
+        difference.recorded.iter_mut().chain(&mut difference.now).for_each(|it| secrets.prose(it));
+        let needs = needs.map(|it| secrets.cause(&it));
+        for WriteChange { tool, recorded, now, .. } in &mut writes {
+            recorded.iter_mut().chain(now).for_each(|it| secrets.args(tool, it));
+        }
         Some(WhatIf { session: self.session.clone(), difference, needs, writes })
     }
 }

@@ -1,10 +1,10 @@
 //! Runs a workflow on a recorded session's answers. An answer is given only to the question that it was given to then.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use jiff::Timestamp;
-use wf_engine::{After, Call, Effect, Event, Outcome, Reading, Request, Session, Typed, step};
-use wf_lang::Workflow;
+use wf_engine::{After, Call, Cause, Effect, Event, Outcome, Reading, Request, Session, Typed, step, step_watched};
+use wf_lang::{Secrecy, Value, Workflow};
 
 use super::past::{Answer, Asked, Clock, Course, Past, Question};
 
@@ -12,7 +12,7 @@ use super::past::{Answer, Asked, Clock, Course, Past, Question};
 const MAX_EXTRA_TURNS: usize = 1_000;
 
 /// What has no recorded answer.
-type Needs = String;
+type Needs = Cause;
 
 struct Rerun<'a> {
     workflow: &'a Workflow,
@@ -23,14 +23,30 @@ struct Rerun<'a> {
     /// Which of the recorded attempts have been answered with.
     is_used: Vec<bool>,
     writes: usize,
+    secrecy: Secrecy,
+    /// The secret values that it has come to.
+    secrets: HashSet<Value>,
 }
 
-pub(super) fn rerun(workflow: &Workflow, past: &Past<'_>) -> (Vec<Course>, Option<Needs>) {
-    let (session, question, courses, writes) = Default::default();
-    let mut rerun =
-        Rerun { workflow, past, session, question, courses, writes, is_used: vec![false; past.attempts.len()] };
+pub(super) fn rerun(
+    workflow: &Workflow,
+    secrecy: Secrecy,
+    past: &Past<'_>,
+) -> (Vec<Course>, Option<Needs>, HashSet<Value>) {
+    let (session, question, courses, writes, secrets) = Default::default();
+    let mut rerun = Rerun {
+        workflow,
+        past,
+        session,
+        question,
+        courses,
+        writes,
+        secrecy,
+        secrets,
+        is_used: vec![false; past.attempts.len()],
+    };
     let needs = rerun.run().err();
-    (rerun.courses, needs)
+    (rerun.courses, needs, rerun.secrets)
 }
 
 impl Rerun<'_> {
@@ -61,7 +77,7 @@ impl Rerun<'_> {
                 }
                 (None, Question::Open) => drop(left.pop_front()),
                 (None, Question::Signal(None)) => self.expire(0)?,
-                (None, question) => return Err(question.to_string()),
+                (None, question) => return Err(question.to_string().into()),
             }
         }
     }
@@ -132,10 +148,14 @@ impl Rerun<'_> {
         self.set_clock(clock);
         let mut course = Course::default();
         let result = loop {
-            let effects = match step(self.workflow, &mut self.session, &event) {
+            let stepped = step_watched(self.workflow, &mut self.session, &event, |it| {
+                self.secrets.extend(self.secrecy.values_at(self.workflow, it.flow, &it.state.action, it.scope));
+            });
+            let effects = match stepped {
                 Ok(effects) => effects,
                 Err(rejection) => {
-                    break Err(format!("another input than that of turn {turn}, which it refuses: {rejection}"));
+                    break Err(Cause::from(rejection)
+                        .at(format_args!("another input than that of turn {turn}, which it refuses")));
                 }
             };
             course.effects.extend(effects);
@@ -146,7 +166,7 @@ impl Rerun<'_> {
                     break Ok(());
                 }
                 _ if self.is_where_it_stops(&course, turn) => {
-                    Err(format!("the rest of turn {turn}, which has not ended"))
+                    Err(format!("the rest of turn {turn}, which has not ended").into())
                 }
                 Some(Effect::Call(call)) => self.outcome(call, turn).map(Event::Outcome),
                 _ => self.reading(reading).map(Event::Reading),
@@ -186,7 +206,7 @@ impl Rerun<'_> {
             // Without one, the template is used, or the user is asked.
             (None, Asked::Composition(..) | Asked::Description(_)) => Ok(Reading::default()),
             (None, Asked::Extraction(_, slots)) => {
-                Err(format!("a model's reading of a text for `{}`", slots.join("`, `")))
+                Err(format!("a model's reading of a text for `{}`", slots.join("`, `")).into())
             }
         }
     }
@@ -217,7 +237,8 @@ impl Rerun<'_> {
                 if attempt.succeeded
                     && let Err(mismatch) = returns.ty.decode(result) =>
             {
-                Err(format!("a result of {} {} that has its new type: {mismatch}", call.tool, call.args))
+                Err(Cause::from(mismatch)
+                    .at(format_args!("a result of {} {} that has its new type", call.tool, call.args)))
             }
             (outcome, _) => Ok(outcome.clone()),
         }

@@ -9,7 +9,7 @@ fn export() -> String {
     for id in ["a", "b"] {
         writer.session(&Recording { session: id.into(), ..recorded(REFUND) }, &mut out);
     }
-    writer.end(&mut out);
+    writer.end(Default::default(), &mut out);
     String::from_utf8(out).unwrap()
 }
 
@@ -76,7 +76,7 @@ fn a_damaged_line_costs_only_what_depends_on_it() {
     let mut out = Vec::new();
     let mut writer = ExportWriter::begin(&mut out);
     writer.damaged("a".into(), "a bad checksum".into(), &mut out);
-    writer.end(&mut out);
+    writer.end(Default::default(), &mut out);
     assert_eq!(read(out), ["line 2: it was left out of the export: a bad checksum"]);
 }
 

@@ -1,6 +1,6 @@
 use serde_json::json;
 use wf_engine::{Attempt, Effect, Event, Step};
-use wf_replay::{Recording, Sight};
+use wf_replay::{Ownership, Recording, Sight};
 
 use crate::support::{desk, recorded, recorded_on, survey};
 
@@ -111,9 +111,10 @@ fn a_value_that_was_not_taken_is_masked_too() {
 
 #[test]
 fn a_customer_is_found_by_a_value_that_only_a_tool_gave() {
+    let is_about = |it: &Recording, value| it.customers().map(|it| it.ownership(value) == Ownership::Theirs);
     let recording = recorded(VERIFIED);
-    assert_eq!([" ana QUILL", "Ana", "918273"].map(|it| recording.is_about(it)), [true, false, false].map(Some));
+    assert_eq!([" ana QUILL", "Ana", "918273"].map(|it| is_about(&recording, it)), [true, false, false].map(Some));
     let unmarked = recorded_on(&desk(&[("customer ", "")]), VERIFIED);
-    assert_eq!(unmarked.is_about("Ana Quill"), None);
-    assert_eq!(wf_replay::Recording { current: Some(desk(&[])), ..unmarked }.is_about("Ana Quill"), Some(true));
+    assert_eq!(is_about(&unmarked, "Ana Quill"), None);
+    assert_eq!(is_about(&Recording { current: Some(desk(&[])), ..unmarked }, "Ana Quill"), Some(true));
 }

@@ -1,4 +1,4 @@
-//! Erasing sessions, on request or by age. A fork holds its original's text, and goes with it, as does memory.
+//! Erasing sessions, on request or by age. A fork holds its original's text, and goes with it, as do memory and its copies.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
@@ -10,10 +10,11 @@ use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 use wf_engine::{Kind, Record};
 use wf_lang::Name;
-use wf_replay::Status;
+use wf_replay::{Status, customer_key};
 use wf_store::Marks;
 
 use super::Line;
+use super::copies::Spread;
 use super::select::{Cursor, Traces};
 use crate::worker::Shared;
 use crate::{Authority, Code, Error, Worker, lock};
@@ -28,7 +29,7 @@ const DAY: Duration = Duration::from_secs(86_400);
 #[non_exhaustive]
 pub struct Erasure {
     pub sessions: Vec<Name>,
-    /// The sessions in which a slot or session value that is marked `customer` has had this value.
+    /// The sessions that have accepted this value, and no other, for a name that is marked `customer`.
     pub customer: Option<String>,
     /// The sessions that have been at rest for this long, such as `90d`.
     pub older_than: Option<String>,
@@ -41,11 +42,20 @@ pub struct Erasure {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Erased {
-    /// Forks included.
+    /// Forks included, and sessions that had recalled what these stored.
     pub erased: Vec<Name>,
     pub dry_run: bool,
     /// Sessions that stay, though they hold the customer's value somewhere.
     pub mentioned: Vec<Name>,
+    /// Those of them that may be the customer's: the value was not accepted, or another customer's was too.
+    #[serde(default)]
+    pub doubtful: Vec<Name>,
+    /// Those among the erased that went because they had recalled an erased record of memory.
+    #[serde(default)]
+    pub recalled: Vec<Name>,
+    /// Sessions that stay with such a copy, because they are another customer's or have something pending.
+    #[serde(default)]
+    pub copies_left: Vec<Name>,
     /// Damaged sessions that stay, because nobody can tell whose or how old they are.
     pub unreadable: Vec<Name>,
     /// How many records of memory went with them.
@@ -74,7 +84,7 @@ impl Target {
     fn takes(&self, record: &wf_memory::Record, sessions: &BTreeSet<Name>) -> bool {
         match self {
             Self::Before(since) => record.validated.as_millisecond() < *since,
-            Self::Customer(customer) if record.subject.trim().to_lowercase() == customer.trim().to_lowercase() => true,
+            Self::Customer(customer) if customer_key(&record.subject) == customer_key(customer) => true,
             Self::Customer(_) | Self::Sessions(_) => sessions.contains(&record.session),
         }
     }
@@ -100,6 +110,14 @@ fn with_forks(sessions: &[Name], forks: &[(Name, Vec<Name>)]) -> BTreeSet<Name> 
     }
 }
 
+/// All that an erasure takes.
+struct Plan {
+    sessions: BTreeSet<Name>,
+    /// Their ids.
+    records: Vec<String>,
+    spread: Spread,
+}
+
 /// Thaws when dropped.
 struct Frozen<'a>(&'a Shared, Vec<Name>);
 
@@ -115,15 +133,18 @@ impl Shared {
         let _alone = self.alone().await?;
         let (mut found, forks) = self.find(&target).await?;
         self.check_erasable(&mut found.theirs, &target).await?;
-        let mut erased = with_forks(&found.theirs, &forks);
-        let frozen = if dry_run { None } else { Some(self.freeze(&erased).await?) };
-        if frozen.is_some() {
-            // A turn may have begun or ended since.
+        let mut plan = self.plan(&found.theirs, &forks, &target).await?;
+        let mut frozen = None;
+        // A turn may have begun or ended since, and another session may have recalled something.
+        while !dry_run
+            && frozen.as_ref().is_none_or(|it: &Frozen<'_>| !plan.sessions.is_subset(&it.1.iter().cloned().collect()))
+        {
+            drop(frozen.take());
+            frozen = Some(self.freeze(&plan.sessions).await?);
             self.check_erasable(&mut found.theirs, &target).await?;
-            erased = with_forks(&found.theirs, &forks);
+            plan = self.plan(&found.theirs, &forks, &target).await?;
         }
-        let (home, taken) = (self.home()?, |it: &wf_memory::Record| target.takes(it, &erased).then(|| it.id.clone()));
-        let ids = home.find(&wf_memory::Query::default(), usize::MAX, taken).await?;
+        let (home, Plan { sessions: erased, records: ids, spread }) = (self.home()?, plan);
         let (sessions, memories) = (erased.len(), ids.len());
         if !dry_run && sessions + memories > 0 {
             let line = Line { at: self.now(), by, chosen_by: target.kind().into(), sessions, memories, is_done: false };
@@ -140,10 +161,30 @@ impl Shared {
             self.metrics.erased.inc_by(sessions as u64);
             tracing::info!(sessions, memories, "erased");
         }
-        let Traces { mut mentioned, mut unreadable, .. } = found;
-        [&mut mentioned, &mut unreadable].into_iter().for_each(|left| left.retain(|it| !erased.contains(it)));
-        let (erased, broken_notes) = (erased.into_iter().collect(), home.broken().await);
-        Ok(Erased { erased, dry_run, mentioned, unreadable, memories, broken_notes })
+        let (Traces { mut mentioned, mut doubtful, mut unreadable, .. }, mut copies_left) = (found, spread.left);
+        for left in [&mut mentioned, &mut doubtful, &mut unreadable, &mut copies_left] {
+            left.retain(|it| !erased.contains(it));
+        }
+        let (erased, recalled, broken_notes) = (erased.into_iter().collect(), spread.taken, home.broken().await);
+        Ok(Erased { erased, dry_run, mentioned, doubtful, recalled, copies_left, unreadable, memories, broken_notes })
+    }
+
+    async fn plan(&self, chosen: &[Name], forks: &[(Name, Vec<Name>)], target: &Target) -> Result<Plan, Error> {
+        let sessions = with_forks(chosen, forks);
+        let taken = |it: &wf_memory::Record| target.takes(it, &sessions).then(|| it.clone());
+        let records = self.home()?.find(&wf_memory::Query::default(), usize::MAX, taken).await?;
+        let spread = match target {
+            Target::Sessions(_) => self.spread(&sessions, &records, None).await?,
+            Target::Customer(customer) => self.spread(&sessions, &records, Some(customer)).await?,
+            // A copy goes when its own session is old enough.
+            Target::Before(_) => Spread::default(),
+        };
+        let ids: BTreeSet<String> = records.into_iter().map(|it| it.id).chain(spread.records.iter().cloned()).collect();
+        Ok(Plan {
+            sessions: with_forks(&[chosen, &spread.taken].concat(), forks),
+            records: ids.into_iter().collect(),
+            spread,
+        })
     }
 
     /// What the target means, and every fork with its ancestors.

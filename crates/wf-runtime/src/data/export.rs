@@ -29,13 +29,15 @@ impl Export {
         let shared = &self.worker.shared;
         while let Some(writer) = self.writer.as_mut().filter(|_| self.piece.len() < PIECE_BYTES) {
             let Some(session) = self.cursor.next(shared).await? else {
-                writer.end(&mut self.piece);
+                writer.end(std::mem::take(&mut self.cursor.left_out), &mut self.piece);
                 self.writer = None;
                 break;
             };
             match shared.journal.recording(&session).await {
                 Ok(recording) => writer.session(&recording, &mut self.piece),
-                Err(Error { code: Code::SessionDamaged, message }) => writer.damaged(session, message, &mut self.piece),
+                Err(Error { code: Code::SessionDamaged, message, .. }) => {
+                    writer.damaged(session, message, &mut self.piece)
+                }
                 // It was erased meanwhile.
                 Err(error) if error.code == Code::NotFound => {}
                 Err(error) => return Err(error),

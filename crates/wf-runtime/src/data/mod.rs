@@ -1,6 +1,7 @@
 //! Sessions as data: copying them out, in and aside, and erasing them.
 
 mod backup;
+mod copies;
 mod erase;
 mod erasures;
 mod export;

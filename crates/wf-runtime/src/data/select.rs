@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use wf_lang::Name;
-use wf_replay::Recording;
+use wf_replay::{LeftOut, Ownership, Recording};
 use wf_store::Span;
 
 use crate::list::escaped;
@@ -19,7 +19,7 @@ const PAGE: usize = 256;
 pub struct Selection {
     /// At least one.
     pub sessions: Option<Vec<Name>>,
-    /// The sessions in which a slot or session value that is marked `customer` has had this value.
+    /// The sessions that have accepted this value, and no other, for a name that is marked `customer`.
     pub customer: Option<String>,
 }
 
@@ -28,14 +28,17 @@ pub(crate) struct Cursor {
     page: std::vec::IntoIter<Name>,
     /// Where the store's next page begins; `None` once there is none.
     after: Option<Option<Name>>,
+    pub(super) left_out: LeftOut,
 }
 
 /// What a search of every session found out about a customer.
 #[derive(Default)]
 pub(super) struct Traces {
     pub(super) theirs: Vec<Name>,
-    /// They hold the text, but under no name that is marked.
+    /// They are not theirs, and hold the text.
     pub(super) mentioned: Vec<Name>,
+    /// Those of them that hold it under a marked name.
+    pub(super) doubtful: Vec<Name>,
     pub(super) unreadable: Vec<Name>,
 }
 
@@ -53,9 +56,12 @@ impl Cursor {
                 return Err(Error::invalid("`sessions` is empty; leave it out for all"));
             }
             (Some(mut sessions), None) => shared.check_sessions(&mut sessions).await.map(|()| sessions)?,
-            (None, Some(customer)) => shared.traces(&customer).await?.theirs,
+            (None, Some(customer)) => {
+                let Traces { theirs, doubtful, unreadable, .. } = shared.traces(&customer).await?;
+                return Ok(Self { page: theirs.into_iter(), after: None, left_out: LeftOut { doubtful, unreadable } });
+            }
         };
-        Ok(Self { page: sessions.into_iter(), after: None })
+        Ok(Self { page: sessions.into_iter(), ..Self::default() })
     }
 
     pub(crate) async fn next(&mut self, shared: &Shared) -> Result<Option<Name>, Error> {
@@ -107,10 +113,14 @@ impl Shared {
             };
             let Some((workflow, _)) = records.last() else { continue };
             let current = self.current(&workflow.name).await?;
-            let verdict = Recording { session: session.clone(), records, current }.is_about(customer);
+            let verdict =
+                Recording { session: session.clone(), records, current }.customers().map(|it| it.ownership(customer));
             is_marked = is_marked.max(Some(verdict.is_some()));
-            if verdict == Some(true) {
+            if verdict == Some(Ownership::Theirs) {
                 traces.theirs.push(session);
+            } else if verdict == Some(Ownership::Doubtful) {
+                traces.doubtful.push(session.clone());
+                traces.mentioned.push(session);
             } else if stored.iter().any(|it| String::from_utf8_lossy(&it.payload).to_lowercase().contains(sought)) {
                 traces.mentioned.push(session);
             }

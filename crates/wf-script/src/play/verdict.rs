@@ -27,7 +27,7 @@ pub(super) fn foresees(expectation: &Expectation, effect: &Effect) -> bool {
         (Expectation::Denied { target, ground: named }, Effect::Denied(denial)) => {
             *denial.target == **target && named.as_ref().is_none_or(|it| folded(it) == folded(ground(denial)))
         }
-        (Expectation::Fault(part), Effect::Fault(cause)) => mentions(cause, part),
+        (Expectation::Fault(part), Effect::Fault(cause)) => mentions(&cause.to_string(), part),
         _ => false,
     }
 }

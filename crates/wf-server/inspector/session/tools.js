@@ -12,9 +12,9 @@ export async function fork(session, at) {
   toast(`Forked at turn ${at}`);
 }
 
-/** @param {string} session @param {boolean} reveal */
-export async function saveAsTest(session, reveal) {
-  const { script } = await get(["sessions", session, "test"], { reveal });
+/** A test is made to be committed, so it is masked whatever the page shows. @param {string} session */
+export async function saveAsTest(session) {
+  const { script } = await get(["sessions", session, "test"]);
   dialog(
     "This session as a test",
     h(

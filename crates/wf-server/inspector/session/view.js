@@ -197,7 +197,7 @@ class SessionPage {
       this.#tools,
       worker.isAdmin &&
         button("Fork from here", () => fork(this.#id, this.#shownTurn()), { icon: "fork", look: "shrinks" }),
-      button("Save as test", () => saveAsTest(this.#id, this.#reveal), { icon: "test", look: "shrinks" }),
+      button("Save as test", () => saveAsTest(this.#id), { icon: "test", look: "shrinks" }),
       worker.isAdmin && [
         button("Export", () => exportSession(this.#id), { icon: "download", look: "shrinks" }),
         !this.#reveal && reveal,

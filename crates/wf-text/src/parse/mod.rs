@@ -38,6 +38,7 @@ use email::emails;
 pub use id::IdFinder;
 pub use ordinal::{Place, ordinals};
 pub use range::{Interval, ranges};
+pub(crate) use tokens::is_common;
 pub use typed::values;
 
 /// A value and where it was written.

@@ -145,7 +145,7 @@ fn is_remark(word: &str) -> bool {
 
 /// Words that hold a sentence together, and so are no part of a code, an address or a currency's name.
 #[rustfmt::skip]
-pub(super) fn is_common(word: &str) -> bool {
+pub(crate) fn is_common(word: &str) -> bool {
     matches!(
         word,
         "a" | "about" | "after" | "again" | "ago" | "all" | "am" | "an" | "and" | "any" | "are" | "around" | "as"

@@ -44,7 +44,7 @@ fn warn_of(broken: &[String]) {
     broken.iter().for_each(|note| print::err(&print::plain(&format!("warning: left alone: {note}"))));
 }
 
-async fn list(List { scope, min_trust, limit, report }: List, words: Option<String>) -> Result<(), Stop> {
+async fn list(List { scope, min_trust, limit, reveal, report }: List, words: Option<String>) -> Result<(), Stop> {
     let query = [
         ("workflow", scope.workflow),
         ("memory", scope.memory),
@@ -52,6 +52,7 @@ async fn list(List { scope, min_trust, limit, report }: List, words: Option<Stri
         ("query", words),
         ("min_trust", min_trust),
         ("limit", text(Some(limit))),
+        ("reveal", text(reveal.then_some(true))),
     ];
     let list: MemoryList = linked(&report, async |link| Ok(link.get(&["memories"], &query).await?)).await?;
     warn_of(&list.broken);
@@ -62,5 +63,5 @@ async fn change(Choice { ids, subject, by, report }: Choice, act: &str, done: &s
     let body = json!({"ids": ids, "subject": subject, "by": by.filter(|it| !it.is_empty())});
     let change: MemoryChange = linked(&report, async |link| Ok(link.post(&["memories", act], body).await?)).await?;
     warn_of(&change.broken);
-    report.print(&change, |it| format!("{done} {}.", print::count(it.ids.len(), "record")))
+    report.print(&change, |it| print::memory_change(done, it))
 }

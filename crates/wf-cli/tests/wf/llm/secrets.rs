@@ -62,3 +62,44 @@ fn of_an_option_the_model_sees_what_the_user_may() {
     chat.say("s", "a friend told me of an insider deal", json!([]));
     assert_eq!(data(&chat.last_request())["lists"][0]["not_offered"], json!(["3. Insider"]));
 }
+
+const WALLET: &str = r#"Workflow(
+    format: 1, name: "wallet",
+    types: {"Kept": Record({"value": "said Text"})},
+    memories: {"words": Memory(holds: "Text")},
+    tools: {
+        "remember": Write(
+            args: {"subject": "fact Text", "value": "Text"}, consent: [Nobody], idempotent_for: "1h",
+            via: Remember(memory: "words"),
+        ),
+        "recall": Read(args: {"subject": "fact Text"}, returns: "List<Kept>", via: Recall(memory: "words")),
+    },
+    flows: {
+        "save": Flow(about: "save a password", slots: {"password": "sensitive Text"}, states: {
+            "ask": Ask(slot: "password", say: "Which?"),
+            "keep": Call(tool: "remember", args: {"subject": "'ana'", "value": "password"}),
+        }),
+        "remind": Flow(about: "get a reminder", states: {
+            "recall": Call(tool: "recall", args: {"subject": "'ana'"}, into: "kept"),
+            "tell": Compose(
+                instructions: "Remind them.", facts: {"words": "map(kept, it => upper(it.value))", "desk": "'Lisbon'"},
+                template: "No model.",
+            ),
+        }),
+    },
+)"#;
+
+#[test]
+fn a_volunteered_or_recalled_text_is_a_placeholder_for_a_reader_and_a_compose() {
+    let mut chat = Chat::new(|it| it.write("wallet.ron", WALLET));
+    let acts = json!([start("save", json!({"password": "[hidden 1]"}))]);
+    let turn = chat.say("s", "my password is swordfish and I want to save it", acts);
+    assert_eq!(data(&chat.last_request())["message"], "my password is [hidden 1] and I want to save it");
+    assert_eq!(turn["calls"][0]["args"]["value"], "swordfish");
+
+    chat.will_answer([json!({"text": "It is [hidden 1]."})]);
+    assert_eq!(said(&chat.wf.send(json!({"session": "t", "start": "remind"}))), "It is SWORDFISH.");
+    assert_eq!(data(&chat.last_request())["facts"], json!({"words": ["[hidden 1]"], "desk": "Lisbon"}));
+    chat.say("t", "how very odd, was that really mine", json!([act("remark")]));
+    never_sent(&chat, &["swordfish", "SWORDFISH"]);
+}

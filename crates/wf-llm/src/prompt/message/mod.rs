@@ -26,7 +26,7 @@ pub(crate) struct Understanding<'a> {
 
 impl<'a> Understanding<'a> {
     pub(crate) fn new(menu: &'a Menu<'a>, reader: &'a Reader) -> Self {
-        let (form, lists, mut mask) = (Form::new(menu.workflow), Lists::new(menu), Mask::new(menu, reader));
+        let (form, lists, mut mask) = (Form::new(menu.workflow), Lists::new(menu), Mask::new(menu));
         let situation = situation::describe(menu, &form, &lists, &mut mask);
         Self { menu, reader, form, lists, mask, situation }
     }

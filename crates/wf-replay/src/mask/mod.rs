@@ -1,23 +1,20 @@
 //! Masking what is sensitive, by its name and wherever else its values turn up.
 
-use std::collections::BTreeSet;
+mod patterns;
+mod search;
 
-use regex::{Regex, RegexBuilder};
-use wf_engine::{Command, Doubt, Effect, Event, Fills, Operation, Outcome, Step};
-use wf_lang::{Json, Name, Workflow};
+use std::collections::{BTreeMap, BTreeSet};
+
+use wf_engine::{Cause, Command, Doubt, Effect, Event, Fills, Operation, Outcome, Settled, Step, Verdict};
+use wf_lang::{Json, Name};
 
 use crate::Recording;
-use crate::personal::{declared, given, leaves};
+use crate::personal::{declared, given};
+use patterns::Patterns;
+pub use search::MemoryMask;
+use search::ToolSecrets;
 
 const MASK: &str = "***";
-/// A shorter value is masked only where it stands under its own name. Elsewhere it would match by chance.
-const MIN_SOUGHT_CHARS: usize = 3;
-/// A longer value is prose, which nobody spaces out, and whose pattern would be large.
-const MAX_SPACED_CHARS: usize = 64;
-/// What people put between the groups of a number or a code.
-const GAP: &str = r"[\s.,/_-]{0,3}";
-/// A JSON value, or the flat start of one.
-const QUOTED: &str = r#"(?:"(?:[^"\\]|\\.)*"|\[[^\]]*\]|\{[^}]*\}|[^\s,;}]+)"#;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sight {
@@ -28,49 +25,15 @@ pub enum Sight {
 #[derive(Default)]
 pub(crate) struct Secrets {
     names: BTreeSet<Name>,
-    /// Each with what replaces it. `Err` if the values are too many for a pattern.
-    patterns: Vec<(Result<Regex, regex::Error>, &'static str)>,
+    tools: BTreeMap<Name, ToolSecrets>,
+    patterns: Patterns,
 }
 
-/// The ways in which a value may be written: as it is, within JSON, and with other gaps.
-fn patterns_of(value: &str) -> Vec<String> {
-    let mut patterns = vec![regex::escape(Json::from(value).to_string().trim_matches('"')), regex::escape(value)];
-    let signs: Vec<String> = value.chars().filter(|it| it.is_alphanumeric()).map(String::from).collect();
-    // With gaps, three digits would be found in most amounts.
-    patterns.extend((MIN_SOUGHT_CHARS + 1..=MAX_SPACED_CHARS).contains(&signs.len()).then(|| signs.join(GAP)));
-    patterns.retain(|it| !it.is_empty());
-    patterns.dedup();
-    patterns
+fn hide(value: &mut Json) {
+    *value = MASK.into();
 }
 
 impl Recording {
-    /// The marks of `other` count too.
-    pub(crate) fn secrets(&self, sight: Sight, other: Option<&Workflow>) -> Secrets {
-        let names = if sight == Sight::Masked { self.marked(other, |it| &it.sensitive) } else { BTreeSet::new() };
-        let mut held = self.held(&names);
-        // Among options that are left readable, the masked one could be told by its absence.
-        let expected = self.records.iter().filter_map(|it| it.1.standing()).map(|it| &it.expects);
-        for expects in expected.filter(|it| it.slot.as_ref().is_some_and(|slot| names.contains(declared(slot)))) {
-            for option in &expects.options {
-                leaves(&option.value, &mut held);
-                held.insert(option.label.clone());
-            }
-        }
-        let mut values: Vec<&String> = held.iter().filter(|it| it.chars().count() >= MIN_SOUGHT_CHARS).collect();
-        values.sort_by_key(|it| std::cmp::Reverse(it.len()));
-        let sought = values.into_iter().flat_map(|it| patterns_of(it)).collect::<Vec<_>>().join("|");
-        let mut patterns = Vec::new();
-        if !held.is_empty() {
-            // As summaries and quoted calls have them.
-            let names = names.iter().map(|it| regex::escape(it)).collect::<Vec<_>>().join("|");
-            let named = format!(r#"(?-u:\b)((?:{names})(?:\.[^\s=]+)? = |(?:{names})":){QUOTED}"#);
-            patterns.push((Regex::new(&named), "${1}***"));
-        }
-        patterns
-            .extend((!sought.is_empty()).then(|| (RegexBuilder::new(&sought).case_insensitive(true).build(), MASK)));
-        Secrets { names, patterns }
-    }
-
     pub(crate) fn masked(self, sight: Sight) -> Self {
         let secrets = self.secrets(sight, None);
         self.masked_by(&secrets)
@@ -78,10 +41,12 @@ impl Recording {
 
     /// It no longer replays.
     pub(crate) fn masked_by(mut self, secrets: &Secrets) -> Self {
-        let mut is_asked = false;
-        for turn in
-            self.records.split_inclusive_mut(|it| it.1.standing().is_some()).filter(|_| !secrets.names.is_empty())
-        {
+        if secrets.names.is_empty() {
+            self.records.iter_mut().flat_map(|it| &mut it.1.steps).for_each(flatten_causes);
+            return self;
+        }
+        let (mut is_asked, mut tool) = (false, None);
+        for turn in self.records.split_inclusive_mut(|it| it.1.standing().is_some()) {
             // People write a value in their own way, so a message that may hold one goes whole.
             let events = || turn.iter().flat_map(|it| &it.1.steps).map(|it| &it.0);
             let is_unread = !events().any(|it| matches!(it, Event::Reading(_)));
@@ -89,12 +54,24 @@ impl Recording {
             let standing = turn.last().and_then(|it| it.1.standing());
             is_asked = standing.and_then(|it| it.expects.slot.as_ref()).is_some_and(|slot| secrets.is_named(slot));
             for Step(event, effects) in turn.iter_mut().flat_map(|it| &mut it.1.steps) {
-                secrets.event(event, is_telling);
-                effects.iter_mut().for_each(|effect| secrets.effect(effect));
+                secrets.event(event, is_telling, tool.as_ref());
+                for effect in effects {
+                    secrets.effect(effect, tool.as_ref());
+                    if let Effect::Call(call) = effect {
+                        tool = Some(call.tool.clone());
+                    }
+                }
             }
         }
         self
     }
+}
+
+/// Clients are shown a cause as one text.
+fn flatten_causes(Step(event, effects): &mut Step) {
+    let faults = effects.iter_mut().filter_map(|it| if let Effect::Fault(cause) = it { Some(cause) } else { None });
+    let refusal = if let Event::Refusal(cause) = event { Some(cause) } else { None };
+    faults.chain(refusal).for_each(|cause| *cause = cause.to_string().into());
 }
 
 impl Secrets {
@@ -120,17 +97,40 @@ impl Secrets {
     }
 
     pub(crate) fn text(&self, text: &mut String) {
-        for (pattern, replacement) in &self.patterns {
-            *text = pattern.as_ref().map_or(MASK.into(), |it| it.replace_all(text, *replacement).into_owned());
-        }
+        self.patterns.text(text);
     }
 
-    /// A mismatch quotes the start of what it found, which no search for whole values would catch.
-    pub(crate) fn cause(&self, text: &mut String) {
-        if let Some(at) = text.find(", found ").filter(|_| !self.names.is_empty()) {
-            text.truncate(at);
+    pub(crate) fn prose(&self, text: &mut String) {
+        self.patterns.prose(text);
+    }
+
+    /// What did not fit its type was held by no name, so no search for values would catch it.
+    pub(crate) fn cause(&self, cause: &Cause) -> String {
+        let mut text = if self.names.is_empty() { cause.to_string() } else { cause.without_found().to_owned() };
+        self.patterns.error(&mut text);
+        text
+    }
+
+    /// A tool's failure may quote the result that it could not give.
+    fn failure(&self, text: &mut String, tool: Option<&Name>) {
+        let is_secret = |it: &ToolSecrets| it.is_source || it.result.iter().any(|it| !it.is_empty());
+        if tool.map_or(self.tools.values().any(is_secret), |it| self.tools.get(it).is_some_and(is_secret)) {
+            *text = MASK.into();
         }
-        self.text(text);
+        self.patterns.error(text);
+    }
+
+    fn outcome(&self, outcome: &mut Outcome, tool: Option<&Name>) {
+        match outcome {
+            Outcome::Ok(value) => {
+                // Without a name, it may be any tool's.
+                let tools = self.tools.iter().filter(|it| tool.is_none_or(|tool| tool == it.0));
+                tools.flat_map(|it| &it.1.result).for_each(|it| it.edit(value, &mut hide));
+                self.json(value);
+            }
+            Outcome::Refused(text) => self.patterns.error(text),
+            Outcome::Failed(text) | Outcome::Lost(text) | Outcome::Unknown(text) => self.failure(text, tool),
+        }
     }
 
     /// One side of a divergence: an effect, an event, or a rejection.
@@ -139,13 +139,13 @@ impl Secrets {
             return;
         }
         if let Ok(mut effect) = serde_json::from_str(text) {
-            self.effect(&mut effect);
+            self.effect(&mut effect, None);
             *text = serde_json::to_string(&effect).unwrap_or_default();
         } else if let Ok(mut event) = serde_json::from_str(text) {
-            self.event(&mut event, true);
+            self.event(&mut event, true, None);
             *text = serde_json::to_string(&event).unwrap_or_default();
         } else {
-            self.cause(text);
+            self.text(text);
         }
     }
 
@@ -178,10 +178,11 @@ impl Secrets {
     }
 
     /// Their names are the workflow's, whatever a user's value looks like.
-    fn args(&self, args: &mut Json) {
+    pub(crate) fn args(&self, tool: &str, args: &mut Json) {
+        self.tools.get(tool).into_iter().flat_map(|it| &it.args).for_each(|it| it.edit(args, &mut hide));
         match args {
             Json::Object(fields) => fields.iter_mut().for_each(|(name, value)| self.named(name, value)),
-            Json::Array(calls) => calls.iter_mut().for_each(|it| self.args(it)),
+            Json::Array(calls) => calls.iter_mut().for_each(|it| self.args(tool, it)),
             other => self.json(other),
         }
     }
@@ -202,7 +203,7 @@ impl Secrets {
                 self.fills(&mut query.fill);
                 query.conditions.iter_mut().flat_map(|it| &mut it.values).for_each(|it| self.json(it));
             }
-            Command::TakenAs { words, value } => [words, value].into_iter().for_each(|it| self.text(it)),
+            Command::TakenAs { words, value } => [words, value].into_iter().for_each(|it| self.prose(it)),
             Command::Fill { slot, value } => self.named(slot, value),
             Command::Doubt { slot, why: Doubt::Between(values) } => {
                 values.iter_mut().for_each(|it| self.named(slot, it))
@@ -210,7 +211,7 @@ impl Secrets {
             Command::Doubt { slot, why: Doubt::Partly { sure, between } } => {
                 sure.iter_mut().chain(between).for_each(|it| self.named(slot, it))
             }
-            Command::Text(text) => self.text(text),
+            Command::Text(text) => self.prose(text),
             Command::Doubt { .. }
             | Command::Leave
             | Command::Drop(_)
@@ -221,8 +222,9 @@ impl Secrets {
         }
     }
 
-    fn event(&self, event: &mut Event, is_telling: bool) {
-        let quote = |text: &mut String| if is_telling { *text = MASK.into() } else { self.text(text) };
+    /// `tool` is that of the latest call.
+    fn event(&self, event: &mut Event, is_telling: bool, tool: Option<&Name>) {
+        let quote = |text: &mut String| if is_telling { *text = MASK.into() } else { self.prose(text) };
         match event {
             Event::Message { text, facts, .. } => {
                 quote(text);
@@ -238,20 +240,16 @@ impl Secrets {
                 attempt.answer.iter_mut().chain(&mut attempt.dropped).chain(detail).for_each(quote);
             }
             Event::Signal { payload, .. } => self.json(payload),
-            Event::Outcome(outcome) | Event::Late { outcome, .. } => match outcome {
-                Outcome::Ok(value) => self.json(value),
-                Outcome::Refused(text) | Outcome::Failed(text) | Outcome::Lost(text) | Outcome::Unknown(text) => {
-                    self.text(text)
-                }
-            },
-            Event::Refusal(cause) => self.cause(cause),
+            Event::Outcome(outcome) => self.outcome(outcome, tool),
+            Event::Late { outcome, tool, .. } => self.outcome(outcome, Some(tool)),
+            Event::Refusal(cause) => *cause = self.cause(cause).into(),
             Event::Resolution { result, note, .. } => {
                 self.json(result);
-                note.iter_mut().for_each(|it| self.text(it));
+                note.iter_mut().for_each(|it| self.prose(it));
             }
-            Event::Operation { operation: Operation::Reply(text), .. } => self.text(text),
+            Event::Operation { operation: Operation::Reply(text), .. } => self.prose(text),
             Event::Approval { note, .. } | Event::Operation { note, .. } => {
-                note.iter_mut().for_each(|it| self.text(it))
+                note.iter_mut().for_each(|it| self.prose(it))
             }
             Event::Open { .. }
             | Event::Adopt
@@ -263,17 +261,20 @@ impl Secrets {
         }
     }
 
-    fn effect(&self, effect: &mut Effect) {
+    fn effect(&self, effect: &mut Effect, tool: Option<&Name>) {
         match effect {
-            Effect::Say(text) | Effect::Handoff(text) => self.text(text),
-            Effect::Fault(cause) => self.cause(cause),
+            Effect::Say(text) | Effect::Handoff(text) => self.prose(text),
+            Effect::Fault(cause) => *cause = self.cause(cause).into(),
             Effect::Show(data) => self.json(data),
-            Effect::Call(call) => self.args(&mut call.args),
-            Effect::Settled(settled) => settled.error.iter_mut().for_each(|it| self.cause(it)),
+            Effect::Call(call) => self.args(&call.tool, &mut call.args),
+            Effect::Settled(Settled { outcome: Verdict::Refused, error }) => {
+                error.iter_mut().for_each(|it| self.patterns.error(it))
+            }
+            Effect::Settled(settled) => settled.error.iter_mut().for_each(|it| self.failure(it, tool)),
             Effect::Ended(ended) => self.json(&mut ended.result),
             Effect::Reply(standing) => {
                 self.fills(&mut standing.slots);
-                standing.requests.iter_mut().for_each(|it| self.args(&mut it.args));
+                standing.requests.iter_mut().for_each(|it| self.args(&it.tool, &mut it.args));
                 standing.expects.schema.iter_mut().for_each(|it| self.json(it));
                 for option in &mut standing.expects.options {
                     self.json(&mut option.value);
