@@ -45,8 +45,12 @@ struct Reply {
 
 impl Door {
     async fn http(worker: Worker) -> Result<Self, Failure> {
-        let tokens = Tokens { admin: random_id(16)?, client: Some("client".into()), backend: None, approvers: vec![] };
-        let router = wf_server::router(worker, Settings { access: Access::Tokens(tokens), ..Settings::default() });
+        let tokens =
+            Tokens { admin: vec![random_id(16)?], client: vec!["client".into()], backend: vec![], approvers: vec![] };
+        let router = wf_server::router(
+            worker,
+            Settings { access: Access::Tokens(tokio::sync::watch::channel(tokens).1), ..Settings::default() },
+        );
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
         let url = format!("http://{}/v1/sessions", listener.local_addr()?);
         tokio::spawn(axum::serve(listener, router).into_future());

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tower::ServiceExt;
 use wf_lang::Json;
-use wf_runtime::{Builder, Code, Error, StartError, Worker};
+use wf_runtime::{Builder, Code, Error, Imported, StartError, Worker};
 use wf_server::Settings;
 
 use crate::args::Data;
@@ -104,6 +104,12 @@ impl Link {
 
     pub(crate) async fn stream(&self, method: Method, path: &[&str], body: Body) -> Result<Pieces, Error> {
         self.send(method, url(path)?, body).await
+    }
+
+    pub(crate) async fn import(&self, export: Body, is_moved: bool) -> Result<Imported, Error> {
+        let mut url = url(&["import"])?;
+        url.set_query(is_moved.then_some("moved=true"));
+        parsed(self.send(Method::POST, url, export).await?).await
     }
 
     async fn send(&self, method: Method, url: Url, body: Body) -> Result<Pieces, Error> {

@@ -35,7 +35,8 @@ impl Session {
     }
 
     /// Who agreed to the write in flight.
-    pub fn consent(&self) -> &[Party] {
-        self.frames().last().and_then(|it| it.progress.as_ref()).map_or(&[], |it| &it.consent)
+    pub fn consent(&self) -> impl Iterator<Item = &Party> {
+        let progress = self.frames().last().and_then(|it| it.progress.as_ref());
+        progress.into_iter().flat_map(|it| &it.consents).map(|it| &it.by)
     }
 }

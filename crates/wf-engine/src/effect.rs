@@ -73,6 +73,10 @@ pub enum Ground {
     Permission,
     /// The agent's rate for the tool.
     Rate,
+    /// The condition of a `Before` that does not hold of what was read again.
+    Outdated(Name),
+    /// All sessions together have guessed wrong too often at what the state tests.
+    Guesses,
 }
 
 impl std::fmt::Display for Denial {
@@ -82,6 +86,10 @@ impl std::fmt::Display for Denial {
             Ground::Permission => write!(f, "`{}` was denied: the agent `{agent}` may not call it", self.target),
             Ground::Rate => write!(f, "`{}` was denied by the rate of the agent `{agent}`", self.target),
             Ground::Rule(name) => write!(f, "`{}` was denied by the rule \"{name}\"", self.target),
+            Ground::Outdated(name) => {
+                write!(f, "`{}` was denied by the rule \"{name}\", on a read that was made again", self.target)
+            }
+            Ground::Guesses => write!(f, "`{}` was denied after too many wrong guesses in all sessions", self.target),
             Ground::Never => write!(f, "`{}` was denied by a `Never` rule", self.target),
             Ground::Fork => write!(f, "`{}` was not sent, because the session is a fork", self.target),
             Ground::Limit(limit) => write!(f, "`{}` was denied by its limit of {limit} per session", self.target),

@@ -21,6 +21,15 @@ pub enum Event {
     },
     /// The session, which has no task in progress, moves to the workflow that this step is given.
     Adopt,
+    /// The session is a copy from here on. Its requests get their ids from this `nonce`, so that no decision on one of
+    /// the original's is taken for a decision on another.
+    Copied {
+        nonce: String,
+    },
+    /// There have been too many wrong guesses at this subject, so the next step is to test no more.
+    Slowed {
+        subject: String,
+    },
     /// Unix milliseconds, and the date in the workflow's time zone.
     Clock(i64, Date),
     Message {
@@ -101,7 +110,7 @@ pub enum Operation {
     Reply(String),
     /// That person gives the session back to the workflow.
     HandBack {
-        /// Allows new tries at the `Retry`s with shared counters.
+        /// Allows new guesses.
         #[serde(default, skip_serializing_if = "is_default")]
         reset_counters: bool,
     },

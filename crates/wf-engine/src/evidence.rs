@@ -5,28 +5,30 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use wf_lang::{Name, Value};
 
+use crate::task::Read;
+
 /// The most results that are kept of one read. A rule that needs an older one does not hold.
 const MAX_READS: usize = 256;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Evidence {
-    /// For each tool, arguments and results, oldest first.
-    reads: BTreeMap<Name, Vec<(Value, Value)>>,
+    /// By the name that rules know them by, oldest first.
+    reads: BTreeMap<Name, Vec<Read>>,
     /// By slot: the key that it had, and its value.
     answers: BTreeMap<Name, (Name, Value)>,
 }
 
 impl Evidence {
-    pub(crate) fn note_read(&mut self, tool: &Name, args: &Value, result: &Value) {
-        let reads = self.reads.entry(tool.clone()).or_default();
-        reads.retain(|(before, _)| before != args);
-        reads.push((args.clone(), result.clone()));
+    pub(crate) fn note_read(&mut self, name: &Name, read: Read) {
+        let reads = self.reads.entry(name.clone()).or_default();
+        reads.retain(|before| before.args != read.args);
+        reads.push(read);
         reads.drain(..reads.len().saturating_sub(MAX_READS));
     }
 
-    pub(crate) fn read(&self, tool: &str, args: &Value) -> Option<&Value> {
-        self.reads.get(tool)?.iter().find(|it| it.0 == *args).map(|it| &it.1)
+    pub(crate) fn read(&self, name: &str, args: &Value) -> Option<&Read> {
+        self.reads.get(name)?.iter().find(|it| it.args == *args)
     }
 
     pub(crate) fn forget_reads(&mut self, is_stale: impl Fn(&Name) -> bool) {

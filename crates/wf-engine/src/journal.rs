@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use wf_lang::{Name, Workflow, is_same_json};
 
-use crate::{Cause, Effect, Event, SEMANTICS, Session, Standing, is_default, step};
+use crate::{Difference, Effect, Event, Follower, SEMANTICS, Session, Standing, is_default};
 
 /// The steps of one commit: a whole turn, or the part of one up to a write or a call to an LLM.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,9 +23,12 @@ pub struct Record {
     /// By a step's index, the milliseconds that its reading or its attempt at a call took, unless that is 0.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub took: BTreeMap<usize, u64>,
-    /// In a shared journal, when the write that it ends with must no longer be sent, in Unix milliseconds.
+    /// By when the write that it ends with is sent, in Unix milliseconds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub send_by: Option<i64>,
+    /// Until when an attempt at a write that got no answer may still take effect, in Unix milliseconds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lands_by: Option<i64>,
     /// An input that was acknowledged while the session was busy. Such a record has no steps.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub queued: Option<Queued>,
@@ -38,6 +41,12 @@ pub struct Record {
     /// The journal was copied here, with a turn or a backlog that its original went on to finish.
     #[serde(default, skip_serializing_if = "is_default")]
     pub copied: bool,
+    /// The session is a copy, whose original may have made writes that it knows nothing of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub copy: Option<Copied>,
+    /// How many times the journal had been restored from a backup.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub restores: usize,
     /// The SHA-256 of the session's own token, in its first record.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
@@ -47,6 +56,24 @@ pub struct Record {
     /// The session after the last step, as a cache. See [`Record::cached`].
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "if_readable")]
     pub checkpoint: Option<Box<Session>>,
+}
+
+/// Times are Unix milliseconds.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Copied {
+    /// Whatever the original wrote that the copy lacks, it wrote after this.
+    pub made: i64,
+    /// A task that begins after this is no repeat of the original's.
+    pub until: i64,
+    /// It has had a turn as a copy.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_run: bool,
+    /// Its original may have gone on under format 1, which numbered a session's keys.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_of_format_1: bool,
+    /// Digests of the writes that an operator has found the original not to have made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cleared: Vec<String>,
 }
 
 /// Another release's checkpoint may have another shape, and the record is whole without it.
@@ -80,7 +107,8 @@ pub struct Step(pub Event, pub Vec<Effect>);
 /// The first place where a replay differs from its journal.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]
 #[error(
-    "the journal does not match at position {position}, step {step} (turn {turn})\n  recorded:  {recorded}\n  attempted: {attempted}"
+    "the journal does not match at position {position}, step {step} (turn {turn})\n  recorded:  {recorded}\n  attempted: {attempted}{}",
+    if *.is_old { "\n  An earlier release made this turn, and did what this one would not. The session can go on." } else { "" }
 )]
 pub struct Divergence {
     pub position: u64,
@@ -88,6 +116,9 @@ pub struct Divergence {
     pub turn: u64,
     pub recorded: String,
     pub attempted: String,
+    /// An earlier release made the turn.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_old: bool,
 }
 
 impl Record {
@@ -100,10 +131,13 @@ impl Record {
             steps: vec![],
             took: BTreeMap::new(),
             send_by: None,
+            lands_by: None,
             queued: None,
             dequeued: false,
             unprompted: false,
             copied: false,
+            copy: None,
+            restores: 0,
             token: None,
             ancestors: vec![],
             checkpoint: None,
@@ -113,6 +147,11 @@ impl Record {
     /// The checkpoint, if this release wrote it. Without one, the session is rebuilt from its records.
     pub fn cached(&self) -> Option<&Session> {
         self.checkpoint.as_deref().filter(|_| self.semantics == SEMANTICS)
+    }
+
+    /// Whether an earlier release made it, which may have done what this one would not.
+    pub fn is_old(&self) -> bool {
+        self.semantics < SEMANTICS
     }
 
     /// Where the session stood afterwards; `None` if the record ends in the middle of a turn.
@@ -155,33 +194,22 @@ pub fn first_difference<'a>(recorded: &'a [Effect], attempted: &'a [Effect]) -> 
     }
 }
 
-/// Runs the record at `position` again on `session`, and compares what users and tools saw.
-pub fn replay(workflow: &Workflow, session: &mut Session, record: &Record, position: u64) -> Result<(), Divergence> {
-    fn shown(value: Option<impl Serialize>) -> String {
-        value.and_then(|it| serde_json::to_string(&it).ok()).unwrap_or_else(|| "nothing more".into())
-    }
-    let at = |step, session: &Session, recorded, attempted| Divergence {
-        position,
-        step,
-        turn: session.turn,
-        recorded,
-        attempted,
-    };
-    if record.semantics > SEMANTICS {
-        return Err(at(
-            0,
-            session,
-            format!("semantics {}, by a newer wf", record.semantics),
-            format!("semantics {SEMANTICS}"),
-        ));
-    }
-    for (index, Step(event, recorded)) in record.steps.iter().enumerate() {
-        let attempted = step(workflow, session, event)
-            .map_err(|rejection| format!("to refuse it: {}", Cause::from(rejection).without_found()))
-            .map_err(|refusal| at(index, session, shown(Some(event)), refusal))?;
-        if let Some([recorded, attempted]) = first_difference(recorded, &attempted) {
-            return Err(at(index, session, shown(recorded), shown(attempted)));
+impl Follower {
+    /// Takes all the steps of the record at `position`, and gives the first difference in what users and tools saw.
+    pub fn replay(
+        &mut self,
+        workflow: &Workflow,
+        session: &mut Session,
+        record: &Record,
+        position: u64,
+    ) -> Result<(), Divergence> {
+        let mut first = None;
+        for (step, recorded) in record.steps.iter().enumerate() {
+            if let Err(Difference { recorded, attempted }) = self.take(workflow, session, record.semantics, recorded) {
+                let (turn, is_old) = (session.turn, record.is_old());
+                first.get_or_insert(Divergence { position, step, turn, recorded, attempted, is_old });
+            }
         }
+        first.map_or(Ok(()), Err)
     }
-    Ok(())
 }

@@ -11,9 +11,12 @@
 
 mod acting;
 mod cause;
+mod digest;
 mod effect;
 mod event;
 mod evidence;
+mod fixed;
+mod follow;
 mod input;
 mod journal;
 mod menu;
@@ -30,15 +33,18 @@ mod transcript;
 mod turn;
 
 pub use cause::{Cause, CauseKind};
+pub use digest::digest;
 pub use effect::{Call, Denial, Effect, Ended, Expects, Ground, Kind, OptionView, Request, Settled, Standing, Verdict};
 pub use event::{After, Command, Doubt, Event, Fills, Operation, Outcome, Reading, Repair, Typed};
-pub use journal::{Divergence, Queued, Record, Stamp, Step, first_difference, replay};
+pub use follow::{Difference, Follower};
+pub use journal::{Copied, Divergence, Queued, Record, Stamp, Step, first_difference};
 pub use menu::{Menu, MenuSlot, MenuTask, Question};
 pub use query::{Comparison, Condition, MAX_CONDITIONS, Query, Take};
 pub use rewind::MAX_ROUNDS;
+pub use run::Guess;
 pub use session::Session;
 pub use spend::{Attempt, Failure, FailureKind};
-pub use step::{Rejection, step, step_explained, step_traced, step_watched};
+pub use step::{Rejection, step, step_explained, step_guessing, step_traced, step_watched};
 pub use task::{Offer, Offered};
 pub use trace::{Explanation, Glimpse, Test, Visit};
 pub use transcript::{Line, Transcript};

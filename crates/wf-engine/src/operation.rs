@@ -28,7 +28,10 @@ impl Engine<'_> {
             Operation::HandBack { reset_counters } => {
                 self.begin_turn();
                 (self.session.person, self.session.is_attended) = (None, false);
-                self.session.counters.retain(|_, _| !reset_counters);
+                if *reset_counters {
+                    self.session.counters.clear();
+                    self.session.guessing.allow_new_tries();
+                }
                 self.tell(Phrase::HandedBack, &[]);
             }
             Operation::Cancel => {
@@ -78,6 +81,9 @@ impl Engine<'_> {
         }
         let flow = self.workflow.flows.get(&old.flow).filter(|it| it.callers.iter().any(|it| *it != Caller::Flow));
         let flow = flow.ok_or("the current version cannot start that flow")?;
+        if !old.is_backends && !flow.callers.contains(&Caller::User) {
+            return Err("a user started it, and in the current version only a backend may".into());
+        }
         let mut params = Vars::new();
         for (name, declared) in &flow.params {
             match old.params.get(name).cloned() {
@@ -105,7 +111,7 @@ impl Engine<'_> {
             }
         }
         task.counters = old.counters.clone();
-        task.words = old.words.clone();
+        (task.words, task.is_backends) = (old.words.clone(), old.is_backends);
         task.query =
             old.query.clone().filter(|it| self.workflow.views.get(&it.view).is_some_and(|view| it.check(view).is_ok()));
         // A queued task gets a new `started` when its turn comes.
@@ -115,7 +121,7 @@ impl Engine<'_> {
 
     pub(crate) fn fork(&mut self, from: &Name, nonce: &str) {
         self.begin_turn();
-        self.session.nonce = nonce.to_owned();
+        (self.session.nonce, self.session.copy_nonce) = (nonce.to_owned(), String::new());
         self.session.ancestors.push(from.clone());
         self.session.current.prompt = Prompt::Repeat;
         for task in &mut self.session.tasks {

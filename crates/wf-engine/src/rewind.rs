@@ -201,6 +201,7 @@ impl Task {
         self.place.tools_read.clear();
         self.place.values_read.clear();
         self.place.values_written.clear();
+        (self.place.dated, self.aged_in, self.renewed_in) = (None, None, None);
         self.barrier = self.place.clone();
         (self.anchor, self.after_set, self.stale) = (None, None, None);
         (self.trail, self.rounds) = (Trail::default(), Rounds::default());

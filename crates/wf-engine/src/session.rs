@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use wf_lang::{Declared, Name, Usage, Value};
 
 use crate::input::Rest;
+use crate::run::{Guessing, Written};
 use crate::spend::Spending;
 use crate::task::{Task, Vars, Wait};
 use crate::{After, Call, Fills, Request, Transcript, is_default};
@@ -17,9 +18,22 @@ pub struct Session {
     pub(crate) turn: u64,
     pub(crate) now: i64,
     pub(crate) today: Date,
-    /// How many keys and request ids have been made. Neither is ever reused.
+    /// How many writes and requests have been made.
     pub(crate) writes: u64,
     pub(crate) requests: u64,
+    /// By a digest of a tool and its arguments, how many keys that write has used up.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) keys: BTreeMap<String, u32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) copy_nonce: String,
+    /// What ended tasks wrote of lists that they did not finish, and until when that counts.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) written: Vec<(Written, i64)>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) guessing: Guessing,
+    /// The `fixed` values that earlier versions held, and this one cannot.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) former: Vars,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) values: BTreeMap<Name, Stored>,
     #[serde(skip_serializing_if = "is_default")]
@@ -84,6 +98,8 @@ pub(crate) struct Stored {
     pub(crate) source: Option<Source>,
     /// It was declared `fact` when it was stored. A later version cannot make it one by declaring it so.
     pub(crate) fact: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) is_fixed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -91,6 +107,8 @@ pub(crate) struct Source {
     pub(crate) tool: Name,
     pub(crate) calls: Vec<Value>,
     pub(crate) each: bool,
+    /// When it was read, in Unix milliseconds.
+    pub(crate) at: i64,
     pub(crate) stale: bool,
 }
 
@@ -209,6 +227,10 @@ pub(crate) enum Prompt {
 }
 
 impl Stored {
+    pub(crate) fn new(value: Value, fact: bool) -> Self {
+        Self { value, source: None, fact, is_fixed: false }
+    }
+
     /// Converts it to another version's declaration. False if there is none, or it does not fit.
     pub(crate) fn refit(&mut self, declared: Option<&Declared>) -> bool {
         let kept = declared.filter(|it| self.fact || !it.fact).and_then(|it| it.ty.admit(&self.value).ok());
@@ -225,6 +247,11 @@ impl Session {
     /// The number of the latest turn; 0 before the first.
     pub fn turn(&self) -> u64 {
         self.turn
+    }
+
+    /// The latest time that it was given, in Unix milliseconds.
+    pub fn now(&self) -> i64 {
+        self.now
     }
 
     pub fn is_open(&self) -> bool {

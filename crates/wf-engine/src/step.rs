@@ -2,10 +2,10 @@ use std::cell::RefCell;
 
 use wf_lang::{Declared, Mismatch, Name, Phrase, Signal, Tool, Type, Value, Workflow};
 
-use crate::session::{Awaiting, Current, Kept, Source};
+use crate::session::{Awaiting, Current, Kept, Source, Stored};
 use crate::task::Task;
 use crate::trace::Watch;
-use crate::{Cause, Effect, Event, Explanation, Glimpse, Session, Visit};
+use crate::{Cause, Effect, Event, Explanation, Glimpse, Guess, Session, Visit};
 
 const MAX_QUOTED_CHARS: usize = 100;
 
@@ -58,7 +58,17 @@ impl From<Rejection> for Cause {
 /// A turn begins with a message, a typed input, a signal, an operator's act or a deadline. It goes on for as long
 /// as the last effect is [`Effect::Understand`] or [`Effect::Call`], and ends with [`Effect::Reply`].
 pub fn step(workflow: &Workflow, session: &mut Session, event: &Event) -> Result<Vec<Effect>, Rejection> {
-    Engine { workflow, session, effects: Vec::new(), trace: None, notes: None, watch: None }.finish_step(event)
+    Engine::new(workflow, session).finish_step(event)
+}
+
+/// [`step`], which also gives the guesses that it tested, for a driver that limits them over all sessions.
+pub fn step_guessing(
+    workflow: &Workflow,
+    session: &mut Session,
+    event: &Event,
+) -> Result<(Vec<Effect>, Vec<Guess>), Rejection> {
+    let mut engine = Engine::new(workflow, session);
+    Ok((engine.finish_step(event)?, engine.guesses))
 }
 
 /// [`step`], which also adds the way that it went through the graph to `trace`.
@@ -68,7 +78,7 @@ pub fn step_traced(
     event: &Event,
     trace: &mut Vec<Visit>,
 ) -> Result<Vec<Effect>, Rejection> {
-    Engine { workflow, session, effects: Vec::new(), trace: Some(trace), notes: None, watch: None }.finish_step(event)
+    Engine { trace: Some(trace), ..Engine::new(workflow, session) }.finish_step(event)
 }
 
 /// [`step`], which also gives the way that it went and every guard that it tested.
@@ -79,8 +89,8 @@ pub fn step_explained(
 ) -> Result<(Vec<Effect>, Explanation), Rejection> {
     let (mut visits, notes) = (Vec::new(), RefCell::default());
     let trace = Some(&mut visits);
-    let engine = Engine { workflow, session, effects: Vec::new(), trace, notes: Some(&notes), watch: None };
-    Ok((engine.finish_step(event)?, Explanation { visits, ..notes.into_inner() }))
+    let effects = Engine { trace, notes: Some(&notes), ..Engine::new(workflow, session) }.finish_step(event)?;
+    Ok((effects, Explanation { visits, ..notes.into_inner() }))
 }
 
 /// [`step`], which also shows `watch` the session before and after each state that it runs.
@@ -90,25 +100,29 @@ pub fn step_watched(
     event: &Event,
     mut watch: impl FnMut(&Glimpse<'_>),
 ) -> Result<Vec<Effect>, Rejection> {
-    Engine { workflow, session, effects: Vec::new(), trace: None, notes: None, watch: Some(&mut watch) }
-        .finish_step(event)
+    Engine { watch: Some(&mut watch), ..Engine::new(workflow, session) }.finish_step(event)
 }
 
 pub(crate) struct Engine<'a> {
     pub(crate) workflow: &'a Workflow,
     pub(crate) session: &'a mut Session,
     pub(crate) effects: Vec<Effect>,
+    pub(crate) guesses: Vec<Guess>,
     pub(crate) trace: Option<&'a mut Vec<Visit>>,
     pub(crate) notes: Option<&'a RefCell<Explanation>>,
     pub(crate) watch: Option<Watch<'a>>,
 }
 
-impl Engine<'_> {
-    fn finish_step(mut self, event: &Event) -> Result<Vec<Effect>, Rejection> {
+impl<'a> Engine<'a> {
+    pub(crate) fn new(workflow: &'a Workflow, session: &'a mut Session) -> Self {
+        Self { workflow, session, effects: Vec::new(), guesses: Vec::new(), trace: None, notes: None, watch: None }
+    }
+
+    fn finish_step(&mut self, event: &Event) -> Result<Vec<Effect>, Rejection> {
         self.take(event)?;
         self.note_secrets();
         self.note_reply();
-        Ok(self.effects)
+        Ok(std::mem::take(&mut self.effects))
     }
 
     fn take(&mut self, event: &Event) -> Result<(), Rejection> {
@@ -118,6 +132,8 @@ impl Engine<'_> {
             }
             _ if !self.session.is_open() => return Err(Rejection::OutOfTurn),
             (Event::Adopt, _) if self.session.is_between_tasks() => self.adopt(),
+            (Event::Copied { nonce }, _) => self.session.copy_nonce.clone_from(nonce),
+            (Event::Slowed { subject }, _) => self.session.guessing.slowed = Some(subject.clone()),
             // A clock that was set back must not bring an expired approval to life, lengthen a key's, or undo a guard.
             (Event::Clock(now, today), _) => {
                 (self.session.now, self.session.today) = (self.session.now.max(*now), self.session.today.max(*today))
@@ -189,10 +205,21 @@ impl Engine<'_> {
                 .get(&source.tool)
                 .is_some_and(|tool| tool.write.is_none() && source.calls.iter().all(|args| fits(tool, args)))
         };
-        self.session.values.retain(|name, stored| {
-            stored.refit(workflow.session.get(name).map(|it| &it.declared))
-                && stored.source.as_ref().is_none_or(can_be_read_again)
-        });
+        let is_unfit = |name: &Name, stored: &mut Stored| {
+            !stored.refit(workflow.session.get(name).map(|it| &it.declared))
+                || !stored.source.as_ref().is_none_or(can_be_read_again)
+        };
+        for (name, stored) in self.session.values.extract_if(.., is_unfit) {
+            if stored.is_fixed && stored.value != Value::None {
+                self.effects.push(Effect::Fault(
+                    format!("the fixed value `{name}` no longer fits, and has to be set again").into(),
+                ));
+                self.session.former.insert(name, stored.value);
+            }
+        }
+        for (name, stored) in &mut self.session.values {
+            stored.is_fixed = workflow.session.get(name).is_some_and(|it| it.fixed);
+        }
         self.session.signals.retain_mut(|Kept { name, payload, .. }| match workflow.signals.get(name) {
             Some(Signal { payload: None, .. }) => true,
             declared => payload.refit(declared.and_then(|it| it.payload.as_ref())),

@@ -8,6 +8,7 @@ use wf_lang::{Flow, Json, Name, Party, StateId, Value};
 
 use crate::evidence::Evidence;
 use crate::rewind::{Back, Rounds};
+use crate::run::{Element, Written};
 use crate::session::{Deeds, Stored};
 use crate::{Call, Fills, Query, is_default};
 
@@ -68,6 +69,20 @@ pub(crate) struct Task {
     pub(crate) misses: u32,
     pub(crate) deeds: Deeds,
     pub(crate) standing: Presence,
+    /// Of lists that it has not finished.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) written: Vec<Written>,
+    /// Since the barrier: the turn in which it was run again for the age of its reads, and that in which a read from
+    /// before the barrier was made again.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) aged_in: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) renewed_in: Option<u64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) is_backends: bool,
+    /// Its answers when format 1 last ran it. While those stand, its keys count the session's writes, as format 1's did.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) answers_in_format_1: Option<Fills>,
     /// The words that asked for it.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) words: Option<String>,
@@ -110,10 +125,13 @@ pub(crate) struct Place {
     pub(crate) frames: Vec<Frame>,
     /// The keys that some state has read on the way here.
     pub(crate) used: BTreeSet<Name>,
-    /// Since the barrier: the tools and session values read, and the session values written.
-    pub(crate) tools_read: BTreeSet<Name>,
+    /// Since the barrier: the tools read, each with the time of its oldest result, the session values read and written,
+    /// and the first date that was taken for `today`.
+    pub(crate) tools_read: BTreeMap<Name, i64>,
     pub(crate) values_read: BTreeSet<Name>,
     pub(crate) values_written: BTreeMap<Name, Stored>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) dated: Option<Date>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) evidence: Evidence,
 }
@@ -131,6 +149,8 @@ pub(crate) struct Frame {
     /// What `Extract` found, by slot or field. It serves where the user has given no answer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub(crate) found: Fills,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub(crate) has_written: bool,
 }
 
 /// How far a state is through its calls or sub-flows.
@@ -139,13 +159,39 @@ pub(crate) struct Progress {
     /// The arguments of each, as a record.
     pub(crate) calls: Vec<Value>,
     pub(crate) results: Vec<Value>,
-    /// For `Each`, a fingerprint of each element.
-    pub(crate) elements: Vec<u32>,
-    /// Set if the calls are not the state's own, but read this session value again.
-    pub(crate) refreshing: Option<Name>,
-    /// Who agreed to these writes.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) consent: Vec<Party>,
+    /// For `Each`, and a write with `each`: the list's elements, and what came of those that went through before.
+    pub(crate) elements: Vec<Element>,
+    pub(crate) earlier: Vec<Option<Written>>,
+    pub(crate) purpose: Purpose,
+    /// What these writes have spent.
+    pub(crate) consents: Vec<Consent>,
+    /// The time of its oldest result, in Unix milliseconds.
+    pub(crate) at: i64,
+    /// The day on which the rules of its writes were tested.
+    pub(crate) day: Option<Date>,
+}
+
+/// What a state's calls are for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Purpose {
+    Own,
+    /// They read this session value again.
+    Value(Name),
+    /// They make a read again that the state's rules need.
+    Evidence {
+        tool: Name,
+        each: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Read {
+    pub(crate) tool: Name,
+    pub(crate) args: Value,
+    pub(crate) result: Value,
+    /// Unix milliseconds.
+    pub(crate) at: i64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -174,8 +220,7 @@ pub(crate) enum Ruling {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Trail {
-    /// Tool, arguments and result.
-    pub(crate) reads: Vec<(Name, Value, Value)>,
+    pub(crate) reads: Vec<Read>,
     /// Fingerprints of what was said.
     pub(crate) spoken: Vec<u32>,
     /// Fingerprints of what `Extract` and `Compose` asked, with the answers.
@@ -286,8 +331,9 @@ impl Offered {
 }
 
 impl Progress {
-    pub(crate) fn new(calls: Vec<Value>) -> Self {
-        Self { calls, results: vec![], elements: vec![], refreshing: None, consent: vec![] }
+    pub(crate) fn new(calls: Vec<Value>, at: i64) -> Self {
+        let (results, elements, earlier, consents, day) = Default::default();
+        Self { calls, results, elements, earlier, purpose: Purpose::Own, consents, at, day }
     }
 }
 
@@ -305,6 +351,7 @@ impl Frame {
             ran: BTreeSet::new(),
             progress: None,
             found: Fills::new(),
+            has_written: false,
         }
     }
 
@@ -337,7 +384,7 @@ impl Task {
     pub(crate) fn new(flow: &Flow, params: Vars, today: Date) -> Self {
         let stored = |(name, value): (&Name, &Value)| {
             let fact = flow.params.get(name).is_some_and(|it| it.fact);
-            (name.clone(), Stored { value: value.clone(), source: None, fact })
+            (name.clone(), Stored::new(value.clone(), fact))
         };
         let kept = params.iter().map(stored).collect();
         let place = Place { frames: vec![Frame::new(flow, "".into(), params)], ..Place::default() };

@@ -244,7 +244,10 @@ impl Report {
         flow.settle();
         self.fields_read.extend(flow.fields_read);
         let mut counts: HashMap<Box<str>, usize> = HashMap::new();
-        flow.problems.iter().filter(|it| it.recurring).for_each(|it| *counts.entry(it.message.clone()).or_default() += 1);
+        flow.problems
+            .iter()
+            .filter(|it| it.recurring)
+            .for_each(|it| *counts.entry(it.message.clone()).or_default() += 1);
         for mut problem in flow.problems {
             if problem.recurring {
                 let Some(count) = counts.remove(&problem.message) else { continue };
@@ -274,9 +277,11 @@ impl Report {
 
     pub(crate) fn into_error(mut self, sources: &Sources) -> LoadError {
         let hidden: HashSet<String> = self.problems.iter_mut().flat_map(|it| std::mem::take(&mut it.hides)).collect();
-        self.problems.retain(|it| !it.message.is_empty() && it.missing.as_ref().is_none_or(|name| !hidden.contains(&**name)));
+        self.problems
+            .retain(|it| !it.message.is_empty() && it.missing.as_ref().is_none_or(|name| !hidden.contains(&**name)));
         self.settle();
-        let mut placed: Vec<_> = self.problems.into_iter().map(|it| (sources.find(it.span).unwrap_or_default(), it)).collect();
+        let mut placed: Vec<_> =
+            self.problems.into_iter().map(|it| (sources.find(it.span).unwrap_or_default(), it)).collect();
         placed.sort_by_key(|((file, range), problem)| (*file, range.start, problem.span.inner().map(|it| it.start)));
         let omitted = placed.len().saturating_sub(MAX_SHOWN);
         let place =

@@ -24,6 +24,8 @@ pub struct State {
     pub action: Action,
     /// The names that it reads, including the arguments of a call that it asks consent for.
     pub reads: Vec<Name>,
+    /// It tests or computes something from `today`.
+    pub is_dated: bool,
     /// The names that are filled on every path to it.
     pub known: Vec<(Name, crate::Origin)>,
     /// Its name in the file, or that of the state or requirement that it was made for.
@@ -218,6 +220,8 @@ pub struct Retry {
     pub clear: Vec<Name>,
     /// Shared by the session's flows. Without one, the count is this task's own.
     pub counter: Option<Name>,
+    /// Whether what it clears is a guess at a secret. `None` leaves that to the shape of the flow.
+    pub is_guess: Option<bool>,
     pub times: u32,
     pub next: StateId,
     pub exhausted: StateId,

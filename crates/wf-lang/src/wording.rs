@@ -35,6 +35,7 @@ keyed! {
         Failed "failed", UnknownOutcome "unknown_outcome", NotDone "not_done",
         Waiting "waiting", NoNews "no_news", Idle "idle", HandedBack "handed_back", Stopped "stopped", Restarted "restarted",
         NotSent "not_sent", Dropped "dropped", OfferResume "offer_resume", Again "again", TakenAs "taken_as",
+        Changed "changed", Slowed "slowed",
         Remark "remark", Beyond "beyond", PartMissed "part_missed", TooLong "too_long",
         Found "found", Done "done", NothingDone "nothing_done", Row "row", MoreRows "more_rows", Total "total",
         Lowest "lowest", Highest "highest", Is "is", IsNot "is_not", Below "below", AtMost "at_most", Above "above",

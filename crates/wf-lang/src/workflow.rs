@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalogue::Catalogue;
 use crate::{
-    Action, Agent, Currency, Folder, Limits, Locale, Memory, Models, Name, RecordKind, Rules, Server, Sources, Span,
-    State, StateId, Template, Type, Value, Via, View, Wording,
+    Action, Agent, Currency, Folder, GuessTest, Limits, Locale, Memory, Models, Name, RecordKind, Rules, Server,
+    Sources, Span, State, StateId, Template, Type, Value, Via, View, Word, Wording,
 };
 
 /// Only [`load`](crate::load) makes one, so every name in it resolves and every expression is well typed.
@@ -99,6 +99,8 @@ pub struct Tool {
     /// The most calls that one session may make. A retry is not another call.
     pub per_session: Option<u32>,
     pub success: Option<Success>,
+    /// How old its result may be when a write relies on it.
+    pub fresh_seconds: i64,
     /// `None` for a read.
     pub write: Option<Write>,
     pub span: Span,
@@ -175,6 +177,7 @@ pub struct Flow {
     pub fallback: StateId,
     /// This flow, then every flow that it can run.
     pub family: Vec<Name>,
+    pub guesses: Vec<GuessTest>,
     pub span: Span,
 }
 
@@ -265,6 +268,15 @@ impl Workflow {
     /// Whether any expression or template reads this field of a declared record.
     pub fn reads_field(&self, record: &crate::Record, field: &str) -> bool {
         record.name.clone().is_some_and(|record| self.fields_read.contains(&[record, field.into()]))
+    }
+
+    /// The flow that takes requests for a person, because one of those is among its examples.
+    pub fn transfer_flow(&self) -> Option<&Flow> {
+        let asks_for_person =
+            |example: &String| self.wording.words(Word::Person).iter().any(|it| it.eq_ignore_ascii_case(example));
+        self.flows
+            .values()
+            .find(|flow| flow.callers.contains(&Caller::User) && flow.examples.iter().any(asks_for_person))
     }
 
     /// Whether a state calls a write.

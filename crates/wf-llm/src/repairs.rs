@@ -22,7 +22,12 @@ const REPAIRS: [(&str, Repair, Option<&str>, Option<&str>); 16] = [
     ("why", Repair::Why, Some("asks why `question` is needed"), Some("asks why the assistant needs what it asked for")),
     ("repeat", Repair::Repeat, Some("asks to hear the last reply again"), Some("asks to hear the last reply again")),
     ("wait", Repair::Wait, Some("asks for a moment"), Some("asks for a moment")),
-    ("progress", Repair::Status, Some("asks how their tasks stand"), Some("asks what has been done in this conversation")),
+    (
+        "progress",
+        Repair::Status,
+        Some("asks how their tasks stand"),
+        Some("asks what has been done in this conversation"),
+    ),
     ("stop", Repair::Cancel, None, Some("no longer wants the current task")),
     ("stop_all", Repair::CancelAll, Some("wants to drop every task"), Some("wants to drop every task and start over")),
     ("person", Repair::Person, Some("asks for a human"), Some("asks for a human")),

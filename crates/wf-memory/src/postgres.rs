@@ -53,7 +53,8 @@ fn time(millis: i64) -> String {
 }
 
 fn record(row: Row) -> Result<Record, Error> {
-    wf_lang::read_json(row.try_get::<_, &str>(0).map_err(describe)?).map_err(|_| failed("a row of wf_memories is no record"))
+    wf_lang::read_json(row.try_get::<_, &str>(0).map_err(describe)?)
+        .map_err(|_| failed("a row of wf_memories is no record"))
 }
 
 async fn open(url: &str) -> Result<Pool, Error> {

@@ -38,7 +38,9 @@ pub(crate) fn proposal(lexicon: &Lexicon, menu: &Menu<'_>) -> Option<Proposal> {
 pub(crate) fn is_way_out(lexicon: &Lexicon, menu: &Menu<'_>) -> bool {
     let said = lexicon.vocabulary[Word::Polite].removed_from(&words(&as_read(menu)));
     let lists = [Word::Cancel, Word::CancelAll, Word::Person];
-    menu.is_about_a_message() && !said.is_empty() && lists.iter().any(|list| lexicon.vocabulary[*list].leading(&said) == said.len())
+    menu.is_about_a_message()
+        && !said.is_empty()
+        && lists.iter().any(|list| lexicon.vocabulary[*list].leading(&said) == said.len())
 }
 
 fn whole_value(lexicon: &Lexicon, menu: &Menu<'_>, slot: &MenuSlot<'_>, text: &str) -> Option<Json> {

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::sync::{OnceCell, Semaphore};
 use wf_engine::{Command, Menu, MenuSlot, Question, Reading, Repair};
-use wf_lang::{Json, Name, Type, Workflow};
+use wf_lang::{Json, Name, Workflow};
 
 use crate::classify::{Classifier, Examples, Similarities};
 use crate::consent::Consent;

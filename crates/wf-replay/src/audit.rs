@@ -3,9 +3,10 @@
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wf_engine::{Attempt, Effect, Event, Operation, Outcome, Request, Session, Step, first_difference, step};
+use wf_engine::{Attempt, Effect, Event, Operation, Outcome, Request, Step};
 use wf_lang::{Json, Name, Party, Usage, Workflow};
 
+use crate::recording::{RecordedStep, RecordedTurn, Retaker};
 use crate::{Recording, Sight, Unreadable};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -63,7 +64,7 @@ fn word(value: impl Serialize) -> String {
 
 #[derive(Default)]
 struct Auditor {
-    session: Session,
+    retaker: Retaker,
     now: Timestamp,
     entries: Vec<AuditEntry>,
     /// The entries that wait for their outcomes.
@@ -78,7 +79,8 @@ struct Auditor {
 impl Auditor {
     fn entry(&self, kind: Deed, outcome: &str, workflow: &Workflow, agents: Vec<&Name>) -> AuditEntry {
         let mut on_behalf_of: Vec<Name> = agents.into_iter().cloned().collect();
-        let (turn, flow, agent) = (Some(self.session.turn()), self.session.flow().cloned(), on_behalf_of.pop());
+        let (turn, flow, agent) =
+            (Some(self.retaker.session.turn()), self.retaker.session.flow().cloned(), on_behalf_of.pop());
         let (workflow, outcome) = (Some(workflow.name.clone()), outcome.into());
         AuditEntry { at: self.now, kind, turn, workflow, flow, agent, on_behalf_of, outcome, ..AuditEntry::default() }
     }
@@ -95,7 +97,8 @@ impl Auditor {
                 return self.now = self.now.max(Timestamp::from_millisecond(*now).unwrap_or_default());
             }
             Event::Reserve { model, usage } => {
-                let entry = self.entry(Deed::Model, "unknown", workflow, self.session.modelling_agents(workflow));
+                let entry =
+                    self.entry(Deed::Model, "unknown", workflow, self.retaker.session.modelling_agents(workflow));
                 return self.reservation =
                     self.add(AuditEntry { model: Some(model.clone()), usage: Some(*usage), ..entry });
             }
@@ -146,7 +149,8 @@ impl Auditor {
         if let Some(shown) = self.shown_requests.iter().find(|it| Some(&it.id) == request) {
             (entry.tool, entry.args, entry.key) = (Some(shown.tool.clone()), shown.args.clone(), shown.key.clone());
         }
-        let approved = self.session.requests().into_iter().find(|it| Some(&it.id) == request && outcome == "approved");
+        let approved =
+            self.retaker.session.requests().into_iter().find(|it| Some(&it.id) == request && outcome == "approved");
         self.approvals.extend(approved.map(|it| (it, by.clone())));
         self.entries.push(entry);
     }
@@ -158,14 +162,14 @@ impl Auditor {
         if let Some(entry) = self.reservation.take_if(|_| usage.calls > 0).and_then(|at| self.entries.get_mut(at)) {
             (entry.usage, entry.outcome, entry.detail) = (Some(*usage), outcome, detail);
         } else if outcome == "over_budget" {
-            let entry = self.entry(Deed::Denial, "denied", workflow, self.session.modelling_agents(workflow));
+            let entry = self.entry(Deed::Denial, "denied", workflow, self.retaker.session.modelling_agents(workflow));
             self.entries.push(AuditEntry { model: Some(model.clone()), detail, ..entry });
         }
     }
 
     fn consent(&self) -> Vec<String> {
         let is_for_call = |request: &Request| {
-            self.session.in_flight().is_some_and(|call| {
+            self.retaker.session.in_flight().is_some_and(|call| {
                 let each = request.args.as_array().map_or(std::slice::from_ref(&request.args), Vec::as_slice);
                 call.tool == request.tool && each.contains(&call.args)
             })
@@ -177,7 +181,7 @@ impl Auditor {
                 approval.map_or(role.to_string(), |(_, by)| format!("{role} ({by})"))
             }
         };
-        self.session.consent().iter().map(party).collect()
+        self.retaker.session.consent().map(party).collect()
     }
 
     /// After the step is taken.
@@ -185,7 +189,7 @@ impl Auditor {
         match effect {
             Effect::Call(call) if call.retries == 0 => {
                 let kind = if call.key.is_some() { Deed::Write } else { Deed::Read };
-                let entry = self.entry(kind, "in_flight", workflow, self.session.agents(workflow));
+                let entry = self.entry(kind, "in_flight", workflow, self.retaker.session.agents(workflow));
                 let (tool, args, key) = (Some(call.tool.clone()), call.args.clone(), call.key.clone());
                 self.call = self.add(AuditEntry { tool, args, key, consent: self.consent(), ..entry });
             }
@@ -208,13 +212,10 @@ impl Recording {
     /// The entries are the journal's own. Only which agent acted, and on whose consent, comes from running it again.
     pub fn audit(&self, sight: Sight) -> Result<Vec<AuditEntry>, Unreadable> {
         let (shown, mut auditor) = (self.clone().masked(sight), Auditor::default());
-        let steps =
-            self.records.iter().flat_map(|(workflow, record)| record.steps.iter().map(move |it| (workflow, it)));
-        for ((workflow, Step(event, effects)), Step(shown_event, shown_effects)) in steps.zip(shown.steps()) {
+        let steps = self.turns().flat_map(RecordedTurn::recorded_steps);
+        for (recorded @ RecordedStep { workflow, .. }, Step(shown_event, shown_effects)) in steps.zip(shown.steps()) {
             auditor.event(workflow, shown_event);
-            if !step(workflow, &mut auditor.session, event)
-                .is_ok_and(|again| first_difference(effects, &again).is_none())
-            {
+            if !auditor.retaker.take(recorded) {
                 let cause = format!("session `{}` does not replay; see `wf replay`", self.session);
                 return Err(Unreadable { session: Some(self.session.clone()), cause });
             }

@@ -2,10 +2,9 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use wf_engine::Session;
 use wf_lang::{Json, Name, Origin};
 
-use crate::recording::retake;
+use crate::recording::{RecordedStep, Retaker};
 use crate::{NoSuchTurn, ReasonedStep, Recording, Sight, Way};
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -37,24 +36,31 @@ impl Recording {
         self.check_turn(number)?;
         let secrets = self.secrets(sight, None);
         let shown = self.clone().masked_by(&secrets);
-        let (mut session, mut held) = (Session::default(), Vec::new());
+        let (mut retaker, mut held) = (Retaker::default(), Vec::new());
         let mut moment = Moment { session: self.session.clone(), turn: number, ..Moment::default() };
         'turns: for (turn, shown) in self.turns().zip(shown.turns()).take_while(|it| it.0.number <= number) {
-            for ((workflow, step, millis), shown) in turn.timed_steps().zip(shown.steps()) {
+            for (recorded @ RecordedStep { workflow, step, millis, .. }, shown) in
+                turn.recorded_steps().zip(shown.steps())
+            {
                 if moment.version != workflow.hash {
                     // Another version numbers its states in its own way.
                     (moment.version, moment.way, held) = (workflow.hash.clone(), Way::default(), Vec::new());
                 }
-                let Some(mut explanation) = retake(workflow, &mut session, step) else {
+                let Some(mut explanation) = retaker.explain(recorded) else {
                     moment.diverges_at = Some(turn.number);
                     break 'turns;
                 };
-                moment.way.follow(workflow, &session, &explanation.visits, &step.1);
+                moment.way.follow(workflow, &retaker.session, &explanation.visits, &step.1);
                 if !explanation.visits.is_empty() {
                     held = std::mem::take(&mut explanation.held);
                 }
                 if turn.number == number {
-                    moment.steps.extend(ReasonedStep::of((workflow, &session), (shown, millis), explanation, &secrets));
+                    moment.steps.extend(ReasonedStep::of(
+                        (workflow, &retaker.session),
+                        (shown, millis),
+                        explanation,
+                        &secrets,
+                    ));
                 }
             }
         }

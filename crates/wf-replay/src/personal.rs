@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use wf_engine::{Command, Event, Glimpse, Session, Step, step_watched};
+use wf_engine::{Command, Event, Glimpse};
 use wf_lang::{Json, Name, Workflow};
 
 use crate::Recording;
+use crate::recording::{RecordedTurn, Retaker};
 
 /// The declared name in a key such as `verify/address.zip`.
 pub(crate) fn declared(key: &str) -> &str {
@@ -51,11 +52,9 @@ impl Recording {
 
     /// Only running it shows what tools, signals and expressions have given to its names.
     pub(crate) fn watch(&self, mut watch: impl FnMut(&Workflow, &Glimpse<'_>)) {
-        let mut session = Session::default();
-        for (workflow, record) in &self.records {
-            for Step(event, _) in &record.steps {
-                let _ = step_watched(workflow, &mut session, event, |glimpse| watch(workflow, glimpse));
-            }
+        let mut retaker = Retaker::default();
+        for recorded in self.turns().flat_map(RecordedTurn::recorded_steps) {
+            retaker.watch(recorded, |glimpse| watch(recorded.workflow, glimpse));
         }
     }
 }

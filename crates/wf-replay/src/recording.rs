@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use wf_engine::{Command, Event, Explanation, Record, Repair, Session, Step, Turn, first_difference, step_explained};
+use wf_engine::{
+    Command, Event, Explanation, Follower, Glimpse, Record, Repair, Session, Step, Turn, step_explained, step_watched,
+};
 use wf_lang::{Name, Workflow};
 
 #[derive(Clone, Debug)]
@@ -34,13 +36,60 @@ pub(crate) fn time(record: &Record) -> Option<Timestamp> {
     Timestamp::from_millisecond(record.time()?).ok()
 }
 
-/// Takes a step again. `None` if it does not come out as recorded.
-pub(crate) fn retake(workflow: &Workflow, session: &mut Session, Step(event, effects): &Step) -> Option<Explanation> {
-    let (_, mut explanation) =
-        step_explained(workflow, session, event).ok().filter(|it| first_difference(effects, &it.0).is_none())?;
-    // A question that the workflow cannot answer uses up no re-ask, and is as much for its author to mend.
-    explanation.is_missed |= matches!(event, Event::Reading(it) if matches!(it.commands[..], [Command::Repair(Repair::Question | Repair::Beyond)]));
-    Some(explanation)
+/// Whether it can come before the input that begins a turn.
+pub(crate) fn is_preamble(event: &Event) -> bool {
+    matches!(event, Event::Open { .. } | Event::Adopt | Event::Clock(..) | Event::Copied { .. } | Event::Slowed { .. })
+}
+
+/// One step, with what its record says of it.
+#[derive(Clone, Copy)]
+pub(crate) struct RecordedStep<'a> {
+    pub(crate) workflow: &'a Workflow,
+    pub(crate) step: &'a Step,
+    /// How long its event was waited for.
+    pub(crate) millis: u64,
+    record: &'a Record,
+}
+
+/// Takes a session's steps again, from its first.
+#[derive(Default)]
+pub(crate) struct Retaker {
+    pub(crate) session: Session,
+    follower: Follower,
+}
+
+impl Retaker {
+    /// False if the session cannot be followed any further.
+    pub(crate) fn take(&mut self, RecordedStep { workflow, step, record, .. }: RecordedStep<'_>) -> bool {
+        self.follower.take(workflow, &mut self.session, record.semantics, step).is_ok() || record.is_old()
+    }
+
+    pub(crate) fn watch(&mut self, recorded: RecordedStep<'_>, mut watch: impl FnMut(&Glimpse<'_>)) {
+        let RecordedStep { workflow, step, record, .. } = recorded;
+        let mut stepper = |session: &mut Session, event: &Event| step_watched(workflow, session, event, &mut watch);
+        let _ = self.follower.take_with(workflow, &mut self.session, record.semantics, step, &mut stepper);
+    }
+
+    /// `None` if the session cannot be followed any further.
+    pub(crate) fn explain(
+        &mut self,
+        RecordedStep { workflow, step, record, .. }: RecordedStep<'_>,
+    ) -> Option<Explanation> {
+        let mut first = None;
+        let mut stepper = |session: &mut Session, event: &Event| {
+            let (effects, explanation) = step_explained(workflow, session, event)?;
+            first.get_or_insert(explanation);
+            Ok(effects)
+        };
+        if self.follower.take_with(workflow, &mut self.session, record.semantics, step, &mut stepper).is_err() {
+            // This release's reasons are not those that an earlier one had.
+            return record.is_old().then(Explanation::default);
+        }
+        let mut explanation = first?;
+        // A question that the workflow cannot answer uses up no re-ask, and is as much for its author to mend.
+        explanation.is_missed |= matches!(&step.0, Event::Reading(it) if matches!(it.commands[..], [Command::Repair(Repair::Question | Repair::Beyond)]));
+        Some(explanation)
+    }
 }
 
 impl Recording {
@@ -79,17 +128,20 @@ impl<'a> RecordedTurn<'a> {
         self.records.iter().flat_map(|(_, record)| &record.steps)
     }
 
-    /// Each step with its version, and the milliseconds that its event was waited for.
-    pub(crate) fn timed_steps(self) -> impl Iterator<Item = (&'a Workflow, &'a Step, u64)> {
+    pub(crate) fn recorded_steps(self) -> impl Iterator<Item = RecordedStep<'a>> {
         self.records.iter().flat_map(|(workflow, record)| {
-            let took = |index| record.took.get(&index).copied().unwrap_or(0);
-            record.steps.iter().enumerate().map(move |(index, step)| (&**workflow, step, took(index)))
+            record.steps.iter().enumerate().map(move |(index, step)| RecordedStep {
+                workflow,
+                step,
+                millis: record.took.get(&index).copied().unwrap_or(0),
+                record,
+            })
         })
     }
 
     /// What began it.
     pub(crate) fn input(self) -> Option<&'a Event> {
-        self.steps().map(|step| &step.0).find(|it| !matches!(it, Event::Open { .. } | Event::Adopt | Event::Clock(..)))
+        self.steps().map(|step| &step.0).find(|it| !is_preamble(it))
     }
 
     pub(crate) fn time(self) -> Option<Timestamp> {

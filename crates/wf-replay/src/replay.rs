@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wf_engine::{Divergence, Session};
+use wf_engine::{Divergence, Follower, Session};
 use wf_lang::{Name, Workflow};
 
 use crate::mask::Secrets;
@@ -80,9 +80,8 @@ impl Recording {
     }
 
     fn run_from(&self, start: usize, mut session: Session) -> Result<(), Divergence> {
-        let mut records = (0..).zip(&self.records).skip(start);
-        records
-            .try_for_each(|(position, (workflow, record))| wf_engine::replay(workflow, &mut session, record, position))
+        let (mut records, mut follower) = ((0..).zip(&self.records).skip(start), Follower::default());
+        records.try_for_each(|(position, (workflow, record))| follower.replay(workflow, &mut session, record, position))
     }
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use wf_engine::{Effect, Event, Kind, Session, Visit};
 use wf_lang::{Name, Usage};
 
-use crate::recording::retake;
+use crate::recording::{RecordedStep, Retaker};
 use crate::{Place, Recording, Sight};
 
 const MAX_MISSES: usize = 200;
@@ -81,17 +81,17 @@ struct Trip {
 
 impl Recording {
     fn trip(&self, version: &Name) -> Trip {
-        let (mut trip, mut session) = (Trip::default(), Session::default());
+        let (mut trip, mut retaker) = (Trip::default(), Retaker::default());
         for turn in self.turns() {
             let is_message = matches!(turn.input(), Some(Event::Message { .. }));
             trip.messages += u64::from(is_message && turn.records.iter().any(|it| it.0.hash == *version));
-            for (workflow, step, _) in turn.timed_steps() {
+            for recorded @ RecordedStep { workflow, step, .. } in turn.recorded_steps() {
                 let place = |session: &Session| session.places().last().and_then(|it| Place::of(workflow, it.0, it.1));
-                let (before, task) = (place(&session), session.places().next().map(|it| it.0.clone()));
-                let Some(explanation) = retake(workflow, &mut session, step) else {
+                let (before, task) = (place(&retaker.session), retaker.session.places().next().map(|it| it.0.clone()));
+                let Some(explanation) = retaker.explain(recorded) else {
                     return Trip { diverges: true, waiting: None, ..trip };
                 };
-                (trip.used, trip.waiting) = (session.used(), None);
+                (trip.used, trip.waiting) = (retaker.session.used(), None);
                 if workflow.hash != *version {
                     continue;
                 }
@@ -104,7 +104,7 @@ impl Recording {
                 if let Some(Effect::Reply(standing)) = step.1.last()
                     && matches!(standing.expects.kind, Kind::Request | Kind::Slot | Kind::Confirm | Kind::Choice)
                 {
-                    trip.waiting = place(&session);
+                    trip.waiting = place(&retaker.session);
                 }
             }
         }

@@ -9,7 +9,7 @@ use wf_engine::{Effect, Event, Explanation, Menu, Session, Step};
 use wf_lang::{Json, Name, Workflow};
 
 use crate::mask::Secrets;
-use crate::recording::retake;
+use crate::recording::{RecordedStep, Retaker};
 use crate::{Asked, NoSuchTurn, Recording, Sight};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -130,18 +130,18 @@ impl Recording {
     /// Of one turn, or of all.
     pub fn why(&self, only: Option<u64>, sight: Sight) -> Result<Reasons, NoSuchTurn> {
         only.map_or(Ok(()), |turn| self.check_turn(turn))?;
-        let (secrets, mut session) = (self.secrets(sight, None), Session::default());
+        let (secrets, mut retaker) = (self.secrets(sight, None), Retaker::default());
         let shown = self.clone().masked_by(&secrets);
         let mut reasons = Reasons { session: self.session.clone(), turns: vec![], diverges_at: None };
         for (turn, shown) in
             self.turns().zip(shown.turns()).take_while(|it| only.is_none_or(|only| it.0.number <= only))
         {
             let mut steps = Vec::new();
-            for ((workflow, step, millis), shown) in turn.timed_steps().zip(shown.steps()) {
-                let Some(explanation) = retake(workflow, &mut session, step) else {
+            for (recorded @ RecordedStep { workflow, millis, .. }, shown) in turn.recorded_steps().zip(shown.steps()) {
+                let Some(explanation) = retaker.explain(recorded) else {
                     return Ok(Reasons { diverges_at: Some(turn.number), ..reasons });
                 };
-                steps.extend(ReasonedStep::of((workflow, &session), (shown, millis), explanation, &secrets));
+                steps.extend(ReasonedStep::of((workflow, &retaker.session), (shown, millis), explanation, &secrets));
             }
             if only.is_none_or(|only| turn.number == only) {
                 reasons.turns.push(ReasonedTurn { turn: turn.number, at: turn.time(), steps });

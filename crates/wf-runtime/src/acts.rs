@@ -98,7 +98,7 @@ pub struct PersonReply {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct HandBack {
-    /// Allows new tries at the `Retry`s with shared counters.
+    /// Allows new guesses, and new tries at the `Retry`s with shared counters.
     pub reset_counters: bool,
     pub id: Option<String>,
     pub by: Option<String>,
@@ -152,7 +152,6 @@ impl Worker {
     pub async fn resolve(&self, session: &str, resolution: Resolution, authority: &Authority) -> Result<Turn, Error> {
         let Resolution { request, happened, result, id, by, note } = resolution;
         check_storable(&result)?;
-        self.shared.wait_for_quiet(session, &request).await?;
         let event = Event::Resolution { request, happened, result, by: authority.signed(by), note };
         self.act(session, event, id, None, authority).await
     }
@@ -214,7 +213,7 @@ impl Worker {
                 return Err(Error::new(Code::TooLarge, format!("`note` is longer than {MAX_NOTE_BYTES} bytes")));
             }
         }
-        let stamp = id.map(|id| stamp(id, &event, true));
-        self.ask(session, Ok(Job::Act(Act { event, stamp, authority: authority.clone(), version }))).await
+        let (stamp, at) = (id.map(|id| stamp(id, &event, true)), self.shared.now().as_millisecond());
+        self.ask(session, Ok(Job::Act(Act { event, stamp, authority: authority.clone(), version, at }))).await
     }
 }

@@ -16,6 +16,7 @@ use wf_tools::{Handler, Toolbox};
 use crate::deploy::vet;
 use crate::hosts::Host;
 use crate::journal::Journal;
+use crate::restores::count_restores;
 use crate::worker::{Announce, Clock, Shared};
 use crate::{DEFAULT_MAX_MESSAGE_BYTES, Webhook, Worker};
 
@@ -214,6 +215,8 @@ impl Builder {
             workflows: Default::default(),
             refuted: Default::default(),
             verdicts: Default::default(),
+            restores: count_restores(&*store).await.map_err(failed)?,
+            gates: Default::default(),
             journal: Journal::new(store),
             readers,
             tools,

@@ -11,7 +11,7 @@ use crate::worker::{Shared, random_id};
 use crate::{Code, Error};
 
 /// The cause of an outcome that the worker which made the call did not record.
-pub(crate) const INTERRUPTED: &str = "the worker stopped before the outcome was recorded";
+const INTERRUPTED: &str = "the worker stopped before the outcome was recorded";
 
 /// A client that names a workflow must not reach another's session by mistake.
 pub(crate) fn check_workflow(live: &Live, named: Option<&Name>) -> Result<(), Error> {
@@ -55,7 +55,11 @@ impl Shared {
             let is_awaited = live.unfinished.first().is_some_and(|it| it.input.is_some() && !it.unprompted);
             let audience = if is_awaited { Audience::SenderAndWebhook } else { Audience::All };
             let events = live.session.in_flight().map(|_| lost).into_iter().collect();
-            self.begin(id, live, events, audience).await?
+            // Only one process has a file at a time, so the one that had it sends nothing more.
+            let lands_by = live.lands_by(self.sharing().is_none().then(|| self.now().as_millisecond()));
+            let mut progress = self.begin(id, live, events, audience).await?;
+            progress.lands_by = lands_by;
+            progress
         } else if let Some(due) = due {
             self.metrics.deadline_taken(self.now().as_millisecond() - due);
             self.begin(id, live, vec![Event::Deadline], Audience::All).await?
@@ -149,7 +153,8 @@ impl Shared {
     ) -> Result<Progress<'a>, Error> {
         act.check(&live)?;
         if let Event::Resolution { request, happened: false, .. } = &act.event {
-            self.check_not_done(id, request).await?;
+            self.check_not_done(id, request, act.at).await?;
+            live.clear_doubt(request);
         }
         if let Event::Operation { operation: Operation::Restart, .. } = act.event {
             live.workflow = self.current(&live.workflow.name).await?.unwrap_or(live.workflow);

@@ -38,6 +38,8 @@ pub(crate) struct Act {
     pub(crate) authority: Authority,
     /// It is meant only for a session that is on this version.
     pub(crate) version: Option<Name>,
+    /// When it came, in Unix milliseconds.
+    pub(crate) at: i64,
 }
 
 /// `None` if the job has no turn, or none yet.

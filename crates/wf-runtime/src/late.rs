@@ -1,18 +1,17 @@
-//! A write whose worker stalls. Fencing stops that worker's commits, and cannot stop what it sends.
+//! A write that may still take effect after its worker has stalled, died or got no answer.
 //!
-//! So a write is sent only by a time that its intent names, an operator's verdict waits until that time and the tool's
-//! timeout have passed, and whatever the worker still learns goes into the journal as a late outcome.
+//! A write is sent only by a time that its intent names. Until that time and the tool's timeout have passed, no operator
+//! can call it not done. Whatever a stalled worker still learns goes into the journal as a late outcome.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::oneshot;
-use wf_engine::{Call, Effect, Event, Outcome, Step};
+use wf_engine::{Call, Event, Outcome};
 use wf_lang::Name;
 use wf_replay::Recording;
 use wf_store::Span;
 
-use crate::driver::INTERRUPTED;
 use crate::job::{Act, Job};
 use crate::journal::decode;
 use crate::worker::Shared;
@@ -20,7 +19,6 @@ use crate::{Authority, Code, Error, lock};
 
 /// From an intent's commit. It covers the pause before a retry, which the commit may precede.
 pub(crate) const SEND_WITHIN_MILLIS: i64 = 10_000;
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const PAUSE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Late {
@@ -44,24 +42,6 @@ impl Late {
 fn key_of(recording: &Recording, request: &str) -> Option<String> {
     let standing = recording.records.iter().rev().find_map(|it| it.1.standing())?;
     standing.requests.iter().find(|it| it.id == request)?.key.clone()
-}
-
-/// The time after which no attempt at this write can be under way on a worker that lost the session.
-fn quiet_from(recording: &Recording, key: &str) -> Option<i64> {
-    let (mut attempt, mut quiet) = (None, None);
-    for (workflow, record) in &recording.records {
-        for Step(event, effects) in &record.steps {
-            if let Event::Outcome(outcome) = event {
-                quiet = quiet
-                    .max(attempt.take().filter(|_| matches!(outcome, Outcome::Lost(cause) if cause == INTERRUPTED)));
-            }
-            if let Some(Effect::Call(call)) = effects.last() {
-                let timeout = workflow.tools.get(&call.tool).map_or(0, |it| it.timeout_seconds * 1000);
-                attempt = record.send_by.filter(|_| call.key.as_deref() == Some(key)).map(|it| it + timeout);
-            }
-        }
-    }
-    quiet
 }
 
 impl Shared {
@@ -98,32 +78,15 @@ impl Shared {
             return Ok(());
         }
         let (sender, answer) = oneshot::channel();
-        let job = Job::Act(Act { event, stamp: None, authority: Authority::full("worker"), version: None });
+        let (authority, at) = (Authority::full("worker"), self.now().as_millisecond());
+        let job = Job::Act(Act { event, stamp: None, authority, version: None, at });
         self.post(session.clone(), Ok(job), Box::new(|result| _ = sender.send(result)));
         answer.await.map_err(Error::internal)?.map(drop)
     }
 
-    /// Waits until a stalled worker can no longer be sending the write that a request is about.
-    pub(crate) async fn wait_for_quiet(&self, session: &str, request: &str) -> Result<(), Error> {
-        let recording = self.journal.recording(session).await?;
-        // The engine refuses a request that is not pending.
-        let quiet = key_of(&recording, request).and_then(|key| quiet_from(&recording, &key));
-        let Some(left) = quiet.and_then(|it| u64::try_from(it - self.now().as_millisecond()).ok()) else {
-            return Ok(());
-        };
-        let left = Duration::from_millis(left);
-        let warning = format!("a worker that has stalled may still send this write for {} s", left.as_secs() + 1);
-        if left > LONGEST_WAIT {
-            return Err(Error::new(Code::WriteInFlight, format!("{warning}; look again after that")));
-        }
-        tracing::warn!("{warning}; waiting");
-        tokio::time::sleep(left).await;
-        Ok(())
-    }
-
-    /// Refuses to call a write not done that a late outcome shows done. It runs in the session's turn, so that none
-    /// can be recorded between this and the verdict.
-    pub(crate) async fn check_not_done(&self, session: &str, request: &str) -> Result<(), Error> {
+    /// Refuses a verdict of "not done", formed by the time `at`, if the write could land after that or has been seen to.
+    /// It runs in the session's turn, so that no late outcome can be recorded between this and the verdict.
+    pub(crate) async fn check_not_done(&self, session: &str, request: &str, at: i64) -> Result<(), Error> {
         let recording = self.journal.recording(session).await?;
         let key = key_of(&recording, request);
         let mut events = recording.records.iter().flat_map(|it| &it.1.steps).map(|it| &it.0);
@@ -133,6 +96,11 @@ impl Shared {
             let message = "a late outcome shows that the write happened; `wf show` has its result";
             return Err(Error::new(Code::WrongState, message));
         }
-        Ok(())
+        // The engine refuses a request that is not pending.
+        let lands_by = key.and_then(|_| recording.records.iter().filter_map(|it| it.1.lands_by).max());
+        let Some(lands_by) = lands_by.filter(|it| at < *it) else { return Ok(()) };
+        let seconds = (lands_by - self.now().as_millisecond()).max(0) / 1000 + 1;
+        let message = format!("this write may still take effect for {seconds} s; look again after that");
+        Err(Error::new(Code::WriteInFlight, message))
     }
 }

@@ -4,15 +4,20 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use wf_engine::{Call, Divergence, Event, Outcome, Queued, Record, Rejection, Session, Stamp, Step, Turn};
+use wf_engine::{
+    Call, Copied, Divergence, Event, Follower, Outcome, Queued, Record, Rejection, Session, Stamp, Step, Turn,
+};
 use wf_lang::{Name, Workflow};
 use wf_replay::{Recording, Status};
 use wf_store::{Append, Marks, Tip};
 
+use crate::late::SEND_WITHIN_MILLIS;
 use crate::{Code, Error};
 
 /// A checkpoint is written with the first turn to end this many records after the last.
 const CHECKPOINT_EVERY: u64 = 8;
+/// A record that its checkpoint would make larger goes without it.
+const MAX_CHECKPOINTED_BYTES: usize = 16 << 20;
 
 #[derive(Clone)]
 pub(crate) struct Live {
@@ -24,6 +29,9 @@ pub(crate) struct Live {
     pub(crate) unfinished: Vec<Record>,
     /// What it is busy with was begun in the journal that this one is a copy of.
     is_inherited: bool,
+    /// As in [`Record`].
+    pub(crate) copy: Option<Copied>,
+    pub(crate) restores: usize,
     /// Of the next record.
     position: u64,
     /// The latest record, as it is stored.
@@ -54,6 +62,8 @@ impl Live {
             backlog,
             unfinished,
             is_inherited: false,
+            copy: None,
+            restores: 0,
             position: 0,
             tip: None,
             since_checkpoint: 0,
@@ -69,10 +79,11 @@ impl Live {
     ) -> Result<Option<Self>, Divergence> {
         let Some((first, _)) = records.first() else { return Ok(None) };
         let mut live = Self { position, ..Self::new(first.clone()) };
+        let mut follower = Follower::default();
         for (workflow, record) in records {
             match record.cached().filter(|_| live.position == position && position > 0) {
                 Some(checkpoint) => live.session = checkpoint.clone(),
-                None => live.follow(workflow, &record)?,
+                None => live.follow(&mut follower, workflow, &record)?,
             }
             live.advance(id, record);
         }
@@ -83,16 +94,20 @@ impl Live {
     pub(crate) fn rebuilt(id: &Name, recording: Recording) -> Result<(Self, Vec<Append>), Error> {
         let unfit = |cause: String| Error::new(Code::SessionDamaged, format!("it does not replay: {cause}"));
         let mut live = Self::new(recording.records.first().ok_or_else(|| Error::no_session(id))?.0.clone());
-        let mut appends = Vec::new();
+        let (mut appends, mut follower) = (Vec::new(), Follower::default());
         for (workflow, record) in recording.records {
-            live.follow(workflow, &record).map_err(|it| unfit(format!("turn {} differs from its record", it.turn)))?;
+            live.follow(&mut follower, workflow, &record)
+                .map_err(|it| unfit(format!("turn {} differs from its record", it.turn)))?;
             appends.push(live.seal(id, record)?.0);
         }
         if live.session.is_open() { Ok((live, appends)) } else { Err(unfit("it has no turn".into())) }
     }
 
-    fn follow(&mut self, workflow: Arc<Workflow>, record: &Record) -> Result<(), Divergence> {
-        wf_engine::replay(&workflow, &mut self.session, record, self.position)?;
+    fn follow(&mut self, follower: &mut Follower, workflow: Arc<Workflow>, record: &Record) -> Result<(), Divergence> {
+        match follower.replay(&workflow, &mut self.session, record, self.position) {
+            Err(divergence) if !divergence.is_old => return Err(divergence),
+            _ => {}
+        }
         self.workflow = workflow;
         self.backlog.pop_front_if(|_| record.dequeued);
         self.backlog.extend(record.queued.clone().map(Arc::new));
@@ -109,7 +124,8 @@ impl Live {
 
     /// The record of steps that the session has taken.
     pub(crate) fn record(&self, steps: Vec<Step>) -> Record {
-        let mut record = Record { steps, ancestors: self.session.ancestors().to_vec(), ..Record::new(&self.workflow) };
+        let (ancestors, copy, restores) = (self.session.ancestors().to_vec(), self.copy.clone(), self.restores);
+        let mut record = Record { steps, ancestors, copy, restores, ..Record::new(&self.workflow) };
         // Resuming reads nothing before a checkpoint, and so would miss a backlog.
         if record.standing().is_some() && self.backlog.is_empty() && self.since_checkpoint + 1 >= CHECKPOINT_EVERY {
             record.checkpoint = Some(Box::new(self.session.clone()));
@@ -118,8 +134,11 @@ impl Live {
     }
 
     /// Counts a record that the session already reflects. Gives it for the store, with the turn that it ends.
-    pub(crate) fn seal(&mut self, id: &Name, record: Record) -> Result<(Append, Option<Turn>), Error> {
-        let payload = serde_json::to_vec(&record).map_err(Error::internal)?;
+    pub(crate) fn seal(&mut self, id: &Name, mut record: Record) -> Result<(Append, Option<Turn>), Error> {
+        let mut payload = serde_json::to_vec(&record).map_err(Error::internal)?;
+        if payload.len() > MAX_CHECKPOINTED_BYTES && record.checkpoint.take().is_some() {
+            payload = serde_json::to_vec(&record).map_err(Error::internal)?;
+        }
         let input_id = stamp_of(&record).map(input_key).or(record.token.as_deref().map(token_key));
         let (position, checkpoint) = (self.position, record.cached().is_some());
         let turn = self.advance(id, record);
@@ -133,6 +152,7 @@ impl Live {
         self.position += 1;
         self.since_checkpoint = if record.cached().is_some() { 0 } else { self.since_checkpoint + 1 };
         self.is_inherited = (self.is_inherited || record.copied) && self.is_busy();
+        (self.copy, self.restores) = (record.copy.clone(), record.restores);
         let is_over = record.standing().is_some();
         if !record.steps.is_empty() {
             self.status = Status::of(&record);
@@ -151,14 +171,24 @@ impl Live {
         (self.is_inherited && call.key.is_some()).then(|| Outcome::Unknown(cause.into()))
     }
 
+    /// Until when the write in flight may take effect, if its worker sent nothing after `stopped`.
+    pub(crate) fn lands_by(&self, stopped: Option<i64>) -> Option<i64> {
+        let call = self.session.in_flight().filter(|it| it.key.is_some())?;
+        let intent = self.unfinished.last()?;
+        // Format 1 named that time only in a shared journal.
+        let send_by = intent.send_by.or(intent.time().map(|it| it + SEND_WITHIN_MILLIS))?;
+        Some(send_by.min(stopped.unwrap_or(send_by)) + self.workflow.tools.get(&call.tool)?.timeout_seconds * 1000)
+    }
+
     /// Marks a session of a copied journal, if it is busy, and gives up its write in flight.
     pub(crate) fn disown(&mut self, id: &Name, now: Timestamp) -> Result<Option<Append>, Error> {
         self.is_inherited = self.is_busy();
-        let mut steps = Vec::new();
+        let (mut steps, lands_by) = (Vec::new(), self.lands_by(None));
         while let Some(outcome) = self.session.in_flight().and_then(|call| self.inherited_outcome(call)) {
             steps.extend([self.step(self.clock(now))?, self.step(Event::Outcome(outcome))?]);
         }
-        let record = self.is_inherited.then(|| Record { copied: true, unprompted: true, ..self.record(steps) });
+        let record =
+            self.is_inherited.then(|| Record { copied: true, unprompted: true, lands_by, ..self.record(steps) });
         record.map(|record| Ok(self.seal(id, record)?.0)).transpose()
     }
 }

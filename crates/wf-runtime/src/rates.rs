@@ -8,19 +8,23 @@ use crate::Error;
 use crate::live::Live;
 use crate::worker::Shared;
 
-fn interval_micros(Rate { calls, seconds }: Rate) -> u64 {
+pub(crate) fn interval_micros(Rate { calls, seconds }: Rate) -> u64 {
     (seconds.unsigned_abs() * 1_000_000).div_ceil(calls.into())
 }
 
 /// A token bucket in one meter, which holds the time at which the bucket will be full again. Releasing `now` and adding
 /// it back brings that time up to the present, so the store decides in one step, and a restart refills nothing.
-fn charge(meter: String, rate: Rate, now_micros: u64) -> Charge {
+pub(crate) fn charge(meter: String, rate: Rate, now_micros: u64) -> Charge {
     let interval = interval_micros(rate);
     let limit = now_micros + interval * u64::from(rate.calls);
     Charge { meter, release: [now_micros, 0, 0], add: [now_micros + interval, 0, 0], limits: Some([limit, 0, 0]) }
 }
 
 impl Shared {
+    pub(crate) fn now_micros(&self) -> u64 {
+        self.now().as_millisecond().max(0).unsigned_abs() * 1_000
+    }
+
     /// Each acting agent that has a rate for the call, with its meter.
     fn rates(&self, live: &Live, call: &Call) -> Vec<(Name, String, Rate)> {
         let rate_of = |agent: &Name| {
@@ -36,8 +40,7 @@ impl Shared {
     /// Counts the call against each acting agent's rate, and gives the agent whose rate it would go beyond.
     pub(crate) async fn throttling(&self, live: &Live, call: &Call) -> Result<Option<Name>, Error> {
         for (agent, meter, rate) in self.rates(live, call) {
-            let now = self.now().as_millisecond().max(0).unsigned_abs() * 1_000;
-            match self.journal.store.charge(charge(meter, rate, now)).await {
+            match self.journal.store.charge(charge(meter, rate, self.now_micros())).await {
                 Ok(()) => {}
                 // Where the meter is damaged, nobody knows what is left, so nothing is.
                 Err(StoreError::OverLimit { .. } | StoreError::DamagedFile { .. }) => return Ok(Some(agent)),

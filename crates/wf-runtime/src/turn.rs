@@ -10,13 +10,19 @@ use tracing::Instrument;
 use wf_engine::{Call, Event, Outcome, Record, Rejection, Stamp, Step, Turn};
 use wf_lang::Name;
 use wf_store::{Append, StoreError};
-use wf_tools::Occasion;
+use wf_tools::{Attempted, Occasion};
 
+use crate::guesses::Passes;
 use crate::job::Receipt;
 use crate::late::{Late, SEND_WITHIN_MILLIS};
 use crate::live::Live;
 use crate::worker::Shared;
 use crate::{Code, Error, lock};
+
+/// Results beyond this go into a record of their own, so that none outgrows the journal's limit.
+const MAX_UNCOMMITTED_BYTES: usize = 8 << 20;
+/// After this much, a turn's further reads fail.
+const MAX_TURN_BYTES: usize = 128 << 20;
 
 /// Who is told of a turn. Event streams always are.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,8 +60,14 @@ pub(crate) struct Progress<'a> {
     steps: Vec<Step>,
     took: BTreeMap<usize, u64>,
     has_committed: bool,
-    /// In a shared journal: the time by which the write in flight has to be sent, and its outcome until that is durable.
+    /// The bytes of the turn's results, and how many of those are durable.
+    result_bytes: usize,
+    committed_bytes: usize,
+    passes: Passes,
+    /// As in [`Record`].
     send_by: Option<i64>,
+    pub(crate) lands_by: Option<i64>,
+    /// In a shared journal: the outcome of a write, until it is durable.
     unrecorded: Option<Late>,
 }
 
@@ -67,6 +79,18 @@ impl Progress<'_> {
     /// Steps the session through events, and notes each for the journal.
     pub(crate) fn apply(&mut self, events: impl IntoIterator<Item = Event>) -> Result<(), Rejection> {
         events.into_iter().try_for_each(|event| self.live.step(event).map(|step| self.steps.push(step)))
+    }
+
+    /// As [`apply`](Self::apply), for an event that may run the graph, and so test a guess.
+    async fn run(&mut self, shared: &Shared, event: Event) -> Result<(), Error> {
+        // A fork's guesses are an admin's, and must not count against the customer.
+        if !self.live.session.ancestors().is_empty()
+            || self.live.workflow.flows.values().all(|it| it.guesses.is_empty())
+        {
+            return Ok(self.apply([event])?);
+        }
+        self.steps.extend(Box::pin(shared.step_guessing(&mut self.live, &mut self.passes, event)).await?);
+        Ok(())
     }
 
     /// Notes how long the latest step's event was waited for.
@@ -91,10 +115,10 @@ impl Progress<'_> {
         let (record, unprompted) =
             (self.live.record(std::mem::take(&mut self.steps)), self.audience != Audience::Sender);
         let is_writing = self.live.session.in_flight().is_some_and(|call| call.key.is_some());
-        self.send_by =
-            shared.sharing().filter(|_| is_writing).map(|_| shared.now().as_millisecond() + SEND_WITHIN_MILLIS);
-        let (took, send_by) = (std::mem::take(&mut self.took), self.send_by);
-        let record = Record { input: stamp, took, send_by, dequeued: is_dequeued, token, unprompted, ..record };
+        self.send_by = is_writing.then(|| shared.now().as_millisecond() + SEND_WITHIN_MILLIS);
+        let (took, send_by, lands_by) = (std::mem::take(&mut self.took), self.send_by, self.lands_by.take());
+        let record =
+            Record { input: stamp, took, send_by, lands_by, dequeued: is_dequeued, token, unprompted, ..record };
         let (append, turn) = self.live.seal(self.id, record)?;
         copied.push(Append { is_outgoing: turn.is_some() && self.is_for_webhook(shared), ..append });
         let began = Instant::now();
@@ -105,9 +129,11 @@ impl Progress<'_> {
             {
                 Error::contended()
             }
+            // That code would promise that nothing has changed.
+            StoreError::TooLarge { .. } if self.has_committed => Error::internal(error),
             error => error.into(),
         })?;
-        (self.has_committed, self.unrecorded) = (true, None);
+        (self.has_committed, self.committed_bytes, self.unrecorded) = (true, self.result_bytes, None);
         shared.metrics.committed(began.elapsed());
         receipt.into_iter().for_each(|receipt| _ = receipt.try_send(()));
         Ok(turn)
@@ -131,15 +157,33 @@ impl Shared {
     pub(crate) async fn begin<'a>(
         &self,
         id: &'a Name,
-        live: Live,
+        mut live: Live,
         mut events: Vec<Event>,
         audience: Audience,
     ) -> Result<Progress<'a>, Error> {
         self.prepare_tools(&live.workflow).await?;
-        events.insert(events.len().saturating_sub(1), live.clock(self.now()));
-        let (opening, steps, took, has_committed, send_by, unrecorded) = Default::default();
-        let mut progress = Progress { id, live, audience, opening, steps, took, has_committed, send_by, unrecorded };
-        progress.apply(events)?;
+        let (copied, input, clock) = (self.note_restores(&mut live).await?, events.pop(), live.clock(self.now()));
+        let (opening, steps, took, has_committed, result_bytes, committed_bytes) = Default::default();
+        let (passes, send_by, lands_by, unrecorded) = Default::default();
+        let mut progress = Progress {
+            id,
+            live,
+            audience,
+            opening,
+            steps,
+            took,
+            has_committed,
+            result_bytes,
+            committed_bytes,
+            passes,
+            send_by,
+            lands_by,
+            unrecorded,
+        };
+        progress.apply(copied.into_iter().chain(events).chain([clock]))?;
+        if let Some(input) = input {
+            progress.run(self, input).await?;
+        }
         Ok(progress)
     }
 
@@ -166,7 +210,9 @@ impl Shared {
 
     async fn drive(&self, progress: &mut Progress<'_>) -> Result<Turn, Error> {
         while progress.live.session.is_mid_turn() {
-            if progress.opening.receipt.is_some() {
+            if progress.opening.receipt.is_some()
+                || progress.result_bytes - progress.committed_bytes > MAX_UNCOMMITTED_BYTES
+            {
                 progress.commit(self).await?;
             }
             self.fill_backlog(progress).await?;
@@ -175,7 +221,7 @@ impl Shared {
                 None => {
                     // Boxed, or every turn would carry room for an LLM's request.
                     let (began, reading) = (self.now(), Box::pin(self.read(progress)).await?);
-                    progress.apply([Event::Reading(reading)])?;
+                    progress.run(self, Event::Reading(reading)).await?;
                     progress.time(began, self.now());
                 }
             }
@@ -183,9 +229,18 @@ impl Shared {
         progress.commit(self).await?.ok_or_else(|| Rejection::OutOfTurn.into())
     }
 
+    /// The outcome of a call that is not to be made.
+    fn unsent_outcome(&self, progress: &Progress<'_>, call: &Call) -> Option<Outcome> {
+        if call.key.is_none() && progress.result_bytes > MAX_TURN_BYTES {
+            return Some(Outcome::Failed(format!("this turn has read more than {} MiB", MAX_TURN_BYTES >> 20)));
+        }
+        progress.live.inherited_outcome(call).or_else(|| self.doubted_outcome(&progress.live, call))
+    }
+
     async fn attempt(&self, progress: &mut Progress<'_>, call: Call) -> Result<(), Error> {
-        if let Some(outcome) = progress.live.inherited_outcome(&call) {
-            return Ok(progress.apply([progress.live.clock(self.now()), Event::Outcome(outcome)])?);
+        if let Some(outcome) = self.unsent_outcome(progress, &call) {
+            progress.apply([progress.live.clock(self.now())])?;
+            return progress.run(self, Event::Outcome(outcome)).await;
         }
         let workflow = progress.live.workflow.clone();
         if call.retries > 0 {
@@ -195,7 +250,8 @@ impl Shared {
             && let Some(agent) = self.throttling(&progress.live, &call).await?
         {
             let refusal = Outcome::Refused(format!("it is beyond the rate of the agent `{agent}`"));
-            return Ok(progress.apply([Event::Throttled { agent }, Event::Outcome(refusal)])?);
+            progress.apply([Event::Throttled { agent }])?;
+            return progress.run(self, Event::Outcome(refusal)).await;
         }
         if call.key.is_some()
             && let Err(error) = progress.commit(self).await
@@ -208,12 +264,22 @@ impl Shared {
         let (began, now) = (Instant::now(), self.now());
         let occasion = Occasion { session: progress.id, now, reader: self.readers.local() };
         let is_overdue = call.key.is_some() && progress.send_by.is_some_and(|time| now.as_millisecond() > time);
-        let (is_shared, position, mut late) =
-            (progress.send_by.is_some(), progress.live.tip.map(|it| it.position), None);
+        let (is_shared, position) = (self.sharing().is_some(), progress.live.tip.map(|it| it.position));
+        let (mut late, mut lands_by) = (None, None);
         let sending = async {
-            let outcome = match is_overdue {
-                true => Outcome::Failed("it was not sent, because its time to be sent had passed".into()),
+            let attempted = match is_overdue {
+                true => {
+                    Attempted::Over(Outcome::Failed("it was not sent, because its time to be sent had passed".into()))
+                }
                 false => self.tools.call(&workflow, &call, occasion).await,
+            };
+            let outcome = match attempted {
+                Attempted::Over(outcome) => outcome,
+                Attempted::Unanswered(cause) => {
+                    let write = workflow.tools.get(&call.tool).filter(|it| it.write.is_some());
+                    lands_by = write.map(|it| now.as_millisecond() + it.timeout_seconds * 1000);
+                    Outcome::Lost(cause)
+                }
             };
             late = position
                 .filter(|_| is_shared)
@@ -223,6 +289,10 @@ impl Shared {
         let outcome = self.meanwhile(progress, sending).await;
         progress.unrecorded = late.or(progress.unrecorded.take());
         let outcome = outcome?;
+        progress.lands_by = progress.lands_by.max(lands_by);
+        if let Outcome::Ok(result) = &outcome {
+            progress.result_bytes += result.to_string().len();
+        }
         self.metrics.called(&workflow.name, &call.tool, &outcome, began.elapsed());
         match &outcome {
             Outcome::Ok(_) | Outcome::Refused(_) => tracing::debug!(tool = &*call.tool, "called"),
@@ -232,7 +302,8 @@ impl Shared {
         }
         // Whether a write may be tried again depends on the time.
         let clock = call.key.map(|_| progress.live.clock(self.now()));
-        progress.apply(clock.into_iter().chain([Event::Outcome(outcome)]))?;
+        progress.apply(clock)?;
+        progress.run(self, Event::Outcome(outcome)).await?;
         progress.time(now, self.now());
         Ok(())
     }

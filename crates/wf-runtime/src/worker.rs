@@ -10,6 +10,7 @@ use wf_llm::Cascade;
 use wf_tools::Toolbox;
 
 use crate::events::Watchers;
+use crate::guesses::Gates;
 use crate::inbox::Inboxes;
 use crate::input::check_id;
 use crate::job::{Delivery, Job, Receipt};
@@ -47,6 +48,9 @@ pub(crate) struct Shared {
     pub(crate) announce: Announce,
     pub(crate) max_message_bytes: usize,
     pub(crate) max_queue: usize,
+    /// How many times the journal has been restored from a backup.
+    pub(crate) restores: usize,
+    pub(crate) gates: Gates,
     pub(crate) inboxes: Mutex<Inboxes>,
     pub(crate) drained: Notify,
     pub(crate) alarm: Alarm,

@@ -54,7 +54,8 @@ pub(crate) fn place(standing: &Standing) -> String {
 /// What follows `by` in a `denied:` line.
 pub(crate) fn ground(denial: &Denial) -> &str {
     match &denial.ground {
-        Ground::Rule(name) => name,
+        Ground::Rule(name) | Ground::Outdated(name) => name,
+        Ground::Guesses => "guesses",
         Ground::Limit(_) => "limit",
         Ground::Fork => "fork",
         Ground::Permission => "permission",

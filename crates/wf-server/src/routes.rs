@@ -308,7 +308,7 @@ fn for_the_worker() -> Vec<Route> {
             "export",
             "Export sessions",
         ),
-        post("/v1/import", Who::Admin, Content::Other(JSON_LINES), data::import).gives(
+        post("/v1/import", Who::Admin, Content::Other(JSON_LINES), data::import).query::<data::ImportQuery>().gives(
             json::<Imported>(),
             "import",
             "Import an export",

@@ -34,7 +34,8 @@ async fn output(pipe: impl AsyncRead + Unpin) -> Result<Vec<u8>, String> {
 
 async fn converse(process: Process, attempt: Attempt<'_>) -> Result<Outcome, String> {
     let Process { group, mut child, mut stdin, stdout, stderr } = process;
-    let args = serde_json::to_string(&Arguments(attempt.tool, &attempt.call.args)).map_err(|error| error.to_string())?;
+    let args =
+        serde_json::to_string(&Arguments(attempt.tool, &attempt.call.args)).map_err(|error| error.to_string())?;
     // A program need not read its input.
     let send = async move { Ok(stdin.write_all(format!("{args}\n").as_bytes()).await.ok()) };
     let end = async {

@@ -48,6 +48,13 @@ pub struct Occasion<'a> {
     pub reader: &'a Reader,
 }
 
+/// How an attempt went.
+pub enum Attempted {
+    Over(Outcome),
+    /// The tool gave no word of how it ended, so it may be at work until its timeout has passed.
+    Unanswered(String),
+}
+
 pub struct Toolbox {
     data: PathBuf,
     handlers: HashMap<String, Handler>,
@@ -105,6 +112,11 @@ impl Toolbox {
         matches!(self.route(tool), Ok(Route::Moved(_)))
     }
 
+    /// Whether what it writes goes into a backup beside the journal, with the keys that it has seen.
+    pub fn is_copied_with_journal(&self, tool: &Tool) -> bool {
+        matches!(self.route(tool), Ok(Route::Declared(Via::Sql { .. } | Via::Memory { .. })))
+    }
+
     /// Ends the servers that it has started.
     pub fn stop(&self) {
         self.servers.stop();
@@ -160,25 +172,31 @@ impl Toolbox {
         Ok(())
     }
 
-    pub async fn call(&self, workflow: &Arc<Workflow>, call: &Call, occasion: Occasion<'_>) -> Outcome {
+    pub async fn call(&self, workflow: &Arc<Workflow>, call: &Call, occasion: Occasion<'_>) -> Attempted {
         let Some(tool) = workflow.tools.get(&call.tool) else {
-            return Outcome::Failed(format!("there is no tool `{}`", call.tool));
+            return Attempted::Over(Outcome::Failed(format!("there is no tool `{}`", call.tool)));
         };
         let attempt = Attempt { workflow, tool, call };
-        let outcome = match self.route(tool) {
+        let attempted = match self.route(tool) {
             Ok(Route::Handler(handler)) => match handle(handler, call, timeout(tool)).await {
-                Outcome::Ok(result) => attempt.answered(result),
-                outcome => outcome,
+                Outcome::Ok(result) => Attempted::Over(attempt.answered(result)),
+                Outcome::Lost(cause) => Attempted::Unanswered(cause),
+                outcome => Attempted::Over(outcome),
             },
             Ok(Route::Moved(url)) => http::call(&self.http, http::Target::Moved(url), attempt).await,
             // Boxed, or every turn would carry the largest of these.
             Ok(Route::Declared(via)) => {
-                Box::pin(self.reach(workflow, (tool, via), call, occasion)).await.unwrap_or_else(Outcome::Failed)
+                let reached = Box::pin(self.reach(workflow, (tool, via), call, occasion)).await;
+                reached.unwrap_or_else(|cause| Attempted::Over(Outcome::Failed(cause)))
             }
-            Err(cause) => Outcome::Failed(cause),
+            Err(cause) => Attempted::Over(Outcome::Failed(cause)),
         };
         let cause = |cause: String| presentable(&cause, tool, workflow);
-        match (outcome, &tool.returns) {
+        let outcome = match attempted {
+            Attempted::Over(outcome) => outcome,
+            Attempted::Unanswered(why) => return Attempted::Unanswered(cause(why)),
+        };
+        Attempted::Over(match (outcome, &tool.returns) {
             // Fields that the workflow does not declare stay out of the journal.
             (Outcome::Ok(json), Some(returns)) => match returns.ty.decode(&json) {
                 Ok(value) => Outcome::Ok(value.to_json()),
@@ -189,7 +207,7 @@ impl Toolbox {
             (Outcome::Failed(why), _) => Outcome::Failed(cause(why)),
             (Outcome::Lost(why), _) => Outcome::Lost(cause(why)),
             (Outcome::Unknown(why), _) => Outcome::Unknown(cause(why)),
-        }
+        })
     }
 
     /// An error means that nothing was done.
@@ -199,18 +217,20 @@ impl Toolbox {
         (tool, via): (&Tool, &Via),
         call: &Call,
         occasion: Occasion<'_>,
-    ) -> Result<Outcome, String> {
+    ) -> Result<Attempted, String> {
         let (limit, attempt) = (timeout(tool), Attempt { workflow, tool, call });
         let or_late = |outcome: Result<Outcome, _>| outcome.unwrap_or_else(|_| Outcome::Lost(late(limit)));
-        Ok(match via {
-            Via::Http(request) => http::call(&self.http, http::Target::Declared(request), attempt).await,
+        Ok(Attempted::Over(match via {
+            Via::Http(request) => return Ok(http::call(&self.http, http::Target::Declared(request), attempt).await),
             Via::Sql { database, sql } => {
                 self.databases.open(workflow, database).await?.call(tool, sql, call, limit).await
             }
             Via::Command(program) => self.commands.call(program, attempt).await,
             Via::Mcp(via) => match self.servers.call(via, attempt, &self.http).await {
-                Outcome::Ok(json) if json.to_string().len() > MAX_RESULT_BYTES => Outcome::Lost(too_large()),
-                outcome => outcome,
+                Attempted::Over(Outcome::Ok(json)) if json.to_string().len() > MAX_RESULT_BYTES => {
+                    Outcome::Lost(too_large())
+                }
+                attempted => return Ok(attempted),
             },
             &Via::File { ref folder, act } => {
                 let (folder, args) = (files::Folder::of(workflow, folder, act, &self.data)?, call.args.clone());
@@ -235,7 +255,7 @@ impl Toolbox {
                     tokio::time::timeout(limit, search).await.map_err(|_| late(limit))?.map_err(|it| it.to_string())?,
                 )
             }
-        })
+        }))
     }
 
     fn route<'a>(&'a self, tool: &'a Tool) -> Result<Route<'a>, String> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use wf_engine::{
     After, Call, CauseKind, Denial, Effect, Event, Ground, Outcome, Session, Standing, Typed, Verdict, Visit,
 };
@@ -10,6 +10,13 @@ use wf_lang::{Action, Consent, Json, Name, Party, Tool};
 
 use crate::paths::Spot;
 use crate::{Analysis, Cost};
+
+/// The write that a key was given to. Only that write may have it again, and only if it did not happen.
+struct KeyUse {
+    tool: Name,
+    args: Json,
+    is_spent: bool,
+}
 
 pub(super) struct Promises<'a> {
     analysis: &'a Analysis<'a>,
@@ -26,7 +33,7 @@ pub(super) struct Promises<'a> {
     /// Each tool, arguments and party that a yes was given for and that no write has spent.
     agreed: Vec<(Name, Json, Party)>,
     offered: Vec<(Name, Json, Party)>,
-    keys: FxHashSet<String>,
+    keys: FxHashMap<String, KeyUse>,
     calls: FxHashMap<Name, u32>,
     /// The latest attempt, and whether any attempt at that call may have had its effect.
     attempt: Option<(Call, bool)>,
@@ -88,6 +95,11 @@ impl<'a> Promises<'a> {
                     self.offered.extend(calls.iter().filter_map(party));
                 }
             }
+            (Event::Resolution { request, happened: false, .. }, _) => {
+                for key in standing.requests.iter().filter(|it| it.id == *request).filter_map(|it| it.key.clone()) {
+                    self.keys.entry(key).and_modify(|it| it.is_spent = false);
+                }
+            }
             _ => {}
         }
         let is_doubtful = match event {
@@ -144,6 +156,9 @@ impl<'a> Promises<'a> {
             },
             Effect::Settled(settled) => {
                 let Some((call, is_ambiguous)) = self.attempt.take() else { return };
+                if let (Some(key), Verdict::Failed) = (&call.key, settled.outcome) {
+                    self.keys.entry(key.clone()).and_modify(|it| it.is_spent = false);
+                }
                 self.writes += u64::from(call.key.is_some() && settled.outcome == Verdict::Ok);
                 self.require(!is_ambiguous || matches!(settled.outcome, Verdict::Ok | Verdict::Unknown), || {
                     format!("`{}` may have had its effect, and was taken to have had none", call.tool)
@@ -181,7 +196,10 @@ impl<'a> Promises<'a> {
             self.require(made <= limit, || format!("`{name}` was called more than {limit} times in one session"));
         }
         let Some(write) = &tool.write else { return };
-        let is_new = call.key.as_ref().is_some_and(|key| self.keys.insert(key.clone()));
+        let is_new = call.key.as_ref().is_some_and(|key| {
+            let used = KeyUse { tool: name.clone(), args: args.clone(), is_spent: true };
+            self.keys.insert(key.clone(), used).is_none_or(|it| !it.is_spent && it.tool == *name && it.args == *args)
+        });
         self.require(is_new, || format!("the write `{name}` has no key of its own"));
         let is_for_it = |(tool, agreed, party): &(Name, Json, Party)| {
             tool == name && agreed == args && write.consent.is_given_by(party)

@@ -247,6 +247,9 @@ pub(crate) struct Import {
     /// An export; - for stdin
     #[arg(value_name = "FILE", default_value = "-")]
     pub file: PathBuf,
+    /// The journal that it is from was stopped before the export, for good, so no write needs checking
+    #[arg(long)]
+    pub moved: bool,
     #[command(flatten)]
     pub report: Report,
 }

@@ -15,7 +15,7 @@ use wf_replay::LeftOut;
 use wf_runtime::{Erased, Imported, JOURNAL_FILE};
 
 use super::{failed, finding_unless};
-use crate::link::{Link, Pieces, parsed};
+use crate::link::{Link, Pieces};
 use crate::{Stop, args, print};
 
 const PIECE_BYTES: usize = 256 << 10;
@@ -138,7 +138,7 @@ pub(crate) async fn import(args: args::Import) -> Result<(), Stop> {
         return Err(failed(&args.file, bad));
     }
     let body = Body::from_stream(stream::iter([Ok(first)]).chain(pieces));
-    let work = async |link: &Link| Ok(parsed(link.stream(Method::POST, &["import"], body).await?).await?);
+    let work = async |link: &Link| Ok(link.import(body, args.moved).await?);
     let imported: Imported = args.report.linked_anyway(work).await?;
     args.report.print(&imported, print::imported)?;
     finding_unless(imported.problems.is_empty())

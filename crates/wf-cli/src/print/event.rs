@@ -88,6 +88,8 @@ pub(super) fn event(event: &Event) -> String {
         Event::Attempt(it) => attempt(it).join("\n"),
         Event::Outcome(Outcome::Ok(result)) => line("result", &result.to_string()),
         Event::Outcome(other) => line("result", &json!(other).to_string()),
+        Event::Slowed { .. } => line("event", "too many wrong guesses in all sessions"),
+        Event::Copied { .. } => line("event", "goes on from a backup or an export"),
         Event::Adopt => line("event", "moves to the current version"),
         Event::Deadline | Event::Open { .. } | Event::Clock(..) | Event::Reserve { .. } => line("event", &word(event)),
     }

@@ -34,9 +34,12 @@ fn is_told(turn: &Value) -> bool {
 fn a_correction_or_a_request_in_the_middle_is_read() {
     let deployment = Deployment::new();
     let mut wf = deployment.lines(refund(), &[]);
-    for (pad, is_skimmed) in [(remarks(6), false), (remarks(25), false), (same_remarks(140), false), (remarks(200), true)] {
+    for (pad, is_skimmed) in
+        [(remarks(6), false), (remarks(25), false), (same_remarks(140), false), (remarks(200), true)]
+    {
         let session = |name: &str| format!("{name}{}", pad.len());
-        let turn = say(&mut wf, &session("a"), &format!("{REQUEST} {pad} Sorry, it is W1000002 and not W1000001. {pad}"));
+        let turn =
+            say(&mut wf, &session("a"), &format!("{REQUEST} {pad} Sorry, it is W1000002 and not W1000001. {pad}"));
         assert_eq!((&turn["slots"]["order_id"], is_told(&turn)), (&json!("W1000002"), is_skimmed), "{turn}");
         let turn = say(&mut wf, &session("b"), &format!("{pad} I would like to get my money refunded. {pad}"));
         assert_eq!((&turn["flow"], is_told(&turn)), (&json!("refund"), is_skimmed), "{turn}");
@@ -102,7 +105,8 @@ fn a_long_answer_is_kept_whole_as_prose_and_chooses_nothing_by_its_beginning() {
 fn extract_reads_all_of_its_text_or_finds_nothing() {
     let deployment = Deployment::new();
     let mut wf = deployment.lines(deployment.write("desk.ron", DESK), &["--max-message", "1000000"]);
-    let mut file = |session: &str, body: String| wf.send(json!({"session": session, "start": "file", "facts": {"body": body}}));
+    let mut file =
+        |session: &str, body: String| wf.send(json!({"session": session, "start": "file", "facts": {"body": body}}));
     let pad = same_remarks(600);
     assert_eq!(file("a", format!("{pad} It is about W1000001. {pad}"))["say"], json!(["W1000001"]));
     assert_eq!(reached(&file("b", format!("W1000001. {pad} No, not that. {pad}{pad}"))), "none");
@@ -110,7 +114,8 @@ fn extract_reads_all_of_its_text_or_finds_nothing() {
 
 #[test]
 fn an_llm_is_sent_the_whole_message_or_none_of_it() {
-    let (deployment, server) = (Deployment::new(), Mock::new(|request| answer(request, json!({"acts": [{"act": "remark"}]}))));
+    let (deployment, server) =
+        (Deployment::new(), Mock::new(|request| answer(request, json!({"acts": [{"act": "remark"}]}))));
     let mut wf = deployment.llm_lines(refund(), &server);
     let letter = format!("{0}{REQUEST} {0}", remarks(200));
     assert!(!is_told(&say(&mut wf, "a", letter.trim())));

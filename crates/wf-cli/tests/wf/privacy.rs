@@ -10,7 +10,7 @@ const ANA: &str = "ana@example.com";
 const CARD: &str = "4111222233334444";
 
 impl Lines {
-    fn talk(&mut self, session: &str, inputs: &[Value]) {
+    fn give(&mut self, session: &str, inputs: &[Value]) {
         for input in inputs {
             let mut input = if input.is_string() { json!({"text": input}) } else { input.clone() };
             input["session"] = session.into();
@@ -35,13 +35,13 @@ fn typing_an_email_does_not_make_a_session_its_owners() {
     let deployment = Deployment::new();
     let mut wf = deployment.lines(refund(), &[]);
     let check = |order: &str| start("order_status", json!({"order_id": order, "email": ANA}));
-    wf.talk("ben", &[start("refund", json!({"order_id": "W1000005", "email": ANA})), json!({"cancel": true})]);
-    wf.talk("ben", &[large_refund("ben"), yes("ben")]);
-    wf.talk("ana", &[small_refund("ana")]);
-    wf.talk("slip", &[check("W1000005"), json!({"cancel": true}), check("W1000001")]);
-    wf.talk("unchecked", &[start("refund", json!({"email": ANA}))]);
-    wf.talk("gave-up", &[start("refund", json!({"email": ANA})), json!({"repair": "skip"})]);
-    wf.talk("both", &[check("W1000001"), large_refund("both")]);
+    wf.give("ben", &[start("refund", json!({"order_id": "W1000005", "email": ANA})), json!({"cancel": true})]);
+    wf.give("ben", &[large_refund("ben"), yes("ben")]);
+    wf.give("ana", &[small_refund("ana")]);
+    wf.give("slip", &[check("W1000005"), json!({"cancel": true}), check("W1000001")]);
+    wf.give("unchecked", &[start("refund", json!({"email": ANA}))]);
+    wf.give("gave-up", &[start("refund", json!({"email": ANA})), json!({"repair": "skip"})]);
+    wf.give("both", &[check("W1000001"), large_refund("both")]);
 
     let export = deployment.wf(&["export", "--customer", ANA]);
     assert!(export.err.contains("ben, both, gave-up, unchecked"), "{export:?}");
@@ -100,12 +100,12 @@ fn a_value_is_accepted_once_it_is_past_every_check_however_those_are_written() {
     let deployment = Deployment::new();
     let mut wf = deployment.lines(deployment.write("desk.ron", DESK), &mock.flag());
     for flow in ["by_tool", "in_steps"] {
-        wf.talk(&format!("{flow}-asked"), &[start(flow, json!({"email": ANA}))]);
-        wf.talk(&format!("{flow}-right"), &[start(flow, json!({"email": ANA, "pin": 7}))]);
-        wf.talk(&format!("{flow}-wrong"), &[start(flow, json!({"email": ANA, "pin": 8}))]);
+        wf.give(&format!("{flow}-asked"), &[start(flow, json!({"email": ANA}))]);
+        wf.give(&format!("{flow}-right"), &[start(flow, json!({"email": ANA, "pin": 7}))]);
+        wf.give(&format!("{flow}-wrong"), &[start(flow, json!({"email": ANA, "pin": 8}))]);
     }
-    wf.talk("write", &[start("write", json!({"email": ANA}))]);
-    wf.talk("write-corrected", &[start("write", json!({"email": ANA})), json!({"fill": {"email": "ben@example.com"}})]);
+    wf.give("write", &[start("write", json!({"email": ANA}))]);
+    wf.give("write-corrected", &[start("write", json!({"email": ANA})), json!({"fill": {"email": "ben@example.com"}})]);
     let doubtful = ["by_tool-asked", "by_tool-wrong", "in_steps-asked", "in_steps-wrong", "write-corrected"];
     assert_eq!(sessions_of(&deployment, ANA), json!([["by_tool-right", "in_steps-right", "write"], doubtful]));
     assert_eq!(sessions_of(&deployment, "ben@example.com"), json!([["write-corrected"], []]));
@@ -119,7 +119,7 @@ fn a_sign_in_that_fixes_the_user_accepts_the_email_that_it_took() {
     });
     let deployment = Deployment::new();
     let mut wf = deployment.lines(repository("workflows/retail.ron"), &mock.flag());
-    wf.talk("s", &[start("sign_in", json!({"email": "ben@example.com"})), json!({"fill": {"email": ANA}})]);
+    wf.give("s", &[start("sign_in", json!({"email": "ben@example.com"})), json!({"fill": {"email": ANA}})]);
     for (customer, wanted) in
         [(ANA, json!([["s"], []])), ("ana_1", json!([["s"], []])), ("ben@example.com", json!([[], ["s"]]))]
     {
@@ -208,8 +208,8 @@ fn assert_masked(deployment: &Deployment, session: &str, secrets: &[&str], kept:
 fn the_mark_follows_a_value_into_memory_and_out_of_it() {
     let deployment = Deployment::new();
     let (mut wf, _mock) = bank(&deployment);
-    wf.talk("save", &[start("save", json!({"card": CARD}))]);
-    wf.talk("use", &[start("use", json!({}))]);
+    wf.give("save", &[start("save", json!({"card": CARD}))]);
+    wf.give("use", &[start("use", json!({}))]);
     assert_masked(&deployment, "use", &[CARD], &["You have ***."]);
     assert!(deployment.sessions(&["--search", CARD]).is_empty());
     let list = deployment.wf(&["memory", "list"]).ok();
@@ -221,7 +221,7 @@ fn the_mark_follows_a_value_into_memory_and_out_of_it() {
 fn the_mark_follows_a_value_into_what_is_computed_from_it() {
     let deployment = Deployment::new();
     let (mut wf, _mock) = bank(&deployment);
-    wf.talk("s", &[start("unlock", json!({"pin": 7391, "age": 47, "password": "swordfish"}))]);
+    wf.give("s", &[start("unlock", json!({"pin": 7391, "age": 47, "password": "swordfish"}))]);
     let secrets = [r#""code":7392"#, "try 22173", "or 14782", r#""years":47"#, "At 47"];
     assert_masked(&deployment, "s", &secrets, &["At ***, try *** or *** in Lisbon.", r#""branch":"Lisbon""#]);
 
@@ -241,10 +241,10 @@ fn a_value_that_no_slot_has_taken_is_masked_by_its_type_or_its_name() {
         ("text", "my password is Tr0ub.4dor, is that ok", "Tr0ub", "my password is ***, is that ok"),
         ("before", "swordfish is my password", "swordfish", "*** is my password"),
     ] {
-        wf.talk(session, &[json!({"repair": "person"}), json!(message)]);
+        wf.give(session, &[json!({"repair": "person"}), json!(message)]);
         assert_masked(&deployment, session, &[secret], &[kept]);
     }
-    wf.talk("echo", &[start("complain", json!({"reason": format!("{CARD} was charged")}))]);
+    wf.give("echo", &[start("complain", json!({"reason": format!("{CARD} was charged")}))]);
     assert_masked(&deployment, "echo", &[CARD], &["Noted: *** was charged"]);
 }
 
@@ -252,7 +252,7 @@ fn a_value_that_no_slot_has_taken_is_masked_by_its_type_or_its_name() {
 fn a_result_that_was_meant_for_a_sensitive_name_is_not_quoted_when_it_does_not_fit() {
     let deployment = Deployment::new();
     let (mut wf, _mock) = bank(&deployment);
-    wf.talk("s", &[start("renew", json!({}))]);
+    wf.give("s", &[start("renew", json!({}))]);
     assert_masked(&deployment, "s", &["5500 1111"], &["failed"]);
 }
 
@@ -261,12 +261,12 @@ fn an_erasure_takes_the_copies_that_were_recalled_and_names_those_that_it_cannot
     let deployment = Deployment::new();
     let (mut wf, _mock) = bank(&deployment);
     let by = |user: &str, flow: &str| json!({"start": flow, "facts": {"user": user}});
-    wf.talk("before", &[by("ana", "use")]);
-    wf.talk("save", &[by("ana", "save"), json!({"fill": {"card": CARD}})]);
-    wf.talk("own", &[by("ana", "use")]);
-    wf.talk("anonymous", &[start("copy", json!({}))]);
-    wf.talk("ben", &[by("ben", "use")]);
-    wf.talk("with-person", &[by("ana", "use"), json!({"repair": "person"})]);
+    wf.give("before", &[by("ana", "use")]);
+    wf.give("save", &[by("ana", "save"), json!({"fill": {"card": CARD}})]);
+    wf.give("own", &[by("ana", "use")]);
+    wf.give("anonymous", &[start("copy", json!({}))]);
+    wf.give("ben", &[by("ben", "use")]);
+    wf.give("with-person", &[by("ana", "use"), json!({"repair": "person"})]);
 
     let report = deployment.wf(&["erase", "save", "--json"]).json();
     assert_eq!(report["erased"], json!(["anonymous", "own", "save"]));
@@ -281,8 +281,8 @@ fn an_erasure_takes_the_copies_that_were_recalled_and_names_those_that_it_cannot
 fn the_copies_of_a_forgotten_record_are_named_and_can_still_be_erased() {
     let deployment = Deployment::new();
     let (mut wf, _mock) = bank(&deployment);
-    wf.talk("save", &[start("save", json!({"card": CARD}))]);
-    wf.talk("use", &[start("use", json!({}))]);
+    wf.give("save", &[start("save", json!({"card": CARD}))]);
+    wf.give("use", &[start("use", json!({}))]);
     assert!(deployment.wf(&["memory", "forget", "--subject", "family"]).ok().ends_with("takes them: save, use\n"));
     for target in [&["save"][..], &["--customer", "family"]] {
         let report = deployment.wf(&[&["erase", "--dry-run", "--json"], target].concat()).json();
@@ -296,7 +296,7 @@ fn a_cause_is_masked_whether_it_is_stored_in_parts_or_as_the_text_of_format_1() 
         about: "f", slots: {"pin": "sensitive Short"}, states: {"set": Set(name: "pin", to: "upper(text(today)) + 'zebra'")},
     )})"#;
     let deployment = Deployment::new();
-    deployment.lines(deployment.write("w.ron", flows), &[]).talk("s", &[start("f", json!({}))]);
+    deployment.lines(deployment.write("w.ron", flows), &[]).give("s", &[start("f", json!({}))]);
     let export = deployment.wf(&["export"]).ok();
     let parts = regex::Regex::new(r#""fault":\{"text":"([^"]*)","found":"((?:[^"\\]|\\.)*)"\}"#).unwrap();
     assert!(parts.is_match(&export), "{export}");

@@ -62,7 +62,9 @@ async fn real_postgres_of_a_program_is_refused_to_wf_run_and_the_other_way_round
     let (programs, commands, bank) = (on_postgres(), on_postgres(), Mock::shop());
     a_command_calls_no_via_in_place_of_a_closure(&programs).await;
     let workflow = tip("tip", &bank);
-    programs.wf(&["run", programs.write("tip.ron", &workflow), "--json"]).refused("belongs to a program that embeds wf");
+    programs
+        .wf(&["run", programs.write("tip.ron", &workflow), "--json"])
+        .refused("belongs to a program that embeds wf");
 
     commands.wf(&["run", commands.write("tip.ron", &workflow), "--json"]).ok();
     let error = program(&commands, &workflow).start().await.err().unwrap();

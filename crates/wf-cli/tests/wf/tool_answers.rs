@@ -27,7 +27,8 @@ const BODY: &str = "body: List<Int>";
 #[test]
 fn a_200_that_reports_an_error_is_not_done_and_not_sent_again() {
     let (deployment, server) = (Deployment::new(), parrot());
-    let mut wf = deployment.lines(deployment.jobs("", &[("pay", BODY, r#"Write idempotent_for: "1h""#)]), &server.flag());
+    let mut wf =
+        deployment.lines(deployment.jobs("", &[("pay", BODY, r#"Write idempotent_for: "1h""#)]), &server.flag());
     let errors = [
         (r#"{"ok": false, "error": "card_declined"}"#, "card_declined"),
         (r#"{"Success": "false"}"#, "Success"),
@@ -81,7 +82,8 @@ fn a_declared_field_is_the_workflows_own_business_only_if_it_reads_it() {
     ] {
         let deployment = Deployment::new();
         let edits = [(r#""id": "Text""#, fields), ("{{ receipt.id }}", say)];
-        let file = deployment.write("pay.ron", &crate::support::edited(deployment.path(deployment.payment("")), &edits));
+        let file =
+            deployment.write("pay.ron", &crate::support::edited(deployment.path(deployment.payment("")), &edits));
         let mut wf = deployment.lines(file, &server.flag());
         wf.send(payment("s"));
         let turn = wf.send(yes("s"));
@@ -92,7 +94,8 @@ fn a_declared_field_is_the_workflows_own_business_only_if_it_reads_it() {
 #[test]
 fn a_read_may_find_a_failure_but_an_error_is_no_empty_record() {
     let (deployment, server) = (Deployment::new(), parrot());
-    let file = deployment.jobs(r#"types: {"Job": Record({"id": "Text?"})},"#, &[("find", BODY, r#"returns: "Job", attempts: 1"#)]);
+    let file = deployment
+        .jobs(r#"types: {"Job": Record({"id": "Text?"})},"#, &[("find", BODY, r#"returns: "Job", attempts: 1"#)]);
     let mut wf = deployment.lines(file, &server.flag());
     assert_eq!(wf.result("find", saying(r#"{"id": "J1", "status": "failed"}"#)), json!({"id": "J1"}));
     came_to(&wf.call("find", saying(r#"{"error": "expired token"}"#)), "failed", "expired token");

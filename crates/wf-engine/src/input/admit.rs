@@ -41,6 +41,7 @@ pub(super) struct Start<'a> {
     pub(super) undoes: Option<u64>,
     pub(super) another: bool,
     pub(super) later: bool,
+    is_backends: bool,
     pub(super) words: Option<String>,
     /// The records that are given anew, and take nothing from a `base`.
     pub(super) renewed: Vec<Name>,
@@ -48,14 +49,14 @@ pub(super) struct Start<'a> {
 
 impl<'a> Start<'a> {
     fn of(flow: &'a Flow) -> Self {
-        let (fill, params, undoes, another, later, words, renewed) = Default::default();
-        Self { flow, fill, params, undoes, another, later, words, renewed }
+        let (fill, params, undoes, another, later, is_backends, words, renewed) = Default::default();
+        Self { flow, fill, params, undoes, another, later, is_backends, words, renewed }
     }
 
     pub(super) fn into_task(self, today: Date) -> Task {
         let mut task = Task::new(self.flow, self.params, today);
         (task.answers, task.early) = self.fill.into_iter().partition(|(name, _)| self.flow.slots.contains_key(name));
-        (task.undoes, task.words) = (self.undoes, self.words);
+        (task.undoes, task.words, task.is_backends) = (self.undoes, self.words, self.is_backends);
         task.reopened.extend(self.renewed);
         task
     }
@@ -181,6 +182,7 @@ impl<'a> Engine<'a> {
             undoes: undo.as_ref().map(|it| it.write),
             params: undo.map(|it| it.params).unwrap_or_default(),
             another,
+            is_backends: facts.is_some(),
             ..Start::of(flow)
         };
         self.add_values(&mut start, given, sender)?;
@@ -256,9 +258,11 @@ impl<'a> Engine<'a> {
                 .get(name)
                 .ok_or_else(|| Rejection::UnknownSlot(unknown("fact", name, session.keys().chain(params()))))?;
             let value = decode(name, &declared.declared.ty, json, Sender::User)?;
-            if declared.fixed
-                && self.session.values.get(name).is_some_and(|it| it.value != Value::None && it.value != value)
-            {
+            let is_another = match self.session.values.get(name).filter(|it| it.value != Value::None) {
+                Some(held) => held.value != value,
+                None => value != Value::None && self.contradicts_former(name, &value),
+            };
+            if declared.fixed && is_another {
                 return Err(Rejection::Fixed(format!(
                     "`{name}` is fixed, and this session already has another value for it"
                 )));

@@ -77,10 +77,7 @@ impl Engine<'_> {
     pub(crate) fn description(&mut self, reading: &Reading, slot: &Name, heard: &[String]) {
         self.session.current.awaiting = None;
         let is_about_slot = |command: &&Command| matches!(command, Command::Fill { slot: named, .. } | Command::Doubt { slot: named, .. } if whole_key(named) == &**slot);
-        let words = self.users_words(&heard.join(
-            "
-",
-        ));
+        let words = self.users_words(&heard.join("\n"));
         for command in reading.commands.iter().take(super::MAX_COMMANDS).filter(is_about_slot) {
             let admitted = self.admit(command, Sender::Reader(&words));
             let Some(task) = self.session.tasks.last_mut() else { return };

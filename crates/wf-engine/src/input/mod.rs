@@ -11,7 +11,6 @@ mod routing;
 
 use wf_lang::{Action, DONE_VIEW, Exit, Flow, Json, Name, Phrase, Value};
 
-use crate::run::Cause;
 use crate::session::{Handed, Prompt, Stored};
 use crate::step::Engine;
 use crate::task::{Listened, Ruling, Wait, whole_key};
@@ -60,9 +59,10 @@ impl<'a> Engine<'a> {
     pub(crate) fn begin_with_facts(&mut self, facts: &Fills, starting: Option<&Flow>) -> Result<(), Rejection> {
         let values = self.admit_facts(facts, starting)?;
         self.begin_turn();
-        values
-            .into_iter()
-            .for_each(|(name, value)| self.set_value(&name, Some(Stored { value, source: None, fact: true }), 0));
+        for (name, value) in values {
+            let is_fixed = self.workflow.session.get(&name).is_some_and(|it| it.fixed);
+            self.set_value(&name, Some(Stored { is_fixed, ..Stored::new(value, true) }), 0);
+        }
         Ok(())
     }
 
@@ -96,10 +96,7 @@ impl<'a> Engine<'a> {
         let earlier = self.session.transcript.lines().filter(|it| it.is_users).map(|it| &*it.text);
         let tasks = self.session.tasks.iter().map(|it| &it.answers);
         let answers = tasks.chain(self.session.finished.iter().map(|it| &it.answers)).flat_map(Fills::values);
-        earlier.chain(answers.filter_map(Json::as_str)).chain([text]).collect::<Vec<_>>().join(
-            "
-",
-        )
+        earlier.chain(answers.filter_map(Json::as_str)).chain([text]).collect::<Vec<_>>().join("\n")
     }
 
     /// What a reading gives for the slots of the running `Extract`, by slot or field.
@@ -174,7 +171,7 @@ impl<'a> Engine<'a> {
                 }
             }
             Some(_) => return self.tell(Phrase::WithPerson, &[]),
-            None if wants_person => return self.hand_off(Handed::Loosely, Some(Phrase::Person), Cause::Asked),
+            None if wants_person => return self.ask_for_person(),
             None if cancels || cancels_all => self.cancel_asked(cancels_all, starts),
             None => {}
         }

@@ -1,9 +1,9 @@
 //! Starting tasks: digressions, queues, and clarifying questions.
 
-use wf_lang::{Caller, Name, Phrase, Value};
+use wf_lang::{Caller, Flow, Name, Phrase, Value};
 
 use super::Grasp;
-use super::admit::Start;
+use super::admit::{Sender, Start};
 use crate::Fills;
 use crate::run::Cause;
 use crate::session::{Handed, Prompt, Proposal};
@@ -66,6 +66,22 @@ impl<'a> Engine<'a> {
         }
         self.session.current.prompt = Prompt::Normal;
         grasp
+    }
+
+    /// By the workflow's own transfer flow, if it has one and that can run. Nobody is kept from a person.
+    pub(super) fn ask_for_person(&mut self) {
+        let tasks = &self.session.tasks;
+        let can_run = |flow: &&Flow| {
+            tasks.len() < self.workflow.limits.tasks as usize
+                && tasks.iter().all(|task| task.flow != flow.name)
+                && !self.session.has_unknown_outcome()
+                && !self.is_barred(&flow.name)
+        };
+        let transfer = self.workflow.transfer_flow().filter(can_run);
+        match transfer.and_then(|flow| self.admit_start(&flow.name, &Fills::new(), false, Sender::User).ok()) {
+            Some(start) => _ = self.start(vec![start], None),
+            None => self.hand_off(Handed::Loosely, Some(Phrase::Person), Cause::Asked),
+        }
     }
 
     fn add_task(&mut self, start: Start<'_>, queued: bool) {

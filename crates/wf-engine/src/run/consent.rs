@@ -3,10 +3,10 @@
 use wf_lang::{Action, Approve, Call, Confirm, Exit, Party, Phrase, StateId, Value};
 
 use super::{Fault, Then, astray};
-use crate::Rejection;
 use crate::session::Prompt;
 use crate::step::Engine;
 use crate::task::{Consent, Decision, Presence, Ruling, Task, Wait};
+use crate::{Rejection, Session};
 
 impl<'a> Engine<'a> {
     pub(super) fn confirm(&mut self, confirm: &Confirm) -> Result<Then, Fault> {
@@ -25,6 +25,7 @@ impl<'a> Engine<'a> {
         if asked.is_none() {
             // Nobody can agree to a question that they have not been shown.
             self.session.current.prompt = Prompt::Normal;
+            self.tell_if_changed()?;
         }
         self.prompt(&confirm.speech)?;
         let (since, followed) = asked.unwrap_or((self.session.turn, true));
@@ -54,6 +55,7 @@ impl<'a> Engine<'a> {
             }
             return Ok(Then::Wait(pending));
         }
+        self.tell_if_changed()?;
         self.speak(&approve.speech)?;
         let deadline = self.session.now.saturating_add(approve.within_seconds * 1000);
         Ok(Then::Wait(Wait::Approval {
@@ -65,9 +67,19 @@ impl<'a> Engine<'a> {
         }))
     }
 
+    /// A question that comes again straight after its yes needs a reason.
+    fn tell_if_changed(&mut self) -> Result<(), Fault> {
+        if self.task()?.aged_in == Some(self.session.turn) {
+            self.tell(Phrase::Changed, &[]);
+        }
+        Ok(())
+    }
+
     pub(crate) fn new_request(&mut self) -> String {
         self.session.requests = self.session.requests.saturating_add(1);
-        format!("{}-r{}", self.session.nonce.chars().take(6).collect::<String>(), self.session.requests)
+        let Session { nonce, copy_nonce, requests, .. } = &*self.session;
+        let nonce = if copy_nonce.is_empty() { nonce } else { copy_nonce };
+        format!("{}-r{requests}", nonce.chars().take(6).collect::<String>())
     }
 
     /// The call that a question is about, with its arguments as they are now.

@@ -16,13 +16,15 @@ pub(crate) enum Cause {
     Summary(String),
     Fallback,
     Barred,
+    Slowed,
     Budget,
 }
 
 impl Engine<'_> {
     /// Ends the running task.
     pub(crate) fn finish(&mut self, outcome: &str, result: &Value) {
-        let Some(task) = self.session.tasks.pop() else { return };
+        let Some(mut task) = self.session.tasks.pop() else { return };
+        self.keep_written(&mut task);
         self.effects.push(Effect::Ended(Ended {
             flow: task.flow.clone(),
             outcome: outcome.into(),
@@ -138,6 +140,7 @@ impl Engine<'_> {
             Cause::State => self.summary("The workflow hands over here."),
             Cause::Fallback => self.summary("The workflow could not go on."),
             Cause::Barred => self.summary("The user has no tries left."),
+            Cause::Slowed => self.summary("All sessions together have guessed wrong too often at these details."),
             Cause::Budget => self.summary("The budget for LLMs is spent."),
         };
         self.drop_tasks(self.session.tasks.len(), "handoff");

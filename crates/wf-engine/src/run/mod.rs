@@ -1,10 +1,15 @@
 //! Running the graph: from the current state onward, until the turn has to wait for something.
 
+mod aging;
 mod ask;
+mod batch;
 mod call;
 mod consent;
 mod ending;
+mod guess;
+mod keys;
 mod modelling;
+mod outcome;
 mod refresh;
 mod reply;
 mod rules;
@@ -13,7 +18,10 @@ mod values;
 mod view;
 mod wait;
 
+pub(crate) use batch::{Element, Written};
 pub(crate) use ending::Cause;
+pub use guess::Guess;
+pub(crate) use guess::Guessing;
 use wf_lang::{
     Action, Approve, Confirm, Currency, EvalError, Exit, Flow, Mismatch, Name, Party, Phrase, Retry, Scope, Speech,
     State, Target, Value, Workflow,
@@ -49,6 +57,16 @@ impl From<Mismatch> for Fault {
 /// Loading makes every name resolve, so this means that a checkpoint was paired with the wrong workflow.
 fn astray() -> Fault {
     Fault("the session does not fit its workflow".into())
+}
+
+/// Of a value that goes into the journal as an argument, a result or something shown. A record has to hold several.
+const MAX_VALUE_BYTES: usize = 8 << 20;
+
+fn check_size(what: &str, value: &Value) -> Result<(), Fault> {
+    if value.size() > MAX_VALUE_BYTES {
+        return Err(format!("{what} is larger than {} MiB", MAX_VALUE_BYTES >> 20).into());
+    }
+    Ok(())
 }
 
 enum Then {
@@ -136,7 +154,7 @@ impl<'a> Engine<'a> {
         let here = Target::State(frame.flow.clone(), frame.state);
         self.trace(None);
         self.note_secrets();
-        if self.is_forbidden(&here) || self.refresh(state)? {
+        if self.is_forbidden(&here) || self.refresh(state)? || self.is_slowed()? {
             return Ok(true);
         }
         self.note_reads(state)?;
@@ -211,20 +229,12 @@ impl<'a> Engine<'a> {
         Ok(true)
     }
 
-    /// Whether a counter that the flow shares is spent. Running it would give one more try than the counter allows.
-    pub(crate) fn is_barred(&self, flow: &str) -> bool {
-        !self.session.counters.is_empty()
-            && self.workflow.family(flow).flat_map(|flow| &flow.states).any(|state| match &state.action {
-                Action::Retry(Retry { counter: Some(name), times, .. }) => {
-                    self.session.counters.get(name).is_some_and(|count| count > times)
-                }
-                _ => false,
-            })
-    }
-
     fn note_reads(&mut self, state: &State) -> Result<(), Fault> {
-        let (workflow, flow) = (self.workflow, self.flow()?);
+        let (workflow, flow, today) = (self.workflow, self.flow()?, self.session.today);
         let place = &mut self.task_mut()?.place;
+        if state.is_dated {
+            place.dated.get_or_insert(today);
+        }
         let frame = place.frames.last().ok_or_else(astray)?;
         for name in &state.reads {
             if flow.slots.contains_key(name) {
@@ -277,10 +287,12 @@ impl<'a> Engine<'a> {
     fn retry(&mut self, state: &State, retry: &Retry) -> Result<(), Fault> {
         let frame = self.frame()?;
         let (own, keys) = (frame.key(&state.name), retry.clear.iter().map(|slot| frame.key(slot)).collect::<Vec<_>>());
+        let (flow, here) = (self.flow()?, frame.state);
+        // The rounds of guesses are not kept, or a correction would try them again for free.
+        let keeps_rounds = retry.counter.is_none() && flow.guesses.iter().all(|it| it.retry != Some(here));
+        let misses = if retry.counter.is_none() { self.session.misses_at(flow, here) } else { 0 };
         let task = self.task_mut()?;
-        // A shared counter guards guesses. Its rounds are not kept, or a correction would try them again for free.
-        let is_repeat =
-            retry.counter.is_none() && task.act_to_repeat().is_some() && task.end_round(Act::Cleared(keys.clone()));
+        let is_repeat = keeps_rounds && task.act_to_repeat().is_some() && task.end_round(Act::Cleared(keys.clone()));
         if !is_repeat {
             task.stop_repeating();
             let count = match &retry.counter {
@@ -288,7 +300,7 @@ impl<'a> Engine<'a> {
                 None => self.task_mut()?.counters.entry(own).or_default(),
             };
             *count = count.saturating_add(1);
-            if *count > retry.times {
+            if misses.max(*count) > retry.times {
                 // Correcting the last try would be one more.
                 let task = self.task_mut()?;
                 task.locked.extend(task.place.used.iter().cloned());
@@ -296,7 +308,7 @@ impl<'a> Engine<'a> {
             }
             self.speak(&retry.speech)?;
             let task = self.task_mut()?;
-            if retry.counter.is_none() {
+            if keeps_rounds {
                 task.end_round(Act::Cleared(keys.clone()));
             }
             keys.iter().for_each(|key| task.forget(key));
@@ -365,6 +377,7 @@ impl<'a> Engine<'a> {
     fn go(&mut self, exit: Exit) -> Result<(), Fault> {
         let next = self.state()?.action.target(exit).ok_or_else(astray)?;
         self.trace(Some(exit));
+        self.judge_guess(exit)?;
         let frame = self.frame_mut()?;
         (frame.state, frame.progress) = (next, None);
         self.task_mut()?.wait = None;
@@ -384,6 +397,7 @@ impl<'a> Engine<'a> {
     fn render(&self, speech: &Speech) -> Result<Vec<Effect>, Fault> {
         let say = speech.say.as_ref().map(|it| it.render(&self.view())).transpose()?.filter(|it| !it.is_empty());
         let show = speech.show.as_ref().map(|it| it.eval(&self.view())).transpose()?;
+        show.iter().try_for_each(|it| check_size("what it shows", it))?;
         Ok(say.map(Effect::Say).into_iter().chain(show.map(|it| Effect::Show(it.to_json()))).collect())
     }
 

@@ -4,12 +4,15 @@ use wf_lang::{ARGS, Arguments, Before, Currency, EvalError, Given, Name, Scope, 
 
 use super::{Fault, View};
 use crate::step::Engine;
+use crate::task::{Progress, Read};
 use crate::{Denial, Effect, Ground};
 
 /// What a rule can read: its own names, and those of the session. The flow's names are out of its reach.
 struct RuleView<'a> {
     view: View<'a>,
     bound: Vec<(&'a str, Value)>,
+    /// The reads among them, each with whether it stands for a `Call` with `each`.
+    reads: Vec<(&'a Read, bool)>,
 }
 
 impl Scope for RuleView<'_> {
@@ -72,7 +75,9 @@ impl Engine<'_> {
         if broken.is_empty() {
             return Ok(false);
         }
-        broken.into_iter().for_each(|name| self.deny(&tool.name, Ground::Rule(name)));
+        // A proof is about what the task had read, and the world may have moved since.
+        let ground = if self.task()?.renewed_in == Some(self.session.turn) { Ground::Outdated } else { Ground::Rule };
+        broken.into_iter().for_each(|name| self.deny(&tool.name, ground(name)));
         self.fall_back(None);
         Ok(true)
     }
@@ -92,16 +97,46 @@ impl Engine<'_> {
         Ok(broken)
     }
 
+    /// The reads that the tool's rules rest on, for these calls.
+    pub(super) fn evidence_for(&self, tool: &Tool, calls: &[Value]) -> Result<Vec<(Read, bool)>, Fault> {
+        let mut reads = Vec::new();
+        for rule in self.workflow.rules.on(&tool.name) {
+            for args in calls {
+                reads.extend(self.rule_view(rule, args)?.reads.into_iter().map(|(read, each)| (read.clone(), each)));
+            }
+        }
+        Ok(reads)
+    }
+
+    /// Notes the results of a read with `each`, if some rule needs them.
+    pub(super) fn note_each_read(&mut self, tool: &Tool, progress: &Progress) -> Result<(), Fault> {
+        if let Some((name, param)) = self.workflow.rules.each_read(&tool.name).zip(tool.params.keys().next()) {
+            let args = Value::List(progress.calls.iter().filter_map(|it| it.field(param).cloned()).collect());
+            let result = Value::List(progress.results.clone().into());
+            self.task_mut()?
+                .place
+                .evidence
+                .note_read(&name, Read { tool: tool.name.clone(), args, result, at: progress.at });
+        }
+        Ok(())
+    }
+
     fn rule_view<'a>(&'a self, rule: &'a Before, args: &Value) -> Result<RuleView<'a>, Fault> {
         let (evidence, frame) = (&self.task()?.place.evidence, self.frame()?);
-        let mut scope = RuleView { view: self.view(), bound: vec![(ARGS, args.clone())] };
+        let mut scope = RuleView { view: self.view(), bound: vec![(ARGS, args.clone())], reads: vec![] };
         for (name, given) in &rule.given {
             let value = match given {
                 Given::Read { tool, args } => {
-                    named_args(self.tool(tool)?, args, &scope)?.and_then(|args| evidence.read(tool, &args).cloned())
+                    let read = named_args(self.tool(tool)?, args, &scope)?.and_then(|args| evidence.read(tool, &args));
+                    scope.reads.extend(read.map(|it| (it, false)));
+                    read.map(|it| it.result.clone())
                 }
-                Given::EachRead { tool, list } => unless_missing(list.eval(&scope))?
-                    .and_then(|list| evidence.read(&self.workflow.rules.each_read(tool)?, &list).cloned()),
+                Given::EachRead { tool, list } => {
+                    let list = unless_missing(list.eval(&scope))?;
+                    let read = list.and_then(|list| evidence.read(&self.workflow.rules.each_read(tool)?, &list));
+                    scope.reads.extend(read.map(|it| (it, true)));
+                    read.map(|it| it.result.clone())
+                }
                 Given::Answer(slot) => evidence.answer(slot).cloned(),
                 Given::Consent(party) => {
                     Some(Value::Bool(frame.consents.iter().any(|it| it.call == frame.state && it.by == *party)))

@@ -3,7 +3,7 @@
 use wf_lang::{Action, DONE, Exit, Expr, Name, Phrase, Run, Speech, State, Value};
 
 use super::call::gathered;
-use super::{Fault, astray, fingerprint};
+use super::{Fault, Written, astray, check_size};
 use crate::rewind::Act;
 use crate::step::Engine;
 use crate::task::{Frame, Progress};
@@ -12,21 +12,26 @@ use crate::{Effect, Ended};
 impl Engine<'_> {
     pub(super) fn enter(&mut self, state: &State, run: &Run) -> Result<(), Fault> {
         let callee = self.workflow.flows.get(&run.flow).ok_or_else(astray)?;
-        let progress = match self.frame_mut()?.progress.take() {
+        let mut progress = match self.frame_mut()?.progress.take() {
             Some(progress) => progress,
             None => {
-                let list = run.args.each.as_ref().map(|list| list.eval(&self.view())).transpose()?;
-                let elements = list.iter().flat_map(Value::elements).map(identity).collect();
-                Progress { elements, ..Progress::new(self.arguments(&run.args, callee.params.iter())?) }
+                let (calls, elements) = (self.arguments(&run.args, callee.params.iter())?, self.elements(&run.args)?);
+                let earlier = if elements.is_empty() { vec![] } else { self.written_before(&run.flow, &calls, &[])? };
+                Progress { elements, earlier, ..Progress::new(calls, self.session.now) }
             }
         };
+        while let Some(Some(written)) = progress.earlier.get(progress.results.len()) {
+            progress.results.push(written.result.clone());
+        }
         let done = progress.results.len();
         let Some(Value::Record(params)) = progress.calls.get(done) else {
+            self.task_mut()?.written.retain(|it| it.target != run.flow || run.args.each.is_none());
             return self.store_and_go(run.into.as_ref(), gathered(progress.results, run.args.each.is_some()), None);
         };
         // An element is not known by its position, so its answers follow it when the list changes.
-        let repeats = |element: &u32| progress.elements[..done].iter().filter(|it| *it == element).count();
-        let element = progress.elements.get(done).map(|it| format!("[{it:08x}-{}]", repeats(it))).unwrap_or_default();
+        let repeats = |element| progress.elements[..done].iter().filter(|it| *it == element).count();
+        let element = progress.elements.get(done).map(|it| format!("[{:08x}-{}]", it.fingerprint(), repeats(it)));
+        let element = element.unwrap_or_default();
         let scope = Name::from(format!("{}{}{element}/", self.frame()?.scope, state.name));
         let child = Frame::new(callee, scope.clone(), (**params).clone());
         let frame = self.frame_mut()?;
@@ -52,14 +57,21 @@ impl Engine<'_> {
             (Some(result), Some(returns)) => returns.ty.admit(&result.eval(&self.view())?)?,
             _ => Value::None,
         };
+        check_size("the result", &result)?;
         self.speak_once(speech)?;
         while self.task()?.place.frames.len() > 1 {
             let ended = Ended { flow: self.frame()?.flow.clone(), outcome: outcome.clone(), result: result.to_json() };
             self.emit_once(vec![Effect::Ended(ended)])?;
-            self.task_mut()?.place.frames.pop();
+            let has_written = self.task_mut()?.place.frames.pop().is_some_and(|it| it.has_written);
             let Action::Run(run) = &self.state()?.action else { return Err(astray()) };
             if &**outcome == DONE {
-                self.frame_mut()?.progress.as_mut().ok_or_else(astray)?.results.push(result);
+                let progress = self.frame_mut()?.progress.as_mut().ok_or_else(astray)?;
+                let args = progress.calls.get(progress.results.len()).ok_or_else(astray)?.clone();
+                progress.results.push(result.clone());
+                if has_written && run.args.each.is_some() {
+                    let written = Written { target: run.flow.clone(), args, element: None, result, did: None };
+                    self.task_mut()?.written.push(written);
+                }
                 return Ok(());
             }
             if let Some(at) = run.on.iter().position(|it| it.0 == *outcome) {
@@ -80,9 +92,4 @@ impl Engine<'_> {
         }
         Ok(())
     }
-}
-
-/// A record that has an `id` is known by it, so that a fresh read does not make it another element.
-fn identity(element: &Value) -> u32 {
-    fingerprint(element.field("id").unwrap_or(element).to_json().to_string().as_bytes())
 }

@@ -22,7 +22,8 @@ impl Engine<'_> {
             self.derive(name, ty.map_or(Ok(value.clone()), |ty| ty.admit(&value))?)?;
             return self.go(Exit::Next);
         };
-        let stored = Stored { value: declared.declared.ty.admit(&value)?, source, fact: declared.declared.fact };
+        let (value, fact) = (declared.declared.ty.admit(&value)?, declared.declared.fact);
+        let stored = Stored { value, source, fact, is_fixed: declared.fixed };
         let before = self.session.values.get(name).cloned();
         if !declared.fixed {
             let (task, is_computed) = (self.task_mut()?, stored.source.is_none());
@@ -37,17 +38,17 @@ impl Engine<'_> {
         }
         match before.map(|it| it.value).filter(|it| *it != Value::None) {
             Some(fixed) if fixed == stored.value => self.go(Exit::Next),
-            Some(_) => {
-                self.tell(Phrase::Fixed, &[]);
-                self.finish("fixed", &Value::None);
-                Ok(())
-            }
             None if stored.value == Value::None => self.go(Exit::Next),
-            None => {
+            None if !self.contradicts_former(name, &stored.value) => {
                 self.set_value(name, Some(Stored { source: None, ..stored }), 1);
                 let task = self.task_mut()?;
                 task.locked.extend(task.place.used.iter().cloned());
                 self.turn_to(Exit::Next)
+            }
+            _ => {
+                self.tell(Phrase::Fixed, &[]);
+                self.finish("fixed", &Value::None);
+                Ok(())
             }
         }
     }

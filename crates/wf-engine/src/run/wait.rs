@@ -92,7 +92,7 @@ impl Engine<'_> {
             signals.get(name).ok_or_else(|| Rejection::UnknownSignal(unknown("signal", name, signals.keys())))?;
         let value = declared.payload.as_ref().map_or(Ok(Value::None), |it| it.ty.decode(payload));
         let value = value.map_err(|mismatch| Rejection::mismatch(format_args!("the payload of `{name}`"), mismatch))?;
-        let payload = Stored { value, source: None, fact: declared.payload.as_ref().is_some_and(|it| it.fact) };
+        let payload = Stored::new(value, declared.payload.as_ref().is_some_and(|it| it.fact));
         let kept = Kept { name: name.clone(), payload, until: now.saturating_add(declared.keep_seconds * 1000) };
         let waits_for_it = |task: &Task| {
             let frame = task.place.frames.last().filter(|_| matches!(task.wait, Some(Wait::Signal { .. })));

@@ -10,7 +10,7 @@ use std::cell::Cell;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use wf_engine::{Record, Session, replay};
+use wf_engine::{Follower, Record, Session};
 
 use conversation::{Conversation, moves};
 use program::programs;
@@ -48,7 +48,7 @@ fn replay_from_any_checkpoint_equals_replay_from_the_start() {
         let checkpoints = records.iter().map(|record| (**record.checkpoint.as_ref().unwrap()).clone());
         for (start, mut session) in [Session::default()].into_iter().chain(checkpoints).enumerate() {
             for (position, record) in (0..).zip(&records).skip(start) {
-                prop_assert_eq!(replay(&workflow, &mut session, record, position), Ok(()));
+                prop_assert_eq!(Follower::default().replay(&workflow, &mut session, record, position), Ok(()));
             }
             prop_assert_eq!(&session, &conversation.session);
         }

@@ -117,6 +117,7 @@ fn head(key: &Text, declared: &mut syntax::Flow, context: &Context<'_>, report: 
         start: StateId(0),
         fallback: StateId(0),
         family: Vec::new(),
+        guesses: Vec::new(),
         span: key.span,
     }
 }

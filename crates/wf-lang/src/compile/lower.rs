@@ -93,6 +93,7 @@ pub(super) fn flow(
                 name: name.clone(),
                 action: Action::Fallback,
                 reads: vec![],
+                is_dated: false,
                 known: vec![],
                 span: key.span,
             })
@@ -134,7 +135,7 @@ pub(super) fn flow(
 
 impl Lowering<'_> {
     fn add(&mut self, name: Name, action: Action, span: Span) -> StateId {
-        self.out.states.push(State { name, action, reads: vec![], known: vec![], span });
+        self.out.states.push(State { name, action, reads: vec![], is_dated: false, known: vec![], span });
         StateId(self.out.states.len() - 1)
     }
 
@@ -286,12 +287,13 @@ impl Lowering<'_> {
             Written::Say { say, show, next } => {
                 Action::Say { speech: self.speech(Some(say), show), next: self.next(next) }
             }
-            Written::Retry { say, clear, counter, times, exhausted, next } => {
+            Written::Retry { say, clear, counter, guess, times, exhausted, next } => {
                 counter.iter().for_each(|counter| check_name(counter, self.report));
                 Action::Retry(Retry {
                     speech: self.speech(say, None),
                     clear: clear.iter().filter_map(|slot| self.slot(slot)).collect(),
                     counter: counter.map(|it| Name::from(&*it)),
+                    is_guess: guess,
                     times: times.unwrap_or(DEFAULT_RETRIES),
                     next: self.edge("next", next),
                     exhausted: self.or_fallback("exhausted", exhausted),

@@ -7,6 +7,7 @@ mod catalogues;
 mod consent;
 mod files;
 mod flows;
+mod guesses;
 mod knowledge;
 mod lower;
 mod models;
@@ -51,7 +52,10 @@ pub fn restore(sources: &Sources) -> Result<Workflow, LoadError> {
 fn compile(mut files: Files<'_>, root: &str, bytes: &[u8]) -> Result<Workflow, LoadError> {
     let mut report = Report::default();
     match files.gather(root, bytes, &mut report).and_then(|file| assemble(file, &mut files, &mut report)) {
-        Some(workflow) if report.is_empty() => Ok(workflow),
+        Some(mut workflow) if report.is_empty() => {
+            guesses::find(&mut workflow);
+            Ok(workflow)
+        }
         _ => Err(report.into_error(&files.sources)),
     }
 }

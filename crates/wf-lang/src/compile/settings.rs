@@ -64,10 +64,15 @@ pub(super) fn limits(given: Option<Item<syntax::Limits>>, report: &mut Report) -
         }
         value
     };
+    let (wrong, per) = given.guesses.map(|it| (it.wrong, it.per)).unzip();
     Limits {
         reasks: within("reasks", given.reasks.unwrap_or(3), 0, 100),
         steps: within("steps", given.steps.unwrap_or(1_000), 1, 100_000),
         tasks: within("tasks", given.tasks.unwrap_or(8), 1, 64),
+        guesses: crate::Rate {
+            calls: within("wrong", wrong.unwrap_or(10), 1, 1_000_000),
+            seconds: duration(per.as_ref(), report).unwrap_or(6 * 3_600),
+        },
         idle_seconds: duration(given.idle.as_ref(), report),
     }
 }

@@ -14,6 +14,7 @@ use crate::syntax::{self, Consenter, Digits, Item, Table, Text};
 use crate::{Consent, Declared, Name, Party, Success, Tool, Via, Write};
 
 const DEFAULT_TIMEOUT_SECONDS: i64 = 10;
+const DEFAULT_FRESH_SECONDS: i64 = 300;
 const DEFAULT_ATTEMPTS: u32 = 4;
 const MAX_ATTEMPTS: u32 = 10;
 
@@ -31,8 +32,10 @@ pub(super) fn compile(
     let reads: Vec<Name> = reads.map(|(name, _)| name.clone()).collect();
     let (mut tools, mut broken) = (IndexMap::new(), Vec::new());
     for (name, (key, tool)) in declared {
+        let mut fresh_seconds = DEFAULT_FRESH_SECONDS;
         let (args, returns, via, timeout, attempts, per_session, success, write) = match tool {
-            Some(syntax::Tool::Read { args, returns, via, timeout, attempts, per_session, success }) => {
+            Some(syntax::Tool::Read { args, returns, via, timeout, attempts, per_session, success, fresh_for }) => {
+                fresh_seconds = duration(fresh_for.as_ref(), report).unwrap_or(fresh_seconds);
                 (args, Some(returns), via, timeout, attempts, per_session, success, None)
             }
             Some(syntax::Tool::Write {
@@ -47,7 +50,16 @@ pub(super) fn compile(
                 consent,
                 affects,
                 did,
-            }) => (args, returns, via, timeout, attempts, per_session, success, Some((idempotent_for, consent, affects, did))),
+            }) => (
+                args,
+                returns,
+                via,
+                timeout,
+                attempts,
+                per_session,
+                success,
+                Some((idempotent_for, consent, affects, did)),
+            ),
             None => {
                 broken.push(name);
                 continue;
@@ -83,6 +95,7 @@ pub(super) fn compile(
             attempts: attempts.and_then(|it| report.take(attempt_count(it))).unwrap_or(DEFAULT_ATTEMPTS),
             per_session: per_session.and_then(|it| report.take(session_limit(it))),
             success: None,
+            fresh_seconds,
             span: key.span,
             params,
             returns,

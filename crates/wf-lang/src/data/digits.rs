@@ -74,8 +74,7 @@ fn quote_numbers(json: &[u8], needs_quotes: impl Fn(&str) -> bool) -> Cow<'_, [u
 /// Whether two values are equal but for how their numbers are carried, as when a program that embeds wf has written one
 /// and the `wf` command the other.
 pub fn is_same_json<T: PartialEq + Serialize>(one: &T, other: &T) -> bool {
-    one == other
-        || matches!([one, other].map(serde_json::to_value), [Ok(one), Ok(other)] if is_same(&one, &other))
+    one == other || matches!([one, other].map(serde_json::to_value), [Ok(one), Ok(other)] if is_same(&one, &other))
 }
 
 fn is_same(one: &Json, other: &Json) -> bool {
@@ -87,7 +86,9 @@ fn is_same(one: &Json, other: &Json) -> bool {
         (Json::Object(one), Json::Object(other)) => {
             one.len() == other.len() && one.iter().all(|(key, one)| other.get(key).is_some_and(|it| is_same(one, it)))
         }
-        (Json::Number(one), Json::Number(other)) => one == other || value(one).is_some_and(|it| value(other) == Some(it)),
+        (Json::Number(one), Json::Number(other)) => {
+            one == other || value(one).is_some_and(|it| value(other) == Some(it))
+        }
         // A float holds any shorter number, so that is never carried as text.
         (Json::Number(number), Json::String(text)) | (Json::String(text), Json::Number(number)) => {
             text.len() > f64::DIGITS as usize && value(number).is_some_and(|it| decimal(text) == Some(it))

@@ -86,6 +86,16 @@ impl Value {
         }
     }
 
+    /// About how many bytes its JSON has.
+    pub fn size(&self) -> usize {
+        match self {
+            Value::Text(text) => text.len() + 2,
+            Value::List(elements) => elements.iter().map(|it| it.size() + 1).sum(),
+            Value::Record(fields) => fields.iter().map(|(name, it)| name.len() + it.size() + 4).sum(),
+            _ => 8,
+        }
+    }
+
     pub fn to_json(&self) -> Json {
         match self {
             Self::None => Json::Null,

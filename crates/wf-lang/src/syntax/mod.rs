@@ -87,6 +87,7 @@ pub(crate) enum Tool {
         attempts: Option<Item<u32>>,
         per_session: Option<Item<u32>>,
         success: Option<Success>,
+        fresh_for: Option<Text>,
     },
     Write {
         #[serde(default)]

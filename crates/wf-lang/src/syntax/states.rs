@@ -127,6 +127,7 @@ pub(crate) enum State {
         #[serde(default)]
         clear: Vec<Text>,
         counter: Option<Text>,
+        guess: Option<bool>,
         times: Option<u32>,
         exhausted: Option<Edge>,
         next: Edge,

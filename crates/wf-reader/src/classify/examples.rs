@@ -164,14 +164,8 @@ impl Examples {
         }
         let routes_agreement = opens_a_route(&vocabulary[Word::Yes]) || opens_a_route(&vocabulary[Word::No]);
         let filler = [Word::Filler, Word::Polite].into_iter().flat_map(|list| workflow.wording.words(list));
-        let asks_for_person = |class: &&Class| {
-            let is_one = |it: &Example| {
-                workflow.wording.words(Word::Person).iter().any(|own| own.eq_ignore_ascii_case(&it.text))
-            };
-            matches!(class.meaning, Meaning::Flow(_)) && class.examples.iter().any(is_one)
-        };
         Self {
-            person: classes.iter().find(asks_for_person).and_then(|it| it.meaning.route().cloned()),
+            person: workflow.transfer_flow().map(|it| it.name.clone()),
             classes,
             filler: filler.map(|phrase| joined(&words(phrase))).collect(),
             routes: routes.len(),

@@ -85,13 +85,17 @@ impl Message<'_> {
     /// How many of its words stand for one of the meanings; most if it is an example or matches a pattern.
     fn bearing(&self, clause: &Clause) -> usize {
         let tokens = &self.tokens[clause.tokens.clone()];
-        let typed = tokens.first().zip(tokens.last()).map(|(first, last)| &self.text[first.range.start..last.range.end]);
+        let typed =
+            tokens.first().zip(tokens.last()).map(|(first, last)| &self.text[first.range.start..last.range.end]);
         if self.is_example(&clause.gist) || typed.is_some_and(|it| self.patterned(it).is_some()) {
             return usize::MAX;
         }
         let stems: HashSet<&str> = tokens.iter().map(|it| stem(&it.word)).collect();
         let of = |class: &Class| {
-            stems.iter().map(|it| usize::from(class.keywords.contains(*it)) + usize::from(class.names.contains(*it))).sum()
+            stems
+                .iter()
+                .map(|it| usize::from(class.keywords.contains(*it)) + usize::from(class.names.contains(*it)))
+                .sum()
         };
         self.lexicon.examples.classes.iter().filter(|it| it.meaning != Meaning::Unrelated).map(of).max().unwrap_or(0)
     }

@@ -253,6 +253,8 @@ impl Secrets {
             }
             Event::Open { .. }
             | Event::Adopt
+            | Event::Copied { .. }
+            | Event::Slowed { .. }
             | Event::Clock(..)
             | Event::Reserve { .. }
             | Event::Throttled { .. }

@@ -7,6 +7,7 @@ use wf_engine::{Call, Effect, Event, Kind, Menu, Outcome, Reading, Request, Sess
 use wf_lang::{Action, Json, Name, Value, Workflow};
 
 use crate::Recording;
+use crate::recording::{RecordedStep, Retaker, is_preamble};
 
 /// Unix milliseconds and the date. Like a session's, it never goes back.
 pub(super) type Clock = (i64, Date);
@@ -146,20 +147,19 @@ pub(super) struct Past<'a> {
 
 impl<'a> Past<'a> {
     pub(super) fn of(recording: &'a Recording) -> Self {
-        let (mut past, mut session, mut writes) = (Self::default(), Session::default(), 0);
+        let (mut past, mut retaker, mut writes) = (Self::default(), Retaker::default(), 0);
         let (mut question, mut requests): (Question, &[Request]) = Default::default();
         let mut clock = Clock::default();
         for turn in recording.turns() {
-            let (mut course, mut reading, mut began, deadline) = (Course::default(), None, None, session.deadline());
-            let steps =
-                turn.records.iter().flat_map(|(workflow, it)| it.steps.iter().map(move |step| (workflow, step)));
+            let (mut course, mut reading, mut began, deadline) =
+                (Course::default(), None, None, retaker.session.deadline());
             let mut pending = requests;
-            for (workflow, Step(event, effects)) in steps {
-                match (event, session.in_flight()) {
+            for recorded @ RecordedStep { workflow, step: Step(event, effects), .. } in turn.recorded_steps() {
+                match (event, retaker.session.in_flight()) {
                     (Event::Clock(now, today), _) => clock = (clock.0.max(*now), clock.1.max(*today)),
-                    (Event::Open { .. } | Event::Adopt, _) => {}
+                    _ if is_preamble(event) => {}
                     _ if began.is_none() => began = Some((clock, event)),
-                    (Event::Reading(found), _) => match Asked::of(workflow, &session) {
+                    (Event::Reading(found), _) => match Asked::of(workflow, &retaker.session) {
                         Asked::Message => reading = Some((found, clock)),
                         asked => past.readings.push((asked, found)),
                     },
@@ -177,10 +177,11 @@ impl<'a> Past<'a> {
                     _ => {}
                 }
                 // It is known to replay.
-                let _ = wf_engine::step(workflow, &mut session, event);
+                retaker.take(recorded);
                 course.effects.extend(effects.iter().cloned());
                 if let Some(Effect::Reply(standing)) = effects.last() {
-                    (course.then, pending) = (Some(Question::of(workflow, &session, standing)), &standing.requests);
+                    (course.then, pending) =
+                        (Some(Question::of(workflow, &retaker.session, standing)), &standing.requests);
                 }
             }
             let asked = std::mem::replace(&mut question, course.then.clone().unwrap_or_default());

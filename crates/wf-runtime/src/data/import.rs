@@ -3,19 +3,31 @@
 use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use wf_engine::Record;
 use wf_lang::Name;
 use wf_replay::{BadLine, ExportReader, Recording};
 use wf_store::StoreError;
 
 use crate::input::check_id;
 use crate::live::Live;
+use crate::restores::mark_import;
 use crate::worker::Shared;
 use crate::{Code, Error, Worker};
 
 const MAX_PROBLEMS: usize = 1_000;
 
+/// What has become of the journal that an export is from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Original {
+    /// It may have made writes since.
+    WentOn,
+    /// No worker has run on it since the export began, and none will.
+    Stopped,
+}
+
 pub struct Import {
     worker: Worker,
+    original: Original,
     reader: ExportReader,
     report: Imported,
     has_stopped: bool,
@@ -48,14 +60,14 @@ enum Arrival {
 }
 
 impl Shared {
-    async fn import(&self, recording: Recording) -> Result<Arrival, Error> {
+    async fn import(&self, recording: Recording, original: Original) -> Result<Arrival, Error> {
         let id = recording.session.clone();
         check_id("a session id", &id)?;
         match self.journal.recording(&id).await {
             Err(error) if error.code == Code::NotFound => {}
             present => return compare(&present?, &recording),
         }
-        let (mut live, mut appends) = Live::rebuilt(&id, recording.clone())?;
+        let (mut live, mut appends) = Live::rebuilt(&id, self.as_copy(recording.clone(), original))?;
         let is_writing = live.session.in_flight().is_some_and(|call| call.key.is_some());
         let arrival = if is_writing { Arrival::WithUnknownWrite } else { Arrival::Imported };
         appends.extend(live.disown(&id, self.now())?);
@@ -65,19 +77,32 @@ impl Shared {
             appended => Ok(appended.map(|()| arrival)?),
         }
     }
+
+    fn as_copy(&self, mut recording: Recording, original: Original) -> Recording {
+        let made = recording.records.iter().rev().find_map(|it| it.1.time()).unwrap_or_default();
+        if let Some((_, last)) = recording.records.last_mut() {
+            last.restores = self.restores;
+            if original == Original::WentOn {
+                mark_import(last, made, self.now().as_millisecond());
+            }
+        }
+        recording
+    }
 }
 
 /// The session may have gone on since it was exported or imported.
 fn compare(present: &Recording, imported: &Recording) -> Result<Arrival, Error> {
-    if imported.records.iter().map(|it| &it.1).eq(present.records.iter().map(|it| &it.1).take(imported.records.len())) {
+    let unmarked = |(_, record): &(_, Record)| Record { copy: None, restores: 0, ..record.clone() };
+    if imported.records.iter().map(unmarked).eq(present.records.iter().map(unmarked).take(imported.records.len())) {
         return Ok(Arrival::Present);
     }
     Err(Error::new(Code::IdConflict, "the journal has a session of that name with other turns; erase that one first"))
 }
 
 impl Worker {
-    pub fn import(&self) -> Import {
+    pub fn import(&self, original: Original) -> Import {
         Import {
+            original,
             worker: self.clone(),
             reader: ExportReader::default(),
             report: Imported::default(),
@@ -105,7 +130,7 @@ impl Import {
     }
 
     async fn take(&mut self, lines: Vec<Result<Recording, BadLine>>) -> Result<(), Error> {
-        let (shared, report) = (&self.worker.shared, &mut self.report);
+        let (shared, report, original) = (&self.worker.shared, &mut self.report, self.original);
         let _alone = shared.alone().await?;
         let mut imports = Vec::new();
         for line in lines {
@@ -114,7 +139,7 @@ impl Import {
                     for (workflow, _) in recording.records.iter().filter(|it| !shared.journal.has(&it.0)) {
                         shared.journal.keep(workflow).await?;
                     }
-                    imports.push(async { (recording.session.clone(), shared.import(recording).await) });
+                    imports.push(async { (recording.session.clone(), shared.import(recording, original).await) });
                 }
                 Err(bad @ BadLine { line: 1, is_fatal: true, .. }) => {
                     return Err(Error::invalid(bad.to_string()));

@@ -13,6 +13,6 @@ pub use erase::{Erased, Erasure};
 pub(crate) use erasures::Line;
 pub use export::Export;
 pub use fork::Fork;
-pub use import::{Import, Imported, Problem};
+pub use import::{Import, Imported, Original, Problem};
 pub(crate) use select::Cursor;
 pub use select::Selection;

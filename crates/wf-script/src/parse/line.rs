@@ -169,6 +169,8 @@ pub(super) fn line(keyword: &str, value: &str) -> Result<Line, String> {
             | Event::Outcome(_)
             | Event::Reserve { .. }
             | Event::Attempt(_)
+            | Event::Slowed { .. }
+            | Event::Copied { .. }
             | Event::Throttled { .. } => {
                 return Err("a test opens its own session, and takes readings and outcomes from other lines".into());
             }

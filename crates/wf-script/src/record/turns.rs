@@ -18,6 +18,8 @@ pub(super) fn turns(steps: &[Step]) -> Vec<Turn<'_>> {
         match &step.0 {
             // A test has no budgets, and takes the reading as it came out.
             Event::Open { .. } | Event::Reserve { .. } | Event::Attempt(_) | Event::Throttled { .. } => {}
+            // Nor has it other sessions, or an original.
+            Event::Slowed { .. } | Event::Copied { .. } => {}
             // The engine keeps the latest date that it was given, even between turns.
             Event::Clock(now, today) => clock.set(Clock { now: *now, today: clock.today.max(*today) }),
             Event::Reading(_) | Event::Outcome(_) => {

@@ -6,11 +6,13 @@ use axum::extract::Request;
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use futures_util::{StreamExt, stream};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use tokio::io::AsyncReadExt;
-use wf_runtime::{Code, Erased, Erasure, Error, Imported, Selection};
+use wf_runtime::{Code, Erased, Erasure, Error, Imported, Original, Selection};
 
 use super::{App, By};
-use crate::extract::{BODY_TIMEOUT, Sent, Session, cut_short, discard, late};
+use crate::extract::{BODY_TIMEOUT, Params, Sent, Session, cut_short, discard, late};
 use crate::reply::{Answer, Failure};
 use crate::routes::{BYTES, JSON_LINES};
 
@@ -33,8 +35,17 @@ pub(crate) async fn export(api: App, Sent(selection): Sent<Selection>) -> Result
     Ok(([(CONTENT_TYPE, JSON_LINES)], Body::from_stream(pieces)))
 }
 
-pub(crate) async fn import(api: App, request: Request) -> Answer<Imported> {
-    let (mut import, mut pieces) = (api.worker.import(), request.into_body().into_data_stream());
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ImportQuery {
+    /// The journal that it is from was stopped before the export, for good.
+    #[serde(default)]
+    moved: bool,
+}
+
+pub(crate) async fn import(api: App, Params(query): Params<ImportQuery>, request: Request) -> Answer<Imported> {
+    let original = if query.moved { Original::Stopped } else { Original::WentOn };
+    let (mut import, mut pieces) = (api.worker.import(original), request.into_body().into_data_stream());
     let mut wants_more = Ok(true);
     while wants_more == Ok(true)
         && let Some(piece) = tokio::time::timeout(BODY_TIMEOUT, pieces.next()).await.map_err(|_| late())?

@@ -9,7 +9,8 @@ const SUCCESS_FLAGS: [&str; 7] = ["ok", "isok", "success", "issuccess", "success
 const ERROR_FIELDS: [&str; 8] = ["err", "error", "errors", "failed", "failure", "fault", "exception", "declined"];
 /// As in `has_errors`, `userErrors`, `error_code` and `failure_reason`.
 const ERROR_PREFIXES: [&str; 4] = ["is", "has", "user", "validation"];
-const ERROR_SUFFIXES: [&str; 9] = ["code", "message", "msg", "reason", "description", "detail", "details", "text", "type"];
+const ERROR_SUFFIXES: [&str; 9] =
+    ["code", "message", "msg", "reason", "description", "detail", "details", "text", "type"];
 /// Also at the end of a name, as in `payment_status` and `resultCode`.
 const STATUS_FIELDS: [&str; 5] = ["status", "statuscode", "result", "resultcode", "outcome"];
 const TEXT_FIELDS: [&str; 7] = ["state", "code", "type", "ack", "message", "msg", "detail"];
@@ -149,9 +150,7 @@ impl<'a> Search<'a> {
         let is_status = STATUS_FIELDS.iter().any(|it| name.ends_with(it));
         match value {
             _ if SUCCESS_FLAGS.contains(&name) => !value.is_null() && is_blank(value),
-            _ if is_error_field(name) => {
-                holds_an_error(value) && !self.is_own_job(name) && !self.is_argument(value)
-            }
+            _ if is_error_field(name) => holds_an_error(value) && !self.is_own_job(name) && !self.is_argument(value),
             Json::Bool(flag) => !flag && STATUS_FIELDS.contains(&name),
             Json::Number(_) | Json::String(_) if is_status || TEXT_FIELDS.contains(&name) => {
                 let text = text_of(value);
@@ -178,7 +177,8 @@ impl<'a> Search<'a> {
         let line = text.lines().next().unwrap_or_default();
         let (clause, rest) = line.split_once([':', ',', ';', '(', '=']).or(line.split_once(". ")).unwrap_or((line, ""));
         let clause: Vec<_> = words(clause).collect();
-        let counts_none = rest.split([',', ';']).next().is_some_and(|it| NO_ERROR.contains(&it.trim_matches([' ', '.'])));
+        let counts_none =
+            rest.split([',', ';']).next().is_some_and(|it| NO_ERROR.contains(&it.trim_matches([' ', '.'])));
         let is_word = |(index, word): (usize, &&str)| {
             let is_denied = index.checked_sub(1).is_some_and(|before| NO_ERROR.contains(&clause[before]));
             ERROR_WORDS.iter().any(|it| it.0 == *word) && !is_denied && !self.is_own_job(word)

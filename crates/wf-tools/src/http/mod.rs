@@ -10,10 +10,12 @@ use wf_lang::{Json, Method, Request, Tool};
 
 use crate::answer::Attempt;
 use crate::arguments::Arguments;
-use crate::{MAX_RESULT_BYTES, environment};
+use crate::{Attempted, MAX_RESULT_BYTES, environment};
 
 /// These may pass, or come while the work goes on. A proxy gives 460 or 499 for a request that was broken off.
 const NO_REFUSALS: [u16; 5] = [408, 409, 429, 460, 499];
+/// The work is promised, or under way for an earlier attempt, or a proxy has stopped waiting for it.
+const STILL_AT_WORK: [u16; 8] = [202, 408, 409, 460, 499, 502, 504, 524];
 
 pub(crate) enum Target<'a> {
     Declared(&'a Request),
@@ -51,15 +53,15 @@ fn build(clients: &Clients, target: &Target<'_>, tool: &Tool, args: &Json) -> Re
     Ok(if request.method.has_body() { built.json(&Arguments(tool, &body)) } else { built })
 }
 
-pub(crate) async fn call(clients: &Clients, target: Target<'_>, attempt: Attempt<'_>) -> Outcome {
+pub(crate) async fn call(clients: &Clients, target: Target<'_>, attempt: Attempt<'_>) -> Attempted {
     let Attempt { tool, call, .. } = attempt;
     let declared = if let Target::Declared(request) = target { Some(request) } else { None };
     if let Some(name) = declared.and_then(|request| url::straying(request, &call.args)) {
-        return Outcome::Refused(format!("`{name}` is empty, or would lead to another path"));
+        return Attempted::Over(Outcome::Refused(format!("`{name}` is empty, or would lead to another path")));
     }
     let mut request = match build(clients, &target, tool, &call.args) {
         Ok(request) => request.timeout(crate::timeout(tool)),
-        Err(cause) => return Outcome::Failed(cause),
+        Err(cause) => return Attempted::Over(Outcome::Failed(cause)),
     };
     if let Some(key) = &call.key {
         request = request.header("Idempotency-Key", key);
@@ -67,8 +69,10 @@ pub(crate) async fn call(clients: &Clients, target: Target<'_>, attempt: Attempt
     let response = match request.send().await {
         Ok(response) => response,
         // Without a connection nothing was sent.
-        Err(error) if error.is_connect() || error.is_builder() => return Outcome::Failed(describe(error)),
-        Err(error) => return Outcome::Lost(describe(error)),
+        Err(error) if error.is_connect() || error.is_builder() => {
+            return Attempted::Over(Outcome::Failed(describe(error)));
+        }
+        Err(error) => return Attempted::Unanswered(describe(error)),
     };
     let status = response.status();
     // 202 promises the work for later, which is not an outcome.
@@ -82,7 +86,7 @@ pub(crate) async fn call(clients: &Clients, target: Target<'_>, attempt: Attempt
     if let Some(pause) = pause {
         tokio::time::sleep(pause.min(crate::timeout(tool))).await;
     }
-    match body {
+    let outcome = match body {
         _ if declared.is_some_and(|it| it.none_on.contains(&status.as_u16())) => Outcome::Ok(Json::Null),
         Ok(body)
             if body.trim_ascii().is_empty()
@@ -95,8 +99,16 @@ pub(crate) async fn call(clients: &Clients, target: Target<'_>, attempt: Attempt
         body => {
             let excerpt = String::from_utf8_lossy(&body.unwrap_or_default()).trim().to_owned();
             let cause = format!("HTTP {}{}{excerpt}", status.as_u16(), if excerpt.is_empty() { "" } else { ": " });
-            if status.is_client_error() && !NO_REFUSALS.contains(&status.as_u16()) { Outcome::Refused(cause) } else { Outcome::Lost(cause) }
+            if status.is_client_error() && !NO_REFUSALS.contains(&status.as_u16()) {
+                Outcome::Refused(cause)
+            } else {
+                Outcome::Lost(cause)
+            }
         }
+    };
+    match outcome {
+        Outcome::Lost(cause) if STILL_AT_WORK.contains(&status.as_u16()) => Attempted::Unanswered(cause),
+        outcome => Attempted::Over(outcome),
     }
 }
 

@@ -13,6 +13,7 @@ use tokio::time::timeout;
 use wf_engine::Outcome;
 use wf_lang::{Json, McpTool, Server, Tool, Transport, Workflow};
 
+use crate::Attempted;
 use crate::answer::Attempt;
 use crate::{environment, late, lock, process};
 use connection::{Answer, Connection};
@@ -106,7 +107,7 @@ impl Servers {
         Ok(())
     }
 
-    pub(crate) async fn call(&self, via: &McpTool, attempt: Attempt<'_>, clients: &wf_http::Clients) -> Outcome {
+    pub(crate) async fn call(&self, via: &McpTool, attempt: Attempt<'_>, clients: &wf_http::Clients) -> Attempted {
         let (Attempt { workflow, tool, call }, limit) = (attempt, crate::timeout(attempt.tool));
         let sent = async {
             let pool = self.pool(workflow, via)?;
@@ -121,7 +122,7 @@ impl Servers {
             let answer = timeout(limit, connection.call(&via.name, args)).await.unwrap_or_else(|_| Err(late(limit)));
             let reported = |text: String| format!("the tool reports an error: {text}");
             let outcome = match answer {
-                Err(cause) => return Ok(Outcome::Lost(cause)),
+                Err(cause) => return Ok(Attempted::Unanswered(cause)),
                 Ok(Answer::Result { structured, texts }) => attempt.answered(match &tool.returns {
                     Some(returns) => offer.result(&returns.ty, structured, &texts),
                     None => offer.untyped_result(structured, &texts),
@@ -138,9 +139,9 @@ impl Servers {
                 Ok(Answer::Error(text)) => Outcome::Lost(reported(text)),
             };
             lock(&pool.idle).push(connection);
-            Ok::<_, String>(outcome)
+            Ok::<_, String>(Attempted::Over(outcome))
         };
-        sent.await.unwrap_or_else(Outcome::Failed)
+        sent.await.unwrap_or_else(|cause| Attempted::Over(Outcome::Failed(cause)))
     }
 
     pub(crate) fn stop(&self) {

@@ -134,9 +134,11 @@ impl Database {
         let (sql, call, returns) = (sql.to_owned(), call.clone(), tool.returns.as_ref().map(|it| it.ty.clone()));
         let args = rows::parameters(tool, &call.args);
         let attempt = self.blocking(move |database, connection| {
-            database.transact(connection, (&sql, &args), &call, returns.as_ref(), timeout).unwrap_or_else(|stop| match stop {
-                Stop::Refused(cause) => Outcome::Refused(cause),
-                Stop::Failed(cause) => Outcome::Failed(cause),
+            database.transact(connection, (&sql, &args), &call, returns.as_ref(), timeout).unwrap_or_else(|stop| {
+                match stop {
+                    Stop::Refused(cause) => Outcome::Refused(cause),
+                    Stop::Failed(cause) => Outcome::Failed(cause),
+                }
             })
         });
         attempt.await.unwrap_or_else(Outcome::Lost)

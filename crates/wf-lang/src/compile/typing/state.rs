@@ -43,6 +43,8 @@ impl Typing<'_> {
         let mut visit = Visit { typing: self, id, facts, checker, reads: Vec::new() };
         let edges = visit.action(&mut state.action);
         state.reads = visit.reads;
+        state.is_dated = matches!(state.action, Action::Branch { .. } | Action::Set { .. })
+            && state.reads.iter().any(|name| &**name == "today");
         state.reads.retain(|name| self.declared.contains_key(name));
         state.reads.sort();
         state.reads.dedup();

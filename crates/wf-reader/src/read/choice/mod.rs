@@ -127,7 +127,8 @@ impl<'a> Chooser<'a> {
 impl Message<'_> {
     /// Whether a choice, or a change to one, would go unnoticed.
     pub(super) fn is_too_long_to_choose(&self) -> bool {
-        self.menu.slots.iter().any(|it| it.offered.is_some()) && pieces(&self.text, 0..self.text.len()).len() > MAX_TOKENS
+        self.menu.slots.iter().any(|it| it.offered.is_some())
+            && pieces(&self.text, 0..self.text.len()).len() > MAX_TOKENS
     }
 
     /// What the user said earlier about the list that has just been loaded. The latest message that says anything counts.

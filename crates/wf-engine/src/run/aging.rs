@@ -1,0 +1,90 @@
+//! A write does not rest on old reads. They are made again, and consent holds only if the arguments do.
+
+use wf_lang::{Name, Tool, Value, Workflow};
+
+use super::{Fault, astray};
+use crate::rewind::Back;
+use crate::step::Engine;
+use crate::task::{Place, Progress, Purpose, Read};
+
+fn is_old(workflow: &Workflow, now: i64, tool: &str, at: i64) -> bool {
+    workflow.tools.get(tool).is_some_and(|it| now.saturating_sub(at) > it.fresh_seconds * 1000)
+}
+
+impl Engine<'_> {
+    /// The tools whose old results the running task has used since its barrier.
+    fn old_reads(&self) -> Result<Vec<Name>, Fault> {
+        let place = &self.task()?.place;
+        let sources = place.values_read.iter().filter_map(|name| self.session.values.get(name)?.source.as_ref());
+        let reads = place.tools_read.iter().chain(sources.filter(|it| !it.stale).map(|it| (&it.tool, &it.at)));
+        let old = reads.filter(|(tool, at)| is_old(self.workflow, self.session.now, tool, **at));
+        Ok(old.map(|it| it.0.clone()).collect())
+    }
+
+    /// Marks the running task to be run again if it has used an old read, or yesterday's date. True if it did.
+    pub(super) fn outdate_run(&mut self) -> Result<bool, Fault> {
+        let (workflow, now, today, turn) = (self.workflow, self.session.now, self.session.today, self.session.turn);
+        let (old, task) = (self.old_reads()?, self.task()?);
+        let is_from_another_day = |place: &Place| place.dated.is_some_and(|day| day != today);
+        // What a second run has left old lies where no rewind can go.
+        if task.aged_in == Some(turn) || old.is_empty() && !is_from_another_day(&task.place) {
+            return Ok(false);
+        }
+        let is_affected = |tool: &Name| old.contains(tool);
+        let mut values = self.outdate_session_values(is_affected);
+        let task = self.task_mut()?;
+        values.extend(task.outdate_values(is_affected));
+        let is_fresh = |read: &Read| !is_old(workflow, now, &read.tool, read.at);
+        task.trail.reads.retain(is_fresh);
+        task.reusable.reads.retain(is_fresh);
+        task.go_stale(|place| {
+            is_from_another_day(place)
+                || place.tools_read.keys().any(is_affected)
+                || values.iter().any(|it| place.values_read.contains(it))
+        });
+        task.aged_in = Some(turn);
+        Ok(true)
+    }
+
+    /// Begins to make an old read again that the tool's rules need from before the barrier. True if it did.
+    pub(super) fn renew_evidence(&mut self, tool: &Tool, calls: &[Value]) -> Result<bool, Fault> {
+        let is_due = |read: &Read| is_old(self.workflow, self.session.now, &read.tool, read.at);
+        let Some((read, each)) = self.evidence_for(tool, calls)?.into_iter().find(|it| is_due(&it.0)) else {
+            return Ok(false);
+        };
+        let param = self.tool(&read.tool)?.params.keys().next();
+        let calls: Vec<Value> = match param.filter(|_| each) {
+            Some(param) => read.args.elements().iter().map(|it| Value::record([(param.clone(), it.clone())])).collect(),
+            None => vec![read.args],
+        };
+        if !self.may_read_again(&read.tool, &calls) {
+            return Err(format!("the rules no longer allow `{}`, which has to be read again", read.tool).into());
+        }
+        let (now, turn) = (self.session.now, self.session.turn);
+        self.task_mut()?.renewed_in = Some(turn);
+        self.task_mut()?.reusable.reads.retain(|it| it.tool != read.tool);
+        let purpose = Purpose::Evidence { tool: read.tool, each };
+        self.frame_mut()?.progress = Some(Progress { purpose, ..Progress::new(calls, now) });
+        Ok(true)
+    }
+
+    /// A list of writes has stood still, since one outcome was unknown. Unless all is as it was, the task comes to the
+    /// rest of the list anew, through its guards and rules.
+    pub(super) fn reconsider_rest(&mut self, tool: &Tool, has_changed: bool) -> Result<(), Fault> {
+        let Some(progress) = self.frame()?.progress.clone().filter(|it| it.results.len() < it.calls.len()) else {
+            return Ok(());
+        };
+        let is_same_day = progress.day == Some(self.session.today);
+        if !has_changed && is_same_day && !self.outdate_run()? {
+            return Ok(());
+        }
+        self.outdate_run()?;
+        let write = tool.write.as_ref().ok_or_else(astray)?;
+        self.frame_mut()?.consents.extend(progress.consents);
+        let task = self.task_mut()?;
+        task.trail.reads.retain(|read| !write.makes_stale(&read.tool));
+        task.stale = Some(Back::ToBarrier);
+        self.tell_deeds();
+        Ok(())
+    }
+}
