@@ -59,12 +59,12 @@ test("a double click or a hasty click on Yes does not answer the question that c
   await write(page, "hello");
   const cancel = (order_id) => ({ start: "cancel_order", fill: { order_id, email: EMAIL } });
   await wf.say(await chatOf(wf), cancel("W7000003"), cancel("W7000004"));
-  await shows(page.locator(".transcript > li").last(), /W7000004/);
+  await shows(page.locator(".transcript > li").last(), /Cancel order W7000003/);
   const place = await centre(named(page, "Yes"));
   await stopTime(page);
   const sent = posts(page);
   await page.mouse.click(...place);
-  await shows(page.locator(".transcript > li").last(), /W7000003/);
+  await shows(page.locator(".transcript > li").last(), /Cancel order W7000004/);
   await counts(page.locator(".composer[aria-busy], button[aria-busy]"), 0);
   // Each click starts the wait again, so these add up to no permission.
   for (let clicks = 0; clicks < 4; clicks++) {
@@ -80,7 +80,7 @@ test("a double click or a hasty click on Yes does not answer the question that c
     sent.map((it) => it.confirm),
     [true, false],
   );
-  assert.deepEqual(paid, ["W7000004"]);
+  assert.deepEqual(paid, ["W7000003"]);
 });
 
 test("nor does it give the approval that the yes leads to", async (t) => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 
-import { Deployment, counts, launch, mock, press, refund, shows, write } from "./support.js";
+import { eventually, Deployment, counts, launch, mock, press, refund, shows, write } from "./support.js";
 
 const browser = await launch();
 after(() => browser.close());

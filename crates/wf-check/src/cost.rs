@@ -7,7 +7,7 @@ use petgraph::algo::{is_cyclic_directed, kosaraju_scc};
 use petgraph::graphmap::DiGraphMap;
 use serde::Serialize;
 use wf_engine::MAX_ROUNDS;
-use wf_lang::{Action, Approve, Call, Confirm, Due, Exit, Expr, Flow, Form, Name, Wait};
+use wf_lang::{Action, Approve, Call, Confirm, Due, Exit, Expr, Flow, Form, Given, Name, State, Wait};
 
 use crate::Analysis;
 use crate::paths::{Spot, deciding};
@@ -48,7 +48,9 @@ impl Analysis<'_> {
             let refreshes = self.refreshes(flow);
             let calls = |action: &Action| match action {
                 Action::Call(call) if call.args.each.is_some() => u64::MAX,
-                _ if workflow.writes(action) => refreshes.saturating_add(1),
+                Action::Call(call) if workflow.writes(action) => {
+                    refreshes.saturating_add(1).saturating_add(self.renewals(flow, &call.tool))
+                }
                 Action::Call(_) => 1,
                 _ => 0,
             };
@@ -82,8 +84,55 @@ impl Analysis<'_> {
         WorstCase { task, turn, flows }
     }
 
+    /// The reads that a write's rules may have made again, because they lie before a barrier.
+    fn renewals(&self, flow: &Flow, tool: &str) -> u64 {
+        let workflow = self.workflow;
+        let is_barrier = |it: &&State| workflow.writes(&it.action) || matches!(it.action, Action::Wait(_));
+        if workflow.family(&flow.name).flat_map(|it| &it.states).filter(is_barrier).count() < 2 {
+            return 0;
+        }
+        let calls = |(_, given): &(Name, Given)| match given {
+            Given::EachRead { .. } => u64::MAX,
+            Given::Read { .. } => 1,
+            _ => 0,
+        };
+        workflow.rules.on(tool).flat_map(|rule| &rule.given).map(calls).fold(0, u64::saturating_add)
+    }
+
+    /// Whether a turn can make a call, come to a write, find an earlier read too old, and so have to make that call again.
+    fn may_age_midway(&self, flow: &Flow) -> bool {
+        let workflow = self.workflow;
+        let looks = |action: &Action| {
+            matches!(action, Action::Call(_) | Action::Extract(_) | Action::Compose(_)) && !workflow.writes(action)
+        };
+        let does = |action: &Action, what: &dyn Fn(&Action) -> bool| match action {
+            Action::Run(run) => workflow.family(&run.flow).flat_map(|it| &it.states).any(|it| what(&it.action)),
+            action => what(action),
+        };
+        let leads_to_write = |flow: &Flow, start: &State| {
+            let (mut open, mut seen) = (vec![start], std::collections::BTreeSet::new());
+            while let Some(state) = open.pop() {
+                if does(&state.action, &|it| workflow.writes(it)) {
+                    return true;
+                }
+                let next = state.action.exits().into_iter().filter(|(_, to)| seen.insert(*to));
+                let is_consent = |it: &&State| matches!(it.action, Action::Confirm(_) | Action::Approve(_));
+                open.extend(next.filter_map(|(_, to)| flow.state(to)).filter(|it| !is_consent(it)));
+            }
+            false
+        };
+        let states = || workflow.family(&flow.name).flat_map(|flow| flow.states.iter().map(move |state| (flow, state)));
+        let can_age = self.refreshes(flow) > 0
+            || states().any(|(_, state)| state.is_dated || matches!(state.action, Action::Run(_)))
+            || states().filter(|(_, state)| looks(&state.action)).count() > 1;
+        can_age && states().any(|(flow, state)| does(&state.action, &looks) && leads_to_write(flow, state))
+    }
+
     /// A task runs a second time within a turn if the arguments of a call have moved since they were agreed to.
     fn runs(&self, flow: &Flow) -> u64 {
+        if self.may_age_midway(flow) {
+            return 2;
+        }
         let can_move = |name: &Name| &**name == "today" || self.workflow.session.get(name).is_some_and(|it| !it.fixed);
         let agreed = self.workflow.family(&flow.name).flat_map(|flow| {
             flow.states.iter().filter_map(|state| match &state.action {

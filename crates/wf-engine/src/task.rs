@@ -72,8 +72,11 @@ pub(crate) struct Task {
     /// Of lists that it has not finished.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) written: Vec<Written>,
+    /// By key, the options that were taken because there was no other.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) lone: Fills,
     /// Since the barrier: the turn in which it was run again for the age of its reads, and that in which a read from
-    /// before the barrier was made again.
+    /// before the barrier came out otherwise.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) aged_in: Option<u64>,
     #[serde(skip_serializing_if = "is_default")]
@@ -182,6 +185,8 @@ pub(crate) enum Purpose {
     Evidence {
         tool: Name,
         each: bool,
+        /// What it gave before.
+        was: Value,
     },
 }
 

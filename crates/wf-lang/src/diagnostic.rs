@@ -1,6 +1,6 @@
 //! Errors and warnings: where, what, and how to fix it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 use std::ops::Range;
 use std::path::Path;
@@ -216,7 +216,7 @@ pub fn suggest(name: &str, known: impl IntoIterator<Item: AsRef<str>>) -> Option
 pub(crate) struct Report {
     problems: Vec<Problem>,
     /// The fields that expressions read, each after the name of its record's type.
-    pub(crate) fields_read: HashSet<[crate::Name; 2]>,
+    pub(crate) fields_read: BTreeSet<[crate::Name; 2]>,
 }
 
 impl Report {

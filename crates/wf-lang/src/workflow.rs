@@ -1,6 +1,6 @@
 //! A checked workflow: everything but the states, which are in `graph`.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
@@ -49,7 +49,7 @@ pub struct Workflow {
     /// The declared ones, and then the built-in one.
     pub views: IndexMap<Name, View>,
     pub wording: Wording,
-    pub(crate) fields_read: HashSet<[Name; 2]>,
+    pub(crate) fields_read: BTreeSet<[Name; 2]>,
 }
 
 /// The slots, parameters and session values that are marked, by name.

@@ -16,7 +16,6 @@ use wf_tools::{Handler, Toolbox};
 use crate::deploy::vet;
 use crate::hosts::Host;
 use crate::journal::Journal;
-use crate::restores::count_restores;
 use crate::worker::{Announce, Clock, Shared};
 use crate::{DEFAULT_MAX_MESSAGE_BYTES, Webhook, Worker};
 
@@ -215,7 +214,7 @@ impl Builder {
             workflows: Default::default(),
             refuted: Default::default(),
             verdicts: Default::default(),
-            restores: count_restores(&*store).await.map_err(failed)?,
+            restores: Default::default(),
             gates: Default::default(),
             journal: Journal::new(store),
             readers,
@@ -238,6 +237,7 @@ impl Builder {
         if shared.sharing().is_some() && (self.host == Host::Program || !workflows.is_empty()) {
             shared.claim_journal(self.host).await.map_err(failed)?;
         }
+        shared.count_restores().await.map_err(failed)?;
         for workflow in workflows {
             shared.install(workflow.clone()).await.map_err(failed)?;
         }
@@ -248,6 +248,7 @@ impl Builder {
         if self.timers {
             chores.extend(shared.sharing().map(|_| tokio::spawn(shared.clone().follow_others()).abort_handle()));
             chores.extend(shared.sharing().map(|_| tokio::spawn(shared.clone().give_up_stray_duty()).abort_handle()));
+            chores.extend(shared.sharing().map(|_| tokio::spawn(shared.clone().follow_failovers()).abort_handle()));
             chores.push(tokio::spawn(shared.clone().forget_mended()).abort_handle());
             shared.start_outbox(self.webhook).await.map_err(failed)?;
             chores.push(shared.start_timers().await.map_err(failed)?);

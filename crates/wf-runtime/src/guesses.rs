@@ -60,11 +60,14 @@ impl Shared {
             steps.push(live.step(Event::Slowed { subject })?);
             (effects, guesses) = step_guessing(&live.workflow, &mut live.session, &event)?;
         }
-        for guess in guesses {
-            if let Guess::Wrong(subject) = &guess {
+        for guess in &guesses {
+            if let Guess::Wrong(subject) = guess {
                 self.take_token(subject, rate).await?;
             }
-            if let Guess::Right(subject) | Guess::Wrong(subject) = &guess {
+        }
+        // Only now: a guess can pass one test and fail the next.
+        for guess in &guesses {
+            if let Guess::Right(subject) | Guess::Wrong(subject) = guess {
                 passes.remove(subject);
             }
         }

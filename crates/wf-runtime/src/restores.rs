@@ -3,15 +3,22 @@
 //! So for a while its writes are sent only to a tool that is sure to know them by their keys. Any other has an unknown
 //! outcome, until an operator has looked.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
-use wf_engine::{Call, Copied, Event, Outcome, Record, digest};
-use wf_store::Store;
+use wf_engine::{Call, Copied, Event, Outcome, digest};
+use wf_replay::Recording;
+use wf_store::{Page, Store};
 
 use crate::Error;
 use crate::live::Live;
 use crate::worker::{Shared, random_id};
 
 const SETTING: &str = "restores";
+const LINEAGE: &str = "lineage";
+const LINEAGE_PAUSE: Duration = Duration::from_secs(10);
 /// For this long after a restore, a new task may be a customer asking again for what the original did.
 const DOUBT_MILLIS: i64 = 24 * 3_600_000;
 
@@ -30,10 +37,6 @@ async fn write(store: &dyn Store, restores: &[Restore]) -> Result<(), Error> {
     Ok(store.put_setting(SETTING, Some(&serde_json::json!(restores).to_string())).await?)
 }
 
-pub(crate) async fn count_restores(store: &dyn Store) -> Result<usize, Error> {
-    Ok(read(store).await?.len())
-}
-
 /// Marks all of a backup's sessions at once. Each finds out at its next turn.
 pub(crate) async fn mark_backup(copy: &dyn Store, made: i64) -> Result<(), Error> {
     let mut restores = read(copy).await?;
@@ -42,12 +45,28 @@ pub(crate) async fn mark_backup(copy: &dyn Store, made: i64) -> Result<(), Error
 }
 
 /// Marks the last record of a session that is imported at `now`.
-pub(crate) fn mark_import(last: &mut Record, made: i64, now: i64) {
+pub(crate) fn mark_import(recording: &mut Recording, now: i64) {
+    let made = last_turn(recording);
+    let Some((_, last)) = recording.records.last_mut() else { return };
     let is_of_format_1 = last.is_old();
     last.copy = Some(copied_again(
         last.copy.take(),
         Copied { made, until: now + DOUBT_MILLIS, is_of_format_1, ..Copied::default() },
     ));
+}
+
+/// Takes out what is this journal's own, and a mark that the next import would only make again.
+pub(crate) fn unmark_export(recording: &mut Recording) {
+    let made = last_turn(recording);
+    for (_, record) in &mut recording.records {
+        record.restores = 0;
+        record.copy.take_if(|copy| !copy.has_run && copy.made == made);
+    }
+}
+
+/// Whatever its original wrote that an export lacks, it wrote after this.
+fn last_turn(recording: &Recording) -> i64 {
+    recording.records.iter().rev().find_map(|(_, record)| record.time()).unwrap_or_default()
 }
 
 /// What an operator found out about the earlier original says nothing of the later one.
@@ -61,14 +80,54 @@ fn copied_again(earlier: Option<Copied>, later: Copied) -> Copied {
 }
 
 impl Shared {
+    pub(crate) fn restores(&self) -> usize {
+        self.restores.load(Ordering::Relaxed)
+    }
+
+    /// Before any turn. A database that was restored by its own means gets the mark that `wf backup` gives a copy.
+    pub(crate) async fn count_restores(&self) -> Result<(), Error> {
+        let store = &*self.journal.store;
+        if let Some(sharing) = self.sharing() {
+            let lineage = sharing.lineage().await?;
+            if store.setting(LINEAGE).await?.as_ref() != Some(&lineage) {
+                let _alone = self.alone().await?;
+                if store.setting(LINEAGE).await?.is_some_and(|known| known != lineage) {
+                    tracing::warn!(
+                        "the database has been restored, so writes that may be repeats wait for an operator"
+                    );
+                    mark_backup(store, self.latest_turn().await?).await?;
+                }
+                store.put_setting(LINEAGE, Some(&lineage)).await?;
+            }
+        }
+        self.restores.store(read(store).await?.len(), Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// The time of the journal's latest record, or 0 if that cannot be told.
+    async fn latest_turn(&self) -> Result<i64, Error> {
+        let latest = self.journal.store.sessions(Page { statuses: vec![], before: None, limit: 1 }).await?;
+        Ok(latest.into_iter().flatten().find_map(|it| self.journal.decode(&it).ok()?.time()).unwrap_or(0))
+    }
+
+    /// A database that changes under running workers has failed over, and the next to start must not take that for a restore.
+    pub(crate) async fn follow_failovers(self: Arc<Self>) {
+        while let Some(sharing) = self.sharing() {
+            tokio::time::sleep(LINEAGE_PAUSE).await;
+            if let Ok(lineage) = sharing.lineage().await {
+                let _ = self.journal.set(LINEAGE, Some(&lineage)).await;
+            }
+        }
+    }
+
     /// Brings up to date whether the session is a copy. Gives the event that goes before a copy's first turn.
     pub(crate) async fn note_restores(&self, live: &mut Live) -> Result<Option<Event>, Error> {
         let now = self.now().as_millisecond();
-        if live.session.is_open() && live.restores < self.restores {
+        if live.session.is_open() && live.restores < self.restores() {
             let copied = Box::pin(self.copied_since(live.restores, now)).await?;
             live.copy = Some(copied_again(live.copy.take(), copied));
         }
-        live.restores = self.restores;
+        live.restores = live.restores.max(self.restores());
         let is_first_turn = live.copy.as_mut().is_some_and(|copy| !std::mem::replace(&mut copy.has_run, true));
         live.copy.take_if(|copy| now > copy.until && live.session.is_between_tasks());
         is_first_turn.then(|| Ok(Event::Copied { nonce: random_id(16)? })).transpose()

@@ -1,4 +1,5 @@
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
 use jiff::{SignedDuration, Timestamp};
@@ -49,7 +50,7 @@ pub(crate) struct Shared {
     pub(crate) max_message_bytes: usize,
     pub(crate) max_queue: usize,
     /// How many times the journal has been restored from a backup.
-    pub(crate) restores: usize,
+    pub(crate) restores: AtomicUsize,
     pub(crate) gates: Gates,
     pub(crate) inboxes: Mutex<Inboxes>,
     pub(crate) drained: Notify,

@@ -322,7 +322,12 @@ fn for_the_worker() -> Vec<Route> {
         get("/healthz", Who::Anyone, worker::health).gives(
             json::<worker::Health>(),
             "getHealth",
-            "Check the worker; 503 while the journal cannot be written, or its file is damaged",
+            "Check the worker; 503 while the journal cannot be written, or any of it is damaged",
+        ),
+        get("/readyz", Who::Anyone, worker::readiness).gives(
+            json::<worker::Health>(),
+            "getReadiness",
+            "Check whether the worker can take turns, for a load balancer",
         ),
         get("/openapi.json", Who::Anyone, worker::openapi).gives(json::<Json>(), "getOpenApi", "Read this document"),
     ]

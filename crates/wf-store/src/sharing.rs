@@ -57,6 +57,9 @@ pub trait Sharing: Send + Sync {
 
     fn give_up_duty(&self, name: &str) -> Pending<'static, ()>;
 
+    /// It changes when the database is recovered from an archive, loaded from a dump, or taken over by a replica.
+    fn lineage(&self) -> Pending<'_, String>;
+
     /// How far the clock that the workers share is ahead of this machine's, in milliseconds.
     fn clock_offset(&self) -> i64;
 }

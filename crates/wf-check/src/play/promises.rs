@@ -11,7 +11,7 @@ use wf_lang::{Action, Consent, Json, Name, Party, Tool};
 use crate::paths::Spot;
 use crate::{Analysis, Cost};
 
-/// The write that a key was given to. Only that write may have it again, and only if it did not happen.
+/// The write that a key was given to. Only that write may have it again, and only if it never got to the tool.
 struct KeyUse {
     tool: Name,
     args: Json,
@@ -93,11 +93,6 @@ impl<'a> Promises<'a> {
                     let party =
                         |args: &Json| Some((request.tool.clone(), args.clone(), Party::Role(request.role.clone()?)));
                     self.offered.extend(calls.iter().filter_map(party));
-                }
-            }
-            (Event::Resolution { request, happened: false, .. }, _) => {
-                for key in standing.requests.iter().filter(|it| it.id == *request).filter_map(|it| it.key.clone()) {
-                    self.keys.entry(key).and_modify(|it| it.is_spent = false);
                 }
             }
             _ => {}

@@ -135,7 +135,8 @@ fn a_write_makes_the_reads_that_it_affects_stale() {
 #[test]
 fn today_moves_at_a_wait_and_started_does_not() {
     for (day, expected) in [("today", Refuted), ("started", Proved)] {
-        let states = format!(r#""fresh": Require(that: "order.on != none && {day} <= order.on"), {ASK} {PAY}"#);
+        let states =
+            format!(r#""fresh": Require(that: "order.on != none && {day} <= order.on"), "w": Wait(for: "1d"), {PAY}"#);
         assert_eq!(verdict(&states, "", &format!("{day} <= order.on")), expected);
     }
 }

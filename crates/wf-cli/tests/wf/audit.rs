@@ -81,7 +81,7 @@ fn a_fork_repeats_nothing_and_an_erasure_leaves_a_line_without_names() {
 
 #[test]
 fn a_write_that_was_tried_again_is_one_line_and_an_unknown_one_says_so() {
-    let (deployment, mock) = (Deployment::new(), Mock::answering(&[Answer::Close]));
+    let (deployment, mock) = (Deployment::new(), Mock::answering(&[Answer::status(500)]));
     let mut wf = deployment.lines(deployment.payment(r#"idempotent_for: "1h", attempts: 2"#), &mock.flag());
     wf.send(payment("s"));
     wf.send(yes("s"));

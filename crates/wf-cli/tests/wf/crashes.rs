@@ -197,7 +197,9 @@ fn an_operator_finds_that_an_interrupted_write_happened() {
 fn an_operator_finds_that_an_interrupted_write_did_not_happen() {
     let (deployment, mock) = leave_unknown("", || ());
     let service = deployment.serve("pay.ron", &mock.flag());
-    assert_eq!(reached(&deployment.wf(&["resolve", "s", "--not-done", "--json"]).json()), "failed");
+    let verdict = || Some(deployment.wf(&["resolve", "s", "--not-done", "--json"]));
+    let taken = eventually(|| verdict().filter(|it| !it.err.contains("may still take effect")));
+    assert_eq!(reached(&taken.json()), "failed");
     assert_eq!(mock.attempts_and_keys("pay"), (1, 1));
     service.send(payment("s"));
     assert_eq!(reached(&service.send(with(yes("s"), "after", 6))), "done");

@@ -105,7 +105,7 @@ fn a_write_that_is_in_flight_or_unknown_is_not_erased() {
         deployment.wf(&["erase", "--older-than", "0s", "--dry-run", "--json"]).json()["erased"],
         json!(["other"])
     );
-    deployment.wf(&["resolve", "s", "--not-done"]).ok();
+    deployment.wf(&["resolve", "s", "--done", r#"{"id": "P1"}"#]).ok();
     assert_eq!(service.request("DELETE /v1/sessions/s", &[ADMIN], "").1["erased"], json!(["s"]));
     assert_eq!(deployment.sessions(&[]), ["other"]);
 }

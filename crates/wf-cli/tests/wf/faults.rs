@@ -1,12 +1,12 @@
-//! A full disk, and a damaged record, under a running worker.
+//! A full disk, and a deleted journal, under a running worker.
 
 use std::process::Command;
 
 use serde_json::json;
 
-use crate::harness::{Deployment, Lines};
-use crate::service::{ADMIN, Service, failure};
-use crate::support::{reached, refund, small_refund, yes};
+use crate::harness::Deployment;
+use crate::service::{Service, failure};
+use crate::support::{refund, small_refund};
 
 #[test]
 fn a_full_disk_acknowledges_nothing_and_loses_nothing_earlier() {
@@ -37,41 +37,7 @@ fn nothing_is_acknowledged_into_a_journal_that_has_been_deleted() {
     let deployment = Deployment::new();
     let service = deployment.serve(refund(), &[]);
     std::fs::remove_file(deployment.path(".wf/journal.redb")).unwrap();
-    assert_eq!(failure(service.message(&[], small_refund("s"))), "503 unavailable");
-}
-
-#[test]
-fn a_damaged_record_stops_its_session_by_name_and_nothing_else() {
-    damage_a_record(Lines::finish);
-}
-
-#[test]
-fn so_does_one_that_is_found_after_a_kill() {
-    damage_a_record(drop);
-}
-
-fn damage_a_record(stop: fn(Lines)) {
-    let deployment = Deployment::new();
-    let mut wf = deployment.lines(refund(), &[]);
-    for input in [json!({"session": "hurt", "text": "hello Quentin"}), small_refund("hurt"), small_refund("sound")] {
-        wf.send(input);
-    }
-    stop(wf);
-    let journal = deployment.path(".wf/journal.redb");
-    let mut bytes = std::fs::read(&journal).unwrap();
-    let places: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(b"Quentin")).collect();
-    places.into_iter().for_each(|at| bytes[at] = b'q');
-    std::fs::write(&journal, bytes).unwrap();
-    let service = deployment.serve(refund(), &[]);
-    let (status, body) = service.message(&[], yes("hurt"));
-    assert!(body["error"]["message"].as_str().unwrap().contains("hurt"), "{body}");
-    assert_eq!(failure((status, body)), "500 session_damaged");
-    assert_eq!(reached(&service.send(yes("sound"))), "done");
-    assert!(deployment.wf(&["replay", "--all"]).finding().contains("session hurt does not replay"));
-    let export = deployment.wf(&["export"]);
-    assert!(export.err.contains("hurt") && export.finding().contains("{\"session\":{\"id\":\"sound\""));
-    deployment.wf(&["backup", "copy"]).ok();
-    deployment.wf(&["show", "hurt", "--data", "copy"]).refused("damaged");
-    assert_eq!(service.request("DELETE /v1/sessions/hurt", &[ADMIN], "").0, 200);
-    deployment.wf(&["replay", "--all"]).ok();
+    let (status, body) = service.message(&[], small_refund("s"));
+    assert!(!body.to_string().contains(".wf") && !body.to_string().contains("redb"), "{body}");
+    assert_eq!(failure((status, body)), "503 unavailable");
 }

@@ -83,7 +83,7 @@ fn check(folder: &Path) {
     let (opened, imported, export) = (Deployment::new(), Deployment::new(), folder.join("export.jsonl"));
     let survey = imported.wf(&["replay", "--all", "--json", "--export", export.to_str().unwrap()]).json();
     assert_eq!(survey["same"], expected["said"].as_object().unwrap().len());
-    imported.wf(&["import", export.to_str().unwrap()]).ok();
+    imported.wf(&["import", "--moved", export.to_str().unwrap()]).ok();
     fs::create_dir(opened.path(".wf")).unwrap();
     fs::copy(folder.join("journal.redb"), opened.path(".wf/journal.redb")).unwrap();
     for deployment in [opened, imported] {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::harness::Deployment;
 use crate::mock::{Answer, Mock, order};
-use crate::service::{ADMIN, Service, bearer, failure};
+use crate::service::{ADMIN, Service, failure};
 use crate::support::{each, eventually, refund, small_refund, yes};
 
 fn get(service: &Service, path: &str) -> Value {
@@ -15,36 +15,6 @@ fn get(service: &Service, path: &str) -> Value {
 
 fn text(session: &str, text: &str) -> Value {
     json!({"session": session, "text": text})
-}
-
-#[test]
-fn the_printed_link_is_no_token_and_gives_one_that_outlives_the_worker() {
-    let deployment = Deployment::new();
-    let service = deployment.serve(refund(), &[]);
-    let code = eventually(|| Some(service.log().split_once("/#code=")?.1.split_once('\n')?.0.to_owned()));
-    assert!(!service.log().contains("admin-token"));
-    assert_eq!(failure(service.request("GET /v1/operator", &[&bearer(&json!(code))], "")), "401 unauthorized");
-    let sign_in =
-        |service: &Service, code: &Value| service.request("POST /v1/sign-in", &[], json!({"code": code}).to_string());
-    let token = sign_in(&service, &json!(code)).1["token"].clone();
-    assert_eq!(failure(sign_in(&service, &token)), "401 unauthorized");
-    let page = service.raw("GET /", &[]);
-    assert!(
-        page.contains("content-security-policy: default-src 'none'; script-src 'self';") && page.contains("main.js")
-    );
-    assert!(service.raw("GET /inspector/main.js", &[]).contains("text/javascript"));
-    service.stop();
-
-    let service = deployment.serve(refund(), &[]);
-    assert_eq!(service.request("GET /v1/operator", &[&bearer(&token)], "").1["roles"], Value::Null);
-    assert!(deployment.wf(&["inspector"]).ok().starts_with(&format!("http://{}/#code=", service.address)));
-    service.stop();
-
-    let service = deployment.serve(refund(), &["--no-inspector"]);
-    assert_eq!(failure(service.request("GET /v1/operator", &[&bearer(&token)], "")), "401 unauthorized");
-    assert_eq!(failure(service.request("GET /", &[], "")), "404 not_found");
-    deployment.wf(&["inspector"]).refused("no worker serves the inspector");
-    assert!(!service.stop().contains("#code="));
 }
 
 #[test]

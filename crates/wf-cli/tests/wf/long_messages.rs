@@ -63,7 +63,7 @@ fn what_cannot_be_read_whole_is_not_acted_on_and_the_user_is_told() {
         let turn = say(&mut wf, "s", &format!("Yes. {}", same_remarks(1_000)));
         assert!(is_told(&turn) && turn["state"] == asked["state"], "{turn}");
     }
-    assert_eq!(reached(&say(&mut wf, "s", "yes")), "refunded");
+    assert_eq!(reached(&say(&mut wf, "s", "yes")), "done");
 }
 
 const DESK: &str = r#"Workflow(
@@ -73,7 +73,7 @@ const DESK: &str = r#"Workflow(
     flows: {
         "note": Flow(about: "leave a note", slots: {"note": "Text"}, states: {
             "ask": Ask(slot: "note", say: "What would you like to tell us?"),
-            "done": End(data: {"note": "note"}),
+            "done": End(show: "note"),
         }),
         "paint": Flow(about: "pick a colour", slots: {"colour": "Text"}, states: {
             "load": Call(tool: "colours", into: "colours"),

@@ -227,7 +227,7 @@ fn the_mark_follows_a_value_into_what_is_computed_from_it() {
 
     let other = edited(deployment.path("bank.ron"), &[("pin + 1", "pin + 2")]);
     let what_if = deployment.wf(&["replay", "--all", "--against", deployment.write("new.ron", &other)]).finding();
-    assert!(what_if.contains(r#""code":"***""#) && !what_if.contains("739"), "{what_if}");
+    assert!(what_if.contains(r#""code":***,"years":***}, which"#) && !what_if.contains(":739"), "{what_if}");
 }
 
 #[test]
@@ -235,9 +235,9 @@ fn a_value_that_no_slot_has_taken_is_masked_by_its_type_or_its_name() {
     let deployment = Deployment::new();
     let (mut wf, _mock) = bank(&deployment);
     for (session, message, secret, kept) in [
-        ("plain", "hello, this is 4111222233334444 calling", CARD, "hello, this is *** calling"),
+        ("plain", "hello, this is 4111222233334444 calling", CARD, r#""text":"***""#),
         ("grouped", "I lost 4111 2222 3333 444 on the bus", "2222 3333", "I lost *** on the bus"),
-        ("wide", "I lost ４１１１２２２２３３３３４４４４ today", "３３３３", "I lost *** today"),
+        ("wide", "I lost ４１１１２２２２３３３３４４４４ today", "３３３３", r#""text":"***""#),
         ("text", "my password is Tr0ub.4dor, is that ok", "Tr0ub", "my password is ***, is that ok"),
         ("before", "swordfish is my password", "swordfish", "*** is my password"),
     ] {

@@ -38,7 +38,7 @@ fn each_route_takes_the_tokens_that_it_should_and_no_others() {
     for (path, methods) in document["paths"].as_object().unwrap() {
         for (method, operation) in methods.as_object().unwrap() {
             let expected: &[_] = match operation["operationId"].as_str().unwrap() {
-                "getHealth" | "getOpenApi" | "signIn" => continue,
+                "getHealth" | "getReadiness" | "getOpenApi" | "signIn" => continue,
                 "createSession" => &["client", "backend"],
                 "sendMessage" | "getTranscript" | "streamEvents" => &["own", "client", "backend"],
                 "sendSignal" => &["backend"],

@@ -124,7 +124,8 @@ fn a_tool_can_say_where_success_is_stated() {
         (r#"Write success: (at: "a"), via: Sql(db: "d", query: "delete from t")"#, "is for a web service"),
     ] {
         let file = deployment.jobs(r#"databases: {"d": Sqlite(path: "d")},"#, &[("pay", "", declared)]);
-        deployment.wf(&["run", file, "--json"]).refused(cause);
+        let exit = deployment.wf(&["run", file, "--json"]);
+        assert!(exit.code == Some(1) && exit.err.contains(cause), "{exit:?}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! A write does not rest on old reads. They are made again, and consent holds only if the arguments do.
 
-use wf_lang::{Name, Tool, Value, Workflow};
+use wf_lang::{Json, Name, Tool, Value, Workflow};
 
 use super::{Fault, astray};
 use crate::rewind::Back;
@@ -46,6 +46,12 @@ impl Engine<'_> {
         Ok(true)
     }
 
+    /// The user has gone along with an option that was taken unasked. A new read that adds others does not undo that.
+    pub(super) fn agreed_lone_option(&self, key: &Name) -> Option<Json> {
+        let task = self.task().ok().filter(|it| it.aged_in == Some(self.session.turn) && !it.is_repeating())?;
+        task.lone.get(key).cloned()
+    }
+
     /// Begins to make an old read again that the tool's rules need from before the barrier. True if it did.
     pub(super) fn renew_evidence(&mut self, tool: &Tool, calls: &[Value]) -> Result<bool, Fault> {
         let is_due = |read: &Read| is_old(self.workflow, self.session.now, &read.tool, read.at);
@@ -60,10 +66,9 @@ impl Engine<'_> {
         if !self.may_read_again(&read.tool, &calls) {
             return Err(format!("the rules no longer allow `{}`, which has to be read again", read.tool).into());
         }
-        let (now, turn) = (self.session.now, self.session.turn);
-        self.task_mut()?.renewed_in = Some(turn);
+        let now = self.session.now;
         self.task_mut()?.reusable.reads.retain(|it| it.tool != read.tool);
-        let purpose = Purpose::Evidence { tool: read.tool, each };
+        let purpose = Purpose::Evidence { tool: read.tool, each, was: read.result };
         self.frame_mut()?.progress = Some(Progress { purpose, ..Progress::new(calls, now) });
         Ok(true)
     }

@@ -130,6 +130,7 @@ impl<'a> Engine<'a> {
             if choice.many { held.elements().iter().map(key_of).collect() } else { key_of(held) }
         });
         let answer = held.or_else(|| self.task().ok()?.given().get(&key).cloned());
+        let answer = answer.or_else(|| self.agreed_lone_option(&key).filter(|it| offered.resolve(it).is_some()));
         let is_declined = answer == Some(Json::Null) && self.type_of(slot)?.is_optional();
         if let Some(value) = answer.as_ref().and_then(|it| offered.resolve(it)).or(is_declined.then_some(Value::None)) {
             return self.bind_derived(slot, value);
@@ -141,7 +142,10 @@ impl<'a> Engine<'a> {
         let is_in_doubt = answer.is_some() || !offered.narrowed.is_empty() || self.task()?.reopened.contains(&key);
         match listed[..] {
             [] if offered.narrowed.is_empty() => return self.go(Exit::Empty).map(|()| Then::Continue),
-            [only] if !is_in_doubt => return self.bind_derived(slot, offered.resolve(&only.value).ok_or_else(astray)?),
+            [only] if !is_in_doubt => {
+                self.task_mut()?.lone.insert(key, only.value.clone());
+                return self.bind_derived(slot, offered.resolve(&only.value).ok_or_else(astray)?);
+            }
             _ => {}
         }
         if self.task()?.is_repeating() && !self.is_reopened()? {

@@ -34,7 +34,7 @@ impl Engine<'_> {
         Ok(key)
     }
 
-    /// For a write that did not happen. Its next try has the same key, in case it lands after all.
+    /// For a write that never reached its tool. A copy of the session, whose first try does, then has the same key.
     pub(super) fn release_key(&mut self, call: &Call) {
         let stem = self.stem(&call.tool, &call.args);
         if let Some(count) = self.session.keys.get_mut(&stem)

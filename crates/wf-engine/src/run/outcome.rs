@@ -156,7 +156,7 @@ impl Engine<'_> {
     }
 
     fn resolve(&mut self, tool: &Tool, result: Option<Value>) -> Result<(), Fault> {
-        let wait = self.task_mut()?.wait.take();
+        self.task_mut()?.wait = None;
         // No re-read may cross a write that is complete, whatever other tasks have written meanwhile.
         let has_changed = self.task_mut()?.stale.take().is_some();
         let is_abandoned = self.task()?.standing == Presence::Abandoned;
@@ -170,9 +170,6 @@ impl Engine<'_> {
                 }
             }
             None => {
-                if let Some(Wait::Unknown { call, .. }) = &wait {
-                    self.release_key(call);
-                }
                 self.tell(Phrase::NotDone, &[]);
                 self.came_to_nothing(tool, false)?;
             }

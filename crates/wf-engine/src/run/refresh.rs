@@ -22,16 +22,21 @@ impl Engine<'_> {
         match progress.purpose.clone() {
             Purpose::Own => return Ok(false),
             Purpose::Value(name) => self.refresh_value(name, progress.clone())?,
-            Purpose::Evidence { tool, each } => self.refresh_evidence(self.tool(&tool)?, each, progress.clone())?,
+            Purpose::Evidence { tool, each, was } => {
+                self.refresh_evidence(self.tool(&tool)?, each, &was, progress.clone())?
+            }
         }
         Ok(true)
     }
 
-    fn refresh_evidence(&mut self, tool: &Tool, each: bool, progress: Progress) -> Result<(), Fault> {
+    fn refresh_evidence(&mut self, tool: &Tool, each: bool, was: &Value, progress: Progress) -> Result<(), Fault> {
         if let Some(args) = progress.calls.get(progress.results.len()) {
             return self.send(tool, args);
         }
         self.frame_mut()?.progress = None;
+        if gathered(progress.results.clone(), each) != *was {
+            self.task_mut()?.renewed_in = Some(self.session.turn);
+        }
         if each { self.note_each_read(tool, &progress) } else { Ok(()) }
     }
 

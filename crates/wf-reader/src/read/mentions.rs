@@ -180,6 +180,16 @@ impl Message<'_> {
     fn tokenise(&mut self) {
         let places: Vec<_> = self.mentions.iter().map(|it| it.range.clone()).collect();
         let withdrawn = self.withdrawn(&places, |at| self.mentions[at].slots == self.mentions[at + 1].slots);
+        // A value stands or falls by the last that is said of it.
+        let last = |mention: &Mention| {
+            self.mentions.iter().rposition(|it| it.value == mention.value && it.slots == mention.slots)
+        };
+        let withdrawn: Vec<bool> = self
+            .mentions
+            .iter()
+            .zip(&withdrawn)
+            .map(|(it, own)| *own || last(it).is_some_and(|at| withdrawn[at]))
+            .collect();
         let mut at = 0;
         for (index, mention) in self.mentions.iter_mut().enumerate() {
             mention.withdrawn = withdrawn[index];

@@ -97,13 +97,15 @@ struct Judge<'a> {
     claims: BTreeMap<(Name, Name), Claim>,
     /// The values that some task has had a check for.
     checked: BTreeSet<Identity>,
+    was_in_sub_flow: bool,
 }
 
 impl Judge<'_> {
     fn see(&mut self, workflow: &Workflow, glimpse: &Glimpse<'_>) {
         let Some((task, _)) = glimpse.session.places().next() else { return };
         let is_outermost = glimpse.session.places().count() == 1;
-        if is_outermost && glimpse.at == glimpse.flow.start && glimpse.exit.is_none() {
+        let has_returned = std::mem::replace(&mut self.was_in_sub_flow, !is_outermost);
+        if is_outermost && !has_returned && glimpse.at == glimpse.flow.start && glimpse.exit.is_none() {
             // Another task of this flow, or a second run of this one, has the checks before it.
             self.claims.retain(|(own, _), claim| own != task || claim.is_unchecked);
         }
@@ -180,7 +182,7 @@ impl Recording {
             return None;
         }
         let (customers, checks, claims, checked) = Default::default();
-        let mut judge = Judge { names: &names, customers, checks, claims, checked };
+        let mut judge = Judge { names: &names, customers, checks, claims, checked, was_in_sub_flow: false };
         self.watch(|workflow, glimpse| judge.see(workflow, glimpse));
         let mut customers = judge.customers;
         for ((_, name), claim) in judge.claims.into_iter().filter(|it| it.1.is_unchecked && !it.1.has_failed) {

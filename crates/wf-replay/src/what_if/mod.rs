@@ -125,7 +125,8 @@ impl Recording {
         let mut writes = write_changes(&past.courses, &now, needs.is_some());
         let secrets = self.secrets(Sight::Masked, Some((workflow, &computed)));
         difference.recorded.iter_mut().chain(&mut difference.now).for_each(|it| secrets.prose(it));
-        let needs = needs.map(|it| secrets.cause(&it));
+        let mut needs = needs.map(|it| secrets.cause(&it));
+        needs.iter_mut().for_each(|it| secrets.prose(it));
         for WriteChange { tool, recorded, now, .. } in &mut writes {
             recorded.iter_mut().chain(now).for_each(|it| secrets.args(tool, it));
         }

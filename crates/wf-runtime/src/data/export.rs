@@ -3,6 +3,7 @@
 use wf_replay::ExportWriter;
 
 use super::select::{Cursor, Selection};
+use crate::restores::unmark_export;
 use crate::{Code, Error, Worker};
 
 const PIECE_BYTES: usize = 64 << 10;
@@ -34,7 +35,10 @@ impl Export {
                 break;
             };
             match shared.journal.recording(&session).await {
-                Ok(recording) => writer.session(&recording, &mut self.piece),
+                Ok(mut recording) => {
+                    unmark_export(&mut recording);
+                    writer.session(&recording, &mut self.piece)
+                }
                 Err(Error { code: Code::SessionDamaged, message, .. }) => {
                     writer.damaged(session, message, &mut self.piece)
                 }

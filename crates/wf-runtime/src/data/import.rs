@@ -79,12 +79,11 @@ impl Shared {
     }
 
     fn as_copy(&self, mut recording: Recording, original: Original) -> Recording {
-        let made = recording.records.iter().rev().find_map(|it| it.1.time()).unwrap_or_default();
         if let Some((_, last)) = recording.records.last_mut() {
-            last.restores = self.restores;
-            if original == Original::WentOn {
-                mark_import(last, made, self.now().as_millisecond());
-            }
+            last.restores = self.restores();
+        }
+        if original == Original::WentOn {
+            mark_import(&mut recording, self.now().as_millisecond());
         }
         recording
     }

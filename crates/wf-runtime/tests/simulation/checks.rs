@@ -1,8 +1,10 @@
 //! What has to hold once everything has settled, whatever failed on the way.
 
 use wf_engine::{Event, Kind, Record, Step, Verdict};
-use wf_runtime::{Exchange, Sight, Worker};
+use wf_runtime::{Code, Exchange, Sight, Worker};
 
+use crate::people::Sent;
+use crate::tools::{Effect, Write, write_of};
 use crate::world::{Sim, World};
 
 /// A retry's pause, a timer's sweep and a slow tool may all be left over from before the calm.
@@ -10,7 +12,7 @@ const RECOVERY_MILLIS: i64 = 15_000;
 /// A few commits' time.
 const PUNCTUAL_MILLIS: i64 = 100;
 
-pub(crate) const HARD_CASES: [&str; 17] = [
+pub(crate) const HARD_CASES: [&str; 25] = [
     "a commit failed",
     "a commit failed, and was durable",
     "killed before a commit",
@@ -28,9 +30,17 @@ pub(crate) const HARD_CASES: [&str; 17] = [
     "a deadline was checked for punctuality",
     "a session moved to another version",
     "a webhook was delivered twice",
+    "a journal was restored",
+    "a copy sent its original's payment under its key",
+    "a copy held back a write that its original had made",
+    "an early verdict was refused",
+    "a write that was not done was tried again",
+    "a list was entered again",
+    "a guard stopped the rest of a list",
+    "a task was restarted",
 ];
 
-pub(crate) async fn all(sim: &Sim, worker: &Worker) {
+pub(crate) async fn all(sim: &Sim, worker: &Worker, second_version: &str) {
     let sessions: Vec<_> = sim.world().journal.sessions.keys().cloned().collect();
     let mut turns = Vec::new();
     for session in sessions {
@@ -40,7 +50,13 @@ pub(crate) async fn all(sim: &Sim, worker: &Worker) {
         let mut records: Vec<Record> = world.journal.records(&session).collect();
         records.reverse();
         world.check_deadlines(&records);
-        world.check_webhook(&session, &records);
+        let imported = world.journal.imported.get(&session).copied().unwrap_or(0);
+        world.check_webhook(&session, &records[imported..]);
+        let is_in_bills = |record: &&Record| record.standing().is_some_and(|it| it.flow.as_deref() == Some("bills"));
+        assert!(
+            records.iter().filter(is_in_bills).all(|it| &*it.version != second_version),
+            "a user is in a backend's flow"
+        );
         world.note_events(&records);
         turns.extend(replay.turns);
     }
@@ -48,13 +64,15 @@ pub(crate) async fn all(sim: &Sim, worker: &Worker) {
     assert_eq!(world.violations, [""; 0]);
     world.check_inputs(&turns);
     world.check_writes(&turns);
+    world.check_verdicts();
+    world.note_lists(&turns);
 }
 
 impl World {
     /// What was acknowledged has its one turn, in its sender's order. What was refused has none.
     fn check_inputs(&self, turns: &[Exchange]) {
         let mut latest = std::collections::BTreeMap::new();
-        for sent in &self.sent {
+        for sent in self.sent.iter().filter(|it| !it.is_forgotten) {
             let found: Vec<_> = turns.iter().map(|it| &it.turn).filter(|it| it.id.as_ref() == Some(&sent.id)).collect();
             let Ok(answer) = sent.answer.as_ref().unwrap() else {
                 assert!(found.is_empty(), "{} was refused, and has a turn", sent.id);
@@ -74,15 +92,25 @@ impl World {
     fn check_writes(&mut self, turns: &[Exchange]) {
         let calls: Vec<_> =
             turns.iter().flat_map(|it| it.turn.calls.iter().flatten()).filter(|it| it.key.is_some()).collect();
-        let write = |call: &wf_engine::CallView| (call.tool.to_string(), call.args["n"].as_u64().unwrap());
-        for effect in &self.effects {
-            assert_eq!(self.effects.iter().filter(|it| *it == effect).count(), 1, "{effect:?} was repeated");
-            assert!(calls.iter().any(|call| write(call) == *effect), "{effect:?} is not in the journal");
+        let verdicts = |write: &Write| -> Vec<Verdict> {
+            calls.iter().filter(|it| write_of(&it.tool, &it.args) == *write).map(|it| it.outcome).collect()
+        };
+        for Effect { write, is_forgotten, .. } in self.effects.clone() {
+            assert_eq!(self.effects.iter().filter(|it| it.write == write).count(), 1, "{write:?} was repeated");
+            let is_known = verdicts(&write).iter().any(|it| matches!(it, Verdict::Ok | Verdict::Unknown));
+            assert!(is_known || is_forgotten, "{write:?} happened, and the journal has {:?}", verdicts(&write));
+            if is_forgotten && verdicts(&write) == [Verdict::Unknown] {
+                self.note("a copy held back a write that its original had made");
+            }
+            if verdicts(&write) == [Verdict::Unknown, Verdict::Ok] {
+                self.note("a write that was not done was tried again");
+            }
         }
-        for call in calls {
+        for call in &calls {
             match call.outcome {
                 Verdict::Unknown => self.note("an outcome was unknown"),
-                verdict => assert_eq!(self.effects.contains(&write(call)), verdict == Verdict::Ok, "{call:?}"),
+                Verdict::Ok => assert!(self.has_landed(&write_of(&call.tool, &call.args)), "{call:?} did not happen"),
+                _ => {}
             }
         }
         let endings: Vec<_> = turns.iter().flat_map(|it| &it.turn.say).filter_map(|it| it.split_once(' ')).collect();
@@ -90,6 +118,32 @@ impl World {
         for (how, order) in &endings {
             assert_eq!(endings.iter().filter(|it| it.1 == *order).count(), 1, "order {order} ended twice");
             (*how == "SHIPPED").then(|| self.note("an order was shipped"));
+        }
+    }
+
+    /// Nothing that was sent before a verdict of "not done" has landed.
+    fn check_verdicts(&mut self) {
+        for Sent { missing, answer, .. } in self.sent.clone() {
+            match (missing, answer) {
+                (Some((write, looked)), Some(Ok(_))) => {
+                    let landed = self.effects.iter().find(|it| it.write == write && it.sent <= looked);
+                    assert_eq!(landed, None, "it was called not done at {looked}");
+                }
+                (_, Some(Err(error))) if error.code == Code::WriteInFlight => self.note("an early verdict was refused"),
+                _ => {}
+            }
+        }
+    }
+
+    fn note_lists(&mut self, turns: &[Exchange]) {
+        for Exchange { turn, .. } in turns {
+            let has_said = |words: &str| turn.say.iter().any(|it| it.contains(words));
+            if has_said("Settled.") && has_said("run settle") {
+                self.note("a list was entered again");
+            }
+            if has_said("run settle") && turn.ended.iter().any(|it| &*it.outcome == "frozen") {
+                self.note("a guard stopped the rest of a list");
+            }
         }
     }
 
@@ -135,6 +189,7 @@ impl World {
                 match event {
                     Event::Refusal(_) => self.note("an acknowledged input was refused"),
                     Event::Adopt => self.note("a session moved to another version"),
+                    Event::Operation { .. } => self.note("a task was restarted"),
                     Event::Resolution { .. } => self.note("an unknown outcome was resolved"),
                     _ => {}
                 }

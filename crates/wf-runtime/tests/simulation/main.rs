@@ -6,6 +6,7 @@
 
 mod checks;
 mod people;
+mod restore;
 mod store;
 mod tools;
 mod world;
@@ -23,10 +24,11 @@ const DEFAULT_SEEDS: u64 = 2_000;
 /// Longer than any chain of deadlines in the workflow, and than a webhook's pause.
 const SETTLING: Duration = Duration::from_secs(600);
 
-/// The second renames the states that sessions wait at.
+/// The second renames the states that sessions wait at, and takes a flow away from users.
 fn versions() -> [Arc<Workflow>; 2] {
     let first = include_str!("orders.ron");
     let second = first.replace("\"confirm\":", "\"sure\":").replace("\"packing\":", "\"awaiting\":");
+    let second = second.replace("[User, Backend]", "[Backend]");
     [first, &second]
         .map(|text| Arc::new(wf_lang::load("orders.ron", text.as_bytes(), &mut |_| Err("none".into())).unwrap()))
 }
@@ -43,7 +45,7 @@ async fn start(sim: &Sim, workflow: Arc<Workflow>) -> Option<Worker> {
         let sim = sim.clone();
         builder.tool(name, move |call| tools::call(sim.clone(), call))
     };
-    ["look", "pay", "ship"].into_iter().fold(builder, with_tool).start().await.ok()
+    ["look", "pay", "ship", "bills", "settle"].into_iter().fold(builder, with_tool).start().await.ok()
 }
 
 /// One process, until it is killed. True if it got to the end instead.
@@ -51,6 +53,7 @@ async fn life(sim: &Sim, versions: &[Arc<Workflow>; 2]) -> bool {
     let deployed = sim.world().versions;
     let pick = || versions[sim.world().roll(deployed) as usize].clone();
     let Some(worker) = start(sim, pick()).await else { return false };
+    while !restore::import(sim, &worker).await {}
     let deploy = async {
         if deployed > 1 {
             tokio::time::sleep(sim.up_to(5_000)).await;
@@ -58,7 +61,11 @@ async fn life(sim: &Sim, versions: &[Arc<Workflow>; 2]) -> bool {
         }
     };
     let people = sim.world().people.len();
-    tokio::join!(join_all((0..people).map(|person| people::act(sim, &worker, person))), deploy);
+    tokio::join!(
+        join_all((0..people).map(|person| people::act(sim, &worker, person))),
+        deploy,
+        restore::export_and_lose(sim, &worker)
+    );
     if sim.world().calm_down() {
         // Whatever is owed now is owed by this worker, with no restart to find it.
         let is_settled = async {
@@ -71,7 +78,7 @@ async fn life(sim: &Sim, versions: &[Arc<Workflow>; 2]) -> bool {
         // It has been killed, and its tasks have not noticed yet.
         return false;
     }
-    checks::all(sim, &worker).await;
+    checks::all(sim, &worker, &versions[1].hash).await;
     worker.stop().await;
     true
 }
@@ -86,6 +93,7 @@ fn run(seed: u64, versions: &[Arc<Workflow>; 2]) -> Sim {
             let has_ended =
                 tokio::select! { biased; _ = killed => false, has_ended = life(&sim, versions) => has_ended };
             sim.world().shut_down();
+            sim.world().lose_doomed_journal();
             has_ended
         });
         if has_ended {

@@ -5,11 +5,14 @@ use std::sync::Arc;
 
 use wf_store::{Append, Backup, Charge, Marks, Page, Pending, Record, Span, Store, StoreError, Totals};
 
+use crate::restore::Restore;
 use crate::world::Sim;
 
 #[derive(Default)]
 pub(crate) struct Journal {
     pub(crate) sessions: BTreeMap<Arc<str>, Vec<Append>>,
+    /// How many records each session came with, if it is imported.
+    pub(crate) imported: BTreeMap<Arc<str>, usize>,
     outbox: BTreeSet<(Arc<str>, u64)>,
     texts: BTreeMap<String, Vec<u8>>,
 }
@@ -76,7 +79,13 @@ impl Sim {
 
 impl Store for Sim {
     fn append_all(&self, records: Vec<Append>) -> Pending<'_, ()> {
-        self.commit(|journal| records.into_iter().try_for_each(|record| journal.append(record)))
+        let is_importing = matches!(self.world().restore, Restore::ToImport(_));
+        self.commit(move |journal| {
+            if let Some(first) = records.first().filter(|it| is_importing && it.position == 0) {
+                journal.imported.entry(first.session.clone()).or_insert(records.len());
+            }
+            records.into_iter().try_for_each(|record| journal.append(record))
+        })
     }
 
     fn read<'a>(&'a self, session: &'a str, span: Span) -> Pending<'a, Vec<Record>> {
@@ -157,8 +166,8 @@ impl Store for Sim {
         unused()
     }
 
-    fn names<'a>(&'a self, _: Option<&'a str>, _: usize) -> Pending<'a, Vec<Arc<str>>> {
-        unused()
+    fn names<'a>(&'a self, after: Option<&'a str>, limit: usize) -> Pending<'a, Vec<Arc<str>>> {
+        self.look(|journal| journal.sessions.keys().filter(|it| Some(&***it) > after).take(limit).cloned().collect())
     }
 
     fn count(&self, _: u8, _: usize) -> Pending<'_, usize> {

@@ -8,7 +8,9 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use crate::people::{Person, Sent};
+use crate::restore::Restore;
 use crate::store::Journal;
+use crate::tools::{Effect, Write};
 
 const EPOCH: i64 = 1_800_000_000_000;
 
@@ -18,16 +20,17 @@ pub(crate) struct World {
     hazard: u64,
     /// How many are deployed in turn. Loading an old one is slow, so most seeds have one.
     pub(crate) versions: u64,
+    /// The one that users start.
+    pub(crate) flow: &'static str,
     /// The time when the process started, on both clocks.
     booted: (i64, Option<Instant>),
     kill: Option<oneshot::Sender<()>>,
     /// Since when nothing has failed or been slow, if so.
     pub(crate) calm_since: Option<i64>,
     pub(crate) journal: Journal,
-    /// Each write that took effect: its tool and its order's number.
-    pub(crate) effects: Vec<(String, u64)>,
-    pub(crate) paid_keys: Vec<String>,
-    pub(crate) shipped_keys: Vec<String>,
+    pub(crate) restore: Restore,
+    pub(crate) effects: Vec<Effect>,
+    pub(crate) keys: BTreeMap<String, Write>,
     /// The id, session and number of each turn that the webhook took.
     pub(crate) delivered: Vec<(String, String, u64)>,
     pub(crate) people: Vec<Person>,
@@ -39,19 +42,20 @@ pub(crate) struct World {
 
 impl World {
     pub(crate) fn new(seed: u64) -> Self {
-        let (journal, effects, paid_keys, shipped_keys, delivered, people, sent, violations, seen) = Default::default();
+        let (journal, effects, keys, delivered, people, sent, violations, seen) = Default::default();
         let (booted, kill, calm_since) = ((EPOCH, None), None, None);
         let mut world = Self {
             dice: seed,
             hazard: 0,
             versions: 1,
+            flow: "order",
             booted,
             kill,
             calm_since,
             journal,
+            restore: Restore::Never,
             effects,
-            paid_keys,
-            shipped_keys,
+            keys,
             delivered,
             people,
             sent,
@@ -61,6 +65,10 @@ impl World {
         world.hazard = [0, 10, 30, 60, 120][world.roll(5) as usize];
         world.calm_since = (world.hazard == 0).then_some(0);
         world.versions += u64::from(world.roll(10) == 0);
+        world.flow = ["order", "order", "bills"][world.roll(3) as usize];
+        if world.hazard > 0 && world.roll(3) == 0 {
+            world.restore = Restore::ToExport;
+        }
         world.people = (0..1 + u64::from(world.roll(4) == 0)).flat_map(Person::around).collect();
         world
     }
@@ -96,6 +104,14 @@ impl World {
     pub(crate) fn shut_down(&mut self) {
         let longest = [10, 1_000, 7_000][self.roll(3) as usize];
         self.booted = (self.now() + self.roll(longest) as i64, None);
+    }
+
+    pub(crate) fn pass_time(&mut self, millis: i64) {
+        self.booted.0 += millis;
+    }
+
+    pub(crate) fn kill(&mut self) {
+        self.kill = None;
     }
 
     /// False if it is too late for this process.

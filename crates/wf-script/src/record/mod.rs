@@ -60,9 +60,16 @@ enum Purpose {
     Counterexample,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pauses {
+    Notable,
+    All,
+}
+
 struct Recorder<'a> {
     workflow: &'a Workflow,
     purpose: Purpose,
+    pauses: Pauses,
     /// As it will be when the test is played. `None` once the steps have proved to be another version's.
     session: Option<Session>,
     clock: Clock,
@@ -72,11 +79,29 @@ struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     fn run(workflow: &'a Workflow, name: &str, steps: &[Step], purpose: Purpose) -> Recording {
+        // Short pauses are left out, unless together they decide whether a read is too old.
+        let (brief, plays) = Self::write(workflow, name, steps, purpose, Pauses::Notable);
+        if plays {
+            return brief;
+        }
+        let (exact, plays) = Self::write(workflow, name, steps, purpose, Pauses::All);
+        if plays { exact } else { brief }
+    }
+
+    /// Also gives whether it plays as the steps went.
+    fn write(
+        workflow: &'a Workflow,
+        name: &str,
+        steps: &[Step],
+        purpose: Purpose,
+        pauses: Pauses,
+    ) -> (Recording, bool) {
         let turns = turns::turns(steps);
         let clock = turns.first().map_or(Clock::noon(workflow, DEFAULT_DATE), |it| it.began);
         let mut session = Session::default();
         let session = steps.first().and_then(|it| wf_engine::step(workflow, &mut session, &it.0).ok()).map(|_| session);
-        let mut recorder = Self { workflow, purpose, session, clock, standing: Standing::default(), lines: vec![] };
+        let mut recorder =
+            Self { workflow, purpose, pauses, session, clock, standing: Standing::default(), lines: vec![] };
         let mut stubs = Stubs::new(&turns);
         for turn in &turns {
             let changes = stubs.prepare(recorder.context(), turn);
@@ -92,7 +117,7 @@ impl<'a> Recorder<'a> {
         // Even the default date, because the test may be pasted into a file that has another.
         lines.push(clock.as_date(workflow).map_or_else(|| inputs::raw(&clock.event()), |it| format!("date: {it}")));
         lines.extend(stubs.opening.into_iter().chain(recorder.lines));
-        Recording { lines }
+        (Recording { lines }, recorder.session.is_some())
     }
 
     fn context(&self) -> Context<'a, '_> {
@@ -145,8 +170,12 @@ impl<'a> Recorder<'a> {
         let (still, exact) = (Timing { start: self.clock, moves: false }, Timing { start: turn.began, moves: false });
         // How long a signal is kept counts from when it came.
         let is_soon = turn.began.now - self.clock.now < NOTABLE_PAUSE && !matches!(turn.input, Event::Signal { .. });
-        let mut timings = is_soon.then_some(still).into_iter().chain([exact, Timing { moves: true, ..exact }]);
-        timings.find_map(|it| Some((it, Some(self.rehearse(turn, turn.input, it)?)))).unwrap_or((exact, None))
+        let timings = is_soon.then_some(still).into_iter().chain([exact, Timing { moves: true, ..exact }]);
+        let is_wanted = |timing: &Timing| self.pauses == Pauses::Notable || timing.moves;
+        timings
+            .filter(is_wanted)
+            .find_map(|it| Some((it, Some(self.rehearse(turn, turn.input, it)?))))
+            .unwrap_or((exact, None))
     }
 
     fn pass_time(&mut self, until: Clock) {

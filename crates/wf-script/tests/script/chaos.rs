@@ -59,10 +59,12 @@ pub(crate) fn session(workflow: &Workflow, seed: u64, turns: usize) -> Vec<Step>
     chaos.steps
 }
 
-/// The effects, as they are under the nonce of a test.
+/// The effects, as they are under the nonce of a test, and without the part of each key that is made from it.
 pub(crate) fn effects(steps: &[Step]) -> Vec<String> {
     let renamed = |it: String| it.replace(NOT_THE_SCRIPTS_NONCE, wf_script::NONCE).replace("f00dfe", wf_script::NONCE);
-    steps.iter().flat_map(|it| &it.1).map(|it| renamed(json!(it).to_string())).collect()
+    let digest = regex::Regex::new(r#""key":"[0-9a-f]{32}"#).unwrap();
+    let shown = |effect| digest.replace_all(&renamed(json!(effect).to_string()), r#""key":""#).into_owned();
+    steps.iter().flat_map(|it| &it.1).map(shown).collect()
 }
 
 impl Chaos<'_> {

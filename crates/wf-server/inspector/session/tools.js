@@ -14,7 +14,7 @@ export async function fork(session, at) {
 
 /** A test is made to be committed, so it is masked whatever the page shows. @param {string} session */
 export async function saveAsTest(session) {
-  const { script } = await get(["sessions", session, "test"]);
+  const { script } = await get(["sessions", session, "test"], {});
   dialog(
     "This session as a test",
     h(

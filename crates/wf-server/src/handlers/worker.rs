@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use axum::Json;
+use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use prometheus_client::encoding::text::encode;
@@ -24,20 +25,37 @@ pub(crate) struct Health {
     damaged_sessions: Option<usize>,
 }
 
-pub(crate) async fn health(api: App) -> Response {
+fn state(api: &App) -> Result<Health, Error> {
+    api.worker.health()?;
     let damage = api.worker.damage();
-    let in_file = damage.is_in_file.then(|| Error::new(Code::Unavailable, "the journal's file is damaged"));
-    if let Some(error) = api.worker.health().err().or(in_file) {
-        return Failure::from(error).revealed();
+    if damage.is_in_file {
+        return Err(Error::new(Code::Unavailable, "the journal's file is damaged"));
     }
-    // Not a 503: the worker still serves the others, and a load balancer would take away every worker that has the
-    // same session or the same key.
     let status = match api.worker.model_error() {
         _ if damage.sessions > 0 => "session_damaged",
         Some(_) => "model_misconfigured",
         None => "ok",
     };
-    Json(Health { status, damaged_sessions: Some(damage.sessions).filter(|it| *it > 0) }).into_response()
+    Ok(Health { status, damaged_sessions: Some(damage.sessions).filter(|it| *it > 0) })
+}
+
+/// For monitoring: it also fails for a loss that leaves the other sessions working.
+pub(crate) async fn health(api: App) -> Response {
+    match state(&api) {
+        Ok(health) if health.damaged_sessions.is_some() => {
+            (StatusCode::SERVICE_UNAVAILABLE, Json(health)).into_response()
+        }
+        state => answer(state),
+    }
+}
+
+/// For a load balancer, which must not take away every worker that has met the same damaged session.
+pub(crate) async fn readiness(api: App) -> Response {
+    answer(state(&api))
+}
+
+fn answer(state: Result<Health, Error>) -> Response {
+    state.map_or_else(|error| Failure::from(error).revealed(), |health| Json(health).into_response())
 }
 
 pub(crate) async fn openapi() -> impl IntoResponse {

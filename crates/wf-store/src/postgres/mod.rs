@@ -305,6 +305,18 @@ impl Sharing for PostgresStore {
         self.write(name, Write::GiveUpDuty(name.into()), 0)
     }
 
+    fn lineage(&self) -> Pending<'_, String> {
+        let place =
+            "select oid || '/' || 'wf_records'::regclass::oid from pg_database where datname = current_database()";
+        let timeline = "select left(pg_walfile_name(pg_current_wal_lsn()), 8)";
+        Box::pin(async move {
+            let place = self.database.read(place, &[], name).await?.concat();
+            // Some hosted servers do not show their write-ahead log.
+            let timeline = self.database.read(timeline, &[], name).await.unwrap_or_default().concat();
+            Ok(format!("{place}/{timeline}"))
+        })
+    }
+
     fn clock_offset(&self) -> i64 {
         self.database.clock_offset.load(Ordering::Relaxed)
     }

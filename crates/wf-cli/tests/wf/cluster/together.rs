@@ -4,7 +4,9 @@ use serde_json::json;
 
 use super::machines;
 use crate::events::Events;
+use crate::harness::Deployment;
 use crate::mock::{Answer, Mock, shop};
+use crate::postgres::{new_database, psql, url};
 use crate::service::{ADMIN, ASYNC, Service, answer, bearer};
 use crate::support::{each, edited, eventually, large_refund, payment, reached, refund, small_refund, with, yes};
 
@@ -126,4 +128,33 @@ fn real_postgres_has_one_worker_deliver_every_turn_and_another_take_that_over() 
     eventually(|| (receiver.count() == 3).then_some(()));
     second.stop();
     assert_eq!(each(&receiver.all().into_iter().map(|it| it.args).collect(), "turn"), [1, 2, 3]);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn real_postgres_that_was_restored_by_its_own_means_repeats_no_write() {
+    let (original, copy, mock) = (new_database(), new_database(), Mock::answering(&[Answer::ok(json!({"id": "R"}))]));
+    let serve = |database: &str| {
+        let machine = Deployment { store: Some(url("POSTGRES_URL", database)), ..Deployment::new() };
+        (machine.serve(machine.payment(""), &mock.flag()), machine)
+    };
+    serve(&original).0.send(payment("s"));
+    psql("postgres", &format!("drop database {copy}"));
+    psql("postgres", &format!("create database {copy} template {original}"));
+    assert_eq!(reached(&serve(&original).0.send(yes("s"))), "done");
+    assert_eq!(serve(&copy).0.send(yes("s"))["expects"]["kind"], "operator");
+    assert_eq!(mock.count(), 1);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn real_postgres_workers_share_the_limit_on_guesses() {
+    let (machines, tools) = (machines::<2>("POSTGRES_URL"), Mock::shop());
+    let workers = machines.each_ref().map(|it| it.serve(refund(), &tools.flag()));
+    let is_tested = |number: &usize| {
+        let fill = json!({"order_id": "W1000001", "email": format!("x{number}@example.com")});
+        let input = json!({"session": format!("s{number}"), "start": "refund", "fill": fill});
+        workers[number % 2].send(input)["expects"]["kind"] != "person"
+    };
+    assert_eq!((0..30).filter(is_tested).count(), 10);
 }

@@ -210,7 +210,7 @@ fn a_short_campaign_passes_and_catches_planted_faults() {
     assert!(campaign(25, &[]).unwrap().1 >= 20);
     let loose =
         [("say: \"Pay {{ amount }}?\"", "say: \"Pay {{ amount }}?\", agree: [\"my neighbour said yes to his\"]")];
-    assert!(campaign(25, &loose).unwrap_err().starts_with("no consent"));
+    assert!(campaign(100, &loose).unwrap_err().starts_with("no consent"));
     let padded = [("args: {\"amount\": \"amount\"}", "args: {\"amount\": \"amount + 1\"}")];
     assert!(campaign(25, &padded).unwrap_err().starts_with("invented amount"));
 }

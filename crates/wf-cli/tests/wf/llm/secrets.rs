@@ -82,8 +82,8 @@ const WALLET: &str = r#"Workflow(
         "remind": Flow(about: "get a reminder", states: {
             "recall": Call(tool: "recall", args: {"subject": "'ana'"}, into: "kept"),
             "tell": Compose(
-                instructions: "Remind them.", facts: {"words": "map(kept, it => upper(it.value))", "desk": "'Lisbon'"},
-                template: "No model.",
+                instructions: "Remind them.", facts: {"desk": "'Lisbon'"}, context: {"words": "map(kept, one => upper(one.value))"},
+                template: "No model.", grounded: false,
             ),
         }),
     },
@@ -99,7 +99,8 @@ fn a_volunteered_or_recalled_text_is_a_placeholder_for_a_reader_and_a_compose() 
 
     chat.will_answer([json!({"text": "It is [hidden 1]."})]);
     assert_eq!(said(&chat.wf.send(json!({"session": "t", "start": "remind"}))), "It is SWORDFISH.");
-    assert_eq!(data(&chat.last_request())["facts"], json!({"words": ["[hidden 1]"], "desk": "Lisbon"}));
+    let sent = data(&chat.last_request());
+    assert_eq!([&sent["facts"], &sent["context"]], [&json!({"desk": "Lisbon"}), &json!({"words": ["[hidden 1]"]})]);
     chat.say("t", "how very odd, was that really mine", json!([act("remark")]));
     never_sent(&chat, &["swordfish", "SWORDFISH"]);
 }
