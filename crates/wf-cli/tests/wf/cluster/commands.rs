@@ -40,7 +40,7 @@ fn real_postgres_takes_a_deployment_and_gives_it_back_with_its_timers() {
     let move_to = |from: &Deployment, to: &Deployment| {
         let mut export = from.command().arg("export").stdout(std::process::Stdio::piped()).spawn().unwrap();
         assert_eq!(
-            Exit::of(to.command().args(["import", "--json"]).stdin(export.stdout.take().unwrap())).json()["imported"],
+            Exit::of(to.command().args(["import", "--moved", "--json"]).stdin(export.stdout.take().unwrap())).json()["imported"],
             2
         );
         assert!(export.wait().unwrap().success());

@@ -23,21 +23,19 @@ fn database(order: &str) {
 fn real_postgres_fences_a_stalled_worker_and_records_what_it_learns_late() {
     let (machines, (bank, gate)) =
         (machines::<2>("POSTGRES_URL"), Mock::gated(|_| true, |_| Answer::ok(json!({"id": "P7"}))));
-    let [stalled, other] = machines.each_ref().map(|it| it.serve(it.payment(r#"timeout: "12s""#), &bank.flag()));
+    let [stalled, _other] = machines.each_ref().map(|it| it.serve(it.payment(r#"timeout: "2m""#), &bank.flag()));
     stalled.send(payment("s"));
     let paying = stalled.begin_message(&[], yes("s"));
     bank.wait_for("pay", 1);
     stalled.signal("STOP");
     drop(gate);
     machines[1].settled("s", "operator");
-    std::thread::scope(|scope| {
-        // An operator who looked too early.
-        let verdict = scope.spawn(|| machines[1].wf(&["resolve", "s", "--not-done"]));
-        eventually(|| other.log().contains("may still send this write").then_some(()));
-        stalled.signal("CONT");
-        assert_eq!(failure(answer(paying)), "503 unavailable");
-        verdict.join().unwrap().refused("a late outcome shows that the write happened");
-    });
+    // An operator who looked too early.
+    machines[1].wf(&["resolve", "s", "--not-done"]).refused("may still take effect");
+    stalled.signal("CONT");
+    assert_eq!(failure(answer(paying)), "503 unavailable");
+    eventually(|| machines[1].wf(&["show", "s"]).ok().contains("a late outcome").then_some(()));
+    machines[1].wf(&["resolve", "s", "--not-done"]).refused("a late outcome shows that the write happened");
     let shown = machines[1].wf(&["show", "s"]).ok();
     assert!(shown.contains("a late outcome of `pay`") && shown.contains(r#"{"ok":{"id":"P7"}}"#), "{shown}");
     assert_eq!(each(&machines[1].wf(&["audit", "--json"]).json()["entries"], "kind"), ["write", "late"]);
