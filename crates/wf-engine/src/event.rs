@@ -235,7 +235,7 @@ impl Command {
         match self {
             Self::Start { fill, .. } | Self::Clarify { fill, .. } | Self::Again { fill, .. } => fill.iter().collect(),
             Self::Query(query) => query.fill.iter().collect(),
-            Self::Fill { slot, value } => vec![(slot, value)],
+            Self::Fill { slot, value } | Self::Doubt { slot, why: Doubt::Unsure(value) } => vec![(slot, value)],
             _ => vec![],
         }
     }
@@ -248,6 +248,8 @@ pub enum Doubt {
     Invalid,
     Currency,
     NoSuchOption,
+    /// It may be this value, among words that were not understood. The user is asked whether it is.
+    Unsure(Json),
     /// These options fit equally well.
     Between(Vec<Json>),
     /// Of a choice of several, `sure` are meant, and one or more of `between`.

@@ -16,6 +16,8 @@ pub struct Menu<'a> {
     pub question: Question<'a>,
     /// The pending `Ask` or `Confirm` in its own words, or nothing.
     pub wording: String,
+    /// A slot that is asked for, and the value that the user has just been asked whether they mean.
+    pub suggestion: Option<(&'a Name, &'a Json)>,
     /// The flows that the user may start.
     pub flows: Vec<&'a Flow>,
     /// The flow that `slots` belong to: the running one, or between tasks the last to end.
@@ -166,7 +168,11 @@ impl<'a> Menu<'a> {
         };
         let flows = workflow.flows.values().filter(|flow| flow.callers.contains(&Caller::User)).collect();
         let (running, is_with_person) = (task.is_some(), session.person.is_some());
+        let suggestion = session.suggestion.as_ref().filter(|it| {
+            it.turn.checked_add(1) == Some(session.turn) && matches!(question, Question::Slots) && asked.contains(&&it.slot)
+        });
         Some(Self {
+            suggestion: suggestion.map(|it| (&it.slot, &it.value)),
             flows,
             flow,
             running,
@@ -212,7 +218,7 @@ impl<'a> Menu<'a> {
             messages,
             today,
             question,
-            wording: String::new(),
+            wording: String::new(), suggestion: None,
             flows,
             flow: None,
             running: true,

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use wf_lang::{Declared, Name, Usage, Value};
+use wf_lang::{Declared, Json, Name, Usage, Value};
 
 use crate::input::Rest;
 use crate::run::{Guessing, Written};
@@ -26,6 +26,8 @@ pub struct Session {
     pub(crate) keys: BTreeMap<String, u32>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) copy_nonce: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) suggestion: Option<Suggestion>,
     /// What ended tasks wrote of lists that they did not finish, and until when that counts.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) written: Vec<(Written, i64)>,
@@ -224,6 +226,14 @@ pub(crate) enum Prompt {
     /// In full, even where a reminder would do.
     Repeat,
     Silent,
+}
+
+/// A value that was said back in this turn. A yes in the next takes it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Suggestion {
+    pub(crate) slot: Name,
+    pub(crate) value: Json,
+    pub(crate) turn: u64,
 }
 
 impl Stored {

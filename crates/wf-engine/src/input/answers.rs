@@ -5,7 +5,7 @@ use wf_lang::{Action, Exit, Form, Json, Name, Phrase, Slot, Type, Value};
 use super::Grasp;
 use super::admit::{Sender, Target, Values};
 use crate::Doubt;
-use crate::session::{Deeds, Prompt, Proposal};
+use crate::session::{Deeds, Prompt, Proposal, Suggestion};
 use crate::step::{Engine, texts};
 use crate::task::{Listened, Task, Wait, whole_key};
 
@@ -139,6 +139,7 @@ impl Engine<'_> {
                 self.tell(Phrase::WhichEnd, &[called(slot)])
             }
             Doubt::Ambiguous => self.tell(Phrase::Ambiguous, &[called(slot)]),
+            Doubt::Unsure(value) => return self.suggest(target, slot, key, value),
             Doubt::Invalid => self.tell(Phrase::Invalid, &[called(slot)]),
             Doubt::Currency => self.tell(Phrase::WrongCurrency, &[Value::text(self.workflow.currency.code())]),
             Doubt::NoSuchOption => self.tell(Phrase::NoSuchOption, &[]),
@@ -160,6 +161,21 @@ impl Engine<'_> {
             }
         }
         Grasp::Missed
+    }
+
+    /// Says a value back in place of the pending question, so that a yes can settle it.
+    fn suggest(&mut self, target: Target, slot: &Slot, key: &Name, value: Json) -> Grasp {
+        let asked = self.session.tasks.last().filter(|_| target == Target::Running).and_then(|task| {
+            let (Some(Wait::Answer(slots)), Some(frame)) = (&task.wait, task.place.frames.last()) else { return None };
+            slots.iter().find(|it| frame.key(it) == *key).cloned()
+        });
+        let (Some(asked), Ok(typed)) = (asked, slot.ty.decode(&value)) else {
+            return self.doubt(target, slot, key, Doubt::Ambiguous);
+        };
+        self.tell(Phrase::CheckValue, &[called(slot), Value::text(typed.display(self.workflow.currency))]);
+        self.session.suggestion = Some(Suggestion { slot: asked, value, turn: self.session.turn });
+        self.session.current.prompt = Prompt::Silent;
+        Grasp::Aside
     }
 
     pub(super) fn narrow(&mut self, key: &Name, doubt: Doubt) {

@@ -29,7 +29,7 @@ impl Message<'_> {
                 let position = self.position(&said, flows.len()).filter(|_| said.len() == 1).or(named);
                 with(Command::start(flows.get(position?)?.clone(), Default::default(), false))
             }
-            (Question::Slots, Some(agreed)) => {
+            (Question::Slots, Some(agreed)) if self.menu.suggestion.is_none() => {
                 let asked = *self.asked().first()?;
                 if let Some([only]) = asked.offered.map(|it| it.shown()).as_deref().filter(|_| agreed) {
                     return with(fill(&asked.name, only.value.clone()));

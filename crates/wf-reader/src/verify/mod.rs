@@ -206,8 +206,13 @@ impl<'a> Verifier<'a> {
         agreement
     }
 
-    /// A yes or a no to a question for a `Bool`, or a yes to the only option.
+    /// A yes or a no to a value that was said back or to a question for a `Bool`, or a yes to the only option.
     fn answer_question(&mut self, is_yes: bool) -> Option<bool> {
+        if let Some((slot, value)) = self.menu.suggestion {
+            let taken = Command::Fill { slot: slot.clone(), value: value.clone() };
+            self.commands.push(if is_yes { taken } else { Command::Repair(Repair::Repeat) });
+            return None;
+        }
         let asked = self.menu.slots.iter().find(|it| it.asked == Some(0))?;
         let value = match asked.offered.map(|it| it.shown()).as_deref() {
             Some([only]) if is_yes => only.value.clone(),
