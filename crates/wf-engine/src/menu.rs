@@ -169,7 +169,9 @@ impl<'a> Menu<'a> {
         let flows = workflow.flows.values().filter(|flow| flow.callers.contains(&Caller::User)).collect();
         let (running, is_with_person) = (task.is_some(), session.person.is_some());
         let suggestion = session.suggestion.as_ref().filter(|it| {
-            it.turn.checked_add(1) == Some(session.turn) && matches!(question, Question::Slots) && asked.contains(&&it.slot)
+            it.turn.checked_add(1) == Some(session.turn)
+                && matches!(question, Question::Slots)
+                && asked.contains(&&it.slot)
         });
         Some(Self {
             suggestion: suggestion.map(|it| (&it.slot, &it.value)),
@@ -218,7 +220,8 @@ impl<'a> Menu<'a> {
             messages,
             today,
             question,
-            wording: String::new(), suggestion: None,
+            wording: String::new(),
+            suggestion: None,
             flows,
             flow: None,
             running: true,

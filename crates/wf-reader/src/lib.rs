@@ -6,6 +6,7 @@
 
 mod classify;
 mod consent;
+mod context;
 mod length;
 mod lexicon;
 mod minilm;

@@ -19,9 +19,12 @@ pub(crate) fn proposal(lexicon: &Lexicon, menu: &Menu<'_>) -> Option<Proposal> {
         Question::Confirm { .. } if consent.as_ref().is_some_and(Consent::is_bare) => Some(Act::Yes),
         Question::Confirm { .. } => answer(false).filter(|is_yes| !is_yes).map(|_| Act::No),
         Question::Proposal(_) => answer(true).map(|is_yes| if is_yes { Act::Yes } else { Act::No }),
-        Question::Slots if menu.suggestion.is_some() && let Some(is_yes) = answer(true) => {
- Some(if is_yes { Act::Yes } else { Act::No })
-}
+        Question::Slots
+            if menu.suggestion.is_some()
+                && let Some(is_yes) = answer(true) =>
+        {
+            Some(if is_yes { Act::Yes } else { Act::No })
+        }
         Question::Slots => menu.slots.iter().filter(|it| it.asked.is_some()).find_map(|slot| {
             let is_bool = *slot.slot.ty.required() == Type::Bool && slot.asked == Some(0);
             let value = if is_bool { answer(true).map(Json::Bool) } else { whole_value(lexicon, menu, slot, &text) };

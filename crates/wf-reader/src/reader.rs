@@ -80,6 +80,7 @@ impl Reader {
 
     /// Gets the model and learns the workflow's examples, which the first message would otherwise wait for.
     pub async fn warm_up(&self, workflow: &Workflow) {
+        let _ = tokio::task::spawn_blocking(crate::context::warm_up).await;
         self.classifier(&self.trained(workflow)).await;
     }
 

@@ -69,7 +69,11 @@ fn type_of(slot: &str, described: &Described) -> Option<String> {
 }
 
 fn plain(text: &str) -> String {
-    text.to_lowercase().split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty()).collect::<Vec<_>>().join("_")
+    text.to_lowercase()
+        .split(|it: char| !it.is_alphanumeric())
+        .filter(|it| !it.is_empty())
+        .collect::<Vec<_>>()
+        .join("_")
 }
 
 /// It asks for `first` in the words that it is given, and then for the rest.
@@ -90,7 +94,8 @@ fn workflow(service: &str, types: &BTreeMap<String, String>, first: &str) -> Res
 
 async fn read(workflow: &Workflow, reader: &Reader, turn: &Turn) -> Result<Vec<Command>, Failure> {
     let mut session = Session::default();
-    let start = json!({"commands": [{"start": {"flow": "task"}}], "facts": {"question": turn.question}, "backend": true});
+    let start =
+        json!({"commands": [{"start": {"flow": "task"}}], "facts": {"question": turn.question}, "backend": true});
     for event in [
         Event::Open { nonce: "n".into() },
         Event::Clock(0, "2019-03-01".parse()?),
@@ -153,7 +158,9 @@ async fn main() -> Result<(), Failure> {
     // The reader is developed on the first half alone.
     let (development, held_out) = turns.split_at(turns.len() / 2);
     let (mut result, mut workflows) = (json!({"benchmark": "answers", "model": cli.model}), HashMap::new());
-    for (half, turns) in [("development", development), ("held_out", held_out)].into_iter().take(if cli.misses { 1 } else { 2 }) {
+    for (half, turns) in
+        [("development", development), ("held_out", held_out)].into_iter().take(if cli.misses { 1 } else { 2 })
+    {
         let mut counts = BTreeMap::<&str, usize>::new();
         for turn in turns {
             let types = &types[&*turn.service];

@@ -66,6 +66,24 @@ impl Message<'_> {
             && self.agreement(opening) == Some(false)
     }
 
+    /// "Yes, sharing is fine", to a question for a `Bool`: an answer, with nothing after it that could take it back.
+    pub(super) fn opening_answer(&self) -> Option<Command> {
+        let asked = self.asked().into_iter().next().filter(|it| *it.slot.ty.required() == Type::Bool)?;
+        let (opening, rest) = self.tokens.split_at(self.tokens.iter().position(|it| it.kind == Kind::Break)?);
+        let is_yes = self.agreement(opening).filter(|_| rest[0].word != "?")?;
+        let against = [
+            Word::Contrast,
+            Word::Unsure,
+            Word::Correction,
+            Word::Condition,
+            Word::Delay,
+            if is_yes { Word::Negation } else { Word::Yes },
+        ];
+        let is_plain = !against.iter().any(|list| self.words[*list].occurs_in(rest))
+            && (is_yes || !self.words[Word::Approval].occurs_in(rest));
+        is_plain.then(|| fill(&asked.name, Json::Bool(is_yes)))
+    }
+
     /// "No, I'd like to keep them": a no to the pending question, with a reason that asks for nothing else.
     pub(super) fn opens_with_no(&self) -> bool {
         let Some(end) = self.tokens.iter().position(|token| token.kind == Kind::Break) else { return false };

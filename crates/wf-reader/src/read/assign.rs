@@ -5,9 +5,11 @@ use std::ops::Range;
 use wf_engine::{Command, Doubt, Fills, Question};
 use wf_lang::{Flow, Json, Name, Slot, Type, Word};
 
+use super::roles::Span;
 use super::senses::Sense;
 use super::{Message, fill, scalar};
 use crate::classify::Meaning;
+use crate::context::Stance;
 use wf_text::words::Kind;
 
 /// A value, the clause that it stands in, and the slots that it could fill.
@@ -15,11 +17,13 @@ pub(super) struct Given {
     clause: usize,
     value: Option<Json>,
     pub(super) slots: Vec<Name>,
+    /// The words around it were not understood, so it is said back and not taken.
+    is_unsure: bool,
 }
 
 impl Given {
     pub(super) fn of(slot: &Name, value: Option<Json>) -> Self {
-        Self { clause: 0, value, slots: vec![slot.clone()] }
+        Self { clause: 0, value, slots: vec![slot.clone()], is_unsure: false }
     }
 }
 
@@ -50,13 +54,33 @@ impl<'a> Message<'a> {
             given.extend(
                 mentions
                     .filter(|it| !it.withdrawn && !is_replaced(&it.slots) && !bystanders.contains(&it.range.start))
-                    .map(|it| Given { clause, value: it.value.clone(), slots: it.slots.clone() }),
+                    .filter(|it| matches!(it.stance, Stance::Gives | Stance::Unclear))
+                    .map(|it| Given {
+                        clause,
+                        value: it.value.clone(),
+                        slots: it.slots.clone(),
+                        is_unsure: it.stance == Stance::Unclear,
+                    }),
             );
+            let placed = if span.is_whole { vec![] } else { self.labels_by_role(&span.tokens) };
+            for (label, value, slots) in placed.iter().filter(|it| it.0.stance == Stance::Gives).cloned() {
+                given.push(Given { clause, value: Some(value), slots, is_unsure: label.stance == Stance::Unclear });
+            }
             // A clause that only hints at a value yields to one that states another.
             let is_outdone = |of: &Name, score: f32| {
                 senses.iter().flat_map(|it| &it.variants).any(|it| it.0 == *of && it.2 > score + 0.15)
             };
             for (of, value, _) in sense.variants.iter().filter(|it| !is_outdone(&it.0, it.2)) {
+                let own = |it: &&Span| {
+                    span.tokens.contains(&it.tokens.start) && it.label.as_ref().is_some_and(|it| it.0 == *of)
+                };
+                let labels: Vec<&Span> = self.spans.iter().filter(own).collect();
+                let is_against = |it: &&Span| !matches!(it.stance, Stance::Gives | Stance::Unclear);
+                let mut named =
+                    labels.iter().copied().filter(|it| it.label.as_ref().is_some_and(|it| it.1 == *value)).peekable();
+                if named.peek().is_some() && named.all(|it| is_against(&it)) || placed.iter().any(|it| own(&it.0)) {
+                    continue;
+                }
                 let takes =
                     |slot: &Slot| !slot.chosen && matches!(scalar(&slot.ty), Type::Enum(values) if values.name == *of);
                 let asked: Vec<Name> =
@@ -66,10 +90,16 @@ impl<'a> Message<'a> {
                 } else {
                     asked
                 };
-                given.push(Given { clause, value: Some(Json::from(&**value)), slots });
+                given.push(Given { clause, value: Some(Json::from(&**value)), slots, is_unsure: false });
             }
         }
         self.add_texts(&mut given, &slots().collect::<Vec<_>>());
+        for (slot, value, span) in self.named_by_role() {
+            let clause = self.clauses.iter().position(|it| it.tokens.contains(&span.tokens.start)).unwrap_or(0);
+            if given.iter().all(|it| !it.slots.contains(&slot)) {
+                given.push(Given { clause, ..Given::of(&slot, Some(value)) });
+            }
+        }
         given
     }
 
@@ -98,6 +128,7 @@ impl<'a> Message<'a> {
                 clause,
                 value: Some(value),
                 slots: vec![format!("{}.{name}", record.slot).into()],
+                is_unsure: false,
             };
             given.extend(record.fields.clone().into_iter().map(field));
         }
@@ -179,9 +210,7 @@ impl<'a> Message<'a> {
             .iter()
             .filter(|it| refers && matches!(it.slot.ty.required(), Type::Pattern(_) | Type::Email));
         identifying
-            .filter_map(|it| {
-                Some(Given { clause: request.clause, value: Some(it.value?.clone()), slots: vec![it.name.clone()] })
-            })
+            .filter_map(|it| Some(Given { clause: request.clause, ..Given::of(&it.name, Some(it.value?.clone())) }))
             .collect()
     }
 
@@ -219,7 +248,9 @@ impl<'a> Message<'a> {
                         && !slots.iter().any(|other| is_rival(other.0) && it.slots.contains(other.0))
                 };
                 let mut values: Vec<Option<Json>> = Vec::new();
-                given.iter().filter(|it| is_only(it)).for_each(|it| {
+                // "3 bedrooms and 2 baths" has one number that is understood.
+                let has_sure = !corrects && !self.has(Word::Or) && given.iter().any(|it| is_only(it) && !it.is_unsure);
+                given.iter().filter(|it| is_only(it) && !(has_sure && it.is_unsure)).for_each(|it| {
                     values.extend(Some(it.value.clone()).filter(|it| adds_up(slot) || !values.contains(it)))
                 });
                 values
@@ -231,6 +262,20 @@ impl<'a> Message<'a> {
             };
             let values = Some(of(own)).filter(|it| !it.is_empty()).unwrap_or_else(borrowed);
             let doubt = |why| Command::Doubt { slot: (*name).clone(), why };
+            let mut sources =
+                own.iter().chain(shared).filter(|it| it.slots.contains(name) && values.contains(&it.value));
+            if let ([Some(value)], true) = (&values[..], sources.all(|it| it.is_unsure)) {
+                // Any other slot is asked for in its turn.
+                let is_at_stake = self
+                    .menu
+                    .slots
+                    .iter()
+                    .any(|it| it.name == **name && (it.asked.is_some() || it.value.is_some_and(|it| it != value)));
+                doubts.extend(
+                    (is_current && self.is_in_task() && is_at_stake).then(|| doubt(Doubt::Unsure(value.clone()))),
+                );
+                continue;
+            }
             let Some(mut values) = values.into_iter().collect::<Option<Vec<Json>>>() else {
                 doubts.push(doubt(self.doubt_about(scalar(&slot.ty))));
                 continue;

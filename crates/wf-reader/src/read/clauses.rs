@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use wf_engine::Question;
-use wf_lang::Word;
+use wf_engine::{MenuSlot, Question};
+use wf_lang::{Type, Word};
 
 use super::Message;
 use super::mentions::MAX_MENTIONS;
 use crate::classify::{Class, Meaning};
+use crate::context::Stance;
 use wf_text::words::{Kind, Token, stem};
 
 /// Each takes the embedded model some milliseconds. There is room for a clause with each value that is read.
@@ -123,7 +124,8 @@ impl Message<'_> {
         let gist = self.words.gist(tokens);
         let opening = words.iter().position(|token| !self.words[Word::Polite].has(token)).unwrap_or(0);
         let mark = self.tokens.get(range.end).or(tokens.last());
-        let content = self.words[Word::Negation].removed_from(&self.words.content(&words));
+        let mut content = self.words[Word::Negation].removed_from(&self.words.content(&words));
+        content.retain(|it| !self.is_counted(it));
         // "I don't want it" has no content words, and still says something.
         let says_something = !content.is_empty()
             || words.len() > 2 && self.words.denial(&words).is_some() && words.iter().all(|it| it.kind == Kind::Word);
@@ -136,6 +138,16 @@ impl Message<'_> {
             gist,
             is_whole,
         }
+    }
+
+    /// The "person" of "just one person", to "How many?". It is no call for a person.
+    fn is_counted(&self, token: &Token) -> bool {
+        let before = self.tokens[..self.tokens.partition_point(|it| it.range.start < token.range.start)].last();
+        let Some(Token { kind: Kind::Value(index), .. }) = before else { return false };
+        let mention = &self.mentions[*index];
+        let is_count =
+            |it: &&MenuSlot<'_>| matches!(it.slot.ty.required(), Type::Int(_)) && mention.slots.contains(&it.name);
+        mention.stance == Stance::Gives && self.asked().iter().any(is_count)
     }
 
     fn is_example(&self, gist: &str) -> bool {

@@ -50,6 +50,7 @@ impl<'a> Message<'a> {
         self.drop_background(&mut requests, senses);
         let given = self.given(senses, &requests);
         let mut commands = self.assign(&requests, &given);
+        commands.extend(self.opening_answer());
         if !commands
             .iter()
             .any(|it| matches!(it, Command::Start { flow, another, .. } if *another || !self.is_running(flow)))

@@ -79,7 +79,10 @@ impl Message<'_> {
             return Some(names.iter().map(|it| fill(&it.0, it.1.clone())).chain(self.asked_values()).collect());
         }
         let texts: Vec<&MenuSlot<'_>> = asked.iter().copied().filter(is_text).collect();
-        let is_question = self.text.trim_end().ends_with('?');
+        // "Can you try Reno?" gives a name. Whether a name is only asked about is for the context model to say.
+        let has_name = self.spans.iter().any(|it| it.label.is_none() && self.is_capital(&self.tokens[it.tokens.start]));
+        let is_question =
+            self.text.trim_end().ends_with('?') && !(has_name && texts.iter().all(|it| self.takes_a_name(it)));
         let names_a_slot =
             !self.named_texts().is_empty() || self.menu.slots.iter().any(|it| self.is_called_different(it.slot));
         if texts.is_empty()
@@ -94,7 +97,7 @@ impl Message<'_> {
             return None;
         }
         let corrects = self.has(Word::Correction) && !self.mentions.is_empty();
-        let whole = || self.text_answer(asked.first().filter(|it| is_text(it) && !corrects)?);
+        let whole = || self.text_answer(asked.first().filter(|it| is_text(it) && !corrects)?, senses);
         if asked.len() == 1 {
             whole()
         } else {

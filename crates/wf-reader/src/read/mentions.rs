@@ -5,9 +5,11 @@ use std::ops::Range;
 use wf_engine::{Doubt, Question};
 use wf_lang::{Json, Name, Slot, Type, Word};
 
+use super::roles::are_akin;
 use super::{Message, scalar};
+use crate::context::Stance;
 use wf_text::parse::Found;
-use wf_text::words::{Kind, Token, tokens};
+use wf_text::words::{Kind, Token, tokens, words};
 
 /// A message with more values than this is not read.
 pub(super) const MAX_MENTIONS: usize = 64;
@@ -24,6 +26,9 @@ pub(super) struct Mention {
     pub(super) stand_in: String,
     /// "Not W1000001", "instead of W1000001".
     pub(super) withdrawn: bool,
+    /// Its slot is called by name beside it.
+    pub(super) is_named: bool,
+    pub(super) stance: Stance,
 }
 
 /// How sure it is that a value is meant for a slot.
@@ -36,6 +41,8 @@ enum Claim {
     Asked,
     /// The slot is called by name just before it.
     Named,
+    /// It counts what the slot is called: "3 children".
+    Counted,
 }
 
 /// Where two parsers read the same text, the one listed first wins, unless the other's slot is asked for.
@@ -84,6 +91,8 @@ impl Message<'_> {
                     (naming.end..=naming.end + REACH).contains(&at)
                         && !plain[naming.end..at].iter().any(|it| it.word == "," || it.word.contains(char::is_numeric))
                 });
+                let is_counted = rank >= 5
+                    && self.counts(slot, &plain[plain.partition_point(|it| it.range.start < found.range.end)..]);
                 let is_alone = || {
                     let rest: Vec<Token> =
                         plain.iter().filter(|it| !found.range.contains(&it.range.start)).cloned().collect();
@@ -91,6 +100,7 @@ impl Message<'_> {
                 };
                 let amends = is_amendable && (corrects || may_be_alone && is_alone());
                 let claim = [
+                    (is_counted, Claim::Counted),
                     (is_named, Claim::Named),
                     (asked, Claim::Asked),
                     (is_distinctive, Claim::Form),
@@ -112,7 +122,8 @@ impl Message<'_> {
                 .find(|(_, it)| it.range.start < found.range.end && found.range.start < it.range.end)
             {
                 Some((first, mention))
-                    if mention.value == found.value && (*first == claim || !self.is_on_menu(name)) =>
+                    if mention.value == found.value
+                        && (*first == claim || !self.is_on_menu(name) && first.0 != Claim::Counted) =>
                 {
                     mention.slots.push(name.clone())
                 }
@@ -125,6 +136,8 @@ impl Message<'_> {
                         slots: vec![name.clone()],
                         stand_in: stand_in(slot),
                         withdrawn: false,
+                        is_named: claim.0 >= Claim::Named,
+                        stance: Stance::Gives,
                     },
                 )),
             }
@@ -138,6 +151,16 @@ impl Message<'_> {
         }
         self.mentions.sort_by_key(|mention| mention.range.start);
         self.tokenise();
+    }
+
+    /// Whether the words after a number name the slot, with at most one other before: "2 bags", "2 checked bags".
+    fn counts(&self, slot: &Slot, after: &[Token]) -> bool {
+        let is_idle = |it: &Token| {
+            [Word::Filler, Word::Joiner, Word::Or, Word::Polite].iter().any(|list| self.words[*list].has(it))
+        };
+        let noun = after.iter().take(2).take_while(|it| it.word.starts_with(char::is_alphabetic) && !is_idle(it));
+        let called: Vec<Token> = slot.called.iter().flat_map(|it| words(it)).filter(|it| !is_idle(it)).collect();
+        noun.into_iter().any(|said| called.iter().any(|it| are_akin(&it.word, &said.word)))
     }
 
     fn is_on_menu(&self, name: &Name) -> bool {

@@ -11,6 +11,7 @@ mod free_text;
 mod mentions;
 mod names;
 mod negation;
+mod roles;
 mod scores;
 mod senses;
 mod spelling;
@@ -31,6 +32,7 @@ pub(crate) use crate::lexicon::scalar;
 use clauses::Clause;
 use mentions::Mention;
 pub use names::text_kind;
+use roles::Span;
 pub(crate) use spelling::misspellings;
 pub(crate) use vocabulary::Vocabulary;
 
@@ -43,6 +45,7 @@ pub(crate) struct Message<'a> {
     original: &'a str,
     text: String,
     mentions: Vec<Mention>,
+    spans: Vec<Span>,
     tokens: Vec<Token>,
     clauses: Vec<Clause>,
     has_unread_values: bool,
@@ -62,6 +65,7 @@ impl<'a> Message<'a> {
             original,
             text: clean(original),
             mentions: vec![],
+            spans: vec![],
             tokens: vec![],
             clauses: vec![],
             has_unread_values: false,
@@ -90,6 +94,7 @@ impl<'a> Message<'a> {
             for token in &mut message.tokens {
                 lexicon.misspellings.get(&token.word).into_iter().for_each(|word| token.word.clone_from(word));
             }
+            message.weigh_values();
             message.split();
         }
         message

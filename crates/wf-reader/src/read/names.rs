@@ -1,10 +1,15 @@
 //! How much of an answer a `Text` slot takes, and finding a name in a sentence.
 
+use std::ops::Range;
+
 use wf_engine::{Command, Doubt, Menu, MenuSlot};
-use wf_lang::{Slot, TextKind, Word, Workflow};
+use wf_lang::{Json, Name, Slot, TextKind, Type, Word, Workflow};
 use wf_text::words::{Kind, Phrases, Token, stem, words};
 
+use super::roles::Span;
+use super::senses::Sense;
 use super::{Message, fill};
+use crate::context::{self, Role, Stance};
 
 /// A longer run of words without capitals is no name.
 const MAX_PLAIN_WORDS: usize = 5;
@@ -26,14 +31,14 @@ fn is_in_question(menu: &Menu<'_>, token: &Token) -> bool {
 
 impl Message<'_> {
     /// The message as the answer to a question for one text.
-    pub(super) fn text_answer(&self, slot: &MenuSlot<'_>) -> Option<Vec<Command>> {
+    pub(super) fn text_answer(&self, slot: &MenuSlot<'_>, senses: &[Sense]) -> Option<Vec<Command>> {
         let is_unsure = self.has(Word::Unsure);
         if text_kind(self.menu.workflow, slot.slot, &self.menu.wording) == TextKind::Prose {
             let rest = self.words[Word::Unsure].removed_from(&self.tokens);
             let says_nothing = is_unsure && self.words.content(&rest).len() < 2;
             return (!says_nothing).then(|| vec![fill(&slot.name, self.original.trim().into())]);
         }
-        if is_unsure || self.words[Word::Negation].find(&self.tokens).any(|it| !self.is_in_a_name(it.start)) {
+        if is_unsure {
             return None;
         }
         // "My name is Ana Silva" answers the next question too.
@@ -42,20 +47,117 @@ impl Message<'_> {
         if both.first().is_some_and(|it| it.0 == slot.name) {
             return Some(both.into_iter().map(|(slot, value)| fill(&slot, value)).collect());
         }
-        match self.names()[..] {
-            [] => None,
-            [only] => Some(vec![fill(&slot.name, self.verbatim(self.typed(only))?)]),
-            _ => Some(vec![Command::Doubt { slot: slot.name.clone(), why: Doubt::Ambiguous }]),
+        let mut given = self.given(senses, &[]);
+        given.retain(|it| !it.slots.contains(&slot.name));
+        let others =
+            self.menu.flow.and_then(|flow| self.commands_for(flow, &given.iter().collect::<Vec<_>>(), &[], false));
+        let mut commands = others.unwrap_or_default();
+        let doubt = |why| Command::Doubt { slot: slot.name.clone(), why };
+        match self.candidates(slot)[..] {
+            [] => {}
+            [only] if only.stance == Stance::Gives && self.has_sure_ends(only) => {
+                commands.push(fill(&slot.name, self.spelling_of(only)?))
+            }
+            [only] => commands.push(doubt(Doubt::Unsure(self.spelling_of(only)?))),
+            _ => commands.push(doubt(Doubt::Ambiguous)),
         }
+        (!commands.is_empty()).then_some(commands)
     }
 
-    fn is_capital(&self, token: &Token) -> bool {
+    pub(super) fn takes_a_name(&self, slot: &MenuSlot<'_>) -> bool {
+        let question = if slot.asked.is_some() { &self.menu.wording } else { "" };
+        let is_text = !slot.slot.chosen && matches!(slot.slot.ty.required(), Type::Text(_));
+        is_text && text_kind(self.menu.workflow, slot.slot, question) == TextKind::Name
+    }
+
+    fn is_all_said(&self, name: &Span) -> bool {
+        self.words.content(&self.tokens).iter().all(|word| self.tokens[name.tokens.clone()].contains(word))
+    }
+
+    /// An unknown word after it may belong to it, and several in lower case may be a name and something else.
+    fn has_sure_ends(&self, name: &Span) -> bool {
+        let tokens = &self.tokens[name.tokens.clone()];
+        let follows_a_lead =
+            name.role != Role::None && self.tokens.get(name.tokens.end).is_none_or(|it| it.kind == Kind::Break);
+        let is_short = tokens.len() <= 2 && self.is_all_said(name);
+        if self.tokens.get(name.tokens.end).is_some_and(|it| self.is_unknown(it)) {
+            return false;
+        }
+        tokens.last().is_some_and(|it| self.is_capital(it))
+            || !self.typed(tokens).contains(' ')
+            || follows_a_lead
+            || is_short
+            || self.tokens.iter().filter(|it| it.kind != Kind::Break).eq(tokens)
+    }
+
+    fn spelling_of(&self, span: &Span) -> Option<Json> {
+        self.verbatim(self.typed(&self.tokens[span.tokens.clone()]))
+    }
+
+    /// The names that the slot may take: those in its own role, or else those that are in no other slot's.
+    fn candidates(&self, slot: &MenuSlot<'_>) -> Vec<&Span> {
+        let role = self.role_of(&slot.name);
+        let others: Vec<Name> = self
+            .menu
+            .slots
+            .iter()
+            .filter(|it| it.name != slot.name && self.takes_a_name(it))
+            .map(|it| it.name.clone())
+            .collect();
+        let mut names: Vec<&Span> = self
+            .spans
+            .iter()
+            .filter(|it| it.label.is_none() && matches!(it.stance, Stance::Gives | Stance::Unclear))
+            .collect();
+        // Among other words, only its role shows a name in lower case to be a place.
+        let is_marked = |it: &&Span| self.is_capital(&self.tokens[it.tokens.start]);
+        names.retain(|it| role == Role::None || it.role != Role::None || is_marked(it) || self.is_all_said(it));
+        names.retain(|it| {
+            it.role == role && role != Role::None || it.role.suits(role) && self.by_role(it.role, &others).is_none()
+        });
+        // "A drama movie", to a question about a movie.
+        let describes = |it: &&Span| {
+            role == Role::None
+                && self.tokens.get(it.tokens.end).is_some_and(|next| {
+                    !self.words[Word::Filler].has(next) && next.kind == Kind::Word && is_in_question(self.menu, next)
+                })
+        };
+        // Whoever writes other names with capitals would have written this one so.
+        let uses_capitals = self.spans.iter().any(|it| it.label.is_none() && is_marked(&it));
+        names.retain(|it| !uses_capitals || is_marked(it) || describes(it) || it.role == role && role != Role::None);
+        let is_in_role = |it: &&Span| it.role == role;
+        let preferences: [&dyn Fn(&&Span) -> bool; 4] =
+            [&describes, &is_marked, &is_in_role, &|it| it.stance == Stance::Gives];
+        for is_preferred in preferences {
+            if names.iter().any(is_preferred) {
+                names.retain(is_preferred);
+            }
+        }
+        names
+    }
+
+    /// The running task's open slots that a name's role gives it to, though they were not asked for: "…, going to Reno".
+    pub(super) fn named_by_role(&self) -> Vec<(Name, Json, &Span)> {
+        let slots: Vec<&MenuSlot<'_>> = self
+            .menu
+            .slots
+            .iter()
+            .filter(|it| self.is_in_task() && self.takes_a_name(it) && !it.name.contains(['.', '/']))
+            .collect();
+        let names: Vec<Name> = slots.iter().map(|it| it.name.clone()).collect();
+        let found = |slot: &&MenuSlot<'_>| {
+            let is_its = |it: &&Span| {
+                it.label.is_none() && self.by_role(it.role, &names).is_some_and(|all| all == [slot.name.clone()])
+            };
+            let [only] = self.spans.iter().filter(is_its).collect::<Vec<_>>()[..] else { return None };
+            let is_sure = only.stance == Stance::Gives && self.is_capital(&self.tokens[only.tokens.start]);
+            Some((slot.name.clone(), self.spelling_of(only).filter(|_| is_sure)?, only))
+        };
+        slots.iter().filter(|it| it.value.is_none()).filter_map(found).collect()
+    }
+
+    pub(super) fn is_capital(&self, token: &Token) -> bool {
         self.text[token.range.clone()].starts_with(char::is_uppercase)
-    }
-
-    /// "No Frills" is a shop.
-    fn is_in_a_name(&self, at: usize) -> bool {
-        self.tokens.get(at..at + 2).is_some_and(|pair| pair.iter().all(|it| self.is_capital(it) && it.word != "i"))
     }
 
     /// Whether it leads up to a name, and is no part of one.
@@ -64,8 +166,37 @@ impl Message<'_> {
         lists.iter().any(|list| self.words[*list].has(token)) || is_in_question(self.menu, token)
     }
 
+    /// Where the names stand, if the running task has a slot for one.
+    pub(super) fn find_names(&self) -> Vec<Range<usize>> {
+        if !self.is_in_task() || !self.menu.slots.iter().any(|it| self.takes_a_name(it)) {
+            return vec![];
+        }
+        let place = |token: Option<&Token>| self.tokens.iter().position(|it| Some(it) == token);
+        let mut found: Vec<Range<usize>> = Vec::new();
+        for name in self.names() {
+            let Some((first, last)) = place(name.first()).zip(place(name.last())) else { continue };
+            let is_joined = |at: &usize| &self.text[self.tokens[at - 1].range.end..self.tokens[*at].range.start] == "-";
+            let last = (last + 1..self.tokens.len()).take_while(is_joined).last().unwrap_or(last);
+            let is_capital = |at: usize| self.is_capital(&self.tokens[at]);
+            match found.last_mut() {
+                Some(earlier) if first < earlier.end => earlier.end = earlier.end.max(last + 1),
+                // "Portland, Oregon" is one place.
+                Some(earlier)
+                    if earlier.end + 1 == first
+                        && self.tokens[earlier.end].word == ","
+                        && is_capital(earlier.start)
+                        && is_capital(first) =>
+                {
+                    earlier.end = last + 1
+                }
+                _ => found.push(first..last + 1),
+            }
+        }
+        found
+    }
+
     fn names(&self) -> Vec<&[Token]> {
-        let mut found: Vec<(Option<&Token>, &[Token])> = Vec::new();
+        let mut found: Vec<&[Token]> = Vec::new();
         // The point of "St. Louis" ends no sentence.
         let is_short =
             |at: usize| at > 0 && self.tokens[at - 1].word.len() <= 2 && self.is_capital(&self.tokens[at - 1]);
@@ -79,31 +210,28 @@ impl Message<'_> {
             start = (end + 1).min(self.tokens.len());
         }
         clauses.retain(|it| !it.is_empty());
+        let dates = self.lexicon.find(self.menu, &self.text, &Type::Date, false);
+        let is_value = |token: &Token| {
+            matches!(token.kind, Kind::Value(_)) || dates.iter().any(|it| it.range.contains(&token.range.start))
+        };
         for clause in &clauses {
-            found.extend(self.capitalised(clause));
+            found.extend(self.capitalised(clause, is_value));
         }
-        if found.is_empty() {
-            let plain = clauses.iter().filter(|it| clauses.len() == 1 || !it.iter().all(|it| self.is_lead(it)));
-            return plain.filter_map(|it| self.after_lead(it)).collect();
+        // With no capital to go by, a name is what no list and no training line has.
+        let has_capitals = !found.is_empty();
+        for clause in clauses.iter().filter(|it| !it.iter().all(|it| self.is_lead(it)) || clauses.len() == 1) {
+            let runs: Vec<&[Token]> =
+                clause.split(|it| !self.is_unknown(it) || is_value(it)).filter(|it| !it.is_empty()).collect();
+            let is_bare = !has_capitals && clause.len() <= MAX_PLAIN_WORDS && self.is_bare_name(clause);
+            found.extend(
+                if is_bare { vec![*clause] } else { runs }
+                    .into_iter()
+                    .filter(|run| !run.iter().any(|it| found.iter().any(|name| name.contains(it))))
+                    .collect::<Vec<_>>(),
+            );
         }
-        // "Portland, Oregon" is one place.
-        if let [(_, first), (None, second)] = found[..]
-            && let Some([from, to]) = [first.first(), second.last()]
-                .map(|it| self.tokens.iter().position(|own| Some(own) == it))
-                .into_iter()
-                .collect::<Option<Vec<_>>>()
-                .as_deref()
-            && to + 1 - from == first.len() + second.len() + 1
-            && self.tokens[from + first.len()].word == ","
-        {
-            return vec![&self.tokens[*from..=*to]];
-        }
-        // To "Where from?", the name after "from".
-        let is_asked_for = |lead: &Option<&Token>| lead.is_some_and(|it| is_in_question(self.menu, it));
-        if found.len() > 1 && found.iter().any(|(lead, _)| is_asked_for(lead)) {
-            found.retain(|(lead, _)| is_asked_for(lead));
-        }
-        found.into_iter().map(|(_, name)| name).collect()
+        found.sort_by_key(|it| it[0].range.start);
+        found
     }
 
     /// Without the courtesies at its end.
@@ -118,13 +246,14 @@ impl Message<'_> {
         clause
     }
 
-    /// The runs of words with capitals, each with the word before it. Small words may stand inside one.
-    fn capitalised<'t>(&self, clause: &'t [Token]) -> Vec<(Option<&'t Token>, &'t [Token])> {
+    /// The runs of words with capitals. Small words may stand inside one.
+    fn capitalised<'t>(&self, clause: &'t [Token], is_value: impl Fn(&Token) -> bool) -> Vec<&'t [Token]> {
         let is_part = |at: usize| {
             let token = &clause[at];
             let next = clause.get(at + 1);
             // Any sentence begins with a capital.
             let opens_name = !self.is_lead(token)
+                && !context::is_in_a_class(&token.word)
                 && next.is_none_or(|it| {
                     self.is_capital(it) || it.kind == Kind::Break || ["of", "is"].contains(&&*it.word)
                 })
@@ -133,7 +262,7 @@ impl Message<'_> {
                 self.words[Word::Filler].has(token) && token.word.starts_with('i') && token.word.len() <= 3;
             let is_house_number =
                 token.word.starts_with(char::is_numeric) && next.is_some_and(|it| self.is_capital(it));
-            is_house_number || self.is_capital(token) && !is_pronoun && (at > 0 || opens_name)
+            !is_value(token) && (is_house_number || self.is_capital(token) && !is_pronoun && (at > 0 || opens_name))
         };
         let is_link =
             |it: &Token| it.kind == Kind::Break || ["of", "the", "de", "la", "van", "von", "&"].contains(&&*it.word);
@@ -143,18 +272,25 @@ impl Message<'_> {
                 is_part(*it) || is_link(&clause[*it]) || clause[*it].word.starts_with(char::is_numeric)
             });
             at = reach.filter(|it| !is_link(&clause[*it]) || is_part(*it)).last().unwrap_or(start) + 1;
-            runs.push((start.checked_sub(1).map(|it| &clause[it]), &clause[start..at]));
+            runs.push(&clause[start..at]);
         }
         runs
     }
 
-    /// In a clause with no capitals to go by: what follows the last "from" or "is", or else all of it.
-    fn after_lead<'t>(&self, clause: &'t [Token]) -> Option<&'t [Token]> {
-        let opens_sentence = clause.first().is_some_and(|it| self.is_lead(it));
-        let leads = self.words[Word::NameLead].find(clause).filter(|it| it.end < clause.len());
-        let lead = leads.filter(|it| opens_sentence || is_in_question(self.menu, &clause[it.start])).last();
-        let name = &clause[lead.as_ref().map_or(0, |it| it.end)..];
-        let is_sentence = lead.is_none() && opens_sentence && name.len() > 2;
-        (!is_sentence && name.len() <= MAX_PLAIN_WORDS).then_some(name)
+    fn is_unknown(&self, token: &Token) -> bool {
+        let is_listed =
+            self.is_lead(token) || self.words[Word::Negation].has(token) || self.words[Word::Joiner].has(token);
+        token.kind == Kind::Word
+            && token.word.starts_with(char::is_alphabetic)
+            && !is_listed
+            && !context::is_known(&token.word)
+    }
+
+    /// "new york", "the hague": a whole clause that opens no sentence.
+    fn is_bare_name(&self, clause: &[Token]) -> bool {
+        let is_plain = |it: &Token| it.kind == Kind::Word && !self.words[Word::Negation].has(it);
+        let is_link = |it: &Token| self.words[Word::Article].has(it) || it.word == "of";
+        clause.iter().all(|it| is_plain(it) && (!self.is_lead(it) || is_link(it) || clause.len() == 1))
+            && (clause.len() < 3 || !context::is_known(&clause[0].word) || is_link(&clause[0]))
     }
 }

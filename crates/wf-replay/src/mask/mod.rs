@@ -204,7 +204,9 @@ impl Secrets {
                 query.conditions.iter_mut().flat_map(|it| &mut it.values).for_each(|it| self.json(it));
             }
             Command::TakenAs { words, value } => [words, value].into_iter().for_each(|it| self.prose(it)),
-            Command::Fill { slot, value } | Command::Doubt { slot, why: Doubt::Unsure(value) } => self.named(slot, value),
+            Command::Fill { slot, value } | Command::Doubt { slot, why: Doubt::Unsure(value) } => {
+                self.named(slot, value)
+            }
             Command::Doubt { slot, why: Doubt::Between(values) } => {
                 values.iter_mut().for_each(|it| self.named(slot, it))
             }

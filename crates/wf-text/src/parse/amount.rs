@@ -84,7 +84,8 @@ fn is_something_else(t: &Tokens, figure: &Figure, any_marked: bool) -> bool {
     let counts =
         t.is_counted(name) && !is_when && !currency::is_mark(t, name) && is_noun && (is_plural || !names_money(next));
     // The 2 of "2 $50 cards".
-    let counts_amounts = figure.value < Decimal::TEN && currency::is_sign(t, end) && t.glued(end + 1);
+    let counts_amounts =
+        figure.value < Decimal::TEN && currency::is_sign(t, end) && (t.glued(end + 1) || t.is_word(start));
     // "KEUR 40" is thousands of euros.
     let is_scaled = before.strip_prefix(['k', 'm', 'b']).is_some_and(|rest| code(rest).is_some());
     is_year || (is_scaled && t.is_capitals(start - 1)) || is_measure || is_one || counts || counts_amounts

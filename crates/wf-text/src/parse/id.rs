@@ -96,7 +96,9 @@ impl IdFinder {
 
     fn can_bridge(&self, t: &Tokens, gap: Range<usize>) -> bool {
         gap.len() <= 2
-            && gap.into_iter().all(|at| matches!(t.get(at), "-" | "#" | "_") || self.punctuation.contains(t.get(at)))
+            && gap
+                .into_iter()
+                .all(|at| matches!(t.get(at), "-" | "#" | "_" | ")") || self.punctuation.contains(t.get(at)))
     }
 
     fn read(&self, candidate: &Candidate) -> Option<String> {

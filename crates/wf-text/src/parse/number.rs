@@ -141,7 +141,9 @@ fn surround(t: &Tokens, mut value: Decimal, mut number: Range<usize>, floor: usi
             suffixes.pop();
             let in_code = !prefixed && t.glued(start) && t.is_word(start - 1);
             let bracketed = t.get(end - 1) == "(";
-            next -= usize::from(in_code || bracketed || (prefixed && suffixes.is_empty() && !t.is_word(end)));
+            next -= usize::from(
+                in_code || bracketed || t.is_word(number.start) || (prefixed && suffixes.is_empty() && !t.is_word(end)),
+            );
             end -= usize::from(bracketed);
         }
     }

@@ -9,9 +9,9 @@ mod traits;
 use std::collections::HashSet;
 
 use wf_engine::{Command, Doubt, MenuSlot, Offered};
-use wf_lang::{Flow, Word};
+use wf_lang::{Flow, Json, Word};
 
-use super::Message;
+use super::{Message, fill};
 use crate::classify::Meaning;
 use marks::{Mark, Marker};
 use traits::{Sort, Trait, pieces};
@@ -20,6 +20,8 @@ use wf_text::words::{Kind, Token, stem, tokens, words};
 
 /// A longer text chooses nothing.
 const MAX_TOKENS: usize = 512;
+/// Anything shorter may be a size or a model.
+const MIN_CODE_CHARS: usize = 6;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
@@ -135,11 +137,8 @@ impl Message<'_> {
     pub(super) fn described(&self) -> Option<Command> {
         let slot = *self.asked().first()?;
         let read = |message: &String| {
-            Some(
-                Chooser::new(self, slot, &self.own_share(&clean(&wf_text::own_words(message))), Mode::Held)?
-                    .choice()?
-                    .0,
-            )
+            let text = self.own_share(&clean(&wf_text::own_words(message)));
+            self.by_code(slot, &text).or_else(|| Some(Chooser::new(self, slot, &text, Mode::Held)?.choice()?.0))
         };
         self.menu.messages.iter().rev().find_map(read)
     }
@@ -173,7 +172,32 @@ impl Message<'_> {
 
     /// The answer to the list that the user is looking at, with how many words it accounts for.
     pub(super) fn chosen(&self, slot: &MenuSlot<'_>) -> Option<(Command, usize)> {
-        Chooser::new(self, slot, &self.text, Mode::Direct)?.choice().map(|it| (it.0, it.2))
+        let by_code = self.by_code(slot, &self.text).map(|command| (command, 1));
+        by_code.or_else(|| Chooser::new(self, slot, &self.text, Mode::Direct)?.choice().map(|it| (it.0, it.2)))
+    }
+
+    /// Where options are known by codes of letters and digits, one such code settles it, whatever else is said.
+    fn by_code(&self, slot: &MenuSlot<'_>, text: &str) -> Option<Command> {
+        let (offered, said) = (slot.offered.filter(|it| !it.many && it.like.is_none())?, words(text));
+        let is_code = |word: &str| {
+            word.len() >= MIN_CODE_CHARS && word.contains(char::is_numeric) && word.contains(char::is_alphabetic)
+        };
+        let code_of = |key: &Json| match &words(key.as_str()?)[..] {
+            [only] if is_code(&only.word) => Some(only.word.clone()),
+            _ => None,
+        };
+        let codes: Vec<String> = offered.options.iter().map(|it| code_of(&it.value)).collect::<Option<_>>()?;
+        let is_like_them = |it: &&Token| is_code(&it.word) && codes.iter().any(|code| code.len() == it.word.len());
+        let [named] = said.iter().filter(is_like_them).collect::<Vec<_>>()[..] else { return None };
+        if [Word::Negation, Word::Except, Word::Contrast].iter().any(|list| self.words[*list].occurs_in(&said)) {
+            return None;
+        }
+        let is_in_a_label = || offered.options.iter().any(|it| words(&it.label).iter().any(|it| it.word == named.word));
+        match codes.iter().position(|code| *code == named.word) {
+            Some(at) => Some(fill(&slot.name, offered.options[at].value.clone())),
+            None if is_in_a_label() => None,
+            None => Some(Command::Doubt { slot: slot.name.clone(), why: Doubt::NoSuchOption }),
+        }
     }
 
     /// A correction of an earlier choice: "actually the red one". It is for the list that accounts for the most words.

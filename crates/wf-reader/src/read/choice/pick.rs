@@ -182,7 +182,9 @@ impl Chooser<'_> {
             return Some(Pick::Absent);
         };
         let mut fitting = self.nearest_pool(all_fitting.clone());
-        let (all, both) = (words[Word::All].occurs_in(part), words[Word::Both].occurs_in(part));
+        // "Two in all", "not at all".
+        let is_idiom = matches!(&part[..], [.., before, last] if ["in", "at"].contains(&&*before.word) && words[Word::All].has(last));
+        let (all, both) = (words[Word::All].occurs_in(part) && !is_idiom, words[Word::Both].occurs_in(part));
         let is_everything = words[Word::All].find(part).any(|it| {
             words
                 .content(&part[it.end..])
