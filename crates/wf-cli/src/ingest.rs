@@ -49,6 +49,8 @@ fn summary(report: &Report, catalogue: &Catalogue) -> String {
     let notes = [
         (report.duplicates > 0).then(|| format!("Removed {}.", count(report.duplicates, "duplicate"))),
         (report.rejected > 0).then(|| format!("Rejected {}.", count(report.rejected, "row"))),
+        (report.hidden > 0)
+            .then(|| format!("Left out {} that the shop hides or has not published.", count(report.hidden, "row"))),
         (report.orphans > 0).then(|| format!("The catalogue has no product for {}.", count(report.orphans, "review"))),
         (!report.ignored.is_empty()).then(|| format!("Columns that are no field: {}.", report.ignored.join(", "))),
         (!report.absent.is_empty() && report.part == Part::Products)
@@ -82,10 +84,10 @@ pub(crate) fn ingest(args: &args::Ingest) -> Result<(), Stop> {
     bar.finish_and_clear();
     let report =
         report.map_err(|error| Stop::Failed(format!("{file}: {error}\n`{}` is unchanged.", catalogue.name)))?;
-    let Report { part, stored, duplicates, rejected, orphans, ignored, absent, is_replaced, .. } = &report;
+    let Report { part, stored, duplicates, rejected, hidden, orphans, ignored, absent, is_replaced, .. } = &report;
     let result = json!({
         "catalogue": catalogue.name, "part": part.name(), "replaced": is_replaced, "stored": stored, "duplicates": duplicates,
-        "rejected": rejected, "orphans": orphans, "ignored": ignored, "absent": absent,
+        "rejected": rejected, "hidden": hidden, "orphans": orphans, "ignored": ignored, "absent": absent,
     });
     print::out(&if args.json { result.to_string() } else { print::plain(&summary(&report, catalogue)) });
     if *is_replaced { Ok(()) } else { Err(Stop::Finding) }

@@ -189,6 +189,7 @@ impl<'a> Cells<'a> {
     fn number(&mut self, at: usize, text: &str, content: &Content<'_>) -> Result<Decimal, Fault> {
         let ty = &self.scheme.columns[at].ty;
         let Numeral { before, after, digits } = Numeral::of(text).ok_or(Fault::Invalid("is not a number".into()))?;
+        let after = if after.is_empty() { content.unit(at) } else { after };
         let is_bare = before.is_empty() && after.is_empty();
         let factor = if is_bare { content.factor(at) } else { self.factor(at, before, after)? };
         let admit = |number| admitted(number, factor, ty);

@@ -4,6 +4,7 @@ use std::io::Read;
 
 use csv::{ReaderBuilder, StringRecord};
 
+use super::export::{Export, Listing};
 use super::layout::{Layout, Seen};
 use super::rows::{Content, Row, Sink, likeliest};
 use super::scheme::Scheme;
@@ -53,8 +54,10 @@ impl Header {
         scheme: &Scheme,
         sink: &mut Sink<'_>,
     ) -> Result<Seen, Error> {
-        let (layout, mut seen) = (Layout::new(&self.cells, scheme), Seen::default());
+        let (mut layout, mut seen) = (Layout::new(&self.cells, scheme), Seen::default());
         layout.doubt.clone().map_or(Ok(()), |doubt| Err(Error::Unfit(doubt)))?;
+        let mut export = Export::of(&self.cells, &layout, scheme).filter(|_| scheme.part == super::Part::Products);
+        layout.ignored.retain(|header| !export.as_ref().is_some_and(|it| it.reads(header)));
         seen.add(&layout);
         let (mut reader, mut cells, mut width) =
             (reader(text.chain(END.as_bytes()), self.delimiter), StringRecord::new(), None);
@@ -77,8 +80,22 @@ impl Header {
             let is_padded = cells.iter().take(MAX_COLUMNS).skip(self.cells.len()).all(is_blank);
             let width =
                 *width.get_or_insert(if is_padded { cells.len().max(self.cells.len()) } else { self.cells.len() });
-            let content = match cells.len() <= width && is_padded {
-                true => Ok(Content { layout: &layout, cells: &cells, numbers: &[] }),
+            let fits = cells.len() <= width && is_padded;
+            let offered = match export.as_mut().filter(|_| fits).map(|it| it.listing(&cells)).transpose() {
+                Ok(Some(Listing::NoProduct)) => continue,
+                Ok(Some(Listing::Hidden)) => {
+                    seen.hidden += 1;
+                    continue;
+                }
+                Ok(Some(Listing::Offered(row))) => Ok(Some(row)),
+                other => other.map(|_| None),
+            };
+            let content = match fits {
+                true => (offered.as_ref().map_err(String::clone)).map(|row| Content {
+                    layout: &layout,
+                    cells: row.as_ref().unwrap_or(&cells),
+                    numbers: &[],
+                }),
                 false => Err(format!(
                     "it has {} cells, and the header {}; a value with {:?} in it needs quotes",
                     cells.len(),

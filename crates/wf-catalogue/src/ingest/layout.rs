@@ -7,6 +7,7 @@ use wf_text::searchable;
 
 use super::affix::{self, Refusal};
 use super::cell::quoted;
+use super::export;
 use super::scheme::{Column, Scheme};
 
 const MAX_IGNORED: usize = 50;
@@ -16,6 +17,8 @@ pub(super) struct Place {
     pub(super) cell: usize,
     /// What the header's unit makes of a bare number.
     pub(super) factor: Decimal,
+    /// The cell with each row's unit: "Weight unit".
+    pub(super) unit: Option<usize>,
 }
 
 pub(super) struct Layout {
@@ -25,13 +28,30 @@ pub(super) struct Layout {
     pub(super) currency: Option<usize>,
     /// Why the file cannot be read without being told more.
     pub(super) doubt: Option<String>,
-    ignored: Vec<String>,
+    pub(super) ignored: Vec<String>,
 }
 
 /// How well a header fits a column, where less is better.
 type Fit = (u8, usize);
 
+/// The last of its words that is a unit of the column's kind: "Net grams per item". "Size in stock" has no inch.
+fn unit_within(header: &str, column: &Column) -> Option<Decimal> {
+    let words = column.ty.unit().map(|_| searchable(header))?;
+    let units = words.rsplit(' ').enumerate().filter(|(back, word)| *back == 0 || *word != "in");
+    units.filter(|it| !it.1.is_empty()).find_map(|it| affix::of_header(it.1, &column.ty).ok())
+}
+
+/// By the header itself, or else by what it stands for in a shop's export.
 fn fit(header: &str, column: &Column) -> Option<(Fit, Result<Decimal, Refusal>)> {
+    let by_alias = || {
+        let (at, (_, factor)) =
+            export::aliases(header).iter().enumerate().find_map(|(at, it)| Some((at, fit_as_written(it, column)?)))?;
+        Some(((3, usize::MAX / 2 + at), factor))
+    };
+    fit_as_written(header, column).or_else(by_alias)
+}
+
+fn fit_as_written(header: &str, column: &Column) -> Option<(Fit, Result<Decimal, Refusal>)> {
     let (words, joined) = (searchable(header), |it: &str| it.replace(' ', ""));
     let symbols: String = header.chars().filter(|c| "$€£¥₹\"".contains(*c)).collect();
     let fits = column.names.iter().enumerate().filter_map(|(at, name)| {
@@ -45,8 +65,16 @@ fn fit(header: &str, column: &Column) -> Option<(Fit, Result<Decimal, Refusal>)>
     });
     fits.min_by_key(|it| it.0).map(|(fit, factor)| match factor {
         Err(Refusal::Currency) => ((4, 0), factor),
+        // A synonym may have a unit in it.
+        _ if fit.0 == 2 && symbols.is_empty() => (fit, Ok(unit_within(header, column).unwrap_or(Decimal::ONE))),
         _ => (fit, factor.or(Ok(Decimal::ONE))),
     })
+}
+
+fn unit_cell(headers: &[String], cell: usize, column: &Column) -> Option<usize> {
+    let own = column.ty.unit().map(|_| searchable(&headers[cell]))?;
+    let is_its = |it: &String| matches!(searchable(it).strip_prefix(&own), Some(" unit" | " units" | " uom"));
+    headers.iter().position(is_its)
 }
 
 fn rivalry(one: &str, other: &str, field: &str) -> String {
@@ -65,7 +93,8 @@ impl Layout {
             for (at, column) in scheme.columns.iter().enumerate() {
                 let found = match told {
                     Some(told) if told == Some(at) => {
-                        Some(((0, 0), Ok(fit(header, column).and_then(|it| it.1.ok()).unwrap_or(Decimal::ONE))))
+                        let factor = fit(header, column).and_then(|it| it.1.ok()).or(unit_within(header, column));
+                        Some(((0, 0), Ok(factor.unwrap_or(Decimal::ONE))))
                     }
                     Some(_) => None,
                     None => fit(header, column),
@@ -91,12 +120,16 @@ impl Layout {
                             "{header} is not in {currency}, the workflow's currency; convert it, or take its numbers as they are with --map {header}={field}"
                         ));
                     }
-                    (places[at], fits[at]) = (Some(Place { cell, factor: factor.unwrap_or(Decimal::ONE) }), Some(fit));
+                    let unit = unit_cell(headers, cell, &scheme.columns[at]);
+                    places[at] = Some(Place { cell, factor: factor.unwrap_or(Decimal::ONE), unit });
+                    fits[at] = Some(fit);
                 }
             }
         }
-        let is_free =
-            |cell: &usize| places.iter().flatten().all(|it| it.cell != *cell) && !headers[*cell].trim().is_empty();
+        let is_free = |cell: &usize| {
+            let is_taken = places.iter().flatten().any(|it| it.cell == *cell || it.unit == Some(*cell));
+            !is_taken && !headers[*cell].trim().is_empty()
+        };
         // "Cost" may be what the shop pays, if there is also "Our price".
         for (at, column) in scheme.columns.iter().enumerate().filter(|it| matches!(it.1.ty, wf_lang::Type::Money(..))) {
             let Some(place) = places[at].filter(|_| fits[at].is_some_and(|(tier, _)| tier > 1)) else { continue };
@@ -142,6 +175,7 @@ impl Layout {
 pub(super) struct Seen {
     ignored: BTreeSet<String>,
     placed: BTreeSet<usize>,
+    pub(super) hidden: u64,
 }
 
 impl Seen {

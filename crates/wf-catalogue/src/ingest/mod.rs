@@ -3,6 +3,7 @@
 mod affix;
 mod cell;
 mod delimited;
+mod export;
 mod json;
 mod layout;
 mod numeral;
@@ -60,6 +61,8 @@ pub struct Report {
     pub stored: u64,
     pub duplicates: u64,
     pub rejected: u64,
+    /// Rows of a shop's export that the shop does not offer.
+    pub hidden: u64,
     /// Headers that are no field's.
     pub ignored: Vec<String>,
     /// Fields that no header is for.
@@ -172,6 +175,6 @@ fn fill(
         tell(Progress::Rejected { line, cause });
     })?;
     let is_replaced = stored > 0 && !(options.is_strict && rejected > 0);
-    let (ignored, absent) = seen.gaps(&scheme);
-    Ok(Report { part: scheme.part, stored, duplicates, rejected, ignored, absent, orphans: 0, is_replaced })
+    let (hidden, (ignored, absent)) = (seen.hidden, seen.gaps(&scheme));
+    Ok(Report { part: scheme.part, stored, duplicates, rejected, hidden, ignored, absent, orphans: 0, is_replaced })
 }

@@ -44,6 +44,11 @@ impl Content<'_> {
         self.layout.places[column].map_or(Decimal::ONE, |it| it.factor)
     }
 
+    /// From a cell of its own.
+    pub(super) fn unit(&self, column: usize) -> &str {
+        self.layout.places[column].and_then(|it| self.cells.get(it.unit?)).unwrap_or_default().trim()
+    }
+
     pub(super) fn is_number(&self, column: usize) -> bool {
         self.layout.places[column].is_some_and(|it| self.numbers.contains(&it.cell))
     }

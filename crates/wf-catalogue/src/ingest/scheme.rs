@@ -40,6 +40,8 @@ pub(super) struct Scheme {
     pub(super) map: Vec<(String, Option<usize>)>,
     pub(super) currency: Currency,
     pub(super) locale: Option<Locale>,
+    /// Decides whether a sale is on.
+    pub(super) today: jiff::civil::Date,
     /// The keys under which a JSON object may hold the rows.
     pub(super) wrappers: Vec<String>,
 }
@@ -109,6 +111,15 @@ impl Scheme {
         let map = options.map.iter().map(mapped).collect::<Result<_, _>>()?;
         let wrappers =
             ["products", "reviews", "items", "data", "rows", "records", "results", &catalogue.name].map(str::to_owned);
-        Ok(Self { part, columns, map, currency: workflow.currency, locale: workflow.locale, wrappers: wrappers.into() })
+        let today = workflow.time_zone.to_datetime(jiff::Timestamp::now()).date();
+        Ok(Self {
+            part,
+            columns,
+            map,
+            currency: workflow.currency,
+            locale: workflow.locale,
+            today,
+            wrappers: wrappers.into(),
+        })
     }
 }
