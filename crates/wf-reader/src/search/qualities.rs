@@ -12,6 +12,8 @@ use super::terms::Attitude;
 
 /// Between a field and the word that grades it.
 const INTENSIFIERS: &str = "of|a|an|the|amount|really|very|pretty|fairly|super|lasting|-|possible|is|be|should|must|that|lasts|last|to|has|needs|with|for";
+const LIMITS: &str =
+    "limit|limits|filter|requirement|requirements|restriction|cap|preference|constraint|thing|minimum|maximum";
 
 /// A side of a field, with the items that ask for it. A field that is not a number has no side.
 #[derive(Clone)]
@@ -113,8 +115,9 @@ impl Sentence<'_> {
                 || self.field_at(*at).is_some()
         };
         let start = (clause.start..at).rev().take_while(is_between).last().unwrap_or(at);
+        // "No budget" lifts a limit. "No HDD" asks for something, though the word is one for storage.
         let is_unlimited = self.is(start.wrapping_sub(1), "no|without")
-            && (field.bounds().is_some() || self.is(at + 1, "preference|filter|restriction"));
+            && (field.is_money() || self.phrase_at(at + 1, LIMITS).is_some());
         let before = self
             .phrase_before(start, REMOVALS)
             .or(self.phrase_before(start, "no limit|no cap|no max|no minimum"))
@@ -127,9 +130,7 @@ impl Sentence<'_> {
         let after = self.find(at + 1..clause.end.min(at + 5), INDIFFERENCE);
         if before.is_some() || after.is_some() {
             (!edit.has_touched(field)).then(|| edit.set(field, None));
-            let end = self
-                .phrase_at(at + 1, "limit|filter|requirement|restriction|cap|preference|constraint|thing")
-                .unwrap_or(at + 1);
+            let end = self.phrase_at(at + 1, LIMITS).unwrap_or(at + 1);
             self.take(before.unwrap_or(at)..after.map_or(end, |it| it.end));
         }
     }
@@ -180,6 +181,8 @@ impl Sentence<'_> {
             let stated = stated.into_iter().find_map(|(words, lean)| Some((self.find(self.all(), words)?, lean)));
             stated.iter().for_each(|it| self.take(it.0.clone()));
             edit.rank(stated.map(|it| it.1).or(field.prefer).unwrap_or(Lean::High).ranking(&field.name));
+        } else if field.bounds().is_some() && self.is(at.wrapping_sub(1), "no|not|without") {
+            return;
         } else if !edit.has_touched(field) {
             let meaning = if field.ty == Type::Bool { Some(Criterion::Is(true)) } else { self.meaning(index, None) };
             let Some(meaning) = meaning.filter(|_| field.bounds().is_none()) else { return };

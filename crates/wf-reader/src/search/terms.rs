@@ -4,7 +4,7 @@ use wf_lang::Type;
 use wf_lang::catalogue::{Criterion, NAME};
 
 use super::edit::Edit;
-use super::english::{self, ADDITIONS, BEFORE, EXCLUSIONS, LINKS, NEEDLESS, NEGATIONS, is_in};
+use super::english::{self, ADDITIONS, AFTER, BEFORE, EXCLUSIONS, LINKS, NEEDLESS, NEGATIONS, is_in};
 use super::glossary::Sense;
 use super::sentence::{Has, Kind, Sentence, joined};
 use wf_text::searchable;
@@ -85,7 +85,8 @@ impl Sentence<'_> {
         let is_grammar = |word| is_in(NEGATIONS, word) || english::grade(word).is_some();
         let may_begin = match self.kind(at) {
             Kind::Word => self.is_content(at) && self.word(at).len() > 1 && !is_grammar(self.word(at)),
-            Kind::Figure(_) => !is_name && self.is_model_number(at),
+            Kind::Figure(_) if is_name => self.opens_a_name(at, field, has),
+            Kind::Figure(_) => self.is_model_number(at),
             _ => false,
         };
         let goes_on = |at: &usize| match self.kind(*at) {
@@ -110,6 +111,17 @@ impl Sentence<'_> {
                 .then_some((at + 1, bytes.start + word.len()))
         };
         end.map(|end| (end, self.items[end - 1].bytes.end)).or_else(singular)
+    }
+
+    /// The 250 of "HP 250" and of "a 250 G6". In "HP 250 or less" and "HP 16 RAM", it is a limit.
+    fn opens_a_name(&self, at: usize, field: usize, has: Has<'_>) -> bool {
+        let is_limit = AFTER.iter().any(|it| self.phrase_at(at + 1, it.0).is_some())
+            || self.is(at + 1, "-|to|ish")
+            || self.field_at(at + 1).is_some();
+        let is_compared = BEFORE.iter().any(|it| self.phrase_before(at, it.0).is_some());
+        let follows_a_brand = matches!(self.kind(at.wrapping_sub(1)), Kind::Term(_));
+        let goes_on = || self.is_content(at + 1) && !is_compared && has(field, self.typed(at..at + 2));
+        self.is_bare(at) && !is_limit && (follows_a_brand || goes_on())
     }
 
     fn is_bare(&self, at: usize) -> bool {
@@ -200,11 +212,12 @@ impl Sentence<'_> {
         for at in self.all() {
             let Some((index, term)) = self.term_at(at).filter(|_| self.is_free(at)) else { continue };
             let (field, attitude) = (self.facet(index), self.attitude(at));
+            let (terms, end) = self.with_its_parts(at, index, term);
             let (mut any, mut none) = match edit.filter.criteria.get(&field.name).cloned() {
                 Some(Criterion::Text { any, none }) => (any, none),
                 _ => Default::default(),
             };
-            let is_other = |it: &String| searchable(it) != searchable(&term);
+            let is_other = |it: &String| terms.iter().all(|term| searchable(it) != searchable(term));
             let (was_wanted, was_excluded) = (!any.iter().all(is_other), !none.iter().all(is_other));
             [&mut any, &mut none].into_iter().for_each(|terms| terms.retain(is_other));
             match attitude {
@@ -214,21 +227,50 @@ impl Sentence<'_> {
                         && any.is_empty()
                         && self.has("fine|ok|okay|alright|back|after all|allow|include|too") => {}
                 Attitude::Wanted if is_added || edit.has_touched(field) && self.wants_another(at, index) => {
-                    any.push(term)
+                    any.extend(terms)
                 }
-                Attitude::Wanted => any = vec![term],
+                Attitude::Wanted => any = terms,
                 Attitude::Unwanted if was_wanted && self.has("drop|remove|forget|scrap|lose|take out|take off") => {}
-                Attitude::Unwanted => none.push(term),
+                Attitude::Unwanted => none.extend(terms),
                 Attitude::Needless => {}
             }
             edit.set(field, Some(Criterion::Text { any, none }));
-            self.take(at..at + 1);
+            self.take(at..end);
             self.all()
                 .filter(|it| self.field_at(*it) == Some(index))
                 .collect::<Vec<_>>()
                 .into_iter()
                 .for_each(|it| self.take(it..it + 1));
         }
+    }
+
+    /// "Hoodie with pocket" is one thing, and "hoodie with pocket or zip" two. Also gives where they end.
+    fn with_its_parts(&self, at: usize, field: usize, head: String) -> (Vec<String>, usize) {
+        let part = |at: usize| match self.kind(at) {
+            Kind::Term(of) if *of == field => Some((self.typed(at..at + 1), at + 1)),
+            _ => None,
+        };
+        let after = |at: usize, links: &str| {
+            let next = self.phrase_at(at, links)?;
+            part(next + usize::from(self.is(next, "a|an|the")))
+        };
+        // "Dell HP Lenovo" lists brands, but two words of names describe one thing.
+        let beside = |at: usize| part(at).filter(|_| field == NAME_FIELD);
+        let (mut whole, mut end, mut has_with) = (head, at + 1, false);
+        let mut before_last = String::new();
+        while let Some((words, next)) = beside(end)
+            .or_else(|| after(end, "with|in|for|that has|which has|having").inspect(|_| has_with = true))
+            .or_else(|| after(end, "and").filter(|_| has_with))
+        {
+            before_last.clone_from(&whole);
+            (whole, end) = (format!("{whole} {words}"), next);
+        }
+        let mut terms = vec![whole];
+        while let Some((words, next)) = after(end, "or").filter(|_| has_with) {
+            terms.push(format!("{before_last} {words}"));
+            end = next;
+        }
+        (terms, end)
     }
 
     /// Whether an earlier term of the message for this field is wanted too.

@@ -1,6 +1,7 @@
 //! Catalogues: ingesting them, and searching them in conversation.
 
 mod declaring;
+mod exports;
 mod files;
 mod flats;
 mod grounded;
