@@ -34,6 +34,7 @@ use wf_engine::Doubt;
 use wf_lang::Locale;
 
 pub use clean::clean;
+pub use date::names_a_moving_feast;
 use email::emails;
 pub use id::IdFinder;
 pub use ordinal::{Place, ordinals};

@@ -70,10 +70,14 @@ pub(super) struct Calendar {
 }
 
 impl Calendar {
-    /// The nearest such day, unless the sentence looks the other way.
     pub(super) fn yearly(self, month: i8, day: i8) -> Day {
+        self.in_each_year(|year| Date::new(year, month, day).ok())
+    }
+
+    /// The nearest such day, unless the sentence looks the other way.
+    pub(super) fn in_each_year(self, day_of: impl Fn(i16) -> Option<Date>) -> Day {
         let year = self.origin().year();
-        let days: Vec<Date> = (year - 1..=year + 1).filter_map(|year| Date::new(year, month, day).ok()).collect();
+        let days: Vec<Date> = (year - 1..=year + 1).filter_map(day_of).collect();
         let distance = |date: &Date| (*date - self.today).get_days().abs();
         let Some(nearest) = days.iter().copied().min_by_key(distance) else { return Day::Unread };
         match (self.lean, self.leaning(&days)) {

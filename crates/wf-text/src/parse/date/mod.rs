@@ -1,6 +1,7 @@
 //! Calendar dates, and runs of them.
 
 mod calendar;
+mod feast;
 mod names;
 mod period;
 mod relative;
@@ -17,6 +18,7 @@ use super::tokens::{Tokens, back};
 use super::{Find, Setting, duration, emails, overlaps};
 use calendar::Calendar;
 pub(super) use calendar::{Lean, leans};
+pub use feast::names_a_moving_feast;
 use names::{day, month};
 pub(super) use names::{weekday, year};
 

@@ -5,13 +5,27 @@ use wf_lang::DateOrder;
 
 use super::calendar::{Calendar, add};
 use super::names::{day, holiday, month, spoken_year, step, year};
-use super::{Day, Reading};
+use super::{Day, Reading, feast};
 use crate::parse::tokens::{Tokens, back};
 use crate::parse::{currency, unit_names};
 
 pub(super) fn read(t: &Tokens, at: usize, calendar: Calendar) -> Option<Reading> {
     let feast = || holiday(t, at).map(|(month, day, end)| with_year(t, month, day, end, calendar));
-    in_digits(t, at, calendar).or_else(|| year_first(t, at)).or_else(|| with_month(t, at, calendar)).or_else(feast)
+    (in_digits(t, at, calendar).or_else(|| year_first(t, at)).or_else(|| with_month(t, at, calendar)))
+        .or_else(feast)
+        .or_else(|| moving_feast(t, at, calendar))
+}
+
+fn moving_feast(t: &Tokens, at: usize, calendar: Calendar) -> Option<Reading> {
+    let (feast, end) = feast::named(t, at)?;
+    // Any day serves to read the year that follows.
+    match with_year(t, 1, 1, end, calendar) {
+        (Day::Fixed(day), after) if after > end => Some((feast.in_year(day.year()).into(), after)),
+        (_, after) if after > end => Some((Day::Unread, after)),
+        // "Easter eggs", "the Black Friday sale".
+        _ if t.is_counted(end) && step(t.get(end)).is_none() => Some((Day::Unread, end)),
+        _ => Some((calendar.in_each_year(|year| feast.in_year(year)), end)),
+    }
 }
 
 fn in_digits(t: &Tokens, at: usize, calendar: Calendar) -> Option<Reading> {

@@ -46,6 +46,8 @@ fn weekdays_and_months_are_counted_on_the_calendar() {
         ("a week from Friday", "2026-03-20"), ("Friday at 5 pm", "2026-03-13"), ("Friday 13", "2026-03-13"),
         ("in two months", "2026-05-10"), ("a year ago", "2025-03-10"), ("a month and 3 days ago", "2026-02-07"),
         ("in 3 days' time", "2026-03-13"), ("last night", "2026-03-09"), ("the 1st of next month", "2026-04-01"),
+        ("Easter 2024", "2024-03-31"), ("Good Friday 2038", "2038-04-23"), ("on Easter Monday 2027", "2027-03-29"),
+        ("last Easter", "2025-04-20"), ("Thanksgiving 2026", "2026-11-26"), ("black friday 2023", "2023-11-24"),
         ("last Christmas", "2025-12-25"), ("next March 3", "2027-03-03"),
     ]);
 }
@@ -99,6 +101,7 @@ fn dates_are_not_guessed() {
         "5 hours ago", "in 99999999999 days", "within 2 weeks", "3-5 March 2026", "Friday in a week", "next week",
         "every Friday", "the last Friday of May", "the Friday after next", "the day after Friday", "I sat down",
         "20 may be enough", "may 2 people come", "the 15th floor", "3/4 inch", "version 1.2.10", "a Christmas present",
+        "Easter eggs", "the Black Friday deals",
     ]);
 }
 
