@@ -9,7 +9,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use wf_engine::{After, Command, Event, Fills, Record, Repair, Session, Turn, Typed, Follower};
+use wf_engine::{After, Command, Event, Fills, Follower, Record, Repair, Session, Turn, Typed};
 use wf_fuzz::conversation::Conversation;
 use wf_fuzz::{assert_survives_json, files, lines};
 use wf_lang::Workflow;
@@ -39,7 +39,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut replayed = Session::default();
     for (position, record) in (0..).zip(&conversation.records) {
         assert_survives_json(&record.steps);
-        Follower::default().replay(conversation.workflow, &mut replayed, record, position).unwrap_or_else(|error| panic!("{error}"));
+        Follower::default()
+            .replay(conversation.workflow, &mut replayed, record, position)
+            .unwrap_or_else(|error| panic!("{error}"));
         Turn::of("session".into(), None, &record.steps);
     }
     if let Some(folder) = &*JOURNALS {

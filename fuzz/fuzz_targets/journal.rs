@@ -13,7 +13,7 @@ mod envelope;
 
 use envelope::{Envelope, input_digest};
 use serde_json::json;
-use wf_engine::{Record, Session, Step, Turn, Follower};
+use wf_engine::{Follower, Record, Session, Step, Turn};
 use wf_fuzz::conversation::Conversation;
 use wf_fuzz::{Choices, files, lines};
 use wf_lang::Json;
@@ -45,7 +45,9 @@ libfuzzer_sys::fuzz_target!(|stored: &[u8]| {
 
 fn take_record(conversation: &mut Conversation, record: Record) {
     Turn::of("session".into(), None, &record.steps);
-    if let Err(divergence) = Follower::default().replay(conversation.workflow, &mut conversation.session.clone(), &record, 0) {
+    if let Err(divergence) =
+        Follower::default().replay(conversation.workflow, &mut conversation.session.clone(), &record, 0)
+    {
         divergence.to_string();
     }
     // Replay stops at the first difference, and nearly every mutation makes one.
