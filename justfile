@@ -30,6 +30,7 @@ eval data:
     cargo run --release --quiet -p wf-bench --bin intents -- --data {{quote(data / "intents")}}
     cargo run --release --quiet -p wf-bench --bin values -- --data {{quote(data / "values")}}
     cargo run --release --quiet -p wf-bench --bin consent -- --data {{quote(data / "dialogue")}}
+    cargo run --release --quiet -p wf-bench --bin answers -- --data {{quote(data / "dialogue")}}
 
 # tau-bench's retail tasks against workflows/retail.ron. RETAIL_DATA is the store's folder; see docs/retail.md
 retail tasks *options:

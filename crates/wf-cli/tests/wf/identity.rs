@@ -25,7 +25,7 @@ const BANK: &str = r#"Workflow(
 const RIGHT: u32 = 9999;
 
 fn bank(deployment: &Deployment, limits: &str) -> (Service, Mock) {
-    let mock = Mock::new(|request| Answer::ok(json!(request.args["pin"] == RIGHT.to_string())));
+    let mock = Mock::new(|request| Answer::ok(json!(request.args["pin"] == RIGHT)));
     (deployment.serve(deployment.write("bank.ron", &BANK.replace("LIMITS", limits)), &mock.flag()), mock)
 }
 

@@ -12,6 +12,7 @@ mod service;
 mod support;
 
 mod agents;
+mod answers;
 mod approvals;
 mod audit;
 mod bad_input;

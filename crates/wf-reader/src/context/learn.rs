@@ -32,7 +32,8 @@ impl<const CLASSES: usize> Learned<CLASSES> {
         examples.sort_by_key(|(at, ..)| (*at as u32).wrapping_mul(0x9e37_79b9));
         let mut weights = vec![[0.0; CLASSES]; places.len()];
         for round in 0..ROUNDS {
-            let rate = RATE / (1.0 + round as f32);
+            // Small last steps, so that the lines that happen to come last decide nothing.
+            let rate = RATE / (1.0 + round as f32).powf(1.5);
             for (_, features, class) in &examples {
                 let shares = softmax(features.iter().map(|it| weights[*it]));
                 for feature in features {

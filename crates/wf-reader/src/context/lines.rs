@@ -7,8 +7,13 @@ pub(super) fn templates(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter(|it| !it.is_empty() && !it.starts_with(['#', '=']))
 }
 
+/// Each line so many times, with dice of its own, so that a change to one line leaves the others' sentences alone.
+pub(super) fn draws(text: &str, count: u64) -> impl Iterator<Item = (&str, Dice)> {
+    let mix = |seed: u64, byte: u8| (seed ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    templates(text).flat_map(move |line| (0..count).map(move |draw| (line, Dice(line.bytes().fold(draw, mix)))))
+}
+
 /// Choices that look random, and are the same in every process.
-#[derive(Default)]
 pub(super) struct Dice(u64);
 
 impl Dice {

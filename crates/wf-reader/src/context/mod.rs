@@ -20,8 +20,8 @@ const POSSIBLE: f32 = 0.2;
 /// The share at which a role is believed.
 const CLEAR_ROLE: f32 = 0.7;
 /// How many sentences are made of each line, so that one with many choices counts no more than another.
-const DRAWS: usize = 40;
-const SLOT_DRAWS: usize = 150;
+const DRAWS: u64 = 60;
+const SLOT_DRAWS: u64 = 150;
 
 static MODEL: LazyLock<Model> = LazyLock::new(Model::train);
 
@@ -157,8 +157,8 @@ impl Model {
         }
         let all = lines::templates(SENTENCES).flat_map(|it| it.split(|c: char| !c.is_ascii_alphabetic()));
         words.known.extend(all.filter(|it| it.starts_with(char::is_lowercase)));
-        let (mut dice, mut stances, mut roles) = (lines::Dice::default(), Vec::new(), Vec::new());
-        for template in lines::templates(SENTENCES).flat_map(|it| [it; DRAWS]) {
+        let (mut stances, mut roles) = (Vec::new(), Vec::new());
+        for (template, mut dice) in lines::draws(SENTENCES, DRAWS) {
             let line = dice.line(template);
             let (mut pieces, values) = lines::sentence(&line, dice.pick(&Sort::ALL).unwrap_or(Sort::Name));
             for piece in &mut pieces {
@@ -174,7 +174,7 @@ impl Model {
             }
         }
         let slot = |line: String| (slot_features(line[1..].split_whitespace()), lines::role(&line[..1]) as usize);
-        let slots = lines::templates(SLOTS).flat_map(|it| [it; SLOT_DRAWS]).map(|it| slot(dice.line(it)));
+        let slots = lines::draws(SLOTS, SLOT_DRAWS).map(|(template, mut dice)| slot(dice.line(template)));
         let slots = Learned::train(slots.collect());
         Self { words, stances: Learned::train(stances), roles: Learned::train(roles), slots }
     }

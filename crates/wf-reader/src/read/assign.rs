@@ -248,8 +248,12 @@ impl<'a> Message<'a> {
                         && !slots.iter().any(|other| is_rival(other.0) && it.slots.contains(other.0))
                 };
                 let mut values: Vec<Option<Json>> = Vec::new();
-                // "3 bedrooms and 2 baths" has one number that is understood.
-                let has_sure = !corrects && !self.has(Word::Or) && given.iter().any(|it| is_only(it) && !it.is_unsure);
+                // Of "3 bedrooms and 2 baths", one counts what is asked for. Of "2 adults and 2 kids", both may.
+                let is_settled = |it: &Given| {
+                    let is_named = || self.mentions.iter().any(|found| found.is_named && found.value == it.value);
+                    !it.is_unsure && (!matches!(scalar(&slot.ty), Type::Int(_)) || is_named())
+                };
+                let has_sure = !corrects && !self.has(Word::Or) && given.iter().any(|it| is_only(it) && is_settled(it));
                 given.iter().filter(|it| is_only(it) && !(has_sure && it.is_unsure)).for_each(|it| {
                     values.extend(Some(it.value.clone()).filter(|it| adds_up(slot) || !values.contains(it)))
                 });

@@ -231,6 +231,8 @@ impl<'a> Message<'a> {
             !it.slot.chosen
                 && is_formal(it.slot.ty.required())
                 && self.text.contains(|c: char| c.is_numeric() || c == '@')
+                // A value that was ruled out was well formed.
+                && !self.mentions.iter().any(|found| found.value.is_some() && (found.is_named || found.slots.contains(&it.name)))
         });
         let asks = self.clauses.iter().any(|clause| clause.is_question && clause.to_classify.is_some());
         match attempted {

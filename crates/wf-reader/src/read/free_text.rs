@@ -8,6 +8,7 @@ use wf_lang::{Json, Type, Word};
 use super::senses::{CERTAIN, Sense};
 use super::{Message, fill};
 use crate::classify::Meaning;
+use crate::context::Stance;
 use wf_text::parse::clean;
 use wf_text::words::Kind;
 
@@ -185,7 +186,7 @@ impl Message<'_> {
             let mut values = self
                 .mentions
                 .iter()
-                .filter(|it| it.slots == [slot.name.clone()] || it.slots.first() == Some(&slot.name));
+                .filter(|it| it.slots.first() == Some(&slot.name) && it.stance == Stance::Gives && !it.withdrawn);
             commands.extend(
                 values
                     .next()

@@ -25,6 +25,10 @@ pub fn text_kind(workflow: &Workflow, slot: &Slot, question: &str) -> TextKind {
     slot.text.or_else(|| by_cues(&slot.called.join(" "))).or_else(|| by_cues(question)).unwrap_or(TextKind::Prose)
 }
 
+fn is_particle(token: &Token) -> bool {
+    ["of", "de", "da", "del", "di", "la", "van", "von", "&"].contains(&&*token.word)
+}
+
 fn is_in_question(menu: &Menu<'_>, token: &Token) -> bool {
     words(&menu.wording).iter().any(|it| stem(&it.word) == stem(&token.word))
 }
@@ -80,7 +84,9 @@ impl Message<'_> {
         let follows_a_lead =
             name.role != Role::None && self.tokens.get(name.tokens.end).is_none_or(|it| it.kind == Kind::Break);
         let is_short = tokens.len() <= 2 && self.is_all_said(name);
-        if self.tokens.get(name.tokens.end).is_some_and(|it| self.is_unknown(it)) {
+        let is_ordinary = tokens.iter().all(|it| context::is_known(&it.word) && !self.is_capital(it));
+        let is_rambling = tokens.len() > MAX_PLAIN_WORDS && !tokens.iter().any(|it| self.is_capital(it));
+        if is_ordinary || is_rambling || self.tokens.get(name.tokens.end).is_some_and(|it| self.is_unknown(it)) {
             return false;
         }
         tokens.last().is_some_and(|it| self.is_capital(it))
@@ -127,7 +133,7 @@ impl Message<'_> {
         names.retain(|it| !uses_capitals || is_marked(it) || describes(it) || it.role == role && role != Role::None);
         let is_in_role = |it: &&Span| it.role == role;
         let preferences: [&dyn Fn(&&Span) -> bool; 4] =
-            [&describes, &is_marked, &is_in_role, &|it| it.stance == Stance::Gives];
+            [&describes, &is_marked, &is_in_role, &|it| it.stance == Stance::Gives && role == Role::None];
         for is_preferred in preferences {
             if names.iter().any(is_preferred) {
                 names.retain(is_preferred);
@@ -238,7 +244,8 @@ impl Message<'_> {
     fn trimmed<'t>(&self, mut clause: &'t [Token]) -> &'t [Token] {
         let is_courtesy = |rest: &[Token]| {
             let is_name = clause.len() > rest.len() && rest.iter().all(|it| self.is_capital(it));
-            rest[0].kind == Kind::Break || self.words[Word::Polite].leading(rest) == rest.len() && !is_name
+            rest.iter().all(|it| it.kind == Kind::Break)
+                || self.words[Word::Polite].leading(rest) == rest.len() && !is_name
         };
         while let Some(at) = (0..clause.len()).find(|at| is_courtesy(&clause[*at..])) {
             clause = &clause[..at];
@@ -255,7 +262,7 @@ impl Message<'_> {
             let opens_name = !self.is_lead(token)
                 && !context::is_in_a_class(&token.word)
                 && next.is_none_or(|it| {
-                    self.is_capital(it) || it.kind == Kind::Break || ["of", "is"].contains(&&*it.word)
+                    self.is_capital(it) || it.kind == Kind::Break || it.word == "is" || is_particle(it)
                 })
                 || self.words[Word::Article].has(token) && next.is_some_and(|it| self.is_capital(it));
             let is_pronoun =
@@ -264,8 +271,7 @@ impl Message<'_> {
                 token.word.starts_with(char::is_numeric) && next.is_some_and(|it| self.is_capital(it));
             !is_value(token) && (is_house_number || self.is_capital(token) && !is_pronoun && (at > 0 || opens_name))
         };
-        let is_link =
-            |it: &Token| it.kind == Kind::Break || ["of", "the", "de", "la", "van", "von", "&"].contains(&&*it.word);
+        let is_link = |it: &Token| it.kind == Kind::Break || it.word == "the" || is_particle(it);
         let (mut runs, mut at) = (Vec::new(), 0);
         while let Some(start) = (at..clause.len()).find(|it| is_part(*it)) {
             let reach = (start..clause.len()).take_while(|it| {

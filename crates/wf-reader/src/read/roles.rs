@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use wf_engine::{MenuSlot, Question};
 use wf_lang::{Json, Name, Slot, Type, Word};
+use wf_text::parse::names_a_moving_feast;
 use wf_text::words::{Kind, Token, stem, words};
 
 use super::{Message, scalar};
@@ -65,7 +66,12 @@ impl<'a> Message<'a> {
         // A question may ask for several things at once.
         let is_single = !self.words[Word::Joiner].occurs_in(&words(&self.menu.wording))
             && self.menu.wording.matches('?').count() < 2;
-        role.or_else(|| (is_asked && is_single).then(|| by(&self.menu.wording))).unwrap_or(Role::None)
+        let asked = if is_asked && is_single { by(&self.menu.wording) } else { Role::None };
+        match role {
+            // "Which city do you leave from?" says more than "city".
+            Some(Role::Place) if asked != Role::None => asked,
+            role => role.unwrap_or(asked),
+        }
     }
 
     /// Those of the slots that a value in this role is for. `None` if its role tells nothing.
@@ -146,11 +152,17 @@ impl<'a> Message<'a> {
             match token.kind {
                 _ if is_in(1) => {}
                 _ if is_in(0) => pieces.push(Piece::Value(Sort::Name)),
-                Kind::Value(index) => pieces.push(Piece::Value(self.sort_of_mention(index).unwrap_or(Sort::Name))),
+                Kind::Value(index) => {
+                    let sort = self.sort_of_mention(index).unwrap_or(Sort::Name);
+                    // The article of "the 3rd" belongs to the value.
+                    let is_article = |it: &mut Piece<'_>| matches!(it, Piece::Word { word: "the", .. });
+                    pieces.pop_if(|it| matches!(sort, Sort::Date | Sort::Number) && is_article(it));
+                    pieces.push(Piece::Value(sort));
+                }
                 Kind::Break => pieces.push(Piece::Break(&token.word)),
                 Kind::Word => pieces.push(Piece::Word {
                     word: &token.word,
-                    is_own: own.iter().any(|it| are_akin(&it.word, &token.word)),
+                    is_own: own.iter().any(|it| are_akin(&it.word, &token.word)) || self.asks_for_a_flow(token),
                 }),
             }
             places.push(pieces.len() - 1);
@@ -159,12 +171,24 @@ impl<'a> Message<'a> {
         places.into_iter().map(judge).collect()
     }
 
+    /// Between tasks, the "reimburse" of "reimburse $40" is no unknown word if a flow's examples have it.
+    fn asks_for_a_flow(&self, token: &Token) -> bool {
+        let mut flows = self.lexicon.examples.classes.iter().filter(|it| matches!(it.meaning, Meaning::Flow(_)));
+        !self.is_in_task() && flows.any(|it| it.keywords.contains(stem(&token.word)))
+    }
+
     fn settle_mention(&mut self, index: usize, stance: Stance, role: Role) {
         let Some(sort) = self.sort_of_mention(index) else { return };
         let mention = &self.mentions[index];
         let is_rival =
             |it: &&MenuSlot<'_>| !it.slot.chosen && !it.name.contains('/') && sort_of(&it.slot.ty) == Some(sort);
         let mut rivals = mention.slots.clone();
+        // Roles choose among the running task's slots, and another flow's must not draw the value away.
+        let is_own = |name: &Name| self.is_in_task() && self.menu.slots.iter().any(|it| it.name == *name);
+        let elsewhere: Vec<Name> = match rivals.iter().any(is_own) {
+            true => rivals.extract_if(.., |it| !is_own(it)).collect(),
+            false => vec![],
+        };
         if self.is_in_task() {
             rivals.extend(
                 self.menu
@@ -178,7 +202,8 @@ impl<'a> Message<'a> {
         let slots = match self.by_role(role, &rivals).filter(|_| !mention.is_named) {
             Some(slots) => slots,
             None => {
-                mention.slots.iter().filter(|it| mention.is_named || role.suits(self.role_of(it))).cloned().collect()
+                let own = mention.slots.iter().filter(|it| !elsewhere.contains(it));
+                own.filter(|it| mention.is_named || role.suits(self.role_of(it))).cloned().collect()
             }
         };
         // A date that says no more is that of setting out, and not of coming back.
@@ -205,12 +230,14 @@ impl<'a> Message<'a> {
                 }
                 _ => false,
             };
+        let is_regional = stance == Stance::Gives && names_a_moving_feast(&self.text[mention.range.clone()]);
         let mention = &mut self.mentions[index];
         mention.slots = first.filter(|_| is_only).unwrap_or(slots);
+        mention.slots.extend(elsewhere);
         // An email's form says what it is for, and so does a slot's name beside a value.
         let is_plain = sort == Sort::Email || mention.is_named;
         mention.stance = match stance {
-            _ if is_cut => Stance::Unclear,
+            _ if is_cut || is_regional => Stance::Unclear,
             Stance::Unclear if is_plain => Stance::Gives,
             Stance::Asks | Stance::Other if sort == Sort::Email => Stance::Gives,
             stance => stance,

@@ -7,6 +7,7 @@ use super::clauses::Clause;
 use super::scores::Compared;
 use super::{Message, scalar};
 use crate::classify::{Meaning, Similarities};
+use crate::context::Stance;
 
 /// Scores run from 0 to 1. These are the least at which a meaning is taken, set on the phrases in `tests/understanding`.
 pub(super) const CLARIFY: f32 = 0.42;
@@ -180,6 +181,12 @@ impl Message<'_> {
         matching.max_by_key(|it| it.1).map(|it| *it.0)
     }
 
+    /// "Can I get a large?" has the form of a question.
+    fn is_label_given(&self, clause: &Clause, value: &Name) -> bool {
+        let mut own = self.spans.iter().filter(|it| clause.tokens.contains(&it.tokens.start));
+        own.any(|it| it.stance == Stance::Gives && it.label.as_ref().is_some_and(|it| it.1 == *value))
+    }
+
     fn read_variants(&self, clause: &Clause, scores: &[(&Meaning, f32)], sense: &mut Sense) {
         let enum_of =
             |slot: &Slot| if let Type::Enum(values) = scalar(&slot.ty) { Some(values.name.clone()) } else { None };
@@ -196,7 +203,7 @@ impl Message<'_> {
             let runner_up = variants().find(|it| it.0 == of && it.1 != value).map_or(0.0, |it| it.2);
             let (is_asked, rival) = (asked.contains(of), nearest_other.map_or(0.0, |it| it.1));
             // "Would I get a refund if it were damaged?" is no answer.
-            let is_hypothetical = is_asked && clause.tokens.len() > 5;
+            let is_hypothetical = is_asked && clause.tokens.len() > 5 && !self.is_label_given(clause, value);
             let is_about_something_else =
                 clause.is_question && (is_hypothetical || matches!(sense.intent, Some((Meaning::Topic(_), _))));
             let is_taken = match sense.intent {

@@ -52,7 +52,10 @@ impl Message<'_> {
     fn record(&self, slot: &Name, fields: &[Field<'_>]) -> Option<SpeltOut> {
         let all = &self.tokens[..];
         let begins = |at: &usize| {
-            let is_number = self.typed(&all[*at..=*at]).starts_with(char::is_numeric)
+            let typed = self.typed(&all[*at..=*at]);
+            // "2 May" is no house number.
+            let is_number = typed.starts_with(char::is_numeric)
+                && (all[*at].kind == Kind::Word || typed.chars().all(char::is_numeric))
                 && all.get(at + 1).is_some_and(|it| it.kind == Kind::Word);
             is_number
                 && at.checked_sub(1).map(|it| &all[it]).is_none_or(|it| {

@@ -108,7 +108,18 @@ impl Vocabulary {
                 && at == 0
                 && (tokens.len() == 1 || self[Word::Filler].has(&tokens[1]) || self[Word::Negation].has(&tokens[1]))
         };
-        let negation = self[Word::Negation].find(tokens).find(|range| range.len() > 1 || !is_answer(range.start));
+        // "I don't know how to get a refund" wants one.
+        let asks_how = |at: usize| {
+            tokens[at..]
+                .iter()
+                .take(5)
+                .skip_while(|it| it.word != "how")
+                .nth(1)
+                .is_some_and(|it| it.word == "to" || self[Word::Filler].has(it))
+        };
+        let negates =
+            |range: &std::ops::Range<usize>| (range.len() > 1 || !is_answer(range.start)) && !asks_how(range.end);
+        let negation = self[Word::Negation].find(tokens).find(negates);
         let runs_on = |rest: &[Token]| self[Word::Wish].occurs_in(rest) || self[Word::Question].occurs_in(rest);
         let bygone = || {
             let first = self[Word::Bygone].find(tokens).next();

@@ -66,6 +66,8 @@ impl<'a> Chooser<'a> {
     fn new(message: &'a Message<'a>, slot: &'a MenuSlot<'a>, text: &str, mode: Mode) -> Option<Self> {
         let (offered, currency) = (slot.offered?, message.menu.workflow.currency);
         let mut traits: Vec<_> = offered.options.iter().map(|it| traits::of_offer(it, currency)).collect();
+        let variants = traits::variants_in(&slot.slot.ty);
+        traits.iter_mut().for_each(|it| traits::add_synonyms(it, &variants));
         let names = || traits.iter().flatten().filter(|it| it.sort == Sort::Name);
         let (has_names, has_parts) = (names().next().is_some(), names().any(|it| it.group > 0));
         let like = offered.like.as_ref().map(|_| traits.len());

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use wf_engine::Offer;
-use wf_lang::{Currency, Value};
+use wf_lang::{Currency, Type, Value, Variant};
 
 use wf_text::parse::clean;
 use wf_text::words::{Kind, Token, tokens};
@@ -104,4 +104,31 @@ pub(super) fn of_offer(offer: &Offer, currency: Currency) -> Vec<Trait<'_>> {
         }
     }
     traits
+}
+
+/// The values of every enum in a type.
+pub(super) fn variants_in(ty: &Type) -> Vec<&Variant> {
+    match ty.required() {
+        Type::Enum(values) => values.variants.iter().collect(),
+        Type::List(element) => variants_in(element),
+        Type::Record(record) => record.fields.values().flat_map(|it| variants_in(&it.ty)).collect(),
+        _ => vec![],
+    }
+}
+
+/// What has the label `MIA` also goes by that label's examples, such as "Miami".
+pub(super) fn add_synonyms(traits: &mut Vec<Trait<'_>>, variants: &[&Variant]) {
+    for at in 0..traits.len() {
+        let Some(Value::Text(label)) = traits[at].value else { continue };
+        for example in variants.iter().filter(|it| *it.name == **label).flat_map(|it| &it.examples) {
+            let Trait { field, value, group, .. } = &traits[at];
+            traits.push(Trait {
+                field: field.clone(),
+                value: *value,
+                words: words_of(example),
+                sort: Sort::Other,
+                group: *group,
+            });
+        }
+    }
 }
