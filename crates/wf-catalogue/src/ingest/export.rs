@@ -192,7 +192,7 @@ impl Export {
 
     /// Some programs write 0 for no sale.
     fn is_on_sale(&self, row: &[String], sale: usize) -> Result<bool, String> {
-        if !row[sale].contains(|c: char| matches!(c, '1'..='9')) {
+        if !row[sale].contains(|c: char| c.is_numeric() && c != '0') {
             return Ok(false);
         }
         let day = |names| match self.cell(row, names) {

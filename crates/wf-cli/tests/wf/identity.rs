@@ -25,7 +25,7 @@ const BANK: &str = r#"Workflow(
 const RIGHT: u32 = 9999;
 
 fn bank(deployment: &Deployment, limits: &str) -> (Service, Mock) {
-    let mock = Mock::new(|request| Answer::ok(json!(request.args["pin"] == RIGHT)));
+    let mock = Mock::new(|request| Answer::ok(json!(request.args["pin"].as_str() == Some(&RIGHT.to_string()))));
     (deployment.serve(deployment.write("bank.ron", &BANK.replace("LIMITS", limits)), &mock.flag()), mock)
 }
 

@@ -22,6 +22,7 @@ fn moving_feast(t: &Tokens, at: usize, calendar: Calendar) -> Option<Reading> {
     match with_year(t, 1, 1, end, calendar) {
         (Day::Fixed(day), after) if after > end => Some((feast.in_year(day.year()).into(), after)),
         (_, after) if after > end => Some((Day::Unread, after)),
+        _ if matches!(t.get(back(at, 1)), "following" | "previous" | "every") => Some((Day::Unread, end)),
         // "Easter eggs", "the Black Friday sale".
         _ if t.is_counted(end) && step(t.get(end)).is_none() => Some((Day::Unread, end)),
         _ => Some((calendar.in_each_year(|year| feast.in_year(year)), end)),
