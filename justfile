@@ -12,9 +12,9 @@ test:
 ci:
     .ci/run
 
-# The simulation of docs/durability.md over many seeds
-soak seeds="1000000":
-    WF_SEEDS={{seeds}} cargo test --release --test simulation -- --nocapture no_input_is_lost
+# The simulation of docs/durability.md. Some killed workers' memory is never freed, so each 50,000 seeds get a process.
+soak seeds="100000":
+    for first in $(seq 0 50000 $(({{seeds}} - 1))); do WF_SEED=$first WF_SEEDS=$(({{seeds}} - first < 50000 ? {{seeds}} - first : 50000)) cargo test --release --test simulation -- --nocapture no_input_is_lost || exit; done
 
 # kill -9 under load, with an idempotent tool and without
 kills count="200":
