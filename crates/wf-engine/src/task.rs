@@ -340,6 +340,25 @@ impl Progress {
         let (results, elements, earlier, consents, day) = Default::default();
         Self { calls, results, elements, earlier, purpose: Purpose::Own, consents, at, day }
     }
+
+    /// The arguments of the first call that has no result.
+    pub(crate) fn next_call(&self) -> Option<&Value> {
+        self.calls.get(self.results.len())
+    }
+
+    /// Gives that call its result, and returns its arguments.
+    pub(crate) fn answer(&mut self, result: Value) -> Option<Value> {
+        let args = self.next_call()?.clone();
+        self.results.push(result);
+        Some(args)
+    }
+
+    /// Passes over the next calls that went through before, with the results that they had.
+    pub(crate) fn skip_written(&mut self) {
+        while let Some(Some(written)) = self.earlier.get(self.results.len()) {
+            self.results.push(written.result.clone());
+        }
+    }
 }
 
 impl Frame {

@@ -76,7 +76,7 @@ impl Engine<'_> {
     /// A list of writes has stood still, since one outcome was unknown. Unless all is as it was, the task comes to the
     /// rest of the list anew, through its guards and rules.
     pub(super) fn reconsider_rest(&mut self, tool: &Tool, has_changed: bool) -> Result<(), Fault> {
-        let Some(progress) = self.frame()?.progress.clone().filter(|it| it.results.len() < it.calls.len()) else {
+        let Some(progress) = self.frame()?.progress.clone().filter(|it| it.next_call().is_some()) else {
             return Ok(());
         };
         let is_same_day = progress.day == Some(self.session.today);

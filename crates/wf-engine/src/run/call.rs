@@ -81,10 +81,8 @@ impl<'a> Engine<'a> {
     pub(super) fn call(&mut self, call: &Call) -> Result<(), Fault> {
         let tool = self.tool(&call.tool)?;
         let Some(progress) = &mut self.frame_mut()?.progress else { return self.begin_call(call, tool) };
-        while let Some(Some(written)) = progress.earlier.get(progress.results.len()) {
-            progress.results.push(written.result.clone());
-        }
-        if let Some(args) = progress.calls.get(progress.results.len()).cloned() {
+        progress.skip_written();
+        if let Some(args) = progress.next_call().cloned() {
             return self.send(tool, &args);
         }
         let (progress, each) = (progress.clone(), call.args.each.is_some());

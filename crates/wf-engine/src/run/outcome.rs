@@ -65,8 +65,7 @@ impl Engine<'_> {
 
     pub(super) fn was_read(&mut self, result: Value, at: i64, tool: &Tool) -> Result<(), Fault> {
         let progress = self.frame_mut()?.progress.as_mut().ok_or_else(astray)?;
-        let args = progress.calls.get(progress.results.len()).ok_or_else(astray)?.clone();
-        progress.results.push(result.clone());
+        let args = progress.answer(result.clone()).ok_or_else(astray)?;
         progress.at = progress.at.min(at);
         let is_evidence = !matches!(progress.purpose, Purpose::Value(_)) && self.workflow.rules.names_read(&tool.name);
         let (read, task) = (Read { tool: tool.name.clone(), args, result, at }, self.task_mut()?);
@@ -80,9 +79,8 @@ impl Engine<'_> {
     fn succeeded(&mut self, tool: &Tool, result: Value) -> Result<(), Fault> {
         let Some(write) = &tool.write else { return self.was_read(result, self.session.now, tool) };
         let progress = self.frame_mut()?.progress.as_mut().ok_or_else(astray)?;
-        let args = progress.calls.get(progress.results.len()).ok_or_else(astray)?.clone();
         let element = progress.elements.get(progress.results.len()).cloned();
-        progress.results.push(result.clone());
+        let args = progress.answer(result.clone()).ok_or_else(astray)?;
         self.spend_undo()?;
         let did = write.did.as_ref().and_then(|did| did.render(&Fields(&args, self.workflow.currency)).ok());
         let did = did.unwrap_or_else(|| format!("run {}", tool.name.replace('_', " ")));

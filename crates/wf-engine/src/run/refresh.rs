@@ -30,7 +30,7 @@ impl Engine<'_> {
     }
 
     fn refresh_evidence(&mut self, tool: &Tool, each: bool, was: &Value, progress: Progress) -> Result<(), Fault> {
-        if let Some(args) = progress.calls.get(progress.results.len()) {
+        if let Some(args) = progress.next_call() {
             return self.send(tool, args);
         }
         self.frame_mut()?.progress = None;
@@ -42,7 +42,7 @@ impl Engine<'_> {
 
     fn refresh_value(&mut self, name: Name, progress: Progress) -> Result<(), Fault> {
         let source = self.stale_source(&name).ok_or_else(astray)?;
-        match progress.calls.get(progress.results.len()) {
+        match progress.next_call() {
             Some(args) => self.send(self.tool(&source.tool)?, args),
             None => {
                 let value = gathered(progress.results, source.each);

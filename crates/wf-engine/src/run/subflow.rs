@@ -20,9 +20,7 @@ impl Engine<'_> {
                 Progress { elements, earlier, ..Progress::new(calls, self.session.now) }
             }
         };
-        while let Some(Some(written)) = progress.earlier.get(progress.results.len()) {
-            progress.results.push(written.result.clone());
-        }
+        progress.skip_written();
         let done = progress.results.len();
         let Some(Value::Record(params)) = progress.calls.get(done) else {
             self.task_mut()?.written.retain(|it| it.target != run.flow || run.args.each.is_none());
@@ -66,8 +64,7 @@ impl Engine<'_> {
             let Action::Run(run) = &self.state()?.action else { return Err(astray()) };
             if &**outcome == DONE {
                 let progress = self.frame_mut()?.progress.as_mut().ok_or_else(astray)?;
-                let args = progress.calls.get(progress.results.len()).ok_or_else(astray)?.clone();
-                progress.results.push(result.clone());
+                let args = progress.answer(result.clone()).ok_or_else(astray)?;
                 if has_written && run.args.each.is_some() {
                     let written = Written { target: run.flow.clone(), args, element: None, result, did: None };
                     self.task_mut()?.written.push(written);
