@@ -80,28 +80,26 @@ impl Header {
             let is_padded = cells.iter().take(MAX_COLUMNS).skip(self.cells.len()).all(is_blank);
             let width =
                 *width.get_or_insert(if is_padded { cells.len().max(self.cells.len()) } else { self.cells.len() });
-            let fits = cells.len() <= width && is_padded;
-            let offered = match export.as_mut().filter(|_| fits).map(|it| it.listing(&cells)).transpose() {
-                Ok(Some(Listing::NoProduct)) => continue,
-                Ok(Some(Listing::Hidden)) => {
-                    seen.hidden += 1;
-                    continue;
-                }
-                Ok(Some(Listing::Offered(row))) => Ok(Some(row)),
-                other => other.map(|_| None),
-            };
-            let content = match fits {
-                true => (offered.as_ref().map_err(String::clone)).map(|row| Content {
-                    layout: &layout,
-                    cells: row.as_ref().unwrap_or(&cells),
-                    numbers: &[],
-                }),
-                false => Err(format!(
+            let listing = if cells.len() > width || !is_padded {
+                Err(format!(
                     "it has {} cells, and the header {}; a value with {:?} in it needs quotes",
                     cells.len(),
                     self.cells.len(),
                     char::from(self.delimiter)
-                )),
+                ))
+            } else if let Some(export) = &mut export {
+                export.complete(&mut cells)
+            } else {
+                Ok(Listing::Offered)
+            };
+            let content = match listing {
+                Ok(Listing::Offered) => Ok(Content { layout: &layout, cells: &cells, numbers: &[] }),
+                Ok(Listing::NoProduct) => continue,
+                Ok(Listing::Hidden) => {
+                    seen.hidden += 1;
+                    continue;
+                }
+                Err(cause) => Err(cause),
             };
             if sink(Row { line, offset, content })?.is_break() {
                 break;

@@ -37,7 +37,7 @@ pub(super) fn aliases(header: &str) -> &'static [&'static str] {
 }
 
 pub(super) enum Listing {
-    Offered(StringRecord),
+    Offered,
     /// A draft, or a product that the shop keeps out of sight.
     Hidden,
     /// A further image, or the parent of variations.
@@ -92,8 +92,8 @@ impl Export {
         self.sale.is_some_and(|(_, sale)| self.headers[sale] == searchable(header))
     }
 
-    /// The error says why the row is rejected.
-    pub(super) fn listing(&mut self, cells: &StringRecord) -> Result<Listing, String> {
+    /// Makes a plain row of one that is offered. The error says why the row is rejected.
+    pub(super) fn complete(&mut self, cells: &mut StringRecord) -> Result<Listing, String> {
         let mut row: Vec<String> = cells.iter().map(|it| it.trim().to_owned()).collect();
         row.resize(self.headers.len(), String::new());
         let withheld = match self.shop {
@@ -109,7 +109,8 @@ impl Export {
         {
             row[price] = row[sale].clone();
         }
-        Ok(Listing::Offered(row.into()))
+        *cells = row.into();
+        Ok(Listing::Offered)
     }
 
     fn cell<'a>(&self, row: &'a [String], names: &str) -> &'a str {
