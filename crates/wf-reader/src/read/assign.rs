@@ -5,7 +5,7 @@ use std::ops::Range;
 use wf_engine::{Command, Doubt, Fills, Question};
 use wf_lang::{Flow, Json, Name, Slot, Type, Word};
 
-use super::roles::Span;
+use super::roles::{Span, takes_enum};
 use super::senses::Sense;
 use super::{Message, fill, scalar};
 use crate::classify::Meaning;
@@ -81,12 +81,15 @@ impl<'a> Message<'a> {
                 if named.peek().is_some() && named.all(|it| is_against(&it)) || placed.iter().any(|it| own(&it.0)) {
                     continue;
                 }
-                let takes =
-                    |slot: &Slot| !slot.chosen && matches!(scalar(&slot.ty), Type::Enum(values) if values.name == *of);
-                let asked: Vec<Name> =
-                    self.asked().iter().filter(|it| takes(it.slot)).take(1).map(|it| it.name.clone()).collect();
+                let asked: Vec<Name> = self
+                    .asked()
+                    .iter()
+                    .filter(|it| takes_enum(it.slot, of))
+                    .take(1)
+                    .map(|it| it.name.clone())
+                    .collect();
                 let slots = if asked.is_empty() {
-                    slots().filter(|it| takes(it.1)).map(|it| it.0.clone()).collect()
+                    slots().filter(|it| takes_enum(it.1, of)).map(|it| it.0.clone()).collect()
                 } else {
                     asked
                 };

@@ -32,6 +32,10 @@ fn sort_of(ty: &Type) -> Option<Sort> {
     }
 }
 
+pub(super) fn takes_enum(slot: &Slot, of: &Name) -> bool {
+    !slot.chosen && matches!(scalar(&slot.ty), Type::Enum(values) if values.name == *of)
+}
+
 /// "Beds" is of a kind with "bedroom".
 pub(super) fn are_akin(one: &str, other: &str) -> bool {
     let (one, other) = (stem(one), stem(other));
@@ -119,6 +123,9 @@ impl<'a> Message<'a> {
             }
         }
         if self.menu.workflow.wording.replaces(Word::Yes) || matches!(self.menu.question, Question::Extraction(_)) {
+            return;
+        }
+        if self.spans.is_empty() && self.mentions.is_empty() {
             return;
         }
         let judged = self.judge_all();
@@ -246,10 +253,9 @@ impl<'a> Message<'a> {
 
     /// The slots, of the running task or else of any flow, that take this enum.
     pub(super) fn slots_of_enum(&self, of: &Name) -> Vec<Name> {
-        let takes = |slot: &Slot| !slot.chosen && matches!(scalar(&slot.ty), Type::Enum(values) if values.name == *of);
         let own = self.menu.slots.iter().map(|it| (&it.name, it.slot));
         let all = own.chain(self.menu.flows.iter().flat_map(|it| self.menu.workflow.slots_of(it)));
-        let mut names: Vec<Name> = all.filter(|it| takes(it.1)).map(|it| it.0.clone()).collect();
+        let mut names: Vec<Name> = all.filter(|it| takes_enum(it.1, of)).map(|it| it.0.clone()).collect();
         names.sort();
         names.dedup();
         names
