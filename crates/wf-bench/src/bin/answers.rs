@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::json;
 use wf_engine::{Command, Doubt, Event, Fills, Menu, Session, step};
 use wf_lang::{Json, Workflow};
-use wf_reader::{Model, Reader};
+use wf_reader::Reader;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -140,10 +140,7 @@ fn verdict(turn: &Turn, types: &BTreeMap<String, String>, first: &str, commands:
 #[tokio::main]
 async fn main() -> Result<(), Failure> {
     let cli = Cli::parse();
-    let reader = Reader::new(match cli.model.as_str() {
-        "lexical" => Model::Lexical,
-        _ => Model::Embedded { folder: None, endpoint: std::env::var("HF_ENDPOINT").ok() },
-    });
+    let reader = Reader::new(wf_bench::model(&cli.model));
     let services: Services = serde_json::from_slice(&std::fs::read(cli.data.join("sgd_services.json"))?)?;
     let text = std::fs::read_to_string(cli.data.join("sgd_turns.jsonl"))?;
     let mut turns = text.lines().map(serde_json::from_str).collect::<Result<Vec<Turn>, _>>()?;

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::json;
 use wf_engine::{Effect, Event, Menu, Session, step};
 use wf_lang::Workflow;
-use wf_reader::{Model, Reader};
+use wf_reader::Reader;
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -77,10 +77,7 @@ async fn is_consent(workflow: &Workflow, reader: &Reader, turn: &Turn) -> Result
 #[tokio::main]
 async fn main() -> Result<(), Failure> {
     let cli = Cli::parse();
-    let reader = Reader::new(match cli.model.as_str() {
-        "lexical" => Model::Lexical,
-        _ => Model::Embedded { folder: None, endpoint: std::env::var("HF_ENDPOINT").ok() },
-    });
+    let reader = Reader::new(wf_bench::model(&cli.model));
     let workflow = wf_lang::load("consent.ron", WORKFLOW.as_bytes(), &mut |_| Err("there is one file".into()))?;
     let text = std::fs::read_to_string(cli.data.join("sgd_turns.jsonl"))?;
     let mut turns = text.lines().map(serde_json::from_str).collect::<Result<Vec<Turn>, _>>()?;

@@ -12,7 +12,7 @@ use clap::Parser;
 use serde_json::{Value, json};
 use wf_eval::{Labelled, Report, Share};
 use wf_llm::{Cascade, Llms};
-use wf_reader::{Model, Reader};
+use wf_reader::Reader;
 
 use corpus::{Corpus, Line};
 
@@ -50,10 +50,7 @@ struct Cli {
 #[tokio::main]
 async fn main() -> Result<(), Failure> {
     let cli = Cli::parse();
-    let model = match cli.model.as_str() {
-        "lexical" => Model::Lexical,
-        _ => Model::Embedded { folder: None, endpoint: std::env::var("HF_ENDPOINT").ok() },
-    };
+    let model = wf_bench::model(&cli.model);
     // Every draw is tested on the same lines.
     let reader = Cascade::new(Reader::new(model).keeping_vectors(), Llms::default());
     let clinc = measure(&cli, &reader, "clinc150", Some(&cli.clinc_test)).await?;
