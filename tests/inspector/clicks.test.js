@@ -152,9 +152,13 @@ test("with the timeline stepped back, nothing answers or decides what waits now"
   await write(page, `refund W7000003, it arrived broken, ${EMAIL}`);
   await wf.say(await chatOf(wf), { fill: { order_id: "W7000001", reason: "damaged" } });
   await shows(page.getByRole("log"), /Refund \$20.00[^]*Refund \$810.00/);
+  // The address must name the turn even while its details have not come.
+  await page.route("**/moment?*", () => {});
   await press(page, "Previous turn");
   await shows(page.locator(".conversation"), /This is an earlier turn/);
   await counts(named(page, "Yes"), 0);
+  assert.match(page.url(), /turn=1/);
+  await page.unroute("**/moment?*");
   await page.reload();
   await shows(page.locator(".conversation"), /This is an earlier turn/);
   await counts(named(page, "Yes"), 0);

@@ -21,11 +21,11 @@ export class Timeline {
   #latest;
   element;
 
-  /** @param {(turn: number) => unknown} choose */
-  constructor(choose) {
+  /** @param {(turn: number) => unknown} choose @param {(turn: number) => unknown} drag */
+  constructor(choose, drag) {
     /** @param {number} by */
     const step = (by) => void choose(Math.max(1, Math.min(Number(this.#slider.max), this.#slider.valueAsNumber + by)));
-    this.#slider.addEventListener("input", () => step(0));
+    this.#slider.addEventListener("input", () => void drag(this.#slider.valueAsNumber));
     this.#latest = button("Latest", () => step(Infinity));
     this.element = h(
       "div",

@@ -20,7 +20,10 @@ const CHAT = "wf.chat";
 class SessionPage {
   #graph = new GraphPanel();
   #transcript = new Transcript((turn) => this.#choose(turn));
-  #timeline = new Timeline((turn) => this.#choose(turn));
+  #timeline = new Timeline(
+    (turn) => this.#choose(turn),
+    (turn) => this.#lookAt(turn),
+  );
   #decisions = new Decisions(() => this.#refresh());
   #facts = h("div", "facts");
   #tools = h("div", "tools");
@@ -211,6 +214,12 @@ class SessionPage {
 
   /** @param {number} turn */
   #choose(turn) {
+    this.#lookAt(turn);
+    amend({ turn: this.#turn || null });
+  }
+
+  /** The address follows once the turn has loaded: browsers limit how often it may change. @param {number} turn */
+  #lookAt(turn) {
     this.#turn = turn === this.#history?.turns.length ? 0 : turn;
     this.#mark();
   }
@@ -235,7 +244,6 @@ class SessionPage {
     /** @type {Moment} */
     const moment = await get(["sessions", this.#id, "moment"], { turn, reveal: this.#reveal }, this.#signal);
     const { turns = [], workflow } = this.#history ?? {};
-    // Not while the slider is dragged: browsers limit how often the address may change.
     if (turn === this.#shownTurn()) amend({ turn: this.#turn || null });
     fill(this.#details, details(moment, turns[turn - 1], turns[turn - 2]));
     await this.#graph.show(workflow ?? "", moment.version, { way: moment.way, turn });
