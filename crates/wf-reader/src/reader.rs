@@ -6,11 +6,12 @@ use tokio::sync::{OnceCell, Semaphore};
 use wf_engine::{Command, Menu, MenuSlot, Question, Reading, Repair};
 use wf_lang::{Json, Name, Workflow};
 
-use crate::classify::{Classifier, Examples, Similarities};
+use crate::classify::{Classifier, Examples, Similarities, dot};
 use crate::consent::Consent;
+use crate::context::{Tag, Tagger};
 use crate::lexicon::Lexicon;
-use crate::minilm::{MiniLm, ModelSource, threads};
-use crate::read::{Message, written};
+use crate::minilm::{MiniLm, ModelSource, blocking, meaning, threads};
+use crate::read::{Message, asks_for_names, may_hide_names, written};
 use crate::search::{Glossary, Shopper, Stock};
 use crate::verify::{Verified, held_options, verify};
 use crate::{Act, Proposal, length, plain};
@@ -42,6 +43,7 @@ pub struct Reader {
     keeps_vectors: bool,
     stock: Option<Arc<dyn Stock>>,
     minilm: OnceCell<Option<Arc<MiniLm>>>,
+    tagger: OnceCell<Option<Arc<Tagger>>>,
     /// By workflow version.
     trained: Mutex<HashMap<Name, Arc<Trained>>>,
     /// A sentence cannot keep the model's threads busy, so under load they take as many at once as there are threads.
@@ -62,6 +64,7 @@ impl Reader {
             keeps_vectors: false,
             stock: None,
             minilm: OnceCell::new(),
+            tagger: OnceCell::new(),
             trained: Mutex::default(),
             inferences: Semaphore::new(threads()),
         }
@@ -82,6 +85,9 @@ impl Reader {
     pub async fn warm_up(&self, workflow: &Workflow) {
         let _ = tokio::task::spawn_blocking(crate::context::warm_up).await;
         self.classifier(&self.trained(workflow)).await;
+        if asks_for_names(workflow) {
+            self.tagger().await;
+        }
     }
 
     pub async fn read(&self, menu: &Menu<'_>) -> Reading {
@@ -140,9 +146,9 @@ impl Reader {
         let embed =
             move || minilm.embed(&[&question].into_iter().chain(&passages).map(String::as_str).collect::<Vec<_>>());
         let vectors =
-            tokio::task::spawn_blocking(embed).await.ok()?.inspect_err(|error| tracing::error!("{error}")).ok()?;
+            blocking(embed).await.inspect_err(|error| tracing::error!("{error}")).ok()?;
         let (question, passages) = vectors.split_first()?;
-        Some(passages.iter().map(|passage| passage.iter().zip(question).map(|(a, b)| a * b).sum()).collect())
+        Some(passages.iter().map(|passage| dot(meaning(passage), meaning(question))).collect())
     }
 
     async fn classify(&self, menu: &Menu<'_>) -> (Reading, Option<Name>) {
@@ -154,7 +160,7 @@ impl Reader {
             return (reading, None);
         }
         let text = written(menu);
-        let message = Message::new(&trained.lexicon, menu, &text);
+        let message = Message::new(&trained.lexicon, menu, &text, self.name_tags(menu, &text).await);
         let (name, similarities) = self.compare(&trained, message.texts_to_classify()).await;
         let (guess, when) = (message.best_guess(&similarities), message.when());
         let Reading { reader, commands, agreement, .. } = message.interpret(name, &similarities);
@@ -168,7 +174,7 @@ impl Reader {
 
     /// A yes, with what the rest of its message asks for. `None` if that rest may be about what the yes is for.
     async fn beside_yes(&self, trained: &Trained, menu: &Menu<'_>, consent: &Consent) -> Option<Reading> {
-        let message = Message::new(&trained.lexicon, menu, &consent.rest);
+        let message = Message::new(&trained.lexicon, menu, &consent.rest, vec![]);
         let (name, similarities) = self.compare(trained, message.texts_to_classify()).await;
         let (refers_back, when) = (message.refers_back(), message.when());
         let mut commands = message.interpret(name, &similarities).commands;
@@ -185,6 +191,25 @@ impl Reader {
         let mut proposal = Proposal::of_commands(commands, when);
         proposal.0.push(Act::Yes);
         Some(Reading { reader: name.into(), ..verify(&trained.lexicon, menu, proposal).0.reading })
+    }
+
+    /// None where capitals show the names, or without the embedded model.
+    async fn name_tags(&self, menu: &Menu<'_>, text: &str) -> Vec<Tag> {
+        let text = wf_text::parse::clean(text);
+        if !may_hide_names(menu, &text) {
+            return vec![];
+        }
+        let Some(tagger) = self.tagger().await else { return vec![] };
+        let _turn = self.inferences.acquire().await;
+        blocking(move || tagger.tags(&text)).await.inspect_err(|error| tracing::error!("{error}")).unwrap_or_default()
+    }
+
+    async fn tagger(&self) -> Option<Arc<Tagger>> {
+        let learn = async || {
+            let minilm = self.minilm().await?;
+            blocking(move || Tagger::learn(minilm)).await.inspect_err(|error| tracing::error!("{error}")).ok().map(Arc::new)
+        };
+        self.tagger.get_or_init(learn).await.clone()
     }
 
     /// Also gives the name of the reader.

@@ -26,6 +26,9 @@ struct Cli {
     /// Read the first half alone, and print each answer that was not read whole
     #[arg(long)]
     misses: bool,
+    /// Put the answers in lower case, as in a hurried chat
+    #[arg(long)]
+    lower_case: bool,
 }
 
 #[derive(Deserialize)]
@@ -145,6 +148,9 @@ async fn main() -> Result<(), Failure> {
     let text = std::fs::read_to_string(cli.data.join("sgd_turns.jsonl"))?;
     let mut turns = text.lines().map(serde_json::from_str).collect::<Result<Vec<Turn>, _>>()?;
     turns.retain(|it| it.after == "request");
+    if cli.lower_case {
+        turns.iter_mut().for_each(|turn| turn.text = turn.text.to_lowercase());
+    }
     let mut types = HashMap::<&str, BTreeMap<String, String>>::new();
     for turn in &turns {
         for slot in &turn.asked {

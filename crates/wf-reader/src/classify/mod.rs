@@ -1,5 +1,6 @@
 //! How near a piece of text is to each of a workflow's examples, and which flow or topic it is of.
 
+mod embedding;
 mod examples;
 mod head;
 mod lexical;
@@ -9,9 +10,11 @@ mod vectors;
 use std::ops::Range;
 use std::sync::Arc;
 
+use embedding::Embedding;
 pub(crate) use examples::{Class, Examples, Meaning};
 use lexical::Lexical;
 use router::Router;
+pub(crate) use vectors::dot;
 
 use crate::minilm::MiniLm;
 
@@ -34,8 +37,7 @@ pub(crate) struct Classifier {
 }
 
 enum Encoder {
-    /// With the vector of each example.
-    Embedded(Arc<MiniLm>, Vec<Vec<f32>>),
+    Embedded(Arc<MiniLm>, Embedding),
     Lexical(Lexical),
 }
 
@@ -72,35 +74,36 @@ impl Classifier {
     /// Blocks while it embeds the examples that are not in the cache, and trains.
     pub(crate) fn embedded(examples: &Examples, minilm: Arc<MiniLm>) -> Result<Self, String> {
         let vectors = minilm.embed_cached(&examples.texts()).map_err(|error| error.to_string())?;
-        Ok(Self::new(examples, Encoder::Embedded(minilm, vectors)))
+        Ok(Self::new(examples, Encoder::Embedded(minilm, Embedding::new(&vectors)), &vectors))
     }
 
     /// Blocks while it trains.
     pub(crate) fn lexical(examples: &Examples) -> Self {
-        Self::new(examples, Encoder::Lexical(Lexical::new(&examples.texts(), examples.filler.clone())))
+        Self::new(examples, Encoder::Lexical(Lexical::new(&examples.texts(), examples.filler.clone())), &[])
     }
 
-    fn new(examples: &Examples, encoder: Encoder) -> Self {
+    /// `vectors` are the examples', for the embedded encoder.
+    fn new(examples: &Examples, encoder: Encoder, vectors: &[Vec<f32>]) -> Self {
         let texts = examples.texts();
         let members = |(_, range): (_, Range<usize>)| Members {
             length_of_sum: match &encoder {
-                Encoder::Embedded(_, vectors) => vectors::length_of_sum(&vectors[range.clone()]),
+                Encoder::Embedded(_, embedding) => embedding.length_of_sum(range.clone()),
                 Encoder::Lexical(lexical) => lexical.length_of_sum(&texts[range.clone()]),
             },
             range,
         };
-        let vectors = if let Encoder::Embedded(_, vectors) = &encoder { Some(&vectors[..]) } else { None };
+        let embedding = if let Encoder::Embedded(_, embedding) = &encoder { Some(embedding) } else { None };
         let labels = examples
             .extracted
             .iter()
-            .map(|name| Router::train(examples, vectors, |it| matches!(it, Meaning::Variant(of, _) if of == name)));
-        let routers = [Router::train(examples, vectors, |it| it.route().is_some())].into_iter().chain(labels).collect();
+            .map(|name| Router::train(examples, embedding, |it| matches!(it, Meaning::Variant(of, _) if of == name)));
+        let routers = [Router::train(examples, embedding, |it| it.route().is_some())].into_iter().chain(labels).collect();
         let classes = examples.ranges().map(members).collect();
-        let (empty, crowded) = if vectors.is_some() { EMBEDDED_NEUTRAL } else { LEXICAL_NEUTRAL };
+        let (empty, crowded) = if embedding.is_some() { EMBEDDED_NEUTRAL } else { LEXICAL_NEUTRAL };
         let neutral_share = empty + examples.crowding() * (crowded - empty);
         let mut classifier = Self { encoder, classes, routers, neutral_share, claimed: vec![false; texts.len()] };
         for at in examples.ranges().filter(|(class, _)| class.meaning.is_built_in()).flat_map(|(_, range)| range) {
-            let vector = if let Encoder::Embedded(_, vectors) = &classifier.encoder { &vectors[at][..] } else { &[] };
+            let vector = vectors.get(at).map_or(&[][..], Vec::as_slice);
             let claims = |it: &Nearness| it.share >= CLAIM_SHARE && it.similarity(|_| 0.0) >= CLAIM_SIMILARITY;
             let all = classifier.similarities(texts[at], vector).0;
             classifier.claimed[at] =
@@ -129,11 +132,14 @@ impl Classifier {
     /// The lexical encoder needs no `vector`.
     fn similarities(&self, text: &str, vector: &[f32]) -> Similarities {
         let (cosines, rescale): (Vec<f32>, fn(f32) -> f32) = match &self.encoder {
-            Encoder::Embedded(_, examples) => (examples.iter().map(|it| vectors::dot(vector, it)).collect(), |it| it),
+            Encoder::Embedded(_, embedding) => (embedding.cosines(vector), |it| it),
             Encoder::Lexical(lexical) => (lexical.cosines(text), lexical::rescale),
         };
-        let embedded = matches!(self.encoder, Encoder::Embedded(..)).then_some(&cosines[..]);
-        let each = self.routers.iter().map(|router| router.shares(text, embedded));
+        let embedded = match &self.encoder {
+            Encoder::Embedded(_, embedding) => Some(embedding.kernels(vector, &cosines)),
+            Encoder::Lexical(_) => None,
+        };
+        let each = self.routers.iter().map(|router| router.shares(text, embedded.as_deref()));
         let shares = each.reduce(|sum, it| sum.iter().zip(it).map(|(sum, it)| sum + it).collect()).unwrap_or_default();
         let nearness = |(class, share): (&Members, f32)| {
             let own = &cosines[class.range.clone()];

@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
+use super::embedding::Embedding;
 use super::head::{Head, kernel};
 use super::lexical::Lexical;
-use super::vectors::dot;
 use super::{Examples, Meaning};
 
 /// Training takes time by the cube of this, and memory by its square.
 const MAX_EXAMPLES: usize = 3_000;
 /// What shared words count beside the embedded model, which blurs the one word in which two requests may differ.
-const WORDS_WEIGHT: f32 = 0.09;
+const WORDS_WEIGHT: f32 = 0.06;
 
 pub(super) struct Router {
     learned: Vec<Learned>,
@@ -28,16 +28,15 @@ struct Learned {
 }
 
 impl Router {
-    /// `vectors` are the embedded model's, for the examples of all classes.
     pub(super) fn train(
         examples: &Examples,
-        vectors: Option<&[Vec<f32>]>,
+        embedding: Option<&Embedding>,
         is_among: impl Fn(&Meaning) -> bool,
     ) -> Self {
         let (learned, texts) = (select(examples, is_among), examples.texts());
         let words = Lexical::new(&texts, HashSet::new());
         let row = |(at, own): (usize, &Learned)| {
-            let meaning = |other: &Learned| vectors.map(|it| dot(&it[own.example], &it[other.example]));
+            let meaning = |other: &Learned| embedding.map(|it| it.kernel(own.example, other.example));
             let words = words.cosines(texts[own.example]);
             learned[..=at].iter().map(|other| blend(meaning(other), words[other.example])).collect()
         };
@@ -45,10 +44,10 @@ impl Router {
         Self { learned, words, head, classes: examples.classes.len() }
     }
 
-    /// One for each class. `cosines` are the embedded model's, with the examples of all classes.
-    pub(super) fn shares(&self, text: &str, cosines: Option<&[f32]>) -> Vec<f32> {
+    /// One for each class. `embedded` are the embedded model's kernels, with the examples of all classes.
+    pub(super) fn shares(&self, text: &str, embedded: Option<&[f32]>) -> Vec<f32> {
         let words = self.words.cosines(text);
-        let kernel = |it: &Learned| blend(cosines.map(|cosines| cosines[it.example]), words[it.example]);
+        let kernel = |it: &Learned| blend(embedded.map(|kernels| kernels[it.example]), words[it.example]);
         let kernels = self.learned.iter().map(kernel).collect();
         let mut shares = vec![0.0; self.classes];
         for (it, weight) in self.learned.iter().zip(self.head.weights(kernels)) {
@@ -59,7 +58,7 @@ impl Router {
 }
 
 fn blend(meaning: Option<f32>, words: f32) -> f32 {
-    meaning.map_or_else(|| kernel(words), |meaning| (1.0 - WORDS_WEIGHT) * kernel(meaning) + WORDS_WEIGHT * words)
+    meaning.map_or_else(|| kernel(words), |meaning| (1.0 - WORDS_WEIGHT) * meaning + WORDS_WEIGHT * words)
 }
 
 /// Every class gives its first example, then every class its second, and so on up to the limit.

@@ -3,7 +3,7 @@
 const LANES: usize = 16;
 
 /// In several sums, so that the compiler may use vector instructions. Their order is fixed, and so is the result.
-pub(super) fn dot(left: &[f32], right: &[f32]) -> f32 {
+pub(crate) fn dot(left: &[f32], right: &[f32]) -> f32 {
     let length = left.len().min(right.len());
     let ((left, left_rest), (right, right_rest)) = (left[..length].as_chunks::<LANES>(), right[..length].as_chunks());
     let mut sums = [0.0; LANES];

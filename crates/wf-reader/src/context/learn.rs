@@ -25,16 +25,13 @@ impl<const CLASSES: usize> Learned<CLASSES> {
             let next = places.len();
             *places.entry(feature).or_insert(next)
         };
-        let mut examples: Vec<(usize, Vec<usize>, usize)> = (examples.into_iter().enumerate())
-            .map(|(at, (features, class))| (at, features.into_iter().map(&mut place).collect(), class))
-            .collect();
-        // Lines of one class stand together, and would each undo what the others taught.
-        examples.sort_by_key(|(at, ..)| (*at as u32).wrapping_mul(0x9e37_79b9));
+        let numbered = |(features, class): (Vec<String>, usize)| (features.into_iter().map(&mut place).collect(), class);
+        let examples: Vec<(Vec<usize>, usize)> = super::lines::shuffled(examples.into_iter().map(numbered).collect());
         let mut weights = vec![[0.0; CLASSES]; places.len()];
         for round in 0..ROUNDS {
             // Small last steps, so that the lines that happen to come last decide nothing.
             let rate = RATE / (1.0 + round as f32).powf(1.5);
-            for (_, features, class) in &examples {
+            for (features, class) in &examples {
                 let shares = softmax(features.iter().map(|it| weights[*it]));
                 for feature in features {
                     for (at, weight) in weights[*feature].iter_mut().enumerate() {

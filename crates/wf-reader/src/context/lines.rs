@@ -65,3 +65,10 @@ pub(super) fn sentence(line: &str, any: Sort) -> (Vec<Piece<'_>>, Vec<(usize, St
     }
     (pieces, values)
 }
+
+/// Always in the same way. Lines of one class stand together, and would each undo what the others taught.
+pub(super) fn shuffled<T>(examples: Vec<T>) -> Vec<T> {
+    let mut numbered: Vec<(u32, T)> = (0..).zip(examples).collect();
+    numbered.sort_by_key(|(number, _)| number.wrapping_mul(0x9e37_79b9));
+    numbered.into_iter().map(|(_, example)| example).collect()
+}

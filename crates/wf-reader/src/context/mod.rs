@@ -4,11 +4,13 @@
 
 mod learn;
 mod lines;
+mod tagger;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use learn::Learned;
+pub(crate) use tagger::{Tag, Tagger};
 
 const SENTENCES: &str = include_str!("sentences.txt");
 const SLOTS: &str = include_str!("slots.txt");

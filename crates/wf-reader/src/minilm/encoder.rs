@@ -1,12 +1,16 @@
 //! Token ids to a sentence vector.
 
 use std::num::NonZero;
+use std::ops::Range;
 use std::sync::Arc;
 
 use rten::{Model, ModelOptions, NodeId, RunOptions, ThreadPool};
 use rten_tensor::NdTensor;
 
-use super::{DIMENSIONS, ModelError};
+use super::{ModelError, WIDTH};
+
+/// The fourth of the six layers.
+const MIDDLE_LAYER: &str = "/encoder/layer.3/output/LayerNorm/Add_1_output_0";
 
 /// A sentence is too little work to share among all the cores of a large machine.
 const MAX_THREADS: usize = 4;
@@ -30,7 +34,8 @@ pub(super) struct Encoder {
     model: Model,
     /// Token ids, attention mask and token types.
     inputs: [NodeId; 3],
-    output: NodeId,
+    /// The last layer, and the middle one.
+    outputs: [NodeId; 2],
     pool: Arc<ThreadPool>,
 }
 
@@ -40,8 +45,8 @@ impl Encoder {
         let model = ModelOptions::with_all_ops().prepack_weights(true).load(onnx).map_err(ModelError::internal)?;
         let node = |name| model.node_id(name).map_err(ModelError::internal);
         let inputs = [node("input_ids")?, node("attention_mask")?, node("token_type_ids")?];
-        let output = node("last_hidden_state")?;
-        Ok(Encoder { model, inputs, output, pool: Arc::new(polite_pool()?) })
+        let outputs = [node("last_hidden_state")?, node(MIDDLE_LAYER)?];
+        Ok(Encoder { model, inputs, outputs, pool: Arc::new(polite_pool()?) })
     }
 
     /// One run per text. A batch is about a third faster, but shares one quantisation scale, so a text's vector
@@ -51,22 +56,41 @@ impl Encoder {
     }
 
     pub(super) fn encode(&self, tokens: &[i32]) -> Result<Vec<f32>, ModelError> {
+        let [last, middle] = self.layers(tokens)?;
+        Ok([direction(mean(&last))?, direction(mean(&middle))?].concat())
+    }
+
+    /// A vector for each span of the tokens.
+    pub(super) fn encode_spans(&self, tokens: &[i32], spans: &[Range<usize>]) -> Result<Vec<Vec<f32>>, ModelError> {
+        let layers = self.layers(tokens)?;
+        let of = |span: &Range<usize>| layers.iter().flat_map(|it| mean(&it[span.start * WIDTH..span.end * WIDTH])).collect();
+        Ok(spans.iter().map(of).collect())
+    }
+
+    /// In each, the tokens' vectors follow one another.
+    fn layers(&self, tokens: &[i32]) -> Result<[Vec<f32>; 2], ModelError> {
         let shape = [1, tokens.len()];
         let values = [NdTensor::from_data(shape, tokens.to_vec()), NdTensor::full(shape, 1), NdTensor::zeros(shape)];
         let inputs = self.inputs.into_iter().zip(values.map(Into::into)).collect();
         let options = RunOptions::default().with_thread_pool(Some(self.pool.clone()));
-        let [states] = self.model.run_n(inputs, [self.output], Some(options)).map_err(ModelError::internal)?;
-        let states: NdTensor<f32, 3> = states.try_into().map_err(ModelError::internal)?;
-
-        // The sum has the direction of the mean, and only the direction is kept.
-        let mut sum = vec![0.0f32; DIMENSIONS];
-        for token in states.into_data().chunks_exact(DIMENSIONS) {
-            sum.iter_mut().zip(token).for_each(|(sum, x)| *sum += x);
-        }
-        let length = sum.iter().map(|x| x * x).sum::<f32>().sqrt();
-        if !length.is_normal() {
-            return Err(ModelError::internal("its output has no direction"));
-        }
-        Ok(sum.into_iter().map(|x| x / length).collect())
+        let outputs = self.model.run_n(inputs, self.outputs, Some(options)).map_err(ModelError::internal)?;
+        let [last, middle] = outputs.map(|it| NdTensor::<f32, 3>::try_from(it).map_err(ModelError::internal));
+        Ok([last?.into_data(), middle?.into_data()])
     }
+}
+
+fn mean(tokens: &[f32]) -> Vec<f32> {
+    let (mut mean, count) = (vec![0.0; WIDTH], (tokens.len() / WIDTH) as f32);
+    for token in tokens.chunks_exact(WIDTH) {
+        mean.iter_mut().zip(token).for_each(|(mean, part)| *mean += part / count);
+    }
+    mean
+}
+
+fn direction(vector: Vec<f32>) -> Result<Vec<f32>, ModelError> {
+    let length = vector.iter().map(|part| part * part).sum::<f32>().sqrt();
+    if !length.is_normal() {
+        return Err(ModelError::internal("its output has no direction"));
+    }
+    Ok(vector.into_iter().map(|part| part / length).collect())
 }

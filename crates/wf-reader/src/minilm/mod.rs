@@ -24,8 +24,19 @@ use folder::Folder;
 use memory::Memory;
 use tokenizer::Tokenizer;
 
-/// The length of every vector.
-pub(crate) const DIMENSIONS: usize = 384;
+/// The length of each half of a vector.
+const WIDTH: usize = 384;
+const DIMENSIONS: usize = 2 * WIDTH;
+
+/// The half of a vector that says what its text is about. It is of unit length.
+pub(crate) fn meaning(vector: &[f32]) -> &[f32] {
+    &vector[..WIDTH]
+}
+
+/// The half that says how the text is put. It is from a middle layer, which still tells "my name" from "your name".
+pub(crate) fn form(vector: &[f32]) -> &[f32] {
+    &vector[WIDTH..]
+}
 
 /// Where the model's files come from.
 #[derive(Clone, Debug, Default)]
@@ -37,7 +48,7 @@ pub(crate) struct ModelSource {
     pub(crate) endpoint: Option<String>,
 }
 
-/// Turns sentences into vectors whose dot product is their similarity.
+/// Turns sentences into vectors, each a [`meaning`] and a [`form`].
 pub(crate) struct MiniLm {
     tokenizer: Tokenizer,
     encoder: Encoder,
@@ -66,7 +77,7 @@ impl MiniLm {
         Self { cache: None, memory: Some(Memory::default()), ..self }
     }
 
-    /// A vector of unit length for the first 256 tokens of each text, which does not depend on the other texts.
+    /// A vector for the first 256 tokens of each text, which does not depend on the other texts.
     /// Blocks for some milliseconds a sentence.
     pub(crate) fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
         let texts = self.tokenize(texts)?;
@@ -85,6 +96,24 @@ impl MiniLm {
         }
     }
 
+    /// A vector for each word of one sentence, as far as the model reads.
+    pub(crate) fn embed_words(&self, words: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
+        let (tokens, spans) = self.tokenizer.encode_words(words)?;
+        self.encoder.encode_spans(&tokens, &spans)
+    }
+
+    /// Weights for the parts of a vector, from the cache on disk if the same `recipe` has been learned before.
+    pub(crate) fn weights_cached(
+        &self,
+        recipe: &str,
+        learn: impl FnOnce() -> Result<Vec<f32>, ModelError>,
+    ) -> Result<Vec<f32>, ModelError> {
+        let Some(cache) = &self.cache else { return learn() };
+        let key = recipe.bytes().map(i32::from).collect();
+        let mut found = cache.get(vec![key], |missing| if missing.is_empty() { Ok(vec![]) } else { Ok(vec![learn()?]) })?;
+        found.pop().ok_or_else(|| ModelError::internal("the cache lost an entry"))
+    }
+
     fn tokenize(&self, texts: &[&str]) -> Result<Vec<Vec<i32>>, ModelError> {
         texts.iter().map(|text| self.tokenizer.encode(text)).collect()
     }
@@ -96,7 +125,7 @@ impl std::fmt::Debug for MiniLm {
     }
 }
 
-async fn blocking<T: Send + 'static>(
+pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, ModelError> + Send + 'static,
 ) -> Result<T, ModelError> {
     tokio::task::spawn_blocking(work).await.map_err(ModelError::internal)?

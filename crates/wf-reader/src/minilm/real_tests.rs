@@ -1,6 +1,6 @@
 //! The real model.
 
-use crate::minilm::{DIMENSIONS, MiniLm, ModelSource};
+use crate::minilm::{DIMENSIONS, MiniLm, ModelSource, meaning};
 
 async fn model() -> MiniLm {
     let source = ModelSource { folder: None, endpoint: std::env::var("HF_ENDPOINT").ok() };
@@ -14,7 +14,7 @@ fn the_model_can_be_shared_between_threads() {
 }
 
 fn dot(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+    meaning(a).iter().zip(meaning(b)).map(|(a, b)| a * b).sum()
 }
 
 #[tokio::test]

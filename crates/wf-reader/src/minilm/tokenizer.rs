@@ -2,6 +2,7 @@
 //! to the end before truncating.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use rten_text::models::{Model, WordPiece};
 use rten_text::normalizers::{self, Normalizer};
@@ -61,6 +62,22 @@ impl Tokenizer {
         ids.truncate(MAX_TOKENS - 1);
         ids.push(self.last as i32);
         Ok(ids)
+    }
+
+    /// Also gives each word's place among the ids, for as many words as fit.
+    pub(super) fn encode_words(&self, words: &[&str]) -> Result<(Vec<i32>, Vec<Range<usize>>), ModelError> {
+        let (mut ids, mut spans) = (vec![self.first as i32], Vec::new());
+        for word in words {
+            let marked = self.encode(word)?;
+            let pieces = &marked[1..marked.len() - 1];
+            if ids.len() + pieces.len() >= MAX_TOKENS {
+                break;
+            }
+            spans.push(ids.len()..ids.len() + pieces.len());
+            ids.extend(pieces);
+        }
+        ids.push(self.last as i32);
+        Ok((ids, spans))
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use wf_engine::{Command, Doubt, MenuSlot, Question, Repair};
 use wf_lang::{Json, Type, Word};
 
+use super::names::takes_a_name;
 use super::senses::{CERTAIN, Sense};
 use super::{Message, fill};
 use crate::classify::Meaning;
@@ -83,7 +84,7 @@ impl Message<'_> {
         // "Can you try Reno?" gives a name. Whether a name is only asked about is for the context model to say.
         let has_name = self.spans.iter().any(|it| it.label.is_none() && self.is_capital(&self.tokens[it.tokens.start]));
         let is_question =
-            self.text.trim_end().ends_with('?') && !(has_name && texts.iter().all(|it| self.takes_a_name(it)));
+            self.text.trim_end().ends_with('?') && !(has_name && texts.iter().all(|it| takes_a_name(self.menu, it)));
         let names_a_slot =
             !self.named_texts().is_empty() || self.menu.slots.iter().any(|it| self.is_called_different(it.slot));
         if texts.is_empty()

@@ -26,12 +26,14 @@ use wf_text::parse::clean;
 use wf_text::words::Token;
 
 use crate::classify::Similarities;
+use crate::context::Tag;
 use crate::length::as_prose;
 use crate::lexicon::Lexicon;
 pub(crate) use crate::lexicon::scalar;
 use clauses::Clause;
 use mentions::Mention;
 pub use names::text_kind;
+pub(crate) use names::{asks_for_names, may_hide_names};
 use roles::Span;
 pub(crate) use spelling::misspellings;
 pub(crate) use vocabulary::Vocabulary;
@@ -46,6 +48,8 @@ pub(crate) struct Message<'a> {
     text: String,
     mentions: Vec<Mention>,
     spans: Vec<Span>,
+    /// What the name tagger made of its words, if it was asked.
+    tags: Vec<Tag>,
     tokens: Vec<Token>,
     clauses: Vec<Clause>,
     has_unread_values: bool,
@@ -57,7 +61,7 @@ pub(crate) struct Message<'a> {
 
 impl<'a> Message<'a> {
     /// `original` is the user's own words, or the part of them that is still to be read.
-    pub(crate) fn new(lexicon: &'a Lexicon, menu: &'a Menu<'a>, original: &'a str) -> Self {
+    pub(crate) fn new(lexicon: &'a Lexicon, menu: &'a Menu<'a>, original: &'a str, tags: Vec<Tag>) -> Self {
         let mut message = Self {
             lexicon,
             words: &lexicon.vocabulary,
@@ -66,6 +70,7 @@ impl<'a> Message<'a> {
             text: clean(original),
             mentions: vec![],
             spans: vec![],
+            tags,
             tokens: vec![],
             clauses: vec![],
             has_unread_values: false,

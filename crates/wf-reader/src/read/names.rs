@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wf_engine::{Command, Doubt, Menu, MenuSlot};
 use wf_lang::{Json, Name, Slot, TextKind, Type, Word, Workflow};
-use wf_text::words::{Kind, Phrases, Token, stem, words};
+use wf_text::words::{Kind, Phrases, Token, stem, tokens, words};
 
 use super::roles::Span;
 use super::senses::Sense;
@@ -13,6 +13,8 @@ use crate::context::{self, Role, Stance};
 
 /// A longer run of words without capitals is no name.
 const MAX_PLAIN_WORDS: usize = 5;
+/// At a name's edge, the tagger's chances in this range leave it open where the name ends.
+const DOUBTFUL: Range<f32> = 0.25..0.75;
 
 /// The author's mark, or else what the slot is called, or else its question. With no sign at all, nothing is cut.
 pub fn text_kind(workflow: &Workflow, slot: &Slot, question: &str) -> TextKind {
@@ -23,6 +25,33 @@ pub fn text_kind(workflow: &Workflow, slot: &Slot, question: &str) -> TextKind {
         cues.into_iter().find(|(list, _)| list.occurs_in(&said)).map(|(_, kind)| kind)
     };
     slot.text.or_else(|| by_cues(&slot.called.join(" "))).or_else(|| by_cues(question)).unwrap_or(TextKind::Prose)
+}
+
+pub(super) fn takes_a_name(menu: &Menu<'_>, slot: &MenuSlot<'_>) -> bool {
+    is_for_a_name(menu.workflow, slot.slot, if slot.asked.is_some() { &menu.wording } else { "" })
+}
+
+fn is_for_a_name(workflow: &Workflow, slot: &Slot, question: &str) -> bool {
+    !slot.chosen && matches!(slot.ty.required(), Type::Text(_)) && text_kind(workflow, slot, question) == TextKind::Name
+}
+
+pub(crate) fn asks_for_names(workflow: &Workflow) -> bool {
+    workflow.flows.values().flat_map(|flow| flow.slots.values()).any(|slot| is_for_a_name(workflow, slot, ""))
+}
+
+/// Whether a name is awaited, and the cleaned text is an English sentence whose writer may not give names a capital.
+pub(crate) fn may_hide_names(menu: &Menu<'_>, text: &str) -> bool {
+    let awaits = |slot: &MenuSlot<'_>| slot.value.is_none() && takes_a_name(menu, slot);
+    if !menu.running || !menu.slots.iter().any(awaits) || menu.workflow.wording.replaces(Word::Yes) {
+        return false;
+    }
+    let tokens = tokens(text, 0..text.len());
+    // Phones give a capital to the first word of a sentence, and to "I".
+    let is_chosen_capital = |token: &Token| {
+        text[token.range.clone()].starts_with(char::is_uppercase) && !matches!(&*token.word, "i" | "im" | "id" | "ill" | "ive")
+    };
+    let mut inner_words = tokens.split(|it| it.kind == Kind::Break && it.word != ",").flat_map(|it| it.iter().skip(1));
+    tokens.iter().filter(|it| it.kind == Kind::Word).count() > 1 && !inner_words.any(is_chosen_capital)
 }
 
 fn is_particle(token: &Token) -> bool {
@@ -68,12 +97,6 @@ impl Message<'_> {
         (!commands.is_empty()).then_some(commands)
     }
 
-    pub(super) fn takes_a_name(&self, slot: &MenuSlot<'_>) -> bool {
-        let question = if slot.asked.is_some() { &self.menu.wording } else { "" };
-        let is_text = !slot.slot.chosen && matches!(slot.slot.ty.required(), Type::Text(_));
-        is_text && text_kind(self.menu.workflow, slot.slot, question) == TextKind::Name
-    }
-
     fn is_all_said(&self, name: &Span) -> bool {
         self.words.content(&self.tokens).iter().all(|word| self.tokens[name.tokens.clone()].contains(word))
     }
@@ -89,11 +112,16 @@ impl Message<'_> {
         if is_ordinary || is_rambling || self.tokens.get(name.tokens.end).is_some_and(|it| self.is_unknown(it)) {
             return false;
         }
-        tokens.last().is_some_and(|it| self.is_capital(it))
-            || !self.typed(tokens).contains(' ')
-            || follows_a_lead
-            || is_short
-            || self.tokens.iter().filter(|it| it.kind != Kind::Break).eq(tokens)
+        if self.tokens.iter().filter(|it| it.kind != Kind::Break).eq(tokens) {
+            return true;
+        }
+        if tokens.last().is_some_and(|it| self.is_capital(it)) {
+            let edges = [name.tokens.start.wrapping_sub(1), name.tokens.start, name.tokens.end - 1, name.tokens.end];
+            return !edges.iter().filter_map(|at| self.tokens.get(*at)).any(|it| DOUBTFUL.contains(&self.name_chance(it)));
+        }
+        // Any other unknown word could as well be the name.
+        let is_alone = self.spans.iter().all(|it| it.label.is_some() || it.tokens == name.tokens || self.is_capital(&self.tokens[it.tokens.start]));
+        is_short || is_alone && (follows_a_lead || !self.typed(tokens).contains(' '))
     }
 
     fn spelling_of(&self, span: &Span) -> Option<Json> {
@@ -107,7 +135,7 @@ impl Message<'_> {
             .menu
             .slots
             .iter()
-            .filter(|it| it.name != slot.name && self.takes_a_name(it))
+            .filter(|it| it.name != slot.name && takes_a_name(self.menu, it))
             .map(|it| it.name.clone())
             .collect();
         let mut names: Vec<&Span> = self
@@ -148,7 +176,7 @@ impl Message<'_> {
             .menu
             .slots
             .iter()
-            .filter(|it| self.is_in_task() && self.takes_a_name(it) && !it.name.contains(['.', '/']))
+            .filter(|it| self.is_in_task() && takes_a_name(self.menu, it) && !it.name.contains(['.', '/']))
             .collect();
         let names: Vec<Name> = slots.iter().map(|it| it.name.clone()).collect();
         let found = |slot: &&MenuSlot<'_>| {
@@ -162,8 +190,13 @@ impl Message<'_> {
         slots.iter().filter(|it| it.value.is_none()).filter_map(found).collect()
     }
 
+    fn name_chance(&self, token: &Token) -> f32 {
+        self.tags.iter().find(|(range, _)| *range == token.range).map_or(0.0, |(_, chance)| *chance)
+    }
+
+    /// Whether it has a capital, or would have one from a more careful writer.
     pub(super) fn is_capital(&self, token: &Token) -> bool {
-        self.text[token.range.clone()].starts_with(char::is_uppercase)
+        self.text[token.range.clone()].starts_with(char::is_uppercase) || self.name_chance(token) > 0.5
     }
 
     /// Whether it leads up to a name, and is no part of one.
@@ -174,7 +207,7 @@ impl Message<'_> {
 
     /// Where the names stand, if the running task has a slot for one.
     pub(super) fn find_names(&self) -> Vec<Range<usize>> {
-        if !self.is_in_task() || !self.menu.slots.iter().any(|it| self.takes_a_name(it)) {
+        if !self.is_in_task() || !self.menu.slots.iter().any(|it| takes_a_name(self.menu, it)) {
             return vec![];
         }
         let place = |token: Option<&Token>| self.tokens.iter().position(|it| Some(it) == token);
