@@ -43,13 +43,15 @@ impl Cli {
 /// Reads one line of a file. `None` if it is out of the set's scope.
 type Reader = fn(&Json) -> Result<Option<score::Case>, Failure>;
 
-const SETS: [(&str, &str, Reader); 10] = [
+const SETS: [(&str, &str, Reader); 12] = [
     ("nlupp_amounts", "nlupp_banking", nlupp::amount),
     ("nlupp_dates", "nlupp_banking", nlupp::date),
     ("number", "recognizers_number", recognizers::number),
     ("ordinal", "recognizers_ordinal", recognizers::ordinal),
     ("dollar", "recognizers_currency", recognizers::dollar),
     ("date", "recognizers_datetime", recognizers::date),
+    ("day_with_time", "recognizers_datetime", recognizers::day_with_time),
+    ("period", "recognizers_datetime", recognizers::period),
     ("duration", "recognizers_datetime", recognizers::duration),
     ("range", "recognizers_range", recognizers::range),
     ("range_ends", "recognizers_range", recognizers::range_ends),

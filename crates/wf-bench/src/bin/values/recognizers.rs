@@ -49,6 +49,30 @@ pub(crate) fn date(line: &Json) -> Result<Option<Case>, Failure> {
     of_time(line, "Date", |value| value.parse::<Date>().ok().map(|date| date.to_string()))
 }
 
+/// The day of each moment or part of a day that is labelled: "tomorrow at 8", "Friday evening".
+pub(crate) fn day_with_time(line: &Json) -> Result<Option<Case>, Failure> {
+    let day = |value: &Json| Some(value["value"].as_str().or(value["start"].as_str())?.get(..10)?.to_owned());
+    of_kinds(line, &["datetime", "datetimerange"], "Alias(\"Date\")", day)
+}
+
+/// The labels' end is the day after the last, but for a period that names its last day. Either counts.
+pub(crate) fn period(line: &Json) -> Result<Option<Case>, Failure> {
+    let ends = |value: &Json| Some(format!("{} {}", value["start"].as_str()?, value["end"].as_str()?));
+    let mut case = of_kinds(line, &["daterange"], "Range(\"Date\")", ends)?.filter(|case| !case.gold.is_empty());
+    if let Some(Case { gold, found, .. }) = &mut case {
+        for taken in found {
+            let range: Json = serde_json::from_str(&taken.value)?;
+            let (first, last) = (range["min"].as_str().unwrap_or_default(), range["max"].as_str().unwrap_or_default());
+            let after = last.parse::<Date>().and_then(Date::tomorrow).map(|day| format!("{first} {day}"));
+            taken.value = after
+                .ok()
+                .filter(|it| gold.iter().flatten().any(|label| label == it))
+                .unwrap_or(format!("{first} {last}"));
+        }
+    }
+    Ok(case)
+}
+
 pub(crate) fn duration(line: &Json) -> Result<Option<Case>, Failure> {
     of_time(line, "Duration", |value| {
         let json = value.parse().map(|seconds| Value::Duration(seconds).to_json());
@@ -56,16 +80,24 @@ pub(crate) fn duration(line: &Json) -> Result<Option<Case>, Failure> {
     })
 }
 
-/// The sentences that label nothing of another kind, such as a time of day or a period.
 fn of_time(line: &Json, ty: &str, canonical: fn(&str) -> Option<String>) -> Result<Option<Case>, Failure> {
-    let kind = format!("datetimeV2.{}", ty.to_lowercase());
-    if each(&line["Results"]).any(|result| result["TypeName"] != kind.as_str()) {
+    of_kinds(line, &[&ty.to_lowercase()], &format!("Alias({ty:?})"), |value| canonical(value["value"].as_str()?))
+}
+
+/// The sentences that label nothing of another kind of time.
+fn of_kinds(
+    line: &Json,
+    kinds: &[&str],
+    declaration: &str,
+    canonical: impl Fn(&Json) -> Option<String>,
+) -> Result<Option<Case>, Failure> {
+    if !each(&line["Results"]).all(|result| kinds.iter().any(|kind| result["TypeName"] == format!("datetimeV2.{kind}")))
+    {
         return Ok(None);
     }
-    let alternatives =
-        |label: &Json| each(&label["values"]).filter_map(|it| canonical(it["value"].as_str()?)).collect();
+    let alternatives = |label: &Json| each(&label["values"]).filter_map(&canonical).collect();
     let gold = labels(line).map(alternatives).filter(|it: &Vec<String>| !it.is_empty()).collect();
-    Ok(Some(slot(line, &format!("Alias({ty:?})"))?.case(text(line)?, gold)))
+    Ok(Some(slot(line, declaration)?.case(text(line)?, gold)))
 }
 
 /// The ends, and whether each is included. The labels leave the upper end out of "between 2 and 5", and wf does not.

@@ -106,6 +106,9 @@ fn read(t: &Tokens, at: usize, span: Option<&duration::Span>, calendar: Calendar
     if let Some((days, tokens)) = span.and_then(|span| period::rolling(t, span, calendar)) {
         return Some((Some(Ok(days)), tokens));
     }
+    if let Some((days, end)) = period::starting(t, at, span, calendar) {
+        return Some((Some(Ok(days)), at..end));
+    }
     let (value, end) = match anchor(t, at, calendar) {
         Some((day, end)) if day != Day::Unread && (has_rival(t, at, end) || is_shifted(t, at, end)) => {
             (Day::Ambiguous.days(), end)

@@ -37,7 +37,7 @@ pub(super) fn by_weekday(t: &Tokens, at: usize, calendar: Calendar) -> Option<Re
     if let Some(reading) = with_date(t, weekday, end, calendar) {
         return Some(reading);
     }
-    let link = t.skip(end, &["of", ","]);
+    let link = t.skip(t.skip(end, &["morning", "afternoon", "evening", "night"]), &["of", ","]);
     if let Some(weeks) = week(link) {
         return Some((in_week(today, weeks, weekday).into(), link + 2));
     }
@@ -105,7 +105,7 @@ pub(super) fn counted(t: &Tokens, span: &Span, calendar: Calendar) -> Option<(Da
         _ if before == "in" => (1, today(if t.get(time) == "time" { time + 1 } else { span.end })),
         _ => return None,
     };
-    // "Over a week ago", "Friday in a week", "a week ago on Monday".
+    // "Over a week ago", "Friday in a week".
     let has_weekday = |at| weekday(t.get(at)).is_some();
     let vague = matches!(before, "than" | "over" | "under" | "within" | "least" | "most")
         || matches!(t.get(span.end), "since" | "of")
@@ -113,10 +113,11 @@ pub(super) fn counted(t: &Tokens, span: &Span, calendar: Calendar) -> Option<(Da
         || (before == "in" && t.get(back(start, 1)).len() > 5 && t.get(back(start, 1)).ends_with("day"));
     let weekday_at = t.skip(end, &["on"]);
     let day = match base.date() {
-        _ if has_weekday(weekday_at) => return Some((Day::Unread, start..weekday_at + 1)),
         _ if vague || span.unit < DAY || span.seconds % DAY != 0 => Day::Unread,
         Some(date) => add(date, sign * span.months, sign * (span.seconds / DAY)).into(),
         None => base,
     };
-    Some((day, start..end))
+    let Some(named) = weekday(t.get(weekday_at)) else { return Some((day, start..end)) };
+    let agrees = day.date().is_some_and(|date| date.weekday().to_monday_zero_offset() == named);
+    Some((if agrees { day } else { Day::Unread }, start..weekday_at + 1))
 }

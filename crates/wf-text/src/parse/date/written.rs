@@ -87,6 +87,10 @@ fn year_first(t: &Tokens, at: usize) -> Option<Reading> {
 fn with_month(t: &Tokens, at: usize, calendar: Calendar) -> Option<Reading> {
     let (name, number, (day, day_end)) = if month(t.get(at)).is_some() {
         let number = t.skip(gap(t, at + 1), &["the"]);
+        // The "two" of "August two thousand and fifteen" is no day.
+        if spoken_year(t, number).is_some_and(|_| t.get(number + 1) == "thousand") {
+            return None;
+        }
         (at, number, day(t, number)?)
     } else {
         let (day, end) = day(t, at).filter(|_| !(t.glued(at) && currency::is_sign(t, at - 1)))?;
@@ -144,7 +148,12 @@ pub(super) fn day_alone(t: &Tokens, at: usize, calendar: Calendar) -> Option<Rea
         let first = add(calendar.today.first_of_month(), months, 0)?;
         return Some((fixed(first.year(), first.month(), day), link + 2));
     }
-    let is_day = (t.is_digits(at) || t.get(back(at, 1)) == "the") && link == end && !t.is_counted(end);
+    if t.phrase(link, &["the", "month"]).is_some() {
+        return Some((calendar.monthly(day), link + 2));
+    }
+    let is_followed_by_time = t.is_numeral(end) && matches!(t.get(end + 1), "am" | "pm");
+    let is_day =
+        (t.is_digits(at) || t.get(back(at, 1)) == "the") && link == end && (!t.is_counted(end) || is_followed_by_time);
     is_day.then(|| (calendar.monthly(day), end))
 }
 

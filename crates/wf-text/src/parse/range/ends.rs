@@ -80,6 +80,16 @@ impl<'a> Ends<'a> {
         (closes && start < at && (start > first || first == floor) && self.fits(&end)).then_some(end)
     }
 
+    /// The "now" of "between now and Friday", if it ends before token `at`.
+    pub(super) fn now(&self, at: usize) -> Option<End> {
+        if !self.is_date() || self.t.get(back(at, 1)) != "now" || !matches!(self.t.get(back(at, 2)), "between" | "from")
+        {
+            return None;
+        }
+        let today = points("today", self.ty, self.setting, None).pop()?;
+        Some(End { value: today.value, tokens: at - 1..at, is_distinctive: false })
+    }
+
     /// "At least 2 bedrooms" is no price, and "under 500 dollars" no count.
     pub(super) fn fits(&self, end: &End) -> bool {
         let (t, Range { start, end: next }) = (&self.t, end.tokens.clone());

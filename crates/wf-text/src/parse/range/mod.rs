@@ -58,7 +58,12 @@ pub fn ranges(text: &str, ty: &Type, setting: Setting) -> Vec<Find<Interval>> {
     let compared = scan(free(), |at, floor| leading(&ends, at, floor).or_else(|| trailing(&ends, at, floor)));
     let mut parts = joined(t, beside(pairs, compared));
     if ends.is_date() || parts.is_empty() {
-        parts = beside(parts, values.into_iter().map(|value| lone(&ends, value)).collect());
+        // "The end of March" can close a range, and by itself is a stretch of no known length.
+        let is_vague = |value: &End| matches!(t.get(value.tokens.start), "end" | "start" | "beginning");
+        parts = beside(
+            parts,
+            values.into_iter().filter(|value| !is_vague(value)).map(|value| lone(&ends, value)).collect(),
+        );
     }
     let find = |part: Part| Find {
         value: match part.tokens.end {

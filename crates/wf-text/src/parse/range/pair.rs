@@ -50,7 +50,7 @@ pub(super) fn read(ends: &Ends, link: usize, floor: usize) -> Option<Part> {
 /// Each end takes from the other what it leaves out: a unit, a scale, a month or a year.
 fn both(ends: &Ends, link: Range<usize>, floor: usize, lean: Lean) -> Option<(End, End)> {
     let (t, Range { start: link, end: next }) = (&ends.t, link);
-    let plain = |lean| ends.ending(link, floor, "", lean);
+    let plain = |lean| ends.now(link).or_else(|| ends.ending(link, floor, "", lean));
     // "March 3-7".
     let month = ends.is_date().then(|| plain(lean)).flatten().map(|left| left.tokens.start).filter(|at| t.is_word(*at));
     let month = month.map(|first| format!("{} ", t.get(first)));

@@ -104,6 +104,11 @@ fn runs_of_days() {
         ("this weekend", "2026-03-14..2026-03-15"), ("over the last 7 days", "2026-03-03..2026-03-10"),
         ("within two weeks", "2026-03-10..2026-03-24"), ("in April", "2026-04-01..2026-04-30"),
         ("in 2025", "2025-01-01..2025-12-31"), ("the day before yesterday", "2026-03-08..2026-03-08"),
+        ("Q2", "2026-04-01..2026-06-30"), ("2025 q4", "2025-10-01..2025-12-31"), ("last quarter", "2025-10-01..2025-12-31"),
+        ("the third quarter of 2027", "2027-07-01..2027-09-30"), ("later this month", "2026-03-10..2026-03-31"),
+        ("the year to date", "2026-01-01..2026-03-10"), ("two weeks starting May 4", "2026-05-04..2026-05-17"),
+        ("the week beginning March 16", "2026-03-16..2026-03-22"), ("until the end of April", "..2026-04-30"),
+        ("summer 2027", ""), ("between now and November 15", "2026-03-10..2026-11-15"),
         ("3-Mar-2026", "2026-03-03..2026-03-03"), ("not next week", "Ambiguous"), ("around Friday", "Ambiguous"),
         ("28th to 3rd April", "Ambiguous"), ("from Friday for a week", "Ambiguous"), ("the week of May 4", "Ambiguous"),
     ]);

@@ -48,7 +48,10 @@ fn weekdays_and_months_are_counted_on_the_calendar() {
         ("in 3 days' time", "2026-03-13"), ("last night", "2026-03-09"), ("the 1st of next month", "2026-04-01"),
         ("Easter 2024", "2024-03-31"), ("Good Friday 2038", "2038-04-23"), ("on Easter Monday 2027", "2027-03-29"),
         ("last Easter", "2025-04-20"), ("Thanksgiving 2026", "2026-11-26"), ("black friday 2023", "2023-11-24"),
-        ("last Christmas", "2025-12-25"), ("next March 3", "2027-03-03"),
+        ("last Christmas", "2025-12-25"), ("next March 3", "2027-03-03"), ("Wednesday evening next week", "2026-03-18"),
+        ("by the end of the month", "2026-03-31"), ("end of April", "2026-04-30"), ("the first of the month", "2026-04-01"),
+        ("the last day of next month", "2026-04-30"), ("the start of next year", "2027-01-01"),
+        ("in 3 days on Friday", "2026-03-13"), ("the twenty fourth six pm", "2026-03-24"),
     ]);
 }
 
@@ -101,7 +104,7 @@ fn dates_are_not_guessed() {
         "5 hours ago", "in 99999999999 days", "within 2 weeks", "3-5 March 2026", "Friday in a week", "next week",
         "every Friday", "the last Friday of May", "the Friday after next", "the day after Friday", "I sat down",
         "20 may be enough", "may 2 people come", "the 15th floor", "3/4 inch", "version 1.2.10", "a Christmas present",
-        "Easter eggs", "the Black Friday deals",
+        "the end of the week", "in 3 days on Monday", "the following Friday", "August two thousand and fifteen", "Easter eggs", "the Black Friday deals",
     ]);
 }
 
