@@ -17,7 +17,7 @@ pub struct Menu<'a> {
     /// The pending `Ask` or `Confirm` in its own words, or nothing.
     pub wording: String,
     /// A slot that is asked for, and the value that the user has just been asked whether they mean.
-    pub suggestion: Option<(&'a Name, &'a Json)>,
+    pub suggestion: Option<&'a [(Name, Json)]>,
     /// The flows that the user may start.
     pub flows: Vec<&'a Flow>,
     /// The flow that `slots` belong to: the running one, or between tasks the last to end.
@@ -171,10 +171,10 @@ impl<'a> Menu<'a> {
         let suggestion = session.suggestion.as_ref().filter(|it| {
             it.turn.checked_add(1) == Some(session.turn)
                 && matches!(question, Question::Slots)
-                && asked.contains(&&it.slot)
+                && it.values.iter().any(|(slot, _)| asked.contains(&slot))
         });
         Some(Self {
-            suggestion: suggestion.map(|it| (&it.slot, &it.value)),
+            suggestion: suggestion.map(|it| &it.values[..]),
             flows,
             flow,
             running,

@@ -228,11 +228,11 @@ pub(crate) enum Prompt {
     Silent,
 }
 
-/// A value that was said back in this turn. A yes in the next takes it.
+/// Values that were said back in this turn. A yes in the next takes them.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Suggestion {
-    pub(crate) slot: Name,
-    pub(crate) value: Json,
+    /// By slot.
+    pub(crate) values: Vec<(Name, Json)>,
     pub(crate) turn: u64,
 }
 

@@ -35,7 +35,7 @@ keyed! {
         Failed "failed", UnknownOutcome "unknown_outcome", NotDone "not_done",
         Waiting "waiting", NoNews "no_news", Idle "idle", HandedBack "handed_back", Stopped "stopped", Restarted "restarted",
         NotSent "not_sent", Dropped "dropped", OfferResume "offer_resume", Again "again", TakenAs "taken_as",
-        CheckValue "check_value", Changed "changed", Slowed "slowed",
+        CheckValues "check_values", ValueFor "value_for", Changed "changed", Slowed "slowed",
         Remark "remark", Beyond "beyond", PartMissed "part_missed", TooLong "too_long",
         Found "found", Done "done", NothingDone "nothing_done", Row "row", MoreRows "more_rows", Total "total",
         Lowest "lowest", Highest "highest", Is "is", IsNot "is_not", Below "below", AtMost "at_most", Above "above",
@@ -68,7 +68,7 @@ impl Phrase {
     pub fn params(self) -> &'static [&'static str] {
         match self {
             Phrase::Greeting | Phrase::Help | Phrase::Unclear | Phrase::Clarify => &["tasks"],
-            Phrase::CheckValue => &["name", "value"],
+            Phrase::ValueFor => &["name", "value"],
             Phrase::Ambiguous
             | Phrase::WhichEnd
             | Phrase::Invalid
@@ -90,7 +90,7 @@ impl Phrase {
             Phrase::NotSent => &["call"],
             Phrase::WrongCurrency => &["currency"],
             Phrase::Option => &["number", "label"],
-            Phrase::WhichOne => &["options"],
+            Phrase::WhichOne | Phrase::CheckValues => &["options"],
             Phrase::Answer => &["answer", "source"],
             Phrase::AlreadyDone => &["done"],
             Phrase::TakenAs => &["words", "value"],

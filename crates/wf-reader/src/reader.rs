@@ -145,8 +145,7 @@ impl Reader {
         let _turn = self.inferences.acquire().await;
         let embed =
             move || minilm.embed(&[&question].into_iter().chain(&passages).map(String::as_str).collect::<Vec<_>>());
-        let vectors =
-            blocking(embed).await.inspect_err(|error| tracing::error!("{error}")).ok()?;
+        let vectors = blocking(embed).await.inspect_err(|error| tracing::error!("{error}")).ok()?;
         let (question, passages) = vectors.split_first()?;
         Some(passages.iter().map(|passage| dot(meaning(passage), meaning(question))).collect())
     }
@@ -207,7 +206,11 @@ impl Reader {
     async fn tagger(&self) -> Option<Arc<Tagger>> {
         let learn = async || {
             let minilm = self.minilm().await?;
-            blocking(move || Tagger::learn(minilm)).await.inspect_err(|error| tracing::error!("{error}")).ok().map(Arc::new)
+            blocking(move || Tagger::learn(minilm))
+                .await
+                .inspect_err(|error| tracing::error!("{error}"))
+                .ok()
+                .map(Arc::new)
         };
         self.tagger.get_or_init(learn).await.clone()
     }

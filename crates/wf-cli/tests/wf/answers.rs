@@ -49,8 +49,12 @@ struct Desk {
 
 impl Desk {
     fn new() -> Self {
+        Self::reading_with("lexical")
+    }
+
+    fn reading_with(model: &str) -> Self {
         let deployment = Deployment::new();
-        let wf = deployment.lines(deployment.write("desk.ron", DESK), &[]);
+        let wf = deployment.lines(deployment.write("desk.ron", DESK), &["--model", model]);
         Self { wf, sessions: 0, _deployment: deployment }
     }
 
@@ -119,5 +123,36 @@ fn a_value_among_unknown_words_is_said_back_and_taken_only_on_a_yes() {
         assert_eq!(desk.answer("visit", &[message, "no"])["say"], json!(["Which day?"]));
         assert_eq!(desk.answer("visit", &[message, "no, 6 May 2031"])["say"], json!(["=2031-05-06"]));
         assert_eq!(desk.answer("visit", &[message, "no", "yes"])["slots"], json!({}));
+    }
+}
+
+#[test]
+fn counts_that_name_no_slot_are_said_back_together() {
+    let (mut desk, message) = (Desk::new(), "2 poodles and 3 kittens");
+    assert_eq!(desk.answer("pets", &[message])["say"], json!(["Do you mean 2 for the dogs and 3 for the cats?"]));
+    assert_eq!(desk.answer("pets", &[message, "yes"])["say"], json!(["=2 3"]));
+    assert_eq!(desk.answer("pets", &[message, "no"])["say"], json!(["How many dogs?"]));
+}
+
+#[test]
+fn one_of_several_unknown_words_is_not_taken_for_a_name() {
+    let turn = Desk::new().answer("coach", &["from bergen since my cousin lives nearby"]);
+    assert_eq!(turn["slots"], json!({}));
+}
+
+#[test]
+fn a_name_with_a_hedge_is_said_back() {
+    assert_eq!(Desk::new().answer("coach", &["Probably Leeds"])["say"], json!(["Do you mean Leeds for the city?"]));
+}
+
+#[test]
+#[ignore = "downloads the embedded model"]
+fn the_embedded_model_finds_names_without_capitals() {
+    let mut desk = Desk::reading_with("embedded");
+    for (message, city) in [
+        ("we set off from virginia beach after breakfast", "virginia beach"),
+        ("i live in bergen so that would be easiest", "bergen"),
+    ] {
+        assert_eq!(desk.answer("coach", &[message])["say"], json!([format!("={city}")]));
     }
 }

@@ -138,8 +138,7 @@ impl Engine<'_> {
             Doubt::Ambiguous if slot.ty.required().range_of().is_some_and(|end| *end != Type::Date) => {
                 self.tell(Phrase::WhichEnd, &[called(slot)])
             }
-            Doubt::Ambiguous => self.tell(Phrase::Ambiguous, &[called(slot)]),
-            Doubt::Unsure(value) => return self.suggest(target, slot, key, value),
+            Doubt::Ambiguous | Doubt::Unsure(_) => self.tell(Phrase::Ambiguous, &[called(slot)]),
             Doubt::Invalid => self.tell(Phrase::Invalid, &[called(slot)]),
             Doubt::Currency => self.tell(Phrase::WrongCurrency, &[Value::text(self.workflow.currency.code())]),
             Doubt::NoSuchOption => self.tell(Phrase::NoSuchOption, &[]),
@@ -163,19 +162,30 @@ impl Engine<'_> {
         Grasp::Missed
     }
 
-    /// Says a value back in place of the pending question, so that a yes can settle it.
-    fn suggest(&mut self, target: Target, slot: &Slot, key: &Name, value: Json) -> Grasp {
-        let asked = self.session.tasks.last().filter(|_| target == Target::Running).and_then(|task| {
-            let (Some(Wait::Answer(slots)), Some(frame)) = (&task.wait, task.place.frames.last()) else { return None };
-            slots.iter().find(|it| frame.key(it) == *key).cloned()
-        });
-        let (Some(asked), Ok(typed)) = (asked, slot.ty.decode(&value)) else {
-            return self.doubt(target, slot, key, Doubt::Ambiguous);
+    /// Says values back in place of the pending question, so that one yes can settle them.
+    pub(super) fn suggest(&mut self, unsure: Vec<(&Slot, Name, Json)>) -> Grasp {
+        let Some((first, first_key, _)) = unsure.first() else { return Grasp::Nothing };
+        let Some((values, said)) = self.worded(&unsure) else {
+            return self.doubt(Target::Running, first, first_key, Doubt::Ambiguous);
         };
-        self.tell(Phrase::CheckValue, &[called(slot), Value::text(typed.display(self.workflow.currency))]);
-        self.session.suggestion = Some(Suggestion { slot: asked, value, turn: self.session.turn });
+        self.tell(Phrase::CheckValues, &[Value::List(said.into())]);
+        self.session.suggestion = Some(Suggestion { values, turn: self.session.turn });
         self.session.current.prompt = Prompt::Silent;
         Grasp::Aside
+    }
+
+    /// By the running flow's names for the slots, and in words. `None` unless one of them answers the pending question.
+    fn worded(&self, unsure: &[(&Slot, Name, Json)]) -> Option<(Vec<(Name, Json)>, Vec<Value>)> {
+        let task = self.session.tasks.last()?;
+        let (Some(Wait::Answer(asked)), Some(frame)) = (&task.wait, task.place.frames.last()) else { return None };
+        let (mut values, mut said) = (Vec::new(), Vec::new());
+        for (slot, key, value) in unsure {
+            let name = self.workflow.flows.get(&frame.flow)?.slots.keys().find(|name| frame.key(name) == *key)?;
+            let shown = Value::text(slot.ty.decode(value).ok()?.display(self.workflow.currency));
+            said.push(Value::text(self.workflow.wording.phrase(Phrase::ValueFor, &[called(slot), shown]).ok()?));
+            values.push((name.clone(), value.clone()));
+        }
+        values.iter().any(|(name, _)| asked.contains(name)).then_some((values, said))
     }
 
     pub(super) fn narrow(&mut self, key: &Name, doubt: Doubt) {

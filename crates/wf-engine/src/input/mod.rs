@@ -14,7 +14,7 @@ use wf_lang::{Action, DONE_VIEW, Exit, Flow, Json, Name, Phrase, Value};
 use crate::session::{Handed, Prompt, Stored};
 use crate::step::Engine;
 use crate::task::{Listened, Ruling, Wait, whole_key};
-use crate::{After, Command, Effect, Fills, Query, Reading, Rejection, Repair, Typed};
+use crate::{After, Command, Doubt, Effect, Fills, Query, Reading, Rejection, Repair, Typed};
 pub(crate) use admit::unknown;
 use admit::{Admitted, Sender, Target, Values};
 pub(crate) use held::kind;
@@ -206,6 +206,7 @@ impl<'a> Engine<'a> {
         let wait = self.session.tasks.last().and_then(|task| task.wait.clone());
         let is_frozen = matches!(wait, Some(Wait::Unknown { .. }));
         let (mut skips, mut leaves, mut queries, mut again) = (false, false, Vec::new(), None);
+        let mut unsure = Vec::new();
         // A correction moves the task away from its `Listen`, so what is for that goes first.
         let is_listened =
             |values: &Values| self.listened_for(values.first().map(|it| whole_key(&it.0)), wait.as_ref()).is_some();
@@ -271,6 +272,10 @@ impl<'a> Engine<'a> {
                     Grasp::Nothing
                 }
                 Admitted::Fill(target, slot, values) => self.fill(target, slot, values, wait.as_ref()),
+                Admitted::Doubt(Target::Running, slot, key, Doubt::Unsure(value)) => {
+                    unsure.push((slot, key, value));
+                    Grasp::Nothing
+                }
                 Admitted::Doubt(target, slot, key, why) => self.doubt(target, slot, &key, why),
                 Admitted::Start(start) => {
                     starts.push(start);
@@ -287,6 +292,7 @@ impl<'a> Engine<'a> {
                 Admitted::Drop(_) | Admitted::Other(_) => Grasp::Nothing,
             });
         }
+        grasp = grasp.max(self.suggest(unsure));
         if leaves && !starts.is_empty() {
             self.walk_away();
         }

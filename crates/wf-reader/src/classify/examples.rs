@@ -28,6 +28,11 @@ impl Meaning {
         if let Self::Flow(name) | Self::Topic(name) = self { Some(name) } else { None }
     }
 
+    /// Whether it is a flow in which the user chooses from a list.
+    pub(crate) fn has_choice(&self, workflow: &Workflow) -> bool {
+        matches!(self, Self::Flow(flow) if workflow.slots_of(&workflow.flows[flow]).iter().any(|(_, slot)| slot.chosen))
+    }
+
     pub(crate) fn is_built_in(&self) -> bool {
         matches!(self, Self::Repair(_) | Self::Unrelated)
     }
@@ -56,6 +61,9 @@ pub(crate) struct Class {
     pub(crate) keywords: HashSet<String>,
     /// Those that three of its examples have, or a quarter of few, so that turning one down is turning the class down.
     pub(crate) names: HashSet<String>,
+    /// See [`super::keys`]. Only a flow with a choice has any: a request for it is full of its options' words, which
+    /// drown the rest for a classifier.
+    pub(crate) keys: HashSet<String>,
     /// Stems that follow a negation in one of its examples.
     pub(crate) negated: HashSet<String>,
     /// It is a flow or a topic with an example that negates something, and turns nothing down: "it never came".
@@ -152,6 +160,10 @@ impl Examples {
         for class in classes.iter_mut().filter(|class| !matches!(class.meaning, Meaning::Variant(..))) {
             class.keywords.retain(|word| !shared.contains(word) || class.names.contains(word));
         }
+        let mut choosing: Vec<&mut Class> = classes.iter_mut().filter(|it| it.meaning.has_choice(workflow)).collect();
+        for (keys, class) in super::keys::keys(&choosing, vocabulary).into_iter().zip(&mut choosing) {
+            class.keys = keys;
+        }
         let routes = classes.iter().filter(|class| class.meaning.route().is_some());
         let routes: Vec<Vec<Vec<Token>>> =
             routes.map(|class| class.examples.iter().map(|example| words(&example.text)).collect()).collect();
@@ -216,6 +228,7 @@ impl Class {
         Self {
             names: keywords.iter().filter(is_common).cloned().collect(),
             negated: texts.iter().flat_map(|text| vocabulary.negated(&words(text))).collect(),
+            keys: HashSet::new(),
             is_contested: false,
             takes_complaints: meaning.route().is_some() && texts.iter().map(|text| words(text)).any(complains),
             meaning,

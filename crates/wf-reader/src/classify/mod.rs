@@ -3,6 +3,7 @@
 mod embedding;
 mod examples;
 mod head;
+pub(crate) mod keys;
 mod lexical;
 mod router;
 mod vectors;
@@ -97,7 +98,8 @@ impl Classifier {
             .extracted
             .iter()
             .map(|name| Router::train(examples, embedding, |it| matches!(it, Meaning::Variant(of, _) if of == name)));
-        let routers = [Router::train(examples, embedding, |it| it.route().is_some())].into_iter().chain(labels).collect();
+        let routers =
+            [Router::train(examples, embedding, |it| it.route().is_some())].into_iter().chain(labels).collect();
         let classes = examples.ranges().map(members).collect();
         let (empty, crowded) = if embedding.is_some() { EMBEDDED_NEUTRAL } else { LEXICAL_NEUTRAL };
         let neutral_share = empty + examples.crowding() * (crowded - empty);

@@ -25,7 +25,8 @@ impl<const CLASSES: usize> Learned<CLASSES> {
             let next = places.len();
             *places.entry(feature).or_insert(next)
         };
-        let numbered = |(features, class): (Vec<String>, usize)| (features.into_iter().map(&mut place).collect(), class);
+        let numbered =
+            |(features, class): (Vec<String>, usize)| (features.into_iter().map(&mut place).collect(), class);
         let examples: Vec<(Vec<usize>, usize)> = super::lines::shuffled(examples.into_iter().map(numbered).collect());
         let mut weights = vec![[0.0; CLASSES]; places.len()];
         for round in 0..ROUNDS {

@@ -82,7 +82,10 @@ fn train(examples: Vec<(Vec<f32>, bool)>) -> Vec<f32> {
         let rate = RATE / (1.0 + round as f32).powf(1.5);
         for (vector, is_name) in &examples {
             let error = f32::from(*is_name) - chance(&weights, vector);
-            weights.iter_mut().zip(vector).for_each(|(weight, part)| *weight += rate * (error * part - DECAY * *weight));
+            weights
+                .iter_mut()
+                .zip(vector)
+                .for_each(|(weight, part)| *weight += rate * (error * part - DECAY * *weight));
         }
     }
     weights

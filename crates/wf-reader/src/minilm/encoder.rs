@@ -63,7 +63,9 @@ impl Encoder {
     /// A vector for each span of the tokens.
     pub(super) fn encode_spans(&self, tokens: &[i32], spans: &[Range<usize>]) -> Result<Vec<Vec<f32>>, ModelError> {
         let layers = self.layers(tokens)?;
-        let of = |span: &Range<usize>| layers.iter().flat_map(|it| mean(&it[span.start * WIDTH..span.end * WIDTH])).collect();
+        let of = |span: &Range<usize>| {
+            layers.iter().flat_map(|it| mean(&it[span.start * WIDTH..span.end * WIDTH])).collect()
+        };
         Ok(spans.iter().map(of).collect())
     }
 

@@ -110,7 +110,8 @@ impl MiniLm {
     ) -> Result<Vec<f32>, ModelError> {
         let Some(cache) = &self.cache else { return learn() };
         let key = recipe.bytes().map(i32::from).collect();
-        let mut found = cache.get(vec![key], |missing| if missing.is_empty() { Ok(vec![]) } else { Ok(vec![learn()?]) })?;
+        let mut found =
+            cache.get(vec![key], |missing| if missing.is_empty() { Ok(vec![]) } else { Ok(vec![learn()?]) })?;
         found.pop().ok_or_else(|| ModelError::internal("the cache lost an entry"))
     }
 

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use wf_engine::{Command, Doubt, Fills, Question};
+use wf_engine::{Command, Doubt, Fills, MenuSlot, Question};
 use wf_lang::{Flow, Json, Name, Slot, Type, Word};
 
+use super::mentions::Mention;
 use super::roles::{Span, takes_enum};
 use super::senses::Sense;
 use super::{Message, fill, scalar};
@@ -88,12 +89,18 @@ impl<'a> Message<'a> {
                     .take(1)
                     .map(|it| it.name.clone())
                     .collect();
-                let slots = if asked.is_empty() {
+                let is_asked = !asked.is_empty();
+                let slots = if !is_asked {
                     slots().filter(|it| takes_enum(it.1, of)).map(|it| it.0.clone()).collect()
                 } else {
                     asked
                 };
-                given.push(Given { clause, value: Some(Json::from(&**value)), slots, is_unsure: false });
+                // A label that was not asked for may be about something else: "to her savings account".
+                let is_unsure = self.is_in_task()
+                    && !is_asked
+                    && !labels.is_empty()
+                    && labels.iter().all(|it| it.stance != Stance::Gives);
+                given.push(Given { clause, value: Some(Json::from(&**value)), slots, is_unsure });
             }
         }
         self.add_texts(&mut given, &slots().collect::<Vec<_>>());
@@ -104,6 +111,34 @@ impl<'a> Message<'a> {
             }
         }
         given
+    }
+
+    /// "Two grown-ups and three kids", where two counts are open and no word says which is which. They are matched in
+    /// order, and said back.
+    pub(super) fn counts_in_order(&self) -> Option<Vec<Command>> {
+        let is_count =
+            |it: &&MenuSlot<'_>| it.value.is_none() && !it.slot.chosen && matches!(it.slot.ty.required(), Type::Int(_));
+        let asked = self.asked().into_iter().next().filter(is_count)?;
+        let is_loose = |it: &&Mention| {
+            it.slots.contains(&asked.name) && !it.withdrawn && matches!(it.stance, Stance::Gives | Stance::Unclear)
+        };
+        let counts: Vec<&Json> = self
+            .mentions
+            .iter()
+            .filter(is_loose)
+            .filter(|it| !it.is_named)
+            .filter_map(|it| it.value.as_ref())
+            .collect();
+        let others =
+            self.menu.slots.iter().filter(is_count).filter(|it| it.name != asked.name && !it.name.contains('/'));
+        let open: Vec<&MenuSlot<'_>> = [asked].into_iter().chain(others).collect();
+        let is_plain = counts.len() == self.mentions.len() && !self.has(Word::Or) && !self.has(Word::Correction);
+        let doubt = |(slot, count): (&&MenuSlot<'_>, &Json)| Command::Doubt {
+            slot: slot.name.clone(),
+            why: Doubt::Unsure(count.clone()),
+        };
+        (is_plain && counts.len() > 1 && counts.len() == open.len())
+            .then(|| open.iter().zip(counts).map(doubt).collect())
     }
 
     /// Adds a record that is spelt out, and a person's names. A zip code beside the one is not for the other.

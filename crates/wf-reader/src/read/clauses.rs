@@ -17,6 +17,7 @@ use wf_text::words::{Kind, Token, stem};
 const MAX_CLAUSES: usize = MAX_MENTIONS;
 /// As many as the classifiers look at.
 const MAX_CLAUSE_TOKENS: usize = 256;
+const CODE_DIGITS: usize = 5;
 
 pub(super) struct Clause {
     pub(super) tokens: Range<usize>,
@@ -55,8 +56,21 @@ impl Message<'_> {
         let fits = self.tokens.len() <= MAX_CLAUSE_TOKENS || !self.menu.is_about_a_message();
         // Between tasks, even a clause that says nothing by itself may settle what the message asks for.
         if fits && (count > 1 || self.is_bare_request() && self.clauses.iter().any(|it| !self.is_example(&it.gist))) {
-            self.clauses.push(Clause { is_whole: true, ..self.with_any_words(whole) });
+            let whole = self.with_any_words(whole);
+            let to_classify = whole.to_classify.as_ref().map(|_| self.masked(&self.without_bare_values()));
+            self.clauses.push(Clause { is_whole: true, to_classify, ..whole });
         }
+    }
+
+    /// "My zip code is 10083" gives a value, and would draw the whole message toward a change of address.
+    fn without_bare_values(&self) -> Vec<Token> {
+        let has_value =
+            |clause: &Clause| self.tokens[clause.tokens.clone()].iter().any(|it| matches!(it.kind, Kind::Value(_)));
+        let is_bare =
+            |clause: &&Clause| clause.to_classify.is_none() && !self.is_example(&clause.gist) && has_value(clause);
+        let bare: Vec<&Clause> = self.clauses.iter().filter(is_bare).collect();
+        let kept = self.tokens.iter().enumerate().filter(|(at, _)| !bare.iter().any(|it| it.tokens.contains(at)));
+        kept.map(|(_, token)| token.clone()).collect()
     }
 
     /// Leaves out the clauses that say least about the workflow, and among equals those furthest from the message's ends.
@@ -160,6 +174,8 @@ impl Message<'_> {
         let mut words: Vec<&str> = Vec::new();
         for token in tokens.iter().take(MAX_CLAUSE_TOKENS) {
             match token.kind {
+                // The model would read a long code as many words, which drown the request.
+                Kind::Word if token.word.bytes().filter(u8::is_ascii_digit).count() >= CODE_DIGITS => {}
                 // The model knows "don't" better than "dont".
                 Kind::Word => words
                     .push(Some(&self.text[token.range.clone()]).filter(|it| it.contains('\'')).unwrap_or(&token.word)),

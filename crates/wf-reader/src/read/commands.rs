@@ -14,7 +14,7 @@ const CLEAR: f32 = 0.78;
 
 impl<'a> Message<'a> {
     pub(super) fn commands(&self, senses: &[Sense]) -> Vec<Command> {
-        if let Some(answers) = self.direct_answer(senses) {
+        if let Some(answers) = self.direct_answer(senses).or_else(|| self.counts_in_order()) {
             return answers;
         }
         let (mut requests, mut asides) = (Vec::<Request<'a>>::new(), Vec::new());
@@ -139,10 +139,10 @@ impl<'a> Message<'a> {
         // "Where is my refund? I sent it back last week" asks a question, and for nothing.
         let asks = senses.iter().any(|it| matches!(it.intent, Some((Meaning::Topic(_), score)) if score > best));
         // "Exchange the lamp, and use my card for the difference" is no request to change how an order is paid.
-        let (is_patterned, workflow) = (senses.iter().any(|it| self.is_patterned(it)), self.menu.workflow);
+        let (is_outright, workflow) = (senses.iter().any(|it| it.is_outright), self.menu.workflow);
         let has_choices = |it: &Request<'_>| workflow.slots_of(it.flow).iter().any(|it| it.1.chosen);
         requests.retain(|it| {
-            !is_patterned || score(it) >= CERTAIN || !has_choices(it) || is_stated(it) && self.has(Word::Also)
+            !is_outright || score(it) >= CERTAIN || !has_choices(it) || is_stated(it) && self.has(Word::Also)
         });
         requests.retain(|it| {
             Some(&it.flow.name) == self.lexicon.examples.person.as_ref()

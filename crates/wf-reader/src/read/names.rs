@@ -48,7 +48,8 @@ pub(crate) fn may_hide_names(menu: &Menu<'_>, text: &str) -> bool {
     let tokens = tokens(text, 0..text.len());
     // Phones give a capital to the first word of a sentence, and to "I".
     let is_chosen_capital = |token: &Token| {
-        text[token.range.clone()].starts_with(char::is_uppercase) && !matches!(&*token.word, "i" | "im" | "id" | "ill" | "ive")
+        text[token.range.clone()].starts_with(char::is_uppercase)
+            && !matches!(&*token.word, "i" | "im" | "id" | "ill" | "ive")
     };
     let mut inner_words = tokens.split(|it| it.kind == Kind::Break && it.word != ",").flat_map(|it| it.iter().skip(1));
     tokens.iter().filter(|it| it.kind == Kind::Word).count() > 1 && !inner_words.any(is_chosen_capital)
@@ -72,7 +73,12 @@ impl Message<'_> {
             return (!says_nothing).then(|| vec![fill(&slot.name, self.original.trim().into())]);
         }
         if is_unsure {
-            return None;
+            // "Probably Leeds".
+            let [only] = self.candidates(slot)[..] else { return None };
+            let why = Doubt::Unsure(self.spelling_of(only)?);
+            return self
+                .is_capital(&self.tokens[only.tokens.start])
+                .then(|| vec![Command::Doubt { slot: slot.name.clone(), why }]);
         }
         // "My name is Ana Silva" answers the next question too.
         let open = self.menu.slots.iter().filter(|it| it.value.is_none()).map(|it| (&it.name, it.slot));
@@ -117,10 +123,16 @@ impl Message<'_> {
         }
         if tokens.last().is_some_and(|it| self.is_capital(it)) {
             let edges = [name.tokens.start.wrapping_sub(1), name.tokens.start, name.tokens.end - 1, name.tokens.end];
-            return !edges.iter().filter_map(|at| self.tokens.get(*at)).any(|it| DOUBTFUL.contains(&self.name_chance(it)));
+            return !edges
+                .iter()
+                .filter_map(|at| self.tokens.get(*at))
+                .any(|it| DOUBTFUL.contains(&self.name_chance(it)));
         }
         // Any other unknown word could as well be the name.
-        let is_alone = self.spans.iter().all(|it| it.label.is_some() || it.tokens == name.tokens || self.is_capital(&self.tokens[it.tokens.start]));
+        let is_alone = self
+            .spans
+            .iter()
+            .all(|it| it.label.is_some() || it.tokens == name.tokens || self.is_capital(&self.tokens[it.tokens.start]));
         is_short || is_alone && (follows_a_lead || !self.typed(tokens).contains(' '))
     }
 
@@ -201,7 +213,15 @@ impl Message<'_> {
 
     /// Whether it leads up to a name, and is no part of one.
     fn is_lead(&self, token: &Token) -> bool {
-        let lists = [Word::Filler, Word::Polite, Word::Yes, Word::Acknowledgement, Word::Correction, Word::NameLead];
+        let lists = [
+            Word::Filler,
+            Word::Polite,
+            Word::Yes,
+            Word::Acknowledgement,
+            Word::Correction,
+            Word::Unsure,
+            Word::NameLead,
+        ];
         lists.iter().any(|list| self.words[*list].has(token)) || is_in_question(self.menu, token)
     }
 
@@ -269,6 +289,7 @@ impl Message<'_> {
                     .collect::<Vec<_>>(),
             );
         }
+        found.retain(|name| name.iter().any(|it| it.word.starts_with(char::is_alphabetic)) || clauses == [*name]);
         found.sort_by_key(|it| it[0].range.start);
         found
     }

@@ -6,8 +6,9 @@ use wf_lang::{Name, Slot, Type, Word};
 use super::clauses::Clause;
 use super::scores::Compared;
 use super::{Message, scalar};
-use crate::classify::{Meaning, Similarities};
+use crate::classify::{Meaning, Similarities, keys};
 use crate::context::Stance;
+use wf_text::words::Token;
 
 /// Scores run from 0 to 1. These are the least at which a meaning is taken, set on the phrases in `tests/understanding`.
 pub(super) const CLARIFY: f32 = 0.42;
@@ -31,6 +32,8 @@ pub(super) const CERTAIN: f32 = 1.0;
 #[derive(Default)]
 pub(super) struct Sense {
     pub(super) intent: Option<(Meaning, f32)>,
+    /// The intent is a flow that it asks for by a pattern or a key word.
+    pub(super) is_outright: bool,
     /// Flows that it may mean, if it means none for sure.
     pub(super) near: Vec<Name>,
     /// For each enum, the value that it gives, and its score.
@@ -90,12 +93,13 @@ impl Message<'_> {
             .map(|(it, score)| (*it, score + bonus(it)))
             .collect();
         intents.sort_by(|left, right| right.1.total_cmp(&left.1));
-        let patterned = self.routed_by_pattern(clause).map(Meaning::Flow);
-        let best = patterned.as_ref().map(|flow| (flow, CERTAIN)).or(intents.first().copied());
+        let outright = self.asked_outright(clause, &intents);
+        let best = outright.as_ref().map(|flow| (flow, CERTAIN)).or(intents.first().copied());
         let mut sense = Sense {
             intent: best
                 .filter(|(it, score)| *score >= self.threshold(it, clause))
                 .map(|(it, score)| (it.clone(), score)),
+            is_outright: outright.is_some(),
             ..Sense::default()
         };
         let best_score = best.map_or(0.0, |it| it.1);
@@ -129,12 +133,6 @@ impl Message<'_> {
         sense
     }
 
-    /// Whether it is a request that leaves no doubt, in a flow that says by patterns what those are.
-    pub(super) fn is_patterned(&self, sense: &Sense) -> bool {
-        let Some((Meaning::Flow(name), score)) = &sense.intent else { return false };
-        *score >= CERTAIN && self.menu.flows.iter().any(|it| it.name == *name && !it.patterns.is_empty())
-    }
-
     pub(super) fn is_running(&self, flow: &Name) -> bool {
         self.is_in_task() && self.menu.flow.is_some_and(|it| it.name == *flow)
     }
@@ -155,8 +153,36 @@ impl Message<'_> {
         }
     }
 
-    /// The flow with the highest priority among those whose pattern matches. A negated clause matches none.
-    fn routed_by_pattern(&self, clause: &Clause) -> Option<Name> {
+    /// By a pattern, or else the nearest of `intents` whose key words it has, unless a nearer one overrules that.
+    fn asked_outright(&self, clause: &Clause, intents: &[(&Meaning, f32)]) -> Option<Meaning> {
+        let tokens = self.affirmed(clause)?;
+        if let Some(flow) = self.patterned(&self.text[tokens.first()?.range.start..tokens.last()?.range.end]) {
+            return Some(Meaning::Flow(flow.name.clone()));
+        }
+        let phrases = keys::phrases(tokens, self.words);
+        let keyed: Vec<&Meaning> = self
+            .lexicon
+            .examples
+            .classes
+            .iter()
+            .filter(|it| !it.keys.is_disjoint(&phrases))
+            .map(|it| &it.meaning)
+            .collect();
+        let (flow, own_score) = intents.iter().find(|(meaning, _)| keyed.contains(meaning))?;
+        let overrules = |meaning: &Meaning, score: f32| {
+            score
+                >= match meaning {
+                    Meaning::Topic(_) if clause.is_question => ROUTE,
+                    _ if meaning.has_choice(self.menu.workflow) => CERTAIN,
+                    _ => DIGRESS.max(own_score + MARGIN),
+                }
+        };
+        let mut nearer = intents.iter().take_while(|(meaning, _)| meaning != flow);
+        (!nearer.any(|(meaning, score)| overrules(meaning, *score))).then(|| (*flow).clone())
+    }
+
+    /// The words that may ask for a flow. A negated clause has none.
+    fn affirmed(&self, clause: &Clause) -> Option<&[Token]> {
         let tokens = self.tokens.get(clause.tokens.clone())?;
         // "Swap it for one with no backlight" negates only a trait of what is wanted.
         let negation = self.words[Word::Negation].find(tokens).next().map(|it| it.start);
@@ -167,10 +193,10 @@ impl Message<'_> {
                 && self.words[Word::Toward].occurs_in(&tokens[..*at])
                 && !self.words[Word::Contrast].occurs_in(lead)
         };
-        let tokens = if clause.denies.is_some() { &tokens[..negation.filter(is_of_trait)?] } else { tokens };
-        self.patterned(&self.text[tokens.first()?.range.start..tokens.last()?.range.end]).map(|it| it.name.clone())
+        Some(if clause.denies.is_some() { &tokens[..negation.filter(is_of_trait)?] } else { tokens })
     }
 
+    /// The flow with the highest priority among those whose pattern matches.
     pub(super) fn patterned(&self, text: &str) -> Option<&wf_lang::Flow> {
         let matching = self
             .menu

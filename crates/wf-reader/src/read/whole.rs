@@ -21,7 +21,7 @@ impl Message<'_> {
             return;
         }
         let Sense { intent, near, .. } = std::mem::take(whole);
-        if parts.iter().any(|it| self.is_patterned(it)) {
+        if parts.iter().any(|it| it.is_outright) {
             return;
         }
         let is_request = intent.as_ref().map_or(!near.is_empty(), |it| it.0.route().is_some());

@@ -208,9 +208,12 @@ impl<'a> Verifier<'a> {
 
     /// A yes or a no to a value that was said back or to a question for a `Bool`, or a yes to the only option.
     fn answer_question(&mut self, is_yes: bool) -> Option<bool> {
-        if let Some((slot, value)) = self.menu.suggestion {
-            let taken = Command::Fill { slot: slot.clone(), value: value.clone() };
-            self.commands.push(if is_yes { taken } else { Command::Repair(Repair::Repeat) });
+        if let Some(values) = self.menu.suggestion {
+            if is_yes {
+                self.commands.extend(values.iter().cloned().map(|(slot, value)| Command::Fill { slot, value }));
+            } else {
+                self.commands.push(Command::Repair(Repair::Repeat));
+            }
             return None;
         }
         let asked = self.menu.slots.iter().find(|it| it.asked == Some(0))?;

@@ -9,10 +9,10 @@ mod traits;
 use std::collections::HashSet;
 
 use wf_engine::{Command, Doubt, MenuSlot, Offered};
-use wf_lang::{Flow, Json, Word};
+use wf_lang::{Json, Name, Word};
 
 use super::{Message, fill};
-use crate::classify::Meaning;
+use crate::classify::{Class, Meaning, keys};
 use marks::{Mark, Marker};
 use traits::{Sort, Trait, pieces};
 use wf_text::parse::clean;
@@ -149,22 +149,24 @@ impl Message<'_> {
     fn own_share(&self, text: &str) -> String {
         let all = tokens(text, 0..text.len());
         let clauses = all.split_inclusive(|it| it.kind == Kind::Break || self.words[Word::Joiner].has(it));
-        let (mut about, mut shares): (Option<&Flow>, _) = (None, Vec::new());
+        let (mut about, mut shares): (Option<&Name>, _) = (None, Vec::new());
         for clause in clauses {
             let Some(range) = clause.first().zip(clause.last()).map(|it| it.0.range.start..it.1.range.end) else {
                 continue;
             };
-            let is_named = |flow: &Flow| {
-                let mut classes =
-                    self.lexicon.examples.classes.iter().filter(|it| it.meaning == Meaning::Flow(flow.name.clone()));
-                flow.patterns.is_empty()
-                    && classes.any(|class| clause.iter().any(|it| class.names.contains(stem(&it.word))))
+            let (phrases, asks) = (keys::phrases(clause, self.words), self.words[Word::Question].leading(clause) > 0);
+            let is_keyed = |class: &&Class| !class.keys.is_disjoint(&phrases);
+            let hits = |class: &&Class| clause.iter().filter(|it| class.names.contains(stem(&it.word))).count();
+            // "To my gift card" has one word of a change of payment, and asks for none.
+            let is_named = |class: &&Class| {
+                let has_keys = self.lexicon.examples.classes.iter().any(|it| !it.keys.is_empty());
+                hits(class) > usize::from(has_keys) && (asks || class.meaning.has_choice(self.menu.workflow))
             };
-            about = self
-                .patterned(&text[range.clone()])
-                .or_else(|| self.menu.flows.iter().copied().find(|it| is_named(it)))
-                .or(about);
-            shares.push((about.map(|it| &it.name), &text[range]));
+            let flows = || self.lexicon.examples.classes.iter().filter(|it| matches!(it.meaning, Meaning::Flow(_)));
+            let by_names = || flows().filter(|it| it.keys.is_empty()).filter(is_named).max_by_key(hits);
+            let by_words = || flows().find(is_keyed).or_else(by_names)?.meaning.route();
+            about = self.patterned(&text[range.clone()]).map(|flow| &flow.name).or_else(by_words).or(about);
+            shares.push((about, &text[range]));
         }
         let own = self.menu.flow.map(|it| &it.name);
         let is_shared = shares.iter().any(|it| it.0 == own);
