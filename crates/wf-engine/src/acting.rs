@@ -8,7 +8,7 @@ use crate::task::Frame;
 
 impl Session {
     fn frames(&self) -> &[Frame] {
-        self.tasks.last().map_or(&[], |task| &task.place.frames)
+        self.tasks.last().map_or(&[], |task| &task.position.frames)
     }
 
     /// The innermost of the running task's.

@@ -92,7 +92,7 @@ impl Follower {
             }
             keep_unknown_writes(workflow, session, last);
         }
-        session.tasks.iter_mut().for_each(|task| task.answers_in_format_1 = Some(task.answers.clone()));
+        session.tasks.iter_mut().for_each(|task| task.answers.in_format_1 = Some(task.answers.latest.clone()));
         compare(recorded, attempted)
     }
 
@@ -152,7 +152,7 @@ fn take_names(session: &mut Session, last: &Effect) {
     let ordinal = |name: &str| name.rsplit(['-', 'r']).next().and_then(|it| it.parse().ok()).unwrap_or(0);
     match last {
         Effect::Call(call) => {
-            session.writes = session.writes.max(call.key.as_deref().map_or(0, ordinal));
+            session.ids.writes = session.ids.writes.max(call.key.as_deref().map_or(0, ordinal));
             if let Some(Awaiting::Outcome(flight)) = &mut session.current.awaiting
                 && is_same(&flight.call, call)
             {
@@ -162,7 +162,7 @@ fn take_names(session: &mut Session, last: &Effect) {
         Effect::Reply(standing) => {
             session.turn = standing.turn;
             let mut left: Vec<&Request> = standing.requests.iter().collect();
-            session.requests = left.iter().map(|it| ordinal(&it.id)).fold(session.requests, u64::max);
+            session.ids.requests = left.iter().map(|it| ordinal(&it.id)).fold(session.ids.requests, u64::max);
             for task in session.tasks.iter_mut().rev() {
                 let at = task.request().and_then(|own| left.iter().position(|it| is_about(it, &own)));
                 if let (Some(at), Some(Wait::Approval { request, .. } | Wait::Unknown { request, .. })) =
@@ -210,7 +210,8 @@ fn keep_unknown_writes(workflow: &Workflow, session: &mut Session, last: &Effect
     let known = session.requests();
     for (request, call) in open.into_iter().filter(|it| known.iter().all(|known| known.id != it.0)) {
         let Some(flow) = workflow.flows.values().next() else { return };
-        let task = Task::new(flow, Vars::new(), session.today);
-        session.tasks.push(Task { wait: Some(Wait::Unknown { request, call }), standing: Presence::Abandoned, ..task });
+        let mut task = Task::new(flow, Vars::new(), session.today);
+        (task.wait, task.attention.presence) = (Some(Wait::Unknown { request, call }), Presence::Abandoned);
+        session.tasks.push(task);
     }
 }

@@ -5,8 +5,8 @@
 //!
 //! # How repair works
 //!
-//! A task keeps the user's latest answers apart from its place in the graph, and remembers where it stood after its last
-//! write. A correction changes an answer and runs the plain graph again from that place, reusing the reads whose
+//! A task keeps the user's latest answers apart from its position in the graph, and remembers where it stood after its last
+//! write. A correction changes an answer and runs the plain graph again from there, reusing the reads whose
 //! arguments are the same. Whatever a user does, every write is therefore reached along a path of the plain graph.
 
 mod acting;
@@ -14,7 +14,6 @@ mod cause;
 mod digest;
 mod effect;
 mod event;
-mod evidence;
 mod fixed;
 mod follow;
 mod input;
@@ -22,7 +21,6 @@ mod journal;
 mod menu;
 mod operation;
 mod query;
-mod rewind;
 mod run;
 mod session;
 mod spend;
@@ -40,12 +38,11 @@ pub use follow::{Difference, Follower};
 pub use journal::{Copied, Divergence, Queued, Record, Stamp, Step, first_difference};
 pub use menu::{Menu, MenuSlot, MenuTask, Question};
 pub use query::{Comparison, Condition, MAX_CONDITIONS, Query, Take};
-pub use rewind::MAX_ROUNDS;
 pub use run::Guess;
 pub use session::Session;
 pub use spend::{Attempt, Failure, FailureKind};
 pub use step::{Rejection, step, step_explained, step_guessing, step_traced, step_watched};
-pub use task::{Offer, Offered};
+pub use task::{MAX_ROUNDS, Offer, Offered};
 pub use trace::{Explanation, Glimpse, Test, Visit};
 pub use transcript::{Line, Transcript};
 pub use turn::{CallView, Turn};

@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use wf_lang::{Action, Caller, Compose, Extract, Flow, Json, Label, Name, Purpose, Slot, Value, Workflow};
 
 use crate::session::Awaiting;
-use crate::task::{Offered, Task, Wait, split_key, whole_key};
+use crate::task::{Offered, Task, Wait};
 use crate::{Query, Session, Transcript};
 
 #[derive(Debug)]
@@ -103,8 +103,8 @@ pub struct MenuSlot<'a> {
 impl<'a> Menu<'a> {
     /// The menu for the reading that the session is waiting for.
     pub fn of(workflow: &'a Workflow, session: &'a Session) -> Option<Self> {
-        let (task, secrets) = (session.tasks.last(), session.transcript.secrets());
-        let frame = task.and_then(|task| task.place.frames.last());
+        let (task, secrets) = (session.tasks.last(), session.past.transcript.secrets());
+        let frame = task.and_then(|task| task.position.frames.last());
         let action =
             frame.and_then(|frame| workflow.flows.get(&frame.flow)?.state(frame.state)).map(|state| &state.action);
         let (messages, question, asked): (_, _, Vec<&Name>) =
@@ -138,7 +138,7 @@ impl<'a> Menu<'a> {
                         (_, Some(_), _) => (Question::Waiting, vec![]),
                         (_, None, _) => (
                             Question::Open {
-                                wrote: session.finished.as_ref().is_some_and(|it| !it.deeds.done.is_empty()),
+                                wrote: session.past.finished.as_ref().is_some_and(|it| !it.deeds.done.is_empty()),
                             },
                             vec![],
                         ),
@@ -148,9 +148,9 @@ impl<'a> Menu<'a> {
             };
         let flow = task
             .map(|it| &it.flow)
-            .or(session.finished.as_ref().map(|it| &it.flow))
+            .or(session.past.finished.as_ref().map(|it| &it.flow))
             .and_then(|name| workflow.flows.get(name));
-        let slots = match (task, &session.finished, flow) {
+        let slots = match (task, &session.past.finished, flow) {
             (Some(task), _, Some(flow)) => task_slots(workflow, task, flow, &asked),
             (None, Some(finished), Some(flow)) => {
                 let slot = |(name, slot): (&Name, _)| MenuSlot {
@@ -181,10 +181,10 @@ impl<'a> Menu<'a> {
             slots,
             is_with_person,
             settled: session.settled(workflow),
-            transcript: &session.transcript,
+            transcript: &session.past.transcript,
             secrets,
             tasks: session.tasks.iter().rev().filter_map(|task| MenuTask::of(workflow, task)).collect(),
-            done: &session.done,
+            done: &session.past.done,
             wording: action.and_then(|it| crate::run::question(workflow, session, it)).unwrap_or_default(),
             ..Self::bare(workflow, messages, question, session.today)
         })
@@ -251,13 +251,12 @@ impl<'a> Menu<'a> {
 
 impl<'a> MenuTask<'a> {
     fn of(workflow: &'a Workflow, task: &'a Task) -> Option<Self> {
-        let answers = task.answers.iter().chain(&task.early).map(|(key, value)| (split_key(key).1, value));
         Some(Self {
             flow: workflow.flows.get(&task.flow)?,
-            words: task.words.as_deref(),
-            answers: answers.collect(),
+            words: task.origin.words.as_deref(),
+            answers: task.answers.by_name().collect(),
             is_held: task.is_held(),
-            query: task.query.as_ref(),
+            query: task.query(),
         })
     }
 }
@@ -292,19 +291,18 @@ impl Session {
 /// The nearest slot of each name goes by that name, and any other that has been answered by its key.
 fn task_slots<'a>(workflow: &'a Workflow, task: &'a Task, flow: &'a Flow, asked: &[&Name]) -> Vec<MenuSlot<'a>> {
     let mut slots: Vec<MenuSlot<'a>> = Vec::new();
-    for (nearness, (scope, flow)) in task.scopes_by_nearness().enumerate() {
+    for (nearness, (path, flow)) in task.flows_by_nearness().enumerate() {
         for (name, slot) in workflow.flows.get(flow).into_iter().flat_map(|flow| &flow.slots) {
-            let key = Name::from(format!("{scope}{name}"));
-            let found =
-                || task.place.frames.iter().find(|it| it.scope == *scope)?.found.get(name).filter(|it| !it.is_null());
-            let (value, offered) = (task.answers.get(&key).or_else(found), task.offered.get(&key));
-            let held = task.place.frames.iter().find(|it| it.scope == *scope).and_then(|it| it.vars.get(name));
+            let key = path.key(name);
+            let found = || task.position.frame_of(&key)?.found.get(name).filter(|it| !it.is_null());
+            let (value, offered) = (task.answers.latest.get(&key).or_else(found), task.choices.offered.get(&key));
+            let held = task.position.frame_of(&key).and_then(|it| it.vars.get(name));
             let asked = asked.iter().position(|it| *it == name).filter(|_| nearness == 0);
-            let is_spent = task.barrier.used.contains(whole_key(&key));
+            let is_spent = task.barrier.used.contains(&key.whole());
             if slots.iter().all(|it| it.name != *name) {
                 slots.push(MenuSlot { name: name.clone(), slot, value, held, asked, offered, is_spent });
-            } else if value.is_some() && !scope.is_empty() {
-                slots.push(MenuSlot { name: key, slot, value, held, asked, offered, is_spent });
+            } else if value.is_some() && !path.is_root() {
+                slots.push(MenuSlot { name: key.into(), slot, value, held, asked, offered, is_spent });
             }
         }
     }
@@ -313,7 +311,7 @@ fn task_slots<'a>(workflow: &'a Workflow, task: &'a Task, flow: &'a Flow, asked:
             slots.push(MenuSlot {
                 name: name.clone(),
                 slot,
-                value: task.early.get(name),
+                value: task.answers.early.get(name),
                 held: None,
                 asked: None,
                 offered: None,

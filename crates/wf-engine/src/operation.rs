@@ -2,11 +2,10 @@
 
 use wf_lang::{Caller, Json, Name, Phrase};
 
-use crate::rewind::Back;
-use crate::session::Prompt;
+use crate::session::{Handed, Prompt};
 use crate::step::Engine;
-use crate::task::{Presence, Task, Vars, Wait, split_key};
-use crate::{Effect, Ended, Operation, Rejection};
+use crate::task::{ByKey, Goal, Key, Presence, Rerun, Task, Vars, Wait};
+use crate::{Effect, Ended, Operation, Query, Rejection};
 
 impl Engine<'_> {
     pub(crate) fn operation(&mut self, operation: &Operation) -> Result<(), Rejection> {
@@ -16,21 +15,21 @@ impl Engine<'_> {
                 return wrong("the session is not with a person");
             }
             Operation::Cancel | Operation::Restart
-                if self.session.tasks.iter().all(|it| it.standing == Presence::Abandoned) =>
+                if self.session.tasks.iter().all(|it| it.attention.presence == Presence::Abandoned) =>
             {
                 return wrong("the session has no task in progress");
             }
             Operation::Reply(text) => {
                 self.begin_turn();
-                self.session.is_attended = true;
+                self.session.person = Some(Handed::Attended);
                 self.say(text.clone());
             }
             Operation::HandBack { reset_counters } => {
                 self.begin_turn();
-                (self.session.person, self.session.is_attended) = (None, false);
+                self.session.person = None;
                 if *reset_counters {
-                    self.session.counters.clear();
-                    self.session.guessing.allow_new_tries();
+                    self.session.counts.counters.clear();
+                    self.session.counts.guessing.allow_new_tries();
                 }
                 self.tell(Phrase::HandedBack, &[]);
             }
@@ -67,26 +66,26 @@ impl Engine<'_> {
         }
         self.adopt();
         self.tell(Phrase::Restarted, &[]);
-        tasks.last_mut().into_iter().for_each(|task| task.standing = Presence::Recalled);
+        tasks.last_mut().into_iter().for_each(|task| task.attention.presence = Presence::Recalled);
         self.session.tasks = tasks;
         Ok(())
     }
 
     /// A new task with the old one's parameters, and those of its answers that still fit. It has no consent.
     fn begun_again(&self, old: &Task) -> Result<Task, String> {
-        if old.has_acted() || matches!(old.wait, Some(Wait::Unknown { .. })) {
+        if old.has_acted() || old.has_unknown_outcome() {
             return Err("it has made a write, set a session value or passed a `Wait`".into());
-        } else if old.undoes.is_some() {
+        } else if matches!(old.origin.goal, Goal::Undo(_)) {
             return Err("it takes an earlier write back".into());
         }
         let flow = self.workflow.flows.get(&old.flow).filter(|it| it.callers.iter().any(|it| *it != Caller::Flow));
         let flow = flow.ok_or("the current version cannot start that flow")?;
-        if !old.is_backends && !flow.callers.contains(&Caller::User) {
+        if !old.origin.is_backends && !flow.callers.contains(&Caller::User) {
             return Err("a user started it, and in the current version only a backend may".into());
         }
         let mut params = Vars::new();
         for (name, declared) in &flow.params {
-            match old.params.get(name).cloned() {
+            match old.origin.params.get(name).cloned() {
                 Some(mut stored) => {
                     stored.refit(Some(declared)).then_some(()).ok_or(format!("its `{name}` no longer fits"))?;
                     params.insert(name.clone(), stored.value);
@@ -95,44 +94,50 @@ impl Engine<'_> {
                 None => return Err(format!("the current version needs `{name}`")),
             }
         }
-        let mut task = Task::new(flow, params, old.started);
+        let mut task = Task::new(flow, params, old.origin.day);
         let slots = self.workflow.slots_of(flow);
         // An answer about one element of a list would be taken for the first.
-        let answers = || old.early.iter().chain(&old.answers).filter(|it| !it.0.contains('['));
+        let early: ByKey = old.answers.early.iter().map(|(name, value)| (Key::written(name), value.clone())).collect();
+        let answers = || early.iter().chain(&old.answers.latest).filter(|(key, _)| !key.is_under_each());
         for (key, value) in answers() {
-            let (scope, name) = split_key(key);
-            let name = Name::from(name);
-            let is_own = flow.slots.contains_key(&name);
-            let fits = slots.iter().any(|(it, slot)| **it == name && Self::can_take(&name, slot, value));
+            let name = Name::from(key.name());
+            if !slots.iter().any(|(own, slot)| **own == name && Self::can_take(&name, slot, value)) {
+                continue;
+            }
             // Of two sub-flows that asked for the same name, the first would get the other's answer.
-            let is_contested = || answers().any(|it| split_key(it.0).1 == &*name && it.1 != value);
-            if fits && if is_own { scope.is_empty() } else { !is_contested() } {
-                if is_own { &mut task.answers } else { &mut task.early }.insert(name, value.clone());
+            let is_contested = || answers().any(|(other, its)| other.name() == key.name() && its != value);
+            if flow.slots.contains_key(&name) {
+                task.answers.latest.extend((!key.has_path()).then(|| (key.clone(), value.clone())));
+            } else if !is_contested() {
+                task.answers.early.insert(name, value.clone());
             }
         }
-        task.counters = old.counters.clone();
-        (task.words, task.is_backends) = (old.words.clone(), old.is_backends);
-        task.query =
-            old.query.clone().filter(|it| self.workflow.views.get(&it.view).is_some_and(|view| it.check(view).is_ok()));
+        task.retries = old.retries.clone();
+        (task.origin.words, task.origin.is_backends) = (old.origin.words.clone(), old.origin.is_backends);
+        let still_fits =
+            |query: &&Query| self.workflow.views.get(&query.view).is_some_and(|view| query.check(view).is_ok());
+        task.origin.goal = old.query().filter(still_fits).cloned().map_or(Goal::Request, Goal::View);
         // A queued task gets a new `started` when its turn comes.
-        task.standing = if old.standing == Presence::Queued { Presence::Queued } else { Presence::Suspended };
+        task.attention.presence =
+            if old.attention.presence == Presence::Queued { Presence::Queued } else { Presence::Suspended };
         Ok(task)
     }
 
     pub(crate) fn fork(&mut self, from: &Name, nonce: &str) {
         self.begin_turn();
-        (self.session.nonce, self.session.copy_nonce) = (nonce.to_owned(), String::new());
-        self.session.ancestors.push(from.clone());
+        (self.session.ids.nonce, self.session.ids.copy_nonce) = (nonce.to_owned(), String::new());
+        self.session.ids.ancestors.push(from.clone());
         self.session.current.prompt = Prompt::Repeat;
         for task in &mut self.session.tasks {
             task.set_question_aside();
             task.decisions.clear();
             task.interrupted = None;
-            let had_consent = task.drop_consents();
+            let frames = task.positions().flat_map(|position| &mut position.frames);
+            let had_consent = frames.flat_map(|frame| std::mem::take(&mut frame.consents)).count() > 0;
             // An approval is asked for anew, so that the original's request id decides nothing here.
             task.wait.take_if(|wait| matches!(wait, Wait::Approval { .. }));
-            if had_consent && !matches!(task.wait, Some(Wait::Unknown { .. })) {
-                task.stale = Some(Back::ToBarrier);
+            if had_consent && !task.has_unknown_outcome() {
+                task.since.rerun = Some(Rerun::FromBarrier);
             }
         }
     }

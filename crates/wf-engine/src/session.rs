@@ -14,73 +14,82 @@ use crate::{After, Call, Fills, Request, Transcript, is_default};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Session {
-    pub(crate) nonce: String,
+    pub(crate) ids: Ids,
     pub(crate) turn: u64,
     pub(crate) now: i64,
     pub(crate) today: Date,
-    /// How many writes and requests have been made.
-    pub(crate) writes: u64,
-    pub(crate) requests: u64,
-    /// By a digest of a tool and its arguments, how many keys that write has used up.
     #[serde(skip_serializing_if = "is_default")]
-    pub(crate) keys: BTreeMap<String, u32>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub(crate) copy_nonce: String,
-    #[serde(skip_serializing_if = "is_default")]
-    pub(crate) suggestion: Option<Suggestion>,
-    /// What ended tasks wrote of lists that they did not finish, and until when that counts.
-    #[serde(skip_serializing_if = "is_default")]
-    pub(crate) written: Vec<(Written, i64)>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub(crate) guessing: Guessing,
+    pub(crate) values: BTreeMap<Name, Stored>,
     /// The `fixed` values that earlier versions held, and this one cannot.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) former: Vars,
-    #[serde(skip_serializing_if = "is_default")]
-    pub(crate) values: BTreeMap<Name, Stored>,
-    #[serde(skip_serializing_if = "is_default")]
-    pub(crate) counters: BTreeMap<Name, u32>,
-    /// How often each tool that has a limit was called.
-    #[serde(skip_serializing_if = "is_default")]
-    pub(crate) calls: BTreeMap<Name, u32>,
     /// The last is running. Below it are those that are suspended or have not begun.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) tasks: Vec<Task>,
     #[serde(skip_serializing_if = "is_default")]
-    pub(crate) finished: Option<Finished>,
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) proposal: Option<Proposal>,
     #[serde(skip_serializing_if = "is_default")]
-    pub(crate) person: Option<Handed>,
-    /// The person who has taken over has spoken, so the engine keeps quiet.
+    pub(crate) suggestion: Option<Suggestion>,
     #[serde(skip_serializing_if = "is_default")]
-    pub(crate) is_attended: bool,
+    pub(crate) person: Option<Handed>,
     /// Those that no `Wait` has taken yet, oldest first.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) signals: Vec<Kept>,
     /// When the tasks that wait for the user are given up.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) idle_at: Option<i64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) counts: Counts,
+    pub(crate) past: Past,
+    /// The turn in progress.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) current: Current,
+}
+
+/// What its keys and the ids of its requests are made from.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Ids {
+    pub(crate) nonce: String,
+    /// A restored copy's, so that its requests are not taken for its original's.
+    pub(crate) copy_nonce: String,
+    pub(crate) writes: u64,
+    pub(crate) requests: u64,
+    /// By a digest of a tool and its arguments, how many keys that write has used up.
+    pub(crate) keys: BTreeMap<String, u32>,
     /// The session that it is a fork of, last, after those that that one is a fork of.
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) ancestors: Vec<Name>,
-    /// Messages in a row that were not understood, between tasks.
+}
+
+/// What it has used of its limits.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Counts {
+    /// Those that `Retry` states share.
+    pub(crate) counters: BTreeMap<Name, u32>,
+    /// How often each tool that has a limit was called.
+    pub(crate) calls: BTreeMap<Name, u32>,
     #[serde(skip_serializing_if = "is_default")]
+    pub(crate) guessing: Guessing,
+    /// Messages in a row that were not understood, between tasks.
     pub(crate) misses: u32,
     /// Of its models.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) used: Usage,
     /// Of that, by agent.
-    #[serde(skip_serializing_if = "is_default")]
     pub(crate) used_by: BTreeMap<Name, Usage>,
-    /// The rows of the view `done`.
-    #[serde(skip_serializing_if = "is_default")]
-    pub(crate) done: Vec<Value>,
-    #[serde(skip_serializing_if = "is_default")]
+}
+
+/// What has been said and done.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Past {
     pub(crate) transcript: Transcript,
-    /// The turn in progress.
-    #[serde(skip_serializing_if = "is_default")]
-    pub(crate) current: Current,
+    pub(crate) finished: Option<Finished>,
+    /// The rows of the view `done`.
+    pub(crate) done: Vec<Value>,
+    /// What ended tasks wrote of lists that they did not finish, and until when that counts.
+    pub(crate) written: Vec<(Written, i64)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -145,22 +154,36 @@ pub(crate) struct Undo {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Proposal {
     pub(crate) flows: Vec<Name>,
-    pub(crate) fill: Fills,
-    pub(crate) undo: Option<Undo>,
+    pub(crate) kind: Proposed,
     /// The message that was unclear, for the task that it turns out to mean.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) said: Option<String>,
-    /// Its one flow is that of the task in front, which the user had walked away from.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) is_offer: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Proposed {
+    /// With the values that the user has given for it.
+    Start(Fills),
+    Undo(Undo),
+    /// To go on with the task in front, which the user had walked away from.
+    Resume,
 }
 
 impl Proposal {
-    pub(crate) fn of(flows: Vec<Name>) -> Self {
-        Self { flows, fill: Fills::new(), undo: None, said: None, is_offer: false }
+    pub(crate) fn new(flows: Vec<Name>, kind: Proposed) -> Self {
+        Self { flows, kind, said: None }
+    }
+
+    pub(crate) fn fill(&self) -> Fills {
+        if let Proposed::Start(fill) = &self.kind { fill.clone() } else { Fills::new() }
+    }
+
+    pub(crate) fn undo(&self) -> Option<&Undo> {
+        if let Proposed::Undo(undo) = &self.kind { Some(undo) } else { None }
     }
 }
 
+/// How a session has come to be with a person.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Handed {
@@ -168,6 +191,8 @@ pub(crate) enum Handed {
     Loosely,
     /// The workflow decided, so the user cannot undo it.
     ByPolicy,
+    /// The person has spoken, so the engine keeps quiet.
+    Attended,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -265,14 +290,14 @@ impl Session {
     }
 
     pub fn is_open(&self) -> bool {
-        !self.nonce.is_empty()
+        !self.ids.nonce.is_empty()
     }
 
     /// No task is in progress, so the session may adopt another version of its workflow.
     pub fn is_between_tasks(&self) -> bool {
         self.tasks.is_empty()
             && self.current.awaiting.is_none()
-            && self.proposal.as_ref().is_none_or(|it| it.undo.is_none())
+            && self.proposal.as_ref().is_none_or(|it| it.undo().is_none())
     }
 
     /// When [`Event::Deadline`](crate::Event::Deadline) is due, in Unix milliseconds.
@@ -287,7 +312,7 @@ impl Session {
 
     /// Empty unless it is a fork. The session that it was copied from is the last.
     pub fn ancestors(&self) -> &[Name] {
-        &self.ancestors
+        &self.ids.ancestors
     }
 
     pub fn value(&self, name: &str) -> Option<&Value> {
@@ -318,6 +343,6 @@ impl Session {
     }
 
     pub(crate) fn has_unknown_outcome(&self) -> bool {
-        self.tasks.iter().any(|task| matches!(task.wait, Some(Wait::Unknown { .. })))
+        self.tasks.iter().any(Task::has_unknown_outcome)
     }
 }

@@ -84,11 +84,11 @@ pub(crate) struct Spending {
 impl Session {
     /// What the whole session has used, with the reservations that were never settled.
     pub fn used(&self) -> Usage {
-        self.used
+        self.counts.used
     }
 
     pub fn used_by(&self, agent: &str) -> Usage {
-        self.used_by.get(agent).copied().unwrap_or_default()
+        self.counts.used_by.get(agent).copied().unwrap_or_default()
     }
 
     /// The same for the turn in progress.
@@ -125,9 +125,9 @@ impl Engine<'_> {
     }
 
     fn count_for_session(&mut self, released: Usage, used: Usage) {
-        self.session.used = self.session.used.minus(released).plus(used);
+        self.session.counts.used = self.session.counts.used.minus(released).plus(used);
         for agent in self.session.modelling_agents(self.workflow) {
-            let total = self.session.used_by.entry(agent.clone()).or_default();
+            let total = self.session.counts.used_by.entry(agent.clone()).or_default();
             *total = total.minus(released).plus(used);
         }
     }

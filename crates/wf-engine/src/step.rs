@@ -3,7 +3,7 @@ use std::cell::RefCell;
 use wf_lang::{Declared, Mismatch, Name, Phrase, Signal, Tool, Type, Value, Workflow};
 
 use crate::session::{Awaiting, Current, Kept, Source, Stored};
-use crate::task::Task;
+use crate::task::{Key, Task};
 use crate::trace::Watch;
 use crate::{Cause, Effect, Event, Explanation, Glimpse, Guess, Session, Visit};
 
@@ -128,12 +128,12 @@ impl<'a> Engine<'a> {
     fn take(&mut self, event: &Event) -> Result<(), Rejection> {
         match (event, self.session.current.awaiting.clone()) {
             (Event::Open { nonce }, _) if !self.session.is_open() && !nonce.is_empty() => {
-                self.session.nonce.clone_from(nonce)
+                self.session.ids.nonce.clone_from(nonce)
             }
             _ if !self.session.is_open() => return Err(Rejection::OutOfTurn),
             (Event::Adopt, _) if self.session.is_between_tasks() => self.adopt(),
-            (Event::Copied { nonce }, _) => self.session.copy_nonce.clone_from(nonce),
-            (Event::Slowed { subject }, _) => self.session.guessing.slowed = Some(subject.clone()),
+            (Event::Copied { nonce }, _) => self.session.ids.copy_nonce.clone_from(nonce),
+            (Event::Slowed { subject }, _) => self.session.counts.guessing.slowed = Some(subject.clone()),
             // A clock that was set back must not bring an expired approval to life, lengthen a key's, or undo a guard.
             (Event::Clock(now, today), _) => {
                 (self.session.now, self.session.today) = (self.session.now.max(*now), self.session.today.max(*today))
@@ -225,7 +225,7 @@ impl<'a> Engine<'a> {
             declared => payload.refit(declared.and_then(|it| it.payload.as_ref())),
         });
         self.session.proposal = None;
-        self.session.finished.iter_mut().for_each(|finished| finished.deeds.undo = None);
+        self.session.past.finished.iter_mut().for_each(|finished| finished.deeds.undo = None);
     }
 
     pub(crate) fn begin_turn(&mut self) {
@@ -255,7 +255,7 @@ impl<'a> Engine<'a> {
 
     /// A task's `about`, with the id that the user gave for it, to tell it from another of the same flow.
     pub(crate) fn describe(&self, task: &Task) -> Value {
-        let view = task.query.as_ref().and_then(|it| self.workflow.views.get(&it.view));
+        let view = task.query().and_then(|it| self.workflow.views.get(&it.view));
         let about = match view {
             Some(view) => format!("look up {}", view.called),
             None => self.about(&task.flow).display(self.workflow.currency),
@@ -267,9 +267,9 @@ impl<'a> Engine<'a> {
             .into_iter()
             .flat_map(|flow| &flow.slots)
             .filter(|(name, slot)| !name.contains('.') && matches!(slot.ty.required(), Type::Pattern(_)));
-        let id = ids.find_map(|(name, _)| task.answers.get(name)?.as_str());
+        let id = ids.find_map(|(name, _)| task.answers.latest.get(&Key::written(name))?.as_str());
         // Two requests of one kind are told apart by the user's own words for them.
-        Value::text(match (id, task.words.as_deref().filter(|it| it.chars().count() <= MAX_QUOTED_CHARS)) {
+        Value::text(match (id, task.origin.words.as_deref().filter(|it| it.chars().count() <= MAX_QUOTED_CHARS)) {
             (Some(id), _) => format!("{about} ({id})"),
             (None, Some(words)) => format!("{about} (\"{words}\")"),
             (None, None) => about,

@@ -54,7 +54,7 @@ pub struct Test {
 impl Session {
     /// The state that the running task is in, after those that wait for their sub-flows.
     pub fn places(&self) -> impl Iterator<Item = (&Name, StateId)> {
-        self.tasks.last().into_iter().flat_map(|task| &task.place.frames).map(|frame| (&frame.flow, frame.state))
+        self.tasks.last().into_iter().flat_map(|task| &task.position.frames).map(|frame| (&frame.flow, frame.state))
     }
 }
 
@@ -64,7 +64,7 @@ impl Engine<'_> {
     }
 
     pub(crate) fn trace(&mut self, exit: Option<Exit>) {
-        let frame = self.session.tasks.last().and_then(|task| task.place.frames.last());
+        let frame = self.session.tasks.last().and_then(|task| task.position.frames.last());
         if let (Some(trace), Some(frame)) = (&mut self.trace, frame) {
             trace.push(Visit { flow: frame.flow.clone(), state: frame.state, exit });
         }

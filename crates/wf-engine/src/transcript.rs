@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use wf_lang::{Currency, Json, Value};
+use wf_lang::{Currency, Json, Name, Value};
 
 use crate::step::Engine;
-use crate::task::{Wait, split_key, whole_key};
+use crate::task::{Key, Wait, slot_of};
 use crate::{Command, Effect, is_default};
 
 /// Messages and replies. A conversation of twenty turns is kept whole.
@@ -90,22 +90,22 @@ impl Transcript {
 }
 
 impl Engine<'_> {
-    fn is_sensitive(&self, key: &str) -> bool {
-        self.workflow.secrecy().names().contains(split_key(whole_key(key)).1)
+    fn is_sensitive(&self, name: &Name) -> bool {
+        self.workflow.secrecy().names().contains(Key::written(name).slot())
     }
 
     pub(crate) fn note_message(&mut self, text: &str) {
         let wait = self.session.tasks.last().and_then(|task| task.wait.as_ref());
         let is_sensitive = matches!(wait, Some(Wait::Answer(slots)) if slots.iter().any(|it| self.is_sensitive(it)));
         let text = text[..text.floor_char_boundary(MAX_LINE_BYTES)].into();
-        self.session.transcript.push(Line { turn: self.session.turn, is_users: true, text, is_sensitive });
+        self.session.past.transcript.push(Line { turn: self.session.turn, is_users: true, text, is_sensitive });
     }
 
     /// Marks the latest message if these commands, which it was read as, give a `sensitive` slot a value.
     pub(crate) fn note_given(&mut self, commands: &[Command]) {
         let given = commands.iter().flat_map(Command::values).filter(|(slot, _)| self.is_sensitive(slot));
         for (_, value) in given.collect::<Vec<_>>() {
-            let transcript = &mut self.session.transcript;
+            let transcript = &mut self.session.past.transcript;
             transcript.keep_json(value);
             transcript.lines.iter_mut().rfind(|it| it.is_users).into_iter().for_each(|it| it.is_sensitive = true);
         }
@@ -118,7 +118,7 @@ impl Engine<'_> {
         if said.is_empty() {
             return;
         }
-        let (turn, transcript) = (self.session.turn, &mut self.session.transcript);
+        let (turn, transcript) = (self.session.turn, &mut self.session.past.transcript);
         let begun = transcript.lines.pop_back_if(|it| !it.is_users && it.turn == turn);
         said.splice(..0, begun.as_ref().map(|it| &*it.text));
         let text = said.join("\n");
@@ -132,19 +132,19 @@ impl Engine<'_> {
         if names.is_empty() {
             return;
         }
-        let frames = session.tasks.iter().flat_map(|task| &task.place.frames);
+        let frames = session.tasks.iter().flat_map(|task| &task.position.frames);
         let stored = session.values.iter().map(|(name, it)| (name, &it.value));
         let initial = self.workflow.session.iter().map(|(name, it)| (name, &it.initial));
         for (_, value) in frames.flat_map(|it| &it.vars).chain(stored).chain(initial).filter(|it| names.contains(it.0))
         {
-            session.transcript.keep_value(value, self.workflow.currency);
+            session.past.transcript.keep_value(value, self.workflow.currency);
         }
-        let answers = session.tasks.iter().flat_map(|task| task.answers.iter().chain(&task.early));
-        for (_, value) in answers.filter(|(key, _)| names.contains(split_key(whole_key(key)).1)) {
-            session.transcript.keep_json(value);
+        let answers = session.tasks.iter().flat_map(|task| task.answers.by_name());
+        for (_, value) in answers.filter(|(name, _)| names.contains(slot_of(name))) {
+            session.past.transcript.keep_json(value);
         }
         for value in self.computed_secrets().unwrap_or_default() {
-            self.session.transcript.keep_value(&value, self.workflow.currency);
+            self.session.past.transcript.keep_value(&value, self.workflow.currency);
         }
     }
 

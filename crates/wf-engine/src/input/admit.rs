@@ -3,12 +3,13 @@
 use jiff::civil::Date;
 use wf_lang::{Action, Caller, Flow, Json, Name, RecordKind, Slot, Type, Value, suggest};
 
+use crate::session::Proposal;
 use crate::step::Engine;
-use crate::task::{Offered, Task, Vars, split_key};
+use crate::task::{Goal, Key, Offered, Task, Vars};
 use crate::{Command, Doubt, Fills, Query, Rejection};
 
-/// Values by key, or by slot for a sub-flow that has not begun. `None` takes an answer back.
-pub(super) type Values = Vec<(Name, Option<Json>)>;
+/// `None` takes an answer back.
+pub(super) type Values = Vec<(Key, Option<Json>)>;
 
 /// Who a command comes from.
 #[derive(Clone, Copy)]
@@ -24,7 +25,7 @@ pub(super) enum Sender<'a> {
 pub(super) enum Admitted<'a> {
     Start(Start<'a>),
     Fill(Target, &'a Slot, Values),
-    Doubt(Target, &'a Slot, Name, Doubt),
+    Doubt(Target, &'a Slot, Key, Doubt),
     Clarify(Vec<Name>, Fills),
     Again(Start<'a>),
     /// With what loads its view, unless that is built in.
@@ -55,9 +56,16 @@ impl<'a> Start<'a> {
 
     pub(super) fn into_task(self, today: Date) -> Task {
         let mut task = Task::new(self.flow, self.params, today);
-        (task.answers, task.early) = self.fill.into_iter().partition(|(name, _)| self.flow.slots.contains_key(name));
-        (task.undoes, task.words, task.is_backends) = (self.undoes, self.words, self.is_backends);
-        task.reopened.extend(self.renewed);
+        for (name, value) in self.fill {
+            if self.flow.slots.contains_key(&name) {
+                task.answers.latest.insert(Key::written(&name), value);
+            } else {
+                task.answers.early.insert(name, value);
+            }
+        }
+        task.origin.goal = self.undoes.map_or(Goal::Request, Goal::Undo);
+        (task.origin.words, task.origin.is_backends) = (self.words, self.is_backends);
+        task.answers.reopened.extend(self.renewed.iter().map(Key::written));
         task
     }
 }
@@ -102,7 +110,7 @@ impl<'a> Engine<'a> {
             Command::Doubt { slot: name, why } => {
                 let elsewhere = |error| {
                     let slot = self.workflow.flows.values().find_map(|flow| flow.slots.get(name)).ok_or(error)?;
-                    Ok((Target::Finished, name.clone(), slot, None))
+                    Ok((Target::Finished, Key::written(name), slot, None))
                 };
                 let (target, key, slot, _) = self.find_slot(name).or_else(elsewhere)?;
                 Ok(Admitted::Doubt(target, slot, key, why.clone()))
@@ -165,7 +173,7 @@ impl<'a> Engine<'a> {
             Rejection::UnknownFlow(unknown("flow", name, flows.values().filter(may_start).map(|it| &it.name)))
         })?;
         let proposal = self.session.proposal.as_ref().filter(|it| it.flows.contains(&flow.name));
-        let undo = proposal.and_then(|it| it.undo.clone());
+        let undo = proposal.and_then(|it| it.undo().cloned());
         if undo.is_none() && !may_start(&flow) {
             return Err(Rejection::Forbidden(format!("this sender may not start `{name}`")));
         }
@@ -175,10 +183,10 @@ impl<'a> Engine<'a> {
             .session
             .proposal
             .iter()
-            .flat_map(|it| &it.fill)
-            .filter(|(name, _)| slots.iter().any(|it| it.0 == *name));
+            .flat_map(Proposal::fill)
+            .filter(|(name, _)| slots.iter().any(|(own, _)| *own == name));
         let mut start = Start {
-            fill: kept.map(|(name, value)| (name.clone(), value.clone())).collect(),
+            fill: kept.collect(),
             undoes: undo.as_ref().map(|it| it.write),
             params: undo.map(|it| it.params).unwrap_or_default(),
             another,
@@ -213,9 +221,9 @@ impl<'a> Engine<'a> {
                 (None, Some((_, slot))) if value.is_null() && slot.has_fields() => start.renewed.push(name.clone()),
                 (None, Some((_, slot))) => {
                     start.fill.extend(
-                        values(name, slot, None, value, sender)?
+                        values(&Key::written(name), slot, None, value, sender)?
                             .into_iter()
-                            .filter_map(|(name, value)| Some((name, value?))),
+                            .filter_map(|(key, value)| Some((key.into(), value?))),
                     );
                 }
                 (None, None) => {
@@ -245,7 +253,8 @@ impl<'a> Engine<'a> {
 
     /// Whether an answer that another version took is one that this slot can take.
     pub(crate) fn can_take(name: &Name, slot: &Slot, value: &Json) -> bool {
-        values(name, slot, None, value, Sender::User).is_ok() && (!value.is_null() || slot.ty.is_optional())
+        values(&Key::written(name), slot, None, value, Sender::User).is_ok()
+            && (!value.is_null() || slot.ty.is_optional())
     }
 
     /// The session values among a backend's facts. The others must be parameters of the flow that it starts.
@@ -272,30 +281,29 @@ impl<'a> Engine<'a> {
         Ok(values)
     }
 
-    pub(super) fn find_slot(&self, name: &Name) -> Result<(Target, Name, &'a Slot, Option<&Offered>), Rejection> {
+    pub(super) fn find_slot(&self, name: &Name) -> Result<(Target, Key, &'a Slot, Option<&Offered>), Rejection> {
         let (workflow, task) = (self.workflow, self.session.tasks.last());
         let flow = task
             .map(|it| &it.flow)
-            .or(self.session.finished.as_ref().map(|it| &it.flow))
+            .or(self.session.past.finished.as_ref().map(|it| &it.flow))
             .and_then(|name| workflow.flows.get(name));
         let slots = flow.map(|flow| workflow.slots_of(flow)).unwrap_or_default();
         if let Some(task) = task {
-            let (scope, bare) = split_key(name);
-            let slot_in = |flow: &Name| workflow.flows.get(flow)?.slots.get(bare);
-            let found = match scope {
-                "" => task
-                    .scopes_by_nearness()
-                    .find_map(|(scope, flow)| Some((Name::from(format!("{scope}{name}")), slot_in(flow)?))),
-                scope => task.flow_of(scope).and_then(slot_in).map(|slot| (name.clone(), slot)),
+            let written = Key::written(name);
+            let slot_in = |flow: &Name| workflow.flows.get(flow)?.slots.get(written.name());
+            let found = if written.has_path() {
+                task.flow_of(&written).and_then(slot_in).map(|slot| (written.clone(), slot))
+            } else {
+                task.flows_by_nearness().find_map(|(path, flow)| Some((path.key(name), slot_in(flow)?)))
             };
             if let Some((key, slot)) = found {
-                let offered = task.offered.get(&key);
+                let offered = task.choices.offered.get(&key);
                 return Ok((Target::Running, key, slot, offered));
             }
         }
         match slots.iter().find(|it| it.0 == name) {
             Some((_, slot)) => {
-                Ok((if task.is_some() { Target::Early } else { Target::Finished }, name.clone(), slot, None))
+                Ok((if task.is_some() { Target::Early } else { Target::Finished }, Key::written(name), slot, None))
             }
             None if task.is_none() => Err(Rejection::UnknownSlot(format!(
                 "{}: no flow is in progress, so send `start` with it",
@@ -308,13 +316,13 @@ impl<'a> Engine<'a> {
 
 /// A slot's answer in canonical form. A record's is split into its fields, of which any may be left out.
 fn values(
-    key: &Name,
+    key: &Key,
     slot: &Slot,
     offered: Option<&Offered>,
     value: &Json,
     sender: Sender<'_>,
 ) -> Result<Values, Rejection> {
-    let name = split_key(key).1;
+    let name = key.name();
     let value = match (value, slot.ty.required(), offered) {
         (Json::Null, ..) => None,
         (_, _, Some(offered)) if slot.chosen && offered.resolve(value).is_none() => {
@@ -345,10 +353,7 @@ fn values(
                     .fields
                     .get(field.as_str())
                     .ok_or_else(|| Rejection::UnknownSlot(unknown("field", field, record.fields.keys())))?;
-                Ok((
-                    format!("{key}.{field}").into(),
-                    Some(decode(&format!("{name}.{field}"), &declared.ty, value, sender)?.to_json()),
-                ))
+                Ok((key.field(field), Some(decode(&format!("{name}.{field}"), &declared.ty, value, sender)?.to_json())))
             };
             return given.iter().map(field).collect();
         }

@@ -5,9 +5,9 @@ use wf_lang::{Action, Exit, Form, Json, Name, Phrase, Slot, Type, Value};
 use super::Grasp;
 use super::admit::{Sender, Target, Values};
 use crate::Doubt;
-use crate::session::{Deeds, Prompt, Proposal, Suggestion};
+use crate::session::{Deeds, Prompt, Proposal, Proposed, Suggestion};
 use crate::step::{Engine, texts};
-use crate::task::{Listened, Task, Wait, whole_key};
+use crate::task::{Key, Task, Wait};
 
 fn called(slot: &Slot) -> Value {
     Value::text(slot.called[0].as_str())
@@ -16,51 +16,45 @@ fn called(slot: &Slot) -> Value {
 impl Engine<'_> {
     /// `wait` is what the task was waiting for when the input arrived.
     pub(super) fn fill(&mut self, target: Target, slot: &Slot, values: Values, wait: Option<&Wait>) -> Grasp {
-        let listened = self.listened_for(values.first().map(|it| whole_key(&it.0)), wait);
+        let listened = self.listened_for(&values, wait);
         let mut grasp = Grasp::Aside;
-        if target == Target::Early && values.iter().any(|(name, _)| self.is_settled(name)) {
+        if target == Target::Early && values.iter().any(|(key, _)| self.is_settled(key.name())) {
             self.tell(Phrase::Fixed, &[]);
             return Grasp::Missed;
         }
         for (key, value) in values {
             let Some(task) = self.session.tasks.last_mut() else { break };
             if target == Target::Early {
-                match value {
-                    Some(value) => task.early.insert(key, value),
-                    None => {
-                        task.early.retain(|it, _| whole_key(it) != &*key);
-                        task.reopened.extend(slot.has_fields().then(|| key.clone()));
-                        task.early.remove(&key)
-                    }
-                };
+                if let Some(value) = value {
+                    task.answers.early.insert(key.into(), value);
+                } else {
+                    task.answers.early.retain(|name, _| !key.covers(&Key::written(name)));
+                    task.answers.reopened.extend(slot.has_fields().then_some(key));
+                }
                 grasp = Grasp::Changed;
                 continue;
             }
-            let is_asked = matches!((wait, task.place.frames.last()), (Some(Wait::Answer(slots)), Some(frame)) if slots.iter().any(|it| frame.key(it) == key));
+            let is_asked = matches!((wait, task.position.frames.last()), (Some(Wait::Answer(slots)), Some(frame)) if slots.iter().any(|it| frame.key(it) == key));
             if let Some(slot) = &listened {
-                task.keep_unheard();
-                match &mut task.listened {
-                    Some(Listened::Filled(slots)) => slots.push(slot.clone()),
-                    other => *other = Some(Listened::Filled(vec![slot.clone()])),
-                }
-            } else if value.is_some() && task.answers.get(&key) == value.as_ref() {
+                task.note_listened(slot);
+            } else if value.is_some() && task.answers.latest.get(&key) == value.as_ref() {
                 continue;
-            } else if !is_asked && task.locked.contains(whole_key(&key)) {
+            } else if !is_asked && task.answers.locked.contains(&key.whole()) {
                 self.tell(Phrase::Fixed, &[]);
                 return grasp.max(Grasp::Missed);
-            } else if !is_asked && task.place.depends_on(&key) {
-                let replacement = value
-                    .as_ref()
-                    .filter(|_| !slot.chosen && whole_key(&key) == &*key)
-                    .and_then(|it| slot.ty.decode(it).ok());
-                let Some(back) = task.way_back(&key, replacement) else {
+            } else if !is_asked && task.position.depends_on(&key) {
+                let replacement = match &value {
+                    Some(value) if !slot.chosen && !key.is_field() => slot.ty.decode(value).ok(),
+                    _ => None,
+                };
+                let Some(rerun) = task.rerun_for(&key, replacement.as_ref()) else {
                     let deeds = task.deeds.clone();
                     return self.too_late(slot, &deeds);
                 };
                 // A correction voids every consent given since, even if the arguments come out the same.
                 let was_pending = matches!(task.wait, Some(Wait::Approval { .. }));
                 task.decisions.clear();
-                self.rewind(back);
+                self.go_back(rerun);
                 if was_pending {
                     self.tell(Phrase::Withdrawn, &[]);
                 }
@@ -69,9 +63,9 @@ impl Engine<'_> {
             }
             let Some(task) = self.session.tasks.last_mut() else { break };
             if listened.is_none() && (!is_asked || task.is_repeating()) {
-                task.correct_rounds(&key, value.as_ref());
+                task.since.inputs.correct(&key, task.answers.latest.get(&key), value.as_ref());
             }
-            task.record(key, value);
+            task.answer(key, value);
             grasp = Grasp::Changed;
         }
         if grasp == Grasp::Changed {
@@ -86,11 +80,12 @@ impl Engine<'_> {
     }
 
     /// The slot, if the task is at a `Listen` that has an edge for it. There, a new value is no correction.
-    pub(super) fn listened_for(&self, key: Option<&str>, wait: Option<&Wait>) -> Option<Name> {
+    pub(super) fn listened_for(&self, values: &Values, wait: Option<&Wait>) -> Option<Name> {
         let task = self.session.tasks.last().filter(|task| wait == Some(&Wait::Listen) && task.wait.is_some())?;
         let Action::Listen(listen) = &self.state().ok()?.action else { return None };
         let mut slots = listen.changed.iter().map(|it| &it.0).chain(listen.pick.iter().map(|it| &it.0));
-        slots.find(|slot| task.place.frames.last().is_some_and(|frame| Some(&*frame.key(slot)) == key)).cloned()
+        let ((key, _), frame) = (values.first()?, task.position.frames.last()?);
+        slots.find(|slot| frame.key(slot) == key.whole()).cloned()
     }
 
     fn too_late(&mut self, slot: &Slot, deeds: &Deeds) -> Grasp {
@@ -106,13 +101,13 @@ impl Engine<'_> {
         };
         self.tell(Phrase::OfferUndo, &[self.about(&undo.flow)]);
         self.session.tasks.last_mut().into_iter().for_each(Task::set_question_aside);
-        self.session.proposal = Some(Proposal { undo: Some(undo.clone()), ..Proposal::of(vec![undo.flow]) });
+        self.session.proposal = Some(Proposal::new(vec![undo.flow.clone()], Proposed::Undo(undo)));
     }
 
     /// A correction after the task has ended. If it wrote nothing, it runs again with the new values.
     pub(super) fn correct_finished(&mut self, corrections: Vec<(&Slot, Values)>) -> Grasp {
-        let Some(mut finished) = self.session.finished.clone() else { return Grasp::Nothing };
-        let differs = |(key, value): &(Name, Option<Json>)| finished.answers.get(key) != value.as_ref();
+        let Some(mut finished) = self.session.past.finished.clone() else { return Grasp::Nothing };
+        let differs = |(key, value): &(Key, Option<Json>)| finished.answers.get(key.name()) != value.as_ref();
         if !finished.deeds.done.is_empty() || finished.deeds.has_set {
             return match corrections.iter().find(|(_, values)| values.iter().any(differs)) {
                 Some((slot, _)) => self.too_late(slot, &finished.deeds),
@@ -122,9 +117,9 @@ impl Engine<'_> {
                 }
             };
         }
-        for (key, value) in corrections.into_iter().flat_map(|it| it.1) {
-            finished.answers.retain(|it, _| *it != key && whole_key(it) != &*key);
-            finished.answers.extend(value.map(|value| (key, value)));
+        for (key, value) in corrections.into_iter().flat_map(|(_, values)| values) {
+            finished.answers.retain(|name, _| !key.covers(&Key::written(name)));
+            finished.answers.extend(value.map(|value| (key.into(), value)));
         }
         match self.admit_start(&finished.flow, &finished.answers, false, Sender::User) {
             Ok(start) => self.start(vec![start], None),
@@ -132,7 +127,7 @@ impl Engine<'_> {
         }
     }
 
-    pub(super) fn doubt(&mut self, target: Target, slot: &Slot, key: &Name, why: Doubt) -> Grasp {
+    pub(super) fn doubt(&mut self, target: Target, slot: &Slot, key: &Key, why: Doubt) -> Grasp {
         match why {
             // A date may be ambiguous in itself.
             Doubt::Ambiguous if slot.ty.required().range_of().is_some_and(|end| *end != Type::Date) => {
@@ -146,8 +141,8 @@ impl Engine<'_> {
                 let Some(task) = self.session.tasks.last().filter(|_| target == Target::Running) else {
                     return Grasp::Nothing;
                 };
-                let (wait, is_correction) = (task.wait.clone(), task.answers.contains_key(key));
-                let is_closer = task.offered.get(key).is_some_and(|it| values.len() < it.shown().len());
+                let (wait, is_correction) = (task.wait.clone(), task.answers.latest.contains_key(key));
+                let is_closer = task.choices.offered.get(key).is_some_and(|it| values.len() < it.shown().len());
                 let reopens = is_correction && wait != Some(Wait::Listen);
                 let grasp = if reopens {
                     self.fill(target, slot, vec![(key.clone(), None)], wait.as_ref())
@@ -163,7 +158,7 @@ impl Engine<'_> {
     }
 
     /// Says values back in place of the pending question, so that one yes can settle them.
-    pub(super) fn suggest(&mut self, unsure: Vec<(&Slot, Name, Json)>) -> Grasp {
+    pub(super) fn suggest(&mut self, unsure: Vec<(&Slot, Key, Json)>) -> Grasp {
         let Some((first, first_key, _)) = unsure.first() else { return Grasp::Nothing };
         let Some((values, said)) = self.worded(&unsure) else {
             return self.doubt(Target::Running, first, first_key, Doubt::Ambiguous);
@@ -175,9 +170,9 @@ impl Engine<'_> {
     }
 
     /// By the running flow's names for the slots, and in words. `None` unless one of them answers the pending question.
-    fn worded(&self, unsure: &[(&Slot, Name, Json)]) -> Option<(Vec<(Name, Json)>, Vec<Value>)> {
+    fn worded(&self, unsure: &[(&Slot, Key, Json)]) -> Option<(Vec<(Name, Json)>, Vec<Value>)> {
         let task = self.session.tasks.last()?;
-        let (Some(Wait::Answer(asked)), Some(frame)) = (&task.wait, task.place.frames.last()) else { return None };
+        let (Some(Wait::Answer(asked)), Some(frame)) = (&task.wait, task.position.frames.last()) else { return None };
         let (mut values, mut said) = (Vec::new(), Vec::new());
         for (slot, key, value) in unsure {
             let name = self.workflow.flows.get(&frame.flow)?.slots.keys().find(|name| frame.key(name) == *key)?;
@@ -188,8 +183,10 @@ impl Engine<'_> {
         values.iter().any(|(name, _)| asked.contains(name)).then_some((values, said))
     }
 
-    pub(super) fn narrow(&mut self, key: &Name, doubt: Doubt) {
-        let Some(offered) = self.session.tasks.last_mut().and_then(|task| task.offered.get_mut(key)) else { return };
+    pub(super) fn narrow(&mut self, key: &Key, doubt: Doubt) {
+        let Some(offered) = self.session.tasks.last_mut().and_then(|task| task.choices.offered.get_mut(key)) else {
+            return;
+        };
         let (mut sure, mut values) = match doubt {
             Doubt::Partly { sure, between } => (sure, between),
             Doubt::Between(between) => (vec![], between),
@@ -210,7 +207,7 @@ impl Engine<'_> {
         let (Ok(action), Some(task)) = (self.state().map(|it| &it.action), self.session.tasks.last()) else {
             return Grasp::Nothing;
         };
-        let (Some(Wait::Answer(asked)), Some(frame)) = (&task.wait, task.place.frames.last()) else {
+        let (Some(Wait::Answer(asked)), Some(frame)) = (&task.wait, task.position.frames.last()) else {
             return Grasp::Nothing;
         };
         let is_optional = |slot: &&Name| {
@@ -235,26 +232,7 @@ impl Engine<'_> {
             _ => return Grasp::Nothing,
         };
         let key = frame.key(slot);
-        self.session.tasks.last_mut().into_iter().for_each(|task| task.record(key.clone(), Some(Json::Null)));
+        self.session.tasks.last_mut().into_iter().for_each(|task| task.answer(key.clone(), Some(Json::Null)));
         Grasp::Changed
-    }
-}
-
-impl Task {
-    fn record(&mut self, key: Name, value: Option<Json>) {
-        (self.misses, self.has_come_back) = (0, false);
-        self.offered.entry(whole_key(&key).into()).and_modify(|it| (it.sure, it.narrowed) = Default::default());
-        self.forget(&key);
-        self.answers.remove(whole_key(&key));
-        match value {
-            Some(value) => {
-                self.reopened.remove(&key);
-                self.answers.insert(key, value);
-            }
-            None => {
-                self.consulted.insert(key.clone());
-                self.reopened.insert(key);
-            }
-        }
     }
 }

@@ -5,7 +5,7 @@ use wf_lang::{Name, Phrase, Value};
 use super::Grasp;
 use super::admit::{Admitted, Sender, Start};
 use crate::step::Engine;
-use crate::task::{Presence, split_key};
+use crate::task::{Goal, Presence, Task};
 use crate::{Command, Query, Rejection};
 
 impl<'a> Engine<'a> {
@@ -39,12 +39,12 @@ impl<'a> Engine<'a> {
             }
             self.borrow_answers(&mut start);
             let mut task = start.into_task(self.session.today);
-            task.query = Some(query);
+            task.origin.goal = Goal::View(query);
             // The task that waits meanwhile goes on without an announcement.
             if let Some(waiting) = self.session.tasks.last_mut() {
                 waiting.set_question_aside();
-                if waiting.standing == Presence::Running {
-                    waiting.standing = Presence::Recalled;
+                if waiting.attention.presence == Presence::Running {
+                    waiting.attention.presence = Presence::Recalled;
                 }
             }
             self.session.tasks.push(task);
@@ -53,7 +53,7 @@ impl<'a> Engine<'a> {
     }
 
     pub(super) fn tell_writes(&mut self, query: &Query) {
-        let done = self.session.done.clone();
+        let done = self.session.past.done.clone();
         if self.answer_query(query, &done).is_err() {
             self.tell(Phrase::NoAnswer, &[]);
         }
@@ -64,8 +64,8 @@ impl<'a> Engine<'a> {
         let Some(task) = self.session.tasks.last() else { return };
         let shared: Vec<_> =
             self.workflow.family(&task.flow).filter(|it| start.flow.family.contains(&it.name)).collect();
-        for (key, value) in task.early.iter().chain(&task.answers) {
-            let name = split_key(key).1;
+        let early = task.answers.early.iter().map(|(name, value)| (&**name, value));
+        for (name, value) in early.chain(task.answers.by_name()) {
             if shared.iter().any(|flow| flow.slots.get(name).is_some_and(|slot| !slot.chosen)) {
                 start.fill.entry(name.into()).or_insert_with(|| value.clone());
             }
@@ -81,7 +81,8 @@ impl<'a> Engine<'a> {
             return false;
         };
         let wait = self.session.tasks.last().and_then(|task| task.wait.clone());
-        let is_frozen = self.session.tasks.is_empty() || matches!(wait, Some(crate::task::Wait::Unknown { .. }));
+        let is_frozen =
+            self.session.tasks.is_empty() || self.session.tasks.last().is_some_and(Task::has_unknown_outcome);
         !is_frozen && self.fill(target, slot, values, wait.as_ref()) == Grasp::Changed
     }
 }

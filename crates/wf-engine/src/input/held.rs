@@ -4,7 +4,7 @@ use wf_lang::{Name, Phrase, Type};
 
 use super::admit::{Admitted, Sender, Target};
 use crate::step::Engine;
-use crate::task::{Heard, Presence, Task, Wait, whole_key};
+use crate::task::{Heard, Presence, Task, Wait, slot_of};
 use crate::{Command, Doubt, Reading};
 
 const MAX_HELD: usize = 8;
@@ -24,8 +24,8 @@ pub(crate) fn kind(ty: &Type) -> String {
 
 impl Task {
     fn hold(&mut self, heard: Heard) {
-        self.heard.push(heard);
-        self.heard.drain(..self.heard.len().saturating_sub(MAX_HELD));
+        self.choices.heard.push(heard);
+        self.choices.heard.drain(..self.choices.heard.len().saturating_sub(MAX_HELD));
     }
 }
 
@@ -55,18 +55,18 @@ impl Engine<'_> {
         // Only a reader that follows the conversation can tell which record "make that my default" means.
         let may_copy = |task: &Task| {
             let slots = workflow.flows.get(&task.flow).map(|flow| workflow.slots_of(flow)).unwrap_or_default();
-            task.words.is_some() && slots.iter().any(|it| it.1.has_fields())
+            task.origin.words.is_some() && slots.iter().any(|it| it.1.has_fields())
         };
         let count = self.session.tasks.len();
         for (at, task) in
             self.session.tasks.iter_mut().enumerate().filter(|it| will_choose(&it.1.flow) || may_copy(it.1))
         {
-            let is_new = task.heard.is_empty() && task.wait.is_none();
+            let is_new = task.choices.heard.is_empty() && task.wait.is_none();
             let is_running = at + 1 == count;
             if let Some(text) = unclear.clone().filter(|_| is_running && is_new) {
                 task.hold(Heard { text, chose: None });
             }
-            let has_yet_to_run = is_new && matches!(task.standing, Presence::Queued | Presence::Recalled);
+            let has_yet_to_run = is_new && matches!(task.attention.presence, Presence::Queued | Presence::Recalled);
             if is_running && (starts || fills) || starts && has_yet_to_run {
                 task.hold(heard.clone());
             }
@@ -76,7 +76,7 @@ impl Engine<'_> {
     /// Takes what the conversation has said of a list that is now there.
     pub(crate) fn description(&mut self, reading: &Reading, slot: &Name, heard: &[String]) {
         self.session.current.awaiting = None;
-        let is_about_slot = |command: &&Command| matches!(command, Command::Fill { slot: named, .. } | Command::Doubt { slot: named, .. } if whole_key(named) == &**slot);
+        let is_about_slot = |command: &&Command| matches!(command, Command::Fill { slot: named, .. } | Command::Doubt { slot: named, .. } if slot_of(named) == &**slot);
         let words = self.users_words(&heard.join("\n"));
         for command in reading.commands.iter().take(super::MAX_COMMANDS).filter(is_about_slot) {
             let admitted = self.admit(command, Sender::Reader(&words));
@@ -85,15 +85,15 @@ impl Engine<'_> {
                 Ok(Admitted::Fill(Target::Running, slot, values)) => {
                     for (key, value) in values {
                         match value {
-                            Some(value) => _ = task.answers.insert(key, value),
-                            None if slot.has_fields() => _ = task.reopened.insert(key),
+                            Some(value) => _ = task.answers.latest.insert(key, value),
+                            None if slot.has_fields() => _ = task.answers.reopened.insert(key),
                             None => {}
                         }
                     }
                 }
                 // Not even a lone option is then taken unasked.
                 Ok(Admitted::Doubt(_, _, key, Doubt::NoSuchOption)) => {
-                    task.reopened.insert(key);
+                    task.answers.reopened.insert(key);
                     self.tell(Phrase::NoSuchOption, &[]);
                 }
                 Ok(Admitted::Doubt(_, _, key, why)) => self.narrow(&key, why),

@@ -3,9 +3,9 @@
 use wf_lang::Phrase;
 
 use super::admit::Admitted;
-use crate::session::Proposal;
+use crate::session::{Proposal, Proposed};
 use crate::step::Engine;
-use crate::task::{Presence, Wait};
+use crate::task::Presence;
 use crate::{Command, Repair};
 
 impl<'a> Engine<'a> {
@@ -13,7 +13,7 @@ impl<'a> Engine<'a> {
     pub(super) fn walk_away(&mut self) {
         let turn = self.session.turn;
         if let Some(task) = self.session.tasks.last_mut().filter(|it| it.wait.is_some() && !it.is_held()) {
-            task.left_at = Some(turn);
+            task.attention.left_at = Some(turn);
         }
     }
 
@@ -22,13 +22,16 @@ impl<'a> Engine<'a> {
     pub(crate) fn offers_to_resume(&mut self) -> bool {
         let turn = self.session.turn;
         let Some(task) = self.session.tasks.last_mut() else { return false };
-        let Some(left_at) = task.left_at.take().filter(|_| task.standing == Presence::Suspended) else { return false };
-        let was_left_before = std::mem::replace(&mut task.has_come_back, true);
+        let Some(left_at) = task.attention.left_at.take().filter(|_| task.attention.presence == Presence::Suspended)
+        else {
+            return false;
+        };
+        let was_left_before = std::mem::replace(&mut task.attention.has_come_back, true);
         if left_at == turn && !was_left_before {
             return false;
         }
-        task.standing = Presence::Recalled;
-        self.session.proposal = Some(Proposal { is_offer: true, ..Proposal::of(vec![task.flow.clone()]) });
+        task.attention.presence = Presence::Recalled;
+        self.session.proposal = Some(Proposal::new(vec![task.flow.clone()], Proposed::Resume));
         let about = self.session.tasks.last().map(|task| self.describe(task));
         self.tell(Phrase::OfferResume, about.as_slice());
         true
@@ -36,7 +39,7 @@ impl<'a> Engine<'a> {
 
     /// Takes up the task that was offered, or drops it. Gives whether the input has been dealt with by that.
     pub(super) fn settle_offer(&mut self, commands: &mut Vec<Admitted<'a>>, agreement: Option<bool>) -> bool {
-        let Some(offer) = self.session.proposal.take_if(|it| it.is_offer) else { return false };
+        let Some(offer) = self.session.proposal.take_if(|it| it.kind == Proposed::Resume) else { return false };
         let takes_up = |command: &Admitted<'_>| match command {
             Admitted::Start(start) => offer.flows.contains(&start.flow.name) && !start.another,
             Admitted::Fill(..) | Admitted::Doubt(..) | Admitted::Other(Command::Label(_)) => true,
@@ -69,7 +72,7 @@ impl<'a> Engine<'a> {
         places.dedup();
         for place in places.into_iter().rev() {
             let task = self.session.tasks.get(place);
-            let Some(task) = task.filter(|it| !matches!(it.wait, Some(Wait::Unknown { .. }))) else { continue };
+            let Some(task) = task.filter(|it| !it.has_unknown_outcome()) else { continue };
             self.tell(Phrase::Dropped, &[self.describe(task)]);
             self.session.tasks[place..].rotate_left(1);
             self.drop_tasks(1, "cancelled");

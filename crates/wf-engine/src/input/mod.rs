@@ -9,11 +9,11 @@ mod repair;
 mod rest;
 mod routing;
 
-use wf_lang::{Action, DONE_VIEW, Exit, Flow, Json, Name, Phrase, Value};
+use wf_lang::{Action, DONE_VIEW, Exit, Flow, Json, Phrase, Value};
 
 use crate::session::{Handed, Prompt, Stored};
 use crate::step::Engine;
-use crate::task::{Listened, Ruling, Wait, whole_key};
+use crate::task::{Key, Listened, Ruling, Wait};
 use crate::{After, Command, Doubt, Effect, Fills, Query, Reading, Rejection, Repair, Typed};
 pub(crate) use admit::unknown;
 use admit::{Admitted, Sender, Target, Values};
@@ -93,9 +93,9 @@ impl<'a> Engine<'a> {
 
     /// All that free text in a value may come from: this, the user's earlier messages, and their answers to open tasks.
     fn users_words(&self, text: &str) -> String {
-        let earlier = self.session.transcript.lines().filter(|it| it.is_users).map(|it| &*it.text);
-        let tasks = self.session.tasks.iter().map(|it| &it.answers);
-        let answers = tasks.chain(self.session.finished.iter().map(|it| &it.answers)).flat_map(Fills::values);
+        let earlier = self.session.past.transcript.lines().filter(|it| it.is_users).map(|it| &*it.text);
+        let tasks = self.session.tasks.iter().flat_map(|task| task.answers.latest.values());
+        let answers = tasks.chain(self.session.past.finished.iter().flat_map(|finished| finished.answers.values()));
         earlier.chain(answers.filter_map(Json::as_str)).chain([text]).collect::<Vec<_>>().join("\n")
     }
 
@@ -106,10 +106,10 @@ impl<'a> Engine<'a> {
             Admitted::Fill(Target::Running, _, values) => Some(values),
             _ => None,
         });
-        let scope = self.session.tasks.last().and_then(|task| task.place.frames.last()).map_or("", |it| &it.scope);
-        let wanted = |(key, value): (Name, Option<_>)| {
-            let name = key.strip_prefix(scope).filter(|it| extract.fills(it))?;
-            Some((name.into(), value?))
+        let frame = self.session.tasks.last().and_then(|task| task.position.frames.last());
+        let wanted = |(key, value): (Key, Option<_>)| {
+            let is_wanted = frame?.path.owns(&key) && extract.fills(key.name());
+            is_wanted.then_some((key.name().into(), value?))
         };
         fills.flatten().filter_map(wanted).collect()
     }
@@ -163,7 +163,7 @@ impl<'a> Engine<'a> {
             });
         match self.session.person {
             // "Cancel" is then meant for the person.
-            Some(_) if self.session.is_attended => return,
+            Some(Handed::Attended) => return,
             Some(Handed::Loosely) if cancels || cancels_all => {
                 self.session.person = None;
                 if !starts {
@@ -193,7 +193,7 @@ impl<'a> Engine<'a> {
         grasp = grasp.max(self.carry_out(commands));
         if let Some(agreed) = agreement.filter(|_| !starts && grasp != Grasp::Changed && grasp != Grasp::Missed) {
             grasp = match proposed {
-                Some(proposal) if agreed => self.propose(proposal.flows, proposal.fill, Grasp::Missed),
+                Some(proposal) if agreed => self.propose(proposal.flows.clone(), proposal.fill(), Grasp::Missed),
                 Some(_) => self.idle_prompt(),
                 None => self.agreement(agreed, after),
             };
@@ -208,8 +208,7 @@ impl<'a> Engine<'a> {
         let (mut skips, mut leaves, mut queries, mut again) = (false, false, Vec::new(), None);
         let mut unsure = Vec::new();
         // A correction moves the task away from its `Listen`, so what is for that goes first.
-        let is_listened =
-            |values: &Values| self.listened_for(values.first().map(|it| whole_key(&it.0)), wait.as_ref()).is_some();
+        let is_listened = |values: &Values| self.listened_for(values, wait.as_ref()).is_some();
         commands.sort_by_key(|it| !matches!(it, Admitted::Fill(_, _, values) if is_listened(values)));
         let wants_help = commands.iter().any(|it| matches!(it, Admitted::Other(Command::Repair(Repair::Help))));
         for command in commands {
@@ -217,7 +216,7 @@ impl<'a> Engine<'a> {
                 Admitted::Start(start) if let Some(answer) = self.answer_in_place(&start.flow.name, wait.as_ref()) => {
                     self.say(answer);
                     // What this task will come to is only a part of the total.
-                    if start.flow.shows.as_deref() == Some(DONE_VIEW) && !self.session.done.is_empty() {
+                    if start.flow.shows.as_deref() == Some(DONE_VIEW) && !self.session.past.done.is_empty() {
                         self.tell_writes(&Query { view: DONE_VIEW.into(), ..Query::default() });
                     }
                     Grasp::Aside
@@ -264,7 +263,7 @@ impl<'a> Engine<'a> {
                         .tasks
                         .last_mut()
                         .into_iter()
-                        .for_each(|task| _ = task.listened.get_or_insert(Listened::Label(label.clone())));
+                        .for_each(|task| _ = task.since.inputs.listened.get_or_insert(Listened::Label(label.clone())));
                     Grasp::Changed
                 }
                 Admitted::Fill(Target::Finished, slot, values) => {
@@ -338,7 +337,7 @@ impl<'a> Engine<'a> {
     fn count_miss(&mut self, grasp: Grasp) {
         if grasp >= Grasp::Aside {
             if grasp == Grasp::Changed {
-                self.session.misses = 0;
+                self.session.counts.misses = 0;
             }
             return;
         }
@@ -350,16 +349,16 @@ impl<'a> Engine<'a> {
             _ => None,
         });
         let misses = match (self.session.tasks.last_mut(), way_out) {
-            (Some(task), Some(_)) => &mut task.misses,
+            (Some(task), Some(_)) => &mut task.attention.misses,
             // Waiting for somebody else asks nothing of the user.
             (Some(_), None) => return,
-            (None, _) => &mut self.session.misses,
+            (None, _) => &mut self.session.counts.misses,
         };
         *misses = misses.saturating_add(1);
         let is_exhausted = *misses > self.workflow.limits.reasks;
         self.note_miss();
         if is_exhausted {
-            (self.session.proposal, self.session.misses) = (None, 0);
+            (self.session.proposal, self.session.counts.misses) = (None, 0);
             self.effects.retain(|effect| !matches!(effect, Effect::Say(_)));
             match way_out.map(|_| self.leave(Exit::Exhausted)) {
                 Some(Ok(())) => {}

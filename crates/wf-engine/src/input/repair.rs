@@ -59,7 +59,7 @@ impl Engine<'_> {
     /// Says why a slot is asked for, or else why the pending question is.
     pub(super) fn explain(&mut self, slot: Option<&str>) -> Grasp {
         let flow =
-            self.session.tasks.last().map(|task| &task.flow).or(self.session.finished.as_ref().map(|it| &it.flow));
+            self.session.tasks.last().map(|task| &task.flow).or(self.session.past.finished.as_ref().map(|it| &it.flow));
         let mut states = flow.into_iter().flat_map(|flow| self.workflow.family(flow)).flat_map(|flow| &flow.states);
         let asks_for_it =
             |state: &&State| matches!((&state.action, slot), (Action::Ask(ask), Some(slot)) if ask.form.asks_for(slot));
@@ -78,7 +78,7 @@ impl Engine<'_> {
     }
 
     pub(super) fn tell_last_deeds(&mut self) -> bool {
-        self.tell_done(texts(self.session.finished.iter().flat_map(|it| &it.deeds.done)))
+        self.tell_done(texts(self.session.past.finished.iter().flat_map(|it| &it.deeds.done)))
     }
 
     /// Between tasks there is no pending question to come back to, so this asks the open one.
@@ -99,7 +99,7 @@ impl Engine<'_> {
             return;
         }
         if !declines_proposal && self.tell_last_deeds() {
-            let deeds = self.session.finished.as_ref().map(|it| it.deeds.clone()).unwrap_or_default();
+            let deeds = self.session.past.finished.as_ref().map(|it| it.deeds.clone()).unwrap_or_default();
             self.offer_remedy(&deeds);
         } else {
             self.tell(Phrase::NothingToCancel, &[]);

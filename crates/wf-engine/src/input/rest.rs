@@ -57,7 +57,7 @@ impl Engine<'_> {
         }
         // A further request waits for those that were made before it.
         let goes_on = self.session.tasks.len() >= tasks;
-        let is_busy = self.session.tasks.last().is_some_and(|it| goes_on || it.standing == Presence::Queued);
+        let is_busy = self.session.tasks.last().is_some_and(|it| goes_on || it.attention.presence == Presence::Queued);
         for command in &mut commands {
             if let Command::Start { later, .. } = command {
                 *later = is_busy;

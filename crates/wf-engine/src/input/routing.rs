@@ -6,7 +6,7 @@ use super::Grasp;
 use super::admit::{Sender, Start};
 use crate::Fills;
 use crate::run::Cause;
-use crate::session::{Handed, Prompt, Proposal};
+use crate::session::{Handed, Prompt, Proposal, Proposed};
 use crate::step::{Engine, texts};
 use crate::task::{Presence, Task, Wait};
 
@@ -23,9 +23,9 @@ impl<'a> Engine<'a> {
             }
             let is_same = |task: &Task| {
                 let agrees = |(slot, value): (&Name, _)| {
-                    let mut keys = task.scopes_by_nearness().map(|(scope, _)| format!("{scope}{slot}"));
-                    keys.find_map(|key| task.answers.get(key.as_str()))
-                        .or(task.early.get(slot))
+                    let mut keys = task.flows_by_nearness().map(|(path, _)| path.key(slot));
+                    keys.find_map(|key| task.answers.latest.get(&key))
+                        .or(task.answers.early.get(slot))
                         .is_none_or(|it| it == value)
                 };
                 task.flow == start.flow.name
@@ -90,9 +90,9 @@ impl<'a> Engine<'a> {
             return self.push(task);
         }
         self.tell(Phrase::Queued, &[self.describe(&task)]);
-        task.standing = Presence::Queued;
+        task.attention.presence = Presence::Queued;
         let tasks = &mut self.session.tasks;
-        let ahead = 1 + tasks.iter().rev().skip(1).take_while(|it| it.standing == Presence::Queued).count();
+        let ahead = 1 + tasks.iter().rev().skip(1).take_while(|it| it.attention.presence == Presence::Queued).count();
         tasks.insert(tasks.len().saturating_sub(ahead), task);
     }
 
@@ -100,7 +100,7 @@ impl<'a> Engine<'a> {
     pub(super) fn propose(&mut self, flows: Vec<Name>, fill: Fills, grasp: Grasp) -> Grasp {
         self.tell(Phrase::Clarify, &[Value::List(flows.iter().map(|flow| self.about(flow)).collect())]);
         self.session.tasks.last_mut().into_iter().for_each(Task::set_question_aside);
-        self.session.proposal = Some(Proposal { fill, ..Proposal::of(flows) });
+        self.session.proposal = Some(Proposal::new(flows, Proposed::Start(fill)));
         grasp
     }
 
@@ -108,7 +108,7 @@ impl<'a> Engine<'a> {
     pub(super) fn ask_if_again(&mut self, start: Start<'a>) -> Grasp {
         self.tell_last_deeds();
         self.tell(Phrase::Again, &[self.about(&start.flow.name)]);
-        self.session.proposal = Some(Proposal { fill: start.fill, ..Proposal::of(vec![start.flow.name.clone()]) });
+        self.session.proposal = Some(Proposal::new(vec![start.flow.name.clone()], Proposed::Start(start.fill)));
         Grasp::Aside
     }
 

@@ -3,9 +3,8 @@
 use wf_lang::{Json, Name, Tool, Value, Workflow};
 
 use super::{Fault, astray};
-use crate::rewind::Back;
 use crate::step::Engine;
-use crate::task::{Place, Progress, Purpose, Read};
+use crate::task::{Key, Position, Progress, Purpose, Read, Rerun};
 
 fn is_old(workflow: &Workflow, now: i64, tool: &str, at: i64) -> bool {
     workflow.tools.get(tool).is_some_and(|it| now.saturating_sub(at) > it.fresh_seconds * 1000)
@@ -14,9 +13,11 @@ fn is_old(workflow: &Workflow, now: i64, tool: &str, at: i64) -> bool {
 impl Engine<'_> {
     /// The tools whose old results the running task has used since its barrier.
     fn old_reads(&self) -> Result<Vec<Name>, Fault> {
-        let place = &self.task()?.place;
-        let sources = place.values_read.iter().filter_map(|name| self.session.values.get(name)?.source.as_ref());
-        let reads = place.tools_read.iter().chain(sources.filter(|it| !it.stale).map(|it| (&it.tool, &it.at)));
+        let position = &self.task()?.position;
+        let sources =
+            position.touched.values_read.iter().filter_map(|name| self.session.values.get(name)?.source.as_ref());
+        let reads =
+            position.touched.tools_read.iter().chain(sources.filter(|it| !it.stale).map(|it| (&it.tool, &it.at)));
         let old = reads.filter(|(tool, at)| is_old(self.workflow, self.session.now, tool, **at));
         Ok(old.map(|it| it.0.clone()).collect())
     }
@@ -25,31 +26,29 @@ impl Engine<'_> {
     pub(super) fn outdate_run(&mut self) -> Result<bool, Fault> {
         let (workflow, now, today, turn) = (self.workflow, self.session.now, self.session.today, self.session.turn);
         let (old, task) = (self.old_reads()?, self.task()?);
-        let is_from_another_day = |place: &Place| place.dated.is_some_and(|day| day != today);
-        // What a second run has left old lies where no rewind can go.
-        if task.aged_in == Some(turn) || old.is_empty() && !is_from_another_day(&task.place) {
+        let is_from_another_day = |position: &Position| position.touched.today.is_some_and(|day| day != today);
+        // What a rerun has left old lies where no rerun can go.
+        if task.since.aged_in == Some(turn) || old.is_empty() && !is_from_another_day(&task.position) {
             return Ok(false);
         }
         let is_affected = |tool: &Name| old.contains(tool);
         let mut values = self.outdate_session_values(is_affected);
         let task = self.task_mut()?;
         values.extend(task.outdate_values(is_affected));
-        let is_fresh = |read: &Read| !is_old(workflow, now, &read.tool, read.at);
-        task.trail.reads.retain(is_fresh);
-        task.reusable.reads.retain(is_fresh);
-        task.go_stale(|place| {
-            is_from_another_day(place)
-                || place.tools_read.keys().any(is_affected)
-                || values.iter().any(|it| place.values_read.contains(it))
+        task.since.results.reads.forget(|read| is_old(workflow, now, &read.tool, read.at));
+        task.rerun_if(|position| {
+            is_from_another_day(position)
+                || position.touched.tools_read.keys().any(is_affected)
+                || values.iter().any(|it| position.touched.values_read.contains(it))
         });
-        task.aged_in = Some(turn);
+        task.since.aged_in = Some(turn);
         Ok(true)
     }
 
     /// The user has gone along with an option that was taken unasked. A new read that adds others does not undo that.
-    pub(super) fn agreed_lone_option(&self, key: &Name) -> Option<Json> {
-        let task = self.task().ok().filter(|it| it.aged_in == Some(self.session.turn) && !it.is_repeating())?;
-        task.lone.get(key).cloned()
+    pub(super) fn agreed_lone_option(&self, key: &Key) -> Option<Json> {
+        let task = self.task().ok().filter(|it| it.since.aged_in == Some(self.session.turn) && !it.is_repeating())?;
+        task.choices.lone.get(key).cloned()
     }
 
     /// Begins to make an old read again that the tool's rules need from before the barrier. True if it did.
@@ -67,7 +66,7 @@ impl Engine<'_> {
             return Err(format!("the rules no longer allow `{}`, which has to be read again", read.tool).into());
         }
         let now = self.session.now;
-        self.task_mut()?.reusable.reads.retain(|it| it.tool != read.tool);
+        self.task_mut()?.since.results.reads.forget_spare(|spare| spare.tool == read.tool);
         let purpose = Purpose::Evidence { tool: read.tool, each, was: read.result };
         self.frame_mut()?.progress = Some(Progress { purpose, ..Progress::new(calls, now) });
         Ok(true)
@@ -87,8 +86,8 @@ impl Engine<'_> {
         let write = tool.write.as_ref().ok_or_else(astray)?;
         self.frame_mut()?.consents.extend(progress.consents);
         let task = self.task_mut()?;
-        task.trail.reads.retain(|read| !write.makes_stale(&read.tool));
-        task.stale = Some(Back::ToBarrier);
+        task.since.results.reads.forget(|read| write.makes_stale(&read.tool));
+        task.since.rerun = Some(Rerun::FromBarrier);
         self.tell_deeds();
         Ok(())
     }

@@ -4,10 +4,9 @@ use wf_lang::{Ask, Choice, Exit, Expr, Form, Json, Listen, Name, Phrase, RecordK
 
 use super::{Fault, Then, astray};
 use crate::Effect;
-use crate::rewind::Act;
 use crate::session::{Awaiting, Prompt};
 use crate::step::{Engine, texts};
-use crate::task::{Listened, Offer, Offered, Wait, whole_key};
+use crate::task::{Act, Key, Listened, Offer, Offered, Wait};
 
 /// Longer lists are cut in the text of a question. All options are still in `expects`, and can be chosen.
 const MAX_LISTED: usize = 30;
@@ -47,12 +46,10 @@ impl<'a> Engine<'a> {
     }
 
     /// The key of one of this frame's slots, with any early answers moved to it.
-    fn claim(&mut self, slot: &Name) -> Result<Name, Fault> {
+    fn claim(&mut self, slot: &Name) -> Result<Key, Fault> {
         let task = self.task_mut()?;
-        let frame = task.place.frames.last().ok_or_else(astray)?;
-        for (name, value) in task.early.extract_if(.., |name, _| whole_key(name) == &**slot) {
-            task.answers.insert(frame.key(&name), value);
-        }
+        let frame = task.position.frames.last().ok_or_else(astray)?;
+        task.answers.claim_early(&frame.path, slot);
         Ok(frame.key(slot))
     }
 
@@ -72,7 +69,7 @@ impl<'a> Engine<'a> {
     pub(super) fn offered_for(&self, slot: &Name) -> Option<&Json> {
         let (task, frame) = (self.task().ok()?, self.frame().ok()?);
         let key = frame.key(slot);
-        let is_reopened = || task.reopened.contains(&key) || task.reopened.contains(whole_key(&key));
+        let is_reopened = || task.answers.reopened.contains(&key) || task.answers.reopened.contains(&key.whole());
         task.given().get(&key).or_else(|| frame.found.get(slot).filter(|_| !is_reopened()))
     }
 
@@ -139,11 +136,12 @@ impl<'a> Engine<'a> {
             return Ok(Then::Continue);
         }
         let listed: Vec<&Offer> = offered.options.iter().filter(|it| !it.is_unlisted).collect();
-        let is_in_doubt = answer.is_some() || !offered.narrowed.is_empty() || self.task()?.reopened.contains(&key);
+        let is_in_doubt =
+            answer.is_some() || !offered.narrowed.is_empty() || self.task()?.answers.reopened.contains(&key);
         match listed[..] {
             [] if offered.narrowed.is_empty() => return self.go(Exit::Empty).map(|()| Then::Continue),
             [only] if !is_in_doubt => {
-                self.task_mut()?.lone.insert(key, only.value.clone());
+                self.task_mut()?.choices.lone.insert(key, only.value.clone());
                 return self.bind_derived(slot, offered.resolve(&only.value).ok_or_else(astray)?);
             }
             _ => {}
@@ -152,8 +150,8 @@ impl<'a> Engine<'a> {
             return Ok(Then::Wait(Wait::Answer(vec![slot.clone()])));
         }
         // It was chosen from a list that has changed since. Taking a lone candidate in its place would be a guess.
-        if self.task_mut()?.answers.remove(&key).is_some() && listed.len() == 1 {
-            self.task_mut()?.reopened.insert(key);
+        if self.task_mut()?.answers.latest.remove(&key).is_some() && listed.len() == 1 {
+            self.task_mut()?.answers.reopened.insert(key);
             self.tell(Phrase::NoSuchOption, &[]);
         }
         self.list(speech, &offered)?;
@@ -164,8 +162,9 @@ impl<'a> Engine<'a> {
     fn consult(&mut self, slot: &Name) -> Result<bool, Fault> {
         let (key, kind) = (self.frame()?.key(slot), Some(crate::input::kind(self.type_of(slot)?)));
         let task = self.task_mut()?;
-        let heard: Vec<String> = task.heard.iter().filter(|it| it.chose != kind).map(|it| it.text.clone()).collect();
-        let is_due = !heard.is_empty() && !task.is_repeating() && task.consulted.insert(key);
+        let heard: Vec<String> =
+            task.choices.heard.iter().filter(|it| it.chose != kind).map(|it| it.text.clone()).collect();
+        let is_due = !heard.is_empty() && !task.is_repeating() && task.choices.consulted.insert(key);
         if is_due {
             self.suspend(Awaiting::Description(slot.clone(), heard), Effect::Understand);
         }
@@ -173,7 +172,7 @@ impl<'a> Engine<'a> {
     }
 
     /// Evaluates a list to choose from, and keeps it for reading the answer and any later correction.
-    fn offer(&mut self, key: &Name, choice: &Choice, keyed_by_value: bool) -> Result<Offered, Fault> {
+    fn offer(&mut self, key: &Key, choice: &Choice, keyed_by_value: bool) -> Result<Offered, Fault> {
         let view = self.view();
         let (listed, unlisted) =
             (choice.from.eval(&view)?, choice.unlisted.as_ref().map(|it| it.eval(&view)).transpose()?);
@@ -206,10 +205,10 @@ impl<'a> Engine<'a> {
             .transpose()?;
         let earlier = choice.earlier.as_ref().map(|it| it.eval(&view)).transpose()?;
         let task = self.task_mut()?;
-        let before = task.offered.remove(key).filter(|before| before.options == options);
+        let before = task.choices.offered.remove(key).filter(|before| before.options == options);
         let (narrowed, sure) = before.map(|it| (it.narrowed, it.sure)).unwrap_or_default();
         let offered = Offered { options, many: choice.many, like, earlier, narrowed, sure };
-        task.offered.insert(key.clone(), offered.clone());
+        task.choices.offered.insert(key.clone(), offered.clone());
         Ok(offered)
     }
 
@@ -256,17 +255,18 @@ impl<'a> Engine<'a> {
         // A whole new address does not keep the suite of the old one.
         let answers = self.task()?.given();
         let mut required = record.fields.iter().filter(|(_, field)| !field.ty.is_optional()).peekable();
-        let is_whole = required.peek().is_some()
-            && required.all(|(name, _)| answers.contains_key(format!("{key}.{name}").as_str()));
+        let is_whole = required.peek().is_some() && required.all(|(name, _)| answers.contains_key(&key.field(name)));
         // Before its flow has begun, a slot goes by its name.
-        let is_renewed = [&key, slot].iter().any(|it| self.task().is_ok_and(|task| task.reopened.contains(*it)));
+        let is_renewed = [&key, &Key::written(slot)]
+            .iter()
+            .any(|it| self.task().is_ok_and(|task| task.answers.reopened.contains(*it)));
         let base = base.filter(|_| !is_whole && !is_renewed);
         let (mut fields, mut missing, mut all, mut begun) = (Vec::new(), Vec::new(), vec![slot.clone()], false);
         for (name, field) in &record.fields {
             let (part, task) = (Name::from(format!("{slot}.{name}")), self.task()?);
             let part_key = self.frame()?.key(&part);
             let given = self.offered_for(&part).and_then(|json| field.ty.decode(json).ok());
-            let reopened = task.reopened.contains(&part_key);
+            let reopened = task.answers.reopened.contains(&part_key);
             begun |= reopened || given.is_some();
             let default = base
                 .as_ref()
@@ -296,7 +296,7 @@ impl<'a> Engine<'a> {
         let task = self.task_mut()?;
         let repeated =
             if let Some(Act::Listened(listened)) = task.act_to_repeat() { Some(listened.clone()) } else { None };
-        let listened = if task.is_repeating() { repeated } else { task.listened.take() };
+        let listened = if task.is_repeating() { repeated } else { task.since.inputs.listened.take() };
         let filled = if let Some(Listened::Filled(slots)) = &listened { slots.as_slice() } else { &[] };
         let mut next = None;
         for (at, (slot, _)) in listen.changed.iter().enumerate().filter(|(_, (slot, _))| filled.contains(slot)) {
@@ -322,7 +322,7 @@ impl<'a> Engine<'a> {
         let Some((next, listened)) = next.zip(listened) else {
             return self.prompt(&listen.speech).map(|()| Then::Wait(Wait::Listen));
         };
-        self.task_mut()?.end_round(Act::Listened(listened));
+        self.task_mut()?.note_input(Act::Listened(listened));
         self.turn_to(next).map(|()| Then::Continue)
     }
 
@@ -333,9 +333,8 @@ impl<'a> Engine<'a> {
         let json = match ty {
             Type::Record(record) if record.kind == RecordKind::Plain => {
                 let held = |name: &str| frame.vars.get(slot)?.field(name).map(Value::to_json);
-                let field = |name: &'a Name| {
-                    Some((&**name, answers.get(format!("{key}.{name}").as_str()).cloned().or_else(|| held(name))?))
-                };
+                let field =
+                    |name: &'a Name| Some((&**name, answers.get(&key.field(name)).cloned().or_else(|| held(name))?));
                 Some(record.fields.keys().filter_map(field).collect())
             }
             _ => answers.get(&key).cloned(),

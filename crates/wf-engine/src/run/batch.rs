@@ -5,7 +5,7 @@ use wf_lang::{Arguments, Name, Phrase, StateId, Value};
 
 use super::{Fault, fingerprint};
 use crate::step::{Engine, texts};
-use crate::task::Task;
+use crate::task::{Path, Task};
 
 /// How long the elements that an ended task wrote count as done for a new one.
 const KEPT_MILLIS: i64 = 24 * 3_600_000;
@@ -24,7 +24,7 @@ pub(crate) struct Written {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Element {
-    scope: Name,
+    path: Path,
     state: StateId,
     id: Value,
 }
@@ -43,16 +43,16 @@ pub(crate) fn identity(value: &Value) -> &Value {
 impl Engine<'_> {
     pub(super) fn elements(&self, args: &Arguments) -> Result<Vec<Element>, Fault> {
         let (frame, list) = (self.frame()?, args.each.as_ref().map(|it| it.eval(&self.view())).transpose()?);
-        let element = |it| Element { scope: frame.scope.clone(), state: frame.state, id: identity(it).clone() };
+        let element = |it| Element { path: frame.path.clone(), state: frame.state, id: identity(it).clone() };
         Ok(list.iter().flat_map(Value::elements).map(element).collect())
     }
 
     /// Takes over what ended tasks wrote of these calls.
     pub(super) fn inherit_written(&mut self, tool: &Name, calls: &[Value]) -> Result<(), Fault> {
         let now = self.session.now;
-        self.session.written.retain(|(_, until)| *until > now);
+        self.session.past.written.retain(|(_, until)| *until > now);
         let is_among = |(it, _): &mut (Written, i64)| it.target == *tool && calls.contains(&it.args);
-        let inherited: Vec<_> = self.session.written.extract_if(.., is_among).map(|it| it.0).collect();
+        let inherited: Vec<_> = self.session.past.written.extract_if(.., is_among).map(|it| it.0).collect();
         self.task_mut()?.written.extend(inherited);
         Ok(())
     }
@@ -86,6 +86,6 @@ impl Engine<'_> {
     pub(super) fn keep_written(&mut self, task: &mut Task) {
         let until = self.session.now.saturating_add(KEPT_MILLIS);
         let writes = task.written.drain(..).filter(|it| it.did.is_some());
-        self.session.written.extend(writes.map(|it| (Written { element: None, ..it }, until)));
+        self.session.past.written.extend(writes.map(|it| (Written { element: None, ..it }, until)));
     }
 }

@@ -3,10 +3,9 @@
 use wf_lang::{Arguments, Call, Consent, Declared, Name, Phrase, Scope, Tool, Value, With, Write};
 
 use super::{Fault, astray, check_size};
-use crate::rewind::Back;
 use crate::session::{Awaiting, Flight, Source, Undo};
 use crate::step::Engine;
-use crate::task::{Place, Progress, Wait};
+use crate::task::{Position, Progress, Task};
 use crate::{Effect, Ground};
 
 impl crate::Call {
@@ -102,7 +101,7 @@ impl<'a> Engine<'a> {
                 else {
                     return None;
                 };
-                Some(Undo { write: self.session.writes, flow: flow.clone(), params: (*params).clone() })
+                Some(Undo { write: self.session.ids.writes, flow: flow.clone(), params: (*params).clone() })
             });
             let task = self.task_mut()?;
             task.deeds.undo = undo.or(task.deeds.undo.take());
@@ -117,16 +116,16 @@ impl<'a> Engine<'a> {
         let given: Vec<_> = frame.consents.iter().filter(|it| it.call == frame.state).collect();
         if given.iter().any(|it| it.args != calls) {
             // An argument moved under the consent, as `today` does overnight. Running again asks again,
-            // unless the question lies where no rewind can go.
+            // unless the question lies where no rerun can go.
             let outdated = given.into_iter().find(|it| it.args != calls).cloned();
             let task = self.task_mut()?;
-            let holds_it =
-                |place: &Place| place.frames.iter().flat_map(|it| &it.consents).any(|it| Some(it) == outdated.as_ref());
+            let holds_it = |position: &Position| {
+                position.frames.iter().flat_map(|it| &it.consents).any(|it| Some(it) == outdated.as_ref())
+            };
             if holds_it(&task.barrier) {
                 return Err(Fault("an argument has changed since the consent".into()));
             }
-            task.stale =
-                Some(if task.anchor.as_ref().is_some_and(holds_it) { Back::ToBarrier } else { Back::ToAnchor });
+            task.since.rerun = Some(task.rerun_before(holds_it));
             return Ok(false);
         }
         if write.consent != Consent::Nobody && !given.iter().any(|it| write.consent.is_given_by(&it.by)) {
@@ -139,7 +138,7 @@ impl<'a> Engine<'a> {
         let frame = self.frame_mut()?;
         let state = frame.state;
         let spent = frame.consents.extract_if(.., |it| it.call == state).collect();
-        self.task_mut()?.end_second_run();
+        self.task_mut()?.end_rerun();
         Ok(spent)
     }
 
@@ -150,7 +149,7 @@ impl<'a> Engine<'a> {
         let key = match &tool.write {
             // While one element's outcome was unknown, another task may have used up the limit.
             Some(_) if self.is_over_limit(tool, 1) => return self.came_to_nothing(tool, true),
-            Some(_) if !self.session.ancestors.is_empty() => {
+            Some(_) if !self.session.ids.ancestors.is_empty() => {
                 self.deny(&tool.name, Ground::Fork);
                 self.tell(Phrase::NotSent, &[Value::text(format!("{} {}", tool.name, args.to_json()))]);
                 self.finish("not_sent", &Value::None);
@@ -163,10 +162,14 @@ impl<'a> Engine<'a> {
             None => {
                 let now = self.session.now;
                 let task = self.task_mut()?;
-                let reused = task.reusable.reads.iter().position(|it| it.tool == tool.name && it.args == *args);
-                let reused = reused.map(|at| task.reusable.reads.remove(at));
+                let reused = task.since.results.reads.reuse(|read| read.tool == tool.name && read.args == *args);
                 let at = reused.as_ref().map_or(now, |it| it.at);
-                task.place.tools_read.entry(tool.name.clone()).and_modify(|it| *it = at.min(*it)).or_insert(at);
+                task.position
+                    .touched
+                    .tools_read
+                    .entry(tool.name.clone())
+                    .and_modify(|it| *it = at.min(*it))
+                    .or_insert(at);
                 if let Some(read) = reused {
                     return self.was_read(read.result, at, tool);
                 }
@@ -177,7 +180,7 @@ impl<'a> Engine<'a> {
             }
         };
         if tool.per_session.is_some() {
-            *self.session.calls.entry(tool.name.clone()).or_default() += 1;
+            *self.session.counts.calls.entry(tool.name.clone()).or_default() += 1;
         }
         let call = crate::Call { tool: tool.name.clone(), args: args.to_json(), key, retries: 0 };
         self.attempt(Flight { call, since: self.session.now, ambiguous: false });
@@ -193,17 +196,19 @@ impl<'a> Engine<'a> {
         let is_affected = |tool: &Name| write.makes_stale(tool);
         let held = self.outdate_session_values(is_affected);
         let Some((writer, others)) = self.session.tasks.split_last_mut() else { return };
-        writer.forget_evidence(is_affected);
+        let forget_evidence =
+            |task: &mut Task| task.positions().for_each(|position| position.evidence.forget_reads(is_affected));
+        forget_evidence(writer);
         for task in others {
             // A write is one moment of its task, however long its outcome stays unknown.
-            if !matches!(task.wait, Some(Wait::Unknown { .. })) {
-                task.forget_evidence(is_affected);
+            if !task.has_unknown_outcome() {
+                forget_evidence(task);
             }
             let stale_values = [task.outdate_values(is_affected), held.clone()].concat();
-            task.trail.reads.retain(|read| !is_affected(&read.tool));
-            task.reusable.reads.retain(|read| !is_affected(&read.tool));
-            task.go_stale(|place| {
-                place.tools_read.keys().any(is_affected) || stale_values.iter().any(|it| place.values_read.contains(it))
+            task.since.results.reads.forget(|read| is_affected(&read.tool));
+            task.rerun_if(|position| {
+                position.touched.tools_read.keys().any(is_affected)
+                    || stale_values.iter().any(|it| position.touched.values_read.contains(it))
             });
         }
     }

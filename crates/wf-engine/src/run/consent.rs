@@ -3,10 +3,10 @@
 use wf_lang::{Action, Approve, Call, Confirm, Exit, Party, Phrase, StateId, Value};
 
 use super::{Fault, Then, astray};
-use crate::session::Prompt;
+use crate::Rejection;
+use crate::session::{Ids, Prompt};
 use crate::step::Engine;
-use crate::task::{Consent, Decision, Presence, Ruling, Task, Wait};
-use crate::{Rejection, Session};
+use crate::task::{Consent, Presence, Ruling, Task, Wait};
 
 impl<'a> Engine<'a> {
     pub(super) fn confirm(&mut self, confirm: &Confirm) -> Result<Then, Fault> {
@@ -69,15 +69,15 @@ impl<'a> Engine<'a> {
 
     /// A question that comes again straight after its yes needs a reason.
     fn tell_if_changed(&mut self) -> Result<(), Fault> {
-        if self.task()?.aged_in == Some(self.session.turn) {
+        if self.task()?.since.aged_in == Some(self.session.turn) {
             self.tell(Phrase::Changed, &[]);
         }
         Ok(())
     }
 
     pub(crate) fn new_request(&mut self) -> String {
-        self.session.requests = self.session.requests.saturating_add(1);
-        let Session { nonce, copy_nonce, requests, .. } = &*self.session;
+        self.session.ids.requests = self.session.ids.requests.saturating_add(1);
+        let Ids { nonce, copy_nonce, requests, .. } = &self.session.ids;
         let nonce = if copy_nonce.is_empty() { nonce } else { copy_nonce };
         format!("{}-r{requests}", nonce.chars().take(6).collect::<String>())
     }
@@ -91,9 +91,9 @@ impl<'a> Engine<'a> {
     /// Takes the decision that was made at this state about these arguments.
     fn ruling(&mut self, args: &[Value]) -> Result<Option<Ruling>, Fault> {
         let task = self.task_mut()?;
-        let frame = task.place.frames.last().ok_or_else(astray)?;
+        let frame = task.position.frames.last().ok_or_else(astray)?;
         let at =
-            task.decisions.iter().position(|it| it.scope == frame.scope && it.state == frame.state && it.args == args);
+            task.decisions.iter().position(|it| it.path == frame.path && it.state == frame.state && it.args == args);
         Ok(at.map(|at| task.decisions.remove(at).ruling))
     }
 
@@ -126,40 +126,24 @@ impl<'a> Engine<'a> {
     pub(crate) fn bring_forward(&mut self, index: usize) {
         self.session.proposal = None;
         if index + 1 < self.session.tasks.len() {
-            let task = self.session.tasks.remove(index);
-            self.push(Task {
-                standing: if task.standing == Presence::Abandoned { task.standing } else { Presence::Recalled },
-                ..task
-            });
+            let mut task = self.session.tasks.remove(index);
+            if task.attention.presence != Presence::Abandoned {
+                task.attention.presence = Presence::Recalled;
+            }
+            self.push(task);
         }
     }
 
     pub(crate) fn push(&mut self, task: Task) {
-        if let Some(running) =
-            self.session.tasks.last_mut().filter(|it| matches!(it.standing, Presence::Running | Presence::Recalled))
+        if let Some(running) = self
+            .session
+            .tasks
+            .last_mut()
+            .filter(|it| matches!(it.attention.presence, Presence::Running | Presence::Recalled))
         {
-            running.standing = Presence::Suspended;
+            running.attention.presence = Presence::Suspended;
             running.set_question_aside();
         }
         self.session.tasks.push(task);
-    }
-}
-
-impl Task {
-    /// Answers the pending `Confirm` or `Approve`.
-    pub(crate) fn decide(&mut self, ruling: Ruling) {
-        if let (Some(Wait::Confirm { args, .. } | Wait::Approval { args, .. }), Some(frame)) =
-            (self.wait.take(), self.place.frames.last())
-        {
-            self.decisions.push(Decision { scope: frame.scope.clone(), state: frame.state, args, ruling });
-            (self.misses, self.has_come_back) = (0, false);
-        }
-    }
-
-    /// Another question is about to be asked, so a yes from now on is not an answer to this one.
-    pub(crate) fn set_question_aside(&mut self) {
-        if let Some(Wait::Confirm { since, .. }) = &mut self.wait {
-            *since = None;
-        }
     }
 }

@@ -5,7 +5,7 @@ use wf_lang::{Phrase, Value};
 use super::Fault;
 use crate::session::{Deeds, Finished, Handed, Prompt};
 use crate::step::{Engine, texts};
-use crate::task::{Presence, Task, Wait, split_key};
+use crate::task::{ByKey, Key, Presence, Task, Wait};
 use crate::{Effect, Ended, Reading};
 
 /// Why a person takes over.
@@ -31,13 +31,12 @@ impl Engine<'_> {
             result: result.to_json(),
         }));
         // A question to a view is nothing that a later message could correct.
-        if task.standing != Presence::Queued && task.query.is_none() {
-            let answers = task.answers.into_iter().filter(|(key, _)| split_key(key).0.is_empty()).collect();
-            self.session.finished = Some(Finished {
-                flow: task.flow,
-                answers,
-                deeds: Deeds { has_set: task.deeds.has_set || task.after_set.is_some(), ..task.deeds },
-            });
+        if task.attention.presence != Presence::Queued && task.query().is_none() {
+            let answers = task.answers.latest.iter().filter(|(key, _)| !key.has_path());
+            let answers = answers.map(|(key, value)| (key.name().into(), value.clone())).collect();
+            let has_set = task.has_set();
+            self.session.past.finished =
+                Some(Finished { flow: task.flow, answers, deeds: Deeds { has_set, ..task.deeds } });
         }
         self.session.current.prompt = Prompt::Normal;
         // One task that runs away must not take those that wait behind it along. There are at most `tasks` of them.
@@ -100,9 +99,9 @@ impl Engine<'_> {
         let count = if all {
             tasks.len()
         } else {
-            tasks.len().min(1 + tasks.clone().take_while(|it| it.standing == Presence::Abandoned).count())
+            tasks.len().min(1 + tasks.clone().take_while(|it| it.attention.presence == Presence::Abandoned).count())
         };
-        if tasks.take(count).any(|task| !matches!(task.wait, Some(Wait::Unknown { .. }))) {
+        if tasks.take(count).any(|task| !task.has_unknown_outcome()) {
             self.tell(Phrase::Cancelled, &[]);
         }
         if !self.drop_tasks(count, "cancelled") {
@@ -128,7 +127,7 @@ impl Engine<'_> {
             self.finish(outcome, &Value::None);
         }
         wrote |= !kept.is_empty();
-        kept.iter_mut().for_each(|task| task.standing = Presence::Abandoned);
+        kept.iter_mut().for_each(|task| task.attention.presence = Presence::Abandoned);
         self.session.tasks.extend(kept.into_iter().rev());
         wrote
     }
@@ -146,26 +145,31 @@ impl Engine<'_> {
         self.drop_tasks(self.session.tasks.len(), "handoff");
         phrase.into_iter().for_each(|phrase| self.tell(phrase, &[]));
         self.effects.push(Effect::Handoff(summary));
-        (self.session.person, self.session.proposal, self.session.misses) = (Some(handed), None, 0);
-        self.session.is_attended = false;
+        (self.session.person, self.session.proposal, self.session.counts.misses) = (Some(handed), None, 0);
     }
 
     /// Each task with its answers and its writes, for the person who takes over.
     fn summary(&self, cause: &str) -> String {
-        let line = |flow: &str, state: &str, answers: &crate::Fills, done: &[String]| {
-            let answers = answers.iter().map(|(key, value)| format!("{} = {value}", split_key(key).1));
+        let line = |flow: &str, state: &str, answers: &ByKey, done: &[String]| {
+            let answers = answers.iter().map(|(key, value)| format!("{} = {value}", key.name()));
             let details: Vec<String> = answers.chain(done.iter().cloned()).collect();
             format!("{flow} ({state}){}{}", if details.is_empty() { "" } else { ": " }, details.join(", "))
         };
         let open = self.session.tasks.iter().rev().map(|task| {
             let state =
-                task.place.frames.last().and_then(|frame| self.workflow.flows.get(&frame.flow)?.state(frame.state));
-            let found =
-                task.place.frames.iter().flat_map(|frame| frame.found.iter().map(|it| (frame.key(it.0), it.1.clone())));
-            let answers = found.filter(|it| !it.1.is_null()).chain(task.answers.clone()).collect();
+                task.position.frames.last().and_then(|frame| self.workflow.flows.get(&frame.flow)?.state(frame.state));
+            let found = task
+                .position
+                .frames
+                .iter()
+                .flat_map(|frame| frame.found.iter().map(|(name, value)| (frame.key(name), value.clone())));
+            let answers = found.filter(|(_, value)| !value.is_null()).chain(task.answers.latest.clone()).collect();
             line(&task.flow, &format!("at {}", state.map_or("", |it| &it.name)), &answers, &task.deeds.done)
         });
-        let finished = self.session.finished.iter().map(|it| line(&it.flow, "ended", &it.answers, &it.deeds.done));
+        let finished = self.session.past.finished.iter().map(|task| {
+            let answers = task.answers.iter().map(|(name, value)| (Key::written(name), value.clone())).collect();
+            line(&task.flow, "ended", &answers, &task.deeds.done)
+        });
         format!("{cause} {}", open.chain(finished).collect::<Vec<_>>().join("; ")).trim_end().to_owned()
     }
 }

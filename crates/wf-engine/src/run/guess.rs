@@ -8,7 +8,7 @@ use super::{Cause, Fault};
 use crate::digest::digest;
 use crate::session::Handed;
 use crate::step::Engine;
-use crate::task::Trail;
+use crate::task::remember;
 use crate::{Ground, Session};
 
 /// How many wrong guesses a person allows a session, whatever other sessions have tried.
@@ -56,7 +56,7 @@ impl Session {
     /// How many wrong guesses count against this `Retry`, in whichever task they were made.
     pub(super) fn misses_at(&self, flow: &Flow, retry: StateId) -> u32 {
         let counts = |it: &&Miss| it.flow == flow.name && it.retry == retry && it.until > self.now;
-        self.guessing.wrong.iter().filter(counts).count() as u32
+        self.counts.guessing.wrong.iter().filter(counts).count() as u32
     }
 }
 
@@ -67,12 +67,12 @@ impl Engine<'_> {
             flow.states().any(|(id, state)| {
                 let Action::Retry(retry) = &state.action else { return false };
                 match &retry.counter {
-                    Some(name) => self.session.counters.get(name).is_some_and(|count| *count > retry.times),
+                    Some(name) => self.session.counts.counters.get(name).is_some_and(|count| *count > retry.times),
                     None => self.session.misses_at(flow, id) > retry.times,
                 }
             })
         };
-        let has_any = !self.session.counters.is_empty() || !self.session.guessing.wrong.is_empty();
+        let has_any = !self.session.counts.counters.is_empty() || !self.session.counts.guessing.wrong.is_empty();
         has_any && self.workflow.family(flow).any(is_spent)
     }
 
@@ -102,16 +102,16 @@ impl Engine<'_> {
     /// Notes the guesses that the running state is about to test. True if it may not, and a person has taken over.
     pub(super) fn is_slowed(&mut self) -> Result<bool, Fault> {
         let (flow, frame) = (self.flow()?, self.frame()?);
-        if frame.progress.is_some() || self.session.guessing.spare > 0 {
+        if frame.progress.is_some() || self.session.counts.guessing.spare > 0 {
             return Ok(false);
         }
         let here = frame.state;
         for test in flow.guesses.iter().filter(|it| it.is_made_at(here)) {
             let subjects = self.subjects(test);
-            if self.session.guessing.right.contains(&self.guess_digest(flow, test, &subjects)) {
+            if self.session.counts.guessing.right.contains(&self.guess_digest(flow, test, &subjects)) {
                 continue;
             }
-            if self.session.guessing.slowed.take_if(|it| subjects.contains(it)).is_some() {
+            if self.session.counts.guessing.slowed.take_if(|it| subjects.contains(it)).is_some() {
                 self.deny(&format!("{}.{}", flow.name, self.state()?.name).into(), Ground::Guesses);
                 self.hand_off(Handed::Loosely, Some(Phrase::Slowed), Cause::Slowed);
                 return Ok(true);
@@ -137,7 +137,7 @@ impl Engine<'_> {
         let (subjects, now) = (self.subjects(test), self.session.now);
         let until = now.saturating_add(self.workflow.limits.guesses.seconds * 1000);
         self.guesses.extend(subjects.iter().cloned().map(Guess::Wrong));
-        let guessing = &mut self.session.guessing;
+        let guessing = &mut self.session.counts.guessing;
         guessing.spare = guessing.spare.saturating_sub(1);
         guessing.wrong.retain(|it| it.until > now);
         if let Some(retry) = test.retry {
@@ -148,7 +148,7 @@ impl Engine<'_> {
     fn note_right(&mut self, flow: &Flow, test: &GuessTest) {
         let subjects = self.subjects(test);
         let guess = self.guess_digest(flow, test, &subjects);
-        let guessing = &mut self.session.guessing;
+        let guessing = &mut self.session.counts.guessing;
         // Knowing one's own PIN does not make up for tries at somebody else's.
         let is_put_right = |miss: &Miss| {
             let is_same = miss.subjects == subjects || miss.subjects.iter().any(|it| subjects.contains(it));
@@ -156,7 +156,7 @@ impl Engine<'_> {
         };
         guessing.wrong.retain(|it| !is_put_right(it));
         if !subjects.is_empty() && !guessing.right.contains(&guess) {
-            Trail::remember(&mut guessing.right, guess);
+            remember(&mut guessing.right, guess);
         }
         self.guesses.extend(subjects.into_iter().map(Guess::Right));
     }

@@ -11,25 +11,25 @@ use crate::{Call, Session};
 impl Session {
     /// Whether format 1 would have given the write this key too.
     pub fn is_format_1_key(&self, key: &str) -> bool {
-        key.strip_prefix(&self.nonce).is_some_and(|rest| rest.starts_with('-'))
+        key.strip_prefix(&self.ids.nonce).is_some_and(|rest| rest.starts_with('-'))
     }
 }
 
 impl Engine<'_> {
     fn stem(&self, tool: &str, args: &Json) -> String {
-        digest(&(&self.session.nonce, tool, args))
+        digest(&(&self.session.ids.nonce, tool, args))
     }
 
     pub(super) fn take_key(&mut self, tool: &str, args: &Json) -> Result<String, Fault> {
         // Wrapping or staying put would use a key again.
-        self.session.writes = self.session.writes.checked_add(1).ok_or_else(astray)?;
+        self.session.ids.writes = self.session.ids.writes.checked_add(1).ok_or_else(astray)?;
         let stem = self.stem(tool, args);
-        let count = self.session.keys.entry(stem.clone()).or_default();
+        let count = self.session.ids.keys.entry(stem.clone()).or_default();
         *count = count.checked_add(1).ok_or_else(astray)?;
         let key = format!("{stem}-{count}");
         let task = self.task()?;
-        if task.answers_in_format_1.as_ref() == Some(&task.answers) {
-            return Ok(format!("{}-{}", self.session.nonce, self.session.writes));
+        if task.answers.in_format_1.as_ref() == Some(&task.answers.latest) {
+            return Ok(format!("{}-{}", self.session.ids.nonce, self.session.ids.writes));
         }
         Ok(key)
     }
@@ -37,7 +37,7 @@ impl Engine<'_> {
     /// For a write that never reached its tool. A copy of the session, whose first try does, then has the same key.
     pub(super) fn release_key(&mut self, call: &Call) {
         let stem = self.stem(&call.tool, &call.args);
-        if let Some(count) = self.session.keys.get_mut(&stem)
+        if let Some(count) = self.session.ids.keys.get_mut(&stem)
             && call.key == Some(format!("{stem}-{count}"))
         {
             *count -= 1;

@@ -27,10 +27,9 @@ use wf_lang::{
     State, Target, Value, Workflow,
 };
 
-use crate::rewind::Act;
 use crate::session::{Handed, Prompt};
 use crate::step::Engine;
-use crate::task::{Decision, Frame, Presence, Ruling, Task, Trail, Wait, split_key, whole_key};
+use crate::task::{Act, Consent, Decision, Frame, Key, Presence, Rerun, Ruling, Task, Wait, slot_of};
 use crate::{Effect, Session};
 
 /// Why a task takes the workflow's fallback.
@@ -87,11 +86,11 @@ impl Scope for View<'_> {
         let task = self.task?;
         match name {
             "today" => Some(Value::Date(self.session.today)),
-            "started" => Some(Value::Date(task.started)),
+            "started" => Some(Value::Date(task.origin.day)),
             _ => {
                 let stored = || self.session.values.get(name).map(|it| &it.value);
                 let initial = || self.workflow.session.get(name).map(|it| &it.initial);
-                task.place.frames.last()?.vars.get(name).or_else(stored).or_else(initial).cloned()
+                task.position.frames.last()?.vars.get(name).or_else(stored).or_else(initial).cloned()
             }
         }
     }
@@ -138,7 +137,7 @@ impl<'a> Engine<'a> {
 
     /// Runs one state. False if the task now waits.
     fn advance(&mut self) -> Result<bool, Fault> {
-        if matches!(self.task()?.wait, Some(Wait::Unknown { .. })) {
+        if self.task()?.has_unknown_outcome() {
             self.tell(Phrase::UnknownOutcome, &[]);
             return Ok(false);
         }
@@ -175,9 +174,8 @@ impl<'a> Engine<'a> {
         }
         let task = self.task_mut()?;
         let has_lapsed = task.interrupted.take().is_some_and(|it| matches!(it, Wait::Approval { .. }) && it != wait);
-        (task.wait, task.reusable) = (Some(wait), Trail::default());
-        task.decisions.clear();
-        task.drop_unheard();
+        task.wait = Some(wait);
+        task.drop_unused();
         if has_lapsed {
             let question = self.effects.split_off(said);
             self.tell(Phrase::Withdrawn, &[]);
@@ -194,7 +192,7 @@ impl<'a> Engine<'a> {
     /// Brings the top task up to date with what happened while it was not running. False if it had to end.
     fn resume(&mut self) -> Result<bool, Fault> {
         let (task, today) = (self.task()?, self.session.today);
-        match task.standing {
+        match task.attention.presence {
             Presence::Running | Presence::Abandoned => {}
             _ if self.is_barred(&task.flow) => {
                 self.hand_off(Handed::ByPolicy, Some(Phrase::Failed), Cause::Barred);
@@ -202,20 +200,20 @@ impl<'a> Engine<'a> {
             }
             Presence::Recalled => {}
             // The reminder that it is waiting names the task.
-            Presence::Suspended if matches!(task.wait, Some(Wait::Signal { .. })) && task.stale.is_none() => {}
+            Presence::Suspended if matches!(task.wait, Some(Wait::Signal { .. })) && task.since.rerun.is_none() => {}
             Presence::Queued => {
                 self.tell(Phrase::Next, &[self.describe(task)]);
-                self.task_mut()?.started = today;
+                self.task_mut()?.origin.day = today;
             }
             Presence::Suspended => self.tell(Phrase::Resume, &[self.describe(task)]),
         }
         let task = self.task_mut()?;
-        task.standing = Presence::Running;
-        if let Some(back) = task.stale.take() {
-            // Consent stands if the second run arrives at the same question with the same arguments.
-            for frame in &task.place.frames {
-                let carried = |it: &crate::task::Consent| Decision {
-                    scope: frame.scope.clone(),
+        task.attention.presence = Presence::Running;
+        if let Some(rerun) = task.since.rerun.take() {
+            // Consent stands if the rerun arrives at the same question with the same arguments.
+            for frame in &task.position.frames {
+                let carried = |it: &Consent| Decision {
+                    path: frame.path.clone(),
                     state: it.asked_at,
                     args: it.args.clone(),
                     ruling: Ruling::Yes,
@@ -224,23 +222,35 @@ impl<'a> Engine<'a> {
             }
             task.interrupted =
                 task.wait.take().filter(|wait| matches!(wait, Wait::Approval { .. } | Wait::Signal { .. }));
-            self.rewind(back);
+            self.go_back(rerun);
         }
         Ok(true)
     }
 
+    /// Takes the running task back, and undoes what it has written to the session since.
+    pub(crate) fn go_back(&mut self, rerun: Rerun) {
+        let Some(task) = self.session.tasks.last_mut() else { return };
+        let has_all_inputs = task.go_back(rerun);
+        for (name, stored) in task.values_to_restore() {
+            self.set_value(&name, stored, 1);
+        }
+        if !has_all_inputs {
+            self.tell(Phrase::GoBack, &[]);
+        }
+    }
+
     fn note_reads(&mut self, state: &State) -> Result<(), Fault> {
         let (workflow, flow, today) = (self.workflow, self.flow()?, self.session.today);
-        let place = &mut self.task_mut()?.place;
+        let position = &mut self.task_mut()?.position;
         if state.is_dated {
-            place.dated.get_or_insert(today);
+            position.touched.today.get_or_insert(today);
         }
-        let frame = place.frames.last().ok_or_else(astray)?;
+        let frame = position.frames.last().ok_or_else(astray)?;
         for name in &state.reads {
             if flow.slots.contains_key(name) {
-                place.used.insert(frame.key(name));
+                position.used.insert(frame.key(name));
             } else if workflow.session.contains_key(name) {
-                place.values_read.insert(name.clone());
+                position.touched.values_read.insert(name.clone());
             }
         }
         Ok(())
@@ -288,39 +298,39 @@ impl<'a> Engine<'a> {
         let frame = self.frame()?;
         let (own, keys) = (frame.key(&state.name), retry.clear.iter().map(|slot| frame.key(slot)).collect::<Vec<_>>());
         let (flow, here) = (self.flow()?, frame.state);
-        // The rounds of guesses are not kept, or a correction would try them again for free.
-        let keeps_rounds = retry.counter.is_none() && flow.guesses.iter().all(|it| it.retry != Some(here));
+        // Guesses are not kept as inputs, or a correction would try them again for free.
+        let is_kept = retry.counter.is_none() && flow.guesses.iter().all(|it| it.retry != Some(here));
         let misses = if retry.counter.is_none() { self.session.misses_at(flow, here) } else { 0 };
         let task = self.task_mut()?;
-        let is_repeat = keeps_rounds && task.act_to_repeat().is_some() && task.end_round(Act::Cleared(keys.clone()));
+        let is_repeat = is_kept && task.act_to_repeat().is_some() && task.note_input(Act::Retried(keys.clone()));
         if !is_repeat {
             task.stop_repeating();
             let count = match &retry.counter {
-                Some(shared) => self.session.counters.entry(shared.clone()).or_default(),
-                None => self.task_mut()?.counters.entry(own).or_default(),
+                Some(shared) => self.session.counts.counters.entry(shared.clone()).or_default(),
+                None => self.task_mut()?.retries.entry(own).or_default(),
             };
             *count = count.saturating_add(1);
             if misses.max(*count) > retry.times {
                 // Correcting the last try would be one more.
                 let task = self.task_mut()?;
-                task.locked.extend(task.place.used.iter().cloned());
+                task.answers.locked.extend(task.position.used.iter().cloned());
                 return self.turn_to(Exit::Exhausted);
             }
             self.speak(&retry.speech)?;
             let task = self.task_mut()?;
-            if keeps_rounds {
-                task.end_round(Act::Cleared(keys.clone()));
+            if is_kept {
+                task.note_input(Act::Retried(keys.clone()));
             }
-            keys.iter().for_each(|key| task.forget(key));
-            task.early.retain(|name, _| retry.clear.iter().all(|slot| **slot != *whole_key(name)));
+            keys.iter().for_each(|key| task.answers.forget(key));
+            task.answers.early.retain(|name, _| retry.clear.iter().all(|slot| **slot != *slot_of(name)));
         }
         let frame = self.frame_mut()?;
         frame.vars.retain(|name, _| !retry.clear.contains(name));
-        frame.found.retain(|name, _| retry.clear.iter().all(|slot| **slot != *whole_key(name)));
+        frame.found.retain(|name, _| retry.clear.iter().all(|slot| **slot != *slot_of(name)));
         let task = self.task_mut()?;
-        task.place.used.retain(|key| !keys.contains(key));
-        task.locked.retain(|key| !keys.contains(key));
-        task.consulted.extend(keys);
+        task.position.used.retain(|key| !keys.contains(key));
+        task.answers.locked.retain(|key| !keys.contains(key));
+        task.choices.consulted.extend(keys);
         self.turn_to(Exit::Next)
     }
 
@@ -336,9 +346,9 @@ impl<'a> Engine<'a> {
             .retain(|it| refused.as_ref().is_none_or(|(call, by)| (call, by) != (&it.call, &it.by)));
         let (act, keys) = (self.leaving(edge)?, self.asked_keys()?);
         let task = self.task_mut()?;
-        task.end_round(act);
+        task.note_input(act);
         // An answer that comes after all is a correction of this.
-        task.place.used.extend(keys);
+        task.position.used.extend(keys);
         self.turn_to(edge)
     }
 
@@ -351,7 +361,7 @@ impl<'a> Engine<'a> {
     }
 
     /// The keys that the running state asks for, if it is an `Ask`, or may, if it is an `Extract`.
-    fn asked_keys(&self) -> Result<Vec<Name>, Fault> {
+    fn asked_keys(&self) -> Result<Vec<Key>, Fault> {
         let (action, frame) = (&self.state()?.action, self.frame()?);
         let is_asked = |name: &&Name| match action {
             Action::Ask(ask) => ask.form.asks_for(name),
@@ -364,12 +374,12 @@ impl<'a> Engine<'a> {
     /// Whether the running state asks for something that has an answer or a value by now.
     fn is_answered(&self) -> Result<bool, Fault> {
         let (given, vars) = (self.task()?.given(), &self.frame()?.vars);
-        Ok(self.asked_keys()?.iter().any(|key| given.contains_key(key) || vars.contains_key(split_key(key).1)))
+        Ok(self.asked_keys()?.iter().any(|key| given.contains_key(key) || vars.contains_key(key.name())))
     }
 
-    /// Whether the user has asked to be asked this again. A second run then waits for the answer, and goes on.
+    /// Whether the user has asked to be asked this again. A rerun then waits for the answer, and goes on.
     fn is_reopened(&self) -> Result<bool, Fault> {
-        let reopened = &self.task()?.reopened;
+        let reopened = &self.task()?.answers.reopened;
         Ok(self.asked_keys()?.iter().any(|key| reopened.contains(key)))
     }
 
@@ -384,12 +394,12 @@ impl<'a> Engine<'a> {
         Ok(())
     }
 
-    /// Takes an edge that a second run with the same answers would not take by itself.
+    /// Takes an edge that a rerun with the same answers would not take by itself.
     fn turn_to(&mut self, exit: Exit) -> Result<(), Fault> {
         self.go(exit)?;
         let task = self.task_mut()?;
-        task.misses = 0;
-        task.drop_anchor();
+        task.attention.misses = 0;
+        task.move_shortcut();
         self.session.current.prompt = Default::default();
         Ok(())
     }
@@ -412,15 +422,14 @@ impl<'a> Engine<'a> {
         self.emit_once(effects)
     }
 
-    /// Emits effects, unless this is a second run and the first emitted the same ones from this state.
+    /// Emits effects, unless this is a rerun and the first emitted the same ones from this state.
     fn emit_once(&mut self, effects: Vec<Effect>) -> Result<(), Fault> {
         let frame = self.frame()?;
-        let fingerprint = fingerprint(&serde_json::to_vec(&(&frame.scope, frame.state, &effects)).unwrap_or_default());
+        let fingerprint = fingerprint(&serde_json::to_vec(&(&frame.path, frame.state, &effects)).unwrap_or_default());
         let task = self.task_mut()?;
-        Trail::remember(&mut task.trail.spoken, fingerprint);
-        match task.reusable.spoken.iter().position(|it| *it == fingerprint) {
-            Some(at) => _ = task.reusable.spoken.remove(at),
-            None => self.effects.extend(effects),
+        task.since.results.spoken.note(fingerprint);
+        if task.since.results.spoken.reuse(|earlier| *earlier == fingerprint).is_none() {
+            self.effects.extend(effects);
         }
         Ok(())
     }
@@ -457,11 +466,11 @@ impl<'a> Engine<'a> {
     }
 
     fn frame(&self) -> Result<&Frame, Fault> {
-        self.task()?.place.frames.last().ok_or_else(astray)
+        self.task()?.position.frames.last().ok_or_else(astray)
     }
 
     fn frame_mut(&mut self) -> Result<&mut Frame, Fault> {
-        self.task_mut()?.place.frames.last_mut().ok_or_else(astray)
+        self.task_mut()?.position.frames.last_mut().ok_or_else(astray)
     }
 
     fn flow(&self) -> Result<&'a Flow, Fault> {

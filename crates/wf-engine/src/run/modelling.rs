@@ -1,32 +1,31 @@
-//! `Extract` and `Compose`. Each runs twice: to ask the model, and then with its answer, which a rewind uses again.
+//! `Extract` and `Compose`. Each runs twice: to ask the model, and then with its answer, which a rerun uses again.
 
 use wf_lang::{Compose, Exit, Expr, Extract, Json, Name, Product, Type, Value};
 
 use super::{Fault, Then, fingerprint};
 use crate::session::Awaiting;
 use crate::step::Engine;
-use crate::task::{Trail, whole_key};
+use crate::task::slot_of;
 use crate::{Command, Effect, Fills, Reading};
 
 impl Engine<'_> {
     /// Tells one question to a model from another.
     fn request(&self, inputs: &impl serde::Serialize) -> Result<u32, Fault> {
         let frame = self.frame()?;
-        Ok(fingerprint(&serde_json::to_vec(&(&frame.scope, frame.state, inputs)).unwrap_or_default()))
+        Ok(fingerprint(&serde_json::to_vec(&(&frame.path, frame.state, inputs)).unwrap_or_default()))
     }
 
     fn recall(&mut self, request: u32) -> Result<Option<Json>, Fault> {
-        let task = self.task_mut()?;
-        let Some(at) = task.reusable.modelled.iter().position(|it| it.0 == request) else { return Ok(None) };
-        let (_, answer) = task.reusable.modelled.remove(at);
-        Trail::remember(&mut task.trail.modelled, (request, answer.clone()));
+        let modelled = &mut self.task_mut()?.since.results.modelled;
+        let Some((_, answer)) = modelled.reuse(|(asked, _)| *asked == request) else { return Ok(None) };
+        modelled.note((request, answer.clone()));
         Ok(Some(answer))
     }
 
     fn keep(&mut self, request: u32, answer: Json) {
-        self.session.tasks.last_mut().into_iter().zip([answer]).for_each(|(task, answer)| {
-            task.reusable.modelled.push((request, answer));
-        });
+        if let Some(task) = self.session.tasks.last_mut() {
+            task.since.results.modelled.supply((request, answer));
+        }
     }
 
     pub(super) fn extract(&mut self, extract: &Extract) -> Result<Then, Fault> {
@@ -68,9 +67,9 @@ impl Engine<'_> {
     fn called_wrong(&self, extract: &Extract) -> Result<Vec<Name>, Fault> {
         let (task, frame, flow) = (self.task()?, self.frame()?, self.flow()?);
         let is_open = |name: &&Name| {
-            let (key, slot) = (frame.key(name), whole_key(name));
-            let is_given = task.given().keys().any(|it| *it == key || whole_key(it) == &*key);
-            extract.fills(name) && task.reopened.contains(&key) && !is_given && !frame.vars.contains_key(slot)
+            let (key, slot) = (frame.key(name), slot_of(name));
+            let is_given = task.given().keys().any(|it| key.covers(it));
+            extract.fills(name) && task.answers.reopened.contains(&key) && !is_given && !frame.vars.contains_key(slot)
         };
         Ok(flow.slots.keys().filter(is_open).cloned().collect())
     }

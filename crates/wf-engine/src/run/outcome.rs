@@ -5,7 +5,7 @@ use wf_lang::{Action, Exit, Fields, Json, Phrase, Tool, Value};
 use super::{Fault, Written, astray};
 use crate::session::{Flight, Undo};
 use crate::step::Engine;
-use crate::task::{Presence, Purpose, Read, Task, Trail, Wait};
+use crate::task::{Goal, Presence, Purpose, Read, Task, Wait, remember};
 use crate::{Effect, Ended, Outcome, Rejection, Settled, Verdict};
 
 impl Engine<'_> {
@@ -70,9 +70,9 @@ impl Engine<'_> {
         let is_evidence = !matches!(progress.purpose, Purpose::Value(_)) && self.workflow.rules.names_read(&tool.name);
         let (read, task) = (Read { tool: tool.name.clone(), args, result, at }, self.task_mut()?);
         if is_evidence {
-            task.place.evidence.note_read(&tool.name, read.clone());
+            task.position.evidence.note_read(&tool.name, read.clone());
         }
-        Trail::remember(&mut task.trail.reads, read);
+        task.since.results.reads.note(read);
         Ok(())
     }
 
@@ -88,22 +88,23 @@ impl Engine<'_> {
             self.note_done(call, tool, &args, &did);
         }
         let task = self.task_mut()?;
-        task.place.frames.iter_mut().for_each(|frame| frame.has_written = true);
+        task.position.frames.iter_mut().for_each(|frame| frame.has_written = true);
         if element.is_some() {
             task.written.push(Written { target: tool.name.clone(), args, element, result, did: Some(did.clone()) });
         }
-        Trail::remember(&mut task.deeds.done, did);
+        remember(&mut task.deeds.done, did);
         Ok(())
     }
 
     /// An undo flow has written, or may have. Its offer is used up, and the task whose write it takes back cannot go on.
     fn spend_undo(&mut self) -> Result<(), Fault> {
-        let Some(write) = self.task_mut()?.undoes.take() else { return Ok(()) };
+        let Goal::Undo(write) = self.task()?.origin.goal else { return Ok(()) };
+        self.task_mut()?.origin.goal = Goal::Request;
         let is_spent = |undo: &mut Undo| undo.write == write;
-        self.session.finished.take_if(|it| it.deeds.undo.take_if(is_spent).is_some());
+        self.session.past.finished.take_if(|it| it.deeds.undo.take_if(is_spent).is_some());
         let is_overtaken = |task: &mut Task| {
-            let is_it = task.undoes == Some(write) || task.deeds.undo.take_if(is_spent).is_some();
-            is_it && !matches!(task.wait, Some(Wait::Unknown { .. }))
+            let is_it = task.origin.goal == Goal::Undo(write) || task.deeds.undo.take_if(is_spent).is_some();
+            is_it && !task.has_unknown_outcome()
         };
         let ended = self.session.tasks.extract_if(.., is_overtaken).map(|task| Ended {
             flow: task.flow,
@@ -156,8 +157,8 @@ impl Engine<'_> {
     fn resolve(&mut self, tool: &Tool, result: Option<Value>) -> Result<(), Fault> {
         self.task_mut()?.wait = None;
         // No re-read may cross a write that is complete, whatever other tasks have written meanwhile.
-        let has_changed = self.task_mut()?.stale.take().is_some();
-        let is_abandoned = self.task()?.standing == Presence::Abandoned;
+        let has_changed = self.task_mut()?.since.rerun.take().is_some();
+        let is_abandoned = self.task()?.attention.presence == Presence::Abandoned;
         // What was read while nobody knew may be from before the write.
         tool.write.iter().for_each(|write| self.make_reads_stale(write));
         match result {

@@ -35,7 +35,7 @@ impl Engine<'_> {
         }
         self.frame_mut()?.progress = None;
         if gathered(progress.results.clone(), each) != *was {
-            self.task_mut()?.renewed_in = Some(self.session.turn);
+            self.task_mut()?.since.renewed_in = Some(self.session.turn);
         }
         if each { self.note_each_read(tool, &progress) } else { Ok(()) }
     }
@@ -75,8 +75,13 @@ impl Engine<'_> {
     fn replace(&mut self, name: &Name, value: Value, source: Option<Source>) -> Result<(), Fault> {
         let value = self.workflow.session.get(name).ok_or_else(astray)?.declared.ty.admit(&value)?;
         let stored = Stored { source, ..Stored::new(value, self.session.values.get(name).is_some_and(|it| it.fact)) };
-        // The states from here on see this value, so it is the one that a rewind to one of them puts back.
-        self.task_mut()?.place.values_written.entry(name.clone()).and_modify(|written| written.clone_from(&stored));
+        // The states from here on see this value, so it is the one that a rerun to one of them puts back.
+        self.task_mut()?
+            .position
+            .touched
+            .values_written
+            .entry(name.clone())
+            .and_modify(|written| written.clone_from(&stored));
         self.set_value(name, Some(stored), 1);
         self.frame_mut()?.progress = None;
         Ok(())

@@ -5,7 +5,7 @@ use wf_lang::{Action, Json, Name, Type, Value};
 
 use crate::session::Current;
 use crate::step::Engine;
-use crate::task::{Task, Wait, split_key};
+use crate::task::{Task, Wait};
 use crate::{Effect, Expects, Fills, Kind, OptionView, Request, Standing};
 
 impl Engine<'_> {
@@ -69,7 +69,7 @@ impl Engine<'_> {
 
     fn slot(&self, name: &Name, kind: Kind) -> Option<Expects> {
         let slot = self.flow().ok()?.slots.get(name)?;
-        let offered = self.task().ok()?.offered.get(&self.frame().ok()?.key(name));
+        let offered = self.task().ok()?.choices.offered.get(&self.frame().ok()?.key(name));
         let options: Vec<OptionView> = match (offered, slot.ty.required()) {
             (Some(offered), _) => offered
                 .shown()
@@ -95,17 +95,17 @@ impl Engine<'_> {
 
 /// The answers of the flows that are running, an inner one's over an outer one's.
 fn slots(task: &Task) -> Fills {
-    let mut slots = task.early.clone();
-    for frame in &task.place.frames {
+    let mut slots = task.answers.early.clone();
+    for frame in &task.position.frames {
         slots.extend(
             frame
                 .found
                 .iter()
-                .filter(|it| !it.1.is_null() && !task.reopened.contains(&frame.key(it.0)))
+                .filter(|(name, value)| !value.is_null() && !task.answers.reopened.contains(&frame.key(name)))
                 .map(|(name, value)| (name.clone(), value.clone())),
         );
-        let own = task.answers.iter().filter(|(key, _)| split_key(key).0 == &*frame.scope);
-        slots.extend(own.map(|(key, value)| (split_key(key).1.into(), value.clone())));
+        let own = task.answers.latest.iter().filter(|(key, _)| frame.path.owns(key));
+        slots.extend(own.map(|(key, value)| (key.name().into(), value.clone())));
     }
     slots
 }

@@ -76,7 +76,8 @@ impl Engine<'_> {
             return Ok(false);
         }
         // A proof is about what the task had read, and the world may have moved since.
-        let ground = if self.task()?.renewed_in == Some(self.session.turn) { Ground::Outdated } else { Ground::Rule };
+        let ground =
+            if self.task()?.since.renewed_in == Some(self.session.turn) { Ground::Outdated } else { Ground::Rule };
         broken.into_iter().for_each(|name| self.deny(&tool.name, ground(name)));
         self.fall_back(None);
         Ok(true)
@@ -114,7 +115,7 @@ impl Engine<'_> {
             let args = Value::List(progress.calls.iter().filter_map(|it| it.field(param).cloned()).collect());
             let result = Value::List(progress.results.clone().into());
             self.task_mut()?
-                .place
+                .position
                 .evidence
                 .note_read(&name, Read { tool: tool.name.clone(), args, result, at: progress.at });
         }
@@ -122,7 +123,7 @@ impl Engine<'_> {
     }
 
     fn rule_view<'a>(&'a self, rule: &'a Before, args: &Value) -> Result<RuleView<'a>, Fault> {
-        let (evidence, frame) = (&self.task()?.place.evidence, self.frame()?);
+        let (evidence, frame) = (&self.task()?.position.evidence, self.frame()?);
         let mut scope = RuleView { view: self.view(), bound: vec![(ARGS, args.clone())], reads: vec![] };
         for (name, given) in &rule.given {
             let value = match given {
@@ -150,7 +151,7 @@ impl Engine<'_> {
 
     /// Notes a denial if `count` more calls would be beyond the tool's limit.
     pub(super) fn is_over_limit(&mut self, tool: &Tool, count: usize) -> bool {
-        let made = self.session.calls.get(&tool.name).map_or(0, |made| *made as usize);
+        let made = self.session.counts.calls.get(&tool.name).map_or(0, |made| *made as usize);
         let Some(limit) = tool.per_session.filter(|limit| count > 0 && made + count > *limit as usize) else {
             return false;
         };
@@ -162,7 +163,7 @@ impl Engine<'_> {
     pub(super) fn note_answer(&mut self, slot: &Name, value: &Value) -> Result<(), Fault> {
         if self.workflow.rules.names_answer(slot) {
             let key = self.frame()?.key(slot);
-            self.task_mut()?.place.evidence.note_answer(slot, key, value);
+            self.task_mut()?.position.evidence.note_answer(slot, key, value);
         }
         Ok(())
     }

@@ -4,9 +4,8 @@ use wf_lang::{Action, DONE, Exit, Expr, Name, Phrase, Run, Speech, State, Value}
 
 use super::call::gathered;
 use super::{Fault, Written, astray, check_size};
-use crate::rewind::Act;
 use crate::step::Engine;
-use crate::task::{Frame, Progress};
+use crate::task::{Act, Frame, Progress};
 use crate::{Effect, Ended};
 
 impl Engine<'_> {
@@ -28,24 +27,23 @@ impl Engine<'_> {
         };
         // An element is not known by its position, so its answers follow it when the list changes.
         let repeats = |element| progress.elements[..done].iter().filter(|it| *it == element).count();
-        let element = progress.elements.get(done).map(|it| format!("[{:08x}-{}]", it.fingerprint(), repeats(it)));
-        let element = element.unwrap_or_default();
-        let scope = Name::from(format!("{}{}{element}/", self.frame()?.scope, state.name));
-        let child = Frame::new(callee, scope.clone(), (**params).clone());
+        let element = progress.elements.get(done).map(|it| (it.fingerprint(), repeats(it)));
+        let path = self.frame()?.path.child(&state.name, element);
+        let child = Frame::new(callee, path.clone(), (**params).clone());
         let frame = self.frame_mut()?;
         frame.progress = Some(progress);
-        let is_new_round = !frame.ran.insert(scope.clone());
+        let is_new_round = !frame.ran.insert(path.clone());
         let task = self.task_mut()?;
-        task.scopes.retain(|it| it.0 != scope);
-        task.scopes.push((scope.clone(), callee.name.clone()));
+        task.sub_flows.retain(|(other, _)| *other != path);
+        task.sub_flows.push((path.clone(), callee.name.clone()));
         // The graph came round to this state again, and wants new answers.
-        if is_new_round && !task.end_round(Act::Cleared(vec![scope.clone()])) {
-            task.answers.retain(|key, _| !key.starts_with(&*scope));
+        if is_new_round && !task.note_input(Act::Reentered(path.clone())) {
+            task.answers.latest.retain(|key, _| !path.contains(key));
         }
-        task.place.frames.push(child);
+        task.position.frames.push(child);
         if is_new_round {
-            task.place.used.retain(|key| !key.starts_with(&*scope));
-            task.drop_anchor();
+            task.position.used.retain(|key| !path.contains(key));
+            task.move_shortcut();
         }
         Ok(())
     }
@@ -57,10 +55,10 @@ impl Engine<'_> {
         };
         check_size("the result", &result)?;
         self.speak_once(speech)?;
-        while self.task()?.place.frames.len() > 1 {
+        while self.task()?.position.frames.len() > 1 {
             let ended = Ended { flow: self.frame()?.flow.clone(), outcome: outcome.clone(), result: result.to_json() };
             self.emit_once(vec![Effect::Ended(ended)])?;
-            let has_written = self.task_mut()?.place.frames.pop().is_some_and(|it| it.has_written);
+            let has_written = self.task_mut()?.position.frames.pop().is_some_and(|it| it.has_written);
             let Action::Run(run) = &self.state()?.action else { return Err(astray()) };
             if &**outcome == DONE {
                 let progress = self.frame_mut()?.progress.as_mut().ok_or_else(astray)?;
@@ -76,7 +74,7 @@ impl Engine<'_> {
             }
             result = Value::None;
         }
-        let Some(query) = self.task()?.query.clone() else {
+        let Some(query) = self.task()?.query().cloned() else {
             self.finish(outcome, &result);
             return Ok(());
         };

@@ -27,8 +27,8 @@ impl Engine<'_> {
         let before = self.session.values.get(name).cloned();
         if !declared.fixed {
             let (task, is_computed) = (self.task_mut()?, stored.source.is_none());
-            task.overwritten.entry(name.clone()).or_insert(before);
-            task.place.values_written.insert(name.clone(), stored.clone());
+            task.since.overwritten.entry(name.clone()).or_insert(before);
+            task.position.touched.values_written.insert(name.clone(), stored.clone());
             self.set_value(name, Some(stored), 1);
             self.go(Exit::Next)?;
             if is_computed {
@@ -42,7 +42,7 @@ impl Engine<'_> {
             None if !self.contradicts_former(name, &stored.value) => {
                 self.set_value(name, Some(Stored { source: None, ..stored }), 1);
                 let task = self.task_mut()?;
-                task.locked.extend(task.place.used.iter().cloned());
+                task.answers.locked.extend(task.position.used.iter().cloned());
                 self.turn_to(Exit::Next)
             }
             _ => {
@@ -58,7 +58,7 @@ impl Engine<'_> {
     pub(super) fn derive(&mut self, name: &Name, value: Value) -> Result<(), Fault> {
         if self.flow()?.slots.contains_key(name) {
             let key = self.frame()?.key(name);
-            self.task_mut()?.place.used.insert(key);
+            self.task_mut()?.position.used.insert(key);
         }
         self.frame_mut()?.vars.insert(name.clone(), value);
         Ok(())
@@ -68,15 +68,7 @@ impl Engine<'_> {
     /// if it had read another value.
     pub(crate) fn set_value(&mut self, name: &Name, stored: Option<Stored>, spared: usize) {
         if self.session.values.get(name).map(|it| &it.value) != stored.as_ref().map(|it| &it.value) {
-            for task in self.session.tasks.iter_mut().rev().skip(spared) {
-                if task.overwritten.remove(name).is_some()
-                    && task.place.values_written.get(name).is_some_and(|it| it.source.is_none())
-                {
-                    task.make_sets_final();
-                }
-                task.forget_written(name);
-                task.go_stale(|place| place.values_read.contains(name));
-            }
+            self.session.tasks.iter_mut().rev().skip(spared).for_each(|task| task.note_overwritten(name));
         }
         match stored {
             Some(stored) => self.session.values.insert(name.clone(), stored),

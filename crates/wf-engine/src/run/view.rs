@@ -5,7 +5,7 @@ use wf_lang::{Call, Fields, Name, Phrase, Tool, Type, Value, View, WHAT, With};
 use super::{Fault, astray};
 use crate::query::{cell, sum};
 use crate::step::{Engine, texts};
-use crate::task::Trail;
+use crate::task::remember;
 use crate::{Comparison, Condition, Query, Take};
 
 const MAX_LISTED: usize = 30;
@@ -22,7 +22,7 @@ impl Engine<'_> {
         let mut amounts: Vec<(Name, Value)> = if call.amounts.is_empty() { paid.collect() } else { declared.collect() };
         amounts.retain(|(_, value)| matches!(value, Value::Money(amount) if !amount.is_zero()));
         amounts.push((WHAT.into(), Value::text(what)));
-        Trail::remember(&mut self.session.done, Value::record(amounts));
+        remember(&mut self.session.past.done, Value::record(amounts));
     }
 
     pub(crate) fn answer_query(&mut self, query: &Query, rows: &[Value]) -> Result<(), Fault> {

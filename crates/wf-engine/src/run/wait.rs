@@ -21,7 +21,7 @@ impl Engine<'_> {
         }
         let (task, frame) = (self.task()?, self.frame()?);
         let here = |pending: &Option<Wait>| match pending {
-            Some(Wait::Signal { scope, state, deadline }) if (scope, *state) == (&frame.scope, frame.state) => {
+            Some(Wait::Signal { path, state, deadline }) if (path, *state) == (&frame.path, frame.state) => {
                 Some(*deadline)
             }
             _ => None,
@@ -42,7 +42,7 @@ impl Engine<'_> {
         if Some(deadline) <= if is_under_way { self.session.current.due } else { Some(self.session.now) } {
             return self.pass(|engine| engine.go(if wait.signal.is_some() { Exit::Expired } else { Exit::Next }));
         }
-        let waiting = Wait::Signal { scope: frame.scope.clone(), state: frame.state, deadline };
+        let waiting = Wait::Signal { path: frame.path.clone(), state: frame.state, deadline };
         match (is_under_way, self.session.current.prompt) {
             (true, Prompt::Silent) => {}
             (true, Prompt::Normal | Prompt::Again) => self.tell(Phrase::Waiting, &[self.describe(task)]),
@@ -53,7 +53,7 @@ impl Engine<'_> {
 
     fn pass(&mut self, leave: impl FnOnce(&mut Self) -> Result<(), Fault>) -> Result<Then, Fault> {
         let task = self.task_mut()?;
-        task.end_second_run();
+        task.end_rerun();
         task.deeds.has_set = true;
         let tasks = self.session.tasks.len();
         leave(self)?;
@@ -95,7 +95,7 @@ impl Engine<'_> {
         let payload = Stored::new(value, declared.payload.as_ref().is_some_and(|it| it.fact));
         let kept = Kept { name: name.clone(), payload, until: now.saturating_add(declared.keep_seconds * 1000) };
         let waits_for_it = |task: &Task| {
-            let frame = task.place.frames.last().filter(|_| matches!(task.wait, Some(Wait::Signal { .. })));
+            let frame = task.position.frames.last().filter(|_| matches!(task.wait, Some(Wait::Signal { .. })));
             match frame.and_then(|it| self.workflow.flows.get(&it.flow)?.state(it.state)).map(|it| &it.action) {
                 // A guard that fails is for its own task to report.
                 Some(Action::Wait(wait)) => wait.signal.iter().any(|it| self.is_for(task, it, &kept).unwrap_or(true)),
@@ -143,8 +143,8 @@ impl Engine<'_> {
         }
         // Nobody is there to hear how the others stand.
         self.session.current.prompt = Prompt::Silent;
-        let next = self.session.tasks.last_mut().filter(|it| it.standing == Presence::Suspended);
-        next.into_iter().for_each(|task| task.standing = Presence::Recalled);
+        let next = self.session.tasks.last_mut().filter(|it| it.attention.presence == Presence::Suspended);
+        next.into_iter().for_each(|task| task.attention.presence = Presence::Recalled);
     }
 
     /// A task at a `Wait` goes behind the others if any of them can go on. True if it did.
@@ -154,7 +154,7 @@ impl Engine<'_> {
             && !tasks.iter().all(Task::is_held);
         if gives_way {
             tasks.rotate_right(1);
-            tasks[0].standing = Presence::Recalled;
+            tasks[0].attention.presence = Presence::Recalled;
             self.session.current.prompt = Prompt::Normal;
         }
         gives_way

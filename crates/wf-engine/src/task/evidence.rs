@@ -1,11 +1,11 @@
-//! What a task has read and been told, as far as some rule asks about it. It is part of a place, so it is rewound too.
+//! What a task has read and been told, as far as some rule asks about it. It is part of a position, so it goes back with that.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use wf_lang::{Name, Value};
 
-use crate::task::Read;
+use super::{Key, Read};
 
 /// The most results that are kept of one read. A rule that needs an older one does not hold.
 const MAX_READS: usize = 256;
@@ -16,7 +16,7 @@ pub(crate) struct Evidence {
     /// By the name that rules know them by, oldest first.
     reads: BTreeMap<Name, Vec<Read>>,
     /// By slot: the key that it had, and its value.
-    answers: BTreeMap<Name, (Name, Value)>,
+    answers: BTreeMap<Name, (Key, Value)>,
 }
 
 impl Evidence {
@@ -35,16 +35,16 @@ impl Evidence {
         self.reads.retain(|tool, _| !is_stale(tool));
     }
 
-    pub(crate) fn note_answer(&mut self, slot: &Name, key: Name, value: &Value) {
+    pub(crate) fn note_answer(&mut self, slot: &Name, key: Key, value: &Value) {
         self.answers.insert(slot.clone(), (key, value.clone()));
     }
 
     pub(crate) fn answer(&self, slot: &str) -> Option<&Value> {
-        self.answers.get(slot).map(|it| &it.1)
+        self.answers.get(slot).map(|(_, value)| value)
     }
 
     /// Follows a correction that needs no state to run again.
-    pub(crate) fn amend(&mut self, key: &str, replacement: &Value) {
-        self.answers.values_mut().filter(|it| *it.0 == *key).for_each(|it| it.1 = replacement.clone());
+    pub(crate) fn amend(&mut self, key: &Key, replacement: &Value) {
+        self.answers.values_mut().filter(|(own, _)| own == key).for_each(|(_, value)| *value = replacement.clone());
     }
 }
