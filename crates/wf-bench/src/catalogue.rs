@@ -8,7 +8,8 @@ use std::time::Instant;
 use serde_json::{Value, json};
 use wf_catalogue::ingest::{self, Options};
 use wf_lang::Workflow;
-use wf_runtime::{Input, Origin, Worker, load_workflow};
+use wf_lang::load_workflow;
+use wf_runtime::{Input, Origin, Worker};
 
 use crate::Failure;
 use crate::measure::{millis, peak_mib, percentile};

@@ -54,7 +54,7 @@ impl Door {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
         let url = format!("http://{}/v1/sessions", listener.local_addr()?);
         tokio::spawn(axum::serve(listener, router).into_future());
-        Ok(Self::Http(wf_http::Clients::default().client(&wf_http::parse(&url)?)?.clone(), url))
+        Ok(Self::Http(wf_net::http::Clients::default().client(&wf_net::http::parse(&url)?)?.clone(), url))
     }
 
     async fn take(&self, session: &str, turn: (&'static str, &str)) -> Result<(), Failure> {

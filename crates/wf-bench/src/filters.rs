@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use wf_runtime::{Input, Origin, Worker, load_workflow};
+use wf_lang::load_workflow;
+use wf_runtime::{Input, Origin, Worker};
 
 use crate::Failure;
 

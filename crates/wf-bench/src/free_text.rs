@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
-use wf_runtime::{Input, Model, Origin, Worker, load_workflow, random_id};
+use wf_lang::load_workflow;
+use wf_runtime::{Input, Model, Origin, Worker, random_id};
 
 use crate::Failure;
 use crate::durable::{Door, drive};

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use wf_replay::{ExportReader, Survey};
+use wf_history::{ExportReader, Survey};
 use wf_runtime::{Selection, Worker};
 
 use crate::Failure;

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 use wf_check::{Analysis, Campaign, Verdict};
-use wf_runtime::load_workflow;
+use wf_lang::load_workflow;
 
 use crate::Failure;
 use crate::measure::{millis, peak_mib};

@@ -5,8 +5,9 @@ use std::time::Instant;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
+use wf_lang::load_workflow;
 use wf_memory::{Address, Home, Origin, Record, id_of};
-use wf_runtime::{Worker, load_workflow};
+use wf_runtime::Worker;
 
 use crate::Failure;
 use crate::measure::{millis, peak_mib, percentile};

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use wf_postgres::{Pool, Server};
+use wf_net::postgres::{Pool, Server};
 use wf_runtime::random_id;
 
 use crate::Failure;

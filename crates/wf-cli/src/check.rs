@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 use wf_check::{Analysis, Cost, Finding, RuleVerdict, Verdict, WorstCase};
 use wf_lang::{Json, Severity, Workflow};
-use wf_runtime::{LoadFailure, load_workflow};
+use wf_lang::{LoadFailure, load_workflow};
 
 use crate::{Stop, args, print, use_colour};
 
@@ -75,7 +75,7 @@ impl<'a> Checked<'a> {
     /// The conversation that refutes a rule, as a script.
     fn counterexample(&self, rule: &RuleVerdict) -> Option<String> {
         let steps = rule.conversation.as_ref().filter(|_| rule.verdict == Verdict::Refuted)?;
-        Some(wf_script::counterexample(self.workflow, &rule.to_string(), steps).to_string().trim_end().to_owned())
+        Some(wf_test::script::counterexample(self.workflow, &rule.to_string(), steps).to_string().trim_end().to_owned())
     }
 
     fn json(&self, is_ok: bool) -> Json {

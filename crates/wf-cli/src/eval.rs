@@ -2,9 +2,9 @@
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use wf_eval::{Choice, Labelled, Mistake, Report, Share, Subject, Usage};
 use wf_llm::Cascade;
 use wf_reader::Reader;
+use wf_test::eval::{Choice, Labelled, Mistake, Report, Share, Subject, Usage};
 
 use crate::{Stop, args, load, print};
 
@@ -53,11 +53,11 @@ pub(crate) async fn eval(args: &args::Eval) -> Result<(), Stop> {
 /// The bar draws itself only if stderr is a terminal.
 async fn with_progress<E>(
     labelled: &Labelled,
-    mut answer: impl AsyncFnMut(&str) -> Result<wf_eval::Answer, E>,
+    mut answer: impl AsyncFnMut(&str) -> Result<wf_test::eval::Answer, E>,
 ) -> Result<Report, E> {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} texts, {eta} left");
     let bar = ProgressBar::new(labelled.cases().len() as u64).with_style(style.unwrap_or(ProgressStyle::default_bar()));
-    let report = wf_eval::run(labelled, async |text| answer(text).await.inspect(|_| bar.inc(1))).await;
+    let report = wf_test::eval::run(labelled, async |text| answer(text).await.inspect(|_| bar.inc(1))).await;
     bar.finish_and_clear();
     report
 }

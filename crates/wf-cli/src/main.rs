@@ -21,7 +21,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::Level;
-use wf_runtime::{Files, LoadFailure, Workflow};
+use wf_lang::{Files, LoadFailure};
+use wf_runtime::Workflow;
 
 use args::{Cli, Command};
 
@@ -44,6 +45,7 @@ impl<E: std::error::Error> From<E> for Stop {
 
 fn main() -> ExitCode {
     let Cli { command, log, log_format } = Cli::parse();
+    keep_quiet_about_damaged_pages();
     // Where stdout is a conversation, a line for each turn would be noise.
     let is_service = matches!(&command, Command::Run(run) if run.mode() == run::Mode::Service);
     logs::start(log.unwrap_or(if is_service { Level::INFO } else { Level::WARN }), log_format);
@@ -61,6 +63,16 @@ fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+/// redb panics on some damaged pages. The store catches that and gives an error that names the file.
+fn keep_quiet_about_damaged_pages() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|location| location.file().contains("/redb-")) {
+            report(panic);
+        }
+    }));
 }
 
 async fn dispatch(command: Command) -> Result<(), Stop> {

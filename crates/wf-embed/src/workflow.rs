@@ -10,7 +10,7 @@ pub struct Workflow(pub(crate) Arc<wf_lang::Workflow>);
 impl Workflow {
     /// From a file, and those that it names.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::of(wf_runtime::load_workflow(path.as_ref()))
+        Self::of(wf_lang::load_workflow(path.as_ref()))
     }
 
     /// From RON text that names no other file.

@@ -61,13 +61,6 @@ impl Sources {
     }
 }
 
-/// Bytes to text with `\n` line ends. The flag says whether bytes had to be replaced.
-pub(crate) fn decode(bytes: &[u8]) -> (Arc<str>, bool) {
-    let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
-    // A second byte order mark would be the first when the stored text is loaded again.
-    (text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").into(), damaged)
-}
-
 /// The path of `named`, as written in the file `from`.
 pub(crate) fn resolve(from: &str, named: &str) -> Option<String> {
     if named.is_empty() || named.starts_with(['/', '\\']) || named.contains(':') {

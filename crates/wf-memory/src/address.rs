@@ -52,7 +52,7 @@ impl fmt::Display for Address {
         match self {
             Self::Embedded => f.write_str("the data folder"),
             Self::Obsidian(vault) => write!(f, "the vault {}", vault.display()),
-            Self::Postgres(url) => match wf_postgres::Server::parse(url) {
+            Self::Postgres(url) => match wf_net::postgres::Server::parse(url) {
                 Ok(server) => write!(f, "PostgreSQL at {server}"),
                 Err(_) => f.write_str("PostgreSQL"),
             },

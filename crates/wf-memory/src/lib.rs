@@ -2,6 +2,7 @@
 
 mod address;
 mod embedded;
+mod moving;
 mod postgres;
 mod record;
 mod vault;
@@ -14,6 +15,7 @@ use jiff::Timestamp;
 
 pub use address::{ADDRESS_FILE, Address};
 use embedded::Embedded;
+pub use moving::{Moved, connect, copy_into};
 use postgres::Postgres;
 pub use record::{MAX_VALUE_BYTES, Origin, Query, Record, id_of};
 use record::{Place, rounded};

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::json;
 use tokio::sync::OnceCell;
-use wf_postgres::{Pool, Row, Server, ToSql, Type};
+use wf_net::postgres::{Pool, Row, Server, ToSql, Type};
 
 use crate::{Error, Place, Query, Record, failed};
 
@@ -44,7 +44,7 @@ pub(crate) struct Postgres {
     pool: OnceCell<Pool>,
 }
 
-fn describe(error: impl Into<wf_postgres::Error>) -> Error {
+fn describe(error: impl Into<wf_net::postgres::Error>) -> Error {
     failed(format_args!("PostgreSQL: {}", error.into()))
 }
 

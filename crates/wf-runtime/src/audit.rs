@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use wf_history::{AuditEntry, Deed, Sight, Unreadable};
 use wf_lang::{Name, Usage};
-use wf_replay::{AuditEntry, Deed, Sight, Unreadable};
 
 use crate::data::Cursor;
 use crate::{Code, Error, Selection, Worker};

@@ -213,7 +213,6 @@ impl Builder {
         let shared = Arc::new(Shared {
             workflows: Default::default(),
             refuted: Default::default(),
-            verdicts: Default::default(),
             restores: Default::default(),
             gates: Default::default(),
             journal: Journal::new(store),

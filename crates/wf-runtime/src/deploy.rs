@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use wf_check::{Analysis, Verdict};
+use wf_history::Recording;
 use wf_lang::{Name, Workflow};
 use wf_llm::Cascade;
-use wf_replay::Recording;
 
 use crate::builder::failed;
 use crate::worker::Shared;

@@ -1,8 +1,8 @@
 //! From a job to the events of a turn: which session, on which version, and whether it has been answered already.
 
 use wf_engine::{Event, Operation, Outcome, Stamp, Turn};
+use wf_history::Recording;
 use wf_lang::Name;
-use wf_replay::Recording;
 
 use crate::job::{Act, Delivery, Job};
 use crate::live::Live;

@@ -143,8 +143,8 @@ impl From<StoreError> for Error {
     }
 }
 
-impl From<wf_replay::NoSuchTurn> for Error {
-    fn from(error: wf_replay::NoSuchTurn) -> Self {
+impl From<wf_history::NoSuchTurn> for Error {
+    fn from(error: wf_history::NoSuchTurn) -> Self {
         Self::new(Code::InvalidInput, error.to_string())
     }
 }

@@ -78,10 +78,9 @@ impl Input {
 
     /// Reads a JSON object as an [`Input`], or as the body of any other request.
     pub fn parse<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T, Error> {
-        let text = std::str::from_utf8(bytes).map_err(|error| {
+        let text = std::str::from_utf8(wf_lang::without_bom(bytes)).map_err(|error| {
             Error::new(Code::InvalidUtf8, format!("the input is not UTF-8 at byte {}", error.valid_up_to()))
         })?;
-        let text = text.trim_start_matches('\u{feff}');
         // serde would take an array as the fields in order.
         if !text.trim_start().starts_with('{') {
             return Err(Error::new(
@@ -130,10 +129,9 @@ impl Input {
             }
         }
 
-        let (mut found, text) = ([None, None], String::from_utf8_lossy(bytes));
+        let (mut found, text) = ([None, None], String::from_utf8_lossy(wf_lang::without_bom(bytes)));
         // It is known to be broken somewhere.
-        let _ =
-            serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}')).deserialize_map(Scan(&mut found));
+        let _ = serde_json::Deserializer::from_str(&text).deserialize_map(Scan(&mut found));
         found.into()
     }
 

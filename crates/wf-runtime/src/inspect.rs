@@ -1,8 +1,8 @@
 //! Reading a session. None of it needs a model, a tool or a workflow file.
 
 use wf_engine::Turn;
+use wf_history::{History, Moment, Reasons, Replay, Sight, TestDraft, Traffic, Transcript};
 use wf_lang::Workflow;
-use wf_replay::{History, Moment, Reasons, Replay, SessionTest, Sight, Traffic, Transcript};
 use wf_store::{Page, StoreError};
 
 use crate::{Authority, Code, Error, Worker};
@@ -75,7 +75,7 @@ impl Worker {
         Ok(traffic)
     }
 
-    pub async fn as_test(&self, session: &str, sight: Sight) -> Result<SessionTest, Error> {
-        Ok(self.shared.marked(session).await?.as_test(sight))
+    pub async fn as_test(&self, session: &str, sight: Sight) -> Result<TestDraft, Error> {
+        self.shared.marked(session).await?.as_test(sight).ok_or_else(|| Error::no_session(session))
     }
 }

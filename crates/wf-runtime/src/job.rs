@@ -2,8 +2,8 @@
 
 use tokio::sync::mpsc;
 use wf_engine::{Event, Stamp, Turn};
+use wf_history::Recording;
 use wf_lang::Name;
-use wf_replay::Recording;
 
 use crate::{Authority, Error, Input, Origin};
 

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use wf_engine::{Record, Stamp, Turn};
+use wf_history::Recording;
 use wf_lang::{Name, Sources, Workflow};
-use wf_replay::Recording;
 use wf_store::{Marks, Span, Store, Tip};
 
 use crate::damage::Finds;

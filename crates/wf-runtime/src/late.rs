@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use tokio::sync::oneshot;
 use wf_engine::{Call, Event, Outcome};
+use wf_history::Recording;
 use wf_lang::Name;
-use wf_replay::Recording;
 use wf_store::Span;
 
 use crate::job::{Act, Job};

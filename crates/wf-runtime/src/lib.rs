@@ -23,13 +23,11 @@ mod journal;
 mod late;
 mod list;
 mod live;
-mod load;
 mod memory;
 mod metrics;
 mod outbox;
 mod rates;
 mod restores;
-mod rules;
 mod sharing;
 mod sign_in;
 mod spend;
@@ -44,25 +42,22 @@ pub use acts::{Approval, Authority, HANDOFF_ROLE, HandBack, PersonReply, Resolut
 pub use audit::{Audit, AuditFilter, AuditTotals, MAX_AUDIT_PAGE};
 pub use builder::{Builder, DEFAULT_MAX_QUEUE, JOURNAL_FILE, StartError};
 pub use damage::Damage;
-pub use data::{Erased, Erasure, Export, Fork, Import, Imported, Original, Problem, Selection};
+pub use data::{Erased, Erasure, Export, Fork, Import, Imported, Original, Problem, Selection, copy_databases};
 pub use error::{Code, Error};
 pub use events::Turns;
 pub use input::{DEFAULT_MAX_MESSAGE_BYTES, Input, Origin};
 pub use list::{SessionFilter, SessionList};
-pub use load::{Files, LoadFailure, load_workflow};
 pub use memory::{MemoryChange, MemoryChoice, MemoryFilter, MemoryList, Remembered};
-pub use rules::{Conversation, Rule, Rules};
 pub use spend::{Allowance, DaySpend, Spend, Spending};
 pub use token::{Created, CreationKey, NewSession};
 pub use webhook::Webhook;
 pub use wf_engine::{Call, Outcome, Turn};
+pub use wf_history::{
+    AuditEntry, Deed, Exchange, History, Moment, Reasons, Replay, Sight, Status, Summary, Survey, Traffic, Transcript,
+};
 pub use wf_lang::{Llm, Price, Usage, Workflow};
 pub use wf_llm::Llms;
 pub use wf_reader::Model;
-pub use wf_replay::{
-    AuditEntry, Deed, Exchange, History, Moment, Reasons, Replay, SessionTest, Sight, Status, Summary, Survey, Traffic,
-    Transcript,
-};
 pub use worker::{Worker, random_id};
 
 /// A mutex here guards plain data that no panic can leave half-written, so poisoning means nothing.

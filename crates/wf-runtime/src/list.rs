@@ -2,8 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use wf_history::{Sight, Status, Summary};
 use wf_lang::Name;
-use wf_replay::{Sight, Status, Summary};
 use wf_store::{Page, Span, StoreError};
 
 use crate::journal::Journal;

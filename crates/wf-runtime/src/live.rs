@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use wf_engine::{
     Call, Copied, Divergence, Event, Follower, Outcome, Queued, Record, Rejection, Session, Stamp, Step, Turn,
 };
+use wf_history::{Recording, Status};
 use wf_lang::{Name, Workflow};
-use wf_replay::{Recording, Status};
 use wf_store::{Append, Marks, Tip};
 
 use crate::late::SEND_WITHIN_MILLIS;

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use wf_history::MemoryMask;
 use wf_lang::Name;
 use wf_memory::{Home, Query, Record};
-use wf_replay::MemoryMask;
 
 use crate::data::Line;
 use crate::worker::Shared;

@@ -10,7 +10,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use wf_engine::{Outcome, Turn};
-use wf_replay::Status;
+use wf_history::Status;
 
 use crate::{Error, Worker, lock};
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use wf_engine::{Call, Copied, Event, Outcome, digest};
-use wf_replay::Recording;
+use wf_history::Recording;
 use wf_store::{Page, Store};
 
 use crate::Error;

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use wf_history::{Survey, Unreadable};
 use wf_lang::{Name, Workflow};
-use wf_replay::{Survey, Unreadable};
 
 use crate::data::Cursor;
 use crate::worker::Shared;

@@ -41,7 +41,7 @@ impl Webhook {
 
     /// Posts each turn as JSON. The secret is `whsec_` and the key in base64, or else is the key itself.
     pub fn http(url: &str, secret: &str) -> Result<Self, String> {
-        let (url, signer, clients) = (wf_http::parse(url)?, signer(secret)?, wf_http::Clients::default());
+        let (url, signer, clients) = (wf_net::http::parse(url)?, signer(secret)?, wf_net::http::Clients::default());
         let client = clients.client(&url)?.clone();
         Ok(Self::new(move |id, turn| {
             let (body, timestamp) =
@@ -55,7 +55,7 @@ impl Webhook {
                 .header("webhook-id", id)
                 .body(body);
             async {
-                let status = request.send().await.map_err(wf_http::describe)?.status();
+                let status = request.send().await.map_err(wf_net::http::describe)?.status();
                 if status.is_success() { Ok(()) } else { Err(format!("HTTP {}", status.as_u16())) }
             }
         }))

@@ -19,7 +19,6 @@ use crate::journal::Journal;
 use crate::late::Late;
 use crate::metrics::Metrics;
 use crate::outbox::Outbox;
-use crate::rules::Verdicts;
 use crate::timers::Alarm;
 use crate::{Code, Error, Input, Origin, lock};
 
@@ -39,7 +38,6 @@ pub(crate) struct Shared {
     pub(crate) workflows: Mutex<Vec<Arc<Workflow>>>,
     /// By workflow, the version that was last refused for a refuted rule, until another is deployed.
     pub(crate) refuted: Mutex<HashMap<Name, Arc<Workflow>>>,
-    pub(crate) verdicts: Verdicts,
     pub(crate) journal: Journal,
     pub(crate) readers: Cascade,
     pub(crate) tools: Toolbox,

@@ -2,6 +2,7 @@
 
 mod access;
 mod causes;
+mod connections;
 mod extract;
 mod guard;
 mod handlers;
@@ -11,6 +12,7 @@ mod page;
 mod rate;
 mod reply;
 mod routes;
+mod rules;
 mod sign_in;
 
 use std::sync::Arc;
@@ -21,8 +23,11 @@ use tokio::sync::watch;
 use wf_runtime::{Code, Error, Worker};
 
 pub use access::{Access, Approver, Tokens};
+pub use connections::serve;
+pub use handlers::inspect::SessionTest;
 pub use rate::{DEFAULT_SESSION_RATE, Rates};
 use reply::Failure;
+use rules::Rules;
 pub use sign_in::Inspector;
 
 #[derive(Default)]
@@ -43,11 +48,12 @@ struct Api {
     limiter: rate::Limiter,
     answers: guard::Answers,
     causes: causes::Causes,
+    verdicts: rules::Verdicts,
 }
 
 pub fn router(worker: Worker, settings: Settings) -> Router {
-    let (limiter, answers, causes) = Default::default();
-    let api = Arc::new(Api { worker, settings, limiter, answers, causes });
+    let (limiter, answers, causes, verdicts) = Default::default();
+    let api = Arc::new(Api { worker, settings, limiter, answers, causes, verdicts });
     let mut router = if api.settings.inspector.is_some() { page::routes() } else { Router::new() };
     for route in routes::all() {
         let gate = guard::Gate { api: api.clone(), who: route.who, operation: route.name };

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use crate::{Rules, SessionTest};
 use axum::handler::Handler;
 use axum::routing::{self, MethodRouter};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use wf_lang::Json;
 use wf_runtime::{
     Approval, Audit, AuditFilter, Created, Erased, Erasure, Fork, HandBack, History, Imported, Input, MemoryChange,
-    MemoryChoice, MemoryFilter, MemoryList, Moment, NewSession, PersonReply, Reasons, Replay, Resolution, Rules,
-    Selection, SessionFilter, SessionList, SessionTest, Spend, Survey, TaskOrder, Traffic, Transcript, Turn,
+    MemoryChoice, MemoryFilter, MemoryList, Moment, NewSession, PersonReply, Reasons, Replay, Resolution, Selection,
+    SessionFilter, SessionList, Spend, Survey, TaskOrder, Traffic, Transcript, Turn,
 };
 
 use crate::Api;

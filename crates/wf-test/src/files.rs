@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use wf_script::MAX_SCRIPT_BYTES;
+use crate::script::MAX_SCRIPT_BYTES;
 
 use crate::Error;
 

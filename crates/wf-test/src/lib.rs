@@ -7,9 +7,13 @@
 //!
 //! What these pages show keeps working in later releases. What is hidden from them is for the `wf` command alone.
 
+#[doc(hidden)]
+pub mod eval;
 mod files;
 mod properties;
 mod report;
+#[doc(hidden)]
+pub mod script;
 mod scripts;
 mod suite;
 

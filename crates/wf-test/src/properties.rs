@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use crate::script::escaped;
 use serde::Serialize;
 use wf_check::{Analysis, Campaign, CampaignResult, Coverage, Tally, Verdict};
 use wf_engine::Visit;
 use wf_lang::Workflow;
-use wf_script::escaped;
 
 /// Longer lists are cut in the text of a report. Its JSON has them whole.
 const MAX_LISTED: usize = 20;
@@ -31,7 +31,7 @@ pub(crate) fn run(workflow: &Workflow, campaign: &Campaign, scripted: &BTreeSet<
     let analysis = Analysis::of(workflow);
     let result = analysis.test(campaign);
     let counterexample = result.failure.as_ref().map(|failure| {
-        let record = if failure.is_of_workflow { wf_script::counterexample } else { wf_script::record };
+        let record = if failure.is_of_workflow { crate::script::counterexample } else { crate::script::record };
         record(workflow, &failure.message, &failure.conversation).to_string().trim_end().to_owned()
     });
     let refuted = analysis.rules().into_iter().filter(|rule| rule.verdict == Verdict::Refuted).map(|it| it.to_string());

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::path::Path;
 
+use crate::script::{Failure, SyntaxErrors, escaped};
 use serde::Serialize;
 use wf_lang::{Name, Workflow};
-use wf_script::{Failure, SyntaxErrors, escaped};
 
 use crate::{PropertyReport, files};
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::script::Script;
 use wf_catalogue::Catalogues;
 use wf_engine::{Call, Menu, Outcome, Visit};
 use wf_lang::{Via, Workflow};
 use wf_llm::{Cascade, Tally};
 use wf_reader::Reader;
-use wf_script::Script;
 
 use crate::{Error, Report, ScriptReport, Suite, TestReport, files};
 

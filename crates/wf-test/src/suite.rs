@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use wf_check::Campaign;
 use wf_lang::LoadError;
+use wf_lang::{LoadFailure, load_workflow};
 use wf_llm::Llms;
 use wf_reader::Model;
-use wf_runtime::{LoadFailure, load_workflow};
 
 use crate::{Report, properties, scripts};
 

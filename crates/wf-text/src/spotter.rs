@@ -67,7 +67,7 @@ impl Spotter {
             types,
             text_names: Phrases::new(text_names),
             other_names: Phrases::new(other_names),
-            own_words: written.flat_map(|it| words(it)).map(|it| stem(&it.word).to_owned()).collect(),
+            own_words: written.flat_map(|it| words(it)).map(|it| stem(&it.word)).collect(),
             locale: workflow.locale,
         }
     }
@@ -133,7 +133,7 @@ impl Spotter {
             let start = at + piece.len() - bare.len();
             let range = start..start + bare.trim_end().trim_end_matches([':', '"', '\'']).len();
             at += piece.len();
-            let is_plain = |it: &Token| is_common(&it.word) || self.own_words.contains(stem(&it.word));
+            let is_plain = |it: &Token| is_common(&it.word) || self.own_words.contains(&stem(&it.word));
             let is_strange = !tokens(text, range.clone()).iter().all(is_plain);
             match runs.last_mut() {
                 Some(run) if is_strange && is_in_run => run.end = range.end,

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use rust_stemmers::{Algorithm, Stemmer};
+
 use crate::parse::clean;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -68,15 +70,8 @@ pub fn words(text: &str) -> Vec<Token> {
 }
 
 /// Enough of a word to tell it from others, whatever its English ending.
-pub fn stem(word: &str) -> &str {
-    let cut = ["ation", "ing", "ed", "es", "s", "e"]
-        .iter()
-        .find_map(|end| word.strip_suffix(end).filter(|rest| rest.len() >= 3));
-    let cut = cut.unwrap_or(word);
-    match cut.as_bytes() {
-        [_, _, .., before, last] if before == last && last.is_ascii_alphabetic() => &cut[..cut.len() - 1],
-        _ => cut,
-    }
+pub fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 
 #[derive(Debug, Default)]

@@ -46,7 +46,7 @@ async fn converse(process: Process, attempt: Attempt<'_>) -> Result<Outcome, Str
     };
     let (_, status, stdout, stderr) = tokio::try_join!(send, end, output(stdout), output(stderr))?;
     let cause = |what: &str| format!("{what}{}", last_words(&stderr));
-    let stdout = stdout.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&stdout);
+    let stdout = wf_lang::without_bom(&stdout);
     Ok(match status.code() {
         Some(0) if attempt.tool.returns.is_none() => ignored_output(stdout, attempt),
         Some(0) => crate::parsed(stdout, attempt),

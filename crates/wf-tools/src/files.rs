@@ -50,8 +50,8 @@ fn read(root: &Dir, path: &Path) -> io::Result<Json> {
     if file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_FILE_BYTES {
         return Err(refusal("the file is larger than 1 MiB"));
     }
-    let text = std::str::from_utf8(&bytes).map_err(|_| refusal("the file is not UTF-8 text"))?;
-    Ok(text.strip_prefix('\u{feff}').unwrap_or(text).into())
+    let text = std::str::from_utf8(wf_lang::without_bom(&bytes)).map_err(|_| refusal("the file is not UTF-8 text"))?;
+    Ok(text.into())
 }
 
 /// A new file takes the old one's name, so nothing is written through a link. Gives the folder that it is in.

@@ -59,7 +59,7 @@ pub struct Toolbox {
     data: PathBuf,
     handlers: HashMap<String, Handler>,
     tools_at: Option<reqwest::Url>,
-    http: wf_http::Clients,
+    http: wf_net::http::Clients,
     databases: sqlite::Databases,
     catalogues: Arc<Catalogues>,
     commands: command::Commands,
@@ -77,13 +77,13 @@ impl Toolbox {
     /// `data` is the folder for SQLite files. A handler comes before `tools_at`, and that before a tool's own `via`.
     pub fn new(data: PathBuf, tools_at: Option<&str>, handlers: HashMap<String, Handler>) -> Result<Self, SetupError> {
         let tools_at = tools_at
-            .map(|url| wf_http::parse(url).map_err(|cause| SetupError(format!("--tools-at: {cause}"))))
+            .map(|url| wf_net::http::parse(url).map_err(|cause| SetupError(format!("--tools-at: {cause}"))))
             .transpose()?;
         let catalogues = Arc::new(Catalogues::in_folder(data.clone()));
         Ok(Self {
             handlers,
             tools_at,
-            http: wf_http::Clients::default(),
+            http: wf_net::http::Clients::default(),
             databases: sqlite::Databases::new(data.clone()),
             catalogues,
             commands: Default::default(),
@@ -262,7 +262,7 @@ impl Toolbox {
         match (self.handlers.get(&*tool.name), &self.tools_at, &tool.via) {
             (Some(handler), ..) => Ok(Route::Handler(handler)),
             (None, Some(base), via) if !via.as_ref().is_some_and(Via::is_built_in) => {
-                Ok(Route::Moved(wf_http::under(base, [&*tool.name])))
+                Ok(Route::Moved(wf_net::http::under(base, [&*tool.name])))
             }
             (None, _, Some(via)) => Ok(Route::Declared(via)),
             (None, _, None) => Err("it has no `via`; give it one, or run with --tools-at".into()),

@@ -85,7 +85,7 @@ fn only_a_pause_is_sure_to_end_a_turn() {
 
 #[test]
 fn random_conversations_with_signals_and_idle_users_keep_every_promise() {
-    let workflow = try_load(include_str!("../../../wf-script/tests/script/returns.ron")).unwrap();
+    let workflow = try_load(include_str!("../../../wf-test/tests/script/returns.ron")).unwrap();
     let result = Analysis::of(&workflow).test(&Campaign::default().cases(2_000));
     assert!(result.failure.is_none(), "{:#?}", result.failure);
     assert!(result.writes > 300, "{}", result.writes);

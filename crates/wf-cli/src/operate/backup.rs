@@ -1,41 +1,20 @@
 //! `wf backup`: a data folder that a worker can be started on.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::Write;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use axum::body::Body;
 use axum::http::Method;
 use futures_util::TryStreamExt;
 use serde_json::json;
-use wf_runtime::JOURNAL_FILE;
+use wf_runtime::{JOURNAL_FILE, copy_databases};
 
 use super::{failed, finding_unless};
 use crate::control::Note;
 use crate::link::Link;
 use crate::{Stop, args, print};
-
-fn is_database(path: &Path) -> bool {
-    let mut header = [0; 16];
-    File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok() && header == *b"SQLite format 3\0"
-}
-
-/// By their paths within `data`. A folder with a journal of its own is an earlier backup.
-fn databases(data: &Path, within: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut found = Vec::new();
-    for entry in fs::read_dir(data.join(within))? {
-        let entry = entry?;
-        let (path, name) = (entry.path(), within.join(entry.file_name()));
-        if entry.file_type()?.is_dir() && !path.join(JOURNAL_FILE).exists() {
-            found.extend(databases(data, &name)?);
-        } else if path.is_file() && is_database(&path) && path.extension().is_none_or(|it| it != "draft") {
-            found.push(name);
-        }
-    }
-    found.sort();
-    Ok(found)
-}
 
 async fn copy_journal(link: &Link, to: &Path) -> Result<(), Stop> {
     let mut pieces = link.stream(Method::GET, &["backup"], Body::empty()).await?;
@@ -62,14 +41,10 @@ pub(crate) async fn backup(args: args::Backup) -> Result<(), Stop> {
             .map_err(|error| failed(to, error.kind()))?;
         copy_journal(link, &draft.path().join(JOURNAL_FILE)).await?;
         // After the journal, so that they have every write that it records.
-        let names = databases(data, Path::new("")).map_err(|error| failed(data, error))?;
-        for name in &names {
-            let (source, copy) = (data.join(name), draft.path().join(name));
-            copy.parent().map_or(Ok(()), fs::create_dir_all).map_err(|error| failed(to, error))?;
-            wf_tools::copy_database(&source, &copy).map_err(|cause| failed(&source, cause))?;
-        }
+        let names = copy_databases(data, draft.path())?;
         Note::new(Note::read(&args.report.data.post()?)?.tools_at).write(draft.path())?;
-        let left_out = super::memory::copy_into(data, draft.path()).await.err();
+        let left_out =
+            wf_memory::copy_into(data, draft.path()).await.map(|broken| super::memory::warn_of(&broken)).err();
         let sync = |folder: &Path| File::open(folder)?.sync_all();
         let moved = sync(draft.path()).and_then(|()| fs::rename(draft.path(), to)).and_then(|()| sync(parent));
         moved.map(|()| (names, left_out)).map_err(|error| failed(to, error))
@@ -80,7 +55,7 @@ pub(crate) async fn backup(args: args::Backup) -> Result<(), Stop> {
     args.report.print(&json!({"backup": to, "databases": databases}), |_| {
         format!("Copied the journal and {count}. To restore them, add --data {} to `wf run`.", print::shell_word(&to))
     })?;
-    if let Some(Stop::Failed(cause)) = &left_out {
+    if let Some(cause) = &left_out {
         print::err(&print::plain(&format!("error: the backup lacks the memory: {cause}")));
     }
     finding_unless(left_out.is_none())

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tempfile::NamedTempFile;
 use tokio::io::{AsyncRead, AsyncReadExt};
-use wf_replay::LeftOut;
+use wf_history::LeftOut;
 use wf_runtime::{Erased, Imported, JOURNAL_FILE};
 
 use super::{failed, finding_unless};
@@ -131,7 +131,7 @@ pub(crate) async fn import(args: args::Import) -> Result<(), Stop> {
     let mut pieces = read_pieces(&args.file).await?;
     // First, so that what is no export makes no data folder.
     let first = pieces.try_next().await.map_err(|error| failed(&args.file, error))?.unwrap_or_default();
-    let mut reader = wf_replay::ExportReader::default();
+    let mut reader = wf_history::ExportReader::default();
     let mut head = reader.feed(first.split_inclusive(|byte| *byte == b'\n').next().unwrap_or_default());
     head.extend(first.is_empty().then(|| reader.finish()).into_iter().flatten());
     if let Some(Err(bad)) = head.pop() {

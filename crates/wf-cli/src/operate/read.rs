@@ -1,6 +1,7 @@
 //! `wf inspector`, `sessions`, `show` and `why`.
 
-use wf_runtime::{History, Reasons, SessionList, SessionTest};
+use wf_runtime::{History, Reasons, SessionList};
+use wf_server::SessionTest;
 
 use super::{finding_unless, text};
 use crate::{Stop, args, print};

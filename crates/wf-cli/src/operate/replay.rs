@@ -4,7 +4,7 @@ use std::path::Path;
 
 use futures_util::TryStreamExt;
 use serde_json::json;
-use wf_replay::{BadLine, ExportReader, Recording, Unreadable};
+use wf_history::{BadLine, ExportReader, Recording, Unreadable};
 use wf_runtime::{Replay, Sight, Survey};
 
 use super::data::read_pieces;

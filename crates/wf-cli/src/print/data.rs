@@ -1,7 +1,7 @@
 //! What came of an import, an export or an erasure.
 
+use wf_history::LeftOut;
 use wf_lang::Name;
-use wf_replay::LeftOut;
 use wf_runtime::{Erased, Imported};
 
 use super::{count, plain};

@@ -1,6 +1,6 @@
 //! What came of replaying many sessions.
 
-use wf_replay::{Change, Survey, WhatIf, WriteChange};
+use wf_history::{Change, Survey, WhatIf, WriteChange};
 
 use super::{count, line, plain};
 

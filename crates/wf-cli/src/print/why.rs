@@ -1,7 +1,7 @@
 //! The reasons for each step.
 
 use wf_engine::Effect;
-use wf_replay::{Guard, Passage, ReasonedStep, Reasons};
+use wf_history::{Guard, Passage, ReasonedStep, Reasons};
 
 use super::event::event;
 use super::{line, time};

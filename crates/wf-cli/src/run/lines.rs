@@ -91,7 +91,7 @@ impl Output {
             let input = if line.len() > limit && !line.ends_with(b"\n") {
                 stdin.skip_until(b'\n')?;
                 Err(Error::new(Code::TooLarge, format!("the line is longer than {limit} bytes")))
-            } else if line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&line).trim_ascii().is_empty() {
+            } else if wf_lang::without_bom(&line).trim_ascii().is_empty() {
                 continue;
             } else {
                 Input::parse::<Input>(&line)

@@ -1,6 +1,5 @@
 //! `wf run` in its forms: a service, a chat prompt, JSON lines, or one message.
 
-mod connections;
 mod lines;
 mod prompt;
 mod reload;
@@ -12,7 +11,8 @@ mod tokens;
 use std::io::IsTerminal;
 
 use tokio::signal::unix::{SignalKind, signal};
-use wf_runtime::{Builder, Files, Webhook};
+use wf_lang::Files;
+use wf_runtime::{Builder, Webhook};
 
 use crate::args::Run;
 use crate::link::Link;

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use wf_lang::Files;
 use wf_lang::Name;
-use wf_runtime::{Files, Worker};
+use wf_runtime::Worker;
 
 /// Files are read once they have stayed the same for this long, so that a deploy of several is taken whole.
 const QUIET: Duration = Duration::from_millis(300);

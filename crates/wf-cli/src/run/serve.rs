@@ -5,13 +5,13 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::num::NonZeroU32;
 use std::time::Duration;
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use wf_runtime::Worker;
 use wf_server::{Access, Inspector, Rates, Settings};
 
-use super::connections;
 use super::tokens::Sources;
 use crate::Stop;
 use crate::args::Run;
@@ -41,7 +41,7 @@ impl Server {
         if let Some(lock) = lock {
             let (socket, control) = Socket::open(&args.data.post()?, &lock, Note::new(args.tools_at.clone()))?;
             let (router, stopping) = server.routes(worker, Settings::default());
-            server.listeners.spawn(connections::serve(async move || Ok(control.accept().await?.0), router, stopping));
+            server.listeners.spawn(wf_server::serve(async move || Ok(control.accept().await?.0), router, stopping));
             server._socket = Some((socket, lock));
         }
         if let Some((listener, settings)) = api {
@@ -50,8 +50,8 @@ impl Server {
             // Failing to set it costs only latency.
             let accept = async move || listener.accept().await.map(|it| it.0).inspect(|it| _ = it.set_nodelay(true));
             let (router, stopping) = server.routes(worker, settings);
-            connections::allow_many();
-            server.listeners.spawn(connections::serve(accept, router, stopping));
+            allow_many_connections();
+            server.listeners.spawn(wf_server::serve(accept, router, stopping));
             if args.mode() != super::Mode::Prompt {
                 // Not a log line: with port 0 it is the only way to find the worker, whatever the log level.
                 crate::print::err(&format!("listening on http://{address}"));
@@ -83,6 +83,12 @@ impl Server {
             tracing::warn!("closing connections that were still busy after {} s", GRACE.as_secs());
         }
     }
+}
+
+/// Each connection is an open file, and the usual soft limit is 1024.
+fn allow_many_connections() {
+    // If it cannot be raised, a refused connection is logged.
+    let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, hard)| setrlimit(Resource::RLIMIT_NOFILE, hard, hard));
 }
 
 /// A link that signs in is for a person's eyes. Whatever is not a terminal may be a log, which many can read.

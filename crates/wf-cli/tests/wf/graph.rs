@@ -94,7 +94,7 @@ fn the_committed_picture_is_current() {
 fn every_written_state_is_drawn_and_with_all_every_state_and_edge() {
     for file in ["workflows/refund.ron", "tests/workflows/outfitter.ron", "crates/wf-lang/tests/lang/every_state.ron"] {
         let path = repository(file);
-        let workflow = wf_runtime::load_workflow(&path).unwrap();
+        let workflow = wf_lang::load_workflow(&path).unwrap();
         let draw = |options: &[&str]| Exit::of(Deployment::new().command().arg("graph").arg(&path).args(options)).ok();
         let (policy, everything) = (draw(&[]), draw(&["--all"]));
         let (policy, everything) = (sound(&policy), sound(&everything));

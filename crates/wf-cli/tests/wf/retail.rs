@@ -43,7 +43,7 @@ fn each_guard_is_needed_for_its_proof() {
     for (file, guard, rule) in guards {
         let deployment = Deployment::new();
         let always = if guard.starts_with('"') { "\"true\"" } else { "true" };
-        let workflow = wf_runtime::load_workflow(&deployment.path(copy(&deployment, file, (guard, always)))).unwrap();
+        let workflow = wf_lang::load_workflow(&deployment.path(copy(&deployment, file, (guard, always)))).unwrap();
         let open = wf_check::Analysis::of(&workflow).unproved();
         assert!(open.iter().any(|it| it.contains(rule)), "without `{guard}`: {open:?}");
     }

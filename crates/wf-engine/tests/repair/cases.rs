@@ -146,7 +146,9 @@ impl Chat {
 fn a_checkpoint_with_full_counters_overflows_nothing_and_reuses_no_key() {
     let mut chat = Chat::new();
     chat.alter_checkpoint(|session| {
-        ["turn", "writes", "requests"].into_iter().for_each(|counter| session[counter] = json!(u64::MAX))
+        for counter in ["/turn", "/ids/writes", "/ids/requests"] {
+            *session.pointer_mut(counter).unwrap() = json!(u64::MAX);
+        }
     });
     let turn = chat.start("blind", json!({}));
     assert_eq!((turn.turn, turn.calls, turn.faults.len()), (u64::MAX, Some(vec![]), 1));
@@ -156,6 +158,6 @@ fn a_checkpoint_with_full_counters_overflows_nothing_and_reuses_no_key() {
 fn a_checkpoint_that_repeats_a_missing_round_goes_on() {
     let mut chat = Chat::new();
     chat.start("park", json!({}));
-    chat.alter_checkpoint(|session| session["tasks"][0]["rounds"]["repeating"] = json!(5));
+    chat.alter_checkpoint(|session| session["tasks"][0]["since"]["inputs"]["cursor"] = json!({"before": 5}));
     assert_eq!(chat.send(Command::Repair(Repair::Repeat)).say.last().unwrap(), "N?");
 }

@@ -108,7 +108,8 @@ impl<'a> Conversation<'a> {
     /// The running task's answers, from its checkpoint.
     fn answers(&self) -> BTreeMap<String, i64> {
         let tasks = json!(self.session)["tasks"].take();
-        let answers = tasks.as_array().and_then(|tasks| tasks.last()).map_or(json!({}), |task| task["answers"].clone());
+        let answers =
+            tasks.as_array().and_then(|tasks| tasks.last()).map_or(json!({}), |task| task["answers"]["latest"].clone());
         serde_json::from_value(answers).unwrap()
     }
 

@@ -144,12 +144,13 @@ impl<'a> Files<'a> {
 
     fn add(&mut self, path: &str, bytes: &[u8], report: &mut Report) -> Option<Arc<str>> {
         let too_large = bytes.len() > MAX_FILE_BYTES;
-        let (text, damaged) = source::decode(if too_large { b" " } else { bytes });
+        let crate::FileText { text, damaged_at } = crate::FileText::decode(if too_large { b" " } else { bytes });
+        let text = Arc::<str>::from(text);
         self.sources.files.push(SourceFile { path: path.to_owned(), text: text.clone(), mended: Vec::new() });
         // UTF-16 can grow as it is decoded, and it is the decoded text that is stored and loaded again.
         if too_large || text.len() > MAX_FILE_BYTES {
             report.error(Span::of(&text), format!("this file is larger than {} MiB", MAX_FILE_BYTES >> 20));
-        } else if let Some(unreadable) = text.matches(['\u{fffd}', '\0']).next().filter(|it| damaged || *it == "\0") {
+        } else if let Some(unreadable) = damaged_at.map(|at| &text[at..text.ceil_char_boundary(at + 1)]) {
             report.add(Problem::new(Span::of(unreadable), "this file is not UTF-8 text").help("save it as UTF-8"));
         } else {
             return Some(text);

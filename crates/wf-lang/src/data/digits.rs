@@ -41,7 +41,7 @@ pub fn exact_number(digits: &str) -> Option<Number> {
 
 /// As `serde_json::from_slice`, but a number that would be rounded is read as text.
 pub fn read_json<T: DeserializeOwned>(json: impl AsRef<[u8]>) -> serde_json::Result<T> {
-    let json = json.as_ref();
+    let json = crate::without_bom(json.as_ref());
     if *NUMBERS_KEEP_DIGITS {
         return serde_json::from_slice(json);
     }

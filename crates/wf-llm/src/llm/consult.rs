@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use wf_engine::{Attempt, Failure, FailureKind, Reading};
-use wf_http::Clients;
 use wf_lang::{Json, Llm, LlmSettings, Models, Name, Period, Provider, Purpose, Usage};
+use wf_net::http::Clients;
 use wf_reader::Verified;
 
 use super::endpoint::Endpoint;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use reqwest::Url;
 use wf_engine::FailureKind;
-use wf_http::Clients;
 use wf_lang::{Json, Llm, LlmSettings, Name, Provider, Usage};
+use wf_net::http::Clients;
 
 use super::breaker::Breaker;
 use super::effort::Effort;
@@ -54,7 +54,7 @@ fn address(provider: Provider, base: &str) -> Result<Url, String> {
         }
         _ => base.to_owned(),
     };
-    let mut base = wf_http::parse(&base)?;
+    let mut base = wf_net::http::parse(&base)?;
     if provider == Provider::Ollama {
         // The URL may be that of either of Ollama's APIs.
         let path = base.path().trim_end_matches('/').to_owned();
@@ -70,7 +70,7 @@ fn address(provider: Provider, base: &str) -> Result<Url, String> {
         _ if path.ends_with("/chat/completions") => &[],
         _ => &["chat", "completions"],
     };
-    Ok(wf_http::under(&base, rest.iter().copied()))
+    Ok(wf_net::http::under(&base, rest.iter().copied()))
 }
 
 impl Endpoint {
@@ -163,11 +163,17 @@ impl Endpoint {
         }
         let response = post.send().await.map_err(Setback::unreachable)?;
         let (status, headers) = (response.status(), response.headers().clone());
-        let body = wf_http::body(response, MAX_BODY_BYTES).await;
+        let body = wf_net::http::body(response, MAX_BODY_BYTES).await;
         if !status.is_success() {
             let body = body.ok().flatten().unwrap_or_default();
             let has_answered = crate::lock(&self.breaker).has_answered();
-            return Err(status::setback(status, &headers, &body, self.key_variable.as_deref(), has_answered));
+            return Err(status::setback(
+                status,
+                &headers,
+                wf_lang::without_bom(&body),
+                self.key_variable.as_deref(),
+                has_answered,
+            ));
         }
         let garbled = |detail: String| Setback::billed(FailureKind::Garbled, detail);
         let too_large = || garbled(format!("the body is larger than {} MiB", MAX_BODY_BYTES >> 20));
@@ -177,7 +183,7 @@ impl Endpoint {
             Provider::Ollama => ollama::completion,
             _ => openai::completion,
         };
-        let parsed = serde_json::from_slice(&body).ok().and_then(|json| completion(&json));
+        let parsed = serde_json::from_slice(wf_lang::without_bom(&body)).ok().and_then(|json| completion(&json));
         parsed.ok_or_else(|| garbled(format!("the body is no completion: {}", status::gist(&body))))
     }
 }

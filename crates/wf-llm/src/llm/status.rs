@@ -58,7 +58,7 @@ impl Setback {
 
     pub(super) fn unreachable(error: reqwest::Error) -> Self {
         let may_be_billed = !error.is_connect() && !error.is_builder();
-        Self { may_be_billed, ..Self::new(FailureKind::Unavailable, Next::Retry, wf_http::describe(error)) }
+        Self { may_be_billed, ..Self::new(FailureKind::Unavailable, Next::Retry, wf_net::http::describe(error)) }
     }
 }
 
@@ -133,6 +133,6 @@ pub(super) fn setback(
         (Next::MoveOn, Some("true")) => Next::Retry,
         _ => next,
     };
-    let retry_after = wf_http::retry_after(headers, Timestamp::now()).or_else(|| retry_delay(&error));
+    let retry_after = wf_net::http::retry_after(headers, Timestamp::now()).or_else(|| retry_delay(&error));
     Setback { retry_after, is_bad_request, ..Setback::new(kind, next, detail) }
 }

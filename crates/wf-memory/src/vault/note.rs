@@ -93,7 +93,7 @@ pub(super) fn rewritten(note: &str, record: &Record) -> String {
 }
 
 fn tidy(note: &str) -> String {
-    note.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    wf_lang::FileText::decode(note.as_bytes()).text
 }
 
 /// Each line, with where it begins.

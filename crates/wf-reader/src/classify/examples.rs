@@ -215,7 +215,7 @@ impl Class {
             let tokens = words(text);
             let denies = vocabulary.denial(&tokens);
             if denies.is_none() {
-                stems.extend(vocabulary.content(&tokens).iter().map(|token| stem(&token.word).to_owned()));
+                stems.extend(vocabulary.content(&tokens).iter().map(|token| stem(&token.word)));
             }
             examples.push(Example { text: text.clone(), gist: vocabulary.gist(&tokens), denies });
         }

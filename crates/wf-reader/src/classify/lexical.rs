@@ -91,9 +91,9 @@ fn features(text: &str, filler: &HashSet<String>) -> BTreeMap<u64, f32> {
     }
     let words = words(text);
     let weighted = |token: &Token| if filler.contains(&token.word) { FILLER_WEIGHT } else { 1.0 };
-    let stems: Vec<(&str, f32)> =
+    let stems: Vec<(String, f32)> =
         words.iter().take(MAX_WORDS).map(|token| (stem(&token.word), weighted(token))).collect();
-    let pairs = stems.windows(2).map(|pair| (hash([pair[0].0, pair[1].0]), (pair[0].1 + pair[1].1) / 4.0));
+    let pairs = stems.windows(2).map(|pair| (hash([&pair[0].0, &pair[1].0]), (pair[0].1 + pair[1].1) / 4.0));
     let mut features: BTreeMap<u64, f32> = pairs.collect();
     for (stem, weight) in stems {
         let letters: Vec<char> = ['^'].into_iter().chain(stem.chars().take(24)).chain(['$']).collect();

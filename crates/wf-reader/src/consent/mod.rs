@@ -315,5 +315,5 @@ impl Scan<'_> {
 }
 
 fn stem_of(token: &Token) -> String {
-    stem(&token.word).to_owned()
+    stem(&token.word)
 }

@@ -105,11 +105,11 @@ impl Message<'_> {
         if self.is_example(&clause.gist) || typed.is_some_and(|it| self.patterned(it).is_some()) {
             return usize::MAX;
         }
-        let stems: HashSet<&str> = tokens.iter().map(|it| stem(&it.word)).collect();
+        let stems: HashSet<String> = tokens.iter().map(|it| stem(&it.word)).collect();
         let of = |class: &Class| {
             stems
                 .iter()
-                .map(|it| usize::from(class.keywords.contains(*it)) + usize::from(class.names.contains(*it)))
+                .map(|it| usize::from(class.keywords.contains(it)) + usize::from(class.names.contains(it)))
                 .sum()
         };
         self.lexicon.examples.classes.iter().filter(|it| it.meaning != Meaning::Unrelated).map(of).max().unwrap_or(0)

@@ -14,7 +14,7 @@ impl Message<'_> {
         let parts = || self.clauses.iter().filter(|it| !it.is_whole);
         let restates = |part: &Clause| {
             let tokens = &self.tokens[part.tokens.clone()];
-            part.denies.is_none() && tokens.iter().any(|token| class.keywords.contains(stem(&token.word)))
+            part.denies.is_none() && tokens.iter().any(|token| class.keywords.contains(&stem(&token.word)))
         };
         let negates = |part: &Clause| {
             part.denies.as_ref().is_some_and(|word| class.keywords.contains(word)) && !self.is_vouched_for(class, part)

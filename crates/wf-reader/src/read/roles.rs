@@ -39,7 +39,7 @@ pub(super) fn takes_enum(slot: &Slot, of: &Name) -> bool {
 /// "Beds" is of a kind with "bedroom".
 pub(super) fn are_akin(one: &str, other: &str) -> bool {
     let (one, other) = (stem(one), stem(other));
-    one == other || one.len().min(other.len()) >= 3 && (one.starts_with(other) || other.starts_with(one))
+    one == other || one.len().min(other.len()) >= 3 && (one.starts_with(&other) || other.starts_with(&one))
 }
 
 impl Role {
@@ -181,7 +181,7 @@ impl<'a> Message<'a> {
     /// Between tasks, the "reimburse" of "reimburse $40" is no unknown word if a flow's examples have it.
     fn asks_for_a_flow(&self, token: &Token) -> bool {
         let mut flows = self.lexicon.examples.classes.iter().filter(|it| matches!(it.meaning, Meaning::Flow(_)));
-        !self.is_in_task() && flows.any(|it| it.keywords.contains(stem(&token.word)))
+        !self.is_in_task() && flows.any(|it| it.keywords.contains(&stem(&token.word)))
     }
 
     fn settle_mention(&mut self, index: usize, stance: Stance, role: Role) {

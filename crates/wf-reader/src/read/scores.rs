@@ -144,7 +144,7 @@ impl<'a> Message<'a> {
         // A clause with a word that is this flow's alone is about it, however little else it shares with the examples.
         let is_keyed = matches!(class.meaning, Meaning::Flow(_))
             && clause.denies.is_none()
-            && self.tokens[clause.tokens.clone()].iter().any(|it| class.names.contains(stem(&it.word)));
+            && self.tokens[clause.tokens.clone()].iter().any(|it| class.names.contains(&stem(&it.word)));
         let keyword = if is_keyed { KEYWORD } else { 0.0 };
         let is_judged = class.meaning.route().is_some() && !self.is_in_task() && self.is_all_there_is(clause);
         let head = if is_judged { (SURPLUS_WEIGHT * nearness.surplus).min(MAX_LIFT) } else { 0.0 };

@@ -17,7 +17,7 @@ pub(crate) fn misspellings(workflow: &Workflow, examples: &Examples) -> HashMap<
     for class in &examples.classes {
         for token in class.examples.iter().flat_map(|example| words(&example.text)) {
             let is_key = match &class.meaning {
-                Meaning::Flow(_) => class.names.contains(stem(&token.word)),
+                Meaning::Flow(_) => class.names.contains(&stem(&token.word)),
                 Meaning::Variant(_, value) => **value == token.word,
                 _ => false,
             };

@@ -46,7 +46,7 @@ impl Vocabulary {
         ];
         let mut alike = HashMap::<_, Vec<_>>::new();
         for (group, all) in list(Word::Alike).iter().enumerate() {
-            all.split('|').for_each(|word| alike.entry(stem(word).to_owned()).or_default().push(group));
+            all.split('|').for_each(|word| alike.entry(stem(word)).or_default().push(group));
         }
         Self {
             alike,
@@ -64,9 +64,10 @@ impl Vocabulary {
     }
 
     pub(super) fn are_alike(&self, one: &str, other: &str) -> bool {
-        let shares =
-            |groups: &Vec<usize>| self.alike.get(stem(other)).is_some_and(|it| it.iter().any(|it| groups.contains(it)));
-        stem(one) == stem(other) || self.alike.get(stem(one)).is_some_and(shares)
+        let shares = |groups: &Vec<usize>| {
+            self.alike.get(&stem(other)).is_some_and(|it| it.iter().any(|it| groups.contains(it)))
+        };
+        stem(one) == stem(other) || self.alike.get(&stem(one)).is_some_and(shares)
     }
 
     /// The words that say something.
@@ -88,12 +89,12 @@ impl Vocabulary {
 
     /// The stem of the first word that a negation applies to; empty if it has none. `None` without a negation.
     pub(crate) fn denial(&self, tokens: &[Token]) -> Option<String> {
-        Some(self.after_negation(tokens)?.first().map_or("", |token| stem(&token.word)).to_owned())
+        Some(self.after_negation(tokens)?.first().map(|token| stem(&token.word)).unwrap_or_default())
     }
 
     /// The stems of all the words that a negation may apply to.
     pub(crate) fn negated(&self, tokens: &[Token]) -> Vec<String> {
-        self.after_negation(tokens).iter().flatten().map(|token| stem(&token.word).to_owned()).collect()
+        self.after_negation(tokens).iter().flatten().map(|token| stem(&token.word)).collect()
     }
 
     /// Whether they turn something down. "It didn't arrive" and "I don't know why" negate, and turn nothing down.

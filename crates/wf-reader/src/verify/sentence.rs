@@ -28,7 +28,7 @@ impl Verifier<'_> {
         let writes = self.menu.workflow.tools.values().filter(|it| it.write.is_some());
         let of_writes = writes.flat_map(|it| words(&it.name.replace('_', " ")));
         let verbs = self.menu.flows.iter().filter_map(|it| words(&it.about).into_iter().next());
-        let actions: Vec<String> = of_writes.chain(verbs).map(|it| stem(&it.word).to_owned()).collect();
+        let actions: Vec<String> = of_writes.chain(verbs).map(|it| stem(&it.word)).collect();
         match rest.iter().any(|word| actions.iter().any(|it| it.len() > 2 && word.word.starts_with(it))) {
             true => Err("it names an action"),
             false => Ok(()),

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use wf_history::{MemoryCopy, Status, customer_key};
 use wf_lang::Name;
 use wf_memory::Record;
-use wf_replay::{MemoryCopy, Status, customer_key};
 
 use super::Cursor;
 use crate::worker::Shared;
@@ -36,7 +36,7 @@ fn original(record: &Record) -> MemoryCopy {
 
 impl Shared {
     /// `None` for a session that is damaged or gone.
-    async fn readable(&self, session: &str) -> Result<Option<wf_replay::Recording>, Error> {
+    async fn readable(&self, session: &str) -> Result<Option<wf_history::Recording>, Error> {
         match self.marked(session).await {
             Err(error) if matches!(error.code, Code::SessionDamaged | Code::NotFound) => Ok(None),
             recording => recording.map(Some),

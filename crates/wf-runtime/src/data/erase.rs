@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 use wf_engine::{Kind, Record};
+use wf_history::{Status, customer_key};
 use wf_lang::Name;
-use wf_replay::{Status, customer_key};
 use wf_store::Marks;
 
 use super::Line;

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use wf_replay::{AuditEntry, Deed};
+use wf_history::{AuditEntry, Deed};
 
 use crate::Error;
 use crate::worker::Shared;

@@ -1,6 +1,6 @@
 //! Sessions out of the journal, as JSON Lines.
 
-use wf_replay::ExportWriter;
+use wf_history::ExportWriter;
 
 use super::select::{Cursor, Selection};
 use crate::restores::unmark_export;

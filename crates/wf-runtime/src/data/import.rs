@@ -4,8 +4,8 @@ use futures_util::future::join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_engine::Record;
+use wf_history::{BadLine, ExportReader, Recording};
 use wf_lang::Name;
-use wf_replay::{BadLine, ExportReader, Recording};
 use wf_store::StoreError;
 
 use crate::input::check_id;

@@ -9,6 +9,7 @@ mod fork;
 mod import;
 mod select;
 
+pub use backup::copy_databases;
 pub use erase::{Erased, Erasure};
 pub(crate) use erasures::Line;
 pub use export::Export;

@@ -2,8 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use wf_history::{LeftOut, Ownership, Recording};
 use wf_lang::Name;
-use wf_replay::{LeftOut, Ownership, Recording};
 use wf_store::Span;
 
 use crate::list::escaped;

@@ -98,7 +98,7 @@ pub(crate) async fn signal(
 ) -> Result<Response, Failure> {
     let handling = Handling::of(request.headers(), key);
     let bytes = session.answer(receive(request, api.worker.max_input_bytes()).await)?;
-    let payload = match bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).trim_ascii() {
+    let payload = match wf_lang::without_bom(&bytes).trim_ascii() {
         [] => Ok(wf_lang::Json::Null),
         bytes => serde_json::from_slice(bytes)
             .map_err(|it| Error::new(Code::InvalidJson, format!("the payload is not JSON: {it}"))),

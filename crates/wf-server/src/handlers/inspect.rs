@@ -6,8 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use wf_lang::{Name, Sources};
 use wf_runtime::{
-    Audit, AuditFilter, Code, Error, History, Moment, Reasons, Replay, Selection, SessionFilter, SessionList,
-    SessionTest, Survey,
+    Audit, AuditFilter, Code, Error, History, Moment, Reasons, Replay, Selection, SessionFilter, SessionList, Survey,
 };
 
 use super::{App, By};
@@ -93,13 +92,26 @@ pub(crate) async fn moment(
     session.answer(api.worker.moment(&session.id, query.turn, caller.sight(query.reveal)?).await)
 }
 
+#[derive(Debug, serde::Serialize, Deserialize, JsonSchema)]
+pub struct SessionTest {
+    pub session: wf_lang::Name,
+    /// One test, in the format of `wf test`.
+    pub script: String,
+}
+
 pub(crate) async fn as_test(
     api: App,
     caller: By,
     session: Session,
     Params(query): Params<Reveal>,
 ) -> Answer<SessionTest> {
-    session.answer(api.worker.as_test(&session.id, caller.sight(query.reveal)?).await)
+    let written = api.worker.as_test(&session.id, caller.sight(query.reveal)?).await.map(|draft| SessionTest {
+        session: (*session.id).into(),
+        script: wf_test::script::record(&draft.workflow, &draft.title, &draft.steps)
+            .commented(&draft.comment)
+            .to_string(),
+    });
+    session.answer(written)
 }
 
 pub(crate) async fn survey(api: App, request: Request) -> Answer<Survey> {

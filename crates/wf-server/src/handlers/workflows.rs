@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use crate::Rules;
 use axum::Json;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_graph::{Detail, Drawing};
 use wf_lang::{Caller, Flow, Name};
-use wf_runtime::{Code, Error, Rules, Spend, Traffic};
+use wf_runtime::{Code, Error, Spend, Traffic};
 
 use super::App;
 use crate::extract::{Named, Params};
@@ -104,7 +105,7 @@ pub(crate) async fn graph(api: App, named: Named, Params(query): Params<GraphQue
 }
 
 pub(crate) async fn rules(api: App, named: Named, Params(query): Params<VersionQuery>) -> Answer<Arc<Rules>> {
-    Ok(Json(api.worker.rules(api.worker.version(&named.name, query.version.as_ref()).await?).await?))
+    Ok(Json(api.verdicts.of(api.worker.version(&named.name, query.version.as_ref()).await?).await?))
 }
 
 pub(crate) async fn traffic(api: App, named: Named, Params(query): Params<TrafficQuery>) -> Answer<Traffic> {

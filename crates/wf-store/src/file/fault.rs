@@ -1,10 +1,8 @@
 //! Turns redb's errors and panics into a [`StoreError`] that names the file.
 
-use std::cell::Cell;
 use std::io::ErrorKind;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
-use std::sync::Once;
 
 use crate::StoreError;
 
@@ -48,33 +46,13 @@ impl Fault {
     }
 }
 
-thread_local! {
-    static CONTAINING: Cell<bool> = const { Cell::new(false) };
-}
-
 /// Runs `work`, which uses redb. redb trusts the pages that it reads, and may panic on a damaged one.
 pub(super) fn contain<T>(path: &Path, work: impl FnOnce() -> Result<T, Fault>) -> Result<T, StoreError> {
-    let outer = CONTAINING.replace(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
-    CONTAINING.set(outer);
-    outcome
+    panic::catch_unwind(AssertUnwindSafe(work))
         .unwrap_or_else(|panic| {
             let detail = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
             tracing::debug!(detail, "redb stopped on a page of the journal");
             Err(Fault::damage("one of its pages is malformed"))
         })
         .map_err(|fault| fault.at(path))
-}
-
-/// Keeps contained panics off stderr. Every other panic goes to the hook that was there before.
-pub(super) fn silence_contained_panics() {
-    static INSTALL: Once = Once::new();
-    INSTALL.call_once(|| {
-        let previous = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            if !CONTAINING.get() {
-                previous(info);
-            }
-        }));
-    });
 }

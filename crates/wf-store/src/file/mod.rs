@@ -57,7 +57,6 @@ impl RedbStore {
     ///
     /// The first call wraps the process's panic hook, to keep quiet the panics of redb that become errors here.
     pub fn open(path: &Path) -> Result<Self, StoreError> {
-        fault::silence_contained_panics();
         let (journal, index) = open::open(path)?;
         // An erasure replaces the file itself, and not a link to it.
         let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());

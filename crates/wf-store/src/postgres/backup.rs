@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use wf_postgres::{Client, Error, IsolationLevel, Row, failed};
+use wf_net::postgres::{Client, Error, IsolationLevel, Row, failed};
 
 use super::database::Database;
 use super::read::{RECORD, record};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use wf_postgres::{Error, Type, failed};
+use wf_net::postgres::{Error, Type, failed};
 
 use super::database::{Database, PATIENCE};
 use crate::file::{InputDigest, input_digest};

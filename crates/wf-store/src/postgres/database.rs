@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use wf_postgres::{Error, Pool, Row, Server, ToSql, Type};
+use wf_net::postgres::{Error, Pool, Row, Server, ToSql, Type};
 
 use crate::StoreError;
 

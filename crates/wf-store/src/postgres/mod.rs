@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use wf_postgres::{Error, Row, Server, Type, failed};
+use wf_net::postgres::{Error, Row, Server, Type, failed};
 
 use self::batcher::Batcher;
 use self::commit::{Verdict, Write, signed};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use wf_postgres::{Error, Row, Type};
+use wf_net::postgres::{Error, Row, Type};
 
 use super::commit::signed;
 use super::database::Database;

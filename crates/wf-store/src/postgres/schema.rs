@@ -1,6 +1,6 @@
 //! Creates the tables, or brings them up to date. Workers that start together take turns.
 
-use wf_postgres::{Client, Error, IsolationLevel, failed};
+use wf_net::postgres::{Client, Error, IsolationLevel, failed};
 
 /// A format is the number of these that have been applied. One that has been released never changes.
 const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];

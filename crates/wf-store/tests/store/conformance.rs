@@ -121,7 +121,7 @@ pub(crate) async fn spans_start_at_a_checkpoint_or_a_position(store: AnyStore) {
     assert_eq!(positions(&store, "a", Span::SinceCheckpoint).await, [3, 4]);
     assert_eq!(positions(&store, "b", Span::SinceCheckpoint).await, [0, 1, 2, 3, 4]);
     assert_eq!(positions(&store, "a", Span::From(2)).await, [2, 3, 4]);
-    assert_eq!(positions(&store, "a", Span::From(5)).await, []);
+    assert_eq!(positions(&store, "a", Span::From(5)).await, [0u64; 0]);
 }
 
 pub(crate) async fn input_ids_belong_to_their_session(store: AnyStore) {

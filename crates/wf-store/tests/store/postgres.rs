@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
-use wf_postgres::{Pool, Server};
+use wf_net::postgres::{Pool, Server};
 use wf_store::{Append, Charge, Holder, Marks, PostgresStore, Sharing, Span, Store, StoreError, Tip};
 
 use crate::support::{marked, payload, record};

@@ -4,7 +4,7 @@ mod url;
 
 use reqwest::{RequestBuilder, Response, StatusCode, Url};
 use wf_engine::Outcome;
-use wf_http::{Clients, describe};
+use wf_net::http::{Clients, describe};
 
 use wf_lang::{Json, Method, Request, Tool};
 
@@ -79,7 +79,7 @@ pub(crate) async fn call(clients: &Clients, target: Target<'_>, attempt: Attempt
     let is_done = status.is_success() && status != StatusCode::ACCEPTED;
     let is_tried_again =
         call.retries + 1 < tool.attempts && tool.write.as_ref().is_none_or(|it| it.idempotent_for.is_some());
-    let pause = wf_http::retry_after(response.headers(), jiff::Timestamp::now()).filter(|_| {
+    let pause = wf_net::http::retry_after(response.headers(), jiff::Timestamp::now()).filter(|_| {
         is_tried_again && [StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE].contains(&status)
     });
     let body = body(response).await;
@@ -113,6 +113,6 @@ pub(crate) async fn call(clients: &Clients, target: Target<'_>, attempt: Attempt
 }
 
 async fn body(response: Response) -> Result<Vec<u8>, String> {
-    let body = wf_http::body(response, MAX_RESULT_BYTES).await.map_err(describe)?;
-    body.ok_or_else(crate::too_large)
+    let body = wf_net::http::body(response, MAX_RESULT_BYTES).await.map_err(describe)?;
+    body.map(|body| wf_lang::without_bom(&body).to_vec()).ok_or_else(crate::too_large)
 }

@@ -36,9 +36,9 @@ fn pairs(pair: &Gapped, args: &Json) -> Result<Vec<String>, String> {
 }
 
 pub(super) fn of(request: &Request, args: &Json) -> Result<Url, String> {
-    let mut url = wf_http::parse(&fill(&request.path, |name| encoded(&args[name]))?)?;
+    let mut url = wf_net::http::parse(&fill(&request.path, |name| encoded(&args[name]))?)?;
     // Loading cannot see what a variable holds.
-    let with = |probe: &str| Ok::<_, String>(wf_http::parse(&fill(&request.path, |_| probe.into())?)?.origin());
+    let with = |probe: &str| Ok::<_, String>(wf_net::http::parse(&fill(&request.path, |_| probe.into())?)?.origin());
     if request.path.arguments().next().is_some() && (with("1")? != url.origin() || with("2")? != url.origin()) {
         return Err("an argument would be part of the host".into());
     }

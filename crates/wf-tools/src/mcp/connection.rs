@@ -117,7 +117,7 @@ impl Connection {
     pub(super) async fn open(
         transport: &Transport,
         home: Option<&Path>,
-        clients: &wf_http::Clients,
+        clients: &wf_net::http::Clients,
     ) -> Result<Self, String> {
         let client =
             ClientConfig::new(ClientCapabilities::default(), Implementation::new("wf", env!("CARGO_PKG_VERSION")));
@@ -139,7 +139,7 @@ impl Connection {
                 client.serve_with_lifecycle(pipes, lifecycle).await
             }
             Transport::Http { url, headers } => {
-                let (url, headers) = (wf_http::parse(&expand(url)?)?, environment::headers(headers)?);
+                let (url, headers) = (wf_net::http::parse(&expand(url)?)?, environment::headers(headers)?);
                 let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
                     .custom_headers(headers.iter().map(|(name, value)| (name.clone(), value.clone())).collect())
                     // Or the library would send a write again by itself after a 404.

@@ -56,7 +56,11 @@ fn is_about_the_result(error: &str) -> bool {
 
 impl Pool {
     /// With `proof_within`, one that was kept has to show in that time that the server still knows it.
-    async fn take(&self, clients: &wf_http::Clients, proof_within: Option<Duration>) -> Result<Connection, String> {
+    async fn take(
+        &self,
+        clients: &wf_net::http::Clients,
+        proof_within: Option<Duration>,
+    ) -> Result<Connection, String> {
         let kept = std::iter::from_fn(|| lock(&self.idle).pop()).find(|it| !it.is_closed());
         match (kept, proof_within) {
             (Some(connection), None) => return Ok(connection),
@@ -89,13 +93,13 @@ impl Servers {
         workflow: &Workflow,
         tool: &Tool,
         via: &McpTool,
-        clients: &wf_http::Clients,
+        clients: &wf_net::http::Clients,
     ) -> Result<(), Obstacle> {
         let pool = self.pool(workflow, via).map_err(Obstacle::Unfit)?;
         let is_declared_well = match &pool.server.transport {
             Transport::Stdio(program) => process::command(program, pool.home.as_deref()).map(drop),
             Transport::Http { url, headers } => {
-                environment::headers(headers).and_then(|_| wf_http::parse(&environment::expand(url)?)).map(drop)
+                environment::headers(headers).and_then(|_| wf_net::http::parse(&environment::expand(url)?)).map(drop)
             }
         };
         is_declared_well.map_err(Obstacle::Unfit)?;
@@ -107,7 +111,7 @@ impl Servers {
         Ok(())
     }
 
-    pub(crate) async fn call(&self, via: &McpTool, attempt: Attempt<'_>, clients: &wf_http::Clients) -> Attempted {
+    pub(crate) async fn call(&self, via: &McpTool, attempt: Attempt<'_>, clients: &wf_net::http::Clients) -> Attempted {
         let (Attempt { workflow, tool, call }, limit) = (attempt, crate::timeout(attempt.tool));
         let sent = async {
             let pool = self.pool(workflow, via)?;

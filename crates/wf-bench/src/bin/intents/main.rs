@@ -10,9 +10,9 @@ use std::time::Instant;
 
 use clap::Parser;
 use serde_json::{Value, json};
-use wf_eval::{Labelled, Report, Share};
 use wf_llm::{Cascade, Llms};
 use wf_reader::Reader;
+use wf_test::eval::{Labelled, Report, Share};
 
 use corpus::{Corpus, Line};
 
@@ -80,12 +80,12 @@ async fn measure(cli: &Cli, reader: &Cascade, name: &str, test_file: Option<&Pat
             std::fs::write(folder.join(format!("{name}.jsonl")), &test)?;
         }
         let workflow = wf_lang::load("intents.ron", source.as_bytes(), &mut |_| Err("there is one file".into()))?;
-        let mut subject = wf_eval::Subject::new(reader, &workflow, None)?;
+        let mut subject = wf_test::eval::Subject::new(reader, &workflow, None)?;
         let labelled = Labelled::parse(test.as_bytes(), &subject.labels())?;
         let began = Instant::now();
         subject.warm_up().await;
         slowest_start = slowest_start.max(began.elapsed().as_millis());
-        let report = wf_eval::run(&labelled, async |text| subject.answer(text).await).await?;
+        let report = wf_test::eval::run(&labelled, async |text| subject.answer(text).await).await?;
         if let Some(other) = report.readers.keys().find(|it| **it != cli.model && *it != "parsers") {
             return Err(format!("the {other} reader answered in place of the {} one", cli.model).into());
         }

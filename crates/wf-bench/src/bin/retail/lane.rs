@@ -52,7 +52,7 @@ pub(crate) async fn serve(store: &Store, address: &str) -> Result<(Shared, Strin
 pub(crate) struct Lane {
     worker: Child,
     url: String,
-    clients: wf_http::Clients,
+    clients: wf_net::http::Clients,
     watched: Shared,
     _data: tempfile::TempDir,
 }
@@ -101,7 +101,7 @@ impl Lane {
         customer: &mut Customer,
     ) -> Result<(Watched, String), Failure> {
         *lock(&self.watched) = Watched::new(store.clone());
-        let url = wf_http::parse(&format!("{}/v1/sessions/{session}/messages", self.url))?;
+        let url = wf_net::http::parse(&format!("{}/v1/sessions/{session}/messages", self.url))?;
         let (mut turn, mut transcript) = (Value::Null, String::new());
         for _ in 0..MAX_TURNS {
             let Some(message) = customer.reply(&turn) else { break };

@@ -133,7 +133,7 @@ async fn main() -> Result<(), Failure> {
     }
     let path = cli.tasks.clone().unwrap_or_default();
     let text = std::fs::read_to_string(&path).map_err(|error| format!("{}: {error}", path.display()))?;
-    let tasks = serde_json::Deserializer::from_str(text.trim_start_matches('\u{feff}'))
+    let tasks = serde_json::Deserializer::from_slice(wf_lang::without_bom(text.as_bytes()))
         .into_iter()
         .collect::<Result<Vec<Task>, _>>();
     let (tasks, wf) =

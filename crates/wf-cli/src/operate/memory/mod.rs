@@ -10,7 +10,6 @@ use crate::args::Report;
 use crate::args::memory::{Choice, List, Memory};
 use crate::link::Link;
 use crate::{Stop, print};
-pub(super) use moving::copy_into;
 
 pub(crate) async fn memory(command: Memory) -> Result<(), Stop> {
     match command {
@@ -40,7 +39,7 @@ async fn linked<T>(report: &Report, work: impl AsyncFnOnce(&Link) -> Result<T, S
     report.linked_anyway(work).await
 }
 
-fn warn_of(broken: &[String]) {
+pub(super) fn warn_of(broken: &[String]) {
     broken.iter().for_each(|note| print::err(&print::plain(&format!("warning: left alone: {note}"))));
 }
 

@@ -1,11 +1,11 @@
-//! Records out of a home, into one, and from one to another. No worker is needed, and one may be running.
+//! `wf memory export`, `import` and `connect`.
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use futures_util::TryStreamExt;
 use serde_json::json;
-use wf_memory::{Address, Home, MAX_VALUE_BYTES, Query, Record};
+use wf_memory::{Address, Home, MAX_VALUE_BYTES, Moved, Query, Record};
 
 use super::super::data::{check_replaceable, read_pieces};
 use super::super::{failed, finding_unless};
@@ -18,31 +18,6 @@ const PAGE: usize = 1_000;
 /// A value may be written with every character escaped.
 const MAX_LINE_BYTES: usize = 8 * MAX_VALUE_BYTES;
 
-async fn each_page(
-    home: &Home,
-    query: &Query,
-    mut take: impl AsyncFnMut(Vec<Record>) -> Result<(), Stop>,
-) -> Result<usize, Stop> {
-    let (mut after, mut count) = (None, 0);
-    loop {
-        let page = home.page(query, after.as_ref(), PAGE).await?;
-        let Some(last) = page.last().cloned() else { return Ok(count) };
-        (after, count) = (Some(last), count + page.len());
-        take(page).await?;
-    }
-}
-
-/// Gives a backup its own copy of records that are kept elsewhere, so that nothing done to it reaches the live ones.
-pub(in crate::operate) async fn copy_into(data: &Path, backup: &Path) -> Result<(), Stop> {
-    let address = Address::read(data)?;
-    if address != Address::Embedded {
-        let (home, copy) = (Home::at(&address, data), Home::at(&Address::Embedded, backup));
-        each_page(&home, &Query::default(), async |page| Ok(copy.put(page).await?)).await?;
-        warn_of(&home.broken().await);
-    }
-    Ok(())
-}
-
 pub(super) async fn export(scope: Scope, output: Option<PathBuf>, report: Report) -> Result<(), Stop> {
     check_folder(&report)?;
     let (home, mut query) = (Home::at(&Address::read(&report.data.folder)?, &report.data.folder), Query::default());
@@ -50,7 +25,7 @@ pub(super) async fn export(scope: Scope, output: Option<PathBuf>, report: Report
     let write = async |out: &mut dyn Write| {
         let mut out = BufWriter::new(out);
         let lines = async |page: Vec<Record>| page.iter().try_for_each(|it| Ok(writeln!(out, "{}", print::json(it)?)?));
-        let count = each_page(&home, &query, lines).await?;
+        let count = home.each_page::<Stop>(&query, lines).await?;
         Ok::<_, Stop>(out.flush().map(|()| count)?)
     };
     let count = match &output {
@@ -79,7 +54,7 @@ pub(super) async fn export(scope: Scope, output: Option<PathBuf>, report: Report
 
 /// `None` for a blank line.
 fn record(line: &[u8]) -> Option<Result<Record, String>> {
-    let line = Some(line.strip_prefix(b"\xef\xbb\xbf").unwrap_or(line).trim_ascii()).filter(|it| !it.is_empty())?;
+    let line = Some(wf_lang::without_bom(line).trim_ascii()).filter(|it| !it.is_empty())?;
     let parsed = serde_json::from_slice::<Record>(line).map_err(|error| match error.to_string() {
         _ if line.contains(&0) || std::str::from_utf8(line).is_err() => "it is not UTF-8".to_owned(),
         cause => cause.replace(" at line 1 column", " at column"),
@@ -135,39 +110,18 @@ pub(super) async fn connect(home: memory::Home) -> Result<(), Stop> {
         }
         memory::Home::Postgres { url, moving } => (Address::Postgres(url), moving),
     };
-    let (data, all) = (&moving.data.folder, Query::default());
-    let new = Home::at(&address, data);
-    new.page(&all, None, 1).await?;
-    let old = if moving.no_copy { None } else { Some(Address::read(data)).transpose()?.filter(|it| *it != address) };
-    let Some(old) = old else {
-        address.write(data)?;
-        print::out(&print::plain(&format!("Memory is in {address}.")));
-        return Ok(());
-    };
-    let from = Home::at(&old, data);
-    let stranded = |stop| match stop {
-        Stop::Failed(cause) => {
-            Stop::Failed(format!("{cause}\nMemory is still in {old}. To leave its records behind, add --no-copy."))
+    let mut text = format!("Memory is in {address}.");
+    if let Some(Moved { from, records, broken }) =
+        wf_memory::connect(&moving.data.folder, &address, !moving.no_copy).await?
+    {
+        warn_of(&broken);
+        if records > 0 {
+            text = format!("Memory is in {address}, with {} from {from}.", print::count(records, "record"));
         }
-        other => other,
-    };
-    each_page(&from, &all, async |page| Ok(new.merge(page).await.map(drop)?)).await.map_err(stranded)?;
-    address.write(data)?;
-    // Again, for what a worker has written meanwhile. Only our own file is emptied: the other homes are the user's.
-    let take_along = async |page: Vec<Record>| {
-        let ids = page.iter().filter(|_| old == Address::Embedded).map(|it| it.id.clone()).collect();
-        new.merge(page).await?;
-        Ok(from.forget(ids).await?)
-    };
-    let count = each_page(&from, &all, take_along).await?;
-    warn_of(&from.broken().await);
-    let left = (count > 0 && old != Address::Embedded)
-        .then(|| format!(" They are still in {old} too, where `wf erase` no longer reaches."));
-    let along = (count > 0).then(|| format!(", with {} from {old}", print::count(count, "record")));
-    print::out(&print::plain(&format!(
-        "Memory is in {address}{}.{}",
-        along.unwrap_or_default(),
-        left.unwrap_or_default()
-    )));
+        if records > 0 && from != Address::Embedded {
+            text += &format!(" They are still in {from} too, where `wf erase` no longer reaches.");
+        }
+    }
+    print::out(&print::plain(&text));
     Ok(())
 }

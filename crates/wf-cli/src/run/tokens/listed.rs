@@ -31,7 +31,7 @@ fn unquoted(value: &str) -> &str {
 /// Lines of `VARIABLE=VALUE`, in which a variable may come several times.
 pub(super) fn in_file(text: &str) -> Result<Listed, String> {
     let mut listed = Listed::new();
-    for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim)) {
+    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         if line.is_empty() || line.starts_with('#') {
             continue;
         }

@@ -56,7 +56,7 @@ impl Sources {
 
     fn in_file(&self) -> Result<Listed, Stop> {
         let listed = match &self.contents.listed {
-            Ok(text) => listed::in_file(text),
+            Ok(text) => listed::in_file(&wf_lang::FileText::decode(text.as_bytes()).text),
             Err(ErrorKind::NotFound | ErrorKind::NotADirectory) if !self.is_file_required => Ok(Listed::new()),
             Err(kind) => Err(format!("it cannot be read: {kind}")),
         };

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use wf_runtime::{Input, Origin, Worker, load_workflow};
+use wf_lang::load_workflow;
+use wf_runtime::{Input, Origin, Worker};
 
 use super::{HEAD, aged, notes, notes_with};
 use crate::harness::Deployment;

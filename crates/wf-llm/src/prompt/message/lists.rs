@@ -55,7 +55,7 @@ fn values_in(value: &Value, currency: Currency, is_wanted: &impl Fn(&str) -> boo
 
 fn stems(text: &str) -> HashSet<String> {
     let telling = words(text).into_iter().filter(|it| it.word.len() > 2 || it.word.contains(char::is_numeric));
-    telling.map(|it| stem(&it.word).to_owned()).collect()
+    telling.map(|it| stem(&it.word)).collect()
 }
 
 /// An option's label, and what else its author lets users know it by. Its other fields may not be theirs to see.

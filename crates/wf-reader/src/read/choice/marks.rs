@@ -100,7 +100,7 @@ impl Marker<'_> {
                     self.words[Word::Filler].has(it)
                         || self.words[Word::Joiner].has(it)
                         || !it.word.starts_with(char::is_alphanumeric)
-                        || !is_exact && self.asking.contains(stem(&it.word))
+                        || !is_exact && self.asking.contains(&stem(&it.word))
                         || !is_whole
                             && !is_number(&it.word)
                             && (it.word.len() == 1 || is_number(&words[start]) && known == 1)
@@ -123,7 +123,7 @@ impl Marker<'_> {
         let word = &*tokens[at].word;
         let is_ending = self.words[Word::Ending].occurs_in(&tokens[at.saturating_sub(3)..at]);
         let is_plain = !self.words.content(&tokens[at..=at]).is_empty()
-            && !self.asking.contains(stem(word))
+            && !self.asking.contains(&stem(word))
             && !self.words[Word::Ending].has(&tokens[at]);
         let fits = |holder: &Holder| {
             let Trait { words, sort, group, .. } = self.of(*holder);

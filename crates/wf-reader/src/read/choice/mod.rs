@@ -74,7 +74,7 @@ impl<'a> Chooser<'a> {
         traits.extend(offered.like.iter().map(|it| traits::of_value(it, None, currency)));
         let called = message.menu.slots.iter().flat_map(|it| &it.slot.called);
         let asking = message.menu.flows.iter().map(|it| &it.about).chain(called).flat_map(|it| words(it));
-        let asking = asking.map(|it| stem(&it.word).to_owned()).collect();
+        let asking = asking.map(|it| stem(&it.word)).collect();
         let mut plain: Vec<Token> = Some(pieces(text, 0..text.len())).filter(|it| it.len() <= MAX_TOKENS)?;
         // "On second thought" names no position.
         let phrases: Vec<_> = message.words[Word::Correction].find(&plain).filter(|it| it.len() > 2).collect();
@@ -156,7 +156,7 @@ impl Message<'_> {
             };
             let (phrases, asks) = (keys::phrases(clause, self.words), self.words[Word::Question].leading(clause) > 0);
             let is_keyed = |class: &&Class| !class.keys.is_disjoint(&phrases);
-            let hits = |class: &&Class| clause.iter().filter(|it| class.names.contains(stem(&it.word))).count();
+            let hits = |class: &&Class| clause.iter().filter(|it| class.names.contains(&stem(&it.word))).count();
             // "To my gift card" has one word of a change of payment, and asks for none.
             let is_named = |class: &&Class| {
                 let has_keys = self.lexicon.examples.classes.iter().any(|it| !it.keys.is_empty());

@@ -53,7 +53,7 @@ impl Chooser<'_> {
         // "I need my order cancelled" is not about a cancelled order.
         let namings = self.message.words.naming(self.slot.slot, tokens);
         let is_asked_for = |at: &usize| {
-            tokens.get(*at).is_some_and(|it| self.marks_at(it).is_some() && self.asking.contains(stem(&it.word)))
+            tokens.get(*at).is_some_and(|it| self.marks_at(it).is_some() && self.asking.contains(&stem(&it.word)))
         };
         if let Some(at) = namings.iter().map(|it| it.end).find(is_asked_for) {
             tokens.remove(at);
@@ -143,7 +143,7 @@ impl Chooser<'_> {
             let lead =
                 part.split(|it| matches!(it.kind, Kind::Value(_)) || self.is_toward(it)).next().unwrap_or_default();
             let is_own = |it: &Token| {
-                !self.asking.contains(stem(&it.word)) && !words[Word::Negation].has(it) && !self.is_field(it)
+                !self.asking.contains(&stem(&it.word)) && !words[Word::Negation].has(it) && !self.is_field(it)
             };
             let head = part.iter().position(|it| self.is_head(it));
             let toward = part.iter().position(|it| self.is_toward(it)).unwrap_or(0);
