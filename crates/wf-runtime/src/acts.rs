@@ -158,7 +158,7 @@ impl Worker {
 
     pub async fn reply(&self, session: &str, reply: PersonReply, authority: &Authority) -> Result<Turn, Error> {
         let PersonReply { text, id, by, note } = reply;
-        Input::text(text.as_str()).check(session, Origin::LOCAL, self.shared.max_message_bytes)?;
+        Input::text(text.as_str()).check(session, Origin::LOCAL, self.parts.max_message_bytes)?;
         let event = Event::Operation { operation: Operation::Reply(text), by: authority.signed(by), note };
         self.act(session, event, id, None, authority).await
     }
@@ -213,7 +213,7 @@ impl Worker {
                 return Err(Error::new(Code::TooLarge, format!("`note` is longer than {MAX_NOTE_BYTES} bytes")));
             }
         }
-        let (stamp, at) = (id.map(|id| stamp(id, &event, true)), self.shared.now().as_millisecond());
+        let (stamp, at) = (id.map(|id| stamp(id, &event, true)), self.parts.journal.now().as_millisecond());
         self.ask(session, Ok(Job::Act(Act { event, stamp, authority: authority.clone(), version, at }))).await
     }
 }

@@ -78,12 +78,13 @@ impl AuditFilter {
 impl Worker {
     /// It reads every session, unless the filter names one.
     pub async fn audit(&self, filter: AuditFilter) -> Result<Audit, Error> {
-        let (shared, limit) = (&self.shared, filter.limit.unwrap_or(DEFAULT_LIMIT));
+        let (parts, limit) = (&self.parts, filter.limit.unwrap_or(DEFAULT_LIMIT));
         if !(1..=MAX_AUDIT_PAGE).contains(&limit) {
             return Err(Error::invalid("`limit` is from 1 to 100,000"));
         }
-        let time =
-            |text: &Option<String>, usual| text.as_deref().map_or(Ok(usual), |it| moment(it.trim(), shared.now()));
+        let time = |text: &Option<String>, usual| {
+            text.as_deref().map_or(Ok(usual), |it| moment(it.trim(), parts.journal.now()))
+        };
         let period = time(&filter.since, Timestamp::MIN)?..time(&filter.until, Timestamp::MAX)?;
         if period.start > period.end {
             return Err(Error::invalid("`since` is later than `until`"));
@@ -107,13 +108,13 @@ impl Worker {
             }
         };
         if filter.session.is_none() {
-            take(shared.erasures().await?);
+            take(parts.journal.erasures().await?);
         }
         let selection = Selection { sessions: filter.session.clone().map(|it| vec![it]), ..Selection::default() };
         let (mut cursor, sight) =
-            (Cursor::over(shared, selection).await?, if filter.reveal { Sight::Revealed } else { Sight::Masked });
-        while let Some(session) = cursor.next(shared).await? {
-            match shared.marked(&session).await.map(|it| it.audit(sight)) {
+            (Cursor::over(parts, selection).await?, if filter.reveal { Sight::Revealed } else { Sight::Masked });
+        while let Some(session) = cursor.next(parts).await? {
+            match parts.versions.marked(&session).await.map(|it| it.audit(sight)) {
                 Ok(Ok(entries)) => take(entries),
                 Ok(Err(unreadable)) => audit.unreadable.push(unreadable),
                 Err(Error { code: Code::SessionDamaged, message, .. }) => {

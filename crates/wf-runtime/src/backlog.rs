@@ -10,11 +10,11 @@ use crate::driver::check_workflow;
 use crate::inbox::Letter;
 use crate::job::Delivery;
 use crate::live::Live;
+use crate::parts::Parts;
 use crate::turn::{Audience, Opening, Progress};
-use crate::worker::Shared;
 use crate::{Code, Error, lock};
 
-impl Shared {
+impl Parts {
     /// Awaits something slow, and until then keeps acknowledging.
     pub(crate) async fn meanwhile<T>(
         &self,

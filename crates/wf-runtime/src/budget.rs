@@ -10,11 +10,11 @@ use wf_llm::{Ledger, Shortfall};
 use wf_store::{Charge, StoreError, Totals};
 
 use crate::Error;
+use crate::parts::Parts;
 use crate::turn::Progress;
-use crate::worker::Shared;
 
 struct Account<'a, 'p> {
-    shared: &'a Shared,
+    parts: &'a Parts,
     /// The version whose budgets apply.
     workflow: &'a Workflow,
     progress: &'a mut Progress<'p>,
@@ -33,11 +33,11 @@ fn totals(usage: Usage) -> Totals {
     [usage.calls, usage.tokens(), usage.cost.billionths()]
 }
 
-impl Shared {
+impl Parts {
     pub(crate) async fn read(&self, progress: &mut Progress<'_>) -> Result<Reading, Error> {
         let pinned = progress.live.workflow.clone();
         // A task keeps its graph across a deploy, but a new model, price or budget applies to it at once.
-        let workflow = &self.deployed(&pinned.name).unwrap_or(pinned.clone());
+        let workflow = &self.versions.deployed(&pinned.name).unwrap_or(pinned.clone());
         let Some(menu) = Menu::of(&pinned, &progress.live.session) else { return Ok(Reading::default()) };
         let declared = |name: &Name| workflow.agents.get_key_value(name).or_else(|| pinned.agents.get_key_value(name));
         let agents: Vec<_> = progress.live.session.modelling_agents(&pinned).into_iter().filter_map(declared).collect();
@@ -49,7 +49,7 @@ impl Shared {
         let session = progress.live.session.clone();
         let Some(menu) = Menu::of(&pinned, &session) else { return Ok(Reading::default()) };
         self.readers
-            .read(&menu, &models, &mut Account { shared: self, workflow, progress, agents, reserved: vec![] })
+            .read(&menu, &models, &mut Account { parts: self, workflow, progress, agents, reserved: vec![] })
             .await
     }
 }
@@ -62,10 +62,11 @@ impl Account<'_, '_> {
         day: Budget,
         usage: Usage,
     ) -> Result<Result<(), Shortfall>, Error> {
-        let meter = day_meter(self.workflow, agent, self.workflow.time_zone.to_datetime(self.shared.now()).date());
+        let meter =
+            day_meter(self.workflow, agent, self.workflow.time_zone.to_datetime(self.parts.journal.now()).date());
         let limits = Some([day.calls, day.tokens, day.money.billionths()]);
         let charge = Charge { meter: meter.clone(), add: totals(usage), release: Totals::default(), limits };
-        let limit = match self.shared.journal.store.charge(charge).await {
+        let limit = match self.parts.journal.store.charge(charge).await {
             Ok(()) => {
                 self.reserved.push((meter, usage));
                 return Ok(Ok(()));
@@ -88,7 +89,7 @@ impl Account<'_, '_> {
     /// It shares the turn's next commit. If it is lost, the reservation stands.
     fn settle(&mut self, used: Usage) {
         for (meter, reserved) in self.reserved.drain(..) {
-            drop(self.shared.journal.store.charge(Charge {
+            drop(self.parts.journal.store.charge(Charge {
                 meter,
                 add: totals(used),
                 release: totals(reserved),
@@ -128,7 +129,7 @@ impl Ledger for Account<'_, '_> {
             Ok(()) => {
                 self.progress.apply([Event::Reserve { model: model.clone(), usage }])?;
                 // The call is not made, so the day need not pay for it.
-                self.progress.commit(self.shared).await.inspect_err(|_| self.settle(Usage::default()))?;
+                self.progress.commit(self.parts).await.inspect_err(|_| self.settle(Usage::default()))?;
             }
             Err(shortfall) => tracing::warn!(model = &**model, "{shortfall} does not cover another call"),
         }

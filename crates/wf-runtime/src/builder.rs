@@ -13,32 +13,23 @@ use wf_reader::{Model, Reader};
 use wf_store::{PostgresStore, RedbStore, Store, StoreError};
 use wf_tools::{Handler, Toolbox};
 
-use crate::deploy::vet;
+use crate::StartError;
+use crate::deploy::{Versions, vet};
+use crate::error::failed;
+use crate::guesses::Guesses;
 use crate::hosts::Host;
-use crate::journal::Journal;
-use crate::worker::{Announce, Clock, Shared};
+use crate::journal::{Clock, Journal};
+use crate::metrics::Metrics;
+use crate::outbox::Outbox;
+use crate::parts::{Announce, Parts};
+use crate::rates::Rates;
+use crate::restores::Restores;
 use crate::{DEFAULT_MAX_MESSAGE_BYTES, Webhook, Worker};
 
 pub const DEFAULT_MAX_QUEUE: usize = 1024;
 /// The journal's name in the data folder.
 pub const JOURNAL_FILE: &str = "journal.redb";
 const TOOLS_AT: &str = "tools_at";
-
-/// Why a worker did not start, or a version was not deployed.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum StartError {
-    #[error("the data folder {} is in use by another process", .0.display())]
-    InUse(PathBuf),
-    #[error("the workflow `{workflow}` breaks its own rules: {}", rules.join("; "))]
-    Refuted { workflow: String, rules: Vec<String> },
-    #[error("{0}")]
-    Failed(String),
-}
-
-pub(crate) fn failed(cause: impl ToString) -> StartError {
-    StartError::Failed(cause.to_string())
-}
 
 #[derive(Clone)]
 pub struct Builder {
@@ -210,16 +201,19 @@ impl Builder {
         if workflows.iter().any(|it| !it.databases.is_empty() || !it.folders.is_empty()) {
             create_folder(data)?;
         }
-        let shared = Arc::new(Shared {
-            workflows: Default::default(),
-            refuted: Default::default(),
-            restores: Default::default(),
-            gates: Default::default(),
-            journal: Journal::new(store),
+        let (journal, tools, metrics) =
+            (Arc::new(Journal::new(store, self.clock)), Arc::new(tools), Arc::<Metrics>::default());
+        let versions = Arc::new(Versions::new(journal.clone(), tools.clone()));
+        let parts = Arc::new(Parts {
+            rates: Rates { journal: journal.clone(), versions: versions.clone() },
+            guesses: Guesses::new(journal.clone()),
+            restores: Arc::new(Restores::new(journal.clone(), tools.clone())),
+            outbox: Arc::new(Outbox::new(journal.clone(), metrics.clone())),
+            journal,
+            versions,
+            metrics,
             readers,
             tools,
-            prepared: Default::default(),
-            clock: self.clock,
             announce: self.announce,
             max_message_bytes: self.max_message_bytes,
             max_queue: self.max_queue,
@@ -227,35 +221,34 @@ impl Builder {
             drained: Default::default(),
             alarm: Default::default(),
             watchers: Default::default(),
-            outbox: Default::default(),
-            metrics: Default::default(),
             late: Default::default(),
-            copying: Default::default(),
             runtime: tokio::runtime::Handle::current(),
         });
-        if shared.sharing().is_some() && (self.host == Host::Program || !workflows.is_empty()) {
-            shared.claim_journal(self.host).await.map_err(failed)?;
+        if parts.journal.sharing().is_some() && (self.host == Host::Program || !workflows.is_empty()) {
+            parts.journal.claim_journal(self.host).await.map_err(failed)?;
         }
-        shared.count_restores().await.map_err(failed)?;
+        parts.restores.read_count().await.map_err(failed)?;
         for workflow in workflows {
-            shared.install(workflow.clone()).await.map_err(failed)?;
+            parts.versions.install(workflow.clone()).await.map_err(failed)?;
         }
-        if shared.sharing().is_some() && !workflows.is_empty() && (self.timers || tools_at.is_some()) {
-            shared.journal.set(TOOLS_AT, tools_at.as_deref()).await.map_err(failed)?;
+        if parts.journal.sharing().is_some() && !workflows.is_empty() && (self.timers || tools_at.is_some()) {
+            parts.journal.set(TOOLS_AT, tools_at.as_deref()).await.map_err(failed)?;
         }
         let mut chores = Vec::new();
         if self.timers {
-            chores.extend(shared.sharing().map(|_| tokio::spawn(shared.clone().follow_others()).abort_handle()));
-            chores.extend(shared.sharing().map(|_| tokio::spawn(shared.clone().give_up_stray_duty()).abort_handle()));
-            chores.extend(shared.sharing().map(|_| tokio::spawn(shared.clone().follow_failovers()).abort_handle()));
-            chores.push(tokio::spawn(shared.clone().forget_mended()).abort_handle());
-            shared.start_outbox(self.webhook).await.map_err(failed)?;
-            chores.push(shared.start_timers().await.map_err(failed)?);
-            chores.extend(self.retention.map(|age| tokio::spawn(shared.clone().retain(age)).abort_handle()));
+            if parts.journal.sharing().is_some() {
+                chores.push(tokio::spawn(parts.clone().follow_others()).abort_handle());
+                chores.push(tokio::spawn(parts.journal.clone().give_up_stray_duty()).abort_handle());
+                chores.push(tokio::spawn(parts.restores.clone().follow_failovers()).abort_handle());
+            }
+            chores.push(tokio::spawn(parts.journal.clone().forget_mended()).abort_handle());
+            parts.outbox.start(self.webhook).await.map_err(failed)?;
+            chores.push(parts.start_timers().await.map_err(failed)?);
+            chores.extend(self.retention.map(|age| tokio::spawn(parts.clone().retain(age)).abort_handle()));
         } else {
-            shared.follow_outbox().await.map_err(failed)?;
+            parts.outbox.follow().await.map_err(failed)?;
         }
-        Ok(Worker { shared, chores: chores.into() })
+        Ok(Worker { parts, chores: chores.into() })
     }
 
     async fn open_postgres(&self, url: &str) -> Result<Arc<dyn Store>, StartError> {

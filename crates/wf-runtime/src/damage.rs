@@ -9,7 +9,7 @@ use tokio::time::Instant;
 use wf_lang::Name;
 use wf_store::StoreError;
 
-use crate::worker::Shared;
+use crate::journal::Journal;
 use crate::{Code, Error, Worker, lock};
 
 const MAX_COUNTED: usize = 10_000;
@@ -59,10 +59,10 @@ impl Finds {
     }
 }
 
-impl Shared {
+impl Journal {
     async fn is_mended(&self, session: &Name) -> bool {
-        match self.journal.recording(session).await {
-            Ok(_) => self.journal.resume(session).await.is_ok(),
+        match self.recording(session).await {
+            Ok(_) => self.resume(session).await.is_ok(),
             Err(error) => error.code == Code::NotFound,
         }
     }
@@ -72,10 +72,10 @@ impl Shared {
         let mut pause = SHORTEST_PAUSE;
         loop {
             tokio::time::sleep(pause).await;
-            let (sessions, began) = (lock(&self.journal.finds.sessions).clone(), Instant::now());
+            let (sessions, began) = (lock(&self.finds.sessions).clone(), Instant::now());
             for session in sessions {
                 if self.is_mended(&session).await {
-                    lock(&self.journal.finds.sessions).remove(&session);
+                    lock(&self.finds.sessions).remove(&session);
                     tracing::info!(session = &*session, "a damaged session has been erased or replaced");
                 }
                 tokio::task::yield_now().await;
@@ -89,7 +89,7 @@ impl Shared {
 impl Worker {
     /// What it has come across since it started.
     pub fn damage(&self) -> Damage {
-        let finds = &self.shared.journal.finds;
+        let finds = &self.parts.journal.finds;
         Damage { sessions: lock(&finds.sessions).len(), is_in_file: finds.is_in_file.load(Ordering::Relaxed) }
     }
 }

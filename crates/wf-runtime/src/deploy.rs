@@ -1,14 +1,16 @@
 //! Which version of each workflow new tasks run on.
 
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
 
 use wf_check::{Analysis, Verdict};
 use wf_history::Recording;
 use wf_lang::{Name, Workflow};
 use wf_llm::Cascade;
+use wf_tools::Toolbox;
 
-use crate::builder::failed;
-use crate::worker::Shared;
+use crate::error::failed;
+use crate::journal::Journal;
 use crate::{Code, Error, StartError, Worker, lock};
 
 /// Refuses a workflow with a refuted rule, and warns of each that is unknown.
@@ -41,7 +43,37 @@ fn setting(name: &str) -> String {
     format!("current/{name}")
 }
 
-impl Shared {
+pub(crate) struct Versions {
+    pub(crate) journal: Arc<Journal>,
+    pub(crate) tools: Arc<Toolbox>,
+    /// The current version of each workflow.
+    workflows: Mutex<Vec<Arc<Workflow>>>,
+    /// By workflow, the version that was last refused for a refuted rule, until another is deployed.
+    refuted: Mutex<HashMap<Name, Arc<Workflow>>>,
+    /// The versions whose tools have been checked.
+    prepared: Mutex<HashSet<Name>>,
+}
+
+impl Versions {
+    pub(crate) fn new(journal: Arc<Journal>, tools: Arc<Toolbox>) -> Self {
+        Self { journal, tools, workflows: Mutex::default(), refuted: Mutex::default(), prepared: Mutex::default() }
+    }
+
+    pub(crate) fn all(&self) -> Vec<Arc<Workflow>> {
+        lock(&self.workflows).clone()
+    }
+
+    pub(crate) async fn prepare_tools(&self, workflow: &Arc<Workflow>) -> Result<(), Error> {
+        if !lock(&self.prepared).contains(&workflow.hash) {
+            Box::pin(self.check_supplied_tools(workflow)).await?;
+            Box::pin(self.tools.prepare(workflow))
+                .await
+                .map_err(|error| Error::new(Code::Unavailable, error.to_string()))?;
+            lock(&self.prepared).insert(workflow.hash.clone());
+        }
+        Ok(())
+    }
+
     pub(crate) async fn install(&self, workflow: Arc<Workflow>) -> Result<(), Error> {
         if !lock(&self.prepared).contains(&workflow.hash) {
             self.tools.prepare(&workflow).await.map_err(|error| Error::new(Code::Unavailable, error.to_string()))?;
@@ -101,25 +133,25 @@ impl Shared {
 impl Worker {
     /// Checks a version as at the start, and makes it the one that new tasks run on. If it is refused, nothing changes.
     pub async fn deploy(&self, workflow: impl Into<Arc<Workflow>>) -> Result<(), StartError> {
-        let (shared, workflow) = (&self.shared, workflow.into());
-        vet(&workflow, &shared.readers).await.inspect_err(|error| {
+        let (parts, workflow) = (&self.parts, workflow.into());
+        vet(&workflow, &parts.readers).await.inspect_err(|error| {
             if let StartError::Refuted { .. } = error {
-                lock(&shared.refuted).insert(workflow.name.clone(), workflow.clone());
+                lock(&parts.versions.refuted).insert(workflow.name.clone(), workflow.clone());
             }
         })?;
-        shared.install(workflow).await.map_err(failed)
+        parts.versions.install(workflow).await.map_err(failed)
     }
 
     /// The version of a workflow that was last refused for breaking a rule, unless another has been deployed since.
     pub fn refuted(&self, name: &str) -> Option<Arc<Workflow>> {
-        lock(&self.shared.refuted).get(name).cloned()
+        lock(&self.parts.versions.refuted).get(name).cloned()
     }
 
     /// A workflow's current version, or the one with this hash that has run here or [was refuted](Self::refuted).
     pub async fn version(&self, name: &str, hash: Option<&Name>) -> Result<Arc<Workflow>, Error> {
-        let (journal, refuted) = (&self.shared.journal, self.refuted(name));
+        let (journal, refuted) = (&self.parts.journal, self.refuted(name));
         let found = match hash {
-            None => self.shared.current(name).await?,
+            None => self.parts.versions.current(name).await?,
             Some(hash) if refuted.as_ref().is_some_and(|it| it.hash == *hash) => refuted,
             Some(hash) if journal.store.source(hash).await?.is_some() => Some(journal.version(name, hash).await?),
             Some(_) => None,
@@ -132,6 +164,6 @@ impl Worker {
 
     /// Tells the metrics whether the workflows' files are newer than what runs, because they were refused.
     pub fn note_refused_deploy(&self, is_refused: bool) {
-        self.shared.metrics.deploy_refused.set(is_refused.into());
+        self.parts.metrics.deploy_refused.set(is_refused.into());
     }
 }

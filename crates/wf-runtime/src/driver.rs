@@ -6,8 +6,9 @@ use wf_lang::Name;
 
 use crate::job::{Act, Delivery, Job};
 use crate::live::Live;
+use crate::parts::Parts;
+use crate::random::random_id;
 use crate::turn::{Audience, Opening, Progress};
-use crate::worker::{Shared, random_id};
 use crate::{Code, Error};
 
 /// The cause of an outcome that the worker which made the call did not record.
@@ -28,13 +29,13 @@ fn taken(id: &str) -> Error {
     Error::new(Code::IdConflict, format!("there is a session `{id}` already"))
 }
 
-impl Shared {
+impl Parts {
     /// Takes one turn that is owed from before the time `until`. False if none is.
     pub(crate) async fn catch_up(&self, id: &Name, seat: &mut Option<Live>, until: i64) -> Result<bool, Error> {
         let Some(live) = seat.as_ref() else { return Ok(false) };
         let until = live.backlog.front().map_or(until, |queued| queued.at);
         // The system's clock may have been set back since.
-        let due = live.session.deadline().filter(|due| *due <= until && *due <= self.now().as_millisecond());
+        let due = live.session.deadline().filter(|due| *due <= until && *due <= self.journal.now().as_millisecond());
         if !live.is_busy() && due.is_none() {
             return Ok(false);
         }
@@ -56,12 +57,12 @@ impl Shared {
             let audience = if is_awaited { Audience::SenderAndWebhook } else { Audience::All };
             let events = live.session.in_flight().map(|_| lost).into_iter().collect();
             // Only one process has a file at a time, so the one that had it sends nothing more.
-            let lands_by = live.lands_by(self.sharing().is_none().then(|| self.now().as_millisecond()));
+            let lands_by = live.lands_by(self.journal.sharing().is_none().then(|| self.journal.now().as_millisecond()));
             let mut progress = self.begin(id, live, events, audience).await?;
             progress.lands_by = lands_by;
             progress
         } else if let Some(due) = due {
-            self.metrics.deadline_taken(self.now().as_millisecond() - due);
+            self.metrics.deadline_taken(self.journal.now().as_millisecond() - due);
             self.begin(id, live, vec![Event::Deadline], Audience::All).await?
         } else {
             self.dequeue(id, live).await?
@@ -117,7 +118,10 @@ impl Shared {
             }
             // A mistyped id would otherwise swallow the signal.
             None if is_signal => return Err(Error::no_session(id)),
-            None => (Live::new(self.running(input.workflow.as_ref())?), vec![Event::Open { nonce: random_id(16)? }]),
+            None => (
+                Live::new(self.versions.running(input.workflow.as_ref())?),
+                vec![Event::Open { nonce: random_id(16)? }],
+            ),
         };
         events.push(input.into_event(&live.workflow, origin, arrival));
         let audience = match (&receipt, is_signal) {
@@ -136,8 +140,8 @@ impl Shared {
         }
         // Its stored version may finish what it began, but a workflow that was taken down starts nothing.
         let current = match is_owed {
-            true => self.current(&live.workflow.name).await?.unwrap_or(live.workflow.clone()),
-            false => self.running(Some(&live.workflow.name))?,
+            true => self.versions.current(&live.workflow.name).await?.unwrap_or(live.workflow.clone()),
+            false => self.versions.running(Some(&live.workflow.name))?,
         };
         let events = (current.hash != live.workflow.hash).then_some(Event::Adopt).into_iter().collect();
         live.workflow = current;
@@ -157,7 +161,7 @@ impl Shared {
             live.clear_doubt(request);
         }
         if let Event::Operation { operation: Operation::Restart, .. } = act.event {
-            live.workflow = self.current(&live.workflow.name).await?.unwrap_or(live.workflow);
+            live.workflow = self.versions.current(&live.workflow.name).await?.unwrap_or(live.workflow);
         }
         // The user is told nothing.
         let audience = if let Event::Late { .. } = act.event { Audience::Sender } else { Audience::All };

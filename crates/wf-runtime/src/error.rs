@@ -1,5 +1,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 use wf_engine::{Cause, Rejection};
 use wf_store::StoreError;
 
@@ -147,4 +148,20 @@ impl From<wf_history::NoSuchTurn> for Error {
     fn from(error: wf_history::NoSuchTurn) -> Self {
         Self::new(Code::InvalidInput, error.to_string())
     }
+}
+
+/// Why a worker did not start, or a version was not deployed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StartError {
+    #[error("the data folder {} is in use by another process", .0.display())]
+    InUse(PathBuf),
+    #[error("the workflow `{workflow}` breaks its own rules: {}", rules.join("; "))]
+    Refuted { workflow: String, rules: Vec<String> },
+    #[error("{0}")]
+    Failed(String),
+}
+
+pub(crate) fn failed(cause: impl ToString) -> StartError {
+    StartError::Failed(cause.to_string())
 }

@@ -8,7 +8,7 @@ use wf_engine::{Record, Turn};
 use wf_lang::Name;
 use wf_store::Span;
 
-use crate::worker::Shared;
+use crate::parts::Parts;
 use crate::{Code, Error, Worker, lock};
 
 const MAX_STREAMS_PER_SESSION: usize = 16;
@@ -33,7 +33,7 @@ impl Watchers {
 }
 
 pub struct Turns {
-    shared: Arc<Shared>,
+    parts: Arc<Parts>,
     session: Name,
     /// The latest turn that the reader has.
     after: u64,
@@ -45,20 +45,20 @@ pub struct Turns {
 impl Worker {
     /// The turns that follow the turn `after`, past and future.
     pub async fn turns(&self, session: &str, after: u64) -> Result<Turns, Error> {
-        let (shared, session) = (self.shared.clone(), Name::from(session));
+        let (parts, session) = (self.parts.clone(), Name::from(session));
         let turns = {
-            let mut watchers = lock(&shared.watchers.0);
+            let mut watchers = lock(&parts.watchers.0);
             if watchers.get(&session).is_some_and(|it| it.receiver_count() >= MAX_STREAMS_PER_SESSION) {
                 return Err(Error::new(Code::Busy, format!("the session has {MAX_STREAMS_PER_SESSION} event streams")));
-            } else if shared.metrics.streams.get() >= MAX_STREAMS {
+            } else if parts.metrics.streams.get() >= MAX_STREAMS {
                 return Err(Error::new(Code::Busy, format!("the worker has {MAX_STREAMS} event streams")));
             }
-            shared.metrics.streams.inc();
+            parts.metrics.streams.inc();
             let changed = watchers.entry(session.clone()).or_insert_with(|| watch::Sender::new(())).subscribe();
             // Every turn has a record, so the turn `after` cannot have ended any earlier.
-            Turns { shared: shared.clone(), session, after, position: after.saturating_sub(1), changed }
+            Turns { parts: parts.clone(), session, after, position: after.saturating_sub(1), changed }
         };
-        shared.journal.latest(&turns.session).await?.ok_or_else(|| Error::no_session(&turns.session))?;
+        parts.journal.latest(&turns.session).await?.ok_or_else(|| Error::no_session(&turns.session))?;
         Ok(turns)
     }
 }
@@ -68,8 +68,8 @@ impl Turns {
     pub async fn next(&mut self) -> Result<Vec<Turn>, Error> {
         while self.changed.has_changed().is_ok() {
             self.changed.mark_unchanged();
-            let stored = self.shared.journal.read(&self.session, Span::From(self.position)).await?;
-            let records = stored.iter().map(|it| self.shared.journal.decode(it)).collect::<Result<Vec<Record>, _>>()?;
+            let stored = self.parts.journal.read(&self.session, Span::From(self.position)).await?;
+            let records = stored.iter().map(|it| self.parts.journal.decode(it)).collect::<Result<Vec<Record>, _>>()?;
             let mut turns = Vec::new();
             for records in records.split_inclusive(|it| it.standing().is_some()) {
                 let Some(standing) = records.last().and_then(Record::standing) else { break };
@@ -89,8 +89,8 @@ impl Turns {
 
 impl Drop for Turns {
     fn drop(&mut self) {
-        self.shared.metrics.streams.dec();
-        let mut watchers = lock(&self.shared.watchers.0);
+        self.parts.metrics.streams.dec();
+        let mut watchers = lock(&self.parts.watchers.0);
         // Replaced under the lock, so that of two streams that end at once, the second sees that it is the last.
         self.changed = watch::channel(()).1;
         if watchers.get(&self.session).is_some_and(|it| it.receiver_count() == 0) {

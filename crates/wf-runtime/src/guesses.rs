@@ -12,20 +12,26 @@ use wf_engine::{Event, Guess, Step, step_guessing};
 use wf_lang::Rate;
 use wf_store::{Charge, StoreError};
 
+use crate::journal::Journal;
 use crate::live::Live;
-use crate::rates::{charge, interval_micros};
-use crate::worker::Shared;
+use crate::rates::{charge, interval_micros, now_micros};
 use crate::{Error, lock};
 
 /// How long a guess waits for those before it.
 const PATIENCE: Duration = Duration::from_secs(30);
 
-#[derive(Default)]
-pub(crate) struct Gates(Mutex<HashMap<String, Weak<Semaphore>>>);
+pub(crate) struct Guesses {
+    journal: Arc<Journal>,
+    gates: Mutex<HashMap<String, Weak<Semaphore>>>,
+}
 
-impl Gates {
-    fn of(&self, subject: &str, rate: Rate) -> Arc<Semaphore> {
-        let (mut gates, name) = (lock(&self.0), format!("{subject}/{}", rate.calls));
+impl Guesses {
+    pub(crate) fn new(journal: Arc<Journal>) -> Self {
+        Self { journal, gates: Mutex::default() }
+    }
+
+    fn gate(&self, subject: &str, rate: Rate) -> Arc<Semaphore> {
+        let (mut gates, name) = (lock(&self.gates), format!("{subject}/{}", rate.calls));
         if let Some(gate) = gates.get(&name).and_then(Weak::upgrade) {
             return gate;
         }
@@ -45,14 +51,9 @@ fn meter(subject: &str) -> String {
     format!("guesses/{subject}")
 }
 
-impl Shared {
+impl Guesses {
     /// Steps a session whose workflow tests guesses. A guess that is one too many is not tested.
-    pub(crate) async fn step_guessing(
-        &self,
-        live: &mut Live,
-        passes: &mut Passes,
-        event: Event,
-    ) -> Result<Vec<Step>, Error> {
+    pub(crate) async fn step(&self, live: &mut Live, passes: &mut Passes, event: Event) -> Result<Vec<Step>, Error> {
         let (before, rate, mut steps) = (live.session.clone(), live.workflow.limits.guesses, Vec::new());
         let (mut effects, mut guesses) = step_guessing(&live.workflow, &mut live.session, &event)?;
         if let Some(subject) = self.first_refused(&guesses, rate, passes).await? {
@@ -90,7 +91,7 @@ impl Shared {
 
     /// While the bucket is full, as many guesses as it has tokens go side by side. After that they go one at a time.
     async fn pass(&self, subject: &str, rate: Rate) -> Result<Option<OwnedSemaphorePermit>, Error> {
-        let gate = self.gates.of(subject, rate);
+        let gate = self.gate(subject, rate);
         let shared = gate.clone().acquire_owned().await.map_err(Error::internal)?;
         if self.tokens_taken(subject, rate).await? == 0 {
             return Ok(Some(shared));
@@ -102,7 +103,7 @@ impl Shared {
 
     async fn tokens_taken(&self, subject: &str, rate: Rate) -> Result<u64, Error> {
         match self.journal.store.meter(&meter(subject)).await {
-            Ok([full_at, ..]) => Ok(full_at.saturating_sub(self.now_micros()).div_ceil(interval_micros(rate))),
+            Ok([full_at, ..]) => Ok(full_at.saturating_sub(now_micros(&self.journal)).div_ceil(interval_micros(rate))),
             // Nobody knows what is left, so nothing is.
             Err(StoreError::DamagedFile { .. }) => Ok(u64::MAX),
             Err(error) => Err(error.into()),
@@ -111,7 +112,7 @@ impl Shared {
 
     async fn take_token(&self, subject: &str, rate: Rate) -> Result<(), Error> {
         // The guess has been tested, so it counts even if other workers have emptied the bucket meanwhile.
-        let charge = Charge { limits: None, ..charge(meter(subject), rate, self.now_micros()) };
+        let charge = Charge { limits: None, ..charge(meter(subject), rate, now_micros(&self.journal)) };
         match self.journal.store.charge(charge).await {
             Ok(()) | Err(StoreError::DamagedFile { .. }) => Ok(()),
             Err(error) => Err(error.into()),

@@ -2,7 +2,8 @@
 
 use wf_lang::Workflow;
 
-use crate::worker::Shared;
+use crate::deploy::Versions;
+use crate::journal::Journal;
 use crate::{Code, Error};
 
 const HOST: &str = "host";
@@ -27,11 +28,11 @@ fn supplied_setting(workflow: &Workflow) -> String {
     format!("supplied/{}", workflow.name)
 }
 
-impl Shared {
+impl Journal {
     /// Any worker takes any session's deadline, and each kind has tools and listeners that the other lacks. So a shared
     /// journal belongs to the kind that first runs on it.
     pub(crate) async fn claim_journal(&self, host: Host) -> Result<(), Error> {
-        let store = &self.journal.store;
+        let store = &self.store;
         let mut owner = store.setting(HOST).await?;
         if owner.is_none() {
             let _alone = self.alone().await?;
@@ -53,7 +54,9 @@ impl Shared {
         );
         Err(Error::new(Code::Unavailable, message))
     }
+}
 
+impl Versions {
     /// Notes which of a workflow's tools are this program's own.
     pub(crate) async fn note_supplied_tools(&self, workflow: &Workflow) -> Result<(), Error> {
         let names: Vec<&str> = workflow.tools.keys().map(|it| &**it).filter(|it| self.tools.supplies(it)).collect();
@@ -63,7 +66,7 @@ impl Shared {
     /// An error if this process would reach a tool by its `via`, or by a namesake, in place of the program's own.
     pub(crate) async fn check_supplied_tools(&self, workflow: &Workflow) -> Result<(), Error> {
         let supplied = self.journal.store.setting(&supplied_setting(workflow)).await?.unwrap_or_default();
-        let is_another_programs = self.sharing().is_some() && self.deployed(&workflow.name).is_none();
+        let is_another_programs = self.journal.sharing().is_some() && self.deployed(&workflow.name).is_none();
         let is_lacking = |name: &&str| match workflow.tools.get(*name) {
             Some(_) if self.tools.supplies(name) => is_another_programs,
             Some(tool) => !self.tools.is_moved(tool),

@@ -8,8 +8,8 @@ use wf_lang::Name;
 
 use crate::job::{Delivery, Job, Reply};
 use crate::live::Live;
+use crate::parts::Parts;
 use crate::sharing::Contest;
-use crate::worker::Shared;
 use crate::{Code, Error, lock};
 
 /// In all inboxes together.
@@ -140,10 +140,10 @@ enum Next {
     Refuse,
 }
 
-impl Shared {
+impl Parts {
     /// Takes its place in the session's order before it returns.
     pub(crate) fn post(self: &Arc<Self>, id: Name, job: Result<Job, Error>, reply: Reply) {
-        let at = self.now().as_millisecond();
+        let at = self.journal.now().as_millisecond();
         let mut inboxes = lock(&self.inboxes);
         if let Some(refusal) = inboxes.refusal(&id, &job, self.max_queue) {
             drop(inboxes);
@@ -156,7 +156,7 @@ impl Shared {
         }
         let seat = inboxes.idle.iter_mut().find_map(|generation| generation.remove(&id));
         // Another worker may have taken further turns.
-        let turn = seat.as_ref().filter(|_| self.sharing().is_none()).map(|live| live.session.turn());
+        let turn = seat.as_ref().filter(|_| self.journal.sharing().is_none()).map(|live| live.session.turn());
         let letters = [Letter { job, at, arrival: turn.unwrap_or(0), reply }].into();
         inboxes.busy.insert(id.clone(), Inbox { letters, turn, ..Inbox::default() });
         drop(inboxes);
@@ -183,7 +183,7 @@ impl Shared {
             };
             let letter = if let Next::Backlog(_) = next { None } else { lock(&self.inboxes).take(&id, 0) };
             if let Some(Letter { job, at, arrival, reply }) = letter {
-                let again = self.sharing().map(|_| job.clone());
+                let again = self.journal.sharing().map(|_| job.clone());
                 let result =
                     async { self.work(&id, &mut seat, job.and_then(|job| ready.map(|()| job))?, arrival).await }.await;
                 self.report_late_outcomes();

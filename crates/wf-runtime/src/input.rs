@@ -212,7 +212,7 @@ impl Input {
 
 pub(crate) fn stamp(id: String, content: &impl Serialize, is_backend: bool) -> Stamp {
     let digest = Sha256::digest(serde_json::to_vec(content).unwrap_or_default());
-    Stamp { id, digest: crate::worker::hex(&digest[..8]), is_backend }
+    Stamp { id, digest: crate::random::hex(&digest[..8]), is_backend }
 }
 
 fn too_deep() -> Error {

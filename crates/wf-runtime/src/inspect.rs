@@ -12,12 +12,12 @@ const MAX_SAMPLE: usize = 10_000;
 
 impl Worker {
     pub async fn history(&self, session: &str, sight: Sight) -> Result<History, Error> {
-        Ok(self.shared.marked(session).await?.history(sight))
+        Ok(self.parts.versions.marked(session).await?.history(sight))
     }
 
     /// The masked history, but with the true arguments of the approvals that `authority` may decide.
     pub async fn history_to_decide(&self, session: &str, authority: &Authority) -> Result<History, Error> {
-        let recording = self.shared.marked(session).await?;
+        let recording = self.parts.versions.marked(session).await?;
         let mut theirs = recording.clone().history(Sight::Revealed).summary.requests;
         theirs.retain(|it| it.role.as_ref().is_some_and(|role| authority.has(role)));
         if theirs.is_empty() {
@@ -39,35 +39,35 @@ impl Worker {
 
     /// What was said in the first `limit` turns that follow the turn `after`.
     pub async fn transcript(&self, session: &str, after: u64, limit: u64) -> Result<Transcript, Error> {
-        Ok(self.shared.journal.recording(session).await?.transcript(after, limit))
+        Ok(self.parts.journal.recording(session).await?.transcript(after, limit))
     }
 
     /// Runs a session's journal through the engine again. With `from`, it starts at the last checkpoint before that turn.
     pub async fn replay(&self, session: &str, from: Option<u64>, sight: Sight) -> Result<Replay, Error> {
-        Ok(self.shared.marked(session).await?.replay(from, sight)?)
+        Ok(self.parts.versions.marked(session).await?.replay(from, sight)?)
     }
 
     /// The reasons for each step, of one turn or of all.
     pub async fn why(&self, session: &str, turn: Option<u64>, sight: Sight) -> Result<Reasons, Error> {
-        Ok(self.shared.marked(session).await?.why(turn, sight)?)
+        Ok(self.parts.versions.marked(session).await?.why(turn, sight)?)
     }
 
     /// The steps of one turn, with the way so far and the values.
     pub async fn moment(&self, session: &str, turn: u64, sight: Sight) -> Result<Moment, Error> {
-        Ok(self.shared.marked(session).await?.moment(turn, sight)?)
+        Ok(self.parts.versions.marked(session).await?.moment(turn, sight)?)
     }
 
     /// Of those among the `latest` sessions to be active that have run on this version.
     pub async fn traffic(&self, version: &Workflow, latest: usize) -> Result<Traffic, Error> {
         let limit = Error::within("latest", latest, MAX_SAMPLE)?;
         let mut traffic = Traffic::new(version.hash.clone());
-        for found in self.shared.journal.store.sessions(Page { statuses: vec![], before: None, limit }).await? {
+        for found in self.parts.journal.store.sessions(Page { statuses: vec![], before: None, limit }).await? {
             tokio::task::yield_now().await;
             let session = match found {
                 Err(StoreError::Damaged { .. }) => continue,
                 found => found?.session,
             };
-            match self.shared.marked(&session).await {
+            match self.parts.versions.marked(&session).await {
                 Err(error) if matches!(error.code, Code::SessionDamaged | Code::NotFound) => {}
                 recording => traffic.add(recording?),
             }
@@ -76,6 +76,6 @@ impl Worker {
     }
 
     pub async fn as_test(&self, session: &str, sight: Sight) -> Result<TestDraft, Error> {
-        self.shared.marked(session).await?.as_test(sight).ok_or_else(|| Error::no_session(session))
+        self.parts.versions.marked(session).await?.as_test(sight).ok_or_else(|| Error::no_session(session))
     }
 }

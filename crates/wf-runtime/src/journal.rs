@@ -3,19 +3,25 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+use jiff::{SignedDuration, Timestamp};
 use wf_engine::{Record, Stamp, Turn};
 use wf_history::Recording;
 use wf_lang::{Name, Sources, Workflow};
-use wf_store::{Marks, Span, Store, Tip};
+use wf_store::{Marks, Sharing, Span, Store, Tip};
 
 use crate::damage::Finds;
 use crate::live::{Live, input_key, stamp_of};
 use crate::{Code, Error, lock};
 
+pub(crate) type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
+
 pub(crate) struct Journal {
     pub(crate) store: Arc<dyn Store>,
     pub(crate) finds: Finds,
     versions: Mutex<HashMap<Name, Arc<Workflow>>>,
+    pub(crate) clock: Clock,
+    /// See [`Journal::alone`].
+    pub(crate) copying: tokio::sync::Mutex<()>,
 }
 
 fn damaged(session: &str, cause: impl std::fmt::Display) -> Error {
@@ -35,8 +41,19 @@ pub(crate) fn decode(stored: &wf_store::Record) -> Result<Record, Error> {
 }
 
 impl Journal {
-    pub(crate) fn new(store: Arc<dyn Store>) -> Self {
-        Self { store, finds: Finds::default(), versions: Mutex::default() }
+    pub(crate) fn new(store: Arc<dyn Store>, clock: Clock) -> Self {
+        Self { store, finds: Finds::default(), versions: Mutex::default(), clock, copying: Default::default() }
+    }
+
+    /// `None` unless other workers may use it too.
+    pub(crate) fn sharing(&self) -> Option<&dyn Sharing> {
+        self.store.sharing()
+    }
+
+    /// Workers that share a journal go by its clock, so that they agree on deadlines, days and rates.
+    pub(crate) fn now(&self) -> Timestamp {
+        let (now, offset) = ((self.clock)(), self.sharing().map(|it| it.clock_offset()));
+        offset.and_then(|it| now.checked_add(SignedDuration::from_millis(it)).ok()).unwrap_or(now)
     }
 
     /// As the store's, but damage is noted.

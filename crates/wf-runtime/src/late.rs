@@ -14,7 +14,7 @@ use wf_store::Span;
 
 use crate::job::{Act, Job};
 use crate::journal::decode;
-use crate::worker::Shared;
+use crate::parts::Parts;
 use crate::{Authority, Code, Error, lock};
 
 /// From an intent's commit. It covers the pause before a retry, which the commit may precede.
@@ -44,15 +44,14 @@ fn key_of(recording: &Recording, request: &str) -> Option<String> {
     standing.requests.iter().find(|it| it.id == request)?.key.clone()
 }
 
-impl Shared {
+impl Parts {
     /// Each in a task that keeps trying, since the database may be what failed.
     pub(crate) fn report_late_outcomes(self: &Arc<Self>) {
-        for late in self.sharing().into_iter().flat_map(|_| std::mem::take(&mut *lock(&self.late))) {
-            let shared = self.clone();
+        for late in self.journal.sharing().into_iter().flat_map(|_| std::mem::take(&mut *lock(&self.late))) {
+            let parts = self.clone();
             self.runtime.spawn(async move {
-                while let Err(error) = shared.report(&late).await {
-                    if error.code.http_status() != 503 && error.code != Code::Busy || lock(&shared.inboxes).is_closed()
-                    {
+                while let Err(error) = parts.report(&late).await {
+                    if error.code.http_status() != 503 && error.code != Code::Busy || lock(&parts.inboxes).is_closed() {
                         let happened = matches!(late.outcome, Outcome::Ok(_));
                         return tracing::error!(
                             session = &*late.session,
@@ -78,7 +77,7 @@ impl Shared {
             return Ok(());
         }
         let (sender, answer) = oneshot::channel();
-        let (authority, at) = (Authority::full("worker"), self.now().as_millisecond());
+        let (authority, at) = (Authority::full("worker"), self.journal.now().as_millisecond());
         let job = Job::Act(Act { event, stamp: None, authority, version: None, at });
         self.post(session.clone(), Ok(job), Box::new(|result| _ = sender.send(result)));
         answer.await.map_err(Error::internal)?.map(drop)
@@ -99,7 +98,7 @@ impl Shared {
         // The engine refuses a request that is not pending.
         let lands_by = key.and_then(|_| recording.records.iter().filter_map(|it| it.1.lands_by).max());
         let Some(lands_by) = lands_by.filter(|it| at < *it) else { return Ok(()) };
-        let seconds = (lands_by - self.now().as_millisecond()).max(0) / 1000 + 1;
+        let seconds = (lands_by - self.journal.now().as_millisecond()).max(0) / 1000 + 1;
         let message = format!("this write may still take effect for {seconds} s; look again after that");
         Err(Error::new(Code::WriteInFlight, message))
     }

@@ -26,6 +26,8 @@ mod live;
 mod memory;
 mod metrics;
 mod outbox;
+mod parts;
+mod random;
 mod rates;
 mod restores;
 mod sharing;
@@ -40,14 +42,15 @@ mod worker;
 
 pub use acts::{Approval, Authority, HANDOFF_ROLE, HandBack, PersonReply, Resolution, TaskOrder};
 pub use audit::{Audit, AuditFilter, AuditTotals, MAX_AUDIT_PAGE};
-pub use builder::{Builder, DEFAULT_MAX_QUEUE, JOURNAL_FILE, StartError};
+pub use builder::{Builder, DEFAULT_MAX_QUEUE, JOURNAL_FILE};
 pub use damage::Damage;
 pub use data::{Erased, Erasure, Export, Fork, Import, Imported, Original, Problem, Selection, copy_databases};
-pub use error::{Code, Error};
+pub use error::{Code, Error, StartError};
 pub use events::Turns;
 pub use input::{DEFAULT_MAX_MESSAGE_BYTES, Input, Origin};
 pub use list::{SessionFilter, SessionList};
 pub use memory::{MemoryChange, MemoryChoice, MemoryFilter, MemoryList, Remembered};
+pub use random::random_id;
 pub use spend::{Allowance, DaySpend, Spend, Spending};
 pub use token::{Created, CreationKey, NewSession};
 pub use webhook::Webhook;
@@ -58,7 +61,7 @@ pub use wf_history::{
 pub use wf_lang::{Llm, Price, Usage, Workflow};
 pub use wf_llm::Llms;
 pub use wf_reader::Model;
-pub use worker::{Worker, random_id};
+pub use worker::Worker;
 
 /// A mutex here guards plain data that no panic can leave half-written, so poisoning means nothing.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

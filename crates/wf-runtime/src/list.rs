@@ -7,7 +7,7 @@ use wf_lang::Name;
 use wf_store::{Page, Span, StoreError};
 
 use crate::journal::Journal;
-use crate::worker::Shared;
+use crate::parts::Parts;
 use crate::{Code, Error, Worker};
 
 const DEFAULT_PAGE: usize = 50;
@@ -96,12 +96,12 @@ fn summary(journal: &Journal, stored: &wf_store::Record) -> Summary {
     summary
 }
 
-impl Shared {
+impl Parts {
     async fn is_outdated(&self, summary: &Summary) -> Result<bool, Error> {
         let Some((workflow, version)) = summary.workflow.as_ref().zip(summary.version.as_ref()) else {
             return Ok(false);
         };
-        if self.current(workflow).await?.is_none_or(|current| current.hash == *version) {
+        if self.versions.current(workflow).await?.is_none_or(|current| current.hash == *version) {
             return Ok(false);
         }
         Ok(match summary.status {
@@ -124,7 +124,7 @@ impl Shared {
                 return Ok(false);
             }
             *read += DECODING * stored.len();
-            Ok::<_, Error>(self.marked(session).await?.mentions(text))
+            Ok::<_, Error>(self.versions.marked(session).await?.mentions(text))
         };
         match search.await {
             Err(error) if matches!(error.code, Code::SessionDamaged | Code::NotFound) => Ok(false),
@@ -136,11 +136,11 @@ impl Shared {
     async fn mask_requests(&self, summary: &mut Summary) {
         let Some(version) = summary.version.as_ref().filter(|_| !summary.requests.is_empty()) else { return };
         let own = self.journal.version(&summary.session, version).await.ok();
-        let current = self.current(summary.workflow.as_deref().unwrap_or_default()).await.ok().flatten();
+        let current = self.versions.current(summary.workflow.as_deref().unwrap_or_default()).await.ok().flatten();
         if own.is_some() && own.iter().chain(&current).all(|it| it.secrecy().is_empty()) {
             return;
         }
-        let recording = self.marked(&summary.session).await;
+        let recording = self.versions.marked(&summary.session).await;
         summary.requests = recording.map(|it| it.history(Sight::Masked).summary.requests).unwrap_or_default();
     }
 }
@@ -153,35 +153,35 @@ impl Worker {
             return Err(Error::invalid(format!("`search` is longer than {MAX_SEARCH_BYTES} bytes")));
         }
         if let Some(name) = &filter.workflow
-            && self.shared.current(name).await?.is_none()
+            && self.parts.versions.current(name).await?.is_none()
             && filter.outdated
         {
             return Err(Error::new(Code::UnknownWorkflow, format!("the workflow `{name}` has never run here")));
         }
-        let (shared, mut sessions, mut before) = (&self.shared, Vec::new(), filter.before);
+        let (parts, mut sessions, mut before) = (&self.parts, Vec::new(), filter.before);
         let (mut read, scan) = (0, filter.scan.unwrap_or(usize::MAX));
         loop {
             // The longer it has to look, the more it takes at once.
             let page =
                 Page { statuses: filter.statuses(), before, limit: read.clamp(limit, MAX_PAGE).max(DEFAULT_PAGE) };
-            let found = shared.journal.store.sessions(page).await?;
+            let found = parts.journal.store.sessions(page).await?;
             if found.is_empty() {
                 return Ok(SessionList { sessions, next: None });
             }
             for found in found {
-                let (summary, sequence) = match found.inspect_err(|error| shared.journal.finds.note_stored(error)) {
+                let (summary, sequence) = match found.inspect_err(|error| parts.journal.finds.note_stored(error)) {
                     Ok(stored) => {
-                        (filter.may_admit(&stored.payload).then(|| summary(&shared.journal, &stored)), stored.sequence)
+                        (filter.may_admit(&stored.payload).then(|| summary(&parts.journal, &stored)), stored.sequence)
                     }
                     Err(StoreError::Damaged { session, sequence, .. }) => (Some(Summary::of(session, None)), sequence),
                     Err(other) => return Err(other.into()),
                 };
                 (before, read) = (Some(sequence), read + if summary.is_some() { DECODING } else { 1 });
                 if let Some(mut summary) = summary.filter(|it| filter.admits(it))
-                    && (!filter.outdated || shared.is_outdated(&summary).await?)
-                    && shared.mentions(&summary.session, search.as_deref(), &mut read).await?
+                    && (!filter.outdated || parts.is_outdated(&summary).await?)
+                    && parts.mentions(&summary.session, search.as_deref(), &mut read).await?
                 {
-                    shared.mask_requests(&mut summary).await;
+                    parts.mask_requests(&mut summary).await;
                     sessions.push(summary);
                 }
                 if sessions.len() == limit || read >= scan {
@@ -194,6 +194,6 @@ impl Worker {
 
     /// How many sessions have this status, up to 10,000.
     pub async fn count(&self, status: Status) -> Result<usize, Error> {
-        Ok(self.shared.journal.store.count(status as u8, MAX_COUNTED).await?)
+        Ok(self.parts.journal.store.count(status as u8, MAX_COUNTED).await?)
     }
 }

@@ -10,7 +10,7 @@ use wf_lang::Name;
 use wf_memory::{Home, Query, Record};
 
 use crate::data::Line;
-use crate::worker::Shared;
+use crate::parts::Parts;
 use crate::{Authority, Code, Error, Worker};
 
 const DEFAULT_LIMIT: usize = 50;
@@ -80,7 +80,7 @@ impl From<wf_memory::Error> for Error {
     }
 }
 
-impl Shared {
+impl Parts {
     pub(crate) fn home(&self) -> Result<Home, Error> {
         Ok(self.tools.memories().home()?)
     }
@@ -127,7 +127,7 @@ impl Worker {
             .ok()
             .filter(|it| (0.into()..=wf_lang::Decimal::ONE).contains(it));
         let least = least.ok_or_else(|| Error::invalid("the least trust is from 0 to 1"))?;
-        let (home, mut query, now) = (self.shared.home()?, Query::default(), self.shared.now());
+        let (home, mut query, now) = (self.parts.home()?, Query::default(), self.parts.journal.now());
         (query.workflow, query.memory, query.subject, query.text) =
             (filter.workflow, filter.memory, filter.subject, filter.query);
         let (mut records, mut after, mut masks) = (Vec::new(), None, HashMap::new());
@@ -135,7 +135,7 @@ impl Worker {
             let page = home.page(&query, after.as_ref(), limit.max(1_000) + 1).await?;
             let Some(last) = page.last().cloned() else { break };
             for mut record in page {
-                let workflow = self.shared.current(&record.workflow).await?;
+                let workflow = self.parts.versions.current(&record.workflow).await?;
                 if let Some(workflow) = workflow.as_ref().filter(|it| !filter.reveal && !it.secrecy().is_empty()) {
                     mask(masks.entry(workflow.hash.clone()).or_insert_with(|| MemoryMask::new(workflow)), &mut record);
                 }
@@ -152,24 +152,25 @@ impl Worker {
 
     /// Says that the records still hold.
     pub async fn validate_memories(&self, choice: MemoryChoice) -> Result<MemoryChange, Error> {
-        let home = self.shared.home()?;
+        let home = self.parts.home()?;
         let ids = ids_of(&chosen(&home, &choice).await?);
         for id in &ids {
-            home.validate(id, self.shared.now()).await?;
+            home.validate(id, self.parts.journal.now()).await?;
         }
         Ok(MemoryChange { ids, sessions: vec![], broken: home.broken().await })
     }
 
     /// It leaves a line in the audit trail, as an erasure does.
     pub async fn forget_memories(&self, choice: MemoryChoice, authority: &Authority) -> Result<MemoryChange, Error> {
-        let (shared, by) = (&self.shared, authority.checked_signature(choice.by.clone())?);
-        let (home, _alone) = (shared.home()?, shared.alone().await?);
+        let (parts, by) = (&self.parts, authority.checked_signature(choice.by.clone())?);
+        let (home, _alone) = (parts.home()?, parts.journal.alone().await?);
         let records = chosen(&home, &choice).await?;
-        let (ids, sessions) = (ids_of(&records), shared.holders_of(&records).await?);
+        let (ids, sessions) = (ids_of(&records), parts.holders_of(&records).await?);
         if !ids.is_empty() {
             let chosen_by = if choice.subject.is_some() { "subject" } else { "id" }.into();
-            let line = Line { at: shared.now(), by, chosen_by, sessions: 0, memories: ids.len(), is_done: false };
-            shared.with_line(line, async { Ok(home.forget(ids.clone()).await?) }).await?;
+            let line =
+                Line { at: parts.journal.now(), by, chosen_by, sessions: 0, memories: ids.len(), is_done: false };
+            parts.journal.with_line(line, async { Ok(home.forget(ids.clone()).await?) }).await?;
         }
         Ok(MemoryChange { ids, sessions, broken: home.broken().await })
     }

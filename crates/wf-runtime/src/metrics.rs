@@ -151,8 +151,8 @@ fn gauge(value: usize) -> Gauge {
 impl Worker {
     /// In the OpenMetrics text format, without its last line, so that a caller can add its own.
     pub async fn metrics(&self) -> Result<String, Error> {
-        let (store, mut registry) = (&self.shared.journal.store, Registry::with_prefix("wf"));
-        self.shared.metrics.register(&mut registry);
+        let (store, mut registry) = (&self.parts.journal.store, Registry::with_prefix("wf"));
+        self.parts.metrics.register(&mut registry);
         let (sessions, versions) = <(Family<Labels, Gauge>, Family<Labels, Gauge>)>::default();
         for status in Status::STORED {
             // The other metrics matter most while the journal is down.
@@ -168,9 +168,9 @@ impl Worker {
         registry.register(
             "inputs_waiting",
             "Inputs whose turn has not begun",
-            gauge(lock(&self.shared.inboxes).waiting()),
+            gauge(lock(&self.parts.inboxes).waiting()),
         );
-        registry.register("webhook_sessions", "Sessions with turns to deliver", gauge(self.shared.outbox.sessions()));
+        registry.register("webhook_sessions", "Sessions with turns to deliver", gauge(self.parts.outbox.sessions()));
         registry.register("journal_up", "0 while the journal cannot be written", gauge(store.health().is_ok().into()));
         let damage = self.damage();
         registry.register(

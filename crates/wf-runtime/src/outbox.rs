@@ -12,7 +12,9 @@ use tokio::time::{Instant, MissedTickBehavior};
 use wf_engine::{Record, Turn};
 use wf_lang::Name;
 
-use crate::worker::{Shared, hex};
+use crate::journal::Journal;
+use crate::metrics::Metrics;
+use crate::random::hex;
 use crate::{Code, Error, Webhook, lock};
 
 const SETTING: &str = "webhook";
@@ -30,8 +32,9 @@ const DUTY_EVERY: Duration = Duration::from_secs(1);
 /// How long a worker that stops goes on delivering. The next one sends the rest.
 const GRACE: Duration = Duration::from_secs(3);
 
-#[derive(Default)]
 pub(crate) struct Outbox {
+    journal: Arc<Journal>,
+    metrics: Arc<Metrics>,
     /// The deployment has a webhook, whether or not this process delivers to it.
     pub(crate) is_kept: AtomicBool,
     is_on_duty: AtomicBool,
@@ -50,6 +53,11 @@ enum Errand {
 }
 
 impl Outbox {
+    pub(crate) fn new(journal: Arc<Journal>, metrics: Arc<Metrics>) -> Self {
+        let (is_kept, is_on_duty, sessions, news, stopping, courier) = Default::default();
+        Self { journal, metrics, is_kept, is_on_duty, sessions, news, stopping, courier }
+    }
+
     pub(crate) fn wake(&self, session: &Name) {
         let mut sessions = lock(&self.sessions);
         let has_room = sessions.len() < MAX_SESSIONS && self.is_on_duty.load(Ordering::Relaxed);
@@ -92,51 +100,49 @@ impl Outbox {
             courier.abort();
         }
     }
-}
 
-impl Shared {
-    pub(crate) async fn start_outbox(self: &Arc<Self>, webhook: Option<Webhook>) -> Result<(), Error> {
+    pub(crate) async fn start(self: &Arc<Self>, webhook: Option<Webhook>) -> Result<(), Error> {
         self.journal.set(SETTING, webhook.as_ref().map(|_| "on")).await?;
-        self.outbox.is_kept.store(webhook.is_some(), Ordering::Relaxed);
-        self.outbox.is_on_duty.store(self.sharing().is_none(), Ordering::Relaxed);
-        *lock(&self.outbox.courier) = webhook.map(|webhook| tokio::spawn(self.clone().dispatch(webhook)));
+        self.is_kept.store(webhook.is_some(), Ordering::Relaxed);
+        self.is_on_duty.store(self.journal.sharing().is_none(), Ordering::Relaxed);
+        *lock(&self.courier) = webhook.map(|webhook| tokio::spawn(self.clone().dispatch(webhook)));
         Ok(())
     }
 
     /// For a command that runs while no worker does: its turns wait for the next worker.
-    pub(crate) async fn follow_outbox(&self) -> Result<(), Error> {
-        self.outbox.is_kept.store(self.journal.store.setting(SETTING).await?.is_some(), Ordering::Relaxed);
+    pub(crate) async fn follow(&self) -> Result<(), Error> {
+        self.is_kept.store(self.journal.store.setting(SETTING).await?.is_some(), Ordering::Relaxed);
         Ok(())
     }
 
     async fn dispatch(self: Arc<Self>, webhook: Webhook) {
         let (requests, mut errands) = (Arc::new(Semaphore::new(MAX_REQUESTS)), JoinSet::new());
-        let mut sweeps = tokio::time::interval(self.sharing().map_or(SWEEP_EVERY, |_| SHARED_SWEEP_EVERY));
+        let mut sweeps = tokio::time::interval(self.journal.sharing().map_or(SWEEP_EVERY, |_| SHARED_SWEEP_EVERY));
         sweeps.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let (mut stopping, mut asked) = (self.outbox.stopping.subscribe(), None::<Instant>);
+        let (mut stopping, mut asked) = (self.stopping.subscribe(), None::<Instant>);
         while !*stopping.borrow() {
             let is_sweep = tokio::select! {
                 biased;
                 _ = stopping.changed() => false,
                 _ = sweeps.tick() => true,
-                () = self.outbox.news.notified() => false,
+                () = self.news.notified() => false,
             };
             if let Some(sharing) =
-                self.sharing().filter(|_| is_sweep && asked.is_none_or(|it| it.elapsed() >= DUTY_EVERY))
+                self.journal.sharing().filter(|_| is_sweep && asked.is_none_or(|it| it.elapsed() >= DUTY_EVERY))
             {
                 asked = Some(Instant::now());
                 let is_ours = sharing.take_duty(DUTY).await.unwrap_or(false);
-                if self.outbox.is_on_duty.swap(is_ours, Ordering::Relaxed) && !is_ours {
+                if self.is_on_duty.swap(is_ours, Ordering::Relaxed) && !is_ours {
                     errands.shutdown().await;
-                    lock(&self.outbox.sessions).clear();
+                    lock(&self.sessions).clear();
                 }
             }
-            if is_sweep && self.outbox.is_on_duty.load(Ordering::Relaxed) {
+            if is_sweep && self.is_on_duty.load(Ordering::Relaxed) {
                 let waiting = self.journal.store.outbox(None, MAX_SESSIONS).await.unwrap_or_default();
-                waiting.iter().for_each(|(session, _)| self.outbox.wake(session));
+                waiting.iter().for_each(|(session, _)| self.wake(session));
             }
             while errands.try_join_next().is_some() {}
-            for session in self.outbox.take_new() {
+            for session in self.take_new() {
                 errands.spawn(self.clone().deliver_all(session, webhook.clone(), requests.clone()));
             }
         }
@@ -150,11 +156,11 @@ impl Shared {
             let delivered = self.deliver_next(&session, &webhook).await;
             drop(permit);
             match delivered {
-                Ok(false) if self.outbox.rest(&session) => return,
+                Ok(false) if self.rest(&session) => return,
                 Ok(_) => pause = FIRST_PAUSE,
                 Err(error) => {
                     tracing::warn!(session = &*session, "webhook: {error}; next try in {} s", pause.as_secs());
-                    if !self.outbox.pause(pause).await {
+                    if !self.pause(pause).await {
                         return;
                     }
                     pause = LONGEST_PAUSE.min(pause * 2);
@@ -179,7 +185,7 @@ impl Shared {
             let id = format!("turn_{}", hex(&Sha256::digest(format!("{position} {time} {session}"))[..16]));
             match (webhook.0)(id, Turn::of_records(session.clone(), records.iter()).for_client()).await {
                 Ok(()) => self.metrics.delivery("ok"),
-                Err(cause) if self.now().as_millisecond() - time < GIVE_UP_MILLIS => {
+                Err(cause) if self.journal.now().as_millisecond() - time < GIVE_UP_MILLIS => {
                     self.metrics.delivery("failed");
                     return Err(Error::new(Code::Unavailable, cause));
                 }

@@ -4,17 +4,19 @@
 //! outcome, until an operator has looked.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use wf_engine::{Call, Copied, Event, Outcome, digest};
 use wf_history::Recording;
 use wf_store::{Page, Store};
+use wf_tools::Toolbox;
 
 use crate::Error;
+use crate::journal::Journal;
 use crate::live::Live;
-use crate::worker::{Shared, random_id};
+use crate::random::random_id;
 
 const SETTING: &str = "restores";
 const LINEAGE: &str = "lineage";
@@ -79,18 +81,29 @@ fn copied_again(earlier: Option<Copied>, later: Copied) -> Copied {
     }
 }
 
-impl Shared {
-    pub(crate) fn restores(&self) -> usize {
-        self.restores.load(Ordering::Relaxed)
+pub(crate) struct Restores {
+    journal: Arc<Journal>,
+    tools: Arc<Toolbox>,
+    count: AtomicUsize,
+}
+
+impl Restores {
+    pub(crate) fn new(journal: Arc<Journal>, tools: Arc<Toolbox>) -> Self {
+        Self { journal, tools, count: AtomicUsize::new(0) }
+    }
+
+    /// How many times the journal has been restored from a backup.
+    pub(crate) fn count(&self) -> usize {
+        self.count.load(Ordering::Relaxed)
     }
 
     /// Before any turn. A database that was restored by its own means gets the mark that `wf backup` gives a copy.
-    pub(crate) async fn count_restores(&self) -> Result<(), Error> {
+    pub(crate) async fn read_count(&self) -> Result<(), Error> {
         let store = &*self.journal.store;
-        if let Some(sharing) = self.sharing() {
+        if let Some(sharing) = self.journal.sharing() {
             let lineage = sharing.lineage().await?;
             if store.setting(LINEAGE).await?.as_ref() != Some(&lineage) {
-                let _alone = self.alone().await?;
+                let _alone = self.journal.alone().await?;
                 if store.setting(LINEAGE).await?.is_some_and(|known| known != lineage) {
                     tracing::warn!(
                         "the database has been restored, so writes that may be repeats wait for an operator"
@@ -100,7 +113,7 @@ impl Shared {
                 store.put_setting(LINEAGE, Some(&lineage)).await?;
             }
         }
-        self.restores.store(read(store).await?.len(), Ordering::Relaxed);
+        self.count.store(read(store).await?.len(), Ordering::Relaxed);
         Ok(())
     }
 
@@ -112,7 +125,7 @@ impl Shared {
 
     /// A database that changes under running workers has failed over, and the next to start must not take that for a restore.
     pub(crate) async fn follow_failovers(self: Arc<Self>) {
-        while let Some(sharing) = self.sharing() {
+        while let Some(sharing) = self.journal.sharing() {
             tokio::time::sleep(LINEAGE_PAUSE).await;
             if let Ok(lineage) = sharing.lineage().await {
                 let _ = self.journal.set(LINEAGE, Some(&lineage)).await;
@@ -121,13 +134,13 @@ impl Shared {
     }
 
     /// Brings up to date whether the session is a copy. Gives the event that goes before a copy's first turn.
-    pub(crate) async fn note_restores(&self, live: &mut Live) -> Result<Option<Event>, Error> {
-        let now = self.now().as_millisecond();
-        if live.session.is_open() && live.restores < self.restores() {
+    pub(crate) async fn note(&self, live: &mut Live) -> Result<Option<Event>, Error> {
+        let now = self.journal.now().as_millisecond();
+        if live.session.is_open() && live.restores < self.count() {
             let copied = Box::pin(self.copied_since(live.restores, now)).await?;
             live.copy = Some(copied_again(live.copy.take(), copied));
         }
-        live.restores = live.restores.max(self.restores());
+        live.restores = live.restores.max(self.count());
         let is_first_turn = live.copy.as_mut().is_some_and(|copy| !std::mem::replace(&mut copy.has_run, true));
         live.copy.take_if(|copy| now > copy.until && live.session.is_between_tasks());
         is_first_turn.then(|| Ok(Event::Copied { nonce: random_id(16)? })).transpose()
@@ -148,7 +161,7 @@ impl Shared {
     /// The outcome that a write gets without being sent, if the session's original may have made it unknown to the tool.
     pub(crate) fn doubted_outcome(&self, live: &Live, call: &Call) -> Option<Outcome> {
         let (copy, key, tool) = (live.copy.as_ref()?, call.key.as_ref()?, live.workflow.tools.get(&call.tool)?);
-        let ends = self.now().as_millisecond() + tool.timeout_seconds * 1000;
+        let ends = self.journal.now().as_millisecond() + tool.timeout_seconds * 1000;
         let remembers_key =
             tool.write.as_ref()?.idempotent_for.is_some_and(|seconds| ends <= copy.made + seconds * 1000);
         let has_same_key = !copy.is_of_format_1 || live.session.is_format_1_key(key);

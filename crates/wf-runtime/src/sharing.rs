@@ -8,22 +8,19 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::MutexGuard;
 use tokio::time::Instant;
 use wf_lang::Name;
-use wf_store::{Holder, Sharing, Sighting};
+use wf_store::{Holder, Sighting};
 
 use crate::live::Live;
-use crate::worker::Shared;
+use crate::parts::Parts;
 use crate::{Code, Error, lock};
 
 /// How long an input waits while other workers hold its session.
 const PATIENCE: Duration = Duration::from_secs(120);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(2);
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
-const STRAY_DUTY_PAUSE: Duration = Duration::from_secs(10);
 const MAX_LOSSES: u32 = 16;
-const COPYING: &str = "copying";
 
 /// How an inbox's first letter has fared against other workers.
 #[derive(Default)]
@@ -55,24 +52,7 @@ impl Contest {
     }
 }
 
-/// See [`Shared::alone`].
-pub(crate) struct Alone<'a> {
-    sharing: Option<&'a dyn Sharing>,
-    _here: MutexGuard<'a, ()>,
-}
-
-impl Drop for Alone<'_> {
-    fn drop(&mut self) {
-        // If this is lost, `give_up_stray_duty` makes up for it.
-        drop(self.sharing.map(|it| it.give_up_duty(COPYING)));
-    }
-}
-
-impl Shared {
-    pub(crate) fn sharing(&self) -> Option<&dyn Sharing> {
-        self.journal.store.sharing()
-    }
-
+impl Parts {
     /// Puts the session in `seat` as the journal has it. False, with the seat empty, while another worker holds it.
     pub(crate) async fn take_up(
         &self,
@@ -81,7 +61,7 @@ impl Shared {
         until: i64,
         contest: &mut Contest,
     ) -> Result<bool, Error> {
-        let Some(sharing) = self.sharing() else {
+        let Some(sharing) = self.journal.sharing() else {
             if seat.is_none() {
                 *seat = self.journal.resume(id).await?;
                 lock(&self.inboxes).note(id, seat.as_ref());
@@ -112,32 +92,8 @@ impl Shared {
     /// After each letter. If it fails, the timers find the session and let go of it.
     pub(crate) async fn let_go(&self, id: &Name, seat: &Option<Live>, contest: Contest) {
         let is_done = seat.as_ref().is_none_or(|it| !it.is_busy());
-        if let Some(sharing) = self.sharing().filter(|_| contest.has_held && is_done) {
+        if let Some(sharing) = self.journal.sharing().filter(|_| contest.has_held && is_done) {
             let _ = sharing.release(id.clone()).await;
-        }
-    }
-
-    /// Held while sessions are copied or erased, so that no copy outlives the erasure of its original unseen.
-    pub(crate) async fn alone(&self) -> Result<Alone<'_>, Error> {
-        let alone = Alone { _here: self.copying.lock().await, sharing: self.sharing() };
-        let began = Instant::now();
-        while let Some(sharing) = alone.sharing
-            && !sharing.take_duty(COPYING).await?
-        {
-            if began.elapsed() > PATIENCE {
-                return Err(Error::new(Code::Busy, "another worker is still importing, forking or erasing"));
-            }
-            tokio::time::sleep(LONGEST_PAUSE).await;
-        }
-        Ok(alone)
-    }
-
-    /// A lease can outlast the outage in which giving up failed, and would keep every other worker from copying.
-    pub(crate) async fn give_up_stray_duty(self: Arc<Self>) {
-        while let Some(sharing) = self.sharing() {
-            tokio::time::sleep(STRAY_DUTY_PAUSE).await;
-            let _here = self.copying.lock().await;
-            let _ = sharing.give_up_duty(COPYING).await;
         }
     }
 
@@ -146,7 +102,7 @@ impl Shared {
     /// It asks, because `NOTIFY` would make commits wait for each other, and does not pass through a pooler.
     pub(crate) async fn follow_others(self: Arc<Self>) {
         let (mut seen, mut pause) = (HashMap::new(), LONGEST_PAUSE);
-        while let Some(sharing) = self.sharing() {
+        while let Some(sharing) = self.journal.sharing() {
             tokio::time::sleep(pause).await;
             let (watched, began) = (self.watchers.sessions(), Instant::now());
             if watched.is_empty() {

@@ -22,13 +22,13 @@ impl Worker {
     /// Gives the id of a new sign-in.
     pub async fn offer_sign_in(&self) -> Result<String, Error> {
         let id = random_id(16)?;
-        self.shared.journal.store.charge(count(&id, OFFERED, None)).await?;
+        self.parts.journal.store.charge(count(&id, OFFERED, None)).await?;
         Ok(id)
     }
 
     /// True for the first caller alone, and only if this journal has the offer.
     pub async fn accept_sign_in(&self, id: &str) -> Result<bool, Error> {
-        let store = &self.shared.journal.store;
+        let store = &self.parts.journal.store;
         if store.meter(&meter(id)).await? != OFFERED {
             return Ok(false);
         }
@@ -40,10 +40,10 @@ impl Worker {
     }
 
     pub async fn is_signed_in(&self, id: &str) -> Result<bool, Error> {
-        Ok(self.shared.journal.store.meter(&meter(id)).await? == ACTIVE)
+        Ok(self.parts.journal.store.meter(&meter(id)).await? == ACTIVE)
     }
 
     pub async fn end_sign_in(&self, id: &str) -> Result<(), Error> {
-        Ok(self.shared.journal.store.charge(count(id, [0, 0, 1], None)).await?)
+        Ok(self.parts.journal.store.charge(count(id, [0, 0, 1], None)).await?)
     }
 }

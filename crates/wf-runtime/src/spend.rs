@@ -61,8 +61,8 @@ impl From<Budget> for Allowance {
 
 impl Worker {
     pub async fn spend(&self, version: &Workflow, days: usize) -> Result<Spend, Error> {
-        let (shared, budgets) = (&self.shared, &version.models.budgets);
-        let today = version.time_zone.to_datetime(shared.now()).date();
+        let (parts, budgets) = (&self.parts, &version.models.budgets);
+        let today = version.time_zone.to_datetime(parts.journal.now()).date();
         let dates = std::iter::successors(Some(today), |day| day.yesterday().ok());
         let dates: Vec<Date> = dates.take(Error::within("days", days, MAX_DAYS)?).collect();
         let of_agents =
@@ -71,7 +71,7 @@ impl Worker {
         for (agent, session, day) in [(None, Some(budgets.session), budgets.day)].into_iter().chain(of_agents) {
             let mut days = Vec::new();
             for &date in dates.iter().rev() {
-                let [calls, tokens, cost] = shared.journal.store.meter(&day_meter(version, agent, date)).await?;
+                let [calls, tokens, cost] = parts.journal.store.meter(&day_meter(version, agent, date)).await?;
                 days.push(DaySpend { date, calls, tokens, cost: Cost::from_billionths(cost) });
             }
             let session_budget = session.map(Allowance::from).unwrap_or_default();
@@ -81,7 +81,7 @@ impl Worker {
         let has_llm = models.chain([version.models.of([].into_iter())]).any(|models| {
             [Purpose::Understand, Purpose::Extract, Purpose::Compose]
                 .iter()
-                .any(|it| shared.readers.has_llm(&models, *it))
+                .any(|it| parts.readers.has_llm(&models, *it))
         });
         Ok(Spend { version: version.hash.clone(), has_llm, turn_budget: budgets.turn.into(), spending })
     }

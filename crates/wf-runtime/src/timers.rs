@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use wf_lang::Name;
 
 use crate::job::Job;
-use crate::worker::Shared;
+use crate::parts::Parts;
 use crate::{Code, Error, lock};
 
 const BATCH: usize = 256;
@@ -44,20 +44,20 @@ fn room(woken: &Woken) -> usize {
     MAX_AWAKE.saturating_sub(lock(woken).values().filter(|retry| retry.is_none()).count())
 }
 
-impl Shared {
+impl Parts {
     fn wake(self: &Arc<Self>, session: Name, woken: &Woken) {
         if lock(woken).contains_key(&session) {
             return;
         }
         lock(woken).insert(session.clone(), None);
-        let (shared, woken) = (self.clone(), woken.clone());
+        let (parts, woken) = (self.clone(), woken.clone());
         let done = {
             let session = session.clone();
             move |result: Result<_, Error>| {
                 let Err(error) = result else {
                     lock(&woken).remove(&session);
                     // Its next deadline may have been passed over while it was awake.
-                    return shared.alarm.changed.notify_one();
+                    return parts.alarm.changed.notify_one();
                 };
                 tracing::error!(session = &*session, "cannot go on: {error}");
                 let pause = if error.code == Code::Unavailable { SHORT_PAUSE } else { LONG_PAUSE };
@@ -69,21 +69,21 @@ impl Shared {
 
     /// Queues what a restart owes, then keeps watch in a task.
     pub(crate) async fn start_timers(self: &Arc<Self>) -> Result<tokio::task::AbortHandle, Error> {
-        let (shared, woken, mut swept) = (self.clone(), Woken::default(), Instant::now());
+        let (parts, woken, mut swept) = (self.clone(), Woken::default(), Instant::now());
         self.wake_interrupted(&woken).await?;
         self.wake_due(&woken).await?;
         let watch = async move {
             loop {
-                let pause = shared.alarm.next.load(Ordering::SeqCst) - shared.now().as_millisecond();
+                let pause = parts.alarm.next.load(Ordering::SeqCst) - parts.journal.now().as_millisecond();
                 let pause = Duration::from_millis(pause.clamp(0, LONGEST_SLEEP_MILLIS).unsigned_abs());
                 // Either way it is time to look.
-                let _ = tokio::time::timeout(pause, shared.alarm.changed.notified()).await;
-                let mut result = shared.wake_due(&woken).await;
+                let _ = tokio::time::timeout(pause, parts.alarm.changed.notified()).await;
+                let mut result = parts.wake_due(&woken).await;
                 if swept.elapsed() >= SHORT_PAUSE {
-                    (result, swept) = (result.and(shared.wake_interrupted(&woken).await), Instant::now());
+                    (result, swept) = (result.and(parts.wake_interrupted(&woken).await), Instant::now());
                 }
                 // A journal that is down says so itself, once.
-                let failure = result.err().filter(|_| shared.journal.store.health().is_ok());
+                let failure = result.err().filter(|_| parts.journal.store.health().is_ok());
                 failure.into_iter().for_each(|error| tracing::error!("cannot read deadlines: {error}"));
             }
         };
@@ -100,7 +100,7 @@ impl Shared {
 
     async fn wake_due(self: &Arc<Self>, woken: &Woken) -> Result<(), Error> {
         lock(woken).retain(|_, retry| retry.is_none_or(|retry| retry > Instant::now()));
-        let (now, skipped) = (self.now().as_millisecond(), lock(woken).len());
+        let (now, skipped) = (self.journal.now().as_millisecond(), lock(woken).len());
         // Before the journal is read, so that a deadline which is committed meanwhile lowers it.
         self.alarm.next.store(now + LONGEST_SLEEP_MILLIS, Ordering::SeqCst);
         let due = self.journal.store.due(now + LONGEST_SLEEP_MILLIS, BATCH.min(room(woken)) + skipped).await;

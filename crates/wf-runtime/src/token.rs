@@ -15,7 +15,7 @@ use wf_store::{Charge, StoreError, Totals};
 use crate::input::check_id;
 use crate::job::{Delivery, Job};
 use crate::live::token_key;
-use crate::worker::hex;
+use crate::random::hex;
 use crate::{Code, Error, Input, Origin, Worker, random_id};
 
 /// The meter that holds the journal's own random number.
@@ -102,7 +102,7 @@ impl Worker {
     async fn open(&self, session: &str, token: String, new: NewSession, origin: Origin) -> Result<Created, Error> {
         let NewSession { workflow, facts } = new;
         let input = Input { workflow, facts, repair: Some(Repair::Greeting), ..Input::default() };
-        input.check(session, origin, self.shared.max_message_bytes)?;
+        input.check(session, origin, self.parts.max_message_bytes)?;
         let job = Job::Create(Delivery { input, origin, receipt: None }, trace(&token));
         Ok(Created { turn: self.ask(session, Ok(job)).await?, session: session.to_owned(), token })
     }
@@ -110,7 +110,7 @@ impl Worker {
     /// The token depends on the request's content, so other content does not lead to the one that the session has.
     async fn created_before(&self, keyed: &Keyed) -> Result<Created, Error> {
         let session = keyed.session()?;
-        let records = self.shared.journal.turn_from(&session, 0).await?;
+        let records = self.parts.journal.turn_from(&session, 0).await?;
         let kept = records.first().and_then(|it| it.token.as_deref()).unwrap_or_default();
         let token = keyed.token(kept.split_once('.').map_or("", |(salt, _)| salt))?;
         if trace(&token) != kept {
@@ -123,7 +123,7 @@ impl Worker {
     ///
     /// It is a meter whose first total may reach 1, so that of workers that race to set it only one does.
     async fn seed(&self) -> Result<Totals, Error> {
-        let store = &self.shared.journal.store;
+        let store = &self.parts.journal.store;
         if let seed @ [1, ..] = store.meter(SEED).await? {
             return Ok(seed);
         }
@@ -138,6 +138,6 @@ impl Worker {
     /// The session that this is the token of, if any.
     pub async fn session_of<'a>(&self, token: &'a str) -> Result<Option<&'a str>, Error> {
         let Some((session, _)) = token.split_once('.') else { return Ok(None) };
-        Ok(self.shared.journal.find_input(session, &token_key(&trace(token))).await?.map(|_| session))
+        Ok(self.parts.journal.find_input(session, &token_key(&trace(token))).await?.map(|_| session))
     }
 }

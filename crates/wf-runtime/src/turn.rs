@@ -16,7 +16,7 @@ use crate::guesses::Passes;
 use crate::job::Receipt;
 use crate::late::{Late, SEND_WITHIN_MILLIS};
 use crate::live::Live;
-use crate::worker::Shared;
+use crate::parts::Parts;
 use crate::{Code, Error, lock};
 
 /// Results beyond this go into a record of their own, so that none outgrows the journal's limit.
@@ -82,14 +82,14 @@ impl Progress<'_> {
     }
 
     /// As [`apply`](Self::apply), for an event that may run the graph, and so test a guess.
-    async fn run(&mut self, shared: &Shared, event: Event) -> Result<(), Error> {
+    async fn run(&mut self, parts: &Parts, event: Event) -> Result<(), Error> {
         // A fork's guesses are an admin's, and must not count against the customer.
         if !self.live.session.ancestors().is_empty()
             || self.live.workflow.flows.values().all(|it| it.guesses.is_empty())
         {
             return Ok(self.apply([event])?);
         }
-        self.steps.extend(Box::pin(shared.step_guessing(&mut self.live, &mut self.passes, event)).await?);
+        self.steps.extend(Box::pin(parts.guesses.step(&mut self.live, &mut self.passes, event)).await?);
         Ok(())
     }
 
@@ -99,15 +99,15 @@ impl Progress<'_> {
         self.took.extend(self.steps.len().checked_sub(1).zip(millis));
     }
 
-    fn is_for_webhook(&self, shared: &Shared) -> bool {
+    fn is_for_webhook(&self, parts: &Parts) -> bool {
         // Whoever continues a fork is not the customer.
         self.audience != Audience::Sender
             && self.live.session.ancestors().is_empty()
-            && shared.outbox.is_kept.load(Ordering::Relaxed)
+            && parts.outbox.is_kept.load(Ordering::Relaxed)
     }
 
     /// Makes the steps so far durable. Gives the turn, if they end it.
-    pub(crate) async fn commit(&mut self, shared: &Shared) -> Result<Option<Turn>, Error> {
+    pub(crate) async fn commit(&mut self, parts: &Parts) -> Result<Option<Turn>, Error> {
         if self.steps.is_empty() {
             return Ok(None);
         }
@@ -115,17 +115,17 @@ impl Progress<'_> {
         let (record, unprompted) =
             (self.live.record(std::mem::take(&mut self.steps)), self.audience != Audience::Sender);
         let is_writing = self.live.session.in_flight().is_some_and(|call| call.key.is_some());
-        self.send_by = is_writing.then(|| shared.now().as_millisecond() + SEND_WITHIN_MILLIS);
+        self.send_by = is_writing.then(|| parts.journal.now().as_millisecond() + SEND_WITHIN_MILLIS);
         let (took, send_by, lands_by) = (std::mem::take(&mut self.took), self.send_by, self.lands_by.take());
         let record =
             Record { input: stamp, took, send_by, lands_by, dequeued: is_dequeued, token, unprompted, ..record };
         let (append, turn) = self.live.seal(self.id, record)?;
-        copied.push(Append { is_outgoing: turn.is_some() && self.is_for_webhook(shared), ..append });
+        copied.push(Append { is_outgoing: turn.is_some() && self.is_for_webhook(parts), ..append });
         let began = Instant::now();
-        shared.journal.store.append_all(copied).await.map_err(|error| match error {
+        parts.journal.store.append_all(copied).await.map_err(|error| match error {
             // Nothing has been written or paid for yet, so the turn can be taken again.
             StoreError::Conflict { .. } | StoreError::Fenced { .. }
-                if !self.has_committed && shared.sharing().is_some() =>
+                if !self.has_committed && parts.journal.sharing().is_some() =>
             {
                 Error::contended()
             }
@@ -134,7 +134,7 @@ impl Progress<'_> {
             error => error.into(),
         })?;
         (self.has_committed, self.committed_bytes, self.unrecorded) = (true, self.result_bytes, None);
-        shared.metrics.committed(began.elapsed());
+        parts.metrics.committed(began.elapsed());
         receipt.into_iter().for_each(|receipt| _ = receipt.try_send(()));
         Ok(turn)
     }
@@ -152,7 +152,7 @@ fn log(turn: &Turn, took: Duration) {
     tracing::info!(flow, state, expects = ?turn.expects.kind, ms = took.as_micros() as f64 / 1e3, "replied");
 }
 
-impl Shared {
+impl Parts {
     /// Steps a copy of the session, so a rejection changes nothing.
     pub(crate) async fn begin<'a>(
         &self,
@@ -161,8 +161,9 @@ impl Shared {
         mut events: Vec<Event>,
         audience: Audience,
     ) -> Result<Progress<'a>, Error> {
-        self.prepare_tools(&live.workflow).await?;
-        let (copied, input, clock) = (self.note_restores(&mut live).await?, events.pop(), live.clock(self.now()));
+        self.versions.prepare_tools(&live.workflow).await?;
+        let (copied, input, clock) =
+            (self.restores.note(&mut live).await?, events.pop(), live.clock(self.journal.now()));
         let (opening, steps, took, has_committed, result_bytes, committed_bytes) = Default::default();
         let (passes, send_by, lands_by, unrecorded) = Default::default();
         let mut progress = Progress {
@@ -220,9 +221,9 @@ impl Shared {
                 Some(call) => Box::pin(self.attempt(progress, call)).await?,
                 None => {
                     // Boxed, or every turn would carry room for an LLM's request.
-                    let (began, reading) = (self.now(), Box::pin(self.read(progress)).await?);
+                    let (began, reading) = (self.journal.now(), Box::pin(self.read(progress)).await?);
                     progress.run(self, Event::Reading(reading)).await?;
-                    progress.time(began, self.now());
+                    progress.time(began, self.journal.now());
                 }
             }
         }
@@ -234,12 +235,12 @@ impl Shared {
         if call.key.is_none() && progress.result_bytes > MAX_TURN_BYTES {
             return Some(Outcome::Failed(format!("this turn has read more than {} MiB", MAX_TURN_BYTES >> 20)));
         }
-        progress.live.inherited_outcome(call).or_else(|| self.doubted_outcome(&progress.live, call))
+        progress.live.inherited_outcome(call).or_else(|| self.restores.doubted_outcome(&progress.live, call))
     }
 
     async fn attempt(&self, progress: &mut Progress<'_>, call: Call) -> Result<(), Error> {
         if let Some(outcome) = self.unsent_outcome(progress, &call) {
-            progress.apply([progress.live.clock(self.now())])?;
+            progress.apply([progress.live.clock(self.journal.now())])?;
             return progress.run(self, Event::Outcome(outcome)).await;
         }
         let workflow = progress.live.workflow.clone();
@@ -247,7 +248,7 @@ impl Shared {
             self.meanwhile(progress, tokio::time::sleep(Duration::from_millis(call.backoff_millis()))).await?;
         }
         if call.retries == 0
-            && let Some(agent) = self.throttling(&progress.live, &call).await?
+            && let Some(agent) = self.rates.throttling(&progress.live, &call).await?
         {
             let refusal = Outcome::Refused(format!("it is beyond the rate of the agent `{agent}`"));
             progress.apply([Event::Throttled { agent }])?;
@@ -257,14 +258,14 @@ impl Shared {
             && let Err(error) = progress.commit(self).await
         {
             if error.code == Code::Contended {
-                self.give_back(&progress.live, &call).await;
+                self.rates.give_back(&progress.live, &call).await;
             }
             return Err(error);
         }
-        let (began, now) = (Instant::now(), self.now());
+        let (began, now) = (Instant::now(), self.journal.now());
         let occasion = Occasion { session: progress.id, now, reader: self.readers.local() };
         let is_overdue = call.key.is_some() && progress.send_by.is_some_and(|time| now.as_millisecond() > time);
-        let (is_shared, position) = (self.sharing().is_some(), progress.live.tip.map(|it| it.position));
+        let (is_shared, position) = (self.journal.sharing().is_some(), progress.live.tip.map(|it| it.position));
         let (mut late, mut lands_by) = (None, None);
         let sending = async {
             let attempted = match is_overdue {
@@ -301,10 +302,10 @@ impl Shared {
             }
         }
         // Whether a write may be tried again depends on the time.
-        let clock = call.key.map(|_| progress.live.clock(self.now()));
+        let clock = call.key.map(|_| progress.live.clock(self.journal.now()));
         progress.apply(clock)?;
         progress.run(self, Event::Outcome(outcome)).await?;
-        progress.time(now, self.now());
+        progress.time(now, self.journal.now());
         Ok(())
     }
 }

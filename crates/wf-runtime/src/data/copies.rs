@@ -7,7 +7,7 @@ use wf_lang::Name;
 use wf_memory::Record;
 
 use super::Cursor;
-use crate::worker::Shared;
+use crate::parts::Parts;
 use crate::{Code, Error};
 
 /// A session that has stored or recalled something.
@@ -34,10 +34,10 @@ fn original(record: &Record) -> MemoryCopy {
     MemoryCopy { workflow, memory, subject, value, is_recalled: false }
 }
 
-impl Shared {
+impl Parts {
     /// `None` for a session that is damaged or gone.
     async fn readable(&self, session: &str) -> Result<Option<wf_history::Recording>, Error> {
-        match self.marked(session).await {
+        match self.versions.marked(session).await {
             Err(error) if matches!(error.code, Code::SessionDamaged | Code::NotFound) => Ok(None),
             recording => recording.map(Some),
         }

@@ -16,7 +16,7 @@ use wf_store::Marks;
 use super::Line;
 use super::copies::Spread;
 use super::select::{Cursor, Traces};
-use crate::worker::Shared;
+use crate::parts::Parts;
 use crate::{Authority, Code, Error, Worker, lock};
 
 /// How long an erasure waits for the turns that its sessions have begun.
@@ -119,18 +119,18 @@ struct Plan {
 }
 
 /// Thaws when dropped.
-struct Frozen<'a>(&'a Shared, Vec<Name>);
+struct Frozen<'a>(&'a Parts, Vec<Name>);
 
 impl Drop for Frozen<'_> {
     fn drop(&mut self) {
-        self.0.sharing().iter().for_each(|sharing| self.1.drain(..).for_each(|it| drop(sharing.release(it))));
+        self.0.journal.sharing().iter().for_each(|sharing| self.1.drain(..).for_each(|it| drop(sharing.release(it))));
         lock(&self.0.inboxes).freeze(HashSet::new());
     }
 }
 
-impl Shared {
+impl Parts {
     async fn erase(&self, target: Target, by: String, dry_run: bool) -> Result<Erased, Error> {
-        let _alone = self.alone().await?;
+        let _alone = self.journal.alone().await?;
         let (mut found, forks) = self.find(&target).await?;
         self.check_erasable(&mut found.theirs, &target).await?;
         let mut plan = self.plan(&found.theirs, &forks, &target).await?;
@@ -147,7 +147,14 @@ impl Shared {
         let (home, Plan { sessions: erased, records: ids, spread }) = (self.home()?, plan);
         let (sessions, memories) = (erased.len(), ids.len());
         if !dry_run && sessions + memories > 0 {
-            let line = Line { at: self.now(), by, chosen_by: target.kind().into(), sessions, memories, is_done: false };
+            let line = Line {
+                at: self.journal.now(),
+                by,
+                chosen_by: target.kind().into(),
+                sessions,
+                memories,
+                is_done: false,
+            };
             // Memory first: once the sessions are gone, a second try could not find what came from them.
             let erase = async {
                 home.forget(ids).await?;
@@ -156,7 +163,7 @@ impl Shared {
                     _ => Ok(self.journal.store.erase(erased.iter().cloned().collect()).await?),
                 }
             };
-            self.with_line(line, erase).await?;
+            self.journal.with_line(line, erase).await?;
             self.watchers.dismiss(|session| erased.contains(session));
             self.metrics.erased.inc_by(sessions as u64);
             tracing::info!(sessions, memories, "erased");
@@ -256,7 +263,7 @@ impl Shared {
         let mut unclaimed = frozen.1.clone();
         loop {
             let mut busy = lock(&self.inboxes).busy_and_frozen();
-            if let Some(sharing) = self.sharing().filter(|_| busy.is_none()) {
+            if let Some(sharing) = self.journal.sharing().filter(|_| busy.is_none()) {
                 let mut claimed = try_join_all(unclaimed.iter().map(|it| sharing.claim(it.clone()))).await?.into_iter();
                 unclaimed.retain(|_| claimed.next() == Some(false));
                 busy = unclaimed.first().cloned();
@@ -270,7 +277,9 @@ impl Shared {
     }
 
     fn before(&self, age: Duration) -> Target {
-        Target::Before(self.now().as_millisecond().saturating_sub(age.as_millis().try_into().unwrap_or(i64::MAX)))
+        Target::Before(
+            self.journal.now().as_millisecond().saturating_sub(age.as_millis().try_into().unwrap_or(i64::MAX)),
+        )
     }
 
     /// An erasure rewrites the journal, so sessions are left to outstay their age by up to a thirtieth of it.
@@ -303,10 +312,10 @@ impl Worker {
                 let seconds = wf_lang::parse_duration(&age)
                     .filter(|it| *it >= 0)
                     .ok_or_else(|| Error::invalid("the age is not a time such as 90d or 12h"))?;
-                self.shared.before(Duration::from_secs(seconds.unsigned_abs()))
+                self.parts.before(Duration::from_secs(seconds.unsigned_abs()))
             }
             _ => return Err(Error::invalid("give one of `sessions`, `customer` and `older_than`")),
         };
-        self.shared.clone().erase_to_the_end(target, authority.checked_signature(by)?, dry_run).await
+        self.parts.clone().erase_to_the_end(target, authority.checked_signature(by)?, dry_run).await
     }
 }

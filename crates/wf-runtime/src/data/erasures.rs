@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use wf_history::{AuditEntry, Deed};
 
 use crate::Error;
-use crate::worker::Shared;
+use crate::journal::Journal;
 
 const COUNT: &str = "erasures";
 
@@ -20,9 +20,9 @@ pub(crate) struct Line {
     pub(crate) is_done: bool,
 }
 
-impl Shared {
+impl Journal {
     async fn count_erasures(&self) -> Result<u64, Error> {
-        Ok(self.journal.store.setting(COUNT).await?.and_then(|it| it.parse().ok()).unwrap_or(0))
+        Ok(self.store.setting(COUNT).await?.and_then(|it| it.parse().ok()).unwrap_or(0))
     }
 
     /// The line is on disk first, so that not even a crash leaves an erasure without one. The caller is `alone`.
@@ -31,7 +31,7 @@ impl Shared {
         line: Line,
         erase: impl Future<Output = Result<(), Error>>,
     ) -> Result<(), Error> {
-        let (number, store) = (self.count_erasures().await?, &self.journal.store);
+        let (number, store) = (self.count_erasures().await?, &self.store);
         let (name, text) = (format!("{COUNT}/{number}"), |line: &Line| serde_json::json!(line).to_string());
         store.put_setting(&name, Some(&text(&line))).await?;
         store.put_setting(COUNT, Some(&(number + 1).to_string())).await?;
@@ -42,7 +42,7 @@ impl Shared {
     pub(crate) async fn erasures(&self) -> Result<Vec<AuditEntry>, Error> {
         let mut entries = Vec::new();
         for number in 0..self.count_erasures().await? {
-            let text = self.journal.store.setting(&format!("{COUNT}/{number}")).await?.unwrap_or_default();
+            let text = self.store.setting(&format!("{COUNT}/{number}")).await?.unwrap_or_default();
             let (line, mut entry): (Line, _) =
                 (serde_json::from_str(&text).map_err(Error::internal)?, AuditEntry::default());
             (entry.at, entry.kind, entry.by) = (line.at, Deed::Erasure, Some(line.by));

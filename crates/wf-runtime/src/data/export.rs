@@ -19,7 +19,7 @@ pub struct Export {
 
 impl Worker {
     pub async fn export(&self, selection: Selection) -> Result<Export, Error> {
-        let (cursor, mut piece) = (Cursor::over(&self.shared, selection).await?, Vec::new());
+        let (cursor, mut piece) = (Cursor::over(&self.parts, selection).await?, Vec::new());
         Ok(Export { worker: self.clone(), cursor, writer: Some(ExportWriter::begin(&mut piece)), piece })
     }
 }
@@ -27,14 +27,14 @@ impl Worker {
 impl Export {
     /// Some whole lines, or `None` after the last.
     pub async fn next(&mut self) -> Result<Option<Vec<u8>>, Error> {
-        let shared = &self.worker.shared;
+        let parts = &self.worker.parts;
         while let Some(writer) = self.writer.as_mut().filter(|_| self.piece.len() < PIECE_BYTES) {
-            let Some(session) = self.cursor.next(shared).await? else {
+            let Some(session) = self.cursor.next(parts).await? else {
                 writer.end(std::mem::take(&mut self.cursor.left_out), &mut self.piece);
                 self.writer = None;
                 break;
             };
-            match shared.journal.recording(&session).await {
+            match parts.journal.recording(&session).await {
                 Ok(mut recording) => {
                     unmark_export(&mut recording);
                     writer.session(&recording, &mut self.piece)

@@ -23,8 +23,8 @@ impl Worker {
         let session = session.map_or_else(|| random_id(4).map(|id| format!("fork-{id}")), Ok)?;
         let (worker, original) = (self.clone(), original.to_owned());
         let copy = async move {
-            let _alone = worker.shared.alone().await?;
-            let mut recording = worker.shared.journal.recording(&original).await?;
+            let _alone = worker.parts.journal.alone().await?;
+            let mut recording = worker.parts.journal.recording(&original).await?;
             recording.cut_after(at)?;
             // Neither the original's backlog nor its token is the copy's.
             recording.records.retain(|(_, record)| !record.steps.is_empty());

@@ -10,8 +10,8 @@ use wf_store::StoreError;
 
 use crate::input::check_id;
 use crate::live::Live;
+use crate::parts::Parts;
 use crate::restores::mark_import;
-use crate::worker::Shared;
 use crate::{Code, Error, Worker};
 
 const MAX_PROBLEMS: usize = 1_000;
@@ -59,7 +59,7 @@ enum Arrival {
     Present,
 }
 
-impl Shared {
+impl Parts {
     async fn import(&self, recording: Recording, original: Original) -> Result<Arrival, Error> {
         let id = recording.session.clone();
         check_id("a session id", &id)?;
@@ -70,7 +70,7 @@ impl Shared {
         let (mut live, mut appends) = Live::rebuilt(&id, self.as_copy(recording.clone(), original))?;
         let is_writing = live.session.in_flight().is_some_and(|call| call.key.is_some());
         let arrival = if is_writing { Arrival::WithUnknownWrite } else { Arrival::Imported };
-        appends.extend(live.disown(&id, self.now())?);
+        appends.extend(live.disown(&id, self.journal.now())?);
         match self.journal.store.append_all(appends).await {
             // An export may have a session twice.
             Err(StoreError::Conflict { .. }) => compare(&self.journal.recording(&id).await?, &recording),
@@ -80,10 +80,10 @@ impl Shared {
 
     fn as_copy(&self, mut recording: Recording, original: Original) -> Recording {
         if let Some((_, last)) = recording.records.last_mut() {
-            last.restores = self.restores();
+            last.restores = self.restores.count();
         }
         if original == Original::WentOn {
-            mark_import(&mut recording, self.now().as_millisecond());
+            mark_import(&mut recording, self.journal.now().as_millisecond());
         }
         recording
     }
@@ -129,16 +129,16 @@ impl Import {
     }
 
     async fn take(&mut self, lines: Vec<Result<Recording, BadLine>>) -> Result<(), Error> {
-        let (shared, report, original) = (&self.worker.shared, &mut self.report, self.original);
-        let _alone = shared.alone().await?;
+        let (parts, report, original) = (&self.worker.parts, &mut self.report, self.original);
+        let _alone = parts.journal.alone().await?;
         let mut imports = Vec::new();
         for line in lines {
             match line {
                 Ok(recording) => {
-                    for (workflow, _) in recording.records.iter().filter(|it| !shared.journal.has(&it.0)) {
-                        shared.journal.keep(workflow).await?;
+                    for (workflow, _) in recording.records.iter().filter(|it| !parts.journal.has(&it.0)) {
+                        parts.journal.keep(workflow).await?;
                     }
-                    imports.push(async { (recording.session.clone(), shared.import(recording, original).await) });
+                    imports.push(async { (recording.session.clone(), parts.import(recording, original).await) });
                 }
                 Err(bad @ BadLine { line: 1, is_fatal: true, .. }) => {
                     return Err(Error::invalid(bad.to_string()));

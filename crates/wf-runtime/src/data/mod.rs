@@ -1,5 +1,6 @@
 //! Sessions as data: copying them out, in and aside, and erasing them.
 
+mod alone;
 mod backup;
 mod copies;
 mod erase;

@@ -7,7 +7,7 @@ use wf_lang::Name;
 use wf_store::Span;
 
 use crate::list::escaped;
-use crate::worker::Shared;
+use crate::parts::Parts;
 use crate::{Code, Error};
 
 const PAGE: usize = 256;
@@ -47,7 +47,7 @@ impl Cursor {
         Self { after: Some(None), ..Self::default() }
     }
 
-    pub(crate) async fn over(shared: &Shared, Selection { sessions, customer }: Selection) -> Result<Self, Error> {
+    pub(crate) async fn over(parts: &Parts, Selection { sessions, customer }: Selection) -> Result<Self, Error> {
         let sessions = match (sessions, customer) {
             (None, None) => return Ok(Self::all()),
             (Some(_), Some(_)) => return Err(Error::invalid("name either `sessions` or a `customer`")),
@@ -55,32 +55,32 @@ impl Cursor {
             (Some(sessions), None) if sessions.is_empty() => {
                 return Err(Error::invalid("`sessions` is empty; leave it out for all"));
             }
-            (Some(mut sessions), None) => shared.check_sessions(&mut sessions).await.map(|()| sessions)?,
+            (Some(mut sessions), None) => parts.check_sessions(&mut sessions).await.map(|()| sessions)?,
             (None, Some(customer)) => {
-                let Traces { theirs, doubtful, unreadable, .. } = shared.traces(&customer).await?;
+                let Traces { theirs, doubtful, unreadable, .. } = parts.traces(&customer).await?;
                 return Ok(Self { page: theirs.into_iter(), after: None, left_out: LeftOut { doubtful, unreadable } });
             }
         };
         Ok(Self { page: sessions.into_iter(), ..Self::default() })
     }
 
-    pub(crate) async fn next(&mut self, shared: &Shared) -> Result<Option<Name>, Error> {
+    pub(crate) async fn next(&mut self, parts: &Parts) -> Result<Option<Name>, Error> {
         // Reading the journal never waits, so a long walk would keep turns from its thread.
         tokio::task::yield_now().await;
         if let Some(after) = self.after.take_if(|_| self.page.len() == 0) {
-            let page = shared.journal.store.names(after.as_deref(), PAGE).await?;
+            let page = parts.journal.store.names(after.as_deref(), PAGE).await?;
             (self.after, self.page) = (page.last().cloned().map(Some), page.into_iter());
         }
         Ok(self.page.next())
     }
 
     /// Up to `most` sessions, and none only at the end.
-    pub(crate) async fn next_few(&mut self, shared: &Shared, most: usize) -> Result<Vec<Name>, Error> {
-        Ok(self.next(shared).await?.into_iter().chain(&mut self.page).take(most).collect())
+    pub(crate) async fn next_few(&mut self, parts: &Parts, most: usize) -> Result<Vec<Name>, Error> {
+        Ok(self.next(parts).await?.into_iter().chain(&mut self.page).take(most).collect())
     }
 }
 
-impl Shared {
+impl Parts {
     /// Refuses a name that no session has, and drops repeats. A damaged session exists too.
     pub(super) async fn check_sessions(&self, sessions: &mut Vec<Name>) -> Result<(), Error> {
         sessions.sort();
@@ -112,7 +112,7 @@ impl Shared {
                 read => read?,
             };
             let Some((workflow, _)) = records.last() else { continue };
-            let current = self.current(&workflow.name).await?;
+            let current = self.versions.current(&workflow.name).await?;
             let verdict =
                 Recording { session: session.clone(), records, current }.customers().map(|it| it.ownership(customer));
             is_marked = is_marked.max(Some(verdict.is_some()));
