@@ -14,11 +14,12 @@ impl Stepper<'_> {
         args: &Arguments,
         params: impl Iterator<Item = (&'p Name, &'p Declared)> + Clone,
     ) -> Option<(Move, Term)> {
-        let list = args.each.as_ref().map(|list| self.eval(&mut way, list, &Type::List(Type::Unknown.into())));
+        let Arguments { each, values } = args;
+        let list = each.as_ref().map(|list| self.eval(&mut way, list, &Type::List(Type::Unknown.into())));
         let element = list.map(|list| self.logic.placeholder(list));
         let (mut fields, mut bounds) = (Vec::new(), Vec::new());
         for (name, param) in params.clone() {
-            let given = args.values.iter().find(|it| it.0 == *name);
+            let given = values.iter().find(|it| it.0 == *name);
             let value = match given.map_or(Some(Term::NONE), |it| self.eval_with(&mut way, &it.1, element)) {
                 Some(value) => value,
                 // One symbol could not stand for the values of all the elements.
@@ -58,9 +59,10 @@ impl Stepper<'_> {
     }
 
     pub(super) fn call(&mut self, way: Move, call: &Call) {
-        let (Some(tool), Some(spot)) = (self.workflow.tools.get(&call.tool), self.spot()) else { return };
-        let Some((way, args)) = self.arguments(way, &call.args, tool.params.iter()) else { return };
-        let is_each = call.args.each.is_some();
+        let Call { tool, args: given, into, undo, amounts: _, next: _, refused: _, failed: _ } = call;
+        let (Some(tool), Some(spot)) = (self.workflow.tools.get(tool), self.spot()) else { return };
+        let Some((way, args)) = self.arguments(way, given, tool.params.iter()) else { return };
+        let is_each = given.each.is_some();
         let Some(mut way) = self.test_rules(way, spot, tool, args, is_each) else { return };
         self.forget_today(&mut way);
         if let Some(write) = &tool.write {
@@ -95,11 +97,11 @@ impl Stepper<'_> {
             let args = tool.params.keys().map(|name| self.logic.field(args, name)).collect();
             way.world.note_read(&tool.name, args, result);
         }
-        let mut done = match &call.into {
+        let mut done = match into {
             Some(name) => self.store(way, name, result, tool.write.is_some()),
             None => Some(way),
         };
-        if let (Scope::OnePath, Some((flow, args))) = (self.scope, &call.undo) {
+        if let (Scope::OnePath, Some((flow, args))) = (self.scope, undo) {
             let params = self.workflow.flows.get(flow).into_iter().flat_map(|flow| &flow.params);
             done = done.and_then(|way| self.arguments(way, args, params)).map(|(mut way, args)| {
                 way.world.cells.retain(|cell, _| !matches!(cell, Cell::Undo(_)));

@@ -34,15 +34,17 @@ impl Stepper<'_> {
     }
 
     pub(super) fn run(&mut self, mut way: Move, run: &Run) {
-        let Some((flow, _, callee)) = self.workflow.flows.get_full(&run.flow) else { return };
+        // `returned` sees to `into`, and `end` to `on`.
+        let Run { flow, args: given, into: _, on: _, next: _ } = run;
+        let Some((flow, _, callee)) = self.workflow.flows.get_full(flow) else { return };
         let depth = way.world.depth();
         if way.world.location.is_resumed {
             return self.next_run(way, run, flow, false);
         }
-        let Some((moved, args)) = self.arguments(way, &run.args, callee.params.iter()) else { return };
+        let Some((moved, args)) = self.arguments(way, given, callee.params.iter()) else { return };
         way = moved;
         self.forget_today(&mut way);
-        if run.args.each.is_none() {
+        if given.each.is_none() {
             self.enter(&mut way, flow, args);
             return self.moves.push(way);
         }

@@ -1,7 +1,9 @@
 //! One state, on unknown values. This mirrors `wf-engine`'s `run`, and says what repair may change on the way.
+//!
+//! States are taken apart with no `..`, so that a new field does not compile until somebody has thought about it here.
 
 use rustc_hash::FxHashMap;
-use wf_lang::{Action, Exit, Expr, Flow, Name, Retry, StateId, Type, Value, Workflow};
+use wf_lang::{Action, Approve, Confirm, Exit, Expr, Flow, Name, Retry, StateId, Type, Value, Workflow};
 
 use super::hints::{Hint, hints};
 use super::live::Layout;
@@ -137,23 +139,27 @@ impl<'a> Stepper<'a> {
         match &state.action {
             Action::Ask(ask) => self.ask(way, ask),
             Action::Listen(listen) => self.listen(way, listen),
-            Action::Confirm(confirm) => self.consent(way, confirm.call, None, [Exit::Declined, Exit::Exhausted]),
-            Action::Approve(it) => self.consent(way, it.call, Some(&it.role), [Exit::Rejected, Exit::Expired]),
+            Action::Confirm(Confirm { call, speech: _, agree: _, hidden: _, next: _, declined: _, exhausted: _ }) => {
+                self.consent(way, *call, None, [Exit::Declined, Exit::Exhausted])
+            }
+            Action::Approve(Approve { call, role, within_seconds: _, speech: _, next: _, rejected: _, expired: _ }) => {
+                self.consent(way, *call, Some(role), [Exit::Rejected, Exit::Expired])
+            }
             Action::Wait(wait) => self.await_signal(way, wait),
             Action::Call(call) => self.call(way, call),
-            Action::Branch { cases, .. } => self.branch(way, cases),
-            Action::Set { name, to, ty, .. } => {
+            Action::Branch { cases, otherwise: _, is_requirement: _ } => self.branch(way, cases),
+            Action::Set { name, to, ty, next: _ } => {
                 let value = self.eval(&mut way, to, ty);
                 let stored = self.admit(way, value, ty).and_then(|way| self.store(way, name, value, true));
                 self.take(stored, Exit::Next);
             }
-            Action::Say { .. } => self.take(Some(way), Exit::Next),
+            Action::Say { speech: _, next: _ } => self.take(Some(way), Exit::Next),
             Action::Retry(retry) => self.retry(way, retry),
             Action::Extract(extract) => self.extract(way, extract),
             Action::Compose(compose) => self.compose(way, compose),
             Action::Run(run) => self.run(way, run),
-            Action::End { outcome, result, .. } => self.end(way, outcome, result.as_ref()),
-            Action::Handoff { .. } | Action::Fallback => self.moves.push(World::default().into()),
+            Action::End { outcome, result, speech: _ } => self.end(way, outcome, result.as_ref()),
+            Action::Handoff { speech: _, summary: _ } | Action::Fallback => self.moves.push(World::default().into()),
         }
     }
 
@@ -254,22 +260,23 @@ impl<'a> Stepper<'a> {
     }
 
     fn retry(&mut self, mut way: Move, retry: &Retry) {
+        let Retry { clear, counter, times, speech: _, is_guess: _, next: _, exhausted: _ } = retry;
         self.forget_today(&mut way);
         // A correction can bring a task here any number of times, since counts are never rewound.
-        let (mut may_retry, mut may_be_spent) = (retry.times > 0, true);
+        let (mut may_retry, mut may_be_spent) = (*times > 0, true);
         if self.scope == Scope::OnePath {
             let own = || Name::from(format!("{:?}", way.world.location.frames));
-            let cell = Cell::Count(retry.counter.clone().unwrap_or_else(own));
+            let cell = Cell::Count(counter.clone().unwrap_or_else(own));
             let count = match way.world.get(&cell).and_then(|count| self.logic.value(count)) {
                 Some(Value::Int(count)) => count + 1,
                 _ => 1,
             };
             way.world.set(cell, self.logic.constant(&Value::Int(count)));
-            (may_retry, may_be_spent) = (count <= retry.times.into(), count > retry.times.into());
+            (may_retry, may_be_spent) = (count <= (*times).into(), count > (*times).into());
         }
         self.take(may_be_spent.then(|| way.clone()), Exit::Exhausted);
         let depth = way.world.depth();
-        for slot in &retry.clear {
+        for slot in clear {
             way.world.cells.remove(&Cell::Name(depth, slot.clone()));
             way.world.cells.remove(&Cell::Filled(depth, slot.clone()));
         }

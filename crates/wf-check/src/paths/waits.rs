@@ -1,6 +1,6 @@
 //! The states that take values from a user, a model or a backend. Each may give any value of the right type.
 
-use wf_lang::{Ask, Choice, Compose, Exit, Extract, Form, Listen, Name, StateId, Type, Wait};
+use wf_lang::{Ask, Awaited, Choice, Compose, Exit, Extract, Form, Listen, Name, StateId, Type, Wait};
 
 use super::step::{Move, Needs, Scope, Stepper};
 use super::world::Cell;
@@ -60,21 +60,24 @@ impl<'a> Stepper<'a> {
 
     /// As an `Ask` for each slot that waits for nobody. What a failed one found counts as given early.
     pub(super) fn extract(&mut self, mut way: Move, extract: &Extract) {
+        let Extract { slots, from: _, instructions: _, next: _, failed: _ } = extract;
         self.forget_today(&mut way);
         let may_be_missing =
             |slot: &Name| !self.slot_type(slot).is_optional() && self.is_filled(&way, slot) != Some(true);
-        let failed = extract.slots.iter().any(may_be_missing).then(|| way.clone());
-        let optional: Vec<Name> = extract.slots.iter().filter(|it| self.slot_type(it).is_optional()).cloned().collect();
+        let failed = slots.iter().any(may_be_missing).then(|| way.clone());
+        let optional: Vec<Name> = slots.iter().filter(|it| self.slot_type(it).is_optional()).cloned().collect();
         let failed = failed.map(|way| self.supply(way, &optional, true));
-        let filled = self.supply(way, &extract.slots, true);
+        let filled = self.supply(way, slots, true);
         self.take(Some(filled), Exit::Next);
         self.take(failed, Exit::Failed);
     }
 
     pub(super) fn compose(&mut self, mut way: Move, compose: &Compose) {
+        let Compose { product, into, instructions: _, facts: _, context: _, is_grounded: _, max_chars: _, next: _ } =
+            compose;
         self.forget_today(&mut way);
-        let Some(name) = &compose.into else { return self.take(Some(way), Exit::Next) };
-        let text = self.fresh(&compose.product.ty());
+        let Some(name) = into else { return self.take(Some(way), Exit::Next) };
+        let text = self.fresh(&product.ty());
         let stored = self.store(Move { needs: Needs::Result(text), ..way }, name, text, true);
         self.take(stored, Exit::Next);
     }
@@ -85,13 +88,19 @@ impl<'a> Stepper<'a> {
     }
 
     pub(super) fn ask(&mut self, way: Move, ask: &Ask) {
-        let sets: Vec<(&[Name], Exit)> = match &ask.form {
-            Form::Choice { slot, choice, .. } => return self.choose(way, slot, choice, ask.declined.is_none()),
-            Form::Value { slot, .. } | Form::Record { slot, .. } => vec![(std::slice::from_ref(slot), Exit::Next)],
+        let Ask { form, declined, speech: _, exhausted: _ } = ask;
+        let sets: Vec<(&[Name], Exit)> = match form {
+            Form::Choice { slot, choice, empty: _, next: _ } => {
+                return self.choose(way, slot, choice, declined.is_none());
+            }
+            // Whatever a base or an option supplies, the user could have said.
+            Form::Value { slot, next: _ } | Form::Record { slot, base: _, or_from: _, next: _ } => {
+                vec![(std::slice::from_ref(slot), Exit::Next)]
+            }
             Form::Any(sets) => sets.iter().enumerate().map(|(at, set)| (&set.0[..], Exit::Any(at))).collect(),
         };
         for (slots, exit) in sets {
-            let filled = self.fill(way.clone(), slots, ask.declined.is_none());
+            let filled = self.fill(way.clone(), slots, declined.is_none());
             let is_settled = !filled.waited;
             self.take(Some(filled), exit);
             if is_settled {
@@ -141,6 +150,8 @@ impl<'a> Stepper<'a> {
     }
 
     fn choose(&mut self, mut way: Move, slot: &Name, choice: &Choice, may_be_declined: bool) {
+        // `options` and `is_chosen` see to `from` and `many`. The others only help a reader to find the option.
+        let Choice { unlisted, from: _, many: _, label: _, key: _, known_by: _, like: _, earlier: _ } = choice;
         // The list is evaluated again on the day of the answer.
         let is_filled = self.is_filled(&way, slot) == Some(true);
         let mut asked = if is_filled && self.scope == Scope::OnePath { way.clone() } else { self.wait(way.clone()) };
@@ -156,7 +167,7 @@ impl<'a> Stepper<'a> {
         let (from, ty) = (self.options(&mut asked, slot, choice), self.slot_type(slot));
         let held = asked.world.get(&Cell::Name(asked.world.depth(), slot.clone())).filter(|_| is_filled);
         let value = held.filter(|_| self.scope == Scope::OnePath).unwrap_or_else(|| self.fresh(ty));
-        let is_chosen = match choice.unlisted.as_ref().filter(|_| self.scope == Scope::AllRuns) {
+        let is_chosen = match unlisted.as_ref().filter(|_| self.scope == Scope::AllRuns) {
             Some(unlisted) => {
                 let unlisted = self.eval(&mut asked, unlisted, &self.logic.ty(from).clone());
                 self.is_among(value, [from, unlisted], choice)
@@ -184,18 +195,19 @@ impl<'a> Stepper<'a> {
     }
 
     pub(super) fn listen(&mut self, way: Move, listen: &Listen) {
+        let Listen { changed: changes, pick, labels, speech: _, exhausted: _ } = listen;
         let mut way = self.wait(way);
-        for (at, (slot, _)) in listen.changed.iter().enumerate() {
+        for (at, (slot, _)) in changes.iter().enumerate() {
             let (mut changed, value) = (way.clone(), self.fresh(self.slot_type(slot).required()));
             self.answer(&mut changed, slot, value);
             if self.scope == Scope::AllRuns {
-                listen.changed[at + 1..].iter().for_each(|(other, _)| self.may_change(&mut changed, other));
+                changes[at + 1..].iter().for_each(|(other, _)| self.may_change(&mut changed, other));
             }
             self.take(Some(Move { needs: Needs::Answers(vec![(slot.clone(), value)]), ..changed }), Exit::Changed(at));
         }
-        (0..listen.labels.len()).for_each(|at| self.take(Some(way.clone()), Exit::Label(at)));
+        (0..labels.len()).for_each(|at| self.take(Some(way.clone()), Exit::Label(at)));
         self.take(Some(way.clone()), Exit::Exhausted);
-        if let Some((slot, choice, _)) = &listen.pick {
+        if let Some((slot, choice, _)) = pick {
             let (from, value) = (self.options(&mut way, slot, choice), self.fresh(self.slot_type(slot).required()));
             let is_chosen = self.is_chosen(value, from, choice);
             let mut picked = self.given(Move { needs: Needs::Choice(slot.clone(), value, from), ..way }, is_chosen);
@@ -225,17 +237,20 @@ impl<'a> Stepper<'a> {
 
     /// Either way out of a `Wait` is a barrier.
     pub(super) fn await_signal(&mut self, way: Move, wait: &Wait) {
+        let Wait { signal, due: _, speech: _, next: _ } = wait;
         let mut way = self.wait(way);
         // Time passes with nobody's help, so it does not bound a loop.
         let mut timed_out = Move { waited: self.scope == Scope::OnePath, ..way.clone() };
         self.raise_barrier(&mut timed_out);
-        let Some(awaited) = &wait.signal else { return self.take(Some(timed_out), Exit::Next) };
+        let Some(Awaited { name, guard, into, expired: _ }) = signal else {
+            return self.take(Some(timed_out), Exit::Next);
+        };
         let mut arrived = Some(way.clone());
-        if let Some(declared) = self.workflow.signals.get(&awaited.name).and_then(|it| it.payload.as_ref()) {
+        if let Some(declared) = self.workflow.signals.get(name).and_then(|it| it.payload.as_ref()) {
             let payload = self.fresh(&declared.ty);
-            let fits = awaited.guard.as_ref().and_then(|guard| self.eval_with(&mut way, guard, Some(payload)));
+            let fits = guard.as_ref().and_then(|guard| self.eval_with(&mut way, guard, Some(payload)));
             arrived = self.given(Move { needs: Needs::Result(payload), ..way }, fits.unwrap_or(Term::TRUE));
-            if let Some(into) = &awaited.into {
+            if let Some(into) = into {
                 arrived = arrived.and_then(|way| self.store(way, into, payload, true));
             }
         }

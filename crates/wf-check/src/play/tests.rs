@@ -100,8 +100,8 @@ fn finds_a_correction_that_skips_the_guards() {
             tamper(session, |json| {
                 let tasks = json["tasks"].as_array_mut().into_iter().flatten();
                 tasks.for_each(|task| {
-                    (task["barrier"], task["place"]["used"]) = {
-                        let mut here = task["place"].clone();
+                    (task["barrier"], task["position"]["used"]) = {
+                        let mut here = task["position"].clone();
                         here["used"] = json!([]);
                         (here, json!([]))
                     }

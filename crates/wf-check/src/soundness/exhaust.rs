@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 use serde_json::json;
 use wf_engine::{
-    Command, Denial, Effect, Event, Ground, Kind, Menu, Outcome, Question, Reading, Repair, Session, Standing, Typed,
-    Visit, step_traced,
+    Command, Denial, Effect, Event, Ground, Kind, Menu, Outcome, Question, Reading, Rejection, Repair, Session,
+    Standing, Typed, Visit, step_traced,
 };
 use wf_lang::{Action, Json, Name, Workflow};
 
@@ -87,8 +87,13 @@ fn inputs(workflow: &Workflow, session: &Session, standing: &Standing) -> Vec<Ev
             let both = each("y").flat_map(|y| each("x").map(move |x| vec![y.clone(), x]));
             each("x").chain(each("y")).chain([Command::Label("on".into())]).map(|it| vec![it]).chain(both).collect()
         }
+        (Kind::Slot, Action::Ask(ask)) if ask.form.asks_for("form") => {
+            let fields = each("form.id").chain([fill("form.ok", json!(true)), fill("form.ok", json!(false))]);
+            let whole = items().filter(|_| !expects.options.is_empty()).map(|item| fill("form", item));
+            fields.chain(whole).map(|it| vec![it]).collect()
+        }
         (Kind::Slot, _) => {
-            let chosen = expects.options.iter().map(|it| fill("pick", it.value.clone()));
+            let chosen = (0..3).map(|id| fill("pick", json!(id))).filter(|_| !expects.options.is_empty());
             let slots = ["x", "y"]
                 .into_iter()
                 .filter(|slot| matches!(&state.action, Action::Ask(it) if it.form.asks_for(slot)));
@@ -103,9 +108,22 @@ fn inputs(workflow: &Workflow, session: &Session, standing: &Standing) -> Vec<Ev
 fn essence(session: &Session) -> String {
     let mut all = json!(session);
     let task = all["tasks"][0].take();
-    let parts =
-        [&task["place"]["frames"], &task["place"]["evidence"], &task["counters"], &task["answers"], &task["early"]];
-    json!([parts, all["values"], all["counters"]]).to_string()
+    let (position, answers) = (&task["position"], &task["answers"]);
+    let parts = [&position["frames"], &position["evidence"], &task["retries"], &answers["latest"], &answers["early"]];
+    json!([parts, task["deeds"]["undo"], all["values"], all["counts"]["counters"]]).to_string()
+}
+
+/// A user who takes back what has just been written, once for each write that can be taken back.
+fn after_the_end(session: &Session, standing: &Standing, seen: &mut FxHashSet<String>) -> Vec<Event> {
+    if standing.expects.kind == Kind::Choice {
+        return vec![typed(vec![], Some(true))];
+    }
+    let all = json!(session);
+    let params = &all["past"]["finished"]["deeds"]["undo"]["params"];
+    if params.is_null() || !seen.insert(format!("undo {params} {}", all["values"])) {
+        return vec![];
+    }
+    vec![typed(vec![Command::Repair(Repair::Cancel)], None)]
 }
 
 pub(super) fn run(workflow: &Workflow) -> Happened {
@@ -130,7 +148,11 @@ pub(super) fn run(workflow: &Workflow) -> Happened {
     let mut open: std::collections::VecDeque<_> = starts.into_iter().map(start).collect();
     for _ in 0..MAX_EVENTS {
         let Some((mut session, event)) = open.pop_front() else { break };
-        let effects = step_traced(workflow, &mut session, &event, &mut visits).unwrap();
+        let effects = match step_traced(workflow, &mut session, &event, &mut visits) {
+            // It has tried every id, to find those that are unlisted.
+            Err(Rejection::InvalidValue(_)) => continue,
+            effects => effects.unwrap(),
+        };
         happened.visits.extend(visits.drain(..));
         for effect in &effects {
             if let Effect::Denied(Denial { target, ground: Ground::Rule(name), .. }) = effect {
@@ -141,7 +163,7 @@ pub(super) fn run(workflow: &Workflow) -> Happened {
             None => vec![Event::Deadline],
             Some(Effect::Understand) if !seen.insert(format!("reading {}", essence(&session))) => vec![],
             Some(Effect::Understand) => readings(workflow, &session),
-            Some(Effect::Reply(standing)) if standing.flow.is_none() => vec![],
+            Some(Effect::Reply(standing)) if standing.flow.is_none() => after_the_end(&session, standing, &mut seen),
             Some(_) if !seen.insert(essence(&session)) => vec![],
             Some(Effect::Call(call)) => {
                 happened.writes += u64::from(&*call.tool == "pay");

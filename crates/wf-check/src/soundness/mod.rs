@@ -76,7 +76,7 @@ fn compare(workflows: usize) {
     }
     println!("{counts:?}");
     // A checker that proves nothing, or an execution that does nothing, would pass all of the above.
-    assert!(counts.exhausted > workflows * 7 / 10 && counts.writes > 10 * workflows as u64, "{counts:?}");
+    assert!(counts.exhausted > workflows * 3 / 4 && counts.writes > 10 * workflows as u64, "{counts:?}");
     assert!(counts.dead_edges > workflows && counts.proved > workflows / 6, "{counts:?}");
     assert!(counts.broken > workflows / 2 && counts.refuted > workflows / 20, "{counts:?}");
 }
@@ -87,9 +87,9 @@ fn exhaustive_execution_never_does_what_was_proved_impossible() {
 }
 
 #[test]
-#[ignore = "takes a minute; CI runs it"]
+#[ignore = "takes minutes; CI runs it"]
 fn nor_does_it_on_more_workflows() {
-    compare(600);
+    compare(3_000);
 }
 
 #[test]
@@ -117,7 +117,7 @@ fn converse(seed: u64, campaign: Campaign) -> (String, CampaignResult) {
 #[test]
 fn repair_never_does_what_was_proved_impossible() {
     let mut writes = 0;
-    for seed in seeds(150) {
+    for seed in seeds(400) {
         let (source, result) = converse(seed, Campaign::new());
         if let Some(failure) = result.failure {
             let steps: Vec<String> = failure.conversation.iter().map(|it| serde_json::to_string(it).unwrap()).collect();
@@ -125,7 +125,7 @@ fn repair_never_does_what_was_proved_impossible() {
         }
         writes += result.writes;
     }
-    assert!(writes > 4_000, "{writes} writes");
+    assert!(writes > 10_000, "{writes} writes");
 }
 
 #[test]
@@ -134,7 +134,7 @@ fn repair_is_caught_if_a_task_forgets_which_session_values_it_has_read() {
         let effects = step_traced(workflow, session, event, visits)?;
         let mut json = serde_json::json!(session);
         for task in json.get_mut("tasks").and_then(Json::as_array_mut).into_iter().flatten() {
-            task["place"]["values_read"] = Json::Array(vec![]);
+            task["position"]["touched"]["values_read"] = Json::Array(vec![]);
         }
         *session = serde_json::from_value(json).unwrap();
         Ok(effects)
@@ -160,7 +160,7 @@ fn try_values(workflow: &Workflow, dice: &mut Dice) -> Happened {
 #[test]
 fn no_values_take_an_edge_that_guards_were_proved_to_close() {
     let (mut dead, mut taken) = (0, 0);
-    for seed in seeds(400) {
+    for seed in seeds(1_500) {
         let mut dice = Dice::new(seed);
         let source = guards::source(&mut dice);
         let workflow = load(&source);
@@ -169,7 +169,7 @@ fn no_values_take_an_edge_that_guards_were_proved_to_close() {
         let edges = analysis.coverage(&happened.visits).edges;
         (dead, taken) = (dead + edges.proved_unreachable.len(), taken + edges.reached);
     }
-    assert!(dead > 400 && taken > 1_500, "{dead} edges are dead, and {taken} were taken");
+    assert!(dead > 1_500 && taken > 5_000, "{dead} edges are dead, and {taken} were taken");
 }
 
 #[test]

@@ -13,6 +13,12 @@ pub(super) struct Program {
 }
 
 const NUMBERS: [&str; 9] = ["x", "x", "a", "a", "r.id", "r.id", "s", "(f ?? 0)", "p"];
+/// It may leave the requirement unmet.
+const SET_S: &str = r#"
+"set_s": Flow(callers: [Flow], slots: {"y": "N"}, states: {"ask": Ask(slot: "y", say: "y?"), "set": Set(name: "s", to: "y")}),"#;
+const BACK: &str = r#"
+"back": Flow(callers: [Flow], params: {"p": "N"}, states: {
+    "test": Require(that: "p < 2", otherwise: End(outcome: "other")), "note": Call(tool: "pay", args: {"n": "p"})}),"#;
 
 impl Program {
     pub(super) fn new(seed: u64) -> Self {
@@ -21,12 +27,20 @@ impl Program {
         program.numbers = (0..2 + program.dice.below(2)).map(|_| program.one_of(&NUMBERS)).collect();
         let blocks = 3 + program.dice.below(5);
         let (main, sub) = (program.flow(blocks, true), program.flow(2, false));
-        let slots = r#"slots: {"x": "N", "y": "N", "pick": "Item"}"#;
+        let slots = r#"slots: {"x": "N", "y": "N", "pick": "Item", "form": "Item"}"#;
         let params = if program.uses("p") { r#"params: {"p": "N"}"# } else { r#"callers: [User, Backend]"# };
+        let has_requirement = program.uses("s") && program.dice.chance(30);
+        let requires = if has_requirement { r#"requires: {"s > 0": "set_s"}, "# } else { "" };
         program.flows = format!(
-            "\"main\": Flow({params}, {slots}, states: {{\n{main}}}),\n\
+            "\"main\": Flow({params}, {requires}{slots}, states: {{\n{main}}}),\n\
              \"sub\": Flow(callers: [Flow], params: {{\"p\": \"N\"}}, returns: \"Item\", {slots}, states: {{\n{sub}}}),"
         );
+        if has_requirement {
+            program.flows += SET_S;
+        }
+        if program.flows.contains("undo:") {
+            program.flows += BACK;
+        }
         let read = program.one_of(&["args.n", "args.n", "x", "0"]);
         let a = program.one_of(&["args.n", "args.n", "1"]);
         program.rules = format!(r#"given: {{"x": "answer('x')", "a": "{a}", "p": "args.n", "r": "look({read})"}}"#);
@@ -128,7 +142,7 @@ rules: [{rule}])"#,
         states.push(format!(r#""set_a": Set(name: "a", to: "{first}", type: "Wide")"#));
         states.extend(self.uses("r").then(|| r#""get_r": Call(tool: "look", args: {"n": "a"}, into: "r")"#.into()));
         for at in 0..blocks {
-            let kind = if is_main && at + 1 == blocks { 0 } else { self.dice.below(if is_main { 30 } else { 27 }) };
+            let kind = if is_main && at + 1 == blocks { 0 } else { self.dice.below(if is_main { 35 } else { 32 }) };
             states.push(format!("\"b{at}\": {}", self.block(kind, at, blocks)));
         }
         let result = if is_main {
@@ -147,6 +161,7 @@ rules: [{rule}])"#,
         let (pay, list) =
             (format!(r#"Call(tool: "pay", args: {{"n": "{arg}"}})"#), r#"Call(tool: "list", into: "xs")"#);
         let test = self.one_of(&["v.ok", "v.id > 0", "v.id == a", "!v.ok && v.id < 2"]);
+        let from_form = r#"Set(name: "a", to: "if form.ok then form.id else 0")"#;
         match kind {
             0 | 1 => pay,
             2 => format!(
@@ -212,14 +227,26 @@ rules: [{rule}])"#,
                     test.replace("v.", "it.")
                 ),
             },
-            27 | 28 => {
+            27 => format!(
+                r#"{list}, "s{at}": Ask(slot: "pick", from: "filter(xs, v => {test})", unlisted: "xs", say: "?", empty: {edge}), "t{at}": Require(that: "{}", otherwise: End(outcome: "unlisted"))"#,
+                test.replace("v.", "pick.")
+            ),
+            28 => format!(r#"Ask(slot: "form", base: "{{id: 1, ok: a > 0}}", say: "?"), "t{at}": {from_form}"#),
+            29 => format!(
+                r#"{list}, "s{at}": Ask(slot: "form", or_from: "filter(xs, v => {test})", say: "?"), "t{at}": {from_form}"#
+            ),
+            30 => format!(r#"Call(tool: "pay", args: {{"n": "{arg}"}}, undo: (flow: "back", args: {{"p": "a"}}))"#),
+            31 => format!(
+                r#"Call(tool: "look", each: "[a, 1]", args: {{"n": "it"}}, into: "xs"), "s{at}": Require(that: "all(xs, v => {test})", otherwise: {edge})"#
+            ),
+            32 | 33 => {
                 // Only a flow that asks something can be declined.
                 let on = if self.uses("x") { format!(r#"on: {{"declined": {edge}}}"#) } else { String::new() };
                 format!(
                     r#"Run(flow: "sub", args: {{"p": "{arg}"}}, into: "out", {on}), "s{at}": Set(name: "a", to: "if out.ok then out.id else 0")"#
                 )
             }
-            29 => format!(
+            34 => format!(
                 r#"Each(of: "[a, 1]", flow: "sub", args: {{"p": "it"}}, into: "outs"), "s{at}": Require(that: "all(outs, v => {test})", otherwise: {edge})"#
             ),
             _ => format!(r#"Require(that: "{}", otherwise: {edge})"#, self.guard()),
