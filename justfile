@@ -23,7 +23,7 @@ kills count="200":
 # One target of fuzz/README.md. It needs cargo-fuzz and a C++ compiler
 fuzz target seconds="300":
     fuzz/seed {{target}}
-    cargo fuzz run --sanitizer none --no-trace-compares {{target}} -- -dict=fuzz/dictionaries/{{target}}.dict -max_total_time={{seconds}} -timeout=10 -rss_limit_mb=2048
+    cargo fuzz run --features libfuzzer --sanitizer none --no-trace-compares {{target}} -- -dict=fuzz/dictionaries/{{target}}.dict -max_total_time={{seconds}} -timeout=10 -rss_limit_mb=2048
 
 # The readers' figures in docs/benchmarks.md, on a folder of the public data sets that it describes
 eval data:

@@ -1,17 +1,3 @@
-//! One workflow file. Whatever loads is checked, and attacked with a few conversations.
 #![no_main]
 
-use wf_check::{Analysis, Campaign};
-use wf_fuzz::files;
-
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok(workflow) = files::load(bytes, &[]) else { return };
-    let analysis = Analysis::of(&workflow);
-    for finding in analysis.findings() {
-        finding.diagnostic.render(false);
-    }
-    analysis.rules();
-    if let Some(failure) = analysis.test(&Campaign::new().cases(5)).failure {
-        assert!(failure.is_of_workflow, "{}", failure.message);
-    }
-});
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| wf_fuzz::targets::checker::run(bytes));

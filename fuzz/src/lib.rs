@@ -1,10 +1,11 @@
-//! What the fuzz targets share.
+//! The fuzz targets, and what they share.
 
 pub mod conversation;
 pub mod every_type;
 pub mod files;
 mod moves;
 mod shop;
+pub mod targets;
 
 use std::fmt::Debug;
 use std::sync::LazyLock;
@@ -14,6 +15,8 @@ use serde::de::DeserializeOwned;
 use tokio::runtime::{Builder, Runtime};
 use wf_engine::{Menu, Reading};
 use wf_reader::{Model, Reader};
+// For the store's file that the `journal` target includes.
+use wf_store::Marks;
 
 /// Decisions, taken from the fuzzer's bytes.
 pub struct Choices<'a>(pub &'a [u8]);

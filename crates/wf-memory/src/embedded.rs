@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use rusqlite::types::Value as Sql;
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params_from_iter};
 
-use crate::{Error, Files, Place, Query, Record, failed};
+use crate::{Error, Files, Query, Rank, Record, failed};
 
 const FILE: &str = "memory.sqlite";
 const FORMAT: i64 = 1;
@@ -87,7 +87,7 @@ fn by_rarity(connection: &Connection, query: &Query) -> Result<Vec<String>, Fail
     Ok(words.into_iter().map(|it| it.1).collect())
 }
 
-fn page(connection: &Connection, query: &Query, after: Option<&Place>, limit: usize) -> Result<Vec<Record>, Failure> {
+fn page(connection: &Connection, query: &Query, after: Option<&Rank>, limit: usize) -> Result<Vec<Record>, Failure> {
     let mut words = by_rarity(connection, query)?.into_iter();
     let (mut tests, mut values) = (Vec::new(), Vec::<Sql>::new());
     let mut test = |sql: String, given: &[Sql]| (tests.push(sql), values.extend_from_slice(given)).0;
@@ -156,7 +156,7 @@ impl Embedded {
 }
 
 impl Files for Embedded {
-    fn page(&mut self, query: &Query, after: Option<&Place>, limit: usize) -> Result<Vec<Record>, Error> {
+    fn page(&mut self, query: &Query, after: Option<&Rank>, limit: usize) -> Result<Vec<Record>, Error> {
         self.if_present(false, |it| page(it, query, after, limit))
     }
 

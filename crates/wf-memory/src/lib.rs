@@ -18,7 +18,7 @@ use embedded::Embedded;
 pub use moving::{Moved, connect, copy_into};
 use postgres::Postgres;
 pub use record::{MAX_VALUE_BYTES, Origin, Query, Record, id_of};
-use record::{Place, rounded};
+use record::{Rank, rounded};
 use vault::Vault;
 
 const MAX_PAGE: usize = 4_096;
@@ -37,7 +37,7 @@ fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 
 /// A home on this machine's disk.
 trait Files: Send {
-    fn page(&mut self, query: &Query, after: Option<&Place>, limit: usize) -> Result<Vec<Record>, Error>;
+    fn page(&mut self, query: &Query, after: Option<&Rank>, limit: usize) -> Result<Vec<Record>, Error>;
     fn get(&mut self, ids: &[String]) -> Result<Vec<Record>, Error>;
     fn put(&mut self, records: &[Record]) -> Result<(), Error>;
     fn validate(&mut self, id: &str, now: Timestamp) -> Result<bool, Error>;

@@ -7,7 +7,7 @@ use serde_json::json;
 use tokio::sync::OnceCell;
 use wf_net::postgres::{Pool, Row, Server, ToSql, Type};
 
-use crate::{Error, Place, Query, Record, failed};
+use crate::{Error, Query, Rank, Record, failed};
 
 const CONNECTIONS: usize = 4;
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -84,7 +84,7 @@ impl Postgres {
         self.pool.get_or_try_init(|| open(&self.url)).await?.query(sql, &values, PATIENCE).await.map_err(describe)
     }
 
-    pub(crate) async fn page(&self, query: &Query, after: Option<&Place>, limit: usize) -> Result<Vec<Record>, Error> {
+    pub(crate) async fn page(&self, query: &Query, after: Option<&Rank>, limit: usize) -> Result<Vec<Record>, Error> {
         let mut values = Vec::new();
         let mut bound = |value: String| (values.push(value), format!("${}", values.len())).1;
         let mut tests: Vec<_> =

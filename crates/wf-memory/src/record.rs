@@ -45,7 +45,7 @@ pub enum Origin {
 }
 
 /// Where a record stands among others: the latest validated first, and equal ones by falling id.
-pub(crate) type Place = (i64, String);
+pub(crate) type Rank = (i64, String);
 
 /// The same for the same parts, and telling nothing of them.
 pub fn id_of(parts: &[&str]) -> String {
@@ -115,7 +115,7 @@ impl Record {
         words
     }
 
-    pub(crate) fn place(&self) -> Place {
+    pub(crate) fn place(&self) -> Rank {
         (self.validated.as_millisecond(), self.id.clone())
     }
 }

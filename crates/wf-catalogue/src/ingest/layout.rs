@@ -13,7 +13,7 @@ use super::scheme::{Column, Scheme};
 const MAX_IGNORED: usize = 50;
 
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct SourceCell {
     pub(super) cell: usize,
     /// What the header's unit makes of a bare number.
     pub(super) factor: Decimal,
@@ -23,7 +23,7 @@ pub(super) struct Place {
 
 pub(super) struct Layout {
     /// By column.
-    pub(super) places: Vec<Option<Place>>,
+    pub(super) places: Vec<Option<SourceCell>>,
     /// A cell that says which currency the row's amounts are in.
     pub(super) currency: Option<usize>,
     /// Why the file cannot be read without being told more.
@@ -104,7 +104,7 @@ impl Layout {
         }
         claims.sort_by_key(|it| (it.0, it.1, it.2));
         let (mut places, mut fits, mut doubt) =
-            (vec![None::<Place>; scheme.columns.len()], vec![None; scheme.columns.len()], None);
+            (vec![None::<SourceCell>; scheme.columns.len()], vec![None; scheme.columns.len()], None);
         for (fit, at, cell, factor) in claims {
             let (header, field) = (quoted(&headers[cell]), &scheme.columns[at].name);
             match places[at] {
@@ -121,7 +121,7 @@ impl Layout {
                         ));
                     }
                     let unit = unit_cell(headers, cell, &scheme.columns[at]);
-                    places[at] = Some(Place { cell, factor: factor.unwrap_or(Decimal::ONE), unit });
+                    places[at] = Some(SourceCell { cell, factor: factor.unwrap_or(Decimal::ONE), unit });
                     fits[at] = Some(fit);
                 }
             }

@@ -85,7 +85,7 @@ struct Node {
 
 /// The worlds that have been followed on from a meeting of paths.
 #[derive(Default)]
-struct Place {
+struct Meeting {
     followed: Vec<Node>,
     visits: usize,
 }
@@ -94,7 +94,7 @@ struct Surveyor<'a> {
     stepper: Stepper<'a>,
     width: usize,
     found: Survey,
-    places: FxHashMap<Location, Place>,
+    places: FxHashMap<Location, Meeting>,
     /// In the order of the graph, so that all that leads to a place is there before it is followed.
     waiting: BTreeMap<(Vec<usize>, Location), Vec<Node>>,
 }
@@ -220,7 +220,7 @@ impl Surveyor<'_> {
     }
 
     /// Joins each world into the nearest that was followed, which can only lose what that knew, and so ends.
-    fn widen(&mut self, place: &mut Place, open: Vec<Node>) -> Vec<Node> {
+    fn widen(&mut self, place: &mut Meeting, open: Vec<Node>) -> Vec<Node> {
         let mut changed = vec![false; place.followed.len()];
         for node in open {
             let logic = &mut self.stepper.logic;

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use crate::{Error, Files, Place, Query, Record, failed};
+use crate::{Error, Files, Query, Rank, Record, failed};
 
 /// No file outside this folder of the vault is read or written.
 const FOLDER: &str = "wf memory";
@@ -168,7 +168,7 @@ fn sync(folders: HashSet<PathBuf>) -> Result<(), Error> {
 }
 
 impl Files for Vault {
-    fn page(&mut self, query: &Query, after: Option<&Place>, limit: usize) -> Result<Vec<Record>, Error> {
+    fn page(&mut self, query: &Query, after: Option<&Rank>, limit: usize) -> Result<Vec<Record>, Error> {
         self.scan()?;
         let (words, after) = (query.words(), after.map(|it| (it.0, &*it.1)));
         let place = |it: &(&PathBuf, &'_ Record, _)| it.1.validated.as_millisecond();

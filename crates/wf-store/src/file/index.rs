@@ -66,13 +66,13 @@ impl Head {
 }
 
 /// Where a record is, and whose it should be.
-pub(super) struct Place {
+pub(super) struct RecordRef {
     pub session: Arc<str>,
     pub position: u64,
     pub sequence: u64,
 }
 
-impl Place {
+impl RecordRef {
     fn from_listing((key, value): &Entry) -> Option<Self> {
         let mut reader = Reader { rest: value };
         let position = reader.varint()?;
@@ -141,12 +141,12 @@ impl Index {
     }
 
     /// Each status has its own range, so that a list of a rare one does not pass over every session.
-    pub(super) fn recent(&self, page: &Page) -> Result<Vec<Place>, Fault> {
+    pub(super) fn recent(&self, page: &Page) -> Result<Vec<RecordRef>, Fault> {
         let mut places = Vec::new();
         for status in (0..=u8::MAX).filter(|status| page.statuses.is_empty() || page.statuses.contains(status)) {
             let range = vec![RECENT, status]..listing_key(&[RECENT, status], page.before.unwrap_or(u64::MAX));
             for entry in self.overlay.scan(&self.snapshot.index, range, Order::Descending, page.limit)? {
-                places.push(well_formed(Place::from_listing(&entry))?);
+                places.push(well_formed(RecordRef::from_listing(&entry))?);
             }
         }
         places.sort_by_key(|place| std::cmp::Reverse(place.sequence));
@@ -166,10 +166,10 @@ impl Index {
     }
 
     /// Whose latest record has this key, if anybody's.
-    pub(super) fn headed_by(&self, sequence: u64) -> Result<Option<Place>, Fault> {
+    pub(super) fn headed_by(&self, sequence: u64) -> Result<Option<RecordRef>, Fault> {
         for key in (0..=u8::MAX).map(|status| listing_key(&[RECENT, status], sequence)) {
             if let Some(value) = self.overlay.get(&self.snapshot.index, &key)? {
-                return well_formed(Place::from_listing(&(key, value))).map(Some);
+                return well_formed(RecordRef::from_listing(&(key, value))).map(Some);
             }
         }
         Ok(None)
@@ -178,13 +178,13 @@ impl Index {
     pub(super) fn due(&self, until: i64, limit: usize) -> Result<Vec<(i64, Arc<str>)>, Fault> {
         let range = vec![DEADLINE]..deadline_key(until, u64::MAX);
         let entries = self.overlay.scan(&self.snapshot.index, range, Order::Ascending, limit)?;
-        let decode = |entry: &Entry| Some((deadline_of(&entry.0)?, Place::from_listing(entry)?.session));
+        let decode = |entry: &Entry| Some((deadline_of(&entry.0)?, RecordRef::from_listing(entry)?.session));
         well_formed(entries.iter().map(decode).collect())
     }
 
     pub(super) fn open_intents(&self) -> Result<Vec<Arc<str>>, Fault> {
         let range = vec![OPEN_INTENT]..vec![OPEN_INTENT + 1];
         let entries = self.overlay.scan(&self.snapshot.index, range, Order::Ascending, usize::MAX)?;
-        well_formed(entries.iter().map(|entry| Some(Place::from_listing(entry)?.session)).collect())
+        well_formed(entries.iter().map(|entry| Some(RecordRef::from_listing(entry)?.session)).collect())
     }
 }

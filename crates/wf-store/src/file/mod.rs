@@ -34,7 +34,7 @@ use self::batch::{Draft, Write};
 use self::copy::Replica;
 pub(crate) use self::envelope::{InputDigest, input_digest};
 use self::fault::contain;
-use self::index::{Index, Place};
+use self::index::{Index, RecordRef};
 use self::open::Opened;
 use self::queue::{Job, Task};
 use self::shared::Shared;
@@ -148,7 +148,7 @@ impl Store for RedbStore {
             let found =
                 self.shared.read(|index| Ok(index.head(session)?.map(|head| (head, index.snapshot.clone()))))?;
             let Some((head, snapshot)) = found else { return Ok(Vec::new()) };
-            let latest = Place { session: session.into(), position: head.position, sequence: head.sequence };
+            let latest = RecordRef { session: session.into(), position: head.position, sequence: head.sequence };
             contain(&self.shared.path, move || records::read(&snapshot, latest, span))
         })
     }

@@ -3,13 +3,13 @@
 use super::bytes::unseal;
 use super::envelope::Envelope;
 use super::fault::Fault;
-use super::index::Place;
+use super::index::RecordRef;
 use super::tables::Snapshot;
 use crate::{Record, Span, StoreError};
 
 /// The record at `place`, and the key of the one before it in its session.
-pub(super) fn load(snapshot: &Snapshot, place: &Place) -> Result<(Record, Option<u64>), Fault> {
-    let &Place { ref session, position, sequence } = place;
+pub(super) fn load(snapshot: &Snapshot, place: &RecordRef) -> Result<(Record, Option<u64>), Fault> {
+    let &RecordRef { ref session, position, sequence } = place;
     let damaged = |cause| Fault::Store(StoreError::Damaged { session: session.clone(), position, sequence, cause });
 
     let stored = snapshot.records.get_owned(sequence)?.ok_or_else(|| damaged("it is missing"))?;
@@ -26,7 +26,7 @@ pub(super) fn load(snapshot: &Snapshot, place: &Place) -> Result<(Record, Option
 }
 
 /// The records of `span` in the session whose latest record is at `place`, oldest first.
-pub(super) fn read(snapshot: &Snapshot, mut place: Place, span: Span) -> Result<Vec<Record>, Fault> {
+pub(super) fn read(snapshot: &Snapshot, mut place: RecordRef, span: Span) -> Result<Vec<Record>, Fault> {
     let first = if let Span::From(position) = span { position } else { 0 };
     let mut records = Vec::new();
     while place.position >= first {
@@ -34,7 +34,7 @@ pub(super) fn read(snapshot: &Snapshot, mut place: Place, span: Span) -> Result<
         let enough = span == Span::SinceCheckpoint && record.marks.checkpoint;
         records.push(record);
         match previous {
-            Some(sequence) if !enough => place = Place { position: place.position - 1, sequence, ..place },
+            Some(sequence) if !enough => place = RecordRef { position: place.position - 1, sequence, ..place },
             _ => break,
         }
     }

@@ -37,7 +37,7 @@ pub use clean::clean;
 pub use date::names_a_moving_feast;
 use email::emails;
 pub use id::IdFinder;
-pub use ordinal::{Place, ordinals};
+pub use ordinal::{Ordinal, ordinals};
 pub use range::{Interval, ranges};
 pub(crate) use tokens::is_common;
 pub use typed::values;

@@ -7,7 +7,7 @@ use super::{Found, date, digits, duration, numeral};
 const MAX_WORDS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum Ordinal {
     /// The first is 1.
     FromStart(i64),
     /// The last is 0.
@@ -17,13 +17,13 @@ pub enum Place {
 }
 
 /// Finds ordinals, but not the day of a date, a fraction, or the "first" of "first of all".
-pub fn ordinals(text: &str) -> Vec<Found<Place>> {
+pub fn ordinals(text: &str) -> Vec<Found<Ordinal>> {
     let t = Tokens::new(text);
     let (mut found, mut at) = (Vec::new(), 0);
     while at < t.len() {
-        let from_start = || read(&t, at).map(|(place, end)| (Place::FromStart(place), end));
+        let from_start = || read(&t, at).map(|(place, end)| (Ordinal::FromStart(place), end));
         let Some((value, end)) = from_end(&t, at)
-            .map(|(place, end)| (Place::FromEnd(place), end))
+            .map(|(place, end)| (Ordinal::FromEnd(place), end))
             .or_else(from_start)
             .or_else(|| from_current(&t, at))
         else {
@@ -111,7 +111,7 @@ fn from_end(t: &Tokens, at: usize) -> Option<(i64, usize)> {
     }
 }
 
-fn from_current(t: &Tokens, at: usize) -> Option<(Place, usize)> {
+fn from_current(t: &Tokens, at: usize) -> Option<(Ordinal, usize)> {
     let step = match t.get(at) {
         "next" | "following" => 1,
         "current" => 0,
@@ -120,20 +120,20 @@ fn from_current(t: &Tokens, at: usize) -> Option<(Place, usize)> {
     };
     // Not "what next" or "next to the lamp".
     let is_described = at == 0 || matches!(t.get(at - 1), "the" | "a" | "my") || t.is_content(at + 1);
-    (is_described && t.get(at + 1) != "to").then_some((Place::FromCurrent(step), at + 1))
+    (is_described && t.get(at + 1) != "to").then_some((Ordinal::FromCurrent(step), at + 1))
 }
 
-fn is_place(t: &Tokens, place: Place, start: usize, end: usize) -> bool {
+fn is_place(t: &Tokens, place: Ordinal, start: usize, end: usize) -> bool {
     let (before, next) = (t.get(back(start, 1)), t.get(t.skip_hyphen(end)));
     let in_code = (t.glued(start) && (t.is_alphanumeric(start - 1) || matches!(before, "/" | "_" | "#")))
         || (t.glued(end) && t.is_alphanumeric(end));
     let is_idiom = matches!(next, "time" | "thing" | "name" | "class" | "hand" | "party" | "resort" | "thought")
         || t.phrase(end, &["of", "all"]).is_some();
     let is_meant = match place {
-        Place::FromEnd(_) | Place::FromCurrent(_) => {
+        Ordinal::FromEnd(_) | Ordinal::FromCurrent(_) => {
             !duration::is_time_unit(next) && next != "night" && date::weekday(next).is_none()
         }
-        Place::FromStart(place) => {
+        Ordinal::FromStart(place) => {
             let previous = back(start, 1 + usize::from(before == "-"));
             let is_fraction = t.is_word(start) && (t.is_numeral(previous) || matches!(before, "a" | "an"));
             // "First, a question", "let me check first", "per second".

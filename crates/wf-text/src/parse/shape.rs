@@ -10,9 +10,9 @@ const MAX_LENGTH: usize = 64;
 
 /// The characters allowed in one position.
 #[derive(Clone, Debug)]
-struct Place(Vec<(char, char)>);
+struct Allowed(Vec<(char, char)>);
 
-impl Place {
+impl Allowed {
     fn allows(&self, c: char) -> bool {
         self.0.iter().any(|(low, high)| (*low..=*high).contains(&c))
     }
@@ -33,7 +33,7 @@ impl Place {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Shape(Vec<(Place, Option<char>)>);
+pub(super) struct Shape(Vec<(Allowed, Option<char>)>);
 
 /// Typed letters and digits, laid into a shape.
 pub(super) struct Fit {
@@ -47,7 +47,7 @@ pub(super) struct Fit {
 impl Shape {
     /// Every form of the pattern, or none if there are too many.
     pub(super) fn all(hir: &Hir) -> Vec<Shape> {
-        let shape = |places: Vec<Place>| {
+        let shape = |places: Vec<Allowed>| {
             Shape(
                 places
                     .into_iter()
@@ -92,11 +92,11 @@ impl Shape {
     }
 }
 
-fn expand(hir: &Hir) -> Option<Vec<Vec<Place>>> {
+fn expand(hir: &Hir) -> Option<Vec<Vec<Allowed>>> {
     let shapes = match hir.kind() {
         HirKind::Empty | HirKind::Look(_) => vec![Vec::new()],
         HirKind::Literal(literal) => {
-            vec![str::from_utf8(&literal.0).ok()?.chars().map(|c| Place(vec![(c, c)])).collect()]
+            vec![str::from_utf8(&literal.0).ok()?.chars().map(|c| Allowed(vec![(c, c)])).collect()]
         }
         HirKind::Class(class) => vec![vec![place(class)]],
         HirKind::Capture(capture) => expand(&capture.sub)?,
@@ -122,19 +122,19 @@ fn expand(hir: &Hir) -> Option<Vec<Vec<Place>>> {
     (shapes.len() <= MAX_SHAPES && shapes.iter().all(|shape| shape.len() <= MAX_LENGTH)).then_some(shapes)
 }
 
-fn product(heads: &[Vec<Place>], tails: &[Vec<Place>]) -> Option<Vec<Vec<Place>>> {
-    let longest = |shapes: &[Vec<Place>]| shapes.iter().map(Vec::len).max().unwrap_or(0);
+fn product(heads: &[Vec<Allowed>], tails: &[Vec<Allowed>]) -> Option<Vec<Vec<Allowed>>> {
+    let longest = |shapes: &[Vec<Allowed>]| shapes.iter().map(Vec::len).max().unwrap_or(0);
     (heads.len() * tails.len() <= MAX_SHAPES && longest(heads) + longest(tails) <= MAX_LENGTH)
         .then(|| heads.iter().flat_map(|head| tails.iter().map(move |tail| [&head[..], tail].concat())).collect())
 }
 
 /// Only ASCII is repaired, so a class such as `\d` need not carry every script's digits.
-fn place(class: &Class) -> Place {
+fn place(class: &Class) -> Allowed {
     let ranges: Vec<(char, char)> = match class {
         Class::Unicode(class) => class.iter().map(|range| (range.start(), range.end())).collect(),
         Class::Bytes(class) => class.iter().map(|range| (range.start().into(), range.end().into())).collect(),
     };
-    Place(ranges.into_iter().filter(|(low, _)| low.is_ascii()).collect())
+    Allowed(ranges.into_iter().filter(|(low, _)| low.is_ascii()).collect())
 }
 
 /// The text that every value starts with.

@@ -8,7 +8,7 @@ use wf_engine::Doubt;
 use wf_lang::{Json, Type, Value};
 
 use super::points::{Point, date_at, points};
-use super::{Find, Interval, Place, Setting, emails, ordinals, ranges};
+use super::{Find, Interval, Ordinal, Setting, emails, ordinals, ranges};
 
 /// A converted count is rounded to a whole number only from here up, where that moves it by half a percent at most.
 const ROUNDS_FROM: Decimal = Decimal::ONE_HUNDRED;
@@ -26,9 +26,9 @@ pub fn values(text: &str, ty: &Type, setting: Setting) -> Vec<Find<Json>> {
     let mut found = points(text, ty, setting, None);
     found.retain(|find| find.value.as_ref().map_or(true, |point| point.first == point.last));
     if found.is_empty() && matches!(ty, Type::Int(_)) && ty.unit().is_none() {
-        let place = |it: super::Found<Place>| match it.value {
-            Place::FromStart(place) => Some(Find { value: Ok(place.into()), range: it.range, is_distinctive: false }),
-            Place::FromEnd(_) | Place::FromCurrent(_) => None,
+        let place = |it: super::Found<Ordinal>| match it.value {
+            Ordinal::FromStart(place) => Some(Find { value: Ok(place.into()), range: it.range, is_distinctive: false }),
+            Ordinal::FromEnd(_) | Ordinal::FromCurrent(_) => None,
         };
         return ordinals(text).into_iter().filter_map(place).collect();
     }

@@ -5,7 +5,7 @@ use std::ops::Bound;
 use jiff::civil::Date;
 use rust_decimal::Decimal;
 use wf_lang::{Json, Unit, Value};
-use wf_text::parse::{self, Interval, Place};
+use wf_text::parse::{self, Interval, Ordinal};
 
 use crate::Failure;
 use crate::score::{self, Case, Taken};
@@ -17,11 +17,11 @@ pub(crate) fn number(line: &Json) -> Result<Option<Case>, Failure> {
 }
 
 pub(crate) fn ordinal(line: &Json) -> Result<Option<Case>, Failure> {
-    let taken = |found: parse::Found<Place>| {
+    let taken = |found: parse::Found<Ordinal>| {
         let value = match found.value {
-            Place::FromStart(place) => place.to_string(),
-            Place::FromEnd(back) => format!("end{:+}", -back),
-            Place::FromCurrent(step) => format!("current{step:+}"),
+            Ordinal::FromStart(place) => place.to_string(),
+            Ordinal::FromEnd(back) => format!("end{:+}", -back),
+            Ordinal::FromCurrent(step) => format!("current{step:+}"),
         };
         Taken { value, is_distinctive: false }
     };

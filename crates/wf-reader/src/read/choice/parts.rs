@@ -9,7 +9,7 @@ use super::pick::{Pick, places};
 use super::traits::Sort;
 use super::{Chooser, Mode};
 use crate::read::fill;
-use wf_text::parse::Place;
+use wf_text::parse::Ordinal;
 use wf_text::words::{Kind, Token};
 
 struct Part {
@@ -102,7 +102,7 @@ impl Chooser<'_> {
 
     /// How far along the list "the next one" moves a choice. "The next size up" says more, and is no such move.
     fn step(&self) -> Option<isize> {
-        let [(Place::FromCurrent(step), named)] = &places(&self.tokens)[..] else { return None };
+        let [(Ordinal::FromCurrent(step), named)] = &places(&self.tokens)[..] else { return None };
         let (rest, words) = ([&self.tokens[..named.start], &self.tokens[named.end..]].concat(), self.message.words);
         let is_all = words.content(&rest).is_empty()
             && !words[Word::Negation].occurs_in(&rest)

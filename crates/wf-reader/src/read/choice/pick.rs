@@ -9,7 +9,7 @@ use super::marks::Mark;
 use super::traits::Sort;
 use super::{Chooser, Mode};
 use crate::read::Message;
-use wf_text::parse::{Place, ordinals};
+use wf_text::parse::{Ordinal, ordinals};
 use wf_text::words::{Kind, Token, joined, stem};
 
 pub(super) enum Pick {
@@ -22,7 +22,7 @@ pub(super) enum Pick {
 }
 
 /// The ordinals among some tokens, each with the tokens that spell it.
-pub(super) fn places(tokens: &[Token]) -> Vec<(Place, Range<usize>)> {
+pub(super) fn places(tokens: &[Token]) -> Vec<(Ordinal, Range<usize>)> {
     let plain =
         |it: &Token| if let Kind::Value(_) = it.kind { Token { word: "_".into(), ..it.clone() } } else { it.clone() };
     let text = joined(&tokens.iter().map(plain).collect::<Vec<_>>());
@@ -33,12 +33,12 @@ pub(super) fn places(tokens: &[Token]) -> Vec<(Place, Range<usize>)> {
 /// The index that "the twelfth" or "second to last" names among `count` things. It may lie beyond them.
 /// A plain "last" is left to the workflow's own words.
 fn place(tokens: &[Token], count: usize) -> Option<usize> {
-    let is_absolute = |place: &Place| !matches!(place, Place::FromEnd(0) | Place::FromCurrent(_));
+    let is_absolute = |place: &Ordinal| !matches!(place, Ordinal::FromEnd(0) | Ordinal::FromCurrent(_));
     let mut named = places(tokens).into_iter().map(|it| it.0).filter(is_absolute);
     match named.next().filter(|_| named.next().is_none())? {
-        Place::FromStart(place) => usize::try_from(place).ok()?.checked_sub(1),
-        Place::FromEnd(back) => Some(count.checked_sub(usize::try_from(back).ok()? + 1).unwrap_or(count)),
-        Place::FromCurrent(_) => None,
+        Ordinal::FromStart(place) => usize::try_from(place).ok()?.checked_sub(1),
+        Ordinal::FromEnd(back) => Some(count.checked_sub(usize::try_from(back).ok()? + 1).unwrap_or(count)),
+        Ordinal::FromCurrent(_) => None,
     }
 }
 

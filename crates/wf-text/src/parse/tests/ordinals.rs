@@ -1,12 +1,12 @@
-use crate::parse::{Place, ordinals};
+use crate::parse::{Ordinal, ordinals};
 
 use super::{check, check_none, slot};
 
 fn place(text: &str) -> Vec<String> {
     let written = |place| match place {
-        Place::FromStart(place) => format!("{place}"),
-        Place::FromEnd(back) => format!("last-{back}"),
-        Place::FromCurrent(step) => format!("current{step:+}"),
+        Ordinal::FromStart(place) => format!("{place}"),
+        Ordinal::FromEnd(back) => format!("last-{back}"),
+        Ordinal::FromCurrent(step) => format!("current{step:+}"),
     };
     ordinals(text).iter().map(|found| written(found.value)).collect()
 }

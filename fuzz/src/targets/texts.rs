@@ -1,12 +1,11 @@
 //! A byte that picks the pending question and the date, then text.
-#![no_main]
 
 use std::sync::LazyLock;
 
+use crate::conversation::Conversation;
+use crate::every_type::{DECLARATIONS, NAMES, fits, table};
+use crate::{assert_survives_json, files};
 use wf_engine::{Command, Event, Fills, Session, Standing, Typed};
-use wf_fuzz::conversation::Conversation;
-use wf_fuzz::every_type::{DECLARATIONS, NAMES, fits, table};
-use wf_fuzz::{assert_survives_json, files};
 use wf_lang::{Json, Type, Value, Workflow, parse_duration};
 
 /// No user can be asked for a map.
@@ -55,7 +54,7 @@ static WAITING: LazyLock<Vec<Session>> = LazyLock::new(|| {
     flows.map(|flow| waiting("2026-03-10", flow)).chain(at_the_edges).collect()
 });
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+pub fn run(bytes: &[u8]) {
     let Some((question, text)) = bytes.split_first() else { return };
     let text = String::from_utf8_lossy(text);
     read(WAITING[usize::from(*question) % WAITING.len()].clone(), &text);
@@ -66,7 +65,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Some(seconds) = parse_duration(&text) {
         assert_eq!(Value::Duration(seconds).to_json().as_str().and_then(parse_duration), Some(seconds));
     }
-});
+}
 
 fn read(session: Session, text: &str) {
     let mut conversation = Conversation::resume(&WORKFLOW, session, Standing::default());
