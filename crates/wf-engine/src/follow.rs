@@ -11,8 +11,8 @@ use crate::session::Awaiting;
 use crate::step::Engine;
 use crate::task::{Presence, Task, Vars, Wait};
 use crate::{
-    Call, Cause, Effect, Event, Kind, Operation, Outcome, Reading, Rejection, Request, SEMANTICS, Session, Step,
-    first_difference, step,
+    Call, Cause, Divergence, Effect, Event, Kind, Operation, Outcome, Reading, Record, Rejection, Request, SEMANTICS,
+    Session, Step, first_difference, step,
 };
 
 /// [`step`], or one of its forms that also shows what it did.
@@ -96,6 +96,24 @@ impl Follower {
         compare(recorded, attempted)
     }
 
+    /// Takes all the steps of the record at `position`, and gives the first difference in what users and tools saw.
+    pub fn replay(
+        &mut self,
+        workflow: &Workflow,
+        session: &mut Session,
+        record: &Record,
+        position: u64,
+    ) -> Result<(), Divergence> {
+        let mut first = None;
+        for (step, recorded) in record.steps.iter().enumerate() {
+            if let Err(Difference { recorded, attempted }) = self.take(workflow, session, record.semantics, recorded) {
+                let (turn, is_old) = (session.turn, record.is_old());
+                first.get_or_insert(Divergence { position, step, turn, recorded, attempted, is_old });
+            }
+        }
+        first.map_or(Ok(()), Err)
+    }
+
     fn give(
         &mut self,
         workflow: &Workflow,
@@ -128,7 +146,7 @@ impl Follower {
         while session.is_mid_turn() && !session.in_flight().is_some_and(is_recorded) {
             let read = session
                 .in_flight()
-                .and_then(|call| self.reads.iter().rfind(|it| it.0 == call.tool && it.1 == call.args));
+                .and_then(|call| self.reads.iter().rfind(|(tool, args, _)| *tool == call.tool && *args == call.args));
             let event = match (read, session.in_flight()) {
                 (Some((.., result)), _) => Event::Outcome(Outcome::Ok(result.clone())),
                 // The journal may yet get there.
@@ -204,11 +222,11 @@ fn keep_unknown_writes(workflow: &Workflow, session: &mut Session, last: &Effect
         _ => return,
     };
     session.tasks.retain(|task| match &task.wait {
-        Some(Wait::Unknown { request, .. }) => open.iter().any(|it| it.0 == *request),
+        Some(Wait::Unknown { request, .. }) => open.iter().any(|(id, _)| id == request),
         _ => true,
     });
     let known = session.requests();
-    for (request, call) in open.into_iter().filter(|it| known.iter().all(|known| known.id != it.0)) {
+    for (request, call) in open.into_iter().filter(|(id, _)| known.iter().all(|known| known.id != *id)) {
         let Some(flow) = workflow.flows.values().next() else { return };
         let mut task = Task::new(flow, Vars::new(), session.today);
         (task.wait, task.attention.presence) = (Some(Wait::Unknown { request, call }), Presence::Abandoned);

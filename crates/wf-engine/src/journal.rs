@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use wf_lang::{Name, Workflow, is_same_json};
 
-use crate::{Difference, Effect, Event, Follower, SEMANTICS, Session, Standing, is_default};
+use crate::{Effect, Event, SEMANTICS, Session, Standing, is_default};
 
 /// The steps of one commit: a whole turn, or the part of one up to a write or a call to an LLM.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -146,7 +146,7 @@ impl Record {
 
     /// The checkpoint, if this release wrote it. Without one, the session is rebuilt from its records.
     pub fn cached(&self) -> Option<&Session> {
-        self.checkpoint.as_deref().filter(|_| self.semantics == SEMANTICS)
+        if self.semantics == SEMANTICS { self.checkpoint.as_deref() } else { None }
     }
 
     /// Whether an earlier release made it, which may have done what this one would not.
@@ -191,25 +191,5 @@ pub fn first_difference<'a>(recorded: &'a [Effect], attempted: &'a [Effect]) -> 
             [Some(one), Some(other)] if one.looks_like(other) => {}
             pair => return Some(pair),
         }
-    }
-}
-
-impl Follower {
-    /// Takes all the steps of the record at `position`, and gives the first difference in what users and tools saw.
-    pub fn replay(
-        &mut self,
-        workflow: &Workflow,
-        session: &mut Session,
-        record: &Record,
-        position: u64,
-    ) -> Result<(), Divergence> {
-        let mut first = None;
-        for (step, recorded) in record.steps.iter().enumerate() {
-            if let Err(Difference { recorded, attempted }) = self.take(workflow, session, record.semantics, recorded) {
-                let (turn, is_old) = (session.turn, record.is_old());
-                first.get_or_insert(Divergence { position, step, turn, recorded, attempted, is_old });
-            }
-        }
-        first.map_or(Ok(()), Err)
     }
 }

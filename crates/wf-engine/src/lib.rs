@@ -25,6 +25,7 @@ mod run;
 mod session;
 mod spend;
 mod step;
+mod stored;
 mod task;
 mod trace;
 mod transcript;

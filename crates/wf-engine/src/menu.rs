@@ -126,7 +126,7 @@ impl<'a> Menu<'a> {
                         (Some(proposal), ..) => (Question::Proposal(&proposal.flows), vec![]),
                         (_, Some(Wait::Answer(slots)), _) => (Question::Slots, slots.iter().collect()),
                         (_, Some(Wait::Listen), Some(Action::Listen(listen))) => {
-                            (Question::Listen(&listen.labels), listen.pick.iter().map(|it| &it.0).collect())
+                            (Question::Listen(&listen.labels), listen.pick.iter().map(|(slot, ..)| slot).collect())
                         }
                         (_, Some(Wait::Confirm { since, .. }), Some(Action::Confirm(confirm))) => (
                             Question::Confirm {
@@ -208,7 +208,7 @@ impl<'a> Menu<'a> {
             offered: None,
             is_spent: false,
         };
-        let slots = flow.slots.iter().filter(|it| extract.fills(it.0)).map(slot).collect();
+        let slots = flow.slots.iter().filter(|(name, _)| extract.fills(name)).map(slot).collect();
         let bare = Self::bare(workflow, std::slice::from_ref(text), Question::Extraction(extract), today);
         Self { flow: Some(flow), slots, ..bare }
     }
@@ -297,7 +297,7 @@ fn task_slots<'a>(workflow: &'a Workflow, task: &'a Task, flow: &'a Flow, asked:
             let found = || task.position.frame_of(&key)?.found.get(name).filter(|it| !it.is_null());
             let (value, offered) = (task.answers.latest.get(&key).or_else(found), task.choices.offered.get(&key));
             let held = task.position.frame_of(&key).and_then(|it| it.vars.get(name));
-            let asked = asked.iter().position(|it| *it == name).filter(|_| nearness == 0);
+            let asked = if nearness == 0 { asked.iter().position(|it| *it == name) } else { None };
             let is_spent = task.barrier.used.contains(&key.whole());
             if slots.iter().all(|it| it.name != *name) {
                 slots.push(MenuSlot { name: name.clone(), slot, value, held, asked, offered, is_spent });

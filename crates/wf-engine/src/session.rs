@@ -2,12 +2,13 @@ use std::collections::BTreeMap;
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use wf_lang::{Declared, Json, Name, Usage, Value};
+use wf_lang::{Json, Name, Usage, Value};
 
 use crate::input::Rest;
-use crate::run::{Guessing, Written};
+use crate::run::Guessing;
 use crate::spend::Spending;
-use crate::task::{Task, Vars, Wait};
+use crate::stored::Stored;
+use crate::task::{Deeds, Task, Undo, Vars, Wait, Written};
 use crate::{After, Call, Fills, Request, Transcript, is_default};
 
 /// All that the engine knows of one conversation. Serialised, it is a checkpoint.
@@ -100,54 +101,12 @@ pub(crate) struct Kept {
     pub(crate) until: i64,
 }
 
-/// A value that may outlive its version of the workflow: a session value, a parameter or a payload.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Stored {
-    pub(crate) value: Value,
-    /// The read that it came from, so that it can be read again.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) source: Option<Source>,
-    /// It was declared `fact` when it was stored. A later version cannot make it one by declaring it so.
-    pub(crate) fact: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub(crate) is_fixed: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Source {
-    pub(crate) tool: Name,
-    pub(crate) calls: Vec<Value>,
-    pub(crate) each: bool,
-    /// When it was read, in Unix milliseconds.
-    pub(crate) at: i64,
-    pub(crate) stale: bool,
-}
-
 /// The last task to end, so that a late correction gets an honest answer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Finished {
     pub(crate) flow: Name,
     pub(crate) answers: Fills,
     pub(crate) deeds: Deeds,
-}
-
-/// What a task has written.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Deeds {
-    /// In the words of each tool's `did`.
-    pub(crate) done: Vec<String>,
-    /// For the latest write that has one, until it is used.
-    pub(crate) undo: Option<Undo>,
-    /// It has computed a session value or passed a `Wait`, so running it again is not harmless.
-    pub(crate) has_set: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Undo {
-    /// The write's ordinal in the session.
-    pub(crate) write: u64,
-    pub(crate) flow: Name,
-    pub(crate) params: Vars,
 }
 
 /// Flows that the engine has offered, in a clarifying question or as an undo.
@@ -259,23 +218,6 @@ pub(crate) struct Suggestion {
     /// By slot.
     pub(crate) values: Vec<(Name, Json)>,
     pub(crate) turn: u64,
-}
-
-impl Stored {
-    pub(crate) fn new(value: Value, fact: bool) -> Self {
-        Self { value, source: None, fact, is_fixed: false }
-    }
-
-    /// Converts it to another version's declaration. False if there is none, or it does not fit.
-    pub(crate) fn refit(&mut self, declared: Option<&Declared>) -> bool {
-        let kept = declared.filter(|it| self.fact || !it.fact).and_then(|it| it.ty.admit(&self.value).ok());
-        kept.map(|kept| self.value = kept).is_some()
-    }
-
-    /// Marks it to be read again, and says so, if it holds the result of such a read.
-    pub(crate) fn outdate(&mut self, is_stale: impl Fn(&Name) -> bool) -> bool {
-        self.source.as_mut().filter(|it| is_stale(&it.tool)).map(|source| source.stale = true).is_some()
-    }
 }
 
 impl Session {

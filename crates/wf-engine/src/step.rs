@@ -2,7 +2,8 @@ use std::cell::RefCell;
 
 use wf_lang::{Declared, Mismatch, Name, Phrase, Signal, Tool, Type, Value, Workflow};
 
-use crate::session::{Awaiting, Current, Kept, Source, Stored};
+use crate::session::{Awaiting, Current, Kept};
+use crate::stored::{Source, Stored};
 use crate::task::{Key, Task};
 use crate::trace::Watch;
 use crate::{Cause, Effect, Event, Explanation, Glimpse, Guess, Session, Visit};

@@ -135,7 +135,8 @@ impl Engine<'_> {
         let frames = session.tasks.iter().flat_map(|task| &task.position.frames);
         let stored = session.values.iter().map(|(name, it)| (name, &it.value));
         let initial = self.workflow.session.iter().map(|(name, it)| (name, &it.initial));
-        for (_, value) in frames.flat_map(|it| &it.vars).chain(stored).chain(initial).filter(|it| names.contains(it.0))
+        for (_, value) in
+            frames.flat_map(|it| &it.vars).chain(stored).chain(initial).filter(|(name, _)| names.contains(*name))
         {
             session.past.transcript.keep_value(value, self.workflow.currency);
         }

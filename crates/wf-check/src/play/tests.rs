@@ -117,7 +117,8 @@ fn finds_a_correction_that_skips_the_guards() {
 #[test]
 fn finds_an_input_that_is_rejected_half_way() {
     let engine: Engine = |workflow, session, event, visits| {
-        step_traced(workflow, session, event, visits).inspect_err(|_| tamper(session, |json| json["misses"] = json!(2)))
+        step_traced(workflow, session, event, visits)
+            .inspect_err(|_| tamper(session, |json| json["counts"]["misses"] = json!(2)))
     };
     assert_found(engine, "still changed the session", 2);
 }

@@ -11,7 +11,7 @@ use wf_engine::{
 use wf_lang::{Action, Json, Name, Workflow};
 
 /// Beyond this many, the execution is not exhaustive. What it did is still checked.
-const MAX_EVENTS: usize = 1_000;
+const MAX_EVENTS: usize = 4_000;
 
 #[derive(Default)]
 pub(super) struct Happened {
@@ -105,9 +105,16 @@ fn inputs(workflow: &Workflow, session: &Session, standing: &Standing) -> Vec<Ev
 }
 
 /// What a session's future depends on, when no answer is corrected.
-fn essence(session: &Session) -> String {
+fn essence(workflow: &Workflow, session: &Session) -> String {
     let mut all = json!(session);
-    let task = all["tasks"][0].take();
+    let mut task = all["tasks"][0].take();
+    for (depth, (flow, state)) in session.places().enumerate() {
+        // A block's first state is `b` and its number, and no block reads these names before it has set them.
+        if workflow.flows[flow].state(state).unwrap().name.starts_with(['b', 'w']) {
+            let vars = task["position"]["frames"][depth]["vars"].as_object_mut().unwrap();
+            vars.retain(|name, _| !matches!(&**name, "xs" | "got" | "out" | "outs" | "words"));
+        }
+    }
     let (position, answers) = (&task["position"], &task["answers"]);
     let parts = [&position["frames"], &position["evidence"], &task["retries"], &answers["latest"], &answers["early"]];
     json!([parts, task["deeds"]["undo"], all["values"], all["counts"]["counters"]]).to_string()
@@ -161,10 +168,10 @@ pub(super) fn run(workflow: &Workflow) -> Happened {
         }
         let next = match effects.last() {
             None => vec![Event::Deadline],
-            Some(Effect::Understand) if !seen.insert(format!("reading {}", essence(&session))) => vec![],
+            Some(Effect::Understand) if !seen.insert(format!("reading {}", essence(workflow, &session))) => vec![],
             Some(Effect::Understand) => readings(workflow, &session),
             Some(Effect::Reply(standing)) if standing.flow.is_none() => after_the_end(&session, standing, &mut seen),
-            Some(_) if !seen.insert(essence(&session)) => vec![],
+            Some(_) if !seen.insert(essence(workflow, &session)) => vec![],
             Some(Effect::Call(call)) => {
                 happened.writes += u64::from(&*call.tool == "pay");
                 outcomes(&call.tool)

@@ -7,6 +7,8 @@ mod exhaust;
 mod guards;
 mod program;
 
+use std::sync::Mutex;
+
 use rustc_hash::FxHashSet;
 use wf_engine::{Command, Event, Session, Typed, Visit, step_traced};
 use wf_lang::{Json, Name, Workflow};
@@ -19,6 +21,16 @@ use program::Program;
 
 fn seeds(count: u64) -> std::ops::Range<u64> {
     0..count * std::env::var("WF_SOUNDNESS_SCALE").map_or(1, |scale| scale.parse().unwrap())
+}
+
+fn on_every_core(seeds: std::ops::Range<u64>, test: impl Fn(u64) + Sync) {
+    let seeds = Mutex::new(seeds);
+    let next = || seeds.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().unwrap().get() {
+            scope.spawn(|| std::iter::from_fn(next).for_each(&test));
+        }
+    });
 }
 
 pub(crate) fn load(source: &str) -> Workflow {
@@ -54,8 +66,8 @@ struct Counts {
 
 /// Compares the checker with exhaustive execution on this many workflows.
 fn compare(workflows: usize) {
-    let mut counts = Counts::default();
-    for seed in seeds(workflows as u64) {
+    let counts = Mutex::new(Counts::default());
+    on_every_core(seeds(workflows as u64), |seed| {
         let source = Program::new(seed).source(|_| true);
         let workflow = load(&source);
         let (happened, analyses) = (exhaust::run(&workflow), analyses(&workflow));
@@ -63,17 +75,17 @@ fn compare(workflows: usize) {
             assert_eq!(contradiction(analysis, &happened), None, "seed {seed}, width {index}\n{source}");
         }
         let edges = analyses[0].coverage(&happened.visits).edges;
+        let rules = if seed % 10 == 0 { analyses[0].rules() } else { vec![] };
+        let mut counts = counts.lock().unwrap();
         counts.exhausted += usize::from(happened.is_complete);
         counts.dead_edges += edges.proved_unreachable.len();
         counts.writes += happened.writes;
         counts.broken += happened.broken.len();
         let conditions = workflow.rules.before.iter().map(|it| it.holds.len()).sum::<usize>();
         counts.proved += if happened.writes > 0 { conditions - analyses[0].survey.breaches.len() } else { 0 };
-        if seed % 10 == 0 {
-            let rules = analyses[0].rules();
-            counts.refuted += rules.iter().filter(|it| it.verdict == Verdict::Refuted).count();
-        }
-    }
+        counts.refuted += rules.iter().filter(|it| it.verdict == Verdict::Refuted).count();
+    });
+    let counts = counts.into_inner().unwrap();
     println!("{counts:?}");
     // A checker that proves nothing, or an execution that does nothing, would pass all of the above.
     assert!(counts.exhausted > workflows * 3 / 4 && counts.writes > 10 * workflows as u64, "{counts:?}");

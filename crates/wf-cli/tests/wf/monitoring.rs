@@ -20,7 +20,7 @@ fn metrics_count_what_happened() {
         r#"wf_tool_calls_total{workflow="refund",tool="issue_refund",outcome="ok"} 1"#,
         r#"wf_flows_ended_total{workflow="refund",flow="refund",outcome="done"} 1"#,
         r#"wf_sessions{status="approval"} 1"#,
-        r#"wf_net::http_requests_total{operation="sendMessage",status="400"} 1"#,
+        r#"wf_http_requests_total{operation="sendMessage",status="400"} 1"#,
         "wf_turn_duration_seconds_count 4",
         "wf_commit_duration_seconds_count 5",
         "wf_journal_up 1",

@@ -119,7 +119,7 @@ impl<'a> Engine<'a> {
                 let starts = flows.iter().take(4).map(|flow| {
                     let slots =
                         self.workflow.flows.get(flow).map(|flow| self.workflow.slots_of(flow)).unwrap_or_default();
-                    let own = fill.iter().filter(|(name, _)| slots.iter().any(|it| it.0 == *name));
+                    let own = fill.iter().filter(|(name, _)| slots.iter().any(|(own, _)| own == name));
                     self.admit_start(
                         flow,
                         &own.map(|(name, value)| (name.clone(), value.clone())).collect(),
@@ -213,7 +213,9 @@ impl<'a> Engine<'a> {
         let (flow, slots) = (start.flow, self.workflow.slots_of(start.flow));
         let facts = if let Sender::Backend(facts) = sender { Some(facts) } else { None };
         for (name, value) in given {
-            match (flow.params.get(name).filter(|_| start.undoes.is_none()), slots.iter().find(|it| it.0 == name)) {
+            // An undo flow gets its parameters from the write alone.
+            let param = if start.undoes.is_none() { flow.params.get(name) } else { None };
+            match (param, slots.iter().find(|(own, _)| *own == name)) {
                 (Some(param), _) if param.fact => {
                     return Err(Rejection::Forbidden(format!("`{name}` is a fact, so it goes in `facts`")));
                 }
@@ -230,7 +232,7 @@ impl<'a> Engine<'a> {
                     return Err(Rejection::UnknownSlot(unknown(
                         "slot",
                         name,
-                        slots.iter().map(|it| it.0).chain(flow.params.keys()),
+                        slots.iter().map(|(name, _)| *name).chain(flow.params.keys()),
                     )));
                 }
             }
@@ -301,7 +303,7 @@ impl<'a> Engine<'a> {
                 return Ok((Target::Running, key, slot, offered));
             }
         }
-        match slots.iter().find(|it| it.0 == name) {
+        match slots.iter().find(|(own, _)| *own == name) {
             Some((_, slot)) => {
                 Ok((if task.is_some() { Target::Early } else { Target::Finished }, Key::written(name), slot, None))
             }
@@ -309,7 +311,7 @@ impl<'a> Engine<'a> {
                 "{}: no flow is in progress, so send `start` with it",
                 unknown("slot", name, [""; 0])
             ))),
-            None => Err(Rejection::UnknownSlot(unknown("slot", name, slots.iter().map(|it| it.0)))),
+            None => Err(Rejection::UnknownSlot(unknown("slot", name, slots.iter().map(|(name, _)| *name)))),
         }
     }
 }
@@ -372,9 +374,11 @@ fn check_keys(ty: &Type, json: &Json) -> Result<(), Rejection> {
 
 fn without_nulls(json: Json) -> Json {
     match json {
-        Json::Object(fields) => {
-            fields.into_iter().filter(|it| !it.1.is_null()).map(|(key, value)| (key, without_nulls(value))).collect()
-        }
+        Json::Object(fields) => fields
+            .into_iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| (key, without_nulls(value)))
+            .collect(),
         other => other,
     }
 }

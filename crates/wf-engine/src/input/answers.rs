@@ -5,9 +5,9 @@ use wf_lang::{Action, Exit, Form, Json, Name, Phrase, Slot, Type, Value};
 use super::Grasp;
 use super::admit::{Sender, Target, Values};
 use crate::Doubt;
-use crate::session::{Deeds, Prompt, Proposal, Proposed, Suggestion};
+use crate::session::{Prompt, Proposal, Proposed, Suggestion};
 use crate::step::{Engine, texts};
-use crate::task::{Key, Task, Wait};
+use crate::task::{Deeds, Key, Task, Wait};
 
 fn called(slot: &Slot) -> Value {
     Value::text(slot.called[0].as_str())
@@ -83,7 +83,7 @@ impl Engine<'_> {
     pub(super) fn listened_for(&self, values: &Values, wait: Option<&Wait>) -> Option<Name> {
         let task = self.session.tasks.last().filter(|task| wait == Some(&Wait::Listen) && task.wait.is_some())?;
         let Action::Listen(listen) = &self.state().ok()?.action else { return None };
-        let mut slots = listen.changed.iter().map(|it| &it.0).chain(listen.pick.iter().map(|it| &it.0));
+        let mut slots = listen.changed.iter().map(|(slot, _)| slot).chain(listen.pick.iter().map(|(slot, ..)| slot));
         let ((key, _), frame) = (values.first()?, task.position.frames.last()?);
         slots.find(|slot| frame.key(slot) == key.whole()).cloned()
     }
@@ -138,7 +138,7 @@ impl Engine<'_> {
             Doubt::Currency => self.tell(Phrase::WrongCurrency, &[Value::text(self.workflow.currency.code())]),
             Doubt::NoSuchOption => self.tell(Phrase::NoSuchOption, &[]),
             Doubt::Between(ref values) | Doubt::Partly { between: ref values, .. } => {
-                let Some(task) = self.session.tasks.last().filter(|_| target == Target::Running) else {
+                let (Some(task), Target::Running) = (self.session.tasks.last(), target) else {
                     return Grasp::Nothing;
                 };
                 let (wait, is_correction) = (task.wait.clone(), task.answers.latest.contains_key(key));

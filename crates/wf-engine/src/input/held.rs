@@ -46,7 +46,7 @@ impl Engine<'_> {
     pub(super) fn keep_heard(&mut self, hearing: Option<Hearing>, unclear: Option<String>) {
         let (Some(Hearing { heard, starts, fills }), workflow) = (hearing, self.workflow) else { return };
         let will_choose = |flow: &Name| {
-            workflow.flows.get(flow).is_some_and(|flow| workflow.slots_of(flow).iter().any(|it| it.1.chosen))
+            workflow.flows.get(flow).is_some_and(|flow| workflow.slots_of(flow).iter().any(|(_, slot)| slot.chosen))
         };
         if let Some(proposal) = self.session.proposal.as_mut().filter(|it| it.flows.iter().any(will_choose)) {
             proposal.said = unclear.or(Some(heard.text));
@@ -55,15 +55,18 @@ impl Engine<'_> {
         // Only a reader that follows the conversation can tell which record "make that my default" means.
         let may_copy = |task: &Task| {
             let slots = workflow.flows.get(&task.flow).map(|flow| workflow.slots_of(flow)).unwrap_or_default();
-            task.origin.words.is_some() && slots.iter().any(|it| it.1.has_fields())
+            task.origin.words.is_some() && slots.iter().any(|(_, slot)| slot.has_fields())
         };
         let count = self.session.tasks.len();
         for (at, task) in
-            self.session.tasks.iter_mut().enumerate().filter(|it| will_choose(&it.1.flow) || may_copy(it.1))
+            self.session.tasks.iter_mut().enumerate().filter(|(_, task)| will_choose(&task.flow) || may_copy(task))
         {
             let is_new = task.choices.heard.is_empty() && task.wait.is_none();
             let is_running = at + 1 == count;
-            if let Some(text) = unclear.clone().filter(|_| is_running && is_new) {
+            if is_running
+                && is_new
+                && let Some(text) = unclear.clone()
+            {
                 task.hold(Heard { text, chose: None });
             }
             let has_yet_to_run = is_new && matches!(task.attention.presence, Presence::Queued | Presence::Recalled);

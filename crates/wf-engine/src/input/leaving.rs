@@ -22,8 +22,7 @@ impl<'a> Engine<'a> {
     pub(crate) fn offers_to_resume(&mut self) -> bool {
         let turn = self.session.turn;
         let Some(task) = self.session.tasks.last_mut() else { return false };
-        let Some(left_at) = task.attention.left_at.take().filter(|_| task.attention.presence == Presence::Suspended)
-        else {
+        let (Some(left_at), Presence::Suspended) = (task.attention.left_at.take(), task.attention.presence) else {
             return false;
         };
         let was_left_before = std::mem::replace(&mut task.attention.has_come_back, true);

@@ -11,8 +11,9 @@ mod routing;
 
 use wf_lang::{Action, DONE_VIEW, Exit, Flow, Json, Phrase, Value};
 
-use crate::session::{Handed, Prompt, Stored};
+use crate::session::{Handed, Prompt};
 use crate::step::Engine;
+use crate::stored::Stored;
 use crate::task::{Key, Listened, Ruling, Wait};
 use crate::{After, Command, Doubt, Effect, Fills, Query, Reading, Rejection, Repair, Typed};
 pub(crate) use admit::unknown;
@@ -82,7 +83,9 @@ impl<'a> Engine<'a> {
         let mut admitted = self.admit_reading(reading, &self.users_words(text));
         let is_text = |it: &mut Admitted<'_>| matches!(it, Admitted::Other(Command::Text(_)));
         let first = admitted.extract_if(.., is_text).collect::<Vec<_>>().into_iter().next();
-        if let Some(Admitted::Other(Command::Text(sentence))) = first.filter(|_| self.session.person.is_none()) {
+        if let Some(Admitted::Other(Command::Text(sentence))) = first
+            && self.session.person.is_none()
+        {
             self.say(sentence);
         }
         let (hearing, said) =
@@ -156,11 +159,12 @@ impl<'a> Engine<'a> {
             (asks(Repair::Cancel), asks(Repair::CancelAll), asks(Repair::Person));
         let starts = commands.iter().any(|it| matches!(it, Admitted::Start(_)));
         let proposed = self.session.proposal.clone();
-        let accepted =
-            proposed.as_ref().filter(|_| agreement == Some(true) && !starts).and_then(|it| match it.flows.as_slice() {
-                [only] => self.admit_start(only, &Default::default(), false, Sender::User).ok().map(Admitted::Start),
-                _ => None,
-            });
+        let accepted = match proposed.as_ref().map(|proposal| proposal.flows.as_slice()) {
+            Some([only]) if agreement == Some(true) && !starts => {
+                self.admit_start(only, &Default::default(), false, Sender::User).ok().map(Admitted::Start)
+            }
+            _ => None,
+        };
         match self.session.person {
             // "Cancel" is then meant for the person.
             Some(Handed::Attended) => return,
@@ -191,7 +195,10 @@ impl<'a> Engine<'a> {
             commands.extend(accepted);
         }
         grasp = grasp.max(self.carry_out(commands));
-        if let Some(agreed) = agreement.filter(|_| !starts && grasp != Grasp::Changed && grasp != Grasp::Missed) {
+        if let Some(agreed) = agreement
+            && !starts
+            && matches!(grasp, Grasp::Nothing | Grasp::Aside)
+        {
             grasp = match proposed {
                 Some(proposal) if agreed => self.propose(proposal.flows.clone(), proposal.fill(), Grasp::Missed),
                 Some(_) => self.idle_prompt(),
@@ -281,7 +288,7 @@ impl<'a> Engine<'a> {
                     Grasp::Nothing
                 }
                 Admitted::Clarify(flows, fill) => {
-                    clarify = Some((flows, fill)).filter(|it| !it.0.is_empty());
+                    clarify = (!flows.is_empty()).then_some((flows, fill));
                     Grasp::Nothing
                 }
                 Admitted::Again(start) => {
@@ -343,7 +350,8 @@ impl<'a> Engine<'a> {
         }
         // A task that was just taken back has not put the question at which it stands.
         let is_asking = self.session.tasks.last().is_some_and(|task| task.wait.is_some());
-        let way_out = self.state().ok().filter(|_| is_asking).and_then(|state| match &state.action {
+        let way_out = self.state().ok().and_then(|state| match &state.action {
+            _ if !is_asking => None,
             Action::Ask(_) | Action::Listen(_) | Action::Extract(_) => Some(Phrase::NotUnderstood),
             Action::Confirm(_) => Some(Phrase::YesOrNo),
             _ => None,

@@ -27,8 +27,10 @@ fn is_beside(command: &Command) -> bool {
 impl Engine<'_> {
     /// Keeps the commands for later, if the reading answers a `Confirm` and asks for something else too.
     pub(super) fn rest_of(&self, reading: &Reading, text: &str) -> Option<Rest> {
-        let task = self.session.tasks.last().filter(|_| self.session.proposal.is_none())?;
-        let is_answer = matches!(task.wait, Some(Wait::Confirm { .. })) && self.session.person.is_none();
+        let task = self.session.tasks.last()?;
+        let is_answer = matches!(task.wait, Some(Wait::Confirm { .. }))
+            && self.session.person.is_none()
+            && self.session.proposal.is_none();
         // Asking for the task that is being agreed to is part of the yes.
         let restates = |it: &&Command| matches!(it, Command::Start { flow, another: false, .. } if *flow == task.flow);
         let changes = reading.commands.iter().filter(restates).any(|it| !it.values().is_empty());

@@ -34,10 +34,11 @@ impl<'a> Engine<'a> {
                     && start.fill.iter().all(agrees)
             };
             let top = self.session.tasks.len().checked_sub(1);
-            match self.session.tasks.iter().rposition(is_same).filter(|_| !start.another && !has_leader) {
+            let same = if start.another || has_leader { None } else { self.session.tasks.iter().rposition(is_same) };
+            match same {
                 // Asking for what is already under way only adds to it.
                 Some(index) => {
-                    let wait = wait.filter(|_| Some(index) == top);
+                    let wait = if Some(index) == top { wait } else { None };
                     if Some(index) != top {
                         self.bring_forward(index);
                         grasp = Grasp::Changed;

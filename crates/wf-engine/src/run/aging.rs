@@ -19,7 +19,7 @@ impl Engine<'_> {
         let reads =
             position.touched.tools_read.iter().chain(sources.filter(|it| !it.stale).map(|it| (&it.tool, &it.at)));
         let old = reads.filter(|(tool, at)| is_old(self.workflow, self.session.now, tool, **at));
-        Ok(old.map(|it| it.0.clone()).collect())
+        Ok(old.map(|(tool, _)| tool.clone()).collect())
     }
 
     /// Marks the running task to be run again if it has used an old read, or yesterday's date. True if it did.
@@ -54,13 +54,15 @@ impl Engine<'_> {
     /// Begins to make an old read again that the tool's rules need from before the barrier. True if it did.
     pub(super) fn renew_evidence(&mut self, tool: &Tool, calls: &[Value]) -> Result<bool, Fault> {
         let is_due = |read: &Read| is_old(self.workflow, self.session.now, &read.tool, read.at);
-        let Some((read, each)) = self.evidence_for(tool, calls)?.into_iter().find(|it| is_due(&it.0)) else {
+        let Some((read, each)) = self.evidence_for(tool, calls)?.into_iter().find(|(read, _)| is_due(read)) else {
             return Ok(false);
         };
         let param = self.tool(&read.tool)?.params.keys().next();
-        let calls: Vec<Value> = match param.filter(|_| each) {
-            Some(param) => read.args.elements().iter().map(|it| Value::record([(param.clone(), it.clone())])).collect(),
-            None => vec![read.args],
+        let calls: Vec<Value> = match param {
+            Some(param) if each => {
+                read.args.elements().iter().map(|it| Value::record([(param.clone(), it.clone())])).collect()
+            }
+            _ => vec![read.args],
         };
         if !self.may_read_again(&read.tool, &calls) {
             return Err(format!("the rules no longer allow `{}`, which has to be read again", read.tool).into());

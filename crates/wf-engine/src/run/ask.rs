@@ -26,8 +26,12 @@ impl<'a> Engine<'a> {
                 let mut begun = None;
                 for (at, (slots, _)) in sets.iter().enumerate() {
                     let values = slots.iter().map(|slot| self.answer(slot)).collect::<Result<Vec<_>, _>>()?;
-                    let missing: Vec<Name> =
-                        slots.iter().zip(&values).filter(|it| it.1.is_none()).map(|it| it.0.clone()).collect();
+                    let missing: Vec<Name> = slots
+                        .iter()
+                        .zip(&values)
+                        .filter(|(_, value)| value.is_none())
+                        .map(|(slot, _)| slot.clone())
+                        .collect();
                     if missing.is_empty() {
                         slots
                             .iter()
@@ -70,7 +74,7 @@ impl<'a> Engine<'a> {
         let (task, frame) = (self.task().ok()?, self.frame().ok()?);
         let key = frame.key(slot);
         let is_reopened = || task.answers.reopened.contains(&key) || task.answers.reopened.contains(&key.whole());
-        task.given().get(&key).or_else(|| frame.found.get(slot).filter(|_| !is_reopened()))
+        task.given().get(&key).or_else(|| if is_reopened() { None } else { frame.found.get(slot) })
     }
 
     /// A slot that a state had filled already holds no answer of the user's.
@@ -244,11 +248,11 @@ impl<'a> Engine<'a> {
     ) -> Result<Then, Fault> {
         let (key, ty) = (self.claim(slot)?, self.type_of(slot)?);
         let Type::Record(record) = ty.required() else { return Err(astray()) };
-        let declined = self.task()?.given().get(&key).map(|_| Value::None).filter(|_| ty.is_optional());
+        let is_declined = ty.is_optional() && self.task()?.given().contains_key(&key);
         if let Some(value) = self.frame()?.vars.get(slot).cloned() {
             return self.derive(slot, value).and_then(|()| self.go(Exit::Next)).map(|()| Then::Continue);
-        } else if let Some(value) = declined {
-            return self.bind_derived(slot, value);
+        } else if is_declined {
+            return self.bind_derived(slot, Value::None);
         }
         let base = base.map(|it| it.eval(&self.view())).transpose()?;
         let offered = or_from.map(|choice| self.offer(&key, choice, true)).transpose()?;
@@ -260,7 +264,7 @@ impl<'a> Engine<'a> {
         let is_renewed = [&key, &Key::written(slot)]
             .iter()
             .any(|it| self.task().is_ok_and(|task| task.answers.reopened.contains(*it)));
-        let base = base.filter(|_| !is_whole && !is_renewed);
+        let base = if is_whole || is_renewed { None } else { base };
         let (mut fields, mut missing, mut all, mut begun) = (Vec::new(), Vec::new(), vec![slot.clone()], false);
         for (name, field) in &record.fields {
             let (part, task) = (Name::from(format!("{slot}.{name}")), self.task()?);
@@ -272,7 +276,8 @@ impl<'a> Engine<'a> {
                 .as_ref()
                 .and_then(|base| base.field(name).cloned())
                 .or(field.ty.is_optional().then_some(Value::None));
-            match given.or(default.filter(|_| !reopened)) {
+            let value = if reopened { given } else { given.or(default) };
+            match value {
                 Some(value) => fields.push((name.clone(), value)),
                 None => missing.push(part.clone()),
             }
@@ -308,7 +313,7 @@ impl<'a> Engine<'a> {
         if let Some((slot, choice, _)) = &listen.pick {
             let key = self.frame()?.key(slot);
             let offered = self.offer(&key, choice, false)?;
-            let picked = self.task()?.given().get(&key).filter(|_| next.is_none() && filled.contains(slot));
+            let picked = if next.is_none() && filled.contains(slot) { self.task()?.given().get(&key) } else { None };
             if let Some(value) = picked.and_then(|answer| offered.resolve(answer)) {
                 self.take_derived(slot, value)?;
                 next = Some(Exit::Pick);

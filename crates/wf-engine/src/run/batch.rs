@@ -1,33 +1,13 @@
 //! Writes for each element of a list. If the list is begun again, what went through is not done twice.
 
-use serde::{Deserialize, Serialize};
-use wf_lang::{Arguments, Name, Phrase, StateId, Value};
+use wf_lang::{Arguments, Name, Phrase, Value};
 
 use super::{Fault, fingerprint};
 use crate::step::{Engine, texts};
-use crate::task::{Path, Task};
+use crate::task::{Element, Task, Written};
 
 /// How long the elements that an ended task wrote count as done for a new one.
 const KEPT_MILLIS: i64 = 24 * 3_600_000;
-
-/// An element that went through, of a list that did not.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Written {
-    /// The tool, or the flow of an `Each`.
-    pub(crate) target: Name,
-    pub(crate) args: Value,
-    /// It is the same element even if an argument changes, as when the user gives another card.
-    pub(crate) element: Option<Element>,
-    pub(crate) result: Value,
-    pub(crate) did: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Element {
-    path: Path,
-    state: StateId,
-    id: Value,
-}
 
 impl Element {
     pub(super) fn fingerprint(&self) -> u32 {
@@ -52,7 +32,8 @@ impl Engine<'_> {
         let now = self.session.now;
         self.session.past.written.retain(|(_, until)| *until > now);
         let is_among = |(it, _): &mut (Written, i64)| it.target == *tool && calls.contains(&it.args);
-        let inherited: Vec<_> = self.session.past.written.extract_if(.., is_among).map(|it| it.0).collect();
+        let inherited: Vec<_> =
+            self.session.past.written.extract_if(.., is_among).map(|(written, _)| written).collect();
         self.task_mut()?.written.extend(inherited);
         Ok(())
     }
@@ -68,7 +49,7 @@ impl Engine<'_> {
         let mut take =
             |is_it: &dyn Fn(&Written) -> bool| left.iter().position(|it| is_it(it)).map(|at| left.remove(at).clone());
         let mut found: Vec<_> = calls.iter().map(|args| take(&|it| it.args == *args)).collect();
-        for (found, element) in found.iter_mut().zip(elements).filter(|it| it.0.is_none()) {
+        for (found, element) in found.iter_mut().zip(elements).filter(|(found, _)| found.is_none()) {
             *found = take(&|it| it.element.as_ref() == Some(element));
         }
         Ok(found)

@@ -3,9 +3,10 @@
 use wf_lang::{Arguments, Call, Consent, Declared, Name, Phrase, Scope, Tool, Value, With, Write};
 
 use super::{Fault, astray, check_size};
-use crate::session::{Awaiting, Flight, Source, Undo};
+use crate::session::{Awaiting, Flight};
 use crate::step::Engine;
-use crate::task::{Position, Progress, Task};
+use crate::stored::Source;
+use crate::task::{Position, Progress, Task, Undo};
 use crate::{Effect, Ground};
 
 impl crate::Call {
@@ -28,7 +29,8 @@ impl<'a> Engine<'a> {
     ) -> Result<Vec<Value>, Fault> {
         let record = |scope: &dyn Scope| -> Result<Value, Fault> {
             let one = |(name, param): (&Name, &Declared)| {
-                let given = args.values.iter().find(|it| it.0 == *name).map(|it| it.1.eval(scope)).transpose()?;
+                let given =
+                    args.values.iter().find(|(own, _)| own == name).map(|(_, value)| value.eval(scope)).transpose()?;
                 let value = param
                     .ty
                     .admit(&given.unwrap_or(Value::None))
@@ -63,7 +65,12 @@ impl<'a> Engine<'a> {
             self.inherit_written(&tool.name, &progress.calls)?;
             progress.elements = self.elements(&call.args)?;
             progress.earlier = self.written_before(&tool.name, &progress.calls, &progress.elements)?;
-            unsent = unsent.into_iter().zip(&progress.earlier).filter(|it| it.1.is_none()).map(|it| it.0).collect();
+            unsent = unsent
+                .into_iter()
+                .zip(&progress.earlier)
+                .filter(|(_, written)| written.is_none())
+                .map(|(args, _)| args)
+                .collect();
         }
         if self.renew_evidence(tool, &unsent)? || self.breaks_a_rule(tool, &unsent)? {
             return Ok(());

@@ -3,9 +3,9 @@
 use wf_lang::{Phrase, Value};
 
 use super::Fault;
-use crate::session::{Deeds, Finished, Handed, Prompt};
+use crate::session::{Finished, Handed, Prompt};
 use crate::step::{Engine, texts};
-use crate::task::{ByKey, Key, Presence, Task, Wait};
+use crate::task::{ByKey, Deeds, Key, Presence, Task, Wait};
 use crate::{Effect, Ended, Reading};
 
 /// Why a person takes over.
@@ -64,16 +64,19 @@ impl Engine<'_> {
     /// Leaves the running task by the budgets' `spent`, if the reading calls for that. A task that waits for somebody else
     /// costs nothing, and is not given up for a message.
     pub(crate) fn takes_way_out(&mut self, reading: &Reading) -> bool {
-        let way_out = self.workflow.models.budgets.spent.as_ref().filter(|_| reading.spent.is_some());
-        let Some(way_out) = way_out.filter(|_| self.session.person.is_none()) else { return false };
-        if self.session.tasks.last().is_some_and(Task::is_held) {
+        let Some(way_out) = &self.workflow.models.budgets.spent else { return false };
+        if reading.spent.is_none()
+            || self.session.person.is_some()
+            || self.session.tasks.last().is_some_and(Task::is_held)
+        {
             return false;
         }
         self.say(way_out.say.render(&self.view()).unwrap_or_default());
         self.session.proposal = None;
-        match way_out.to_person {
-            true => self.hand_off(Handed::Loosely, None, Cause::Budget),
-            false => _ = self.drop_tasks(self.session.tasks.len().min(1), "over_budget"),
+        if way_out.to_person {
+            self.hand_off(Handed::Loosely, None, Cause::Budget);
+        } else {
+            self.drop_tasks(self.session.tasks.len().min(1), "over_budget");
         }
         true
     }

@@ -18,13 +18,12 @@ mod values;
 mod view;
 mod wait;
 
-pub(crate) use batch::{Element, Written};
 pub(crate) use ending::Cause;
 pub use guess::Guess;
 pub(crate) use guess::Guessing;
 use wf_lang::{
-    Action, Approve, Confirm, Currency, EvalError, Exit, Flow, Mismatch, Name, Party, Phrase, Retry, Scope, Speech,
-    State, Target, Value, Workflow,
+    Action, Approve, Ask, Confirm, Currency, EvalError, Exit, Flow, Mismatch, Name, Party, Phrase, Retry, Scope,
+    Speech, State, Target, Value, Workflow,
 };
 
 use crate::session::{Handed, Prompt};
@@ -107,7 +106,7 @@ pub(crate) fn scope<'a>(workflow: &'a Workflow, session: &'a Session) -> impl Sc
 
 /// What the running task's state asks.
 pub(crate) fn question(workflow: &Workflow, session: &Session, action: &Action) -> Option<String> {
-    let speech = action.speech().filter(|_| matches!(action, Action::Ask(_) | Action::Confirm(_)))?;
+    let (Action::Ask(Ask { speech, .. }) | Action::Confirm(Confirm { speech, .. })) = action else { return None };
     speech.say.as_ref()?.render(&View { workflow, session, task: session.tasks.last() }).ok()
 }
 
@@ -439,18 +438,16 @@ impl<'a> Engine<'a> {
         let why = state.action.speech()?.why.as_ref()?;
         // Another state's reason may show values that the checks on the way to it have not yet let the user see.
         let is_safe = state.reads.is_empty() || self.state().is_ok_and(|pending| std::ptr::eq(pending, state));
-        why.render(&self.view()).ok().filter(|_| is_safe)
+        if is_safe { why.render(&self.view()).ok() } else { None }
     }
 
     /// What the question that is pending says in place of this flow.
     pub(crate) fn answer_in_place(&self, flow: &Name, asked: Option<&Wait>) -> Option<String> {
-        let speech = self
-            .state()
-            .ok()?
-            .action
-            .speech()
-            .filter(|_| asked.is_some() && self.task().is_ok_and(|it| it.wait.as_ref() == asked))?;
-        speech.answers.iter().find(|it| it.0 == *flow)?.1.render(&self.view()).ok()
+        if self.task().ok()?.wait.as_ref()? != asked? {
+            return None;
+        }
+        let (_, answer) = self.state().ok()?.action.speech()?.answers.iter().find(|(own, _)| own == flow)?;
+        answer.render(&self.view()).ok()
     }
 
     fn view(&self) -> View<'_> {

@@ -2,10 +2,10 @@
 
 use wf_lang::{Action, Exit, Fields, Json, Phrase, Tool, Value};
 
-use super::{Fault, Written, astray};
-use crate::session::{Flight, Undo};
+use super::{Fault, astray};
+use crate::session::Flight;
 use crate::step::Engine;
-use crate::task::{Goal, Presence, Purpose, Read, Task, Wait, remember};
+use crate::task::{Goal, Presence, Purpose, Read, Task, Undo, Wait, Written, remember};
 use crate::{Effect, Ended, Outcome, Rejection, Settled, Verdict};
 
 impl Engine<'_> {

@@ -4,8 +4,8 @@ use wf_lang::{Name, State, Target, Tool, Value};
 
 use super::call::gathered;
 use super::{Fault, astray};
-use crate::session::{Source, Stored};
 use crate::step::Engine;
+use crate::stored::{Source, Stored};
 use crate::task::{Progress, Purpose};
 
 impl Engine<'_> {

@@ -11,7 +11,7 @@ use crate::{Effect, Expects, Fills, Kind, OptionView, Request, Standing};
 impl Engine<'_> {
     pub(super) fn reply(&mut self) {
         let is_asking = self.session.tasks.last().is_some_and(|task| !task.is_held());
-        let idle = self.workflow.limits.idle_seconds.filter(|_| is_asking);
+        let idle = if is_asking { self.workflow.limits.idle_seconds } else { None };
         self.session.idle_at = idle.map(|seconds| self.session.now.saturating_add(seconds * 1000));
         self.reply_quietly();
     }
@@ -84,10 +84,10 @@ impl Engine<'_> {
             (None, _) => vec![],
         };
         let keys = || json!({"enum": options.iter().map(|it| &it.value).collect::<Vec<_>>()});
-        let schema = match offered.filter(|_| slot.chosen) {
-            Some(offered) if offered.many => json!({"type": "array", "items": keys(), "minItems": 1}),
-            Some(_) => keys(),
-            None => slot.ty.schema(),
+        let schema = match offered {
+            Some(offered) if slot.chosen && offered.many => json!({"type": "array", "items": keys(), "minItems": 1}),
+            Some(_) if slot.chosen => keys(),
+            _ => slot.ty.schema(),
         };
         Some(Expects { kind, slot: Some(name.clone()), schema: Some(schema), options, ..Expects::default() })
     }

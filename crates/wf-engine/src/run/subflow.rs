@@ -3,9 +3,9 @@
 use wf_lang::{Action, DONE, Exit, Expr, Name, Phrase, Run, Speech, State, Value};
 
 use super::call::gathered;
-use super::{Fault, Written, astray, check_size};
+use super::{Fault, astray, check_size};
 use crate::step::Engine;
-use crate::task::{Act, Frame, Progress};
+use crate::task::{Act, Frame, Progress, Written};
 use crate::{Effect, Ended};
 
 impl Engine<'_> {
@@ -69,7 +69,7 @@ impl Engine<'_> {
                 }
                 return Ok(());
             }
-            if let Some(at) = run.on.iter().position(|it| it.0 == *outcome) {
+            if let Some(at) = run.on.iter().position(|(handled, _)| handled == outcome) {
                 return self.go(Exit::On(at));
             }
             result = Value::None;

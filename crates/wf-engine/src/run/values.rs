@@ -3,8 +3,8 @@
 use wf_lang::{Exit, Name, Phrase, Value};
 
 use super::Fault;
-use crate::session::{Source, Stored};
 use crate::step::Engine;
+use crate::stored::{Source, Stored};
 
 impl Engine<'_> {
     /// `source` is the read that the value is the result of.

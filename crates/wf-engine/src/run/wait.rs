@@ -5,8 +5,9 @@ use wf_lang::{Action, Awaited, Due, EvalError, Exit, Json, Name, Phrase, Value, 
 use super::{Fault, Then, View, astray};
 use crate::Rejection;
 use crate::input::unknown;
-use crate::session::{Kept, Prompt, Stored};
+use crate::session::{Kept, Prompt};
 use crate::step::Engine;
+use crate::stored::Stored;
 use crate::task::{Presence, Ruling, Task, Wait};
 
 /// The most signals that a session keeps for later.
@@ -95,15 +96,23 @@ impl Engine<'_> {
         let payload = Stored::new(value, declared.payload.as_ref().is_some_and(|it| it.fact));
         let kept = Kept { name: name.clone(), payload, until: now.saturating_add(declared.keep_seconds * 1000) };
         let waits_for_it = |task: &Task| {
-            let frame = task.position.frames.last().filter(|_| matches!(task.wait, Some(Wait::Signal { .. })));
-            match frame.and_then(|it| self.workflow.flows.get(&it.flow)?.state(it.state)).map(|it| &it.action) {
+            let (Some(Wait::Signal { .. }), Some(frame)) = (&task.wait, task.position.frames.last()) else {
+                return false;
+            };
+            match self
+                .workflow
+                .flows
+                .get(&frame.flow)
+                .and_then(|flow| flow.state(frame.state))
+                .map(|state| &state.action)
+            {
                 // A guard that fails is for its own task to report.
                 Some(Action::Wait(wait)) => wait.signal.iter().any(|it| self.is_for(task, it, &kept).unwrap_or(true)),
                 _ => false,
             }
         };
-        let waiting = self.session.tasks.iter().enumerate().filter(|it| waits_for_it(it.1));
-        let taker = waiting.min_by_key(|it| it.1.deadline()).map(|it| it.0);
+        let waiting = self.session.tasks.iter().enumerate().filter(|(_, task)| waits_for_it(task));
+        let taker = waiting.min_by_key(|(_, task)| task.deadline()).map(|(index, _)| index);
         if taker.is_none() && self.session.signals.iter().filter(|it| it.until > now).count() >= MAX_KEPT {
             return Err(Rejection::WrongState(format!("the session keeps {MAX_KEPT} signals that no task has taken")));
         }
@@ -122,7 +131,7 @@ impl Engine<'_> {
 
     pub(crate) fn deadline(&mut self) -> Result<(), Rejection> {
         let due = self.session.deadline().filter(|due| *due <= self.session.now).ok_or(Rejection::OutOfTurn)?;
-        match self.session.tasks.iter().enumerate().find(|it| it.1.deadline() == Some(due)) {
+        match self.session.tasks.iter().enumerate().find(|(_, task)| task.deadline() == Some(due)) {
             Some((index, Task { wait: Some(Wait::Approval { .. }), .. })) => self.rule(index, Ruling::Expired),
             Some((index, _)) => {
                 self.begin_turn();

@@ -167,9 +167,12 @@ impl Task {
         }
         self.stop_repeating();
         let (inputs, latest) = (&mut self.since.inputs, self.answers.latest.clone());
-        let (answers, heard) = match inputs.before_listening.take_if(|_| matches!(act, Act::Listened(_))) {
-            Some(before) => (before, Some(latest)),
-            None => (latest, None),
+        let (answers, heard) = if let Act::Listened(_) = act
+            && let Some(before) = inputs.before_listening.take()
+        {
+            (before, Some(latest))
+        } else {
+            (latest, None)
         };
         if inputs.cursor == Cursor::Lost || inputs.list.len() >= MAX_ROUNDS {
             (inputs.list, inputs.cursor) = (Vec::new(), Cursor::Lost);

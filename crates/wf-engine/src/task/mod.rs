@@ -3,6 +3,7 @@
 
 mod answers;
 mod choices;
+mod deeds;
 mod evidence;
 mod inputs;
 mod key;
@@ -18,11 +19,12 @@ use serde::{Deserialize, Serialize};
 use wf_lang::{Flow, Json, Name, Value};
 
 use crate::Query;
-use crate::run::Written;
-use crate::session::{Deeds, Stored};
+
+use crate::stored::Stored;
 pub(crate) use answers::{Answers, ByKey};
 pub(crate) use choices::{Choices, Heard};
 pub use choices::{Offer, Offered};
+pub(crate) use deeds::{Deeds, Element, Undo, Written};
 pub use inputs::MAX_ROUNDS;
 pub(crate) use inputs::{Act, Listened};
 pub(crate) use key::{Key, Path, slot_of};

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use wf_lang::{Flow, Name, Party, StateId, Value};
 
 use super::evidence::Evidence;
-use super::{Key, Path, Vars};
-use crate::run::{Element, Written};
-use crate::session::Stored;
+use super::{Element, Key, Path, Vars, Written};
+
+use crate::stored::Stored;
 use crate::{Fills, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

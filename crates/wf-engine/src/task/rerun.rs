@@ -8,7 +8,7 @@ use wf_lang::{Name, Value};
 use super::inputs::Inputs;
 use super::results::Results;
 use super::{Key, Position, Task, Wait};
-use crate::session::Stored;
+use crate::stored::Stored;
 
 /// All that the next barrier makes needless.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -66,7 +66,10 @@ impl Task {
         let had_written = self.since.overwritten.remove(name).is_some();
         let had_computed = self.position.touched.values_written.get(name).is_some_and(|it| it.source.is_none());
         // Running that `Set` again would apply it twice.
-        if let Some(set) = self.since.last_set.take_if(|_| had_written && had_computed) {
+        if had_written
+            && had_computed
+            && let Some(set) = self.since.last_set.take()
+        {
             self.barrier = set.after;
             self.since.inputs.drop_first(set.inputs_before);
             self.since.overwritten.clear();

@@ -4,7 +4,8 @@ use wf_engine::{Command, Doubt, Fills, Repair};
 use wf_lang::{Flow, Json, Name, Type, Word};
 
 use super::assign::{Given, Request};
-use super::senses::{CERTAIN, Sense};
+use super::senses::Sense;
+use super::thresholds::CERTAIN;
 use super::{Message, fill};
 use crate::classify::Meaning;
 use wf_text::words::{Kind, Token};

@@ -6,7 +6,8 @@ use wf_engine::{Command, Doubt, MenuSlot, Question, Repair};
 use wf_lang::{Json, Type, Word};
 
 use super::names::takes_a_name;
-use super::senses::{CERTAIN, Sense};
+use super::senses::Sense;
+use super::thresholds::CERTAIN;
 use super::{Message, fill};
 use crate::classify::Meaning;
 use crate::context::Stance;

@@ -16,6 +16,7 @@ mod scores;
 mod senses;
 mod spelling;
 mod spelt_out;
+mod thresholds;
 mod vocabulary;
 mod whole;
 

@@ -1,11 +1,14 @@
-//! How well a clause fits each meaning, from 0 to 1. Similarity sets the level, and the head orders flows and topics.
+//! How well a clause fits each meaning, from 0 to 1.
+//!
+//! A score begins as the clause's similarity to the meaning's examples. The trained classifier (the *head*) is better at
+//! telling *routes*, which are flows and `faq` entries, from each other. So it decides their order, and moves a score a little.
 
 use wf_engine::{Question, Repair};
 use wf_lang::Name;
 
 use super::Message;
 use super::clauses::Clause;
-use super::senses::{CERTAIN, CLARIFY, CONTAINED, MARGIN, ROUTE};
+use super::thresholds::{CERTAIN, CLARIFY, CONTAINED, MARGIN, ROUTE};
 use crate::classify::{Class, Meaning, Nearness, Similarities};
 use wf_text::words::stem;
 
@@ -13,14 +16,15 @@ use wf_text::words::stem;
 const KEYWORD: f32 = 0.08;
 /// What an example loses for being negated where the clause is not, or the other way round.
 const OTHER_POLARITY: f32 = 0.2;
-/// What the head's surplus counts beside similarity.
+/// How much the head's confidence, above or below its usual level, moves a score.
 const SURPLUS_WEIGHT: f32 = 0.5;
 /// The most that the head adds.
 const MAX_LIFT: f32 = 0.2;
-/// What a lead in rank is worth in score. Among few routes the head has seen little, and leaves close calls to the user.
+/// How far a route's score is held below that of the head's favourite. Among few routes the head has seen little, so the
+/// scores stay close, and the user is asked.
 const LEAD_WEIGHT_PER_ROUTE: f32 = 1.0 / 30.0;
 const MAX_LEAD_WEIGHT: f32 = 5.0;
-/// What similarity counts beside the head's share, when routes are put in order.
+/// How much similarity counts beside the head's opinion, when routes are put in order.
 const SIMILARITY_WEIGHT: f32 = 0.1;
 
 /// A clause, and what the classifier made of it, if it was asked.
@@ -45,7 +49,7 @@ struct Candidate<'a> {
     score: f32,
     /// For a flow or a topic that the head has judged: the higher, the likelier.
     rank: Option<f32>,
-    /// The most that negation lets it score.
+    /// The most that it may score: less if the clause is negated.
     ceiling: f32,
 }
 

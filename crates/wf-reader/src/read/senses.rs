@@ -5,29 +5,14 @@ use wf_lang::{Name, Slot, Type, Word};
 
 use super::clauses::Clause;
 use super::scores::Compared;
+use super::thresholds::{
+    ASKED_VARIANT, CERTAIN, CLARIFY, CONTAINED, DIGRESS, DISTINCT_VARIANT, EXPECTED, GIVE_UP, MARGIN, ROUTE,
+    VARIANT_MARGIN, VOLUNTEERED_VARIANT,
+};
 use super::{Message, scalar};
 use crate::classify::{Meaning, Similarities, keys};
 use crate::context::Stance;
 use wf_text::words::Token;
-
-/// Scores run from 0 to 1. These are the least at which a meaning is taken, set on the phrases in `tests/understanding`.
-pub(super) const CLARIFY: f32 = 0.42;
-pub(super) const ROUTE: f32 = 0.52;
-/// To leave a task that is under way, or to give something up, takes more.
-const DIGRESS: f32 = 0.60;
-const GIVE_UP: f32 = 0.66;
-const ASKED_VARIANT: f32 = 0.36;
-const VOLUNTEERED_VARIANT: f32 = 0.60;
-/// For a clause that means nothing else, and is far nearer to one value than to the others.
-const DISTINCT_VARIANT: f32 = 0.42;
-/// Two flows, or two values, that are nearer than this are asked about.
-pub(super) const MARGIN: f32 = 0.03;
-const VARIANT_MARGIN: f32 = 0.05;
-/// What the pending question adds to the meanings that answer it.
-const EXPECTED: f32 = 0.15;
-/// An example found word for word inside the clause.
-pub(super) const CONTAINED: f32 = 0.9;
-pub(super) const CERTAIN: f32 = 1.0;
 
 #[derive(Default)]
 pub(super) struct Sense {

@@ -4,7 +4,8 @@ use wf_lang::Word;
 
 use super::Message;
 use super::scores::{Compared, nearest_part};
-use super::senses::{CERTAIN, Sense};
+use super::senses::Sense;
+use super::thresholds::CERTAIN;
 use wf_text::words::Kind;
 
 /// Two clauses are two requests if each is this much nearer to its own route than to the other's, on a crowded menu.
