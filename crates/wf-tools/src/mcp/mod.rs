@@ -19,6 +19,9 @@ use crate::{environment, late, lock, process};
 use connection::{Answer, Connection};
 use schema::Offer;
 
+/// An `async fn` is compiled again in each crate that awaits it, and the MCP client is large. A box ends that.
+type Boxed<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
 /// The library waits 10 s for a server that ignores the newer handshake, and `npx` may have to download one.
 const START_LIMIT: Duration = Duration::from_secs(30);
 
@@ -88,7 +91,26 @@ impl Servers {
         }))
     }
 
-    pub(crate) async fn check(
+    pub(crate) fn check<'a>(
+        &'a self,
+        workflow: &'a Workflow,
+        tool: &'a Tool,
+        via: &'a McpTool,
+        clients: &'a wf_net::http::Clients,
+    ) -> Boxed<'a, Result<(), Obstacle>> {
+        Box::pin(self.try_server(workflow, tool, via, clients))
+    }
+
+    pub(crate) fn call<'a>(
+        &'a self,
+        via: &'a McpTool,
+        attempt: Attempt<'a>,
+        clients: &'a wf_net::http::Clients,
+    ) -> Boxed<'a, Attempted> {
+        Box::pin(self.send(via, attempt, clients))
+    }
+
+    async fn try_server(
         &self,
         workflow: &Workflow,
         tool: &Tool,
@@ -111,7 +133,7 @@ impl Servers {
         Ok(())
     }
 
-    pub(crate) async fn call(&self, via: &McpTool, attempt: Attempt<'_>, clients: &wf_net::http::Clients) -> Attempted {
+    async fn send(&self, via: &McpTool, attempt: Attempt<'_>, clients: &wf_net::http::Clients) -> Attempted {
         let (Attempt { workflow, tool, call }, limit) = (attempt, crate::timeout(attempt.tool));
         let sent = async {
             let pool = self.pool(workflow, via)?;
