@@ -5,9 +5,8 @@
 //! wf_test::Suite::of("workflows/refund.ron").assert_passes();
 //! ```
 //!
-//! What these pages show keeps working in later releases. What is hidden from them is for the `wf` command alone.
+//! What these pages show keeps working in later releases, but for [`eval`]. What is hidden from them is for the `wf` command alone.
 
-#[doc(hidden)]
 pub mod eval;
 mod files;
 mod properties;

@@ -1,4 +1,6 @@
 //! A message that came by mail, without what its writer did not write.
+//!
+//! The well-kept mail crates parse MIME, and do not tell a reply from what it quotes. Hence these few patterns.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;

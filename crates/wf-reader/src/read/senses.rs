@@ -1,5 +1,7 @@
 //! What each clause means: by pattern, by being an example, or by similarity. Negation can rule a meaning out.
 
+use std::collections::HashSet;
+
 use wf_engine::{Question, Repair};
 use wf_lang::{Name, Slot, Type, Word};
 
@@ -12,7 +14,7 @@ use super::thresholds::{
 use super::{Message, scalar};
 use crate::classify::{Meaning, Similarities, keys};
 use crate::context::Stance;
-use wf_text::words::Token;
+use wf_text::words::{Token, words};
 
 #[derive(Default)]
 pub(super) struct Sense {
@@ -144,7 +146,11 @@ impl Message<'_> {
         if let Some(flow) = self.patterned(&self.text[tokens.first()?.range.start..tokens.last()?.range.end]) {
             return Some(Meaning::Flow(flow.name.clone()));
         }
-        let phrases = keys::phrases(tokens, self.words);
+        // The "back" of "the high-back one" picks from the list that the user is looking at.
+        let options = self.asked().into_iter().filter_map(|slot| slot.offered).flat_map(|list| &list.options);
+        let listed: HashSet<String> = options.flat_map(|option| words(&option.label)).map(|token| token.word).collect();
+        let own: Vec<Token> = tokens.iter().filter(|token| !listed.contains(&token.word)).cloned().collect();
+        let phrases = keys::phrases(&own, self.words);
         let keyed: Vec<&Meaning> = self
             .lexicon
             .examples
