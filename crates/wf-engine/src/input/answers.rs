@@ -160,17 +160,17 @@ impl Engine<'_> {
     /// Says values back in place of the pending question, so that one yes can settle them.
     pub(super) fn suggest(&mut self, unsure: Vec<(&Slot, Key, Json)>) -> Grasp {
         let Some((first, first_key, _)) = unsure.first() else { return Grasp::Nothing };
-        let Some((values, said)) = self.worded(&unsure) else {
+        let Some((suggestion, said)) = self.worded(&unsure) else {
             return self.doubt(Target::Running, first, first_key, Doubt::Ambiguous);
         };
         self.tell(Phrase::CheckValues, &[Value::List(said.into())]);
-        self.session.suggestion = Some(Suggestion { values, turn: self.session.turn });
+        self.session.suggestion = Some(suggestion);
         self.session.current.prompt = Prompt::Silent;
         Grasp::Aside
     }
 
     /// By the running flow's names for the slots, and in words. `None` unless one of them answers the pending question.
-    fn worded(&self, unsure: &[(&Slot, Key, Json)]) -> Option<(Vec<(Name, Json)>, Vec<Value>)> {
+    fn worded(&self, unsure: &[(&Slot, Key, Json)]) -> Option<(Suggestion, Vec<Value>)> {
         let task = self.session.tasks.last()?;
         let (Some(Wait::Answer(asked)), Some(frame)) = (&task.wait, task.position.frames.last()) else { return None };
         let (mut values, mut said) = (Vec::new(), Vec::new());
@@ -180,7 +180,10 @@ impl Engine<'_> {
             said.push(Value::text(self.workflow.wording.phrase(Phrase::ValueFor, &[called(slot), shown]).ok()?));
             values.push((name.clone(), value.clone()));
         }
-        values.iter().any(|(name, _)| asked.contains(name)).then_some((values, said))
+        values
+            .iter()
+            .any(|(name, _)| asked.contains(name))
+            .then_some((Suggestion { values, turn: self.session.turn }, said))
     }
 
     pub(super) fn narrow(&mut self, key: &Key, doubt: Doubt) {

@@ -20,6 +20,8 @@ const DECAY: f32 = 0.01;
 /// A word, by its bytes, and how likely it is a part of a name.
 pub(crate) type Tag = (Range<usize>, f32);
 
+type WordVector = (Range<usize>, Vec<f32>);
+
 pub(crate) struct Tagger {
     minilm: Arc<MiniLm>,
     weights: Vec<f32>,
@@ -40,7 +42,7 @@ impl Tagger {
     }
 }
 
-fn word_vectors(minilm: &MiniLm, text: &str) -> Result<Vec<(Range<usize>, Vec<f32>)>, ModelError> {
+fn word_vectors(minilm: &MiniLm, text: &str) -> Result<Vec<WordVector>, ModelError> {
     let ranges: Vec<Range<usize>> = tokens(text, 0..text.len()).into_iter().map(|token| token.range).collect();
     let words: Vec<&str> = ranges.iter().map(|range| &text[range.clone()]).collect();
     Ok(ranges.into_iter().zip(minilm.embed_words(&words)?).collect())
