@@ -23,9 +23,14 @@ pub(super) fn keys(flows: &[&mut Class], vocabulary: &Vocabulary) -> Vec<HashSet
     let count = |class: &Class| {
         let mut counts = HashMap::<String, usize>::new();
         for example in &class.examples {
-            phrases(&words(&example.text), vocabulary)
-                .into_iter()
-                .for_each(|phrase| *counts.entry(phrase).or_default() += 1);
+            // A lone word counts only where a verb would stand: not the "back" of "I want my money back".
+            let tokens = words(&example.text);
+            let first = vocabulary.content(&tokens).first().map(|token| stem(&token.word));
+            for phrase in phrases(&tokens, vocabulary) {
+                if phrase.contains(' ') || Some(&phrase) == first.as_ref() {
+                    *counts.entry(phrase).or_default() += 1;
+                }
+            }
         }
         counts
     };

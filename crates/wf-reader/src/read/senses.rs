@@ -8,7 +8,7 @@ use wf_lang::{Name, Slot, Type, Word};
 use super::clauses::Clause;
 use super::scores::Compared;
 use super::thresholds::{
-    ASKED_VARIANT, CERTAIN, CLARIFY, CONTAINED, DIGRESS, DISTINCT_VARIANT, EXPECTED, GIVE_UP, MARGIN, ROUTE,
+    ASKED_VARIANT, CERTAIN, CLARIFY, CONTAINED, DIGRESS, DISTINCT_VARIANT, EXPECTED, GIVE_UP, KEYED, MARGIN, ROUTE,
     VARIANT_MARGIN, VOLUNTEERED_VARIANT,
 };
 use super::{Message, scalar};
@@ -159,12 +159,12 @@ impl Message<'_> {
             .filter(|it| !it.keys.is_disjoint(&phrases))
             .map(|it| &it.meaning)
             .collect();
-        let (flow, own_score) = intents.iter().find(|(meaning, _)| keyed.contains(meaning))?;
+        let (flow, own_score) = intents.iter().find(|(meaning, score)| keyed.contains(meaning) && *score >= KEYED)?;
         let overrules = |meaning: &Meaning, score: f32| {
             score
                 >= match meaning {
                     Meaning::Topic(_) if clause.is_question => ROUTE,
-                    _ if meaning.has_choice(self.menu.workflow) => CERTAIN,
+                    _ if meaning.has_choice(self.menu.workflow) => GIVE_UP.max(own_score + EXPECTED),
                     _ => DIGRESS.max(own_score + MARGIN),
                 }
         };
