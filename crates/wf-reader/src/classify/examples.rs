@@ -61,8 +61,7 @@ pub(crate) struct Class {
     pub(crate) keywords: HashSet<String>,
     /// Those that three of its examples have, or a quarter of few, so that turning one down is turning the class down.
     pub(crate) names: HashSet<String>,
-    /// See [`super::keys`]. Only a flow with a choice has any: a request for it is full of its options' words, which
-    /// drown the rest for a classifier.
+    /// See [`super::keys`]. Only a flow with a choice has any. They tell which clauses of a message describe its options.
     pub(crate) keys: HashSet<String>,
     /// Stems that follow a negation in one of its examples.
     pub(crate) negated: HashSet<String>,

@@ -3,7 +3,7 @@
 mod embedding;
 mod examples;
 mod head;
-pub(crate) mod keys;
+mod keys;
 mod lexical;
 mod router;
 mod vectors;
@@ -26,6 +26,8 @@ const CLAIM_SHARE: f32 = 0.4;
 /// embedded model gives one of them a large share of any text. Words that no example has give none.
 const EMBEDDED_NEUTRAL: (f32, f32) = (0.48, 0.085);
 const LEXICAL_NEUTRAL: (f32, f32) = (0.15, 0.2);
+const TELLING_SHARE: f32 = 0.6;
+const TELLING_SURPLUS: f32 = 0.3;
 
 pub(crate) struct Classifier {
     encoder: Encoder,
@@ -64,6 +66,11 @@ pub(crate) struct Nearness {
 }
 
 impl Nearness {
+    /// Whether the head leaves no doubt that the text is of this class.
+    pub(crate) fn is_telling(&self) -> bool {
+        self.share >= TELLING_SHARE && self.surplus >= TELLING_SURPLUS
+    }
+
     /// `handicap` is what the example at an index loses.
     pub(crate) fn similarity(&self, handicap: impl Fn(usize) -> f32) -> f32 {
         let nearest = self.examples.iter().enumerate().map(|(at, near)| near - handicap(at)).fold(0.0, f32::max);

@@ -10,7 +10,7 @@ use super::{Examples, Meaning};
 /// Training takes time by the cube of this, and memory by its square.
 const MAX_EXAMPLES: usize = 3_000;
 /// What shared words count beside the embedded model, which blurs the one word in which two requests may differ.
-const WORDS_WEIGHT: f32 = 0.06;
+const WORDS_WEIGHT: f32 = 0.15;
 
 pub(super) struct Router {
     learned: Vec<Learned>,

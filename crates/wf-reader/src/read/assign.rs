@@ -37,13 +37,6 @@ pub(super) struct Request<'a> {
 impl<'a> Message<'a> {
     pub(super) fn given(&self, senses: &[Sense], requests: &[Request<'a>]) -> Vec<Given> {
         let (mut given, bystanders) = (Vec::new(), self.bystanders(senses, requests));
-        let slots = || {
-            self.menu
-                .slots
-                .iter()
-                .map(|it| (&it.name, it.slot))
-                .chain(self.menu.flows.iter().flat_map(|it| self.menu.workflow.slots_of(it)))
-        };
         for (clause, (span, sense)) in self.clauses.iter().zip(senses).enumerate() {
             let tokens = self.tokens[span.tokens.clone()].iter().filter(|_| !span.is_whole);
             let mentions = tokens
@@ -90,11 +83,7 @@ impl<'a> Message<'a> {
                     .map(|it| it.name.clone())
                     .collect();
                 let is_asked = !asked.is_empty();
-                let slots = if !is_asked {
-                    slots().filter(|it| takes_enum(it.1, of)).map(|it| it.0.clone()).collect()
-                } else {
-                    asked
-                };
+                let slots = if is_asked { asked } else { self.slots_of_enum(of) };
                 // A label that was not asked for may be about something else: "to her savings account".
                 let is_unsure = self.is_in_task()
                     && !is_asked
@@ -103,7 +92,7 @@ impl<'a> Message<'a> {
                 given.push(Given { clause, value: Some(Json::from(&**value)), slots, is_unsure });
             }
         }
-        self.add_texts(&mut given, &slots().collect::<Vec<_>>());
+        self.add_texts(&mut given);
         for (slot, value, span) in self.named_by_role() {
             let clause = self.clauses.iter().position(|it| it.tokens.contains(&span.tokens.start)).unwrap_or(0);
             if given.iter().all(|it| !it.slots.contains(&slot)) {
@@ -142,11 +131,8 @@ impl<'a> Message<'a> {
     }
 
     /// Adds a record that is spelt out, and a person's names. A zip code beside the one is not for the other.
-    fn add_texts(&self, given: &mut Vec<Given>, slots: &[(&Name, &Slot)]) {
-        let mut distinct = slots.to_vec();
-        let mut seen = std::collections::HashSet::new();
-        distinct.retain(|it| seen.insert(it.0));
-        let (record, names) = (self.spelt_out(), self.introduced(&distinct, false));
+    fn add_texts(&self, given: &mut Vec<Given>) {
+        let (record, names) = (self.spelt_out(), self.introduced(&self.all_slots(), false));
         if record.is_some() || !names.is_empty() {
             given.iter_mut().for_each(|it| it.slots.retain(|slot| !slot.contains('.')));
         }

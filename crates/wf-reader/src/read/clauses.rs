@@ -11,7 +11,7 @@ use super::Message;
 use super::mentions::MAX_MENTIONS;
 use crate::classify::{Class, Meaning};
 use crate::context::Stance;
-use wf_text::words::{Kind, Token, stem};
+use wf_text::words::{Kind, Token, stem, words};
 
 /// Each takes the embedded model some milliseconds. There is room for a clause with each value that is read.
 const MAX_CLAUSES: usize = MAX_MENTIONS;
@@ -32,6 +32,8 @@ pub(super) struct Clause {
 
 impl Message<'_> {
     pub(super) fn split(&mut self) {
+        let names = self.introduced(&self.all_slots(), false);
+        self.own_name = names.iter().flat_map(|(_, name)| name.as_str()).flat_map(words).map(|it| it.word).collect();
         let whole = self.clause(0..self.tokens.len(), false);
         let (mut ranges, mut start, mut at) = (Vec::new(), 0, 0);
         while at <= self.tokens.len() {
@@ -55,21 +57,28 @@ impl Message<'_> {
         // Its beginning alone must not overrule a later clause.
         let fits = self.tokens.len() <= MAX_CLAUSE_TOKENS || !self.menu.is_about_a_message();
         // Between tasks, even a clause that says nothing by itself may settle what the message asks for.
-        if fits && (count > 1 || self.is_bare_request() && self.clauses.iter().any(|it| !self.is_example(&it.gist))) {
+        let is_open = self.is_bare_request() || count == 1 && matches!(self.menu.question, Question::Open { .. });
+        if fits && (count > 1 || is_open && self.clauses.iter().any(|it| !self.is_example(&it.gist))) {
             let whole = self.with_any_words(whole);
-            let to_classify = whole.to_classify.as_ref().map(|_| self.masked(&self.without_bare_values()));
+            let to_classify = whole.to_classify.as_ref().map(|_| self.masked(&self.without_preamble()));
             self.clauses.push(Clause { is_whole: true, to_classify, ..whole });
         }
     }
 
-    /// "My zip code is 10083" gives a value, and would draw the whole message toward a change of address.
-    fn without_bare_values(&self) -> Vec<Token> {
-        let has_value =
-            |clause: &Clause| self.tokens[clause.tokens.clone()].iter().any(|it| matches!(it.kind, Kind::Value(_)));
-        let is_bare =
-            |clause: &&Clause| clause.to_classify.is_none() && !self.is_example(&clause.gist) && has_value(clause);
-        let bare: Vec<&Clause> = self.clauses.iter().filter(is_bare).collect();
-        let kept = self.tokens.iter().enumerate().filter(|(at, _)| !bare.iter().any(|it| it.tokens.contains(at)));
+    /// "Hi, I'm Ana Silva and my zip code is 10083" asks for nothing, and would draw the whole toward a change of address.
+    fn without_preamble(&self) -> Vec<Token> {
+        let gives_details = |clause: &Clause| {
+            let is_detail = |it: &Token| matches!(it.kind, Kind::Value(_)) || self.own_name.contains(&it.word);
+            let is_label = self.tokens.get(clause.tokens.end).is_some_and(|it| it.word == ":");
+            clause.to_classify.is_none()
+                && !self.is_example(&clause.gist)
+                && (is_label || self.tokens[clause.tokens.clone()].iter().any(is_detail))
+        };
+        let greets = |clause: &Clause| {
+            self.words[Word::Greeting].leading(&self.tokens[clause.tokens.clone()]) == clause.tokens.len()
+        };
+        let idle: Vec<&Clause> = self.clauses.iter().filter(|it| gives_details(it) || greets(it)).collect();
+        let kept = self.tokens.iter().enumerate().filter(|(at, _)| !idle.iter().any(|it| it.tokens.contains(at)));
         kept.map(|(_, token)| token.clone()).collect()
     }
 
@@ -139,7 +148,7 @@ impl Message<'_> {
         let opening = words.iter().position(|token| !self.words[Word::Polite].has(token)).unwrap_or(0);
         let mark = self.tokens.get(range.end).or(tokens.last());
         let mut content = self.words[Word::Negation].removed_from(&self.words.content(&words));
-        content.retain(|it| !self.is_counted(it));
+        content.retain(|it| !self.is_counted(it) && !self.own_name.contains(&it.word));
         // "I don't want it" has no content words, and still says something.
         let says_something = !content.is_empty()
             || words.len() > 2 && self.words.denial(&words).is_some() && words.iter().all(|it| it.kind == Kind::Word);
@@ -176,6 +185,7 @@ impl Message<'_> {
             match token.kind {
                 // The model would read a long code as many words, which drown the request.
                 Kind::Word if token.word.bytes().filter(u8::is_ascii_digit).count() >= CODE_DIGITS => {}
+                Kind::Word if self.own_name.contains(&token.word) => {}
                 // The model knows "don't" better than "dont".
                 Kind::Word => words
                     .push(Some(&self.text[token.range.clone()]).filter(|it| it.contains('\'')).unwrap_or(&token.word)),

@@ -1,9 +1,10 @@
 //! From what the clauses mean to commands.
 
-use wf_engine::{Command, Doubt, Fills, Repair};
+use wf_engine::{Command, Doubt, Fills, Question, Repair};
 use wf_lang::{Flow, Json, Name, Type, Word};
 
 use super::assign::{Given, Request};
+use super::clauses::Clause;
 use super::senses::Sense;
 use super::thresholds::CERTAIN;
 use super::{Message, fill};
@@ -80,6 +81,17 @@ impl<'a> Message<'a> {
         self.renew_records(&mut commands);
         if commands.is_empty() && asides.iter().all(is_courtesy) {
             commands.extend(self.last_resort(senses, &given, asides.is_empty()));
+            // An email signs the user in, which must not pass for an answer to the rest of what they wrote.
+            let is_unread = |(clause, sense): (&Clause, &Sense)| {
+                let content = self.words.content(&self.tokens[clause.tokens.clone()]);
+                clause.to_classify.is_some() && sense.intent.is_none() && sense.variants.is_empty() && content.len() > 2
+            };
+            let is_by_values = matches!(self.menu.question, Question::Open { .. })
+                && matches!(commands[..], [Command::Start { .. }])
+                && senses.iter().all(|it| it.variants.is_empty());
+            if is_by_values && self.clauses.iter().zip(senses).any(is_unread) {
+                asides.push(Command::Repair(Repair::PartMissed));
+            }
         }
         // A courtesy beside a request needs no answer of its own, and "scratch that" beside a value corrects it.
         let is_busy = !commands.is_empty() || !asides.iter().all(is_courtesy);
@@ -145,10 +157,16 @@ impl<'a> Message<'a> {
         requests.retain(|it| {
             !is_outright || score(it) >= CERTAIN || !has_choices(it) || is_stated(it) && self.has(Word::Also)
         });
+        let has_verb = |request: &Request<'_>| {
+            let class = self.lexicon.examples.classes.iter().find(|it| it.meaning.route() == Some(&request.flow.name));
+            let tokens = &self.tokens[self.clauses[request.clause].tokens.clone()];
+            class.is_some_and(|class| self.has_verb_of(class, tokens))
+        };
         requests.retain(|it| {
             Some(&it.flow.name) == self.lexicon.examples.person.as_ref()
                 || score(it) >= best && (!asks || has_value(it))
                 || is_stated(it)
+                || has_verb(it)
                 || score(it) >= CLEAR && self.clauses[it.clause].denies.is_none()
         });
         requests.dedup_by(|later, earlier| later.flow.name == earlier.flow.name);
@@ -181,7 +199,7 @@ impl<'a> Message<'a> {
             given.iter().all(|it| self.menu.workflow.slots_of(flow).iter().any(|slot| it.slots.contains(slot.0)))
         };
         // "Yes, the skateboard" takes up what was proposed. It starts a task, and agrees to no write.
-        if let wf_engine::Question::Proposal([only]) = self.menu.question
+        if let Question::Proposal([only]) = self.menu.question
             && self.words[Word::Yes].leading(&self.tokens) > 0
             && ![Word::Negation, Word::Contrast].into_iter().any(|it| self.has(it))
         {

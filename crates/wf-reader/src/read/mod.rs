@@ -20,8 +20,10 @@ mod thresholds;
 mod vocabulary;
 mod whole;
 
+use std::collections::HashSet;
+
 use wf_engine::{Command, Menu, MenuSlot, Question, Reading, Repair};
-use wf_lang::Word;
+use wf_lang::{Name, Slot, Word};
 use wf_text::own_words;
 use wf_text::parse::clean;
 use wf_text::words::Token;
@@ -52,6 +54,8 @@ pub(crate) struct Message<'a> {
     /// What the name tagger made of its words, if it was asked.
     tags: Vec<Tag>,
     tokens: Vec<Token>,
+    /// The words of the name that the writer gives as their own.
+    own_name: Vec<String>,
     clauses: Vec<Clause>,
     has_unread_values: bool,
     /// Some of its words were not classified.
@@ -73,6 +77,7 @@ impl<'a> Message<'a> {
             spans: vec![],
             tags,
             tokens: vec![],
+            own_name: vec![],
             clauses: vec![],
             has_unread_values: false,
             is_skimmed: false,
@@ -143,6 +148,13 @@ impl<'a> Message<'a> {
         asked
     }
 
+    /// Those of the running task, and then those of every flow. Each name comes once.
+    fn all_slots(&self) -> Vec<(&'a Name, &'a Slot)> {
+        let others = self.menu.flows.iter().flat_map(|flow| self.menu.workflow.slots_of(flow));
+        let mut seen = HashSet::new();
+        self.menu.slots.iter().map(|it| (&it.name, it.slot)).chain(others).filter(|it| seen.insert(it.0)).collect()
+    }
+
     fn has(&self, list: Word) -> bool {
         self.words[list].occurs_in(&self.tokens)
     }
@@ -152,7 +164,7 @@ impl<'a> Message<'a> {
     }
 }
 
-fn fill(slot: &wf_lang::Name, value: wf_lang::Json) -> Command {
+fn fill(slot: &Name, value: wf_lang::Json) -> Command {
     Command::Fill { slot: slot.clone(), value }
 }
 

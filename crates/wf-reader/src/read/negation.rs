@@ -1,11 +1,11 @@
 //! Similarity misses negation, so these rules keep "don't cancel" from cancelling.
 
-use wf_lang::Name;
+use wf_lang::{Name, Word};
 
 use super::Message;
 use super::clauses::Clause;
 use crate::classify::{Class, Meaning};
-use wf_text::words::stem;
+use wf_text::words::{Token, stem};
 
 impl Message<'_> {
     /// Whether the message negates a word that stands for the class, and this clause does not name it again, as the
@@ -29,9 +29,25 @@ impl Message<'_> {
         let tokens = &self.tokens[clause.tokens.clone()];
         let negates_name =
             || self.words.negated(tokens).iter().any(|it| class.names.contains(it) && !class.negated.contains(it));
-        class.examples.iter().any(|example| example.denies.as_ref() == Some(denied))
+        let negates_verb = self.words.negated(tokens).iter().any(|it| class.keys.contains(it));
+        let negates_request = if class.keys.is_empty() { negates_name() } else { negates_verb };
+        self.asks_before_negating(class, tokens) && !negates_request
+            || class.examples.iter().any(|example| example.denies.as_ref() == Some(denied))
             // What has gone wrong can be said with any verb: "it hasn't come", "it never showed up".
             || class.takes_complaints && !self.words.refuses(tokens) && !negates_name()
+    }
+
+    /// "Swap it for one with no backlight" and "the red one rather than the blue" ask first, and negate a detail.
+    fn asks_before_negating(&self, class: &Class, tokens: &[Token]) -> bool {
+        let negation = self.words[Word::Negation].find(tokens).next().unwrap_or_default();
+        let (before, rest) = tokens.split_at(negation.start);
+        let is_comparison = self.words[Word::Instead].leading(rest) > 1;
+        self.has_verb_of(class, before) || is_comparison && !self.words.content(before).is_empty()
+    }
+
+    /// Whether the words open with one of the class's own verbs.
+    pub(super) fn has_verb_of(&self, class: &Class, tokens: &[Token]) -> bool {
+        self.words.opening(tokens).is_some_and(|it| class.keys.contains(&it))
     }
 
     /// "It isn't damaged" says what the value is not, and "I don't want a refund" is no reason for one.

@@ -51,14 +51,7 @@ impl Role {
 
 impl<'a> Message<'a> {
     fn slot_named(&self, name: &Name) -> Option<&'a Slot> {
-        let own = self.menu.slots.iter().find(|it| it.name == *name).map(|it| it.slot);
-        own.or_else(|| {
-            self.menu
-                .flows
-                .iter()
-                .find_map(|flow| self.menu.workflow.slots_of(flow).into_iter().find(|it| it.0 == name))
-                .map(|it| it.1)
-        })
+        self.all_slots().into_iter().find(|it| it.0 == name).map(|it| it.1)
     }
 
     /// By what it is called, or else by its question.

@@ -8,12 +8,14 @@ use wf_lang::Name;
 
 use super::Message;
 use super::clauses::Clause;
-use super::thresholds::{CERTAIN, CLARIFY, CONTAINED, MARGIN, ROUTE};
+use super::thresholds::{CERTAIN, CLARIFY, CONTAINED, DIGRESS, MARGIN, ROUTE};
 use crate::classify::{Class, Meaning, Nearness, Similarities};
 use wf_text::words::stem;
 
 /// What a word that belongs to one flow adds to a score that is too low to route by itself.
 const KEYWORD: f32 = 0.08;
+/// Below this similarity the head is not believed, however sure it is.
+const FAINT: f32 = 0.22;
 /// What an example loses for being negated where the clause is not, or the other way round.
 const OTHER_POLARITY: f32 = 0.2;
 /// How much the head's confidence, above or below its usual level, moves a score.
@@ -37,6 +39,14 @@ pub(super) struct Compared<'a> {
 impl<'a> Compared<'a> {
     pub(super) fn nearness(&self, class: usize) -> Option<&'a Nearness> {
         self.similarities?.0.get(class)
+    }
+
+    fn is_telling(&self) -> bool {
+        self.similarities.is_some_and(|it| it.0.iter().any(Nearness::is_telling))
+    }
+
+    pub(super) fn share(&self, class: usize) -> f32 {
+        self.nearness(class).map_or(0.0, |it| it.share)
     }
 
     pub(super) fn similarity(&self, class: usize) -> f32 {
@@ -131,7 +141,7 @@ impl<'a> Message<'a> {
         Some(Candidate {
             meaning,
             score: self.supported(similarity, clause, class, nearness),
-            rank: meaning.route().filter(|_| self.is_all_there_is(clause)).map(|_| rank(nearness)),
+            rank: meaning.route().filter(|_| self.is_all_there_is(clause) || own.is_telling()).map(|_| rank(nearness)),
             ceiling: if is_ruled_out {
                 0.0
             } else if is_vouched_for {
@@ -143,8 +153,12 @@ impl<'a> Message<'a> {
     }
 
     /// Further evidence can carry a route just over the threshold, or make a question of it. Interrupting a task takes
-    /// similarity itself.
+    /// similarity itself, or a head that has no doubt.
     fn supported(&self, similarity: f32, clause: &Clause, class: &Class, nearness: &Nearness) -> f32 {
+        // "Switch the patio umbrella to the green one with auto tilt" is mostly about things, and like no example.
+        if class.meaning.route().is_some() && nearness.is_telling() && similarity >= FAINT {
+            return similarity.max(DIGRESS + MARGIN);
+        }
         // A clause with a word that is this flow's alone is about it, however little else it shares with the examples.
         let is_keyed = matches!(class.meaning, Meaning::Flow(_))
             && clause.denies.is_none()

@@ -1,25 +1,22 @@
 //! What each clause means: by pattern, by being an example, or by similarity. Negation can rule a meaning out.
 
-use std::collections::HashSet;
-
 use wf_engine::{Question, Repair};
 use wf_lang::{Name, Slot, Type, Word};
 
 use super::clauses::Clause;
 use super::scores::Compared;
 use super::thresholds::{
-    ASKED_VARIANT, CERTAIN, CLARIFY, CONTAINED, DIGRESS, DISTINCT_VARIANT, EXPECTED, GIVE_UP, KEYED, MARGIN, ROUTE,
+    ASKED_VARIANT, CERTAIN, CLARIFY, CONTAINED, DIGRESS, DISTINCT_VARIANT, EXPECTED, GIVE_UP, MARGIN, ROUTE,
     VARIANT_MARGIN, VOLUNTEERED_VARIANT,
 };
 use super::{Message, scalar};
-use crate::classify::{Meaning, Similarities, keys};
+use crate::classify::{Meaning, Similarities};
 use crate::context::Stance;
-use wf_text::words::{Token, words};
 
 #[derive(Default)]
 pub(super) struct Sense {
     pub(super) intent: Option<(Meaning, f32)>,
-    /// The intent is a flow that it asks for by a pattern or a key word.
+    /// The intent is a flow that it asks for by a pattern.
     pub(super) is_outright: bool,
     /// Flows that it may mean, if it means none for sure.
     pub(super) near: Vec<Name>,
@@ -80,7 +77,7 @@ impl Message<'_> {
             .map(|(it, score)| (*it, score + bonus(it)))
             .collect();
         intents.sort_by(|left, right| right.1.total_cmp(&left.1));
-        let outright = self.asked_outright(clause, &intents);
+        let outright = self.asked_outright(clause);
         let best = outright.as_ref().map(|flow| (flow, CERTAIN)).or(intents.first().copied());
         let mut sense = Sense {
             intent: best
@@ -135,56 +132,19 @@ impl Message<'_> {
             }
             Meaning::Repair(_) => DIGRESS,
             // A remark beside something else is seldom a question in disguise.
-            Meaning::Topic(_) if !clause.is_question && self.clauses.len() > 1 => GIVE_UP + MARGIN,
+            Meaning::Topic(_)
+                if !clause.is_question && self.clauses.len() > 1 && (self.is_in_task() || !clause.is_whole) =>
+            {
+                GIVE_UP + MARGIN
+            }
             _ => ROUTE,
         }
     }
 
-    /// By a pattern, or else the nearest of `intents` whose key words it has, unless a nearer one overrules that.
-    fn asked_outright(&self, clause: &Clause, intents: &[(&Meaning, f32)]) -> Option<Meaning> {
-        let tokens = self.affirmed(clause)?;
-        if let Some(flow) = self.patterned(&self.text[tokens.first()?.range.start..tokens.last()?.range.end]) {
-            return Some(Meaning::Flow(flow.name.clone()));
-        }
-        // The "back" of "the high-back one" picks from the list that the user is looking at.
-        let options = self.asked().into_iter().filter_map(|slot| slot.offered).flat_map(|list| &list.options);
-        let listed: HashSet<String> = options.flat_map(|option| words(&option.label)).map(|token| token.word).collect();
-        let own: Vec<Token> = tokens.iter().filter(|token| !listed.contains(&token.word)).cloned().collect();
-        let phrases = keys::phrases(&own, self.words);
-        let keyed: Vec<&Meaning> = self
-            .lexicon
-            .examples
-            .classes
-            .iter()
-            .filter(|it| !it.keys.is_disjoint(&phrases))
-            .map(|it| &it.meaning)
-            .collect();
-        let (flow, own_score) = intents.iter().find(|(meaning, score)| keyed.contains(meaning) && *score >= KEYED)?;
-        let overrules = |meaning: &Meaning, score: f32| {
-            score
-                >= match meaning {
-                    Meaning::Topic(_) if clause.is_question => ROUTE,
-                    _ if meaning.has_choice(self.menu.workflow) => GIVE_UP.max(own_score + EXPECTED),
-                    _ => DIGRESS.max(own_score + MARGIN),
-                }
-        };
-        let mut nearer = intents.iter().take_while(|(meaning, _)| meaning != flow);
-        (!nearer.any(|(meaning, score)| overrules(meaning, *score))).then(|| (*flow).clone())
-    }
-
-    /// The words that may ask for a flow. A negated clause has none.
-    fn affirmed(&self, clause: &Clause) -> Option<&[Token]> {
-        let tokens = self.tokens.get(clause.tokens.clone())?;
-        // "Swap it for one with no backlight" negates only a trait of what is wanted.
-        let negation = self.words[Word::Negation].find(tokens).next().map(|it| it.start);
-        let is_of_trait = |at: &usize| {
-            let lead = &tokens[at.saturating_sub(2)..*at];
-            self.words[Word::Lacking].has(&tokens[*at])
-                && [Word::Turn, Word::Pronoun].iter().any(|it| self.words[*it].occurs_in(lead))
-                && self.words[Word::Toward].occurs_in(&tokens[..*at])
-                && !self.words[Word::Contrast].occurs_in(lead)
-        };
-        Some(if clause.denies.is_some() { &tokens[..negation.filter(is_of_trait)?] } else { tokens })
+    /// The flow whose pattern the clause matches. A negated clause matches none.
+    fn asked_outright(&self, clause: &Clause) -> Option<Meaning> {
+        let flow = self.patterned(self.typed(&self.tokens[clause.tokens.clone()]))?;
+        clause.denies.is_none().then(|| Meaning::Flow(flow.name.clone()))
     }
 
     /// The flow with the highest priority among those whose pattern matches.

@@ -33,8 +33,7 @@ impl Message<'_> {
 
     /// For the running task, or else for any flow.
     pub(super) fn spelt_out(&self) -> Option<SpeltOut> {
-        let others = self.menu.flows.iter().flat_map(|flow| self.menu.workflow.slots_of(flow));
-        let slots: Vec<(&Name, &Slot)> = self.menu.slots.iter().map(|it| (&it.name, it.slot)).chain(others).collect();
+        let slots = self.all_slots();
         slots.iter().find_map(|(whole, slot)| {
             let Type::Record(record) = slot.ty.required() else { return None };
             let field = |name| {

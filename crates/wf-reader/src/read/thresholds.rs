@@ -3,8 +3,6 @@
 /// To ask whether a flow is meant, and to start it.
 pub(super) const CLARIFY: f32 = 0.42;
 pub(super) const ROUTE: f32 = 0.52;
-/// With one of the flow's key words. Any sentence may happen to have one.
-pub(super) const KEYED: f32 = 0.33;
 /// To leave a task that is under way, or to give something up, takes more.
 pub(super) const DIGRESS: f32 = 0.60;
 pub(super) const GIVE_UP: f32 = 0.66;

@@ -77,6 +77,11 @@ impl Vocabulary {
         content
     }
 
+    /// The stem of the first word that says something. In a request it is the verb.
+    pub(crate) fn opening(&self, tokens: &[Token]) -> Option<String> {
+        self[Word::Question].removed_from(&self.content(tokens)).first().map(|token| stem(&token.word))
+    }
+
     /// The words without courtesies and an opening "ok" or "actually", unless there is nothing else.
     pub(crate) fn gist(&self, tokens: &[Token]) -> String {
         let words: Vec<Token> = tokens.iter().filter(|token| token.kind != Kind::Break).cloned().collect();

@@ -5,13 +5,12 @@ use wf_lang::Word;
 use super::Message;
 use super::scores::{Compared, nearest_part};
 use super::senses::Sense;
-use super::thresholds::CERTAIN;
+use crate::classify::Meaning;
 use wf_text::words::Kind;
 
-/// Two clauses are two requests if each is this much nearer to its own route than to the other's, on a crowded menu.
-const DISTINCT: f32 = 0.5;
-/// In a message that says "also" or the like.
-const DISTINCT_IF_ADDED: f32 = 0.15;
+/// A clause is a request of its own if the head gives its route this share of the clause, and this share of the whole.
+const OWN_SHARE: f32 = 0.45;
+const SHARE_OF_WHOLE: f32 = 0.25;
 
 impl Message<'_> {
     /// Leaves each request with either its clause or the whole message, which is the last of `all` if it is there.
@@ -25,6 +24,14 @@ impl Message<'_> {
         if parts.iter().any(|it| it.is_outright) {
             return;
         }
+        let is_among_near =
+            |sense: &Sense| sense.intent.as_ref().and_then(|it| it.0.route()).is_some_and(|it| near.contains(it));
+        if !self.is_in_task() && parts.iter().any(is_among_near) {
+            // The whole is in doubt, which a clause settles.
+            let is_far =
+                |sense: &&mut Sense| matches!(sense.intent, Some((Meaning::Flow(_), _))) && !is_among_near(sense);
+            return parts.iter_mut().filter(is_far).for_each(|it| it.intent = None);
+        }
         let is_request = intent.as_ref().map_or(!near.is_empty(), |it| it.0.route().is_some());
         let prevails = is_request && !self.is_in_task() && parts.iter().all(|it| it.refused.is_empty());
         let likeliest = last.similarities.filter(|_| prevails).and_then(|it| self.likeliest_route(it));
@@ -33,13 +40,24 @@ impl Message<'_> {
             let (meaning, _) = sense.intent.as_ref().filter(|it| it.0.route().is_some())?;
             self.lexicon.examples.classes.iter().position(|it| it.meaning == *meaning).filter(|class| *class != main)
         };
-        // The whole of two requests is a blend that says little about either.
-        if all.iter().zip(&*parts).any(|(own, it)| rival(it).is_some_and(|it| self.stands_apart(own, it, main, all))) {
+        let mut has_others = false;
+        for (own, sense) in all.iter().zip(&mut *parts) {
+            match rival(sense) {
+                Some(class) if self.stands_apart(own, class, last) => has_others = true,
+                Some(_) => sense.intent = None,
+                None => {}
+            }
+        }
+        let meaning = &self.lexicon.examples.classes[main].meaning;
+        if parts.iter().any(|it| it.intent.as_ref().is_some_and(|it| it.0 == *meaning)) {
             return;
         }
-        parts.iter_mut().filter(|it| rival(it).is_some()).for_each(|it| it.intent = None);
-        if parts.iter().filter_map(|it| it.intent.as_ref()).all(|it| it.0.route().is_none()) {
-            *whole = Sense { intent, near, ..Sense::default() };
+        // Beside other requests, the main one takes the place of the clause that says most of it.
+        let free = all.iter().zip(parts).filter(|it| it.1.intent.is_none());
+        match free.max_by(|left, right| left.0.share(main).total_cmp(&right.0.share(main))) {
+            _ if !has_others => *whole = Sense { intent, near, ..Sense::default() },
+            Some((own, sense)) if own.share(main) >= OWN_SHARE => sense.intent = intent,
+            _ => {}
         }
     }
 
@@ -51,21 +69,14 @@ impl Message<'_> {
         })
     }
 
-    /// Whether a clause's request for the class `rival` is one of its own, beside the whole message's for `main`.
-    fn stands_apart(&self, own: &Compared<'_>, rival: usize, main: usize, all: &[Compared<'_>]) -> bool {
-        let fit = |part: &Compared<'_>, class: usize| {
-            if self.lexicon.examples.classes[class].has_example(&part.clause.gist) {
-                CERTAIN
-            } else {
-                part.similarity(class)
-            }
-        };
-        let distinct =
-            self.lexicon.examples.crowding() * if self.has(Word::Also) { DISTINCT_IF_ADDED } else { DISTINCT };
-        let prefers = |part: &Compared<'_>, one, other| fit(part, one) - fit(part, other) >= distinct;
+    /// Whether a clause asks for the class `rival`, and is not only the background of what the whole asks for.
+    fn stands_apart(&self, own: &Compared<'_>, rival: usize, whole: &Compared<'_>) -> bool {
         let has_value = self.tokens[own.clause.tokens.clone()].iter().any(|it| matches!(it.kind, Kind::Value(_)));
-        has_value
-            || fit(own, rival) >= CERTAIN
-            || prefers(own, rival, main) && all.iter().any(|it| !it.clause.is_whole && prefers(it, main, rival))
+        let class = &self.lexicon.examples.classes[rival];
+        let is_example = class.has_example(&own.clause.gist);
+        let has_verb = self.has_verb_of(class, &self.tokens[own.clause.tokens.clone()]);
+        let is_put_apart = self.has(Word::Also) || own.clause.is_question || has_value || has_verb;
+        is_example && (is_put_apart || whole.share(rival) >= SHARE_OF_WHOLE)
+            || own.share(rival) >= OWN_SHARE && (is_put_apart || whole.share(rival) >= OWN_SHARE)
     }
 }

@@ -12,7 +12,7 @@ use wf_engine::{Command, Doubt, MenuSlot, Offered};
 use wf_lang::{Json, Name, Word};
 
 use super::{Message, fill};
-use crate::classify::{Class, Meaning, keys};
+use crate::classify::{Class, Meaning};
 use marks::{Mark, Marker};
 use traits::{Sort, Trait, pieces};
 use wf_text::parse::clean;
@@ -154,13 +154,15 @@ impl Message<'_> {
             let Some(range) = clause.first().zip(clause.last()).map(|it| it.0.range.start..it.1.range.end) else {
                 continue;
             };
-            let (phrases, asks) = (keys::phrases(clause, self.words), self.words[Word::Question].leading(clause) > 0);
-            let is_keyed = |class: &&Class| !class.keys.is_disjoint(&phrases);
+            let asks = self.words[Word::Question].leading(clause) > 0;
+            let is_keyed = |class: &&Class| self.has_verb_of(class, clause);
             let hits = |class: &&Class| clause.iter().filter(|it| class.names.contains(&stem(&it.word))).count();
-            // "To my gift card" has one word of a change of payment, and asks for none.
+            // "To my gift card" has the words of a change of payment, and asks for none.
             let is_named = |class: &&Class| {
                 let has_keys = self.lexicon.examples.classes.iter().any(|it| !it.keys.is_empty());
-                hits(class) > usize::from(has_keys) && (asks || class.meaning.has_choice(self.menu.workflow))
+                let is_waiting = self.menu.tasks.iter().any(|it| class.meaning.route() == Some(&it.flow.name));
+                hits(class) > usize::from(has_keys)
+                    && (asks || class.meaning.has_choice(self.menu.workflow) && (!has_keys || is_waiting))
             };
             let flows = || self.lexicon.examples.classes.iter().filter(|it| matches!(it.meaning, Meaning::Flow(_)));
             let by_names = || flows().filter(|it| it.keys.is_empty()).filter(is_named).max_by_key(hits);

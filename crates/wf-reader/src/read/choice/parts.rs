@@ -47,7 +47,7 @@ impl Chooser<'_> {
                 // "I don't need the lamp" gives a reason for a request that is being made.
                 let is_reason = self.mode == Mode::Held
                     && exception == 0
-                    && words[Word::Instead].leading(rest) < 2
+                    && (words[Word::Instead].leading(rest) < 2 || self.compares_parts(&rest[divider..]))
                     && removal == 0
                     && self.like.is_none()
                     && self.has_names;
@@ -56,6 +56,12 @@ impl Chooser<'_> {
             at += divider.max(1);
         }
         parts
+    }
+
+    /// "Rather than the green one in W1" turns down something within an order, and not the order.
+    fn compares_parts(&self, after: &[Token]) -> bool {
+        let first = after.iter().find(|it| self.marks_at(it).is_some());
+        self.has_parts && first.is_some_and(|it| !self.is_head(it))
     }
 
     /// One part for each thing: "the bottle, blue and made of glass" is one, and "the bottle and the lamp" two.
@@ -143,9 +149,12 @@ impl Chooser<'_> {
             return moved.map(|it| (fill(name, self.key(*it).clone()), vec![*it], 1)).or(absent);
         }
         let (mut picked, mut unsure, mut excluded) = (Vec::<usize>::new(), Vec::new(), Vec::new());
-        let (mut lacks_id, mut weight) = (false, 0);
-        for Part { is_wanted, tokens, .. } in self.parts() {
+        let (mut lacks_id, mut has_alternatives, mut weight) = (false, false, 0);
+        for Part { is_wanted, tokens, is_alternative } in self.parts() {
             let marks = || tokens.iter().filter_map(|it| self.marks_at(it));
+            // The "or" of "a white mouse, wired or wireless" offers no other thing.
+            has_alternatives |= is_alternative
+                && (!self.has_names || self.mode == Mode::Direct || tokens.iter().any(|it| self.is_head(it)));
             match self.pick(&tokens, is_wanted) {
                 Some(Pick::These(these) | Pick::Between(these)) if !is_wanted => excluded.extend(these),
                 Some(Pick::These(these)) => picked.extend(these),
@@ -193,11 +202,13 @@ impl Chooser<'_> {
         let is_chosen = |it: &usize| !excluded.contains(it) && (picked.contains(it) || open.contains(it));
         let chosen: Vec<usize> = (0..self.offered.options.len()).filter(is_chosen).collect();
         let values: Vec<Json> = chosen.iter().map(|it| self.key(*it).clone()).collect();
+        // "The lamp or the tent" leaves the choice open, and "I don't need the lamp or the tent" does not.
+        let is_either = has_alternatives && !words[Word::Both].occurs_in(&self.tokens) && !self.denies_alternatives();
         let command = match values.as_slice() {
             [] => return absent.filter(|_| lacks_id),
-            _ if many && open.is_empty() && !words[Word::Or].occurs_in(&self.tokens) => fill(name, Json::Array(values)),
+            _ if many && open.is_empty() && !is_either => fill(name, Json::Array(values)),
             [only] => fill(name, only.clone()),
-            _ if many && !open.is_empty() && !picked.is_empty() && !words[Word::Or].occurs_in(&self.tokens) => {
+            _ if many && !open.is_empty() && !picked.is_empty() && !is_either => {
                 let keys = |is_sure| {
                     chosen.iter().filter(|it| picked.contains(it) == is_sure).map(|it| self.key(*it).clone()).collect()
                 };
@@ -206,6 +217,12 @@ impl Chooser<'_> {
             _ => Command::Doubt { slot: name.clone(), why: Doubt::Between(values) },
         };
         Some((command, chosen, weight))
+    }
+
+    fn denies_alternatives(&self) -> bool {
+        let words = self.message.words;
+        let mut clauses = self.tokens.split(|it| it.kind == Kind::Break);
+        clauses.any(|it| words[Word::Or].find(it).any(|or| words[Word::Negation].occurs_in(&it[..or.start])))
     }
 
     fn is_added(&self) -> bool {

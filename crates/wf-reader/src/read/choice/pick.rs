@@ -186,10 +186,11 @@ impl Chooser<'_> {
         let is_idiom = matches!(&part[..], [.., before, last] if ["in", "at"].contains(&&*before.word) && words[Word::All].has(last));
         let (all, both) = (words[Word::All].occurs_in(part) && !is_idiom, words[Word::Both].occurs_in(part));
         let is_everything = words[Word::All].find(part).any(|it| {
-            words
-                .content(&part[it.end..])
-                .first()
-                .is_none_or(|next| self.marks_at(next).is_some() || next.word.contains(char::is_numeric))
+            // "Send them all back".
+            let follows_pronoun = it.start > 0 && words[Word::Pronoun].has(&part[it.start - 1]);
+            let next = words.content(&part[it.end..]).into_iter().next();
+            (follows_pronoun
+                || next.is_none_or(|next| self.marks_at(&next).is_some() || next.word.contains(char::is_numeric)))
                 && !self.has_parts
                 && self.is_about_nothing_else(&part[it.end..])
         });

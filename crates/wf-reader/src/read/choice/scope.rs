@@ -138,18 +138,27 @@ impl Chooser<'_> {
             None if self.mode == Mode::Correction && !has_head => return,
             None => parts.iter().position(|it| !has_head && stands_for_it(it)).unwrap_or(parts.len()),
         };
-        // A part that has a word of its own before any trait has turned to something else.
+        // "The helmet", "a black helmet" and "helmet for a red one" have turned to another thing.
         let goes_on = |part: &&&[Token]| {
-            let lead =
-                part.split(|it| matches!(it.kind, Kind::Value(_)) || self.is_toward(it)).next().unwrap_or_default();
-            let is_own = |it: &Token| {
-                !self.asking.contains(&stem(&it.word)) && !words[Word::Negation].has(it) && !self.is_field(it)
+            let is_unknown = |it: &Token| {
+                !words.content(std::slice::from_ref(it)).is_empty()
+                    && !self.asking.contains(&stem(&it.word))
+                    && !self.is_field(it)
+                    && ![Word::Negation, Word::Cheapest, Word::Dearest, Word::Least, Word::Most]
+                        .iter()
+                        .any(|list| words[*list].has(it))
             };
-            let head = part.iter().position(|it| self.is_head(it));
             let toward = part.iter().position(|it| self.is_toward(it)).unwrap_or(0);
-            let is_another = !names_it(part)
-                && (head.is_some_and(|it| it < toward) || words.content(&part[..toward]).iter().any(is_own));
-            !words.content(lead).iter().any(is_own) && !is_another
+            let is_noun = |at: usize| {
+                let is_led =
+                    at > 0 && (words[Word::Article].has(&part[at - 1]) || self.marks_at(&part[at - 1]).is_some());
+                let is_adjective = part.get(at + 1).is_some_and(|it| {
+                    self.marks_at(it).is_some_and(|it| it.length > 1) || words[Word::Pronoun].has(it)
+                });
+                is_unknown(&part[at]) && (is_led && !is_adjective && (toward == 0 || at < toward) || at + 1 == toward)
+            };
+            let is_other_id = part[..toward].iter().any(|it| self.is_head(it));
+            names_it(part) || !is_other_id && !(0..part.len()).any(is_noun)
         };
         let rest = parts.iter().skip(start + 1).take_while(goes_on);
         let first = parts.get(start).map(|part| {
@@ -158,11 +167,16 @@ impl Chooser<'_> {
             &part[head.unwrap_or(0)..]
         });
         *tokens = first.into_iter().chain(rest.copied()).flatten().cloned().collect();
-        // In "the lamp and the black helmet", nothing is wished for.
+        // With no word that turns to the wish, it is whatever the thing does not have yet.
         let turns = |it: &Token| self.is_toward(it) || words[Word::Turn].has(it);
         match tokens.iter().position(turns) {
-            Some(turn) if self.mode == Mode::Held => _ = tokens.drain(..turn),
-            None if self.mode == Mode::Held && !words[Word::Switch].occurs_in(tokens) => tokens.clear(),
+            Some(turn) if self.mode == Mode::Held => {
+                let first_new = tokens.iter().position(|it| !is_old(it)).unwrap_or(turn);
+                tokens.drain(..turn.min(first_new));
+            }
+            None if self.mode == Mode::Held && !words[Word::Switch].occurs_in(tokens) && tokens.iter().all(is_old) => {
+                tokens.clear()
+            }
             _ => {}
         }
     }
