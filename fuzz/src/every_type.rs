@@ -65,7 +65,7 @@ pub fn fits(ty: &Type, value: &Value, currency: Currency) -> bool {
         | (Type::Text(_), Value::Text(_)) => true,
         (Type::Money(..), Value::Money(amount)) => amount.scale() == currency.digits(),
         // The engine stores a value through `admit`, so these have to come out of it as they went in.
-        (Type::Pattern(_) | Type::Email | Type::Enum(_) | Type::Date | Type::Duration, _) => {
+        (Type::Pattern(_) | Type::Email | Type::Enum(_) | Type::Date(_) | Type::Duration, _) => {
             ty.admit(value).as_ref() == Ok(value)
         }
         (Type::List(inner), Value::List(elements)) => elements.iter().all(|it| fits(inner, it, currency)),

@@ -67,7 +67,9 @@ pub(crate) fn sample(ty: &Type, choices: &mut Choices<'_>) -> Json {
             json!(choices.pick(ids.into_iter().filter(|id| pattern.matches(id))))
         }
         Type::Email => json!(choices.of(&["ana@example.com", "ben@example.com"])),
-        Type::Date => json!(choices.of(&[TODAY, "0000-01-01", "9999-12-31"])),
+        Type::Time => json!("09:30"),
+        Type::DateTime(_) => json!("2026-01-15T09:30:00Z"),
+        Type::Date(_) => json!(choices.of(&[TODAY, "0000-01-01", "9999-12-31"])),
         Type::Duration => json!(choices.of(&["3d", "0s", "-1s"])),
         Type::Enum(variants) => json!(choices.pick(&variants.variants).map(|it| &*it.name)),
         Type::Record(record) => record.fields.iter().map(|(name, it)| (&**name, sample(&it.ty, choices))).collect(),

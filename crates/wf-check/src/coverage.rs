@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 use wf_engine::Visit;
-use wf_lang::Exit;
+use wf_lang::{Action, Exit, Target};
 
 use crate::Analysis;
 use crate::paths::Spot;
@@ -15,6 +15,8 @@ pub struct Coverage {
     pub states: Tally,
     /// Named `flow.state -> edge`.
     pub edges: Tally,
+    /// The writes that the workflow may make, and that nothing made.
+    pub writes_not_reached: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -49,6 +51,19 @@ impl Analysis<'_> {
                 let (name, is_taken) =
                     (format!("{name} -> {}", action.exit_name(exit)), visited.contains(&(spot, Some(exit))));
                 coverage.edges.count(name, is_taken, self.survey.may_take((spot, exit)));
+            }
+        }
+        for tool in self.workflow.tools.values().filter(|tool| tool.write.is_some()) {
+            let calls_it =
+                |spot: &Spot| matches!(spot.action(self.workflow), Action::Call(call) if call.tool == tool.name);
+            let calls: Vec<Spot> =
+                Spot::all(self.workflow).filter(calls_it).filter(|it| self.survey.may_reach(*it)).collect();
+            let is_made = |spot: &Spot| {
+                [Exit::Next, Exit::Refused, Exit::Failed].iter().any(|exit| visited.contains(&(*spot, Some(*exit))))
+            };
+            let is_forbidden = self.workflow.rules.forbidding(&Target::Tool(tool.name.clone())).is_some();
+            if !calls.is_empty() && !is_forbidden && !calls.iter().any(is_made) {
+                coverage.writes_not_reached.push(tool.name.to_string());
             }
         }
         coverage

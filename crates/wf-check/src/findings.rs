@@ -26,6 +26,8 @@ pub enum FindingKind {
     NoEnd,
     OnlyFallback,
     UnboundedLoop,
+    /// A wrong guess signs the user in, and a right one does not.
+    InvertedGuard,
     UnusedSlot,
     UnusedTool,
     ModelSettings,
@@ -50,8 +52,11 @@ struct Findings<'a> {
 
 impl FindingKind {
     fn severity(self) -> Severity {
-        use FindingKind::{DeadEnding, ModelSettings, OnlyFallback, TooComplex, UnusedSlot, UnusedTool};
-        if matches!(self, DeadEnding | ModelSettings | OnlyFallback | UnusedSlot | UnusedTool | TooComplex) {
+        use FindingKind::{DeadEnding, InvertedGuard, ModelSettings, OnlyFallback, TooComplex, UnusedSlot, UnusedTool};
+        if matches!(
+            self,
+            DeadEnding | InvertedGuard | ModelSettings | OnlyFallback | UnusedSlot | UnusedTool | TooComplex
+        ) {
             Severity::Warning
         } else {
             Severity::Error
@@ -69,6 +74,15 @@ impl Analysis<'_> {
                 findings.add(FindingKind::TooComplex, vec![flow.name.to_string()], flow.span, message, None);
             } else {
                 findings.cut_off(index);
+            }
+            for state in &flow.inverted_guards {
+                let spot = Spot { flow: index, state: *state };
+                let message = format!(
+                    "`{}` signs the user in for a wrong answer, and not for the right one",
+                    spot.name(self.workflow)
+                );
+                let help = "turn the test round, and state what has to match in a `Whenever` rule";
+                findings.add_at(FindingKind::InvertedGuard, &[spot], message, Some(help.into()));
             }
         }
         findings.endless();

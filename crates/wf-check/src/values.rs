@@ -5,7 +5,7 @@ use jiff::civil::Date;
 use regex_syntax::hir::{Class, Hir, HirKind};
 use rust_decimal::Decimal;
 use rustc_hash::FxHashMap;
-use wf_lang::{Bounds, Name, Pattern, Type, Value};
+use wf_lang::{Bounds, Name, Pattern, Type, Value, seconds_since_midnight, time_after_midnight};
 
 /// The day on which made-up conversations begin, unless a guard calls for another.
 pub(crate) const FIRST_DAY: Date = Date::constant(2026, 1, 15);
@@ -82,10 +82,18 @@ impl Pool {
                     Value::Money(it.checked_add(Decimal::new(step, currency.digits()))?)
                 }
                 (Type::Duration, Value::Duration(seconds)) => Value::Duration(seconds.saturating_add(step)),
-                (Type::Date, Value::Date(date)) => moved(*date, 0)?,
+                (Type::Date(_), Value::Date(date)) => moved(*date, 0)?,
                 // Guards compare the age of a date with a duration, and `days(30)` holds only the 30.
-                (Type::Date, Value::Duration(seconds)) => moved(FIRST_DAY, seconds.checked_neg()?)?,
-                (Type::Date, Value::Int(days)) => moved(FIRST_DAY, days.checked_mul(-86_400)?)?,
+                (Type::Date(_), Value::Duration(seconds)) => moved(FIRST_DAY, seconds.checked_neg()?)?,
+                (Type::Date(_), Value::Int(days)) => moved(FIRST_DAY, days.checked_mul(-86_400)?)?,
+                (Type::Time, Value::Time(time)) => {
+                    Value::Time(time_after_midnight(seconds_since_midnight(*time) + step)?)
+                }
+                (Type::DateTime(zone), Value::DateTime(instant)) => {
+                    Value::DateTime(zone.at_second(instant.second() + step)?)
+                }
+                // Likewise for `hours(24)`.
+                (Type::DateTime(_), Value::Int(hours)) => number_near(ty, hours.saturating_add(step + 1).into()),
                 (Type::Text(_) | Type::Pattern(_) | Type::Email | Type::Enum(_), Value::Text(_)) => value.clone(),
                 _ => return None,
             };
@@ -111,6 +119,15 @@ fn number_near(ty: &Type, wanted: Decimal) -> Value {
             Value::Money(amount)
         }
         Type::Duration => Value::Duration(i64::try_from(wanted).unwrap_or_default().saturating_mul(3_600)),
+        Type::Time => {
+            let hour = (8 + i64::try_from(wanted).unwrap_or_default() % 24).rem_euclid(24);
+            time_after_midnight(hour * 3_600).map_or(Value::None, Value::Time)
+        }
+        Type::DateTime(zone) => {
+            let earlier = 3_600 * (i64::try_from(wanted).unwrap_or_default() % 99_999 - 1);
+            let noon = zone.at_local(FIRST_DAY.at(12, 0, 0, 0));
+            noon.and_then(|noon| zone.at_second(noon.second() - earlier)).map_or(Value::None, Value::DateTime)
+        }
         _ => {
             let earlier = SignedDuration::from_hours(24 * (1 - i64::try_from(wanted).unwrap_or_default() % 9_999));
             Value::Date(FIRST_DAY.checked_add(earlier).unwrap_or(FIRST_DAY))
@@ -138,7 +155,13 @@ impl Values {
         match ty {
             Type::Optional(inner) => self.plain(inner, name),
             Type::Bool => Value::Bool(true),
-            Type::Int(_) | Type::Decimal(_) | Type::Money(..) | Type::Date | Type::Duration => plain_number(ty),
+            Type::Int(_)
+            | Type::Decimal(_)
+            | Type::Money(..)
+            | Type::Date(_)
+            | Type::Time
+            | Type::DateTime(_)
+            | Type::Duration => plain_number(ty),
             Type::Text(most) => {
                 let text: Vec<char> = format!("{name} {made}").chars().collect();
                 Value::text(text[text.len() - most.unwrap_or(text.len()).min(text.len())..].iter().collect::<String>())
@@ -185,7 +208,13 @@ impl Values {
             }
             _ if let Some(value) = dice.chance(75).then(|| pool.draw(ty, dice)).flatten() => value,
             Type::Enum(values) => dice.pick(&values.variants).map_or(Value::None, |it| Value::Text(it.name.clone())),
-            Type::Int(_) | Type::Decimal(_) | Type::Money(..) | Type::Date | Type::Duration => {
+            Type::Int(_)
+            | Type::Decimal(_)
+            | Type::Money(..)
+            | Type::Date(_)
+            | Type::Time
+            | Type::DateTime(_)
+            | Type::Duration => {
                 let size = [3, 3, 12, 12, 100, 2_000, 1_000_000][dice.below(7)];
                 let sign = if dice.chance(12) { -1 } else { 1 };
                 number_near(ty, (sign * dice.below(size) as i64).into())

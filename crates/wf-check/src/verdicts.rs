@@ -5,7 +5,7 @@ use std::fmt;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use wf_engine::{Event, Step};
-use wf_lang::{Action, Claim, Diagnostic, Name, Severity, Span, Target};
+use wf_lang::{Action, Claim, Diagnostic, Name, Severity, Span, Target, Trigger};
 
 use crate::paths::{self, Goal, Spot};
 use crate::{Analysis, Campaign, listed, play};
@@ -32,6 +32,7 @@ pub enum Verdict {
 #[non_exhaustive]
 pub enum RuleKind {
     Before,
+    Whenever,
     Reachable,
     Never,
 }
@@ -40,7 +41,7 @@ pub enum RuleKind {
 #[non_exhaustive]
 pub struct RuleVerdict {
     pub kind: RuleKind,
-    /// A tool, or `flow.state`.
+    /// A tool, `flow.state`, or `session.value`.
     pub target: Name,
     /// The condition's name, or for the other kinds the rule as it is written.
     pub name: String,
@@ -67,7 +68,7 @@ impl fmt::Display for Verdict {
 impl fmt::Display for RuleVerdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.kind {
-            RuleKind::Before => write!(f, "{}: {}", self.target, self.name),
+            RuleKind::Before | RuleKind::Whenever => write!(f, "{}: {}", self.target, self.name),
             RuleKind::Reachable | RuleKind::Never => f.write_str(&self.name),
         }
     }
@@ -101,7 +102,10 @@ impl Analysis<'_> {
 
     /// The conditions that do not follow from the guards. No conversation is looked for, so it is quick.
     pub fn unproved(&self) -> Vec<String> {
-        let open = self.stated().into_iter().filter(|it| it.kind == RuleKind::Before && it.goal.is_some());
+        let open = self
+            .stated()
+            .into_iter()
+            .filter(|it| matches!(it.kind, RuleKind::Before | RuleKind::Whenever) && it.goal.is_some());
         open.map(|it| format!("{}: {}", it.target, it.name)).collect()
     }
 
@@ -161,12 +165,17 @@ impl Analysis<'_> {
         let (written, survey) = (&self.workflow.rules, &self.survey);
         let mut rules = Vec::new();
         for before in &written.before {
-            let is_unfinished = self.calls_of(&before.tool).any(|spot| survey.unfinished.contains(&spot.flow));
+            let (kind, is_unfinished) = match before.trigger {
+                Trigger::Call => {
+                    (RuleKind::Before, self.calls_of(&before.target).any(|spot| survey.unfinished.contains(&spot.flow)))
+                }
+                Trigger::Set => (RuleKind::Whenever, !survey.unfinished.is_empty()),
+            };
             for condition in &before.holds {
-                let (target, name) = (before.tool.clone(), condition.name.clone());
+                let (target, name) = (before.target.clone(), condition.name.clone());
                 let is_open = is_unfinished || survey.breaches.contains_key(&(target.clone(), name.clone()));
                 let goal = is_open.then(|| Goal::Breach(target.clone(), name.clone()));
-                rules.push(Rule { kind: RuleKind::Before, target, name: name.to_string(), span: condition.span, goal });
+                rules.push(Rule { kind, target, name: name.to_string(), span: condition.span, goal });
             }
         }
         let claimed = |kind: RuleKind, claim: &Claim| Rule {
@@ -202,12 +211,14 @@ impl Analysis<'_> {
         });
         let enforced = "it is still enforced at run time";
         let (message, help) = match (rule.kind, verdict) {
-            (RuleKind::Before, Verdict::Refuted) => (format!("rule refuted: {at} can break \"{name}\""), unbound),
-            (RuleKind::Before, _) if breach.is_none() => (
+            (RuleKind::Before | RuleKind::Whenever, Verdict::Refuted) => {
+                (format!("rule refuted: {at} can break \"{name}\""), unbound)
+            }
+            (RuleKind::Before | RuleKind::Whenever, _) if breach.is_none() => (
                 format!("rule unknown: the paths to `{target}` are too many to follow"),
                 Some(format!("split the flow into tasks, or run its sub-flows from fewer places; {enforced}")),
             ),
-            (RuleKind::Before, _) => (
+            (RuleKind::Before | RuleKind::Whenever, _) => (
                 format!(
                     "rule unknown: \"{name}\" does not follow from the guards before {at}, but no conversation was found to break it"
                 ),

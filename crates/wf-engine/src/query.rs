@@ -130,7 +130,7 @@ impl Comparison {
 }
 
 fn is_ordered(ty: &Type) -> bool {
-    is_number(ty) || matches!(ty, Type::Date | Type::Duration)
+    ty.is_ordered()
 }
 
 fn field_type<'a>(view: &'a View, field: &str) -> Result<&'a Type, String> {

@@ -89,6 +89,9 @@ pub(crate) struct Past {
     pub(crate) finished: Option<Finished>,
     /// The rows of the view `done`.
     pub(crate) done: Vec<Value>,
+    /// The arguments of each write that the workflow remembers, under the name that expressions read them by.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) calls: BTreeMap<Name, Vec<Value>>,
     /// What ended tasks wrote of lists that they did not finish, and until when that counts.
     pub(crate) written: Vec<(Written, i64)>,
 }
@@ -277,6 +280,19 @@ impl Session {
             Some(Awaiting::Outcome(flight)) => Some(&flight.call),
             _ => None,
         }
+    }
+
+    /// The reads that follow the one in flight, in a `Call` with `each`, unless one of them fails.
+    pub fn coming_reads(&self) -> impl Iterator<Item = Call> {
+        let coming = || {
+            let (call, task) = (self.in_flight().filter(|call| call.key.is_none())?, self.tasks.last()?);
+            let progress = task.position.frames.last()?.progress.as_ref()?;
+            let is_new =
+                |args: &&Value| !task.since.results.reads.has_spare(|it| it.tool == call.tool && it.args == **args);
+            let calls = progress.calls.iter().skip(progress.results.len() + 1).filter(is_new);
+            Some(calls.map(|args| Call { tool: call.tool.clone(), args: args.to_json(), key: None, retries: 0 }))
+        };
+        coming().into_iter().flatten()
     }
 
     /// The arguments of each call that the running task's pending `Confirm` is about.

@@ -86,12 +86,21 @@ impl Engine<'_> {
     pub(crate) fn test(&self, guard: &Expr, scope: &dyn Scope, rule: Option<&Name>) -> Result<bool, EvalError> {
         let holds = guard.holds(scope);
         if let (Some(notes), Some(trace)) = (self.notes, &self.trace) {
+            let mut values = guard.inputs(scope);
+            // What is computed from a secret could not be found and masked.
+            let may_show =
+                |value: &Value| self.workflow.personal.sensitive.is_empty() || matches!(value, Value::Bool(_));
+            for used in guard.definitions_used(scope).into_iter().filter(|(_, value)| may_show(value)) {
+                if !values.contains(&used) {
+                    values.push(used);
+                }
+            }
             notes.borrow_mut().tests.push(Test {
                 after: trace.len(),
                 rule: rule.cloned(),
                 guard: self.workflow.written(guard.span),
                 holds: holds.as_ref().ok().copied(),
-                values: guard.inputs(scope),
+                values,
             });
         }
         holds

@@ -46,7 +46,7 @@ pub(crate) fn of_state(workflow: &Workflow, flow: &Flow, state: &State) -> Capti
                     let length = Value::Duration(*seconds).display(workflow.currency);
                     format!("{} {length}", if signal.is_some() { "within" } else { "for" })
                 }
-                Due::Date(date) => format!("until {}", written(date)),
+                Due::Until(date) => format!("until {}", written(date)),
             };
             let guard = signal.and_then(|it| it.guard.as_ref()).map(|guard| format!("where {}", written(guard)));
             (Shape::Wait, "Wait", vec![signal.map(|it| format!("signal {}", it.name)), guard, Some(time)])

@@ -189,8 +189,8 @@ pub struct Awaited {
 #[derive(Clone, Debug)]
 pub enum Due {
     Seconds(i64),
-    /// The start of this date, in the workflow's time zone.
-    Date(Expr),
+    /// An instant, or the start of a date in the workflow's time zone.
+    Until(Expr),
 }
 
 /// Arguments, computed once or for each element (`it`) of a list.
@@ -278,6 +278,12 @@ pub struct Run {
     pub next: StateId,
 }
 
+impl Arguments {
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        self.each.iter().chain(self.values.iter().map(|(_, value)| value))
+    }
+}
+
 impl Form {
     /// `slot` may also be a field of a record slot.
     pub fn asks_for(&self, slot: &str) -> bool {
@@ -299,6 +305,28 @@ impl Extract {
 }
 
 impl Action {
+    /// The name that it computes or stores a result in.
+    pub fn stores(&self) -> Option<&Name> {
+        match self {
+            Action::Set { name, .. } => Some(name),
+            Action::Call(Call { into, .. }) | Action::Run(Run { into, .. }) | Action::Compose(Compose { into, .. }) => {
+                into.as_ref()
+            }
+            Action::Wait(wait) => wait.signal.as_ref()?.into.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// Its expressions that compare something with `now`. A task runs again once one of them would come out otherwise.
+    pub fn time_tests(&self) -> Vec<&Expr> {
+        let all = match self {
+            Action::Branch { cases, .. } => cases.iter().map(|(guard, _)| guard).collect(),
+            Action::Set { to, .. } if !to.carries_now() => vec![to],
+            _ => vec![],
+        };
+        all.into_iter().filter(|it| it.reads_now()).collect()
+    }
+
     pub fn speech(&self) -> Option<&Speech> {
         match self {
             Action::Ask(Ask { speech, .. })

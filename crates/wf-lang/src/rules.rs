@@ -4,6 +4,8 @@ use crate::{Arguments, Expr, Name, Party, Span, StateId};
 
 /// The name under which a rule reads its call's arguments.
 pub const ARGS: &str = "args";
+/// The name under which a `Whenever` reads what is being stored.
+pub(crate) const VALUE: &str = "value";
 /// After a read's name, for its calls with `each`.
 pub(crate) const EACH: &str = "[]";
 
@@ -15,10 +17,35 @@ pub struct Rules {
     pub never: Vec<Claim>,
 }
 
-/// Conditions on every call of a tool.
+/// The name under which checked expressions read the session's earlier calls of a write.
+pub fn calls_name(tool: &str) -> Name {
+    format!("calls('{tool}')").into()
+}
+
+/// The target of the rules on a session value. No tool can have this name.
+pub fn setting_name(value: &str) -> Name {
+    format!("session.{value}").into()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trigger {
+    Call,
+    Set,
+}
+
+impl Trigger {
+    /// The name under which a rule reads what it is about.
+    pub fn subject(self) -> &'static str {
+        if self == Trigger::Call { ARGS } else { VALUE }
+    }
+}
+
+/// Conditions on every call of a tool, or on every value that a flow gives a session value.
 #[derive(Debug)]
 pub struct Before {
-    pub tool: Name,
+    pub trigger: Trigger,
+    /// The tool's name, or the value's [`setting_name`].
+    pub target: Name,
     /// Each may read those before it. One that has no value breaks the conditions that read it.
     pub given: Vec<(Name, Given)>,
     pub holds: Vec<Condition>,
@@ -31,7 +58,8 @@ pub enum Given {
         tool: Name,
         args: Arguments,
     },
-    /// The results of the task's latest `Call` of this read with `each`, for just these values of its one argument.
+    /// The results of the task's latest `Call` of this read with `each`, for just these calls. Each is a record of
+    /// arguments, or the argument itself if the read has only one.
     EachRead {
         tool: Name,
         list: Expr,
@@ -45,7 +73,7 @@ pub enum Given {
 
 #[derive(Debug)]
 pub struct Condition {
-    /// No other condition on the same tool has it.
+    /// No other condition on the same target has it.
     pub name: Name,
     pub test: Expr,
     pub span: Span,
@@ -83,8 +111,8 @@ impl Rules {
         self.before.is_empty() && self.reachable.is_empty() && self.never.is_empty()
     }
 
-    pub fn on<'a>(&'a self, tool: &'a str) -> impl Iterator<Item = &'a Before> {
-        self.before.iter().filter(move |rule| *rule.tool == *tool)
+    pub fn on<'a>(&'a self, target: &'a str) -> impl Iterator<Item = &'a Before> {
+        self.before.iter().filter(move |rule| *rule.target == *target)
     }
 
     fn givens(&self) -> impl Iterator<Item = &Given> {

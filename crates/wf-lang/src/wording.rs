@@ -51,7 +51,7 @@ keyed! {
         Correction "correction", Different "different", Also "also", Instead "instead", Switch "switch",
         Refusal "refusal", Bygone "bygone", Wish "wish", Same "same",
         Joiner "joiner", Or "or",
-        Question "question", Becomes "becomes", Ordinal "ordinal", Last "last", All "all", Both "both", Except "except",
+        Question "question", Becomes "becomes", Ordinal "ordinal", Last "last", All "all", NotAll "not_all", Both "both", Except "except",
         Toward "toward", Turn "turn", Containing "containing", Ending "ending", Numbered "numbered", Lacking "lacking", Pronoun "pronoun",
         Removal "removal", Addition "addition", Alike "alike", Introduction "introduction",
         Cheapest "cheapest", Dearest "dearest", Newest "newest", Oldest "oldest", Least "least", Most "most",

@@ -42,6 +42,9 @@ pub struct Workflow {
     pub agents: IndexMap<Name, Agent>,
     pub session: IndexMap<Name, SessionValue>,
     pub signals: IndexMap<Name, Signal>,
+    pub schedules: IndexMap<Name, crate::Schedule>,
+    /// The lists of earlier calls that some expression reads, each under its [name](crate::calls_name).
+    pub remembered: IndexMap<Name, Type>,
     pub personal: Personal,
     pub flows: IndexMap<Name, Flow>,
     pub rules: Rules,
@@ -99,6 +102,7 @@ pub struct Tool {
     /// The most calls that one session may make. A retry is not another call.
     pub per_session: Option<u32>,
     pub success: Option<Success>,
+    pub money: crate::MoneyForm,
     /// How old its result may be when a write relies on it.
     pub fresh_seconds: i64,
     /// `None` for a read.
@@ -178,6 +182,8 @@ pub struct Flow {
     /// This flow, then every flow that it can run.
     pub family: Vec<Name>,
     pub guesses: Vec<GuessTest>,
+    /// The guards that let a wrong guess set a `fixed` value, and not a right one.
+    pub inverted_guards: Vec<StateId>,
     pub span: Span,
 }
 
@@ -224,6 +230,23 @@ impl Consent {
     }
 }
 
+impl Tool {
+    pub fn only_param(&self) -> Option<&Name> {
+        self.params.keys().next().filter(|_| self.params.len() == 1)
+    }
+
+    /// The type of one call's arguments. What need not be a fact counts as said.
+    pub fn arguments(&self) -> Type {
+        let field = |(name, param): (&Name, &Declared)| {
+            (name.clone(), crate::Field { ty: param.ty.clone(), said: !param.fact })
+        };
+        let name = Some(format!("the call of `{}`", self.name).into());
+        Type::Record(
+            crate::Record { name, fields: self.params.iter().map(field).collect(), kind: RecordKind::Plain }.into(),
+        )
+    }
+}
+
 impl Write {
     pub fn makes_stale(&self, read: &Name) -> bool {
         self.affects
@@ -242,12 +265,7 @@ impl Slot {
 impl Flow {
     /// The `fixed` session values that its own states set.
     pub fn fixed_results<'a>(&'a self, workflow: &'a Workflow) -> impl Iterator<Item = &'a Name> {
-        let written = self.states.iter().filter_map(|state| match &state.action {
-            Action::Set { name, .. } => Some(name),
-            Action::Call(call) => call.into.as_ref(),
-            Action::Run(run) => run.into.as_ref(),
-            _ => None,
-        });
+        let written = self.states.iter().filter_map(|state| state.action.stores());
         written.filter(|name| workflow.session.get(*name).is_some_and(|it| it.fixed))
     }
 

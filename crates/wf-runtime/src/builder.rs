@@ -146,7 +146,7 @@ impl Builder {
         Self { store: Some(store), ..self }
     }
 
-    /// The time for deadlines and for `today`. It has to keep pace with tokio's.
+    /// The time for deadlines, `today` and `now`. It has to keep pace with tokio's.
     pub fn clock(self, clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
         Self { clock: Arc::new(clock), ..self }
     }
@@ -191,7 +191,7 @@ impl Builder {
         let readers = Cascade::new(Reader::new(self.model.clone()).with_stock(tools.stock()), self.llms.clone())
             .with_own(self.reader.clone());
         for workflow in workflows {
-            vet(workflow, &readers).await?;
+            vet(workflow, &readers, data).await?;
         }
         let store = match (self.store.clone().or(early), &self.postgres) {
             (Some(store), _) => store,
@@ -209,6 +209,7 @@ impl Builder {
             guesses: Guesses::new(journal.clone()),
             restores: Arc::new(Restores::new(journal.clone(), tools.clone())),
             outbox: Arc::new(Outbox::new(journal.clone(), metrics.clone())),
+            data: data.clone(),
             journal,
             versions,
             metrics,
@@ -244,6 +245,7 @@ impl Builder {
             chores.push(tokio::spawn(parts.journal.clone().forget_mended()).abort_handle());
             parts.outbox.start(self.webhook).await.map_err(failed)?;
             chores.push(parts.start_timers().await.map_err(failed)?);
+            chores.push(tokio::spawn(parts.clone().keep_schedules()).abort_handle());
             chores.extend(self.retention.map(|age| tokio::spawn(parts.clone().retain(age)).abort_handle()));
         } else {
             parts.outbox.follow().await.map_err(failed)?;
@@ -274,7 +276,7 @@ impl Builder {
 }
 
 /// Only its owner's, because it holds what customers said.
-fn create_folder(data: &Path) -> Result<(), StartError> {
+pub(crate) fn create_folder(data: &Path) -> Result<(), StartError> {
     std::fs::DirBuilder::new().recursive(true).mode(0o700).create(data).map_err(|error| {
         let cause = if data.is_file() { "it is a file".to_owned() } else { error.to_string() };
         failed(format_args!("cannot use {} as the data folder: {cause}", data.display()))

@@ -1,9 +1,9 @@
 //! Which version of each workflow new tasks run on.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use wf_check::{Analysis, Verdict};
 use wf_history::Recording;
 use wf_lang::{Name, Workflow};
 use wf_llm::Cascade;
@@ -11,30 +11,14 @@ use wf_tools::Toolbox;
 
 use crate::error::failed;
 use crate::journal::Journal;
+use crate::verdicts::prove;
 use crate::{Code, Error, StartError, Worker, lock};
 
-/// Refuses a workflow with a refuted rule, and warns of each that is unknown.
-fn prove(workflow: &Workflow) -> Result<(), StartError> {
-    let mut rules = Vec::new();
-    for rule in Analysis::of(workflow).refutable_rules() {
-        match rule.verdict {
-            Verdict::Proved => {}
-            Verdict::Refuted => rules.push(rule.to_string()),
-            Verdict::Unknown => tracing::warn!(
-                workflow = &*workflow.name,
-                rule = rule.to_string(),
-                "a rule is not proved; see `wf check`"
-            ),
-        }
-    }
-    if rules.is_empty() { Ok(()) } else { Err(StartError::Refuted { workflow: workflow.name.to_string(), rules }) }
-}
-
-/// What can be checked without touching the data folder.
-pub(crate) async fn vet(workflow: &Arc<Workflow>, readers: &Cascade) -> Result<(), StartError> {
+/// What can be checked before the journal is opened.
+pub(crate) async fn vet(workflow: &Arc<Workflow>, readers: &Cascade, data: &Path) -> Result<(), StartError> {
     if !workflow.rules.is_empty() {
-        let workflow = workflow.clone();
-        tokio::task::spawn_blocking(move || prove(&workflow)).await.map_err(failed)??;
+        let (workflow, data) = (workflow.clone(), data.to_owned());
+        tokio::task::spawn_blocking(move || prove(&data, &workflow)).await.map_err(failed)??;
     }
     readers.check(workflow).map_err(failed)
 }
@@ -134,7 +118,7 @@ impl Worker {
     /// Checks a version as at the start, and makes it the one that new tasks run on. If it is refused, nothing changes.
     pub async fn deploy(&self, workflow: impl Into<Arc<Workflow>>) -> Result<(), StartError> {
         let (parts, workflow) = (&self.parts, workflow.into());
-        vet(&workflow, &parts.readers).await.inspect_err(|error| {
+        vet(&workflow, &parts.readers, &parts.data).await.inspect_err(|error| {
             if let StartError::Refuted { .. } = error {
                 lock(&parts.versions.refuted).insert(workflow.name.clone(), workflow.clone());
             }

@@ -29,7 +29,9 @@ mod outbox;
 mod parts;
 mod random;
 mod rates;
+mod read_ahead;
 mod restores;
+mod schedules;
 mod sharing;
 mod sign_in;
 mod spend;
@@ -37,6 +39,7 @@ mod survey;
 mod timers;
 mod token;
 mod turn;
+mod verdicts;
 mod webhook;
 mod worker;
 

@@ -23,6 +23,7 @@ use crate::timers::Alarm;
 pub(crate) type Announce = Arc<dyn Fn(&Turn) + Send + Sync>;
 
 pub(crate) struct Parts {
+    pub(crate) data: std::path::PathBuf,
     pub(crate) journal: Arc<Journal>,
     pub(crate) versions: Arc<Versions>,
     pub(crate) readers: Cascade,

@@ -33,6 +33,10 @@ pub(crate) struct Rates {
 }
 
 impl Rates {
+    pub(crate) fn applies(&self, live: &Live, call: &Call) -> bool {
+        !self.rates(live, call).is_empty()
+    }
+
     /// Each acting agent that has a rate for the call, with its meter.
     fn rates(&self, live: &Live, call: &Call) -> Vec<(Name, String, Rate)> {
         let rate_of = |agent: &Name| {

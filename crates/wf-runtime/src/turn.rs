@@ -17,6 +17,7 @@ use crate::job::Receipt;
 use crate::late::{Late, SEND_WITHIN_MILLIS};
 use crate::live::Live;
 use crate::parts::Parts;
+use crate::read_ahead::ReadAhead;
 use crate::{Code, Error, lock};
 
 /// Results beyond this go into a record of their own, so that none outgrows the journal's limit.
@@ -69,6 +70,7 @@ pub(crate) struct Progress<'a> {
     pub(crate) lands_by: Option<i64>,
     /// In a shared journal: the outcome of a write, until it is durable.
     unrecorded: Option<Late>,
+    ahead: ReadAhead,
 }
 
 impl Progress<'_> {
@@ -180,6 +182,7 @@ impl Parts {
             send_by,
             lands_by,
             unrecorded,
+            ahead: ReadAhead::default(),
         };
         progress.apply(copied.into_iter().chain(events).chain([clock]))?;
         if let Some(input) = input {
@@ -266,13 +269,20 @@ impl Parts {
         let occasion = Occasion { session: progress.id, now, reader: self.readers.local() };
         let is_overdue = call.key.is_some() && progress.send_by.is_some_and(|time| now.as_millisecond() > time);
         let (is_shared, position) = (self.journal.sharing().is_some(), progress.live.tip.map(|it| it.position));
-        let (mut late, mut lands_by) = (None, None);
+        let (mut late, mut lands_by, mut ahead) = (None, None, None);
+        let (ready, others) = (progress.ahead.take(&call), self.reads_beside(&progress.live, &call));
         let sending = async {
-            let attempted = match is_overdue {
-                true => {
+            let attempted = match ready {
+                Some(attempted) => attempted,
+                None if is_overdue => {
                     Attempted::Over(Outcome::Failed("it was not sent, because its time to be sent had passed".into()))
                 }
-                false => self.tools.call(&workflow, &call, occasion).await,
+                None if others.is_empty() => self.tools.call(&workflow, &call, occasion).await,
+                None => {
+                    let (own, others) = Box::pin(self.call_beside(&workflow, &call, others, occasion)).await;
+                    ahead = Some(others);
+                    own
+                }
             };
             let outcome = match attempted {
                 Attempted::Over(outcome) => outcome,
@@ -290,6 +300,9 @@ impl Parts {
         let outcome = self.meanwhile(progress, sending).await;
         progress.unrecorded = late.or(progress.unrecorded.take());
         let outcome = outcome?;
+        if let Some(ahead) = ahead {
+            progress.ahead = ahead;
+        }
         progress.lands_by = progress.lands_by.max(lands_by);
         if let Outcome::Ok(result) = &outcome {
             progress.result_bytes += result.to_string().len();

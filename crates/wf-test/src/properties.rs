@@ -76,6 +76,7 @@ impl fmt::Display for PropertyReport {
         list(f, "refuted", self.refuted.iter())?;
         list(f, "took the fallback", faults.iter())?;
         let Some((failure, script)) = failure.as_ref().zip(self.counterexample.as_ref()) else {
+            list(f, "never made", self.coverage.writes_not_reached.iter())?;
             tally(f, "states", &self.coverage.states)?;
             return tally(f, "edges", &self.coverage.edges);
         };

@@ -70,6 +70,9 @@ impl Report {
         self.properties.as_ref().map(|it| match it.result.failure {
             Some(_) => Err("a property test failed"),
             None if !it.refuted.is_empty() => Err("a rule is refuted, as `wf check` shows"),
+            None if !it.coverage.writes_not_reached.is_empty() => {
+                Err("a write was never made; add a script that makes it")
+            }
             None if self.needs_coverage && !it.coverage.is_complete() => Err("some states or edges were not reached"),
             None => Ok("property tests passed"),
         })

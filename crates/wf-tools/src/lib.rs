@@ -20,7 +20,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use wf_catalogue::Catalogues;
 use wf_engine::{Call, Outcome};
-use wf_lang::{Json, Name, Tool, Via, Workflow};
+use wf_lang::{Json, MoneyForm, Name, Tool, Via, Workflow};
 use wf_memory::{Memories, Query};
 use wf_reader::{Reader, Stock};
 
@@ -176,8 +176,17 @@ impl Toolbox {
         let Some(tool) = workflow.tools.get(&call.tool) else {
             return Attempted::Over(Outcome::Failed(format!("there is no tool `{}`", call.tool)));
         };
+        let route = self.route(tool);
+        // SQL binds amounts in its own way.
+        let is_as_text = tool.money == MoneyForm::Text || matches!(route, Ok(Route::Declared(Via::Sql { .. })));
+        let converted = (!is_as_text).then(|| {
+            let mut call = call.clone();
+            tool.money.write(&tool.arguments(), &mut call.args);
+            call
+        });
+        let call = converted.as_ref().unwrap_or(call);
         let attempt = Attempt { workflow, tool, call };
-        let attempted = match self.route(tool) {
+        let attempted = match route {
             Ok(Route::Handler(handler)) => match handle(handler, call, timeout(tool)).await {
                 Outcome::Ok(result) => Attempted::Over(attempt.answered(result)),
                 Outcome::Lost(cause) => Attempted::Unanswered(cause),
@@ -198,10 +207,13 @@ impl Toolbox {
         };
         Attempted::Over(match (outcome, &tool.returns) {
             // Fields that the workflow does not declare stay out of the journal.
-            (Outcome::Ok(json), Some(returns)) => match returns.ty.decode(&json) {
-                Ok(value) => Outcome::Ok(value.to_json()),
-                Err(mismatch) => Outcome::Lost(cause(format!("the result has the wrong type: {mismatch}"))),
-            },
+            (Outcome::Ok(mut json), Some(returns)) => {
+                tool.money.read(&returns.ty, &mut json);
+                match returns.ty.decode(&json) {
+                    Ok(value) => Outcome::Ok(value.to_json()),
+                    Err(mismatch) => Outcome::Lost(cause(format!("the result has the wrong type: {mismatch}"))),
+                }
+            }
             (Outcome::Ok(_), None) => Outcome::Ok(Json::Null),
             (Outcome::Refused(why), _) => Outcome::Refused(cause(why)),
             (Outcome::Failed(why), _) => Outcome::Failed(cause(why)),

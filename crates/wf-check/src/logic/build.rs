@@ -27,7 +27,9 @@ impl Logic {
             Value::Decimal(_) => Type::Decimal(Bounds::default()),
             Value::Money(_) => Type::Money(self.currency, Bounds::default()),
             Value::Text(_) => Type::Text(None),
-            Value::Date(_) => Type::Date,
+            Value::Date(_) => Type::DATE,
+            Value::Time(_) => Type::Time,
+            Value::DateTime(_) => Type::DateTime(self.zone.clone()),
             Value::Duration(_) => Type::Duration,
         };
         self.make(Head::Constant(value.clone()), &[], |_| ty)
@@ -307,6 +309,11 @@ impl Logic {
                 let pairs: Vec<Term> = left.iter().zip(right.iter()).map(pair).collect();
                 (left.len() == right.len()).then(|| self.list(&pairs))
             }
+            (Function::Flatten, [lists]) if *self.head(*lists) == Head::List => {
+                let nothing = self.list(&[]);
+                Some(self.args(*lists).iter().fold(nothing, |all, list| self.joined(all, *list)))
+            }
+            (Function::Split, [amount, limits]) if *self.head(*limits) == Head::List => self.split(*amount, *limits),
             (Function::Len, [of]) => self.length(*of),
             (Function::Sum, [list, zero]) if *self.head(*list) == Head::List => {
                 Some(self.args(*list).iter().fold(*zero, |sum, element| self.op(Op::Add, sum, *element)))
@@ -331,6 +338,12 @@ impl Logic {
             Function::Values | Function::Distinct => list(element(0)),
             Function::Flatten => element(0),
             Function::Min | Function::Max => optional(element(0)),
+            Function::Range => list(Type::Int(Bounds::default())),
+            Function::Split => list(Type::Money(self.currency, Bounds { min: Some(0.into()), ..Bounds::default() })),
+            Function::Date => Type::DATE,
+            Function::Time => Type::Time,
+            Function::At => Type::DateTime(self.zone.clone()),
+            Function::Weekday => Type::Text(None),
             Function::Round => Type::Int(Bounds::default()),
             // The left side of `??` is converted, whether or not it is there.
             Function::Decimal if args.iter().any(|it| may_be_none(self.ty(*it))) => {

@@ -34,6 +34,18 @@ impl Logic {
                 let (is_present, found, is_empty) = (self.is_present(term), self.and(found), self.is_empty(*list));
                 self.either(is_present, found, is_empty)
             }
+            (Head::Over(order @ (Iteration::MinBy | Iteration::MaxBy), _), [list, key]) => {
+                self.of_best(term, order, *list, *key)?
+            }
+            (Head::Call(Function::Range), [start, end]) => self.all(term, |logic, number| {
+                let within = [logic.at_most(*start, number), logic.less(number, *end)];
+                logic.and(within)
+            }),
+            (Head::Call(Function::Split), [amount, _]) => {
+                let zero = self.constant(&self.value_of_units(0, Unit::Cent)?);
+                let (sum, most) = (self.call(Function::Sum, &[term, zero]), self.call(Function::Max, &[*amount, zero]));
+                self.at_most(sum, most)
+            }
             (Head::Call(Function::Decimal), [number]) => {
                 let [is_present, was_present] = [term, *number].map(|it| self.is_present(it));
                 self.iff(is_present, was_present)
@@ -57,6 +69,21 @@ impl Logic {
     fn is_also(&mut self, term: Term, value: Term) -> Term {
         let both = [self.same(term, value), self.equal(term, value)];
         self.and(both)
+    }
+
+    /// The result of `min_by` or `max_by` is an element that no other beats, if there is any.
+    fn of_best(&mut self, best: Term, order: Iteration, list: Term, key: Term) -> Option<Term> {
+        (!may_be_none(&element_of(self.ty(list)))).then_some(())?;
+        let mut found = vec![self.contains(list, best)];
+        if Unit::of(self.ty(key)).is_some() {
+            let own = self.open(best, best);
+            found.push(self.all(list, |logic, other| {
+                let theirs = logic.open(best, other);
+                if order == Iteration::MinBy { logic.at_most(own, theirs) } else { logic.at_most(theirs, own) }
+            }));
+        }
+        let (is_present, found, is_empty) = (self.is_present(best), self.and(found), self.is_empty(list));
+        Some(self.either(is_present, found, is_empty))
     }
 
     fn of_index(&mut self, term: Term, container: Term, key: Term) -> Term {

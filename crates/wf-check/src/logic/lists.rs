@@ -57,9 +57,13 @@ impl Logic {
     }
 
     pub(super) fn rebind(&mut self, iteration: Iteration, number: u32, list: Term, body: Term) -> Term {
+        if iteration == Iteration::Map && matches!(self.head(body), Head::Bound(own, _) if *own == number) {
+            return list;
+        }
         let over = self.make(Head::Over(iteration, number), &[list, body], |logic| match iteration {
             Iteration::All | Iteration::Any => Type::Bool,
-            Iteration::Filter => Type::List(Arc::new(element_of(logic.ty(list)))),
+            Iteration::Filter | Iteration::SortBy => Type::List(Arc::new(element_of(logic.ty(list)))),
+            Iteration::MinBy | Iteration::MaxBy => super::types::optional(element_of(logic.ty(list))),
             Iteration::Map => Type::List(Arc::new(logic.ty(body).clone())),
         });
         // Inside another body, an element that is put in could be captured. It is simplified once that is opened.
@@ -69,7 +73,10 @@ impl Logic {
         match iteration {
             Iteration::All | Iteration::Any if body == Term::TRUE => Term::TRUE,
             Iteration::All | Iteration::Any => self.simplify_all(over, list).unwrap_or(over),
-            Iteration::Filter | Iteration::Map if *self.head(list) != Head::List => over,
+            _ if *self.head(list) != Head::List => over,
+            Iteration::SortBy | Iteration::MinBy | Iteration::MaxBy => {
+                self.ordered(iteration, over, list).unwrap_or(over)
+            }
             Iteration::Map => {
                 let mapped: Vec<Term> = self.args(list).iter().map(|element| self.open(over, *element)).collect();
                 self.list(&mapped)
@@ -82,6 +89,40 @@ impl Logic {
                 if is_decided { self.list(&kept.collect::<Vec<_>>()) } else { over }
             }
         }
+    }
+
+    /// `None` if it takes keys that are not known.
+    fn ordered(&mut self, order: Iteration, over: Term, list: Term) -> Option<Term> {
+        let mut elements = self.args(list).to_vec();
+        if elements.len() > 1 {
+            let keyed = |element: &Term| {
+                let key = self.open(over, *element);
+                Some((*element, self.value(key)?))
+            };
+            elements = order.ordering(elements.iter().map(keyed).collect::<Option<_>>()?);
+        }
+        Some(if order == Iteration::SortBy {
+            self.list(&elements)
+        } else {
+            elements.first().copied().unwrap_or(Term::NONE)
+        })
+    }
+
+    /// Each share, for a list of limits that is written out.
+    pub(super) fn split(&mut self, amount: Term, limits: Term) -> Option<Term> {
+        let (zero, mut left, mut shares) = (self.value_of_units(0, super::numbers::Unit::Cent)?, amount, Vec::new());
+        let zero = self.constant(&zero);
+        for limit in self.args(limits).iter() {
+            let (is_limited, fits) = (self.is_present(*limit), self.at_most(left, *limit));
+            let is_short = [is_limited, self.not(fits)];
+            let is_short = self.and(is_short);
+            let share = self.choose(is_short, *limit, left);
+            let share = self.call(Function::Max, &[share, zero]);
+            left = self.op(Op::Sub, left, share);
+            shares.push(share);
+            (!self.is_unwieldy(left)).then_some(())?;
+        }
+        Some(self.list(&shares))
     }
 
     fn simplify_all(&mut self, all: Term, list: Term) -> Option<Term> {
@@ -97,7 +138,8 @@ impl Logic {
                 let both = [of(self, parts[0]), of(self, parts[1])];
                 self.and(both)
             }
-            Head::Call(Function::Distinct) => of(self, parts[0]),
+            Head::Call(Function::Distinct) | Head::Over(Iteration::SortBy, _) => of(self, parts[0]),
+            Head::Call(Function::Flatten) => self.all(parts[0], |logic, inner| of(logic, inner)),
             Head::Over(Iteration::Filter, _) => self.all(parts[0], |logic, element| {
                 let (is_kept, holds) = (logic.open(list, element), logic.open(all, element));
                 logic.implies(is_kept, holds)
@@ -158,7 +200,14 @@ impl Logic {
                     self.op(Op::Add, count, more)
                 })
             }
-            (Head::Over(Iteration::Map, _) | Head::Call(Function::Keys | Function::Zip), _) => length(self, parts[0]),
+            (Head::Over(Iteration::Map | Iteration::SortBy, _) | Head::Call(Function::Keys | Function::Zip), _) => {
+                length(self, parts[0])
+            }
+            (Head::Call(Function::Split), _) => length(self, parts[1]),
+            (Head::Call(Function::Range), _) => {
+                let (zero, span) = (self.count(0), self.op(Op::Sub, parts[1], parts[0]));
+                self.call(Function::Max, &[span, zero])
+            }
             (Head::Op(Op::Add), Type::List(_)) => {
                 let (left, right) = (length(self, parts[0]), length(self, parts[1]));
                 self.op(Op::Add, left, right)

@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 use jiff::civil::Date;
 use rust_decimal::Decimal;
-use wf_lang::{Bounds, Function, Op, Type, Value};
+use wf_lang::{Bounds, Function, Op, Type, Value, seconds_since_midnight, time_after_midnight};
 
 use super::types::is_textual;
 use super::{Head, Logic, Term};
@@ -19,6 +19,10 @@ pub(crate) enum Unit {
     Cent,
     Day,
     Second,
+    /// Seconds since 1970.
+    Instant,
+    /// Seconds since midnight.
+    TimeOfDay,
     /// Unlike the others, a `Decimal` can lie between two of these. Its arithmetic rounds, so it forms no sums.
     Billionth,
 }
@@ -28,7 +32,9 @@ impl Unit {
         match ty.required() {
             Type::Int(_) => Some(Unit::One),
             Type::Money(..) => Some(Unit::Cent),
-            Type::Date => Some(Unit::Day),
+            Type::Date(_) => Some(Unit::Day),
+            Type::DateTime(_) => Some(Unit::Instant),
+            Type::Time => Some(Unit::TimeOfDay),
             Type::Duration => Some(Unit::Second),
             Type::Decimal(_) => Some(Unit::Billionth),
             _ => None,
@@ -87,7 +93,7 @@ impl Logic {
         match unit {
             Unit::Cent => self.currency.digits(),
             Unit::Billionth => DECIMAL_DIGITS,
-            Unit::One | Unit::Day | Unit::Second => 0,
+            Unit::One | Unit::Day | Unit::Second | Unit::Instant | Unit::TimeOfDay => 0,
         }
     }
 
@@ -103,6 +109,8 @@ impl Logic {
             Value::Money(amount) => self.scaled(*amount, Unit::Cent),
             Value::Decimal(number) => self.scaled(*number, Unit::Billionth),
             Value::Date(date) => Some(i128::from(date.duration_since(EPOCH).as_secs()) / DAY),
+            Value::DateTime(instant) => Some(instant.second().into()),
+            Value::Time(time) => Some(seconds_since_midnight(*time).into()),
             _ => None,
         }
     }
@@ -112,6 +120,8 @@ impl Logic {
         Some(match unit {
             Unit::One => Value::Int(count.try_into().ok()?),
             Unit::Second => Value::Duration(count.try_into().ok()?),
+            Unit::Instant => Value::DateTime(self.zone.at_second(count.try_into().ok()?)?),
+            Unit::TimeOfDay => Value::Time(time_after_midnight(count.try_into().ok()?)?),
             Unit::Cent => Value::Money(decimal()?),
             Unit::Billionth => Value::Decimal(decimal()?.normalize()),
             Unit::Day => {
@@ -196,10 +206,11 @@ impl Logic {
     }
 
     pub(super) fn arithmetic(&mut self, op: Op, left: Term, right: Term) -> Term {
-        use Unit::{Billionth, Cent, Day, One, Second};
+        use Unit::{Billionth, Cent, Day, Instant, One, Second, TimeOfDay};
         let units = Unit::of(self.ty(left)).zip(Unit::of(self.ty(right)));
         let unit = units.map(|units| match (op, units) {
-            (Op::Sub, (Day, Day)) => Second,
+            (Op::Sub, (Day, Day) | (Instant, Instant) | (TimeOfDay, TimeOfDay)) => Second,
+            (_, (Instant, _)) => Instant,
             (_, (Day, _)) => Day,
             (Op::Div, (Cent, Cent) | (Second, _)) => Billionth,
             (_, (Second, _) | (_, Second)) => Second,
@@ -234,7 +245,9 @@ impl Logic {
         match unit {
             Unit::One => Type::Int(Bounds::default()),
             Unit::Cent => Type::Money(self.currency, Bounds::default()),
-            Unit::Day => Type::Date,
+            Unit::Day => Type::DATE,
+            Unit::Instant => Type::DateTime(self.zone.clone()),
+            Unit::TimeOfDay => Type::Time,
             Unit::Second => Type::Duration,
             Unit::Billionth => Type::Decimal(Bounds::default()),
         }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wf_lang::{Currency, Function, Iteration, Name, Op, Type, Value};
+use wf_lang::{Currency, Function, Iteration, Name, Op, Type, Value, Zone};
 
 use super::numbers::Unit;
 use super::solve::Solution;
@@ -65,6 +65,7 @@ struct Node {
 
 pub(crate) struct Logic {
     pub(crate) currency: Currency,
+    pub(crate) zone: Zone,
     nodes: Vec<Node>,
     known: FxHashMap<(Head, Rc<[Term]>), Term>,
     bound_types: Vec<Type>,
@@ -75,9 +76,10 @@ pub(crate) struct Logic {
 }
 
 impl Logic {
-    pub(crate) fn new(currency: Currency) -> Self {
+    pub(crate) fn new(currency: Currency, zone: Zone) -> Self {
         let (known, solved) = Default::default();
-        let mut logic = Self { currency, nodes: vec![], known, bound_types: vec![], solved, work: 0, limit: u64::MAX };
+        let mut logic =
+            Self { currency, zone, nodes: vec![], known, bound_types: vec![], solved, work: 0, limit: u64::MAX };
         [Value::Bool(true), Value::Bool(false), Value::None].iter().for_each(|value| _ = logic.constant(value));
         logic
     }

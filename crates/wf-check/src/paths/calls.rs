@@ -1,6 +1,6 @@
 //! `Call`. A tool may give any value of its type, refuse, or fail.
 
-use wf_lang::{Arguments, Call, Declared, Exit, Function, Iteration, Name, Type};
+use wf_lang::{Arguments, Call, Declared, Exit, Function, Iteration, Name, Op, Type, calls_name};
 
 use super::step::{Move, Needs, Scope, Stepper};
 use super::world::Cell;
@@ -50,10 +50,13 @@ impl Stepper<'_> {
 
     /// One field of each of those records, if it is known.
     fn column(&mut self, list: Term, name: &Name) -> Option<Term> {
-        matches!(self.logic.head(list), crate::logic::Head::Over(Iteration::Map, _)).then_some(())?;
-        let source = self.logic.args(list)[0];
+        let (source, is_mapped) = match self.logic.head(list) {
+            crate::logic::Head::Over(Iteration::Map, _) => (self.logic.args(list)[0], true),
+            crate::logic::Head::List => (list, false),
+            _ => return None,
+        };
         let element = self.logic.placeholder(source);
-        let record = self.logic.open(list, element);
+        let record = if is_mapped { self.logic.open(list, element) } else { element };
         let value = self.logic.field(record, name);
         Some(self.logic.over(Iteration::Map, source, element, value))
     }
@@ -63,7 +66,12 @@ impl Stepper<'_> {
         let (Some(tool), Some(spot)) = (self.workflow.tools.get(tool), self.spot()) else { return };
         let Some((way, args)) = self.arguments(way, given, tool.params.iter()) else { return };
         let is_each = given.each.is_some();
-        let Some(mut way) = self.test_rules(way, spot, tool, args, is_each) else { return };
+        let remembered = self.workflow.remembered.get_key_value(&calls_name(&tool.name));
+        let has_rules = self.workflow.rules.on(&tool.name).next().is_some();
+        let subject = if is_each && has_rules { self.one_of(args) } else { (args, Term::TRUE) };
+        // For one of a list of calls, any of the others may be among the earlier ones.
+        let history = remembered.filter(|_| is_each).map(|(name, ty)| (name.clone(), self.fresh(ty)));
+        let Some(mut way) = self.test_rules(way, &tool.name, subject, history) else { return };
         self.forget_today(&mut way);
         if let Some(write) = &tool.write {
             let depth = way.world.depth();
@@ -87,8 +95,8 @@ impl Stepper<'_> {
             let [results, calls] = [result, args].map(|list| self.logic.call(Function::Len, &[list]));
             let is_one_each = self.logic.equal(results, calls);
             self.suppose(&mut way, is_one_each);
-            if let Some((name, param)) = self.workflow.rules.each_read(&tool.name).zip(tool.params.keys().next()) {
-                match self.column(args, param) {
+            if let Some(name) = self.workflow.rules.each_read(&tool.name) {
+                match tool.only_param().map_or(Some(args), |param| self.column(args, param)) {
                     Some(values) => way.world.note_read(&name, vec![values], result),
                     None => _ = way.world.reads.remove(&name),
                 }
@@ -96,6 +104,14 @@ impl Stepper<'_> {
         } else if self.workflow.rules.names_read(&tool.name) {
             let args = tool.params.keys().map(|name| self.logic.field(args, name)).collect();
             way.world.note_read(&tool.name, args, result);
+        }
+        if let (Scope::OnePath, Some((name, ty))) = (self.scope, remembered) {
+            let cell = Cell::Session(name.clone());
+            let (earlier, made) = (
+                self.known_or_fresh(&mut way, cell.clone(), ty),
+                if is_each { args } else { self.logic.list(&[args]) },
+            );
+            way.world.set(cell, self.logic.op(Op::Add, earlier, made));
         }
         let mut done = match into {
             Some(name) => self.store(way, name, result, tool.write.is_some()),

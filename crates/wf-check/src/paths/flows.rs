@@ -131,7 +131,9 @@ impl Stepper<'_> {
             _ => None,
         });
         if let Some((flow, args)) = offered {
-            way.world.cells.retain(|cell, _| matches!(cell, Cell::Session(_) | Cell::Today | Cell::Count(_)));
+            way.world
+                .cells
+                .retain(|cell, _| matches!(cell, Cell::Session(_) | Cell::Today | Cell::Now | Cell::Count(_)));
             way.world.cells.extend(way.world.get(&Cell::Today).map(|today| (Cell::Started, today)));
             way.world.reads.clear();
             self.enter(&mut way, flow, args);

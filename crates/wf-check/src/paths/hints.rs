@@ -32,7 +32,8 @@ fn arguments(expr: &Expr) -> Vec<&Name> {
 
 pub(super) fn hints(workflow: &Workflow) -> Vec<Hint<'_>> {
     let mut hints = Vec::new();
-    for (rule, tool) in workflow.rules.before.iter().filter_map(|rule| Some((rule, workflow.tools.get(&rule.tool)?))) {
+    for (rule, tool) in workflow.rules.before.iter().filter_map(|rule| Some((rule, workflow.tools.get(&rule.target)?)))
+    {
         for test in rule.holds.iter().flat_map(|condition| conjuncts(&condition.test)) {
             let mut named = arguments(test);
             named.dedup();

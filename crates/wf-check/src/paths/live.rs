@@ -18,9 +18,7 @@ pub(super) struct Layout {
 
 /// The expressions whose values matter to where a task goes and what it calls.
 pub(crate) fn deciding(action: &Action) -> Vec<&Expr> {
-    fn of(args: &Arguments) -> impl Iterator<Item = &Expr> {
-        args.each.iter().chain(args.values.iter().map(|it| &it.1))
-    }
+    let of = Arguments::expressions;
     match action {
         Action::Ask(ask) if let Form::Choice { choice, .. } = &ask.form => {
             [&choice.from].into_iter().chain(&choice.unlisted).collect()

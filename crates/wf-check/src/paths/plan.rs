@@ -14,6 +14,8 @@ pub(crate) struct Plan {
     /// Session values that a backend has to set first.
     pub(crate) facts: Vec<(Name, Value)>,
     pub(crate) started: Date,
+    /// In Unix milliseconds, if the time of day matters.
+    pub(crate) now: Option<i64>,
     pub(crate) steps: Vec<Step>,
 }
 

@@ -1,8 +1,7 @@
 //! Whether a call can break a `Before` rule. This mirrors `wf-engine`'s `run/rules.rs`.
 
-use wf_lang::{ARGS, Arguments, Before, Expr, Given, Name, Party, Tool, Type};
+use wf_lang::{Arguments, Before, Expr, Given, Name, Party, Type};
 
-use super::Spot;
 use super::step::{Move, Scope, Stepper};
 use super::translate::{Partial, translate};
 use super::world::Cell;
@@ -21,18 +20,19 @@ type Names = Vec<(Name, Partial)>;
 
 impl Stepper<'_> {
     /// Notes each breach. A single path goes on only where there is none, as the engine does.
+    ///
+    /// `subject` is a call's arguments or a new value, and whether there is one. `history` stands in for a list of earlier calls.
     pub(super) fn test_rules(
         &mut self,
         mut way: Move,
-        spot: Spot,
-        tool: &Tool,
-        args: Term,
-        is_each: bool,
+        target: &Name,
+        (subject, is_made): (Term, Term),
+        history: Option<(Name, Term)>,
     ) -> Option<Move> {
         let mut kept = Vec::new();
-        for rule in self.workflow.rules.on(&tool.name) {
-            let (call, is_made) = if is_each { self.one_of(args) } else { (args, Term::TRUE) };
-            let names = self.givens(&mut way, spot, rule, call);
+        for rule in self.workflow.rules.on(target) {
+            let known = [(rule.trigger.subject().into(), subject)].into_iter().chain(history.clone());
+            let names = self.givens(&mut way, rule, known.map(|(name, term)| (name, term.into())).collect());
             for condition in &rule.holds {
                 let test = self.in_rule(&mut way, &condition.test, &names, &Type::Bool);
                 let holds = self.logic.and([test.defined, test.value]);
@@ -41,7 +41,7 @@ impl Stepper<'_> {
                 if way.world.allows(&mut self.logic, is_broken) {
                     let is_unbound = |name: &Name| names.iter().any(|it| it.0 == *name && it.1.defined == Term::FALSE);
                     self.breaches.push(Breach {
-                        condition: (tool.name.clone(), condition.name.clone()),
+                        condition: (target.clone(), condition.name.clone()),
                         assumed: way.assumed.iter().copied().chain([is_broken]).collect(),
                         unbound: condition.test.names().into_iter().filter(is_unbound).collect(),
                     });
@@ -61,8 +61,7 @@ impl Stepper<'_> {
             .unwrap_or_else(|| Partial { value: self.fresh(ty), defined: self.fresh(&Type::Bool) })
     }
 
-    fn givens(&mut self, way: &mut Move, spot: Spot, rule: &Before, call: Term) -> Names {
-        let mut names: Names = vec![(ARGS.into(), call.into())];
+    fn givens(&mut self, way: &mut Move, rule: &Before, mut names: Names) -> Names {
         for (name, given) in &rule.given {
             let value = match given {
                 Given::Read { tool, args } => {
@@ -75,7 +74,8 @@ impl Stepper<'_> {
                 Given::Answer(slot) => way.world.get(&Cell::Answer(slot.clone())).map(Partial::from),
                 Given::Consent(party) => {
                     let role = if let Party::Role(role) = party { Some(role.clone()) } else { None };
-                    way.world.get(&Cell::Agreed(way.world.depth(), spot.state, role)).map(Partial::from)
+                    let agreed = self.spot().map(|spot| Cell::Agreed(way.world.depth(), spot.state, role));
+                    agreed.and_then(|cell| way.world.get(&cell)).map(Partial::from)
                 }
                 Given::Value(value) => Some(self.in_rule(way, value, &names, &Type::Unknown)),
             };

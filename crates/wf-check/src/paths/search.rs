@@ -54,6 +54,7 @@ struct Start {
     params: Vec<(Name, Term)>,
     facts: Vec<(Name, Term)>,
     started: Term,
+    now: Option<Term>,
 }
 
 #[derive(Clone)]
@@ -84,7 +85,7 @@ impl Search<'_, '_> {
         let (mut queue, mut worlds) = (BinaryHeap::new(), FxHashMap::default());
         let mut followed = FxHashMap::<Location, Vec<World>>::default();
         for (index, flow) in workflow.flows.values().enumerate().filter(|it| is_entry(it.1)) {
-            let way = self.start(index, has_facts);
+            let way = self.start(index, width, has_facts);
             let id = self.add(self.starts.len() - 1, None, &way);
             // What a user can do alone is the more telling.
             queue.push(Reverse((if flow.callers.contains(&Caller::User) { 0 } else { TURN / 2 }, id)));
@@ -134,17 +135,31 @@ impl Search<'_, '_> {
         }
     }
 
-    fn start(&mut self, flow: usize, has_facts: bool) -> Move {
+    fn start(&mut self, flow: usize, width: usize, has_facts: bool) -> Move {
         let (mut way, params) = self.stepper.start(flow);
         let (logic, mut facts) = (&mut self.stepper.logic, Vec::new());
-        let started = logic.symbol(&Type::Date);
+        let mut started = logic.symbol(&Type::DATE);
+        let mut now = None;
+        // The clock of such a path stands still. It is first tried at a set time, which is far easier to find values for.
+        if self.stepper.reads_now {
+            let noon = logic.zone.at_local(FIRST_DAY.at(12, 0, 0, 0)).filter(|_| width == 1);
+            let instant = match noon {
+                Some(noon) => logic.constant(&Value::DateTime(noon)),
+                None => logic.symbol(&Type::DateTime(logic.zone.clone())),
+            };
+            (started, now) = (logic.call(wf_lang::Function::Date, &[instant]), Some(instant));
+            way.world.set(Cell::Now, instant);
+        }
+        for name in self.stepper.workflow.remembered.keys() {
+            way.world.set(Cell::Session(name.clone()), logic.list(&[]));
+        }
         way.world.cells.extend([(Cell::Started, started), (Cell::Today, started)]);
         for (name, value) in &self.stepper.workflow.session {
             let term = if has_facts { logic.symbol(&value.declared.ty) } else { logic.constant(&value.initial) };
             way.world.set(Cell::Session(name.clone()), term);
             facts.extend(has_facts.then(|| (name.clone(), term)));
         }
-        self.starts.push(Start { flow, params, facts, started });
+        self.starts.push(Start { flow, params, facts, started, now });
         way
     }
 
@@ -202,6 +217,10 @@ impl Search<'_, '_> {
         let mut facts = model.named(&start.facts)?;
         facts.retain(|(name, value)| workflow.session.get(name).is_some_and(|it| it.initial != *value));
         let (params, started) = (model.named(&start.params)?, date(&mut model, Some(start.started)));
-        Some(Plan { flow: start.flow, params, facts, started, steps })
+        let now = match start.now.and_then(|now| model.value(now)) {
+            Some(Value::DateTime(now)) => Some(now.second() * 1000),
+            _ => None,
+        };
+        Some(Plan { flow: start.flow, params, facts, started, now, steps })
     }
 }

@@ -3,7 +3,7 @@
 //! States are taken apart with no `..`, so that a new field does not compile until somebody has thought about it here.
 
 use rustc_hash::FxHashMap;
-use wf_lang::{Action, Approve, Confirm, Exit, Expr, Flow, Name, Retry, StateId, Type, Value, Workflow};
+use wf_lang::{Action, Approve, Confirm, Exit, Expr, Flow, NOW, Name, Retry, StateId, Type, Value, Workflow};
 
 use super::hints::{Hint, hints};
 use super::live::Layout;
@@ -77,6 +77,7 @@ pub(super) struct Stepper<'a> {
     /// On a single path, how long it is, which keeps the symbols of a loop's rounds apart.
     round: usize,
     pub(super) reads_today: bool,
+    pub(super) reads_now: bool,
 }
 
 impl<'a> Stepper<'a> {
@@ -84,7 +85,7 @@ impl<'a> Stepper<'a> {
         let may_be_untracked = |slot: &Name| !workflow.rules.names_answer(slot);
         Self {
             workflow,
-            logic: Logic::new(workflow.currency),
+            logic: Logic::new(workflow.currency, (&workflow.time_zone).into()),
             scope,
             layouts: workflow.flows.values().map(|flow| Layout::of(flow, most_cleared, may_be_untracked)).collect(),
             hints: hints(workflow),
@@ -96,6 +97,7 @@ impl<'a> Stepper<'a> {
             made: 0,
             round: 0,
             reads_today: crate::expressions(workflow).any(|expr| expr.names().iter().any(|name| &**name == "today")),
+            reads_now: crate::expressions(workflow).any(Expr::reads_now),
         }
     }
 
@@ -193,11 +195,13 @@ impl<'a> Stepper<'a> {
         self.given(way, is_within)
     }
 
-    /// The term for `today`, `started` or a session value; `None` for any other name.
+    /// The term for the date, the time, a session value or a list of earlier calls; `None` for any other name.
     pub(super) fn shared(&mut self, way: &mut Move, name: &Name) -> Option<Term> {
         let (cell, ty) = match &**name {
-            "today" => (Cell::Today, &Type::Date),
-            "started" => (Cell::Started, &Type::Date),
+            "today" => (Cell::Today, &Type::DATE),
+            "started" => (Cell::Started, &Type::DATE),
+            NOW => return Some(self.now(way)),
+            _ if let Some(ty) = self.workflow.remembered.get(name) => (Cell::Session(name.clone()), ty),
             _ => (Cell::Session(name.clone()), &self.workflow.session.get(name)?.declared.ty),
         };
         if cell == Cell::Today && way.world.get(&cell).is_none() {
@@ -208,6 +212,31 @@ impl<'a> Stepper<'a> {
             self.suppose(way, is_no_earlier);
         }
         Some(self.known_or_fresh(way, cell, ty))
+    }
+
+    fn now(&mut self, way: &mut Move) -> Term {
+        let now = self.known_or_fresh(way, Cell::Now, &Type::DateTime(self.logic.zone.clone()));
+        if let Some(before) = way.world.cells.remove(&Cell::Before) {
+            let is_no_earlier = self.logic.at_most(before, now);
+            self.suppose(way, is_no_earlier);
+        }
+        now
+    }
+
+    /// `now` for an expression that is not tested again as time passes, and so may have seen an earlier time.
+    fn glimpse_of_now(&mut self, way: &mut Move) -> Term {
+        let (now, then) = (self.now(way), self.fresh(&Type::DateTime(self.logic.zone.clone())));
+        let is_no_later = self.logic.at_most(then, now);
+        self.suppose(way, is_no_later);
+        then
+    }
+
+    /// Whether the running state's expression stays true of the present: it is tested again, or is a write's.
+    fn keeps_up_with_now(&self, expr: &Expr) -> bool {
+        let Some(action) = self.spot().map(|spot| spot.action(self.workflow)) else { return false };
+        self.scope == Scope::OnePath
+            || self.workflow.writes(action)
+            || action.time_tests().into_iter().any(|test| std::ptr::eq(test, expr))
     }
 
     pub(super) fn known_or_fresh(&mut self, way: &mut Move, cell: Cell, ty: &Type) -> Term {
@@ -226,7 +255,11 @@ impl<'a> Stepper<'a> {
     pub(super) fn eval_with(&mut self, way: &mut Move, expr: &Expr, it: Option<Term>) -> Option<Term> {
         let mut names: Vec<(Name, Partial)> = Vec::new();
         for name in expr.names() {
+            if names.iter().any(|(known, _)| *known == name) {
+                continue;
+            }
             let value = match it.filter(|_| &*name == "it").or_else(|| self.shared(way, &name)) {
+                Some(_) if *name == *NOW && !self.keeps_up_with_now(expr) => self.glimpse_of_now(way),
                 Some(value) => value,
                 None => {
                     let ty = self.flow().slots.get(&name).map_or(&Type::Unknown, |slot| &slot.ty);

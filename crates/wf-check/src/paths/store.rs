@@ -1,7 +1,7 @@
 //! Writing names, and what other tasks and the clock may change behind a task's back.
 
 use rustc_hash::FxHashSet;
-use wf_lang::{Action, Name, Type};
+use wf_lang::{Action, Name, Type, setting_name};
 
 use super::Spot;
 use super::step::{Move, Scope, Stepper};
@@ -26,6 +26,8 @@ impl Stepper<'_> {
             self.bind(&mut way, name, value);
             return Some(way);
         };
+        let is_set = self.logic.is_present(value);
+        way = self.test_rules(way, &setting_name(name), (value, is_set), None)?;
         let cell = Cell::Session(name.clone());
         if declared.fixed {
             let old = self.known_or_fresh(&mut way, cell.clone(), &declared.declared.ty);
@@ -54,6 +56,10 @@ impl Stepper<'_> {
                 let writes = || self.workflow.tools.values().filter_map(|tool| tool.write.as_ref());
                 way.world.reads.retain(|tool, _| !writes().any(|write| write.makes_stale(tool)));
             }
+            if let Some(now) = way.world.cells.remove(&Cell::Now) {
+                way.world.set(Cell::Before, now);
+            }
+            self.workflow.remembered.keys().for_each(|name| _ = way.world.cells.remove(&Cell::Session(name.clone())));
             for (name, declared) in &self.workflow.session {
                 if declared.fixed {
                     self.loosen(way, name);

@@ -21,8 +21,10 @@ impl<'a> Stepper<'a> {
     fn wait(&mut self, mut way: Move) -> Move {
         way.waited = true;
         self.forget_today(&mut way);
-        if let (Scope::OnePath, true, Some(earlier)) = (self.scope, self.reads_today, way.world.get(&Cell::Today)) {
-            let today = self.fresh(&Type::Date);
+        if let (Scope::OnePath, true, Some(earlier)) =
+            (self.scope, self.reads_today && !self.reads_now, way.world.get(&Cell::Today))
+        {
+            let today = self.fresh(&Type::DATE);
             let moves_forward = self.logic.at_most(earlier, today);
             self.suppose(&mut way, moves_forward);
             way.world.set(Cell::Today, today);

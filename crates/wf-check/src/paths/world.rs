@@ -31,6 +31,10 @@ pub(super) enum Cell {
     /// What `today` was when it was last read. It has not gone back since.
     Earlier,
     Started,
+    /// The latest `now` before the next barrier. What the task has found by comparing with an earlier one holds of it too.
+    Now,
+    /// What `Now` was at the last barrier.
+    Before,
     /// On a single path: how often a `Retry` was reached, by its counter's name or its own place.
     Count(Name),
     /// On a single path: the arguments of the flow that would undo the last write.

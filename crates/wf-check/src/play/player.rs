@@ -173,7 +173,10 @@ impl<'a, 'v> Player<'a, 'v> {
     }
 
     pub(super) fn start_of(&mut self, plan: &'a Plan, another: bool) -> Typed {
-        self.move_to(plan.started);
+        match plan.now {
+            Some(now) if self.clock.is_none_or(|(clock, _)| clock < now) => self.set_clock(now),
+            _ => self.move_to(plan.started),
+        }
         self.guide.begin(plan);
         let flow = &self.workflow.flows[plan.flow];
         let given = plan.params.iter().filter(|it| it.1 != Value::None).chain(&plan.facts);

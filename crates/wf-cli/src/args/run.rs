@@ -34,6 +34,9 @@ pub(crate) struct Run {
     /// Send the workflow's tools to POST URL/TOOL_NAME
     #[arg(long, env = "WF_TOOLS_AT", value_name = "URL", hide_env_values = true)]
     pub tools_at: Option<String>,
+    /// For tests: start the worker's clock at this time, such as 2024-05-15T15:00:00-04:00
+    #[arg(long, env = "WF_CLOCK", value_name = "TIME")]
+    pub clock: Option<jiff::Timestamp>,
     /// The longest message, in bytes
     #[arg(long, env = "WF_MAX_MESSAGE", value_name = "BYTES", default_value_t = wf_runtime::DEFAULT_MAX_MESSAGE_BYTES as u32, value_parser = clap::value_parser!(u32).range(1..=1 << 22))]
     pub max_message: u32,

@@ -127,6 +127,11 @@ fn configure(args: &Run) -> Result<(Builder, Vec<Watched>), Stop> {
         .retention(args.retain)
         .max_queue(args.max_queue as usize)
         .max_message_bytes(args.max_message as usize);
+    if let Some(start) = args.clock {
+        tracing::warn!("the clock is set to {start}, which is only for tests");
+        let began = std::time::Instant::now();
+        builder = builder.clock(move || start.checked_add(began.elapsed()).unwrap_or(start));
+    }
     let mut watched = Vec::new();
     for file in &args.files {
         let mut files = Files::default();

@@ -130,7 +130,9 @@ impl Engine<'_> {
     pub(super) fn doubt(&mut self, target: Target, slot: &Slot, key: &Key, why: Doubt) -> Grasp {
         match why {
             // A date may be ambiguous in itself.
-            Doubt::Ambiguous if slot.ty.required().range_of().is_some_and(|end| *end != Type::Date) => {
+            Doubt::Ambiguous
+                if slot.ty.required().range_of().is_some_and(|end| !matches!(end, Type::Date(_) | Type::Time)) =>
+            {
                 self.tell(Phrase::WhichEnd, &[called(slot)])
             }
             Doubt::Ambiguous | Doubt::Unsure(_) => self.tell(Phrase::Ambiguous, &[called(slot)]),

@@ -57,11 +57,11 @@ impl Engine<'_> {
         let Some((read, each)) = self.evidence_for(tool, calls)?.into_iter().find(|(read, _)| is_due(read)) else {
             return Ok(false);
         };
-        let param = self.tool(&read.tool)?.params.keys().next();
-        let calls: Vec<Value> = match param {
+        let calls: Vec<Value> = match self.tool(&read.tool)?.only_param() {
             Some(param) if each => {
                 read.args.elements().iter().map(|it| Value::record([(param.clone(), it.clone())])).collect()
             }
+            None if each => read.args.elements().to_vec(),
             _ => vec![read.args],
         };
         if !self.may_read_again(&read.tool, &calls) {
@@ -81,7 +81,9 @@ impl Engine<'_> {
             return Ok(());
         };
         let is_same_day = progress.day == Some(self.session.today);
-        if !has_changed && is_same_day && !self.outdate_run()? {
+        let mut in_rules = self.workflow.rules.on(&tool.name).flat_map(wf_lang::Before::expressions);
+        let is_timed = !self.task()?.position.touched.time_tests.is_empty() || in_rules.any(wf_lang::Expr::reads_now);
+        if !has_changed && !is_timed && is_same_day && !self.outdate_run()? {
             return Ok(());
         }
         self.outdate_run()?;

@@ -57,7 +57,7 @@ impl Engine<'_> {
 
     /// The user has agreed to the whole list, and has to know which of it is not done now.
     pub(super) fn tell_written(&mut self, written: &[Option<Written>]) {
-        let done = texts(written.iter().flatten().filter_map(|it| it.did.as_ref()));
+        let done = texts(written.iter().flatten().filter_map(|it| it.did.as_ref()).filter(|did| !did.is_empty()));
         if !done.elements().is_empty() {
             self.tell(Phrase::AlreadyDone, &[done]);
         }

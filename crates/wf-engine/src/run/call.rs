@@ -164,7 +164,9 @@ impl<'a> Engine<'a> {
             }
             Some(write) => {
                 self.make_reads_stale(write);
-                Some(self.take_key(&tool.name, &args.to_json())?)
+                let key = self.take_key(&tool.name, &args.to_json())?;
+                self.remember_call(tool, args);
+                Some(key)
             }
             None => {
                 let now = self.session.now;

@@ -81,9 +81,10 @@ impl Engine<'_> {
         true
     }
 
-    /// Says what the running task has written. False if it has written nothing.
+    /// Says what the running task has written. False if there is nothing to say.
     pub(crate) fn tell_deeds(&mut self) -> bool {
-        self.tell_done(texts(self.session.tasks.last().iter().flat_map(|task| &task.deeds.done)))
+        let done = self.session.tasks.last().into_iter().flat_map(|task| &task.deeds.done);
+        self.tell_done(texts(done.filter(|did| !did.is_empty())))
     }
 
     /// Says a list of what was written. False, and silent, if it is empty.
@@ -135,8 +136,24 @@ impl Engine<'_> {
         wrote
     }
 
+    /// A `Handoff` state. Its author says what the running task has done, and has the last word.
+    pub(crate) fn hand_off_as_written(&mut self, last_words: Vec<Effect>, cause: Cause) {
+        let summary = self.summary_for(cause);
+        self.finish("handoff", &Value::None);
+        self.drop_tasks(self.session.tasks.len(), "handoff");
+        self.effects.extend(last_words);
+        self.pass_to_person(Handed::ByPolicy, summary);
+    }
+
     pub(crate) fn hand_off(&mut self, handed: Handed, phrase: Option<Phrase>, cause: Cause) {
-        let summary = match cause {
+        let summary = self.summary_for(cause);
+        self.drop_tasks(self.session.tasks.len(), "handoff");
+        phrase.into_iter().for_each(|phrase| self.tell(phrase, &[]));
+        self.pass_to_person(handed, summary);
+    }
+
+    fn summary_for(&self, cause: Cause) -> String {
+        match cause {
             Cause::Summary(summary) => summary,
             Cause::Asked => self.summary("The user asked for a person."),
             Cause::State => self.summary("The workflow hands over here."),
@@ -144,9 +161,10 @@ impl Engine<'_> {
             Cause::Barred => self.summary("The user has no tries left."),
             Cause::Slowed => self.summary("All sessions together have guessed wrong too often at these details."),
             Cause::Budget => self.summary("The budget for LLMs is spent."),
-        };
-        self.drop_tasks(self.session.tasks.len(), "handoff");
-        phrase.into_iter().for_each(|phrase| self.tell(phrase, &[]));
+        }
+    }
+
+    fn pass_to_person(&mut self, handed: Handed, summary: String) {
         self.effects.push(Effect::Handoff(summary));
         (self.session.person, self.session.proposal, self.session.counts.misses) = (Some(handed), None, 0);
     }
@@ -155,7 +173,7 @@ impl Engine<'_> {
     fn summary(&self, cause: &str) -> String {
         let line = |flow: &str, state: &str, answers: &ByKey, done: &[String]| {
             let answers = answers.iter().map(|(key, value)| format!("{} = {value}", key.name()));
-            let details: Vec<String> = answers.chain(done.iter().cloned()).collect();
+            let details: Vec<String> = answers.chain(done.iter().filter(|did| !did.is_empty()).cloned()).collect();
             format!("{flow} ({state}){}{}", if details.is_empty() { "" } else { ": " }, details.join(", "))
         };
         let open = self.session.tasks.iter().rev().map(|task| {

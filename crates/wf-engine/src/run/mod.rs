@@ -4,9 +4,11 @@ mod aging;
 mod ask;
 mod batch;
 mod call;
+mod clock;
 mod consent;
 mod ending;
 mod guess;
+mod history;
 mod keys;
 mod modelling;
 mod outcome;
@@ -22,7 +24,7 @@ pub(crate) use ending::Cause;
 pub use guess::Guess;
 pub(crate) use guess::Guessing;
 use wf_lang::{
-    Action, Approve, Ask, Confirm, Currency, EvalError, Exit, Flow, Mismatch, Name, Party, Phrase, Retry, Scope,
+    Action, Approve, Ask, Confirm, Currency, EvalError, Exit, Flow, Mismatch, NOW, Name, Party, Phrase, Retry, Scope,
     Speech, State, Target, Value, Workflow,
 };
 
@@ -86,6 +88,10 @@ impl Scope for View<'_> {
         match name {
             "today" => Some(Value::Date(self.session.today)),
             "started" => Some(Value::Date(task.origin.day)),
+            NOW => clock::now(self.workflow, self.session),
+            _ if self.workflow.remembered.contains_key(name) => {
+                Some(Value::List(self.session.past.calls_of(name).into()))
+            }
             _ => {
                 let stored = || self.session.values.get(name).map(|it| &it.value);
                 let initial = || self.workflow.session.get(name).map(|it| &it.initial);
@@ -190,6 +196,7 @@ impl<'a> Engine<'a> {
 
     /// Brings the top task up to date with what happened while it was not running. False if it had to end.
     fn resume(&mut self) -> Result<bool, Fault> {
+        self.retest_time()?;
         let (task, today) = (self.task()?, self.session.today);
         match task.attention.presence {
             Presence::Running | Presence::Abandoned => {}
@@ -239,6 +246,7 @@ impl<'a> Engine<'a> {
     }
 
     fn note_reads(&mut self, state: &State) -> Result<(), Fault> {
+        self.note_time_tests(state)?;
         let (workflow, flow, today) = (self.workflow, self.flow()?, self.session.today);
         let position = &mut self.task_mut()?.position;
         if state.is_dated {
@@ -248,7 +256,7 @@ impl<'a> Engine<'a> {
         for name in &state.reads {
             if flow.slots.contains_key(name) {
                 position.used.insert(frame.key(name));
-            } else if workflow.session.contains_key(name) {
+            } else if workflow.session.contains_key(name) || workflow.remembered.contains_key(name) {
                 position.touched.values_read.insert(name.clone());
             }
         }
@@ -284,8 +292,8 @@ impl<'a> Engine<'a> {
             Action::Retry(retry) => self.retry(state, retry)?,
             Action::Handoff { speech, summary } => {
                 let summary = summary.as_ref().map(|it| it.render(&self.view())).transpose()?;
-                self.speak(speech)?;
-                self.hand_off(Handed::ByPolicy, None, summary.map_or(Cause::State, Cause::Summary));
+                let last_words = self.render(speech)?;
+                self.hand_off_as_written(last_words, summary.map_or(Cause::State, Cause::Summary));
             }
             Action::End { speech, outcome, result } => self.end(speech, outcome, result.as_ref())?,
             Action::Fallback => self.fall_back(None),

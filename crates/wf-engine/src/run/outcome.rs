@@ -60,6 +60,7 @@ impl Engine<'_> {
         if !refused {
             self.release_key(&flight.call);
         }
+        self.forget_call(tool)?;
         self.came_to_nothing(tool, refused)
     }
 
@@ -170,6 +171,7 @@ impl Engine<'_> {
             }
             None => {
                 self.tell(Phrase::NotDone, &[]);
+                self.forget_call(tool)?;
                 self.came_to_nothing(tool, false)?;
             }
         }

@@ -1,6 +1,6 @@
 //! Reads that are made again on the way to a state: for a session value that has gone stale, or for a rule.
 
-use wf_lang::{Name, State, Target, Tool, Value};
+use wf_lang::{Name, State, Target, Tool, Value, setting_name};
 
 use super::call::gathered;
 use super::{Fault, astray};
@@ -46,13 +46,17 @@ impl Engine<'_> {
             Some(args) => self.send(self.tool(&source.tool)?, args),
             None => {
                 let value = gathered(progress.results, source.each);
+                let broken = self.broken_conditions(&setting_name(&name), std::slice::from_ref(&value))?;
+                if value != Value::None && !broken.is_empty() {
+                    return self.give_up(&name);
+                }
                 self.replace(&name, value, Some(Source { stale: false, at: progress.at, ..source }))
             }
         }
     }
 
     pub(super) fn may_read_again(&self, tool: &Name, calls: &[Value]) -> bool {
-        let broken = self.tool(tool).and_then(|tool| self.broken_conditions(tool, calls));
+        let broken = self.broken_conditions(tool, calls);
         self.workflow.rules.forbidding(&Target::Tool(tool.clone())).is_none() && broken.is_ok_and(|it| it.is_empty())
     }
 
@@ -64,12 +68,16 @@ impl Engine<'_> {
     /// A read that the rules no longer allow is not made, and what it gave is given up.
     fn begin_refresh(&mut self, name: &Name, source: Source) -> Result<(), Fault> {
         if !self.may_read_again(&source.tool, &source.calls) {
-            return self.replace(name, self.workflow.session.get(name).ok_or_else(astray)?.initial.clone(), None);
+            return self.give_up(name);
         }
         let progress =
             Progress { purpose: Purpose::Value(name.clone()), ..Progress::new(source.calls, self.session.now) };
         self.frame_mut()?.progress = Some(progress);
         Ok(())
+    }
+
+    fn give_up(&mut self, name: &Name) -> Result<(), Fault> {
+        self.replace(name, self.workflow.session.get(name).ok_or_else(astray)?.initial.clone(), None)
     }
 
     fn replace(&mut self, name: &Name, value: Value, source: Option<Source>) -> Result<(), Fault> {

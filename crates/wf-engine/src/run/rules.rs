@@ -1,6 +1,8 @@
 //! The workflow's rules and its tools' limits, enforced whatever was proved of them.
 
-use wf_lang::{ARGS, Arguments, Before, Currency, EvalError, Given, Name, Scope, Target, Tool, Value};
+use wf_lang::{
+    Arguments, Before, Currency, EvalError, Given, NOW, Name, Scope, Target, Tool, Value, calls_name, setting_name,
+};
 
 use super::{Fault, View};
 use crate::step::Engine;
@@ -19,7 +21,10 @@ impl Scope for RuleView<'_> {
     fn get(&self, name: &str) -> Option<Value> {
         match self.bound.iter().find(|it| it.0 == name) {
             Some((_, value)) => Some(value.clone()),
-            None if matches!(name, "today" | "started") || self.view.workflow.session.contains_key(name) => {
+            None if matches!(name, "today" | "started" | NOW) => self.view.get(name),
+            None if self.view.workflow.session.contains_key(name)
+                || self.view.workflow.remembered.contains_key(name) =>
+            {
                 self.view.get(name)
             }
             None => None,
@@ -71,22 +76,31 @@ impl Engine<'_> {
         if !calls.is_empty() && self.is_forbidden(&Target::Tool(tool.name.clone())) {
             return Ok(true);
         }
-        let broken = self.broken_conditions(tool, calls)?;
+        self.denies(&tool.name, calls)
+    }
+
+    /// Takes the fallback unless every rule on this session value holds of its new value. Emptying it is always allowed.
+    pub(super) fn may_not_be_set(&mut self, name: &Name, value: &Value) -> Result<bool, Fault> {
+        Ok(*value != Value::None && self.denies(&setting_name(name), std::slice::from_ref(value))?)
+    }
+
+    fn denies(&mut self, target: &Name, subjects: &[Value]) -> Result<bool, Fault> {
+        let broken = self.broken_conditions(target, subjects)?;
         if broken.is_empty() {
             return Ok(false);
         }
         // A proof is about what the task had read, and the world may have moved since.
         let ground =
             if self.task()?.since.renewed_in == Some(self.session.turn) { Ground::Outdated } else { Ground::Rule };
-        broken.into_iter().for_each(|name| self.deny(&tool.name, ground(name)));
+        broken.into_iter().for_each(|name| self.deny(target, ground(name)));
         self.fall_back(None);
         Ok(true)
     }
 
-    pub(super) fn broken_conditions(&self, tool: &Tool, calls: &[Value]) -> Result<Vec<Name>, Fault> {
+    pub(super) fn broken_conditions(&self, target: &str, subjects: &[Value]) -> Result<Vec<Name>, Fault> {
         let mut broken = Vec::new();
-        for rule in self.workflow.rules.on(&tool.name) {
-            let views = calls.iter().map(|args| self.rule_view(rule, args)).collect::<Result<Vec<_>, _>>()?;
+        for rule in self.workflow.rules.on(target) {
+            let views = self.rule_views(rule, subjects)?;
             for condition in &rule.holds {
                 let holds =
                     views.iter().map(|view| unless_missing(self.test(&condition.test, view, Some(&condition.name))));
@@ -102,8 +116,8 @@ impl Engine<'_> {
     pub(super) fn evidence_for(&self, tool: &Tool, calls: &[Value]) -> Result<Vec<(Read, bool)>, Fault> {
         let mut reads = Vec::new();
         for rule in self.workflow.rules.on(&tool.name) {
-            for args in calls {
-                reads.extend(self.rule_view(rule, args)?.reads.into_iter().map(|(read, each)| (read.clone(), each)));
+            for view in self.rule_views(rule, calls)? {
+                reads.extend(view.reads.into_iter().map(|(read, each)| (read.clone(), each)));
             }
         }
         Ok(reads)
@@ -111,8 +125,9 @@ impl Engine<'_> {
 
     /// Notes the results of a read with `each`, if some rule needs them.
     pub(super) fn note_each_read(&mut self, tool: &Tool, progress: &Progress) -> Result<(), Fault> {
-        if let Some((name, param)) = self.workflow.rules.each_read(&tool.name).zip(tool.params.keys().next()) {
-            let args = Value::List(progress.calls.iter().filter_map(|it| it.field(param).cloned()).collect());
+        if let Some(name) = self.workflow.rules.each_read(&tool.name) {
+            let kept = |call: &Value| tool.only_param().and_then(|param| call.field(param)).unwrap_or(call).clone();
+            let args = Value::List(progress.calls.iter().map(kept).collect());
             let result = Value::List(progress.results.clone().into());
             self.task_mut()?
                 .position
@@ -122,9 +137,18 @@ impl Engine<'_> {
         Ok(())
     }
 
-    fn rule_view<'a>(&'a self, rule: &'a Before, args: &Value) -> Result<RuleView<'a>, Fault> {
+    fn rule_views<'a>(&'a self, rule: &'a Before, subjects: &[Value]) -> Result<Vec<RuleView<'a>>, Fault> {
+        subjects.iter().enumerate().map(|(at, subject)| self.rule_view(rule, subject, &subjects[..at])).collect()
+    }
+
+    /// `earlier` are the calls of the same list that will have been made by then.
+    fn rule_view<'a>(&'a self, rule: &'a Before, subject: &Value, earlier: &[Value]) -> Result<RuleView<'a>, Fault> {
         let (evidence, frame) = (&self.task()?.position.evidence, self.frame()?);
-        let mut scope = RuleView { view: self.view(), bound: vec![(ARGS, args.clone())], reads: vec![] };
+        let mut scope =
+            RuleView { view: self.view(), bound: vec![(rule.trigger.subject(), subject.clone())], reads: vec![] };
+        if let Some((name, _)) = self.workflow.remembered.get_key_value(&calls_name(&rule.target)) {
+            scope.bound.push((name, Value::List([self.session.past.calls_of(name), earlier].concat().into())));
+        }
         for (name, given) in &rule.given {
             let value = match given {
                 Given::Read { tool, args } => {

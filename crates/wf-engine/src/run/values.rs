@@ -23,6 +23,9 @@ impl Engine<'_> {
             return self.go(Exit::Next);
         };
         let (value, fact) = (declared.declared.ty.admit(&value)?, declared.declared.fact);
+        if self.may_not_be_set(name, &value)? {
+            return Ok(());
+        }
         let stored = Stored { value, source, fact, is_fixed: declared.fixed };
         let before = self.session.values.get(name).cloned();
         if !declared.fixed {

@@ -32,11 +32,17 @@ impl Engine<'_> {
             (Some(deadline), _) => deadline,
             (None, Due::Seconds(seconds)) => interrupted.unwrap_or(self.session.now.saturating_add(seconds * 1000)),
             // What was read again may give another date.
-            (None, Due::Date(date)) => {
-                let Value::Date(date) = date.eval(&self.view())? else { return Err(astray()) };
-                let start = self.workflow.time_zone.to_timestamp(date.at(0, 0, 0, 0));
-                start.map_err(|_| Fault("the date is out of range".into()))?.as_millisecond()
-            }
+            (None, Due::Until(time)) => match time.eval(&self.view())? {
+                // One that moves with `now` would otherwise never come.
+                Value::DateTime(instant) => {
+                    interrupted.filter(|_| time.carries_now()).unwrap_or(instant.second() * 1000)
+                }
+                Value::Date(date) => {
+                    let start = self.workflow.time_zone.to_timestamp(date.at(0, 0, 0, 0));
+                    start.map_err(|_| Fault("the date is out of range".into()))?.as_millisecond()
+                }
+                _ => return Err(astray()),
+            },
         };
         let is_under_way = pending.or(interrupted) == Some(deadline);
         // A wait that is under way ends only in its deadline's turn: a signal that came in time may still be queued.

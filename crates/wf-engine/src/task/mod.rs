@@ -28,7 +28,7 @@ pub(crate) use deeds::{Deeds, Element, Undo, Written};
 pub use inputs::MAX_ROUNDS;
 pub(crate) use inputs::{Act, Listened};
 pub(crate) use key::{Key, Path, slot_of};
-pub(crate) use position::{Consent, Frame, Position, Progress, Purpose, Read};
+pub(crate) use position::{Consent, Frame, Position, Progress, Purpose, Read, TimeTest};
 pub(crate) use rerun::{Rerun, SinceBarrier};
 pub(crate) use results::remember;
 pub(crate) use wait::{Decision, Ruling, Wait};

@@ -35,6 +35,19 @@ pub(crate) struct Touched {
     pub(crate) values_written: BTreeMap<Name, Stored>,
     /// The first date that was taken for `today`.
     pub(crate) today: Option<Date>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) time_tests: Vec<TimeTest>,
+}
+
+/// A state that has compared something with `now`, and all that it takes to compare again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct TimeTest {
+    pub(crate) flow: Name,
+    pub(crate) state: StateId,
+    /// A record of the other names that it read.
+    pub(crate) inputs: Value,
+    /// One for each of its tests that reads `now`.
+    pub(crate) results: Vec<Option<Value>>,
 }
 
 /// One run of a flow.

@@ -25,6 +25,9 @@ pub(crate) struct SinceBarrier {
     pub(crate) rerun: Option<Rerun>,
     /// The turn in which it was run again for the age of its reads.
     pub(crate) aged_in: Option<u64>,
+    /// The time at which its comparisons with `now` were last made again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) retested_at: Option<i64>,
     /// The turn in which a read from before the barrier was made again, and came out otherwise.
     pub(crate) renewed_in: Option<u64>,
 }

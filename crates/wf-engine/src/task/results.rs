@@ -60,6 +60,10 @@ impl<T> Reusable<T> {
         self.spare.push(entry);
     }
 
+    pub(crate) fn has_spare(&self, is_wanted: impl Fn(&T) -> bool) -> bool {
+        self.spare.iter().any(is_wanted)
+    }
+
     pub(crate) fn reuse(&mut self, is_wanted: impl Fn(&T) -> bool) -> Option<T> {
         self.spare.iter().position(is_wanted).map(|at| self.spare.remove(at))
     }

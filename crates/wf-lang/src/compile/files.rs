@@ -196,6 +196,8 @@ fn merge(part: File, into: &mut File, report: &mut Report) {
         );
     }
     into.types.0.extend(part.types.0);
+    into.define.0.extend(part.define.0);
+    into.schedules.0.extend(part.schedules.0);
     into.databases.0.extend(part.databases.0);
     into.catalogues.0.extend(part.catalogues.0);
     into.servers.0.extend(part.servers.0);

@@ -118,6 +118,7 @@ fn head(key: &Text, declared: &mut syntax::Flow, context: &Context<'_>, report: 
         fallback: StateId(0),
         family: Vec::new(),
         guesses: Vec::new(),
+        inverted_guards: Vec::new(),
         span: key.span,
     }
 }

@@ -13,8 +13,9 @@ use crate::{
 const MAX_HOPS: usize = 16;
 
 pub(super) fn find(workflow: &mut Workflow) {
-    let found: Vec<Vec<GuessTest>> = workflow.flows.values().map(|flow| Search::new(workflow, flow).tests()).collect();
-    workflow.flows.values_mut().zip(found).for_each(|(flow, tests)| flow.guesses = tests);
+    let searches = workflow.flows.values().map(|flow| Search::new(workflow, flow));
+    let found: Vec<_> = searches.map(|search| (search.tests(), search.inverted_guards())).collect();
+    workflow.flows.values_mut().zip(found).for_each(|(flow, found)| (flow.guesses, flow.inverted_guards) = found);
 }
 
 /// A state that asks a tool or another flow.
@@ -91,7 +92,7 @@ impl<'a> Search<'a> {
                 let slot = self.flow.slots.get(&name);
                 if slot.is_some_and(|it| !it.chosen) {
                     inputs.slots.insert(name);
-                } else if sets.is_none() && lookups.is_none() && !matches!(&*name, "today" | "started") {
+                } else if sets.is_none() && lookups.is_none() && !matches!(&*name, "today" | "started" | crate::NOW) {
                     inputs.held.insert(name);
                 }
             }
@@ -163,6 +164,33 @@ impl<'a> Search<'a> {
             (Action::Branch { cases, .. }, _) => cases.iter().any(|it| self.sense(&it.0, 2) == Some(true)),
             (_, exit) => exit == Exit::Refused,
         }
+    }
+
+    /// Whether a `fixed` value is set from here on, with nothing asked or tested first.
+    fn signs_in_from(&self, id: StateId) -> bool {
+        let is_fixed = |name: &Name| self.workflow.session.get(name).is_some_and(|it| it.fixed);
+        let goes_on = |action: &&'a Action| match action {
+            Action::Say { .. } | Action::Set { .. } | Action::Call(_) => {
+                Some(&self.flow.state(action.target(Exit::Next)?)?.action)
+            }
+            _ => None,
+        };
+        let ahead = std::iter::successors(self.flow.state(id).map(|it| &it.action), goes_on);
+        ahead.take(MAX_HOPS).any(|action| action.stores().is_some_and(is_fixed))
+    }
+
+    fn inverted_guards(&self) -> Vec<StateId> {
+        let is_secret =
+            |slot: &Name| self.is_sensitive(slot) || matches!(self.type_of(slot), Some(Type::Pattern(_) | Type::Email));
+        let is_inverted = |action: &'a Action| {
+            let Action::Branch { cases, .. } = action else { return false };
+            let compared = cases.iter().flat_map(|(guard, _)| self.comparisons(guard));
+            let signing_in: Vec<_> = action.exits().into_iter().filter(|(_, next)| self.signs_in_from(*next)).collect();
+            compared.flat_map(|(slots, _)| slots).any(|slot| is_secret(&slot))
+                && !signing_in.is_empty()
+                && signing_in.iter().all(|(exit, _)| self.is_for_wrong(action, *exit))
+        };
+        self.flow.states().filter(|(_, state)| self.signs_in && is_inverted(&state.action)).map(|(id, _)| id).collect()
     }
 
     fn tests(&self) -> Vec<GuessTest> {

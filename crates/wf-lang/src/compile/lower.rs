@@ -2,6 +2,7 @@
 
 mod asking;
 mod calling;
+mod consenting;
 mod modelling;
 mod waiting;
 
@@ -103,7 +104,7 @@ pub(super) fn flow(
         declared: session
             .chain(params)
             .chain(slots)
-            .chain(["today", "started"].map(|name| (name.into(), Type::Date)))
+            .chain(["today", "started"].map(|name| (name.into(), Type::Date(context.types.globals.zone.clone()))))
             .collect(),
         chosen: vec![],
         extracted: vec![],
@@ -256,6 +257,7 @@ impl Lowering<'_> {
         Some(match state {
             Written::Ask { .. } | Written::Listen { .. } => self.question(state)?,
             Written::Confirm { .. } | Written::Approve { .. } => self.consent(state)?,
+            Written::Do { .. } => self.ask_and_write(state)?,
             Written::Wait { .. } => self.wait(state)?,
             Written::Call { .. } | Written::Run { .. } | Written::Each { .. } => self.call(state)?,
             Written::Extract { .. } | Written::Compose { .. } => self.model_state(state)?,

@@ -5,6 +5,7 @@ mod catalogue_tools;
 mod catalogue_types;
 mod catalogues;
 mod consent;
+mod definitions;
 mod files;
 mod flows;
 mod guesses;
@@ -13,7 +14,9 @@ mod lower;
 mod models;
 mod personal;
 mod rules;
+mod schedules;
 mod settings;
+mod tables;
 mod tools;
 mod types;
 mod typing;
@@ -63,12 +66,16 @@ fn compile(mut files: Files<'_>, root: &str, bytes: &[u8]) -> Result<Workflow, L
 fn assemble(mut file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Workflow> {
     let personal = personal::gather(&file);
     let currency = settings::currency(file.currency.as_ref(), report);
-    let mut types = types::Types::new(std::mem::take(&mut file.types), currency, report);
+    let time_zone = settings::time_zone(file.time_zone.as_ref(), report);
+    let mut types = types::Types::new(std::mem::take(&mut file.types), currency, (&time_zone).into(), report);
     let (catalogues, items) = catalogues::compile(std::mem::take(&mut file.catalogues), &mut types, files, report);
+    definitions::compile(std::mem::take(&mut file.define), &mut types, report);
     let resources = via::Resources::new(&mut file, &types, files, report);
     let wording = wording::compile(files.built_in(report)?, file.phrases, file.words, currency, report);
 
     let (tools, broken_tools) = tools::compile(file.tools, &types, &resources, &items, files, report);
+    let writes = tools.values().filter(|tool| tool.write.is_some());
+    types.globals.writes = writes.map(|tool| (tool.name.clone(), tool.arguments())).collect();
     let session = settings::session(file.session, &types, report);
     let signals = settings::signals(file.signals, &types, report);
     let agents = agents::compile(file.agents, &tools, &broken_tools, report);
@@ -89,10 +96,12 @@ fn assemble(mut file: File, files: &mut Files<'_>, report: &mut Report) -> Optio
     let views = views::compile(views, &flows, &tools, &types, report);
     views::check_reads_only(&views, &flows, &tools, report);
     let rules = rules::compile(file.rules, &mut flows, &context, report);
+    let schedules = schedules::compile(file.schedules, &flows, &types.globals.zone, report);
+    let remembered = rules::remembered(&flows, &rules, &types);
     let topics = knowledge::compile(file.faq, &file.documents, files, report);
     let name =
         (file.name.is_some() || files.is_whole).then(|| settings::name(file.name.as_ref(), files.top(), report))?;
-    let mut models = models::compile(file.models, file.budgets, &wording, report);
+    let mut models = models::compile(file.models, file.budgets, &wording, &types, report);
     let mut budgets = agents.values().flatten().flat_map(|it| [it.session_budget, it.day_budget]).flatten();
     models.budgets.declares_money |= budgets.any(|it| it.money != crate::Budget::NO_LIMIT.money);
     Some(Workflow {
@@ -101,10 +110,10 @@ fn assemble(mut file: File, files: &mut Files<'_>, report: &mut Report) -> Optio
         hash: files.sources.hash().into(),
         sources: files.sources.clone(),
         hint: file.hint.map(|text| text.value),
-        time_zone: settings::time_zone(file.time_zone.as_ref(), report),
+        time_zone,
         locale: settings::locale(file.locale.as_ref(), report),
         limits: settings::limits(file.limits, report),
-        fallback: settings::fallback("the fallback", file.fallback, &wording, report),
+        fallback: settings::fallback("the fallback", file.fallback, &wording, &types, report),
         models,
         currency,
         databases: resources.databases,
@@ -116,6 +125,8 @@ fn assemble(mut file: File, files: &mut Files<'_>, report: &mut Report) -> Optio
         tools,
         session,
         signals,
+        schedules,
+        remembered,
         personal,
         flows,
         rules,

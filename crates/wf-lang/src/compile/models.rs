@@ -2,6 +2,7 @@
 
 use rust_decimal::Decimal;
 
+use super::types::Types;
 use super::{MAX_INSTRUCTION_BYTES, entries, settings};
 use crate::diagnostic::{Problem, Report};
 use crate::syntax::{self, Digits, Item, Text};
@@ -14,6 +15,7 @@ pub(super) fn compile(
     models: Option<Item<syntax::Models>>,
     budgets: Option<Item<syntax::Budgets>>,
     wording: &Wording,
+    types: &Types,
     report: &mut Report,
 ) -> Models {
     let span = models.as_ref().map(|it| it.span).unwrap_or_default();
@@ -33,7 +35,8 @@ pub(super) fn compile(
             settings.insert(llm, compiled);
         }
     }
-    let budgets = self::budgets(budgets.and_then(|it| report.take(it.parsed)).unwrap_or_default(), wording, report);
+    let budgets =
+        self::budgets(budgets.and_then(|it| report.take(it.parsed)).unwrap_or_default(), wording, types, report);
     if let Some(long) = given.instructions.as_ref().filter(|it| it.len() > MAX_INSTRUCTION_BYTES) {
         report.error(long.span, format!("`instructions` have at most {MAX_INSTRUCTION_BYTES} bytes"));
     }
@@ -101,12 +104,12 @@ fn llm_settings(key: &Text, provider: Provider, given: syntax::LlmSettings, repo
     }
 }
 
-fn budgets(given: syntax::Budgets, wording: &Wording, report: &mut Report) -> Budgets {
+fn budgets(given: syntax::Budgets, wording: &Wording, types: &Types, report: &mut Report) -> Budgets {
     let usual = Budgets::default();
     let declares_money = [&given.turn, &given.session, &given.day].iter().any(|it| it.money.is_some());
     let periods = [(given.turn, usual.turn), (given.session, usual.session), (given.day, usual.day)];
     let [turn, session, day] = periods.map(|(given, usual)| budget(given, usual, report));
-    let spent = given.spent.map(|edge| settings::fallback("`spent`", Some(edge), wording, report));
+    let spent = given.spent.map(|edge| settings::fallback("`spent`", Some(edge), wording, types, report));
     Budgets { turn, session, day, declares_money, spent }
 }
 

@@ -1,18 +1,18 @@
 //! A workflow's rules: their names resolved, and their expressions typed.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
 
 use indexmap::IndexMap;
 
 use super::flows::Context;
+use super::types::Types;
 use super::{check_variable, entries, named};
 use crate::diagnostic::{Problem, Report};
 use crate::expr::{self, Checker, Kind, Known, Origin};
 use crate::syntax::{self, Item, Span, Table, Text};
 use crate::{
-    ARGS, Action, Arguments, Before, Claim, Condition, Expr, Field, Flow, Given, Name, Party, Record, RecordKind,
-    Rules, StateId, Target, Tool, Type, Value,
+    Action, Arguments, Before, Claim, Condition, Expr, Flow, Given, Iteration, Name, Party, Rules, State, StateId,
+    Target, Tool, Trigger, Type, Value, calls_name, setting_name,
 };
 
 struct Compiler<'a> {
@@ -40,23 +40,45 @@ pub(super) fn compile(
             }
             Some(syntax::Rule::Before { call, calls, given, holds }) => {
                 for call in call.iter().chain(&calls) {
-                    rules.before.extend(compiler.before(call, given.clone(), holds.clone()));
+                    let scope = compiler.before(call);
+                    rules
+                        .before
+                        .extend(scope.map(|it| compiler.conditions(it, call.span, given.clone(), holds.clone())));
                 }
+            }
+            Some(syntax::Rule::Whenever { sets, given, holds }) => {
+                let scope = compiler.whenever(&sets);
+                rules.before.extend(scope.map(|it| compiler.conditions(it, sets.span, given, holds)));
             }
             Some(syntax::Rule::Reachable(name)) => rules.reachable.extend(compiler.claim(&name)),
             Some(syntax::Rule::Never(name)) => rules.never.extend(compiler.claim(&name)),
             None => {}
         }
     }
-    // A call reads what its rules read, so that a stale session value is read again before they are tested.
+    // A state reads what its rules read, so that a stale session value is read again before they are tested.
     for state in flows.values_mut().flat_map(|flow| &mut flow.states) {
-        let Action::Call(call) = &state.action else { continue };
-        let read = rules.on(&call.tool).flat_map(Before::expressions).flat_map(Expr::names);
-        state.reads.extend(read.filter(|name| context.session.contains_key(name)));
+        let tested = rules.before.iter().filter(|rule| is_tested_at(&rule.target, state));
+        let read: Vec<Name> = tested.flat_map(Before::expressions).flat_map(Expr::names).collect();
+        let is_history = |name: &Name| context.tools.keys().any(|tool| calls_name(tool) == *name);
+        state.reads.extend(read.into_iter().filter(|name| context.session.contains_key(name) || is_history(name)));
         state.reads.sort();
         state.reads.dedup();
     }
     rules
+}
+
+fn is_tested_at(target: &Name, state: &State) -> bool {
+    matches!(&state.action, Action::Call(call) if call.tool == *target)
+        || state.action.stores().is_some_and(|name| setting_name(name) == *target)
+}
+
+/// The lists of earlier calls that a session has to keep.
+pub(super) fn remembered(flows: &IndexMap<Name, Flow>, rules: &Rules, types: &Types) -> IndexMap<Name, Type> {
+    let in_states = flows.values().flat_map(|flow| &flow.states).flat_map(|state| state.reads.iter().cloned());
+    let read: HashSet<Name> =
+        rules.before.iter().flat_map(Before::expressions).flat_map(Expr::names).chain(in_states).collect();
+    let lists = types.globals.writes.iter().map(|(tool, args)| (calls_name(tool), args.clone().list()));
+    lists.filter(|(name, _)| read.contains(name)).collect()
 }
 
 impl<'a> Compiler<'a> {
@@ -88,23 +110,30 @@ impl<'a> Compiler<'a> {
         Some(Claim { target, name: Name::from(&**name), span: name.span })
     }
 
-    fn before(&mut self, call: &Text, given: Table<Text>, holds: Table<Text>) -> Option<Before> {
+    fn before(&mut self, call: &Text) -> Option<Scope> {
         let tool = self.tool(call, call.span)?;
-        let fields = tool.params.iter().map(|(name, it)| (name.clone(), Field { ty: it.ty.clone(), said: false }));
-        let args = Record {
-            name: Some(format!("the call of `{}`", tool.name).into()),
-            fields: fields.collect(),
-            kind: RecordKind::Plain,
-        };
+        Some(Scope {
+            takes_consent: tool.write.is_some(),
+            ..self.scope(Trigger::Call, tool.name.clone(), tool.arguments())
+        })
+    }
+
+    fn whenever(&mut self, sets: &Text) -> Option<Scope> {
+        let session = self.context.session;
+        let value =
+            session.get(&**sets).ok_or_else(|| Problem::unknown(sets.span, "session value", sets, session.keys()));
+        let ty = self.report.take(value)?.declared.ty.required().clone();
+        Some(self.scope(Trigger::Set, setting_name(sets), ty))
+    }
+
+    fn scope(&self, trigger: Trigger, target: Name, subject: Type) -> Scope {
         let session = self.context.session.iter().map(|(name, it)| (name.clone(), it.declared.ty.clone()));
-        let mut scope = Scope {
-            tool,
-            declared: session
-                .chain(["today", "started"].map(|name| (name.into(), Type::Date)))
-                .chain([(ARGS.into(), Type::Record(Arc::new(args)))])
-                .collect(),
-            given: Vec::new(),
-        };
+        let days = ["today", "started"].map(|name| (name.into(), Type::Date(self.context.types.globals.zone.clone())));
+        let declared = session.chain(days).chain([(trigger.subject().into(), subject)]).collect();
+        Scope { trigger, target, takes_consent: false, declared, given: Vec::new() }
+    }
+
+    fn conditions(&mut self, mut scope: Scope, span: Span, given: Table<Text>, holds: Table<Text>) -> Before {
         for (name, (key, text)) in named(given, "name", self.report) {
             check_variable(&key, self.report);
             if scope.declared.contains_key(&name) {
@@ -116,28 +145,29 @@ impl<'a> Compiler<'a> {
             scope.given.extend(given.map(|given| (name, given)));
         }
         if holds.0.is_empty() {
-            let problem = Problem::new(call.span, "this rule has no conditions");
+            let problem = Problem::new(span, "this rule has no conditions");
             self.report.add(problem.help("add `holds: {\"what it means\": \"a condition\"}`"));
         }
         let mut conditions = Vec::new();
         for (name, (key, text)) in entries(holds, "condition", self.report) {
-            if !self.taken.insert((tool.name.clone(), name.clone())) {
-                self.report.error(key.span, format!("another rule on `{}` has a condition of this name", tool.name));
+            if !self.taken.insert((scope.target.clone(), name.clone())) {
+                self.report.error(key.span, format!("another rule on `{}` has a condition of this name", scope.target));
             }
-            let Some((mut test, parties)) = text.and_then(|it| self.report.take(expr::parse_in_rule(&it))) else {
+            let Some((mut test, parties)) = text.and_then(|it| self.report.take(expr::parse_in_rule(&it, &[]))) else {
                 continue;
             };
             self.consents(parties, &mut scope, test.span);
             self.checking(&scope, |checker| checker.expect(&mut test, &Type::Bool));
             conditions.push(Condition { name, test, span: key.span });
         }
-        Some(Before { tool: tool.name.clone(), given: scope.given, holds: conditions })
+        Before { trigger: scope.trigger, target: scope.target, given: scope.given, holds: conditions }
     }
 
     /// Gives each `approved(…)` and `confirmed()` that an expression holds its meaning.
-    fn consents(&mut self, parties: Vec<(Name, Party)>, scope: &mut Scope<'_>, span: Span) {
-        if !parties.is_empty() && scope.tool.write.is_none() {
-            self.report.error(span, format!("`{}` is a read, and nobody is asked to agree to one", scope.tool.name));
+    fn consents(&mut self, parties: Vec<(Name, Party)>, scope: &mut Scope, span: Span) {
+        if !parties.is_empty() && !scope.takes_consent {
+            let kind = if scope.trigger == Trigger::Call { "a read" } else { "a value" };
+            self.report.error(span, format!("`{}` is {kind}, and nobody is asked to agree to one", scope.target));
         }
         for (name, party) in parties {
             if scope.declared.insert(name.clone(), Type::Bool).is_none() {
@@ -146,34 +176,56 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    fn checking<T>(&mut self, scope: &Scope<'_>, check: impl FnOnce(&mut Checker<'_>) -> T) -> T {
+    fn checking<T>(&mut self, scope: &Scope, check: impl FnOnce(&mut Checker<'_>) -> T) -> T {
         let filled = scope.declared.keys().map(|name| (name.clone(), Origin::Fact)).collect();
         let known = Known { filled, ..Known::default() };
-        check(&mut Checker::new(&scope.declared, &known, self.context.types.currency, self.report).demanding_presence())
+        check(&mut Checker::new(&scope.declared, &known, &self.context.types.globals, self.report).demanding_presence())
     }
 
-    fn given(&mut self, text: &Text, scope: &mut Scope<'_>) -> Option<(Given, Type)> {
-        let Context { tools, broken_tools, .. } = self.context;
-        let is_tool = |name: &str| tools.contains_key(name) || broken_tools.iter().any(|it| **it == *name);
-        let Some(call) = self.report.take(expr::parse_lookup(text, is_tool))? else {
-            let (mut value, parties) = self.report.take(expr::parse_in_rule(text))?;
-            self.consents(parties, scope, value.span);
-            let ty = self.checking(scope, |checker| checker.check(&mut value)).ty;
-            return Some((Given::Value(value), ty));
+    fn given(&mut self, text: &Text, scope: &mut Scope) -> Option<(Given, Type)> {
+        let Context { tools, broken_tools, types, .. } = self.context;
+        let names: Vec<Name> = tools.keys().chain(*broken_tools).cloned().collect();
+        let (mut value, parties) = self.report.take(expr::parse_in_rule(text, &names))?;
+        self.consents(parties, scope, value.span);
+        let is_lookup = |name: &Name| {
+            names.contains(name) || !types.globals.definitions.contains_key(name) && !expr::is_built_in(name)
         };
-        if call.name == "answer" && !is_tool(call.name) {
-            return self.answer(&call.args, scope.tool, text.span);
+        match value.kind {
+            Kind::Unresolved(name, args) if &*name == "answer" && !names.contains(&name) => {
+                self.answer(&args, scope, text.span)
+            }
+            Kind::Unresolved(name, args) if is_lookup(&name) => self.read(&name, args, value.span, scope),
+            Kind::Over(Iteration::Map, list, element, body) if matches!(&body.kind, Kind::Unresolved(name, _) if is_lookup(name)) => {
+                self.read_for_each(list, element, *body, scope)
+            }
+            _ if let Some(within) = lookup_within(&value, &names) => {
+                let problem = Problem::new(within.span, "a read has to stand by itself here");
+                self.report.take(Err(problem.help("bind the result to a name of its own, and use that name")))
+            }
+            _ => {
+                let ty = self.checking(scope, |checker| checker.check(&mut value)).ty;
+                Some((Given::Value(value), ty))
+            }
         }
-        let read = self.tool(call.name, call.span)?;
+    }
+
+    /// The read, and its arguments by name.
+    fn lookup(&mut self, name: &Name, args: Vec<Expr>, span: Span) -> Option<(&'a Tool, Vec<(Name, Expr)>)> {
+        let read = self.tool(name, span.part(0..name.len()))?;
         let needed = read.params.values().rposition(|it| !it.ty.is_optional()).map_or(0, |last| last + 1);
         if read.write.is_some() {
-            return self.report.take(Err(Problem::new(call.span, format!("`{}` is a write, not a read", read.name))));
-        } else if !(needed..=read.params.len()).contains(&call.args.len()) {
+            let problem = Problem::new(span.part(0..name.len()), format!("`{name}` is a write, not a read"));
+            return self.report.take(Err(problem.help(format!("ask for its earlier calls with `calls('{name}')`"))));
+        } else if !(needed..=read.params.len()).contains(&args.len()) {
             let params = read.params.keys().map(|it| &**it).collect::<Vec<_>>().join(", ");
-            let problem = Problem::new(text.span, format!("`{}` is given {} arguments", read.name, call.args.len()));
-            return self.report.take(Err(problem.help(format!("write `{}({params})`", read.name))));
+            let problem = Problem::new(span, format!("`{name}` is given {} arguments", args.len()));
+            return self.report.take(Err(problem.help(format!("write `{name}({params})`"))));
         }
-        let mut values: Vec<(Name, Expr)> = read.params.keys().cloned().zip(call.args).collect();
+        Some((read, read.params.keys().cloned().zip(args).collect()))
+    }
+
+    fn read(&mut self, name: &Name, args: Vec<Expr>, span: Span, scope: &Scope) -> Option<(Given, Type)> {
+        let (read, mut values) = self.lookup(name, args, span)?;
         if let ([(_, list)], [param]) = (&mut values[..], &read.params.values().collect::<Vec<_>>()[..])
             && self.is_list(list, scope)
             && !matches!(param.ty.required(), Type::List(_))
@@ -189,25 +241,49 @@ impl<'a> Compiler<'a> {
         Some((given, read.returns.as_ref()?.ty.clone()))
     }
 
+    /// `map(list, element => read(…))`
+    fn read_for_each(
+        &mut self,
+        mut list: Box<Expr>,
+        element: Name,
+        call: Expr,
+        scope: &Scope,
+    ) -> Option<(Given, Type)> {
+        let (Kind::Unresolved(name, args), span) = (call.kind, call.span) else { return None };
+        let (read, mut values) = self.lookup(&name, args, span)?;
+        let left_out = read.params.keys().skip(values.len());
+        values.extend(left_out.map(|param| (param.clone(), Expr::new(Kind::Literal(Value::None), span))));
+        self.checking(scope, |checker| {
+            let typed = checker.element(&mut list);
+            checker.with(&element, typed, span, |checker| {
+                values
+                    .iter_mut()
+                    .zip(read.params.values())
+                    .for_each(|((_, value), param)| drop(checker.expect(value, &param.ty)));
+            });
+        });
+        let call = if values.len() == 1 { values.pop()?.1 } else { Expr::new(Kind::Record(values), span) };
+        let list = Expr::new(Kind::Over(Iteration::Map, list, element, Box::new(call)), span);
+        Some((Given::EachRead { tool: name, list }, read.returns.as_ref()?.ty.clone().list()))
+    }
+
     /// Its mistakes are reported when it is checked in earnest.
-    fn is_list(&mut self, value: &Expr, scope: &Scope<'_>) -> bool {
+    fn is_list(&mut self, value: &Expr, scope: &Scope) -> bool {
         let reported = std::mem::take(self.report);
         let ty = self.checking(scope, |checker| checker.check(&mut value.clone())).ty;
         *self.report = reported;
         matches!(ty, Type::List(_))
     }
 
-    /// The slot must have one type in all the flows that can share a task with a call of `tool`.
-    fn answer(&mut self, args: &[Expr], tool: &Tool, span: Span) -> Option<(Given, Type)> {
+    /// The slot must have one type in all the flows that can share a task with the rule's target.
+    fn answer(&mut self, args: &[Expr], scope: &Scope, span: Span) -> Option<(Given, Type)> {
         let [Expr { kind: Kind::Literal(Value::Text(name)), .. }] = args else {
             let problem = Problem::new(span, "`answer` takes the name of a slot");
             return self.report.take(Err(problem.help("write `answer('email')`")));
         };
         let flows = self.flows;
         let family = |flow: &'a Flow| flow.family.iter().filter_map(|name| flows.get(name));
-        let calls = |flow: &Flow| {
-            flow.states.iter().any(|it| matches!(&it.action, Action::Call(call) if call.tool == tool.name))
-        };
+        let calls = |flow: &Flow| flow.states.iter().any(|state| is_tested_at(&scope.target, state));
         let near = flows.values().filter(|flow| family(flow).any(calls)).flat_map(family);
         let slot_of = |flow: &'a Flow| Some((flow, &flow.slots.get(name).filter(|_| !name.contains('.'))?.ty));
         let mut found: Vec<_> = near.filter_map(slot_of).collect();
@@ -227,9 +303,18 @@ impl<'a> Compiler<'a> {
     }
 }
 
-/// What one `Before` can read so far.
-struct Scope<'a> {
-    tool: &'a Tool,
+fn lookup_within<'e>(expr: &'e Expr, tools: &[Name]) -> Option<&'e Expr> {
+    match &expr.kind {
+        Kind::Unresolved(name, _) if tools.contains(name) || &**name == "answer" => Some(expr),
+        _ => expr.children().into_iter().find_map(|part| lookup_within(part, tools)),
+    }
+}
+
+/// What one rule can read so far.
+struct Scope {
+    trigger: Trigger,
+    target: Name,
+    takes_consent: bool,
     declared: BTreeMap<Name, Type>,
     given: Vec<(Name, Given)>,
 }

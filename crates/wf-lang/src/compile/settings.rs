@@ -77,7 +77,13 @@ pub(super) fn limits(given: Option<Item<syntax::Limits>>, report: &mut Report) -
     }
 }
 
-pub(super) fn fallback(what: &str, given: Option<Item<Edge>>, wording: &Wording, report: &mut Report) -> Fallback {
+pub(super) fn fallback(
+    what: &str,
+    given: Option<Item<Edge>>,
+    wording: &Wording,
+    types: &Types,
+    report: &mut Report,
+) -> Fallback {
     let (say, to_person) = match given.and_then(|it| Some((report.take(it.parsed)?, it.span))) {
         None => (None, true),
         Some((Edge::Handoff { say, summary: None }, _)) => (say, true),
@@ -89,7 +95,7 @@ pub(super) fn fallback(what: &str, given: Option<Item<Edge>>, wording: &Wording,
     };
     let say = say.map(|say| {
         let mut say = template(&say, report);
-        say.check(&mut Checker::new(&BTreeMap::new(), &Known::default(), wording.currency, report));
+        say.check(&mut Checker::new(&BTreeMap::new(), &Known::default(), &types.globals, report));
         say
     });
     Fallback { say: say.unwrap_or_else(|| wording.template(Phrase::Failed).clone()), to_person }
@@ -126,10 +132,11 @@ pub(super) fn session(table: Table<Text>, types: &Types, report: &mut Report) ->
             Some(at) => {
                 let mut value = expression(&part(at + 1..text.len()), report);
                 let (names, known, before) = (BTreeMap::new(), Known::default(), report.len());
-                let mut checker = Checker::new(&names, &known, types.currency, report);
+                let mut checker = Checker::new(&names, &known, &types.globals, report);
                 checker.expect(&mut value, &ty);
                 if !checker.doubtful && ty != Type::Unknown && report.len() == before {
-                    let computed = value.eval(&Fields(&Value::None, types.currency)).map_err(|error| error.to_string());
+                    let computed =
+                        value.eval(&Fields(&Value::None, types.globals.currency)).map_err(|error| error.to_string());
                     match computed.and_then(|it| ty.admit(&it).map_err(|mismatch| mismatch.to_string())) {
                         Ok(value) => initial = value,
                         Err(cause) => report.error(value.span, cause),

@@ -11,7 +11,7 @@ use super::{named, template};
 use crate::diagnostic::{Problem, Report};
 use crate::expr::{Checker, Known, Origin};
 use crate::syntax::{self, Consenter, Digits, Item, Table, Text};
-use crate::{Consent, Declared, Name, Party, Success, Tool, Via, Write};
+use crate::{Consent, Declared, MoneyForm, Name, Party, Success, Tool, Via, Write};
 
 const DEFAULT_TIMEOUT_SECONDS: i64 = 10;
 const DEFAULT_FRESH_SECONDS: i64 = 300;
@@ -33,10 +33,20 @@ pub(super) fn compile(
     let (mut tools, mut broken) = (IndexMap::new(), Vec::new());
     for (name, (key, tool)) in declared {
         let mut fresh_seconds = DEFAULT_FRESH_SECONDS;
-        let (args, returns, via, timeout, attempts, per_session, success, write) = match tool {
-            Some(syntax::Tool::Read { args, returns, via, timeout, attempts, per_session, success, fresh_for }) => {
+        let (args, returns, via, timeout, attempts, per_session, success, money, write) = match tool {
+            Some(syntax::Tool::Read {
+                args,
+                returns,
+                via,
+                timeout,
+                attempts,
+                per_session,
+                success,
+                money,
+                fresh_for,
+            }) => {
                 fresh_seconds = duration(fresh_for.as_ref(), report).unwrap_or(fresh_seconds);
-                (args, Some(returns), via, timeout, attempts, per_session, success, None)
+                (args, Some(returns), via, timeout, attempts, per_session, success, money, None)
             }
             Some(syntax::Tool::Write {
                 args,
@@ -46,6 +56,7 @@ pub(super) fn compile(
                 attempts,
                 per_session,
                 success,
+                money,
                 idempotent_for,
                 consent,
                 affects,
@@ -58,6 +69,7 @@ pub(super) fn compile(
                 attempts,
                 per_session,
                 success,
+                money,
                 Some((idempotent_for, consent, affects, did)),
             ),
             None => {
@@ -78,7 +90,7 @@ pub(super) fn compile(
                     filled: params.keys().map(|name| (name.clone(), Origin::Said)).collect(),
                     ..Known::default()
                 };
-                did.check(&mut Checker::new(&declared, &known, types.currency, report));
+                did.check(&mut Checker::new(&declared, &known, &types.globals, report));
                 did
             });
             Write {
@@ -95,6 +107,7 @@ pub(super) fn compile(
             attempts: attempts.and_then(|it| report.take(attempt_count(it))).unwrap_or(DEFAULT_ATTEMPTS),
             per_session: per_session.and_then(|it| report.take(session_limit(it))),
             success: None,
+            money: MoneyForm::Text,
             fresh_seconds,
             span: key.span,
             params,
@@ -103,10 +116,21 @@ pub(super) fn compile(
         };
         tool.via = via.and_then(|via| via::compile(via, &tool, resources, files, report));
         tool.success = success.and_then(|it| report.take(stated_success(it, tool.via.as_ref())));
+        tool.money = money.and_then(|it| report.take(money_form(it, tool.via.as_ref()))).unwrap_or(tool.money);
         catalogue_tools::check(&tool, items, types, report);
         tools.insert(name, tool);
     }
     (tools, broken)
+}
+
+fn money_form(given: Item<MoneyForm>, via: Option<&Via>) -> Result<MoneyForm, Problem> {
+    match (given.parsed?, via) {
+        (form, None | Some(Via::Http(_) | Via::Mcp(_) | Via::Command(_)))
+        | (form @ (MoneyForm::Text | MoneyForm::Number), _) => Ok(form),
+        (MoneyForm::MinorUnits, _) => {
+            Err(Problem::new(given.span, "`MinorUnits` is for a tool that is reached by HTTP, MCP or a command"))
+        }
+    }
 }
 
 /// `marks` are those that they may have besides `fact`.

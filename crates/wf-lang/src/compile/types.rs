@@ -10,8 +10,9 @@ use rust_decimal::Decimal;
 use super::personal::{CUSTOMER, SENSITIVE};
 use super::{entries, named, strings};
 use crate::diagnostic::{Problem, Report};
-use crate::syntax::{Digits, Span, Table, Text, TypeDecl};
-use crate::{Bounds, Currency, Declared, Enum, Field, Name, Pattern, Record, RecordKind, Type, Unit, Variant};
+use crate::expr::Globals;
+use crate::syntax::{Digits, Looks, Span, Table, Text, TypeDecl, WrittenType};
+use crate::{Bounds, Currency, Declared, Enum, Field, Name, Pattern, Record, RecordKind, Type, Unit, Variant, Zone};
 
 /// How deep types may nest, through names too.
 const MAX_DEPTH: usize = 16;
@@ -21,17 +22,23 @@ pub(super) const NAME: &str = "name";
 pub(super) const PROSE: &str = "prose";
 
 pub(super) struct Types {
-    pub(super) currency: Currency,
+    pub(super) globals: Globals,
     named: IndexMap<Name, Type>,
+    pub(super) looks: IndexMap<Name, Looks>,
 }
 
 /// The declarations that are still to be built, so that a type may be used above its declaration.
 type Waiting = IndexMap<Name, (Text, Option<TypeDecl>)>;
 
 impl Types {
-    pub(super) fn new(table: Table<TypeDecl>, currency: Currency, report: &mut Report) -> Self {
-        let mut types = Self { currency, named: IndexMap::new() };
-        let mut waiting = named(table, "type", report);
+    pub(super) fn new(table: Table<WrittenType>, currency: Currency, zone: Zone, report: &mut Report) -> Self {
+        let mut types = Self { globals: Globals::new(currency, zone), named: IndexMap::new(), looks: IndexMap::new() };
+        let mut waiting = Waiting::new();
+        for (name, (key, written)) in named(table, "type", report) {
+            let (declaration, looks) = written.and_then(|it| report.take(it.0)).unzip();
+            types.looks.extend(looks.map(|looks| (name.clone(), looks)));
+            waiting.insert(name, (key, declaration));
+        }
         let names: Vec<Name> = waiting.keys().cloned().collect();
         // Until it is built, a use of a name is a cycle, which is reported as one and not as an unknown name.
         types.named.extend(names.iter().map(|name| (name.clone(), Type::Unknown)));
@@ -99,7 +106,7 @@ impl Types {
         match declaration {
             TypeDecl::Int { min, max, unit } => Type::Int(bounds(min, max, unit, key, report)),
             TypeDecl::Decimal { min, max, unit } => Type::Decimal(bounds(min, max, unit, key, report)),
-            TypeDecl::Money { min, max } => Type::Money(self.currency, bounds(min, max, None, key, report)),
+            TypeDecl::Money { min, max } => Type::Money(self.globals.currency, bounds(min, max, None, key, report)),
             TypeDecl::Text { max } => Type::Text(Some(max)),
             TypeDecl::Alias(text) => self.plain(&text, report),
             TypeDecl::Range(text) => self.range(name, &text, report),
@@ -143,7 +150,7 @@ impl Types {
     fn range(&self, name: &Name, text: &Text, report: &mut Report) -> Type {
         match self.plain(text, report) {
             Type::Unknown => Type::Unknown,
-            end @ (Type::Int(_) | Type::Decimal(_) | Type::Money(..) | Type::Date | Type::Duration) => {
+            end if end.is_ordered() && !matches!(end, Type::DateTime(_)) => {
                 let fields = ["min", "max"].map(|it| (it.into(), Field { ty: end.clone().optional(), said: false }));
                 Type::Record(Arc::new(Record {
                     name: Some(name.clone()),
@@ -153,7 +160,7 @@ impl Types {
             }
             other => {
                 let problem = Problem::new(text.span, format!("there is no range of {other}"));
-                report.add(problem.help("a range is of Int, Decimal, Money, Date or Duration"));
+                report.add(problem.help("a range is of Int, Decimal, Money, Date, Time or Duration"));
                 Type::Unknown
             }
         }
@@ -219,17 +226,20 @@ impl Types {
             "Bool" => Type::Bool,
             "Int" => Type::INT,
             "Decimal" => Type::DECIMAL,
-            "Money" => Type::Money(self.currency, Bounds::default()),
+            "Money" => Type::Money(self.globals.currency, Bounds::default()),
             "Text" => Type::TEXT,
             "Email" => Type::Email,
-            "Date" => Type::Date,
+            "Date" => Type::Date(self.globals.zone.clone()),
+            // A workflow may have types of its own with these names.
+            "Time" if !self.named.contains_key(written) => Type::Time,
+            "DateTime" if !self.named.contains_key(written) => Type::DateTime(self.globals.zone.clone()),
             "Duration" => Type::Duration,
             "List" | "Map" => {
                 return Err(Problem::new(span, format!("`{written}` needs the type of its elements"))
                     .help(format!("write `{written}<Text>`")));
             }
             name => {
-                let known = self.named.keys().map(|it| &**it).chain(BUILT_IN);
+                let known = self.named.keys().map(|it| &**it).chain(BUILT_IN).chain(["Time", "DateTime"]);
                 self.named.get(name).cloned().ok_or_else(|| Problem::unknown(span, "type", name, known))?
             }
         })

@@ -114,13 +114,13 @@ fn label(text: &Text, row: &Type, types: &Types, report: &mut Report) -> Templat
     let declared = BTreeMap::from([(Name::from("it"), row.clone())]);
     let known = Known { filled: [("it".into(), Origin::Said)].into_iter().collect(), ..Known::default() };
     let mut label = template(text, report);
-    label.check(&mut Checker::new(&declared, &known, types.currency, report));
+    label.check(&mut Checker::new(&declared, &known, &types.globals, report));
     label
 }
 
 /// It has a field for each of a write's `amounts`, or else for each argument that is money.
 fn done(flows: &IndexMap<Name, Flow>, tools: &IndexMap<Name, Tool>, types: &Types) -> View {
-    let money = Type::Money(types.currency, Bounds::default()).optional();
+    let money = Type::Money(types.globals.currency, Bounds::default()).optional();
     let mut fields = IndexMap::from([(Name::from(WHAT), Type::TEXT)]);
     for state in flows.values().flat_map(|flow| &flow.states) {
         let Action::Call(call) = &state.action else { continue };

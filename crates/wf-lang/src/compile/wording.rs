@@ -2,7 +2,7 @@
 
 use super::{entries, strings, template};
 use crate::diagnostic::{Problem, Report};
-use crate::expr::{Checker, Known, Origin};
+use crate::expr::{Checker, Globals, Known, Origin};
 use crate::syntax::{File, Table, Text};
 use crate::{Currency, Name, Phrase, Template, Type, Word, Wording};
 
@@ -49,6 +49,6 @@ fn checked(phrase: Phrase, text: &Text, currency: Currency, report: &mut Report)
     let declared = names.clone().map(|name| (name.clone(), type_of(&name))).collect();
     let known = Known { filled: names.map(|name| (name, Origin::Said)).collect(), ..Known::default() };
     let mut phrase = template(text, report);
-    phrase.check(&mut Checker::new(&declared, &known, currency, report));
+    phrase.check(&mut Checker::new(&declared, &known, &Globals::new(currency, Default::default()), report));
     phrase
 }

@@ -7,7 +7,7 @@ use rust_decimal::Decimal;
 use serde_json::json;
 
 use super::digits::{NUMBERS_KEEP_DIGITS, decimal};
-use super::{Bounds, Json, Mismatch, Type, Value, parse_duration};
+use super::{Bounds, Json, Mismatch, Type, Value, parse_duration, time_of_day};
 
 impl Type {
     /// Reads a value of this type. A record ignores extra fields, and a missing field counts as `null`.
@@ -31,7 +31,9 @@ impl Type {
             (Type::Email, Json::String(text)) => {
                 Some(text.trim().to_lowercase()).filter(|it| is_email(it)).map(Value::text)
             }
-            (Type::Date, Json::String(text)) => text.parse().ok().filter(|_| text.len() == 10).map(Value::Date),
+            (Type::Date(zone), Json::String(text)) => zone.day(text).map(Value::Date),
+            (Type::Time, Json::String(text)) => time_of_day(text).map(Value::Time),
+            (Type::DateTime(zone), _) => zone.moment(json).map(Value::DateTime),
             (Type::Duration, Json::String(text)) => parse_duration(text).map(Value::Duration),
             (Type::Enum(variants), Json::String(text)) => {
                 variants.variants.iter().find(|it| *it.name == **text).map(|it| Value::Text(it.name.clone()))
@@ -72,7 +74,9 @@ impl Type {
             Type::Text(Some(most)) => format!("text of at most {most} characters"),
             Type::Pattern(pattern) => format!("text that matches {}", pattern.source),
             Type::Email => "an email address".into(),
-            Type::Date => "a date such as \"2026-03-31\"".into(),
+            Type::Date(_) => "a date such as \"2026-03-31\"".into(),
+            Type::Time => "a time of day such as \"09:30\"".into(),
+            Type::DateTime(_) => "a date and time such as \"2026-03-31T09:30:00Z\"".into(),
             Type::Duration => "a duration such as \"3d\" or \"1h30m\"".into(),
             Type::Enum(variants) => format!("one of {}", variants.names().collect::<Vec<_>>().join(", ")),
             Type::Record(_) | Type::Map(_) => format!("an object ({self})"),
@@ -99,7 +103,9 @@ impl Type {
             Type::Text(Some(most)) => json!({"type": "string", "maxLength": most}),
             Type::Pattern(pattern) => json!({"type": "string", "pattern": format!("^(?:{})$", pattern.source)}),
             Type::Email => json!({"type": "string", "format": "email"}),
-            Type::Date => json!({"type": "string", "format": "date"}),
+            Type::Date(_) => json!({"type": "string", "format": "date"}),
+            Type::Time => json!({"type": "string", "pattern": "^[0-9]{2}:[0-9]{2}(:[0-9]{2})?$"}),
+            Type::DateTime(_) => json!({"type": "string", "format": "date-time"}),
             Type::Duration => json!({"type": "string", "pattern": "^-?([0-9]+[dhms] ?)+$"}),
             Type::Enum(variants) => json!({"type": "string", "enum": variants.names().collect::<Vec<_>>()}),
             Type::Record(record) => {

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use regex::{Regex, RegexBuilder};
 use rust_decimal::Decimal;
 
-use super::{Currency, Name, Unit};
+use super::{Currency, Name, Unit, Zone};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
@@ -18,7 +18,11 @@ pub enum Type {
     Text(Option<usize>),
     Pattern(Arc<Pattern>),
     Email,
-    Date,
+    /// With the zone in which a timestamp has its day.
+    Date(Zone),
+    /// A time of day.
+    Time,
+    DateTime(Zone),
     Duration,
     Enum(Arc<Enum>),
     Record(Arc<Record>),
@@ -131,6 +135,8 @@ impl Enum {
 }
 
 impl Type {
+    pub const DATE: Type = Type::Date(Zone::UTC);
+    pub const DATE_TIME: Type = Type::DateTime(Zone::UTC);
     pub(crate) const INT: Type = Type::Int(Bounds::NONE);
     pub(crate) const DECIMAL: Type = Type::Decimal(Bounds::NONE);
     pub(crate) const TEXT: Type = Type::Text(None);
@@ -176,6 +182,11 @@ impl Type {
             Type::Int(bounds) | Type::Decimal(bounds) => bounds.unit,
             _ => None,
         }
+    }
+
+    pub fn is_ordered(&self) -> bool {
+        use Type::{Date, DateTime, Decimal, Duration, Int, Money, Time};
+        matches!(self, Int(_) | Decimal(_) | Money(..) | Date(_) | Time | DateTime(_) | Duration)
     }
 
     pub(crate) fn is_textual(&self) -> bool {
@@ -269,7 +280,9 @@ impl fmt::Display for Type {
             Type::Text(_) => f.write_str("Text"),
             Type::Pattern(pattern) => f.write_str(&pattern.name),
             Type::Email => f.write_str("Email"),
-            Type::Date => f.write_str("Date"),
+            Type::Date(_) => f.write_str("Date"),
+            Type::Time => f.write_str("Time"),
+            Type::DateTime(_) => f.write_str("DateTime"),
             Type::Duration => f.write_str("Duration"),
             Type::Enum(variants) => f.write_str(&variants.name),
             Type::Record(record) => match &record.name {

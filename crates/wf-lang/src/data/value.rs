@@ -2,11 +2,11 @@ use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jiff::civil::Date;
+use jiff::civil::{Date, Time};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-use super::{Currency, Json, Name, duration, exact_number};
+use super::{Currency, Json, Moment, Name, duration, exact_number, moment};
 
 /// A value of some [`Type`](super::Type).
 ///
@@ -23,6 +23,8 @@ pub enum Value {
     /// Also patterns, emails and enums.
     Text(Arc<str>),
     Date(Date),
+    Time(Time),
+    DateTime(Moment),
     /// Seconds.
     Duration(i64),
     List(Arc<[Value]>),
@@ -77,10 +79,12 @@ impl Value {
         }
     }
 
-    /// The order of two numbers, dates or durations.
+    /// The order of two numbers, dates, times or durations.
     pub fn compare(&self, other: &Value) -> Option<Ordering> {
         match (self, other) {
             (Self::Date(left), Self::Date(right)) => Some(left.cmp(right)),
+            (Self::Time(left), Self::Time(right)) => Some(left.cmp(right)),
+            (Self::DateTime(left), Self::DateTime(right)) => Some(left.cmp(right)),
             (Self::Duration(left), Self::Duration(right)) => Some(left.cmp(right)),
             _ => Some(self.number()?.cmp(&other.number()?)),
         }
@@ -108,6 +112,8 @@ impl Value {
             Self::Money(value) => Json::String(value.to_string()),
             Self::Text(value) => Json::String(value.to_string()),
             Self::Date(value) => Json::String(value.to_string()),
+            Self::Time(value) => Json::String(value.to_string()),
+            Self::DateTime(value) => Json::String(value.rfc_3339()),
             Self::Duration(value) => Json::String(duration::compact(*value)),
             Self::List(elements) => elements.iter().map(Self::to_json).collect(),
             Self::Record(fields) => fields.iter().map(|(name, value)| (name.to_string(), value.to_json())).collect(),
@@ -124,6 +130,8 @@ impl Value {
             Self::Money(value) => currency.format(*value),
             Self::Text(value) => value.to_string(),
             Self::Date(value) => value.to_string(),
+            Self::Time(value) => moment::clock_face(*value),
+            Self::DateTime(value) => value.to_string(),
             Self::Duration(value) => duration::spoken(*value),
             Self::List(elements) => elements.iter().map(|it| it.display(currency)).collect::<Vec<_>>().join(", "),
             Self::Record(fields) => {

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Expr, Kind, Op};
+use super::{Expr, Globals, Kind, Op};
 use crate::diagnostic::{Problem, Report};
 use crate::syntax::Span;
-use crate::{Currency, Field, Name, Record, RecordKind, Type, Value};
+use crate::{Field, Name, Record, RecordKind, Type, Value};
 
 /// How deep the lists and records that expressions build may nest.
 const MAX_BUILT_DEPTH: usize = 32;
@@ -59,7 +59,7 @@ impl Typed {
 pub(crate) struct Checker<'a> {
     declared: &'a BTreeMap<Name, Type>,
     known: &'a Known,
-    pub(super) currency: Currency,
+    pub(super) globals: &'a Globals,
     pub(crate) report: &'a mut Report,
     /// Lambda parameters, loop variables and `it`.
     locals: Vec<(Name, Typed)>,
@@ -76,13 +76,13 @@ impl<'a> Checker<'a> {
     pub(crate) fn new(
         declared: &'a BTreeMap<Name, Type>,
         known: &'a Known,
-        currency: Currency,
+        globals: &'a Globals,
         report: &'a mut Report,
     ) -> Self {
         Self {
             declared,
             known,
-            currency,
+            globals,
             report,
             locals: Vec::new(),
             assumed: Vec::new(),
@@ -103,6 +103,10 @@ impl<'a> Checker<'a> {
         }
         *expr = Expr::new(Kind::Present(Box::new(expr.clone())), expr.span);
         Typed { ty: found.ty.required().clone(), ..found }
+    }
+
+    pub(super) fn is_declared(&self, name: &str) -> bool {
+        self.declared.contains_key(name) || self.locals.iter().any(|(local, _)| **local == *name)
     }
 
     pub(crate) fn with<T>(&mut self, name: &Name, typed: Typed, span: Span, check: impl FnOnce(&mut Self) -> T) -> T {
@@ -147,6 +151,16 @@ impl<'a> Checker<'a> {
     pub(crate) fn expect(&mut self, expr: &mut Expr, wanted: &Type) -> Typed {
         let found = self.check_towards(expr, &Some(wanted.required().clone()).filter(|it| matches!(it, Type::Enum(_))));
         self.convert(expr, found, wanted)
+    }
+
+    /// Checks a `Date` or a `DateTime`.
+    pub(crate) fn expect_day_or_instant(&mut self, expr: &mut Expr) -> Typed {
+        let (found, zone) = (self.check(expr), self.globals.zone.clone());
+        let is_instant = match &expr.kind {
+            Kind::Literal(Value::Text(text)) => text.contains(':'),
+            _ => matches!(found.ty.required(), Type::DateTime(_)),
+        };
+        self.convert(expr, found, &if is_instant { Type::DateTime(zone) } else { Type::Date(zone) })
     }
 
     fn check_towards(&mut self, expr: &mut Expr, towards: &Option<Type>) -> Typed {
@@ -205,7 +219,15 @@ impl<'a> Checker<'a> {
         let (span, towards) = (expr.span, self.towards.take());
         match &mut expr.kind {
             Kind::Literal(value) => Typed::fact(self.literal_type(value)),
-            Kind::Var(name) => self.variable(name, span),
+            Kind::Var(name) => {
+                let name = name.clone();
+                self.global(expr, &name).unwrap_or_else(|| self.variable(&name, span))
+            }
+            Kind::Unresolved(name, args) => {
+                let (name, args) = (name.clone(), args.clone());
+                self.resolve(expr, &name, args)
+            }
+            Kind::Labelled(record, _) => Typed { ty: Type::TEXT, origin: self.value(record).whole() },
             Kind::Field(record, name, at) => self.field(record, name, *at),
             Kind::Index(container, index) => self.index(container, index),
             Kind::List(elements) => {
@@ -259,14 +281,16 @@ impl<'a> Checker<'a> {
             Value::Decimal(_) => Type::DECIMAL,
             Value::Money(_) => self.money(),
             Value::Text(_) => Type::TEXT,
-            Value::Date(_) => Type::Date,
+            Value::Date(_) => Type::Date(self.globals.zone.clone()),
+            Value::Time(_) => Type::Time,
+            Value::DateTime(_) => Type::DateTime(self.globals.zone.clone()),
             Value::Duration(_) => Type::Duration,
             Value::List(_) | Value::Record(_) => Type::Unknown,
         }
     }
 
     pub(super) fn money(&self) -> Type {
-        Type::Money(self.currency, Default::default())
+        Type::Money(self.globals.currency, Default::default())
     }
 
     fn variable(&mut self, name: &Name, span: Span) -> Typed {
@@ -285,7 +309,8 @@ impl<'a> Checker<'a> {
                 Typed::fact(ty.clone())
             }
             (None, _) => {
-                let known: Vec<_> = self.locals.iter().map(|it| &it.0).chain(self.declared.keys()).cloned().collect();
+                let shared = self.declared.keys().chain(self.globals.definitions.keys());
+                let known: Vec<_> = self.locals.iter().map(|it| &it.0).chain(shared).cloned().collect();
                 let problem = Problem::unknown(span, "name", name, known).recurring();
                 let is_null = ["null", "nil", "None", "NULL"].contains(&&**name);
                 self.fail(if is_null { problem.help("did you mean `none`?") } else { problem })
@@ -401,20 +426,21 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn ordered(&mut self, found: Typed, span: Span) -> Typed {
-        match found.ty {
-            Type::Int(_) | Type::Decimal(_) | Type::Money(..) | Type::Date | Type::Duration | Type::Unknown => found,
-            other => self.fail(Problem::new(span, format!("{other} has no order"))),
+        if found.ty.is_ordered() || found.ty == Type::Unknown {
+            return found;
         }
+        self.fail(Problem::new(span, format!("{} has no order", found.ty)))
     }
 
     fn arithmetic(&mut self, op: Op, left: &mut Expr, right: &mut Expr, span: Span) -> Typed {
-        use Type::{Date, Decimal, Duration, Int, Money};
+        use Type::{Date, DateTime, Decimal, Duration, Int, Money, Time};
         let (first, second) = (self.value(left), self.value(right));
         let origin = first.origin.max(second.origin);
         let ty = match (op, &first.ty, &second.ty) {
             (_, Type::Unknown, _) | (_, _, Type::Unknown) => Type::Unknown,
-            (Op::Sub, Date, Date) | (Op::Mul, Duration, Int(_)) | (Op::Mul, Int(_), Duration) => Duration,
-            (Op::Add | Op::Sub, Date, Duration) => Date,
+            (Op::Sub, Date(_), Date(_)) | (Op::Sub, DateTime(_), DateTime(_)) | (Op::Sub, Time, Time) => Duration,
+            (Op::Mul, Duration, Int(_)) | (Op::Mul, Int(_), Duration) => Duration,
+            (Op::Add | Op::Sub, Date(_) | DateTime(_), Duration) => first.ty.clone(),
             (Op::Add | Op::Sub, Duration, Duration) => Duration,
             (Op::Mul | Op::Div, Money(..), Int(_) | Decimal(_)) | (Op::Mul, Int(_) | Decimal(_), Money(..)) => {
                 self.money()
@@ -430,11 +456,7 @@ impl<'a> Checker<'a> {
             }
             (_, first, second) => {
                 let problem = Problem::new(span, format!("`{}` does not apply to {first} and {second}", op.name()));
-                return self.fail(if *first == Date {
-                    problem.help("write a number of days as `days(30)`")
-                } else {
-                    problem
-                });
+                return self.fail(super::convert::with_advice_on_time(problem, &[first, second]));
             }
         };
         Typed { ty, origin }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Checker, Expr, Function, Iteration, Kind, Origin, Typed};
 use crate::diagnostic::Problem;
 use crate::syntax::Span;
-use crate::{Field, Name, Record, RecordKind, Type, Value};
+use crate::{Enum, Field, Name, Record, RecordKind, Type, Value, Variant, WEEKDAYS};
 
 impl Checker<'_> {
     pub(super) fn over(
@@ -19,14 +19,18 @@ impl Checker<'_> {
         let element = self.element(list);
         let inner = self.with(name, element.clone(), span, |checker| match iteration {
             Iteration::Map => checker.check(body),
-            _ => checker.expect(body, &Type::Bool),
+            Iteration::Any | Iteration::All | Iteration::Filter => checker.expect(body, &Type::Bool),
+            Iteration::SortBy | Iteration::MinBy | Iteration::MaxBy => match checker.value(body) {
+                key if key.ty.is_textual() => key,
+                key => checker.ordered(key, body.span),
+            },
         });
+        let selected = element.origin.max(inner.origin.min(Origin::Chosen));
         match iteration {
             Iteration::Any | Iteration::All => Typed { ty: Type::Bool, origin: element.origin.max(inner.origin) },
             // A said condition selects among facts, and cannot repeat one.
-            Iteration::Filter => {
-                Typed { ty: element.ty.list(), origin: element.origin.max(inner.origin.min(Origin::Chosen)) }
-            }
+            Iteration::Filter | Iteration::SortBy => Typed { ty: element.ty.list(), origin: selected },
+            Iteration::MinBy | Iteration::MaxBy => Typed { ty: element.ty.optional(), origin: selected },
             // A said list decides how often each result appears.
             Iteration::Map => Typed { ty: inner.ty.list(), origin: element.origin.max(inner.origin) },
         }
@@ -46,7 +50,9 @@ impl Checker<'_> {
                 let (ty, zero) = match element.ty {
                     Type::Int(_) => (Type::INT, Value::Int(0)),
                     Type::Decimal(_) => (Type::DECIMAL, Value::Decimal(0.into())),
-                    Type::Money(..) => (self.money(), Value::Money(self.currency.exact(0.into()).unwrap_or_default())),
+                    Type::Money(..) => {
+                        (self.money(), Value::Money(self.globals.currency.exact(0.into()).unwrap_or_default()))
+                    }
                     Type::Duration => (Type::Duration, Value::Duration(0)),
                     Type::Unknown => return element,
                     other => return self.fail(Problem::new(list.span, format!("a list of {other} has no sum"))),
@@ -101,10 +107,46 @@ impl Checker<'_> {
             (Function::Days | Function::Hours | Function::Minutes, [count]) => {
                 typed(Type::Duration, &self.expect(count, &Type::INT))
             }
-            (Function::Text, [value]) => Typed { ty: Type::TEXT, origin: self.value(value).whole() },
+            (Function::Range, ends @ ([_] | [_, _])) => {
+                let origin =
+                    ends.iter_mut().map(|end| self.expect(end, &Type::INT).origin).fold(Origin::Fact, Origin::max);
+                if args.len() == 1 {
+                    args.insert(0, Expr::new(Kind::Literal(Value::Int(0)), span));
+                }
+                Typed { ty: Type::INT.list(), origin }
+            }
+            (Function::Split, [amount, limits]) => {
+                let amount = self.expect(amount, &self.money());
+                let limits = self.expect(limits, &self.money().optional().list());
+                Typed { ty: self.money().list(), origin: amount.origin.max(limits.origin) }
+            }
+            (Function::Date | Function::Time, [instant]) => {
+                let zone = self.globals.zone.clone();
+                let found = self.expect(instant, &Type::DateTime(zone.clone()));
+                typed(if function == Function::Date { Type::Date(zone) } else { Type::Time }, &found)
+            }
+            (Function::At, [date, time]) => {
+                let zone = self.globals.zone.clone();
+                let origin =
+                    self.expect(date, &Type::Date(zone.clone())).origin.max(self.expect(time, &Type::Time).origin);
+                // Any instant brings the zone along to where this is evaluated.
+                args.extend(zone.at_second(0).map(|it| Expr::new(Kind::Literal(Value::DateTime(it)), span)));
+                Typed { ty: Type::DateTime(zone), origin }
+            }
+            (Function::Weekday, [day]) => {
+                let variants = WEEKDAYS.map(|name| Variant { name: name.into(), examples: vec![] }).into();
+                typed(Type::Enum(Arc::new(Enum { name: "Weekday".into(), variants })), &self.expect_day_or_instant(day))
+            }
+            (Function::Text, [value]) => {
+                let found = self.value(value);
+                self.by_label(value, &found.ty);
+                Typed { ty: Type::TEXT, origin: found.whole() }
+            }
             (Function::Lower | Function::Upper | Function::Capitalize, [text]) => self.expect(text, &Type::TEXT),
             (Function::Join, [list, separators @ ..]) if separators.len() <= 2 => {
-                let element = self.element(list).whole();
+                let element = self.element(list);
+                self.by_label(list, &element.ty.clone().list());
+                let element = element.whole();
                 let origin =
                     separators.iter_mut().map(|it| self.expect(it, &Type::TEXT).origin).fold(element, Origin::max);
                 Typed { ty: Type::TEXT, origin }
@@ -112,6 +154,9 @@ impl Checker<'_> {
             (_, given) => {
                 let usage = match function {
                     Function::Zip => "two lists",
+                    Function::Range => "an end, or a start and an end",
+                    Function::Split => "an amount and a list of limits",
+                    Function::At => "a date and a time of day",
                     Function::Min | Function::Max => "a list, or two values",
                     Function::Join => "a list, a separator, and optionally another for the last element",
                     _ => "one argument",

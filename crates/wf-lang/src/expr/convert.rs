@@ -1,7 +1,7 @@
 //! Fitting an expression to the type that its place wants. Literals are rewritten to that type, so that
 //! `total > 500` compares money with money.
 
-use super::{Checker, Expr, Function, Kind, Origin, Typed};
+use super::{Checker, Expr, Function, Kind, Op, Origin, Typed};
 use crate::diagnostic::Problem;
 use crate::syntax::Span;
 use crate::{Type, Value};
@@ -74,20 +74,39 @@ impl Checker<'_> {
         let mut names: Vec<_> = found.iter().map(|it| it.ty.to_string()).collect();
         names.dedup();
         let problem = Problem::new(span, format!("these do not have one type: {}", names.join(" and ")));
-        let is_duration = found.iter().any(|it| it.ty == Type::Duration);
-        self.fail(if is_duration { problem.help("write a number of days as `days(30)`") } else { problem })
+        self.fail(with_advice_on_time(problem, &found.iter().map(|it| &it.ty).collect::<Vec<_>>()))
+    }
+
+    /// Makes a number money if a literal in it can be, and else leaves it as it is.
+    fn price(&mut self, expr: &mut Expr, found: &Type) -> bool {
+        let mut tried = expr.clone();
+        let is_money = self.coerce(&mut tried, found, &self.money());
+        if is_money {
+            *expr = tried;
+        }
+        is_money
     }
 
     /// Makes `expr` a `wanted` if it can be one. A constant that has the right form but a wrong value is reported here.
     fn coerce(&mut self, expr: &mut Expr, found: &Type, wanted: &Type) -> bool {
         let span = expr.span;
-        match (&mut expr.kind, found, wanted.required()) {
+        // A definition has its declared type, whatever it is made of.
+        let mut opaque = Kind::Var(Default::default());
+        let kind = if expr.written_as.is_some() { &mut opaque } else { &mut expr.kind };
+        match (kind, found, wanted.required()) {
             (Kind::Literal(value @ Value::Int(_)), _, Type::Int(_))
             | (Kind::Literal(value @ (Value::Int(_) | Value::Decimal(_))), _, Type::Decimal(_) | Type::Money(..))
             | (
                 Kind::Literal(value @ Value::Text(_)),
                 _,
-                Type::Text(_) | Type::Pattern(_) | Type::Email | Type::Enum(_) | Type::Date | Type::Duration,
+                Type::Text(_)
+                | Type::Pattern(_)
+                | Type::Email
+                | Type::Enum(_)
+                | Type::Date(_)
+                | Type::Time
+                | Type::DateTime(_)
+                | Type::Duration,
             ) => {
                 match (wanted.admit(value), wanted.required(), &*value) {
                     (Ok(converted), ..) => *value = converted,
@@ -102,6 +121,13 @@ impl Checker<'_> {
                 elements.iter_mut().all(|it| self.coerce(it, from, to))
             }
             (Kind::If(parts), ..) => parts[1..].iter_mut().all(|it| self.coerce(it, found, wanted)),
+            // In `50 * bags`, the 50 is the price.
+            (Kind::Binary(Op::Mul, left, right), Type::Int(_) | Type::Decimal(_), Type::Money(..)) => {
+                self.price(left, found) || self.price(right, found)
+            }
+            (Kind::Binary(Op::Add | Op::Sub, left, right), Type::Int(_) | Type::Decimal(_), Type::Money(..)) => {
+                self.price(left, found) && self.price(right, found)
+            }
             (Kind::Record(given), Type::Record(from), Type::Record(to)) => {
                 let missing: Vec<_> = to.fields.iter().filter(|(name, _)| !from.fields.contains_key(*name)).collect();
                 let fits = missing.iter().all(|(_, field)| field.ty.is_optional())
@@ -120,5 +146,18 @@ impl Checker<'_> {
             }
             _ => wanted.accepts(found),
         }
+    }
+}
+
+/// For types that do not go together.
+pub(super) fn with_advice_on_time(problem: Problem, types: &[&Type]) -> Problem {
+    let has = |wanted: &Type| types.iter().any(|ty| ty.required() == wanted);
+    let has_number = types.iter().any(|ty| matches!(ty.required(), Type::Int(_) | Type::Decimal(_)));
+    if has(&Type::DATE_TIME) && (has(&Type::DATE) || has(&Type::Time)) {
+        problem.help("take `date(…)` or `time(…)` of the instant, or make one with `at(date, time)`")
+    } else if has_number && (has(&Type::Duration) || has(&Type::DATE) || has(&Type::DATE_TIME)) {
+        problem.help("write a number of days as `days(30)`")
+    } else {
+        problem
     }
 }

@@ -125,6 +125,16 @@ impl Expr {
             Kind::Call(function, args) => {
                 function.apply(&args.iter().map(run).collect::<Result<Vec<_>, _>>()?, scope.currency(), fuel)?
             }
+            Kind::Labelled(record, label) => Value::text(label.run(&With(scope, "it", &run(record)?), fuel)?),
+            Kind::Unresolved(..) => return Err(EvalError::Missing),
+            Kind::Over(order @ (Iteration::SortBy | Iteration::MinBy | Iteration::MaxBy), list, name, key) => {
+                let keyed = |element: &Value| Ok((element.clone(), key.run(&With(scope, name, element), fuel)?));
+                let sorted = order.ordering(run(list)?.elements().iter().map(keyed).collect::<Result<_, _>>()?);
+                match order {
+                    Iteration::SortBy => Value::List(sorted.into()),
+                    _ => sorted.into_iter().next().unwrap_or(Value::None),
+                }
+            }
             Kind::Over(iteration, list, name, body) => {
                 let mut kept = Vec::new();
                 for element in run(list)?.elements() {
@@ -138,7 +148,7 @@ impl Expr {
                 }
                 match iteration {
                     Iteration::Any | Iteration::All => Value::Bool(*iteration == Iteration::All),
-                    Iteration::Filter | Iteration::Map => Value::List(kept.into()),
+                    _ => Value::List(kept.into()),
                 }
             }
         })
@@ -181,7 +191,7 @@ fn binary(op: Op, left: &Value, right: &Value, currency: Currency, fuel: &Fuel) 
 }
 
 pub(super) fn arithmetic(op: Op, left: &Value, right: &Value, currency: Currency) -> Result<Value, EvalError> {
-    use Value::{Date, Duration, Int, Money};
+    use Value::{Date, DateTime, Duration, Int, Money, Time};
     let whole = |left: i64, right: i64| match op {
         Op::Add => left.checked_add(right),
         Op::Sub => left.checked_sub(right),
@@ -189,6 +199,11 @@ pub(super) fn arithmetic(op: Op, left: &Value, right: &Value, currency: Currency
     };
     let result = match (left, right) {
         (Date(left), Date(right)) => Some(Duration(left.duration_since(*right).as_secs())),
+        (Time(left), Time(right)) => Some(Duration(left.duration_since(*right).as_secs())),
+        (DateTime(left), DateTime(right)) => Some(Duration(left.second() - right.second())),
+        (DateTime(instant), Duration(seconds)) => {
+            whole(instant.second(), *seconds).and_then(|moved| instant.zone().at_second(moved)).map(DateTime)
+        }
         (Date(_), Duration(seconds)) if seconds % DAY != 0 => return Err(EvalError::PartOfDay),
         (Date(date), Duration(seconds)) => {
             let moved = whole(0, *seconds).map(jiff::SignedDuration::from_secs);

@@ -5,8 +5,8 @@ use std::cmp::Ordering;
 use rust_decimal::RoundingStrategy;
 
 use super::eval::{DAY, arithmetic};
-use super::{EvalError, Fuel, Function, Op};
-use crate::{Currency, Value};
+use super::{EvalError, Fuel, Function, Iteration, Op};
+use crate::{Currency, Value, WEEKDAYS};
 
 impl Function {
     pub fn of(self, args: &[Value], currency: Currency) -> Result<Value, EvalError> {
@@ -69,6 +69,26 @@ impl Function {
             (Function::Days, [Value::Int(count)]) => times(count, DAY)?,
             (Function::Hours, [Value::Int(count)]) => times(count, 3_600)?,
             (Function::Minutes, [Value::Int(count)]) => times(count, 60)?,
+            (Function::Range, [Value::Int(start), Value::Int(end)]) => {
+                fuel.burn(usize::try_from(end.saturating_sub(*start)).unwrap_or(0))?;
+                Value::List((*start..*end).map(Value::Int).collect())
+            }
+            (Function::Split, [Value::Money(amount), Value::List(limits)]) => {
+                let mut left = *amount;
+                let share = |limit: &Value| {
+                    let share = limit.number().map_or(left, |limit| limit.min(left)).max(0.into());
+                    left -= share;
+                    currency.exact(share).map(Value::Money).ok_or(EvalError::Overflow)
+                };
+                Value::List(limits.iter().map(share).collect::<Result<_, _>>()?)
+            }
+            (Function::Date, [Value::DateTime(instant)]) => Value::Date(instant.date()),
+            (Function::Time, [Value::DateTime(instant)]) => Value::Time(instant.time()),
+            (Function::At, [Value::Date(date), Value::Time(time), Value::DateTime(here)]) => {
+                Value::DateTime(here.zone().at_local(date.to_datetime(*time)).ok_or(EvalError::Overflow)?)
+            }
+            (Function::Weekday, [Value::Date(date)]) => weekday(*date),
+            (Function::Weekday, [Value::DateTime(instant)]) => weekday(instant.date()),
             (Function::Text, [value]) => Value::text(value.display(currency)),
             (Function::Lower, [Value::Text(text)]) => Value::text(text.to_lowercase()),
             (Function::Upper, [Value::Text(text)]) => Value::text(text.to_uppercase()),
@@ -92,5 +112,23 @@ impl Function {
         };
         fuel.burn(if let Value::Text(text) = &result { text.len() } else { result.elements().len() })?;
         Ok(result)
+    }
+}
+
+fn weekday(date: jiff::civil::Date) -> Value {
+    Value::text(WEEKDAYS[usize::from(date.weekday().to_monday_zero_offset().unsigned_abs())])
+}
+
+impl Iteration {
+    /// The result of `sort_by`, `min_by` or `max_by`, from each element with its key. Ties keep their order.
+    pub fn ordering<T>(self, mut keyed: Vec<(T, Value)>) -> Vec<T> {
+        let order = |left: &Value, right: &Value| match (left, right) {
+            (Value::Text(left), Value::Text(right)) => left.cmp(right),
+            _ => left.compare(right).unwrap_or(Ordering::Equal),
+        };
+        keyed.sort_by(
+            |(_, left), (_, right)| if self == Iteration::MaxBy { order(right, left) } else { order(left, right) },
+        );
+        keyed.into_iter().map(|(element, _)| element).collect()
     }
 }

@@ -1,8 +1,9 @@
-//! Guards and other expressions: no loops, no user functions, checked arithmetic.
+//! Guards and other expressions: no loops, no recursion, checked arithmetic.
 
 mod check;
 mod check_call;
 mod convert;
+mod defined;
 mod eval;
 mod eval_call;
 mod parse;
@@ -10,23 +11,30 @@ mod presence;
 mod shown;
 
 use std::fmt;
+use std::sync::Arc;
 
 pub use check::Origin;
 pub(crate) use check::{Checker, Known, Typed};
+pub(crate) use defined::{Definition, Globals};
 pub(crate) use eval::Fuel;
 pub use eval::{EvalError, Fields, Scope, With};
-pub(crate) use parse::{KEYWORDS, MAX_DEPTH, number, parse, parse_in_rule, parse_lookup};
+pub(crate) use parse::{KEYWORDS, MAX_DEPTH, is_built_in, number, parse, parse_in_rule};
 
 pub(crate) use shown::Shown;
 
 use crate::syntax::Span;
-use crate::{Name, Value};
+use crate::{Name, Template, Value};
+
+/// What `now` becomes in a checked expression. No flow can have this name, and older flows may have a `now` of their own.
+pub const NOW: &str = "now()";
 
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Expr {
     pub kind: Kind,
     pub span: Span,
+    /// The use of a definition that it has replaced: `free_bags(tier, cabin)`.
+    written_as: Option<Name>,
 }
 
 #[derive(Clone, Debug)]
@@ -46,6 +54,10 @@ pub enum Kind {
     Call(Function, Vec<Expr>),
     /// `filter(list, name => body)` and its like.
     Over(Iteration, Box<Expr>, Name, Box<Expr>),
+    /// A record as text, by the label of its type.
+    Labelled(Box<Expr>, Arc<Template>),
+    /// A call of what is not built in. Checking replaces it with its meaning.
+    Unresolved(Name, Vec<Expr>),
 }
 
 macro_rules! named {
@@ -72,29 +84,60 @@ named!(Op {
     Add "+", Sub "-", Mul "*", Div "/",
 });
 
-named!(Iteration { Any "any", All "all", Filter "filter", Map "map" });
+named!(Iteration {
+    Any "any", All "all", Filter "filter", Map "map", SortBy "sort_by", MinBy "min_by", MaxBy "max_by",
+});
 
 named!(Function {
     Len "len", Sum "sum", Zip "zip", Keys "keys", Values "values", Distinct "distinct", Min "min", Max "max", Abs "abs",
     Round "round", Decimal "decimal", Days "days", Hours "hours", Minutes "minutes", Text "text", Lower "lower", Upper "upper",
-    Capitalize "capitalize", Join "join", Flatten "flatten",
+    Capitalize "capitalize", Join "join", Flatten "flatten", Range "range", Split "split", Date "date", Time "time",
+    At "at", Weekday "weekday",
 });
 
 impl Expr {
     pub(crate) fn new(kind: Kind, span: Span) -> Self {
-        Self { kind, span }
+        Self { kind, span, written_as: None }
     }
 
     pub fn children(&self) -> Vec<&Expr> {
         match &self.kind {
             Kind::Literal(_) | Kind::Var(_) => vec![],
             Kind::Field(inner, ..) | Kind::Not(inner) | Kind::Negate(inner) | Kind::Present(inner) => vec![inner],
+            Kind::Labelled(inner, _) => vec![inner],
             Kind::Index(left, right) | Kind::Binary(_, left, right) | Kind::Over(_, left, _, right) => {
                 vec![left, right]
             }
-            Kind::List(parts) | Kind::Call(_, parts) => parts.iter().collect(),
+            Kind::List(parts) | Kind::Call(_, parts) | Kind::Unresolved(_, parts) => parts.iter().collect(),
             Kind::Record(fields) => fields.iter().map(|(_, value)| value).collect(),
             Kind::If(parts) => parts.iter().collect(),
+        }
+    }
+
+    fn children_mut(&mut self) -> Vec<&mut Expr> {
+        match &mut self.kind {
+            Kind::Literal(_) | Kind::Var(_) => vec![],
+            Kind::Field(inner, ..) | Kind::Not(inner) | Kind::Negate(inner) | Kind::Present(inner) => vec![inner],
+            Kind::Labelled(inner, _) => vec![inner],
+            Kind::Index(left, right) | Kind::Binary(_, left, right) | Kind::Over(_, left, _, right) => {
+                vec![left, right]
+            }
+            Kind::List(parts) | Kind::Call(_, parts) | Kind::Unresolved(_, parts) => parts.iter_mut().collect(),
+            Kind::Record(fields) => fields.iter_mut().map(|(_, value)| value).collect(),
+            Kind::If(parts) => parts.iter_mut().collect(),
+        }
+    }
+
+    pub fn reads_now(&self) -> bool {
+        self.names().iter().any(|name| **name == *NOW)
+    }
+
+    /// Whether its value moves with the clock, as `now + hours(1)` does. `now > due` changes only once.
+    pub fn carries_now(&self) -> bool {
+        match &self.kind {
+            Kind::Var(name) => **name == *NOW,
+            Kind::Binary(Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge | Op::In, ..) => false,
+            _ => self.children().into_iter().any(Expr::carries_now),
         }
     }
 
@@ -135,12 +178,21 @@ impl Expr {
         for path in self.paths() {
             let Some((name, fields)) = path.split_first() else { continue };
             let value = fields.iter().fold(scope.get(name), |value, field| value?.field(field).cloned());
-            let path = path.join(".");
+            let path = if **name == *NOW { "now".to_owned() } else { path.join(".") };
             if inputs.iter().all(|it| it.0 != path) {
                 inputs.push((path, value.unwrap_or(Value::None)));
             }
         }
         inputs
+    }
+
+    /// Each constant, table and function that it uses, as it was written, with its value if it has one.
+    pub fn definitions_used(&self, scope: &dyn Scope) -> Vec<(String, Value)> {
+        match (&self.written_as, &self.kind) {
+            (Some(_), Kind::Var(_)) => vec![],
+            (Some(written), _) => self.eval(scope).map(|value| (written.to_string(), value)).into_iter().collect(),
+            (None, _) => self.children().into_iter().flat_map(|part| part.definitions_used(scope)).collect(),
+        }
     }
 
     /// The names that it reads.
@@ -153,7 +205,12 @@ impl Expr {
 impl fmt::Display for Expr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let listed = |parts: &[Expr]| parts.iter().map(Expr::to_string).collect::<Vec<_>>().join(", ");
+        if let Some(written) = &self.written_as {
+            return f.write_str(written);
+        }
         match &self.kind {
+            Kind::Labelled(inner, _) => write!(f, "<label of {inner}>"),
+            Kind::Unresolved(name, args) => write!(f, "{name}({})", listed(args)),
             Kind::Literal(value) => write!(f, "{}", value.to_json()),
             Kind::Var(name) => f.write_str(name),
             Kind::Field(inner, field, _) => write!(f, "{inner}.{field}"),

@@ -22,32 +22,20 @@ pub(crate) fn parse(text: &Text) -> Result<Expr, Problem> {
 }
 
 /// An expression that may also ask who has agreed. Each such question becomes a name, which comes with its party.
-pub(crate) fn parse_in_rule(text: &Text) -> Result<(Expr, Vec<(Name, Party)>), Problem> {
-    let mut parser = Parser { parties: Some(Vec::new()), ..Parser::new(text)? };
+/// A call of one of the `tools` is left unresolved, even if a function has its name.
+pub(crate) fn parse_in_rule(text: &Text, tools: &[Name]) -> Result<(Expr, Vec<(Name, Party)>), Problem> {
+    let mut parser = Parser { parties: Some(Vec::new()), tools, ..Parser::new(text)? };
     Ok((parser.whole(|parser| parser.binary(0))?, parser.parties.unwrap_or_default()))
 }
 
-/// `name(args…)` in a rule's `given`.
-pub(crate) struct Lookup<'a> {
-    pub(crate) name: &'a str,
-    pub(crate) span: Span,
-    pub(crate) args: Vec<Expr>,
+/// The functions that no definition may be named after.
+pub(super) fn built_in_names() -> impl Iterator<Item = &'static str> {
+    let named = Function::ALL.iter().map(|it| it.name()).chain(Iteration::ALL.iter().map(|it| it.name()));
+    named.chain(["find", "count", "called", "calls"])
 }
 
-/// `None` if the text is an ordinary expression: it does not begin with a call of a tool, or of no known function.
-pub(crate) fn parse_lookup(text: &Text, is_tool: impl Fn(&str) -> bool) -> Result<Option<Lookup<'_>>, Problem> {
-    let mut parser = Parser::new(text)?;
-    let (name, span) = parser.next();
-    let is_ordinary = !name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        || KEYWORDS.iter().chain(CONSENTS).any(|it| *it == name)
-        || Function::named(name).is_some()
-        || Iteration::named(name).is_some();
-    if is_ordinary && !is_tool(name) || !parser.eat("(") {
-        return Ok(None);
-    }
-    let args = parser.list(")", |parser| parser.binary(0))?;
-    let help = "bind the result to a name of its own, and use that name";
-    parser.whole(|_| Ok(Some(Lookup { name, span, args }))).map_err(|problem| problem.help(help))
+pub(crate) fn is_built_in(name: &str) -> bool {
+    built_in_names().chain(CONSENTS.iter().copied()).chain(["now", "answer"]).any(|it| it == name)
 }
 
 struct Parser<'a> {
@@ -56,6 +44,7 @@ struct Parser<'a> {
     depth: usize,
     /// `None` outside a rule.
     parties: Option<Vec<(Name, Party)>>,
+    tools: &'a [Name],
 }
 
 fn too_deep(span: Span) -> Problem {
@@ -79,7 +68,7 @@ impl<'a> Parser<'a> {
         if text.len() > MAX_BYTES {
             return Err(Problem::new(text.span, format!("this expression is longer than {MAX_BYTES} bytes")));
         }
-        Ok(Self { text, at: 0, depth: 0, parties: None })
+        Ok(Self { text, at: 0, depth: 0, parties: None, tools: &[] })
     }
 
     /// Parses something that nothing may follow.
@@ -269,23 +258,67 @@ impl<'a> Parser<'a> {
         Ok(Kind::Var(name))
     }
 
+    /// Whether the call that has been opened has an `x => …` of its own, as no tool's has.
+    fn has_lambda(&mut self) -> bool {
+        let (start, mut depth) = (self.at, 0);
+        let found = loop {
+            match self.next().0 {
+                "(" | "[" | "{" => depth += 1,
+                ")" | "]" | "}" if depth > 0 => depth -= 1,
+                "=>" if depth == 0 => break true,
+                "" | ")" => break false,
+                _ => {}
+            }
+        };
+        self.at = start;
+        found
+    }
+
+    /// `x => …`, and the bracket that closes its call.
+    fn lambda(&mut self, function: &str) -> Result<(Name, Box<Expr>), Problem> {
+        let first = if function == "called" { "'tool'" } else { "list" };
+        let usage = |problem: Problem| problem.help(format!("write `{function}({first}, x => …)`"));
+        self.expect(",").map_err(usage)?;
+        let (bound, _) = self.name().map_err(usage)?;
+        self.expect("=>").map_err(usage)?;
+        let body = self.binary(0)?;
+        self.expect(")")?;
+        Ok((bound, Box::new(body)))
+    }
+
+    fn over(&mut self, iteration: Iteration, function: &str) -> Result<Kind, Problem> {
+        let list = self.binary(0)?;
+        let (bound, body) = self.lambda(function)?;
+        Ok(Kind::Over(iteration, Box::new(list), bound, body))
+    }
+
+    /// `called('tool')` and `called('tool', call => …)`.
+    fn called(&mut self, span: Span) -> Result<Kind, Problem> {
+        let calls = Box::new(Expr::new(Kind::Unresolved("calls".into(), vec![self.binary(0)?]), span));
+        let (bound, body) = match self.eat(")") {
+            true => ("#call".into(), Box::new(Expr::new(Kind::Literal(Value::Bool(true)), span))),
+            false => self.lambda("called")?,
+        };
+        Ok(Kind::Over(Iteration::Any, calls, bound, body))
+    }
+
     fn call(&mut self, name: &str, span: Span) -> Result<Kind, Problem> {
-        if CONSENTS.contains(&name) {
-            return self.consent(name, span);
-        }
-        if let Some(iteration) = Iteration::named(name) {
-            let list = self.binary(0)?;
-            let usage = |problem: Problem| problem.help(format!("write `{name}(list, x => …)`"));
-            self.expect(",").map_err(usage)?;
-            let (bound, _) = self.name().map_err(usage)?;
-            self.expect("=>").map_err(usage)?;
-            let body = self.binary(0)?;
-            self.expect(")")?;
-            return Ok(Kind::Over(iteration, Box::new(list), bound, Box::new(body)));
-        }
-        let known = Function::ALL.iter().map(|it| it.name()).chain(Iteration::ALL.iter().map(|it| it.name()));
-        let function = Function::named(name).ok_or_else(|| Problem::unknown(span, "function", name, known))?;
-        Ok(Kind::Call(function, self.list(")", |parser| parser.binary(0))?))
+        let args = |parser: &mut Self| parser.list(")", |parser| parser.binary(0));
+        let part = |kind| Expr::new(kind, span);
+        let is_tool = self.tools.iter().any(|tool| **tool == *name) && !self.has_lambda();
+        Ok(match (name, Iteration::named(name), Function::named(name)) {
+            _ if is_tool => Kind::Unresolved(name.into(), args(self)?),
+            _ if CONSENTS.contains(&name) => self.consent(name, span)?,
+            ("called", ..) => self.called(span)?,
+            ("count", ..) => Kind::Call(Function::Len, vec![part(self.over(Iteration::Filter, name)?)]),
+            ("find", ..) => {
+                let found = part(self.over(Iteration::Filter, name)?);
+                Kind::Index(Box::new(found), Box::new(part(Kind::Literal(Value::Int(0)))))
+            }
+            (_, Some(iteration), _) => self.over(iteration, name)?,
+            (.., Some(function)) => Kind::Call(function, args(self)?),
+            _ => Kind::Unresolved(name.into(), args(self)?),
+        })
     }
 }
 

@@ -76,6 +76,11 @@ impl Expr {
             Kind::Binary(Op::Else, value, _) => value.shown(),
             Kind::If(parts) => Shown::either(&parts[0], parts[1].shown(), parts[2].shown()),
             Kind::Over(Iteration::Map, list, element, body) => body.shown().for_each(element, list),
+            Kind::Labelled(record, label) => {
+                // Whatever a label prints, it tells which record is meant.
+                let which = Shown { paths: vec![vec!["it".into(), "<label>".into()]], values: vec![] };
+                label.shown().and(which).for_each(&"it".into(), record)
+            }
             _ => Shown::default(),
         };
         inside.and(Shown { paths: self.path().into_iter().collect(), values: vec![self.to_string()] })

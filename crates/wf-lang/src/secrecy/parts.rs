@@ -25,13 +25,13 @@ impl SecretParts {
         self.0.first().is_some_and(Vec::is_empty)
     }
 
-    pub(super) fn and(mut self, other: Self) -> Self {
+    pub(crate) fn and(mut self, other: Self) -> Self {
         self.0.extend(other.0);
         if self.is_whole() { Self::whole() } else { self }
     }
 
     /// Of something that is computed from all of the value.
-    pub(super) fn blended(self) -> Self {
+    pub(crate) fn blended(self) -> Self {
         if self.is_empty() { self } else { Self::whole() }
     }
 
@@ -99,7 +99,10 @@ impl Known<'_> {
             }
             Kind::If(parts) => self.of(&parts[1]).and(self.of(&parts[2])),
             Kind::Over(Iteration::Map, list, name, body) => self.within(name, list, |known| known.of(body)),
-            Kind::Over(Iteration::Filter, list, ..) => self.of(list),
+            Kind::Over(Iteration::Filter | Iteration::SortBy | Iteration::MinBy | Iteration::MaxBy, list, ..) => {
+                self.of(list)
+            }
+            Kind::Labelled(record, label) => self.within("it", record, |known| label.secret_parts(known)),
             Kind::Call(Function::Zip, lists) => {
                 let sides = lists.iter().zip(["first", "second"]).map(|(list, side)| self.of(list).under(side));
                 sides.fold(SecretParts::default(), SecretParts::and)
@@ -115,7 +118,7 @@ impl Known<'_> {
             | Kind::Binary(Op::Or | Op::And | Op::Eq | Op::Ne | Op::Lt | Op::Le | Op::Gt | Op::Ge | Op::In, ..) => {
                 SecretParts::default()
             }
-            Kind::Negate(_) | Kind::Binary(..) | Kind::Call(..) => all().blended(),
+            Kind::Negate(_) | Kind::Binary(..) | Kind::Call(..) | Kind::Unresolved(..) => all().blended(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A workflow file as it is written. Nothing here is checked beyond its shape.
 
 pub(crate) mod catalogue;
+mod define;
 pub(crate) mod layout;
 mod limits;
 pub(crate) mod mend;
@@ -13,12 +14,13 @@ mod via;
 
 use serde::Deserialize;
 
+pub(crate) use define::{Cells, Define};
 pub(crate) use limits::Limits;
 pub(crate) use models::{Budget, Budgets, LlmSettings, Models};
 pub use spanned::Span;
 pub(crate) use spanned::{Digits, Item, Table, Text, parse};
 pub(crate) use states::*;
-pub(crate) use types::TypeDecl;
+pub(crate) use types::{Looks, TypeDecl, WrittenType};
 pub(crate) use via::{Folder, Memory, Server, Success, Via};
 
 #[derive(Debug, Default, Deserialize)]
@@ -35,7 +37,8 @@ pub(crate) struct File {
     pub models: Option<Item<Models>>,
     pub budgets: Option<Item<Budgets>>,
     pub include: Vec<Text>,
-    pub types: Table<TypeDecl>,
+    pub types: Table<WrittenType>,
+    pub define: Table<Define>,
     pub databases: Table<Database>,
     pub catalogues: Table<catalogue::Catalogue>,
     pub servers: Table<Server>,
@@ -45,6 +48,7 @@ pub(crate) struct File {
     pub agents: Table<Agent>,
     pub session: Table<Text>,
     pub signals: Table<Signal>,
+    pub schedules: Table<Schedule>,
     pub flows: Table<Flow>,
     pub views: Table<View>,
     pub rules: Vec<Item<Rule>>,
@@ -69,6 +73,17 @@ pub(crate) struct Signal {
 }
 
 #[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Schedule {
+    pub flow: Text,
+    pub at: Option<Text>,
+    #[serde(default)]
+    pub on: Vec<Text>,
+    pub every: Option<Text>,
+    pub late_by: Option<Text>,
+}
+
+#[derive(Debug, Deserialize)]
 #[serde(rename = "database", deny_unknown_fields)]
 pub(crate) enum Database {
     Sqlite { setup: Option<Text>, path: Option<Text> },
@@ -87,6 +102,7 @@ pub(crate) enum Tool {
         attempts: Option<Item<u32>>,
         per_session: Option<Item<u32>>,
         success: Option<Success>,
+        money: Option<Item<crate::MoneyForm>>,
         fresh_for: Option<Text>,
     },
     Write {
@@ -98,6 +114,7 @@ pub(crate) enum Tool {
         attempts: Option<Item<u32>>,
         per_session: Option<Item<u32>>,
         success: Option<Success>,
+        money: Option<Item<crate::MoneyForm>>,
         idempotent_for: Option<Text>,
         consent: Option<Item<Vec<Consenter>>>,
         affects: Option<Vec<Text>>,
@@ -186,6 +203,12 @@ pub(crate) enum Rule {
         call: Option<Text>,
         #[serde(default)]
         calls: Vec<Text>,
+        #[serde(default)]
+        given: Table<Text>,
+        holds: Table<Text>,
+    },
+    Whenever {
+        sets: Text,
         #[serde(default)]
         given: Table<Text>,
         holds: Table<Text>,

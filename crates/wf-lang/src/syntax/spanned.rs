@@ -52,7 +52,7 @@ pub(crate) fn parse<T: DeserializeOwned>(source: &str) -> Result<T, Problem> {
     options.from_str(source).map_err(|error| ron_error::explain(source, error))
 }
 
-fn raw<'de, D: Deserializer<'de>>(deserializer: D) -> Result<&'de str, D::Error> {
+pub(super) fn raw<'de, D: Deserializer<'de>>(deserializer: D) -> Result<&'de str, D::Error> {
     Ok(<&RawValue>::deserialize(deserializer)?.trim().get_ron())
 }
 
@@ -107,12 +107,17 @@ pub(crate) struct Item<T> {
 
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Item<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let source = raw(deserializer)?;
+        raw(deserializer).map(Self::of)
+    }
+}
+
+impl<T: DeserializeOwned> Item<T> {
+    pub(super) fn of(source: &str) -> Self {
         let parsed = match source {
             super::mend::BLANK => Err(Problem::reported()),
             _ => parse(source).map_err(|problem| problem.hiding(layout::quoted_names(source))),
         };
-        Ok(Self { parsed, span: Span::of(source) })
+        Self { parsed, span: Span::of(source) }
     }
 }
 

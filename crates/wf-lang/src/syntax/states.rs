@@ -92,11 +92,41 @@ pub(crate) enum State {
         tool: Text,
         #[serde(default)]
         args: Table<Text>,
+        #[serde(default)]
+        pass: Vec<Text>,
         each: Option<Text>,
         into: Option<Text>,
         #[serde(default)]
         amounts: Table<Text>,
         undo: Option<Undo>,
+        refused: Option<Edge>,
+        failed: Option<Edge>,
+        next: Option<Edge>,
+    },
+    Do {
+        tool: Text,
+        #[serde(default)]
+        args: Table<Text>,
+        #[serde(default)]
+        pass: Vec<Text>,
+        each: Option<Text>,
+        into: Option<Text>,
+        #[serde(default)]
+        amounts: Table<Text>,
+        undo: Option<Undo>,
+        confirm: Text,
+        why: Option<Text>,
+        show: Option<Text>,
+        #[serde(default)]
+        hidden: Vec<Text>,
+        #[serde(default)]
+        agree: Vec<Text>,
+        #[serde(default)]
+        answers: Table<Text>,
+        approve: Option<Approval>,
+        done: Option<Text>,
+        declined: Option<Edge>,
+        exhausted: Option<Edge>,
         refused: Option<Edge>,
         failed: Option<Edge>,
         next: Option<Edge>,
@@ -157,6 +187,8 @@ pub(crate) enum State {
         flow: Text,
         #[serde(default)]
         args: Table<Text>,
+        #[serde(default)]
+        pass: Vec<Text>,
         into: Option<Text>,
         #[serde(default)]
         on: Table<Edge>,
@@ -167,6 +199,8 @@ pub(crate) enum State {
         flow: Text,
         #[serde(default)]
         args: Table<Text>,
+        #[serde(default)]
+        pass: Vec<Text>,
         into: Option<Text>,
         #[serde(default)]
         on: Table<Edge>,
@@ -201,4 +235,17 @@ pub(crate) struct Undo {
     pub flow: Text,
     #[serde(default)]
     pub args: Table<Text>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Approval {
+    pub role: Text,
+    pub when: Option<Text>,
+    pub within: Option<Text>,
+    pub say: Text,
+    pub why: Option<Text>,
+    pub show: Option<Text>,
+    pub rejected: Option<Edge>,
+    pub expired: Option<Edge>,
 }

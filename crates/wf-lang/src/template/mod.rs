@@ -46,8 +46,12 @@ impl Template {
     }
 
     pub fn render(&self, scope: &dyn Scope) -> Result<String, EvalError> {
+        self.run(scope, &Fuel::full())
+    }
+
+    pub(crate) fn run(&self, scope: &dyn Scope, fuel: &Fuel) -> Result<String, EvalError> {
         let mut text = String::new();
-        render(&self.nodes, scope, &Fuel::full(), &mut text)?;
+        render(&self.nodes, scope, fuel, &mut text)?;
         Ok(text.trim().to_owned())
     }
 
@@ -89,7 +93,11 @@ fn check(nodes: &mut [Node], checker: &mut Checker<'_>) {
     for node in nodes {
         match node {
             Node::Raw(_) => {}
-            Node::Print { value, is_enum } => *is_enum = matches!(checker.value(value).ty, Type::Enum(_)),
+            Node::Print { value, is_enum } => {
+                let ty = checker.value(value).ty;
+                checker.by_label(value, &ty);
+                *is_enum = matches!(ty, Type::Enum(_));
+            }
             Node::If(test, then, otherwise) => {
                 checker.expect(test, &Type::Bool);
                 checker.assuming(test, true, |checker| check(then, checker));

@@ -205,11 +205,11 @@ impl Translator<'_> {
                     ("default", [otherwise]) => Kind::Binary(Op::Else, value, Box::new(otherwise.clone())),
                     ("first", []) => Kind::Index(value, literal(Value::Int(0))),
                     ("last", []) => Kind::Index(value, literal(Value::Int(-1))),
-                    (name, _) => Kind::Call(function(name, span)?, [vec![*value], args].concat()),
+                    (name, _) => call(name, [vec![*value], args].concat()),
                 }
             }
             ast::Expr::Call(it) => match &it.expr {
-                ast::Expr::Var(name) => Kind::Call(function(name.id, span)?, positional(&it.args)?),
+                ast::Expr::Var(name) => call(name.id, positional(&it.args)?),
                 _ => return Err(unsupported()),
             },
             _ => return Err(unsupported()),
@@ -223,10 +223,11 @@ impl Translator<'_> {
     }
 }
 
-fn function(name: &str, span: Span) -> Result<Function, Problem> {
-    let known = Function::ALL.iter().map(|it| it.name()).chain(["length", "default", "first", "last"]);
-    Function::named(if name == "length" { "len" } else { name })
-        .ok_or_else(|| Problem::unknown(span, "filter", name, known))
+fn call(name: &str, args: Vec<Expr>) -> Kind {
+    match Function::named(if name == "length" { "len" } else { name }) {
+        Some(function) => Kind::Call(function, args),
+        None => Kind::Unresolved(name.into(), args),
+    }
 }
 
 fn operator(op: &ast::BinOpKind) -> Option<Op> {

@@ -3,9 +3,25 @@
 use super::{Node, Template};
 use crate::expr::Fuel;
 use crate::secrecy::{Gatherer, Known};
-use crate::{Scope, With};
+use crate::{Scope, SecretParts, With};
 
 impl Template {
+    /// Of the text that it makes.
+    pub(crate) fn secret_parts(&self, known: Known<'_>) -> SecretParts {
+        fn printed(nodes: &[Node], known: Known<'_>) -> SecretParts {
+            let of = |node: &Node| match node {
+                Node::Raw(_) => SecretParts::default(),
+                Node::Print { value, .. } => known.of(value),
+                Node::If(_, then, otherwise) => printed(then, known).and(printed(otherwise, known)),
+                Node::For { name, list, body, otherwise } => {
+                    known.within(name, list, |known| printed(body, known)).and(printed(otherwise, known))
+                }
+            };
+            nodes.iter().map(of).fold(SecretParts::default(), SecretParts::and)
+        }
+        printed(&self.nodes, known).blended()
+    }
+
     pub(crate) fn gather(&self, gatherer: &mut Gatherer, known: Known<'_>, scope: &dyn Scope) {
         gather(&self.nodes, gatherer, known, scope, &Fuel::full());
     }

@@ -145,7 +145,7 @@ impl Scan<'_> {
 
     fn dates(&mut self, days: &[Date]) {
         for day in days.iter().copied().map(Some).chain([None]) {
-            for (range, value) in self.values(&self.left, &Type::Date, day.unwrap_or(self.menu.today)) {
+            for (range, value) in self.values(&self.left, &Type::DATE, day.unwrap_or(self.menu.today)) {
                 let is_numbered = self.has_number(&range) || ORDINAL.is_match(&self.text[range.clone()]);
                 if let Some(Value::Date(date)) = value.filter(|_| is_numbered)
                     && day.is_none_or(|day| day == date)

@@ -40,6 +40,7 @@ impl<'a> Grounds<'a> {
             Value::Int(number) => _ = self.numbers.insert(Decimal::from(*number).abs()),
             Value::Decimal(number) => _ = self.numbers.insert(number.abs().normalize()),
             Value::Date(date) => _ = self.dates.insert(*date),
+            Value::Time(_) | Value::DateTime(_) => self.add(&Value::text(fact.display(self.menu.workflow.currency))),
             Value::Duration(seconds) => _ = self.durations.insert(*seconds),
             Value::List(all) => {
                 self.numbers.insert(all.len().into());

@@ -151,11 +151,13 @@ impl Subject {
     }
 
     fn find_values(&mut self, lexicon: &Lexicon, menu: &Menu<'_>, message: &str) {
-        let has_date = menu.slots.iter().any(|it| *scalar(&it.slot.ty) == Type::Date);
+        let has_date = menu.slots.iter().any(|it| matches!(scalar(&it.slot.ty), Type::Date(_) | Type::DateTime(_)));
         let answers = menu.slots.iter().filter_map(|it| it.value).map(printed).collect::<Vec<_>>().join(" ; ");
         let held = wf_text::parse::clean(&format!("{} ; {answers}", menu.wording));
         let money = Type::Money(menu.workflow.currency, Bounds::default());
-        for ty in [Type::Email, Type::Date, money, Type::Decimal(Bounds::default()), Type::Int(Bounds::default())] {
+        for ty in
+            [Type::Email, Type::DATE, Type::Time, money, Type::Decimal(Bounds::default()), Type::Int(Bounds::default())]
+        {
             let decoded =
                 |find: &wf_text::parse::Find<Json>| find.value.as_ref().ok().and_then(|it| ty.decode(it).ok());
             let finds = lexicon.find(menu, message, &ty, false);
@@ -171,7 +173,7 @@ impl Subject {
                 let is_taken = self.found.iter().any(|(it, _)| it.start < find.range.end && find.range.start < it.end);
                 // "One" is as often a pronoun.
                 let is_pronoun = message[find.range.clone()].eq_ignore_ascii_case("one");
-                let is_vague = matches!(ty, Type::Money(..)) && !find.is_distinctive;
+                let is_vague = matches!(ty, Type::Money(..) | Type::Time) && !find.is_distinctive;
                 if !is_taken && !is_pronoun && !is_vague {
                     let is_spelt_alike =
                         stems(&message[find.range.clone()]).is_subset(&self.known) && ty != Type::Email;

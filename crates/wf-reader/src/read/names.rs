@@ -269,7 +269,7 @@ impl Message<'_> {
             start = (end + 1).min(self.tokens.len());
         }
         clauses.retain(|it| !it.is_empty());
-        let dates = self.lexicon.find(self.menu, &self.text, &Type::Date, false);
+        let dates = self.lexicon.find(self.menu, &self.text, &Type::DATE, false);
         let is_value = |token: &Token| {
             matches!(token.kind, Kind::Value(_)) || dates.iter().any(|it| it.range.contains(&token.range.start))
         };

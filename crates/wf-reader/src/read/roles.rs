@@ -25,7 +25,7 @@ fn sort_of(ty: &Type) -> Option<Sort> {
     match scalar(ty) {
         Type::Int(_) | Type::Decimal(_) => Some(Sort::Number),
         Type::Money(..) => Some(Sort::Amount),
-        Type::Date => Some(Sort::Date),
+        Type::Date(_) | Type::Time | Type::DateTime(_) => Some(Sort::Date),
         Type::Duration => Some(Sort::Duration),
         Type::Email => Some(Sort::Email),
         _ => None,

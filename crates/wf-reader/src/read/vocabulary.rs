@@ -77,6 +77,12 @@ impl Vocabulary {
         content
     }
 
+    /// Where the words say "all" of some things, as "after all" does not.
+    pub(crate) fn alls<'a>(&'a self, tokens: &'a [Token]) -> impl Iterator<Item = std::ops::Range<usize>> {
+        let idioms: Vec<_> = self[Word::NotAll].find(tokens).collect();
+        self[Word::All].find(tokens).filter(move |all| idioms.iter().all(|idiom| !idiom.contains(&all.start)))
+    }
+
     /// The stem of the first word that says something. In a request it is the verb.
     pub(crate) fn opening(&self, tokens: &[Token]) -> Option<String> {
         self[Word::Question].removed_from(&self.content(tokens)).first().map(|token| stem(&token.word))

@@ -75,7 +75,12 @@ impl Message<'_> {
         let class = &self.lexicon.examples.classes[rival];
         let is_example = class.has_example(&own.clause.gist);
         let has_verb = self.has_verb_of(class, &self.tokens[own.clause.tokens.clone()]);
-        let is_put_apart = self.has(Word::Also) || own.clause.is_question || has_value || has_verb;
+        // An "also" or a question mark may belong to the main request: "also return the lamp, to PayPal?"
+        let before = self.clauses.iter().map(|it| it.tokens.end).filter(|end| *end <= own.clause.tokens.start).max();
+        let is_added = self.words[Word::Also].occurs_in(&self.tokens[before.unwrap_or(0)..own.clause.tokens.end])
+            || before.is_none() && self.has(Word::Also);
+        let asks = self.words[Word::Question].leading(&self.tokens[own.clause.tokens.clone()]) > 0;
+        let is_put_apart = is_added || own.clause.is_question && asks || has_value || has_verb;
         is_example && (is_put_apart || whole.share(rival) >= SHARE_OF_WHOLE)
             || own.share(rival) >= OWN_SHARE && (is_put_apart || whole.share(rival) >= OWN_SHARE)
     }

@@ -151,7 +151,7 @@ impl<'a> Evidence<'a> {
                 let around = [at.start..find.range.start.max(at.start), find.range.end.min(at.end)..at.end];
                 around.into_iter().all(|it| self.lexicon.vocabulary.content(&tokens(&text, it)).is_empty())
             };
-            let is_time = matches!(ty, Type::Date | Type::Duration);
+            let is_time = matches!(ty, Type::Date(_) | Type::Time | Type::DateTime(_) | Type::Duration);
             let may_be_worked_out = is_time || matches!(ty, Type::Int(_) | Type::Decimal(_) | Type::Money(..));
             // A figure that the user did write is not set aside for one that they did not.
             let own_words = self.lexicon.vocabulary.content(&tokens(&text, at.clone())).len();
@@ -224,7 +224,7 @@ impl<'a> Evidence<'a> {
                 .extend(self.lexicon.ids(text).into_iter().filter(|it| text[it.clone()].contains(char::is_alphabetic)));
         }
         if matches!(ty, Type::Int(_) | Type::Decimal(_) | Type::Money(..)) {
-            wholes.extend(of(&Type::Date).filter(|it| it.len() > at.len()));
+            wholes.extend(of(&Type::DATE).chain(of(&Type::Time)).filter(|it| it.len() > at.len()));
         }
         wholes.iter().any(|whole| whole.start <= at.start && at.end <= whole.end)
     }

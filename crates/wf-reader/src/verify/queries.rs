@@ -47,7 +47,7 @@ impl Verifier<'_> {
                 Type::Decimal(Bounds { unit: bounds.unit, ..Bounds::default() })
             }
             Type::Money(currency, _) => Type::Money(*currency, Bounds::default()),
-            Type::Date | Type::Duration => ty.clone(),
+            Type::Date(_) | Type::Time | Type::DateTime(_) | Type::Duration => ty.clone(),
             _ => {
                 let is_plain = written.chars().all(|c| c.is_alphabetic() || " -_'()".contains(c));
                 let is_harmless = is_plain && words(written).len() <= MAX_OWN_WORDS;

@@ -42,7 +42,7 @@ impl<'a> Context<'a, '_> {
             (Some(Type::Text(_) | Type::Pattern(_) | Type::Email | Type::Enum(_) | Type::Duration), _) => None,
             (Some(Type::Bool), "yes" | "true") => Some(true.into()),
             (Some(Type::Bool), "no" | "false") => Some(false.into()),
-            (Some(Type::Date), words) => self.relative_day(words).map(|day| day.to_string().into()),
+            (Some(Type::Date(_)), words) => self.relative_day(words).map(|day| day.to_string().into()),
             (Some(Type::Money(..)), _) => self.amount(text),
             _ => wf_lang::read_json(text).ok(),
         };

@@ -111,7 +111,7 @@ impl Chaos<'_> {
             Type::Pattern(pattern) if pattern.matches("12345") => json!("12345"),
             Type::Pattern(_) => json!(if self.one_in(3) { "W1000002" } else { "W1000001" }),
             Type::Email => json!(if self.one_in(30) { "Ben@Example.com" } else { "ana@example.com" }),
-            Type::Date => json!(self.today().to_string()),
+            Type::Date(_) => json!(self.today().to_string()),
             Type::Enum(values) => json!(self.pick(&values.variants).name),
             Type::List(element) => (0..1 + self.below(2)).map(|_| self.value(element)).collect(),
             Type::Record(record) => record.fields.iter().map(|(name, it)| (&**name, self.value(&it.ty))).collect(),

@@ -23,6 +23,7 @@ mod range;
 mod shape;
 #[cfg(test)]
 mod tests;
+mod time;
 mod tokens;
 mod typed;
 mod unit_names;
@@ -39,6 +40,7 @@ use email::emails;
 pub use id::IdFinder;
 pub use ordinal::{Ordinal, ordinals};
 pub use range::{Interval, ranges};
+pub use time::stretches_of_day;
 pub(crate) use tokens::is_common;
 pub use typed::values;
 

@@ -10,6 +10,7 @@ use super::date::{Lean, dates};
 use super::duration::durations;
 use super::number::numbers;
 use super::quantity::{Measure, quantities};
+use super::time::{TimeOfDay, times};
 use super::{Find, Found, Setting};
 
 /// How many decimals a converted quantity keeps.
@@ -38,7 +39,17 @@ impl From<Decimal> for Point {
 pub(super) fn points(text: &str, ty: &Type, setting: Setting, lean: Option<Lean>) -> Vec<Find<Point>> {
     let locale = setting.locale;
     match ty {
-        Type::Date => {
+        Type::Time => all(times(text), |time| {
+            Some(match time {
+                TimeOfDay::Exact(second) => (Ok(Decimal::from(second).into()), true),
+                TimeOfDay::Part(part) => {
+                    (Ok(Point { last: (*part.end()).into(), ..Decimal::from(*part.start()).into() }), true)
+                }
+                TimeOfDay::EitherHalf(_) | TimeOfDay::Zoned(_) => (Err(Doubt::Ambiguous), true),
+                TimeOfDay::Bare(_) => (Err(Doubt::Ambiguous), false),
+            })
+        }),
+        Type::Date(_) => {
             let day = |date: Date| Decimal::from((date - DAY_ZERO).get_days());
             let found = dates(text, setting, lean).into_iter();
             found

@@ -5,7 +5,7 @@ use std::ops::Bound;
 use rust_decimal::{Decimal, RoundingStrategy};
 use serde_json::json;
 use wf_engine::Doubt;
-use wf_lang::{Json, Type, Value};
+use wf_lang::{Json, Type, Value, time_after_midnight};
 
 use super::points::{Point, date_at, points};
 use super::{Find, Interval, Ordinal, Setting, emails, ordinals, ranges};
@@ -13,7 +13,7 @@ use super::{Find, Interval, Ordinal, Setting, emails, ordinals, ranges};
 /// A converted count is rounded to a whole number only from here up, where that moves it by half a percent at most.
 const ROUNDS_FROM: Decimal = Decimal::ONE_HUNDRED;
 
-/// Finds the values of an email, a number, an amount, a date, a duration or a range. Bounds are not checked here.
+/// Finds the values of an email, a number, an amount, a date, a time, a duration or a range. Bounds are not checked here.
 pub fn values(text: &str, ty: &Type, setting: Setting) -> Vec<Find<Json>> {
     let ty = ty.required();
     if let Some(end) = ty.range_of() {
@@ -22,6 +22,9 @@ pub fn values(text: &str, ty: &Type, setting: Setting) -> Vec<Find<Json>> {
     if *ty == Type::Email {
         let emails = emails(text).into_iter();
         return emails.map(|it| Find { value: Ok(it.value.into()), range: it.range, is_distinctive: true }).collect();
+    }
+    if let Type::DateTime(_) = ty {
+        return instants(text, setting);
     }
     let mut found = points(text, ty, setting, None);
     found.retain(|find| find.value.as_ref().map_or(true, |point| point.first == point.last));
@@ -35,6 +38,22 @@ pub fn values(text: &str, ty: &Type, setting: Setting) -> Vec<Find<Json>> {
     let is_part = |find: &Find<Point>| matches!(ty, Type::Int(_)) && is_added(&text[..find.range.start]);
     let whole = |find: Find<Point>| if is_part(&find) { find.and_then(|_| Err(Doubt::Ambiguous)) } else { find };
     found.into_iter().map(whole).map(|find| find.and_then(|point| json(rounded(point, ty), ty))).collect()
+}
+
+/// A day and a time of day make an instant, in the workflow's zone. Either by itself leaves it open.
+fn instants(text: &str, setting: Setting) -> Vec<Find<Json>> {
+    let (days, mut times) = (values(text, &Type::DATE, setting), values(text, &Type::Time, setting));
+    times.retain(|time| days.iter().all(|day| time.range.start < day.range.start || time.range.end > day.range.end));
+    if let ([day], [time]) = (&days[..], &times[..]) {
+        let joined = |day: Json| {
+            Ok(format!("{}T{}", day.as_str().unwrap_or_default(), time.value.clone()?.as_str().unwrap_or_default())
+                .into())
+        };
+        let range = day.range.start.min(time.range.start)..day.range.end.max(time.range.end);
+        return vec![Find { value: day.value.clone().and_then(joined), range, is_distinctive: true }];
+    }
+    let halves = if days.is_empty() { times } else { days };
+    halves.into_iter().map(|half| half.and_then(|_| Err(Doubt::Ambiguous))).collect()
 }
 
 /// Whether the count after these words leaves the writer out: "me plus 3", "me and my 2 kids".
@@ -54,7 +73,8 @@ fn rounded(point: Point, ty: &Type) -> Decimal {
 
 fn json(point: Decimal, ty: &Type) -> Result<Json, Doubt> {
     let json = match ty {
-        Type::Date => date_at(point).map(|date| Value::Date(date).to_json()),
+        Type::Date(_) => date_at(point).map(|date| Value::Date(date).to_json()),
+        Type::Time => point.try_into().ok().and_then(time_after_midnight).map(|time| Value::Time(time).to_json()),
         Type::Duration => point.try_into().ok().map(|seconds| Value::Duration(seconds).to_json()),
         Type::Money(..) => Some(point.to_string().into()),
         _ => Some(Value::Decimal(point).to_json()),

@@ -138,12 +138,16 @@ impl Lowering<'_> {
 
     fn choice(&mut self, slot: &Name, from: &Text, [label, key, like, known_by]: [Option<Text>; 4]) -> Box<Choice> {
         let many = self.flow.slots.get(slot).is_some_and(|slot| matches!(slot.ty.required(), Type::List(_)));
+        let record = self.flow.slots.get(slot).and_then(|slot| slot.ty.innermost_record()?.name.as_ref());
+        let looks = record.and_then(|name| self.context.types.looks.get(name)).cloned().unwrap_or_default();
+        // The record prints by its type's label.
+        let of_type = looks.label.map(|label| Text { value: "{{ it }}".into(), span: label.span });
         Box::new(Choice {
             from: expression(from, self.report),
-            label: self.template(label),
-            key: self.expr(key),
+            label: self.template(label.or(of_type)),
+            key: self.expr(key.or(looks.key)),
             like: self.expr(like),
-            known_by: self.expr(known_by),
+            known_by: self.expr(known_by.or(looks.known_by)),
             unlisted: None,
             earlier: None,
             many,

@@ -1,75 +1,25 @@
-//! The states that call a tool or a flow, and those that ask consent for a call.
+//! The states that call a tool or a flow.
 
 use indexmap::IndexMap;
 
-use super::{DEFAULT_WITHIN_SECONDS, Lowering, Role, RunSite};
-use crate::compile::settings::duration;
-use crate::compile::{check_name, entries, expression, named, strings};
+use super::{Lowering, RunSite};
+use crate::compile::{entries, expression, named};
 use crate::diagnostic::Problem;
-use crate::syntax::{State, Table, Text};
-use crate::{
-    Action, Approve, Arguments, Call, Caller, Confirm, Declared, Expr, Flow, Name, Phrase, Run, Speech, StateId, Tool,
-    WHAT,
-};
+use crate::syntax::{Item, State, Table, Text};
+use crate::{Action, Arguments, Call, Caller, Declared, Expr, Flow, Name, Run, Tool, WHAT};
+
+/// The arguments, with those that are only named: each is given the value of its own name.
+fn with_passed(mut args: Table<Text>, pass: Vec<Text>) -> Table<Text> {
+    args.0.splice(0..0, pass.into_iter().map(|name| (name.clone(), Item { span: name.span, parsed: Ok(name) })));
+    args
+}
 
 impl<'a> Lowering<'a> {
-    pub(super) fn consent(&mut self, state: State) -> Option<Action> {
-        match state {
-            State::Confirm { call, say, why, show, hidden, agree, answers, declined, exhausted, next } => {
-                let (call, tool) = self.write_at(&call)?;
-                for unknown in hidden.iter().filter(|it| !tool.params.contains_key(&*it.value)) {
-                    self.report.add(Problem::unknown(unknown.span, "argument", unknown, tool.params.keys()));
-                }
-                Some(Action::Confirm(Confirm {
-                    call,
-                    speech: Speech {
-                        why: self.template(why),
-                        answers: self.answers(answers),
-                        ..self.speech(Some(say), show)
-                    },
-                    agree: strings(agree),
-                    hidden: hidden.iter().map(|it| Name::from(&**it)).collect(),
-                    next: self.next(next),
-                    declined: self.or_end("declined", declined, self.phrase(Phrase::Declined)),
-                    exhausted: self.or_fallback("exhausted", exhausted),
-                }))
-            }
-            State::Approve { call, role, within, say, why, show, rejected, expired, next } => {
-                check_name(&role, self.report);
-                Some(Action::Approve(Approve {
-                    call: self.write_at(&call)?.0,
-                    role: Name::from(&*role),
-                    within_seconds: duration(within.as_ref(), self.report).unwrap_or(DEFAULT_WITHIN_SECONDS),
-                    speech: Speech { why: self.template(why), ..self.speech(Some(say), show) },
-                    next: self.next(next),
-                    rejected: self.or_end("rejected", rejected, self.phrase(Phrase::Rejected)),
-                    expired: self.or_end("expired", expired, self.phrase(Phrase::Expired)),
-                }))
-            }
-            _ => None,
-        }
-    }
-
-    fn write_at(&mut self, state: &Text) -> Option<(StateId, &'a Tool)> {
-        let id = self.state(state)?;
-        let tool = match &self.named[id.0] {
-            // A mistake in the call is reported at its own state.
-            Role::Calls(tool) => Some(self.context.tools.get(tool)?),
-            Role::Broken => return None,
-            Role::Other => None,
-        };
-        match tool {
-            Some(tool) if tool.write.is_some() => Some((id, tool)),
-            _ => self.report.take(Err(Problem::new(state.span, format!("`{}` is not a `Call` of a write", &**state))
-                .help("`call` names the state that makes the write"))),
-        }
-    }
-
     pub(super) fn call(&mut self, state: State) -> Option<Action> {
         match state {
-            State::Call { tool: name, args, each, into, amounts, undo, refused, failed, next } => {
+            State::Call { tool: name, args, pass, each, into, amounts, undo, refused, failed, next } => {
                 let tool = self.tool(&name).or_else(|| self.lose(into.as_ref()))?;
-                let args = self.arguments(&name, &tool.params, args, each);
+                let args = self.arguments(&name, &tool.params, with_passed(args, pass), each);
                 if let Some(undo) = undo.as_ref().filter(|_| tool.write.is_none()) {
                     self.report.error(undo.flow.span, "a read has nothing to undo");
                 }
@@ -90,8 +40,12 @@ impl<'a> Lowering<'a> {
                     failed: self.or_fallback("failed", failed),
                 }))
             }
-            State::Run { flow, args, into, on, next } => self.run(flow, args, None, into, on, next),
-            State::Each { of, flow, args, into, on, next } => self.run(flow, args, Some(of), into, on, next),
+            State::Run { flow, args, pass, into, on, next } => {
+                self.run(flow, with_passed(args, pass), None, into, on, next)
+            }
+            State::Each { of, flow, args, pass, into, on, next } => {
+                self.run(flow, with_passed(args, pass), Some(of), into, on, next)
+            }
             _ => None,
         }
     }

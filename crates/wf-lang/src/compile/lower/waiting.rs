@@ -55,6 +55,6 @@ impl Lowering<'_> {
             );
         }
         let seconds = duration(length.as_ref(), self.report).unwrap_or(DEFAULT_WITHIN_SECONDS);
-        self.expr(until).map_or(Due::Seconds(seconds), Due::Date)
+        self.expr(until).map_or(Due::Seconds(seconds), Due::Until)
     }
 }

@@ -35,17 +35,18 @@ impl Typing<'_> {
         if let Action::Set { name, to, .. } = &state.action
             && self.declared.get(name).is_none_or(|ty| *ty == Type::Unknown)
         {
-            let found = Checker::new(&self.declared, &facts.known, self.context.types.currency, &mut Report::default())
+            let found = Checker::new(&self.declared, &facts.known, &self.context.types.globals, &mut Report::default())
                 .check(&mut to.clone());
             self.declared.insert(name.clone(), found.ty);
         }
-        let checker = Checker::new(&self.declared, &facts.known, self.context.types.currency, report);
+        let checker = Checker::new(&self.declared, &facts.known, &self.context.types.globals, report);
         let mut visit = Visit { typing: self, id, facts, checker, reads: Vec::new() };
         let edges = visit.action(&mut state.action);
         state.reads = visit.reads;
         state.is_dated = matches!(state.action, Action::Branch { .. } | Action::Set { .. })
             && state.reads.iter().any(|name| &**name == "today");
-        state.reads.retain(|name| self.declared.contains_key(name));
+        // `now` and the lists of earlier calls end in a bracket.
+        state.reads.retain(|name| self.declared.contains_key(name) || name.ends_with(')'));
         state.reads.sort();
         state.reads.dedup();
         (state, edges)
@@ -74,26 +75,28 @@ impl Visit<'_> {
     }
 
     fn expect(&mut self, expr: &mut Expr, wanted: &Type) -> Typed {
+        let found = self.checker.expect(expr, wanted);
+        // Only now does it show what its definitions read.
         self.reads.extend(expr.names());
-        self.checker.expect(expr, wanted)
+        found
     }
 
     fn template(&mut self, template: &mut Option<Template>) {
         if let Some(template) = template {
-            self.reads.extend(template.names());
             template.check(&mut self.checker);
+            self.reads.extend(template.names());
         }
     }
 
     fn speech(&mut self, speech: &mut Speech) {
         [&mut speech.say, &mut speech.again, &mut speech.why].into_iter().for_each(|it| self.template(it));
         for (_, answer) in &mut speech.answers {
-            self.reads.extend(answer.names());
             answer.check(&mut self.checker);
+            self.reads.extend(answer.names());
         }
         if let Some(show) = &mut speech.show {
-            self.reads.extend(show.names());
             self.checker.check(show);
+            self.reads.extend(show.names());
         }
     }
 
@@ -150,11 +153,11 @@ impl Visit<'_> {
             Action::Branch { cases, otherwise, .. } => {
                 let (mut edges, mut rest) = (Edges::new(), self.facts.clone());
                 for (guard, next) in cases {
-                    self.reads.extend(guard.names());
-                    let currency = self.typing.context.types.currency;
-                    let mut checker = Checker::new(&self.typing.declared, &rest.known, currency, self.checker.report);
+                    let globals = &self.typing.context.types.globals;
+                    let mut checker = Checker::new(&self.typing.declared, &rest.known, globals, self.checker.report);
                     checker.expect(guard, &Type::Bool);
                     rest.known.doubtful = checker.doubtful;
+                    self.reads.extend(guard.names());
                     let mut taken = rest.clone();
                     taken.known.assume(guard, true);
                     rest.known.assume(guard, false);
@@ -236,8 +239,9 @@ impl Visit<'_> {
 
     fn wait(&mut self, wait: &mut Wait) -> Edges {
         self.speech(&mut wait.speech);
-        if let Due::Date(date) = &mut wait.due {
-            self.expect(date, &Type::Date);
+        if let Due::Until(time) = &mut wait.due {
+            self.checker.expect_day_or_instant(time);
+            self.reads.extend(time.names());
         }
         let Some(awaited) = &mut wait.signal else { return vec![self.same(wait.next)] };
         let declared = self.typing.context.signals.get(&awaited.name).and_then(|it| it.payload.as_ref());
@@ -246,8 +250,8 @@ impl Visit<'_> {
             origin: if it.fact { Origin::Fact } else { Origin::Said },
         });
         if let Some(guard) = &mut awaited.guard {
-            self.reads.extend(guard.names());
             let test = self.checker.with(&"it".into(), payload.clone(), guard.span, |it| it.expect(guard, &Type::Bool));
+            self.reads.extend(guard.names());
             // As with `filter`, a said condition selects among facts.
             payload.origin = payload.origin.max(test.origin.min(Origin::Chosen));
         }
@@ -305,6 +309,11 @@ impl Visit<'_> {
         };
         choice.earlier.iter_mut().for_each(|earlier| drop(self.expect(earlier, &wanted)));
         choice.like.iter_mut().for_each(|like| drop(self.expect(like, &element.ty)));
+        self.checker.with(&"it".into(), element, choice.from.span, |checker| {
+            choice.label.iter_mut().for_each(|label| label.check(checker));
+            choice.key.iter_mut().for_each(|key| drop(checker.value(key)));
+            choice.known_by.iter_mut().for_each(|traits| drop(checker.check(traits)));
+        });
         self.reads.extend(
             choice
                 .label
@@ -312,11 +321,6 @@ impl Visit<'_> {
                 .flat_map(Template::names)
                 .chain(choice.key.iter().chain(&choice.known_by).flat_map(Expr::names)),
         );
-        self.checker.with(&"it".into(), element, choice.from.span, |checker| {
-            choice.label.iter_mut().for_each(|label| label.check(checker));
-            choice.key.iter_mut().for_each(|key| drop(checker.value(key)));
-            choice.known_by.iter_mut().for_each(|traits| drop(checker.check(traits)));
-        });
         list.origin.max(Origin::Chosen)
     }
 

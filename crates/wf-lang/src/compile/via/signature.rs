@@ -86,7 +86,7 @@ fn check_recalled(tool: &Tool, returns: &Declared, holds: &Declared, report: &mu
         "value" => field.ty == holds.ty && (holds.fact || field.said || !returns.fact),
         "id" | "origin" => field.ty == Type::TEXT,
         "trust" => field.ty == Type::DECIMAL,
-        "created" | "validated" => field.ty == Type::Date,
+        "created" | "validated" => field.ty == Type::DATE,
         _ => false,
     };
     match element.unwrap_or(&returns.ty) {

@@ -188,8 +188,8 @@ impl Marker<'_> {
         (!tokens[..longest].iter().all(|it| self.words[Word::Filler].has(it))).then_some((all, longest, is_whole))
     }
 
-    /// Gives the tokens with a [`Kind::Value`] for each mark.
-    pub(super) fn mark(&self, plain: &[Token]) -> (Vec<Token>, Vec<Mark>) {
+    /// Gives the tokens with a [`Kind::Value`] for each mark. Some may have been made already.
+    pub(super) fn mark(&self, plain: &[Token], mut marks: Vec<Mark>) -> (Vec<Token>, Vec<Mark>) {
         let mut values = BTreeMap::<&[String], Vec<Holder>>::new();
         for holder in self.holders().filter(|it| self.of(*it).words.len() > 1 || self.presence(self.of(*it)).is_none())
         {
@@ -197,7 +197,7 @@ impl Marker<'_> {
         }
         let fields: BTreeSet<&[String]> =
             self.holders().map(|it| &*self.of(it).field).filter(|it| !it.is_empty()).collect();
-        let (mut tokens, mut marks, mut at) = (Vec::<Token>::new(), Vec::new(), 0);
+        let (mut tokens, mut at) = (Vec::<Token>::new(), 0);
         while let Some(first) = plain.get(at) {
             let value = self.value_at(&plain[at..], &values, &fields);
             let mark = match self.naming(&plain[at..], &fields) {

@@ -4,6 +4,7 @@ mod marks;
 mod parts;
 mod pick;
 mod scope;
+mod times;
 mod traits;
 
 use std::collections::HashSet;
@@ -15,7 +16,7 @@ use super::{Message, fill};
 use crate::classify::{Class, Meaning};
 use marks::{Mark, Marker};
 use traits::{Sort, Trait, pieces};
-use wf_text::parse::clean;
+use wf_text::parse::{Setting, clean};
 use wf_text::words::{Kind, Token, stem, tokens, words};
 
 /// A longer text chooses nothing.
@@ -84,7 +85,9 @@ impl<'a> Chooser<'a> {
             .for_each(|at| plain[at] = Token { word: ",".into(), kind: Kind::Break, ..plain[at].clone() });
         let marker =
             Marker { options: &traits, words: message.words, asking: &asking, is_direct: mode == Mode::Direct };
-        let (tokens, marks) = marker.mark(&plain);
+        let setting = Setting { today: message.menu.today, locale: message.menu.workflow.locale };
+        let times = times::mark(text, &mut plain, &traits, setting);
+        let (tokens, marks) = marker.mark(&plain, times);
         let all_shown = offered.shown();
         let shown = (0..offered.options.len())
             .filter(|at| all_shown.iter().any(|it| std::ptr::eq(*it, &offered.options[*at])))

@@ -99,7 +99,7 @@ impl Chooser<'_> {
         }
         // In a message that was not an answer, "brown" by itself may be somebody's name.
         let is_about_list = |part: &Part| {
-            let is_everything = words[Word::All].occurs_in(&part.tokens);
+            let is_everything = words.alls(&part.tokens).next().is_some();
             part.tokens.iter().any(|it| self.is_head(it)) || self.is_called(&part.tokens) || is_everything
         };
         parts.retain(|it| self.mode != Mode::Held || !self.has_names || self.like.is_some() || is_about_list(it));

@@ -182,10 +182,8 @@ impl Chooser<'_> {
             return Some(Pick::Absent);
         };
         let mut fitting = self.nearest_pool(all_fitting.clone());
-        // "Two in all", "not at all".
-        let is_idiom = matches!(&part[..], [.., before, last] if ["in", "at"].contains(&&*before.word) && words[Word::All].has(last));
-        let (all, both) = (words[Word::All].occurs_in(part) && !is_idiom, words[Word::Both].occurs_in(part));
-        let is_everything = words[Word::All].find(part).any(|it| {
+        let (all, both) = (words.alls(part).next().is_some(), words[Word::Both].occurs_in(part));
+        let is_everything = words.alls(part).any(|it| {
             // "Send them all back".
             let follows_pronoun = it.start > 0 && words[Word::Pronoun].has(&part[it.start - 1]);
             let next = words.content(&part[it.end..]).into_iter().next();
@@ -269,7 +267,7 @@ impl Chooser<'_> {
             |field: &[String]| field.iter().any(|word| part.iter().any(|token| stem(&token.word) == stem(word)));
         let is_scale = |field: &[String], value: &Value| match value {
             Value::Money(_) if has(Word::Cheapest) || has(Word::Dearest) => true,
-            Value::Date(_)
+            Value::Date(_) | Value::Time(_) | Value::DateTime(_)
                 if has(Word::Newest) || has(Word::Oldest) || has(Word::Last) && self.mode != Mode::Direct =>
             {
                 true

@@ -69,6 +69,7 @@ impl<'a> Gatherer<'a, '_> {
             }
             Value::None => return,
             Value::Bool(_) => vec![String::new()],
+            Value::DateTime(instant) => vec![instant.date().to_string()],
             Value::Money(amount) => vec![amount.to_string(), amount.normalize().to_string()],
             other => vec![other.display(self.currency)],
         };
@@ -92,6 +93,7 @@ pub(super) fn of_value<'a>(value: &'a Value, key: Option<&wf_lang::Json>, curren
 
 pub(super) fn of_offer(offer: &Offer, currency: Currency) -> Vec<Trait<'_>> {
     let mut traits = of_value(offer.known_by.as_ref().unwrap_or(&offer.element), Some(&offer.value), currency);
+    super::times::lead_with_own_time(&mut traits, &offer.label, currency);
     let plain = |words, sort| Trait { field: vec![], value: None, words, sort, group: 0 };
     if let Some(key) = offer.value.as_str().filter(|_| traits.iter().all(|it| it.sort != Sort::Key)) {
         traits.push(plain(words_of(key), Sort::Key));

@@ -35,8 +35,9 @@ impl<'a> Ends<'a> {
         Ends { leans: leans(&t), t, ty, text, setting }
     }
 
+    /// A time of day is compared in the same words.
     pub(super) fn is_date(&self) -> bool {
-        *self.ty == Type::Date
+        matches!(self.ty, Type::Date(_) | Type::Time)
     }
 
     pub(super) fn lean(&self, at: usize) -> Lean {

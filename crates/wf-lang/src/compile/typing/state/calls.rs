@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::{Edges, Facts, Visit};
 use crate::compile::consent;
-use crate::diagnostic::Report;
+use crate::diagnostic::{Problem, Report};
 use crate::expr::{Checker, Origin, Typed};
 use crate::{Action, Arguments, Call, Declared, Expr, Name, Party, StateId, Type};
 
@@ -23,7 +23,6 @@ impl Visit<'_> {
         params: &IndexMap<Name, Declared>,
         receiver: Receiver,
     ) -> Vec<Origin> {
-        self.reads.extend(args.each.iter().chain(args.values.iter().map(|(_, value)| value)).flat_map(Expr::names));
         let mut check = |checker: &mut Checker<'_>| {
             let one = |(name, value): &mut (Name, Expr)| {
                 let Some(param) = params.get(name) else { return checker.check(value).origin };
@@ -34,13 +33,15 @@ impl Visit<'_> {
             };
             args.values.iter_mut().map(one).collect()
         };
-        match &mut args.each {
+        let origins = match &mut args.each {
             Some(list) => {
                 let element = self.checker.element(list);
                 self.checker.with(&"it".into(), element, list.span, check)
             }
             None => check(&mut self.checker),
-        }
+        };
+        self.reads.extend(args.expressions().flat_map(Expr::names));
+        origins
     }
 
     /// What is known once `party` has agreed, and the call's arguments with their origins at this state.
@@ -50,6 +51,11 @@ impl Visit<'_> {
         let Some(tool) = self.typing.context.tools.get(&call.tool) else { return (facts, None) };
         let (mut args, before) = (call.args.clone(), self.reads.len());
         let origins = self.arguments(&mut args, &tool.params, Receiver::Tool);
+        if let Some(moving) = args.expressions().find(|it| it.carries_now()) {
+            let problem =
+                Problem::new(moving.span, "this moves with `now`, so it would have changed by the time of a yes");
+            self.checker.report.add(problem.help("`Set` a name to it before the question, and pass that"));
+        }
         if self.is_asked_of(id, party) {
             facts.consented.insert(id, self.reads[before..].to_vec());
         }
@@ -74,8 +80,7 @@ impl Visit<'_> {
         let Some(tool) = self.typing.context.tools.get(&call.tool) else { return vec![] };
         self.arguments(&mut call.args, &tool.params, Receiver::Tool);
         for (_, amount) in &mut call.amounts {
-            self.reads.extend(amount.names());
-            self.checker.expect(amount, &Type::Money(self.typing.context.types.currency, Default::default()));
+            self.expect(amount, &Type::Money(self.typing.context.types.globals.currency, Default::default()));
         }
         let mut after = self.facts.clone();
         if after.consented.remove(&self.id).is_none() && !self.facts.unreached {
@@ -88,7 +93,7 @@ impl Visit<'_> {
             let checker = Checker::new(
                 &self.typing.declared,
                 &done.known,
-                self.typing.context.types.currency,
+                &self.typing.context.types.globals,
                 self.checker.report,
             );
             let mut visit = Visit { typing: self.typing, id: self.id, facts: &done, checker, reads: Vec::new() };
@@ -115,7 +120,7 @@ impl Visit<'_> {
             // Whoever made the list decided how often each result appears.
             let mut muted = Report::default();
             let mut checker =
-                Checker::new(&self.typing.declared, &self.facts.known, self.typing.context.types.currency, &mut muted);
+                Checker::new(&self.typing.declared, &self.facts.known, &self.typing.context.types.globals, &mut muted);
             found = Typed { ty: found.ty.list(), origin: found.origin.max(checker.check(&mut list.clone()).origin) };
         }
         self.stored(facts, into, &found, self.here())

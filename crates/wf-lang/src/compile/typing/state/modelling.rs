@@ -31,7 +31,6 @@ impl Visit<'_> {
     }
 
     pub(super) fn compose(&mut self, compose: &mut Compose) -> Edges {
-        self.reads.extend(compose.facts.iter().chain(&compose.context).flat_map(|it| it.1.names()));
         for (name, fact) in &mut compose.facts {
             let found = self.checker.check(fact);
             if compose.is_grounded && holds_said_text(&found.ty, found.origin == Origin::Said) {
@@ -40,9 +39,10 @@ impl Visit<'_> {
             }
         }
         compose.context.iter_mut().for_each(|(_, value)| drop(self.checker.check(value)));
+        self.reads.extend(compose.facts.iter().chain(&compose.context).flat_map(|it| it.1.names()));
         if let Product::Text(template) = &mut compose.product {
-            self.reads.extend(template.names());
             template.check(&mut self.checker);
+            self.reads.extend(template.names());
         }
         let Some(name) = &compose.into else { return vec![self.same(compose.next)] };
         let written = Typed { ty: compose.product.ty(), origin: Origin::Said };
