@@ -14,10 +14,12 @@ mod lists;
 mod model;
 mod numbers;
 mod reader;
+mod shapes;
 mod solve;
 mod term;
 mod types;
 
 pub(crate) use model::Model;
+pub(crate) use shapes::has_collection;
 pub(crate) use term::{Head, Logic, Term};
 pub(crate) use types::{element_of, may_be_none, widest};

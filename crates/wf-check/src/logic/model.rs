@@ -7,6 +7,7 @@ use wf_lang::{Type, Value};
 
 use super::classes::Classes;
 use super::reader::Reader;
+use super::shapes::has_list;
 use super::solve::Solution;
 use super::{Logic, Term};
 use crate::values::{Dice, Pool, Values};
@@ -66,7 +67,7 @@ impl<'a> Model<'a> {
             };
             for symbol in symbols {
                 let ty = self.logic.ty(*symbol).clone();
-                shapes.extend(has_list(&ty).then(|| (*symbol, self.logic.shaped(&ty, &mut length))));
+                shapes.extend(has_list(&ty).then(|| (*symbol, self.logic.shaped(&ty, &mut length, &has_list))));
             }
             if shapes.is_empty() || self.logic.is_spent() {
                 break;
@@ -130,36 +131,7 @@ impl<'a> Model<'a> {
     }
 }
 
-fn has_list(ty: &Type) -> bool {
-    match ty.required() {
-        Type::List(_) | Type::Map(_) => true,
-        Type::Record(record) => record.fields.values().any(|field| has_list(&field.ty)),
-        _ => false,
-    }
-}
-
 impl Logic {
-    /// A value of this type that is present, in which each list is written out as new symbols.
-    fn shaped(&mut self, ty: &Type, length: &mut dyn FnMut() -> usize) -> Term {
-        match ty.required() {
-            Type::List(element) => {
-                let elements: Vec<Term> = (0..length()).map(|_| self.shaped(element, length)).collect();
-                self.list(&elements)
-            }
-            Type::Map(element) => {
-                let entries =
-                    (1..=length()).map(|at| (format!("key{at}").into(), self.shaped(element, length))).collect();
-                self.record(entries)
-            }
-            Type::Record(record) if has_list(ty) => {
-                let fields =
-                    record.fields.iter().map(|(name, it)| (name.clone(), self.shaped(&it.ty, length))).collect();
-                self.record(fields)
-            }
-            _ => self.symbol(ty),
-        }
-    }
-
     /// The formulas in groups that share no symbol.
     fn independent(&self, formulas: Vec<Term>) -> Vec<Vec<Term>> {
         let (mut sets, mut first_use) = (petgraph::unionfind::UnionFind::new(formulas.len()), FxHashMap::default());

@@ -4,7 +4,7 @@ use wf_lang::{Arguments, Call, Declared, Exit, Function, Iteration, Name, Op, Ty
 
 use super::step::{Move, Needs, Scope, Stepper};
 use super::world::Cell;
-use crate::logic::Term;
+use crate::logic::{Head, Term};
 
 impl Stepper<'_> {
     /// A record of the arguments, or with `each` a list of such records.
@@ -36,12 +36,16 @@ impl Stepper<'_> {
             all = self.logic.over(Iteration::Map, list, element, all);
             fit = self.logic.over(Iteration::All, list, element, fit);
         }
+        let all = self.spelt_out(&mut way, all);
         Some((self.given(way, fit)?, all))
     }
 
     /// Any one of the records in a list that [`arguments`](Self::arguments) gave, and that it is one.
     pub(super) fn one_of(&mut self, list: Term) -> (Term, Term) {
-        let is_mapped = matches!(self.logic.head(list), crate::logic::Head::Over(Iteration::Map, _));
+        if let (Some(_), Head::List, [only]) = (self.list_length, self.logic.head(list), &*self.logic.args(list)) {
+            return (*only, Term::TRUE);
+        }
+        let is_mapped = matches!(self.logic.head(list), Head::Over(Iteration::Map, _));
         let source = if is_mapped { self.logic.args(list)[0] } else { list };
         let element = self.fresh(&crate::logic::element_of(self.logic.ty(source)));
         let is_element = self.logic.contains(source, element);
@@ -51,8 +55,8 @@ impl Stepper<'_> {
     /// One field of each of those records, if it is known.
     fn column(&mut self, list: Term, name: &Name) -> Option<Term> {
         let (source, is_mapped) = match self.logic.head(list) {
-            crate::logic::Head::Over(Iteration::Map, _) => (self.logic.args(list)[0], true),
-            crate::logic::Head::List => (list, false),
+            Head::Over(Iteration::Map, _) => (self.logic.args(list)[0], true),
+            Head::List => (list, false),
             _ => return None,
         };
         let element = self.logic.placeholder(source);
@@ -89,7 +93,12 @@ impl Stepper<'_> {
         [Exit::Refused, Exit::Failed].into_iter().for_each(|exit| self.take(stopped.clone(), exit));
 
         let ty = tool.returns.as_ref().map_or(Type::Optional(Type::Never.into()), |returns| returns.ty.clone());
-        let result = self.fresh(&if is_each { Type::List(ty.into()) } else { ty });
+        let result = if is_each && self.list_length.is_some() && *self.logic.head(args) == Head::List {
+            let results: Vec<Term> = self.logic.args(args).iter().map(|_| self.supplied(&ty)).collect();
+            self.logic.list(&results)
+        } else {
+            self.supplied(&if is_each { Type::List(ty.into()) } else { ty })
+        };
         way.needs = if is_each { Needs::Results(result) } else { Needs::Result(result) };
         if is_each {
             let [results, calls] = [result, args].map(|list| self.logic.call(Function::Len, &[list]));

@@ -187,6 +187,12 @@ impl Stepper<'_> {
         let (ours, theirs) = (Judge::new(old, Effort::Proof), Judge::new(new, Effort::Proof));
         for ((was, _), symbol) in &widened {
             let is_present = self.logic.is_present(*was);
+            // What `find` gave in one world may have been chosen from the same list in the other.
+            if *self.logic.head(*was) == crate::logic::Head::Index && ours.is_sure(&mut self.logic, is_present) {
+                let list = self.logic.args(*was)[0];
+                let is_list = matches!(self.logic.ty(list).required(), wf_lang::Type::List(_));
+                candidates.extend(is_list.then(|| self.logic.contains(list, *symbol)));
+            }
             if may_be_none(self.logic.ty(*symbol)) && ours.is_sure(&mut self.logic, is_present) {
                 candidates.push(self.logic.is_present(*symbol));
             } else if self.logic.value(*was).is_some_and(|it| it.compare(&it).is_some()) {

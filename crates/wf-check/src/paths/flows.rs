@@ -5,7 +5,7 @@ use wf_lang::{Action, Caller, DONE, Exit, Expr, Flow, Function, Iteration, Name,
 use super::Spot;
 use super::step::{Move, Needs, Scope, Stepper};
 use super::world::{Cell, World};
-use crate::logic::{Head, Logic, Term};
+use crate::logic::{Head, Logic, Term, has_collection};
 
 /// Whether something other than a flow can start it.
 pub(super) fn is_entry(flow: &Flow) -> bool {
@@ -17,10 +17,14 @@ impl Stepper<'_> {
     pub(super) fn start(&mut self, flow: usize) -> (Move, Vec<(Name, Term)>) {
         self.begin(World::default(), 0);
         let declared = self.workflow.flows[flow].params.iter();
-        let params: Vec<(Name, Term)> = declared.map(|(name, it)| (name.clone(), self.logic.symbol(&it.ty))).collect();
+        let params: Vec<(Name, Term)> = declared.map(|(name, it)| (name.clone(), self.parameter(&it.ty))).collect();
         let (mut way, args) = (Move::from(World::default()), self.logic.record(params.clone()));
         self.enter(&mut way, flow, args);
         (way, params)
+    }
+
+    fn parameter(&mut self, ty: &Type) -> Term {
+        if self.list_length.is_some() && has_collection(ty) { self.supplied(ty) } else { self.logic.symbol(ty) }
     }
 
     fn enter(&mut self, way: &mut Move, flow: usize, args: Term) {

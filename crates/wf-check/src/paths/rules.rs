@@ -57,8 +57,12 @@ impl Stepper<'_> {
     fn in_rule(&mut self, way: &mut Move, expr: &Expr, names: &Names, ty: &Type) -> Partial {
         let shared = expr.names().into_iter().filter_map(|name| Some((name.clone(), self.shared(way, &name)?.into())));
         let mut names: Names = shared.chain(names.iter().cloned()).collect();
-        translate(&mut self.logic, expr, &mut names)
-            .unwrap_or_else(|| Partial { value: self.fresh(ty), defined: self.fresh(&Type::Bool) })
+        match translate(&mut self.logic, expr, &mut names) {
+            Some(Partial { value, defined }) => {
+                Partial { value: self.spelt_out(way, value), defined: self.spelt_out(way, defined) }
+            }
+            None => Partial { value: self.fresh(ty), defined: self.fresh(&Type::Bool) },
+        }
     }
 
     fn givens(&mut self, way: &mut Move, rule: &Before, mut names: Names) -> Names {

@@ -11,11 +11,33 @@ use super::flows::is_entry;
 use super::step::{Move, Needs, Scope, Stepper};
 use super::world::{Cell, Location, World};
 use super::{Edge, Plan, Spot, Step};
-use crate::logic::{Model, Term};
+use crate::logic::{Model, Term, has_collection};
 use crate::values::{FIRST_DAY, Values};
 
-/// How many different worlds are followed from one place, in each attempt, and whether a backend sets session values.
-const ATTEMPTS: [(usize, bool); 5] = [(1, false), (8, false), (8, true), (128, false), (128, true)];
+#[derive(Clone, Copy)]
+struct Attempt {
+    /// How many different worlds are followed from one place.
+    width: usize,
+    /// A backend sets session values.
+    has_facts: bool,
+    /// As in [`Stepper`].
+    list_length: Option<usize>,
+}
+
+const fn attempt(width: usize, has_facts: bool, list_length: Option<usize>) -> Attempt {
+    Attempt { width, has_facts, list_length }
+}
+
+const ATTEMPTS: [Attempt; 8] = [
+    attempt(1, false, None),
+    attempt(1, false, Some(1)),
+    attempt(8, false, None),
+    attempt(8, false, Some(1)),
+    attempt(2, false, Some(2)),
+    attempt(8, true, None),
+    attempt(128, false, None),
+    attempt(128, true, None),
+];
 /// The work for one attempt, apart from that of making plans.
 const MAX_WORK: u64 = 30_000_000;
 /// The work for the values of one plan.
@@ -38,10 +60,17 @@ pub(crate) enum Goal {
 /// Takes goals out of the set as `play`, which runs a plan, says that they were met.
 pub(crate) fn search(workflow: &Workflow, goals: &mut FxHashSet<Goal>, play: &mut dyn FnMut(&Plan) -> Vec<Goal>) {
     let (mut stepper, mut values) = (None, Values::default());
-    for (width, has_facts) in ATTEMPTS {
-        let is_new = !has_facts || !workflow.session.is_empty();
+    let mut supplied = workflow
+        .tools
+        .values()
+        .filter_map(|tool| tool.returns.as_ref())
+        .chain(workflow.flows.values().flat_map(|flow| flow.params.values()));
+    let has_lists = supplied.any(|it| has_collection(&it.ty));
+    for Attempt { width, has_facts, list_length } in ATTEMPTS {
+        let is_new = (!has_facts || !workflow.session.is_empty()) && (list_length.is_none() || has_lists);
         if is_new && !goals.is_empty() {
             let stepper = stepper.get_or_insert_with(|| Stepper::new(workflow, Scope::OnePath, usize::MAX));
+            stepper.list_length = list_length;
             let (limit, tries) = (stepper.logic.work() + MAX_WORK, FxHashMap::default());
             Search { stepper, values: &mut values, goals, play, nodes: vec![], starts: vec![], tries, limit }
                 .run(width, has_facts);
@@ -103,6 +132,9 @@ impl Search<'_, '_> {
             if workflow.rules.forbidding(&here).is_some() || self.stepper.is_last(&world.location) && !may_undo {
                 continue;
             }
+            if !self.may_lead_to_a_goal(self.starts[self.nodes[id].start].flow) {
+                continue;
+            }
             if self.stepper.is_meeting(&world.location) {
                 self.stepper.tidy(&mut world);
                 let (before, logic) = (followed.entry(world.location.clone()).or_default(), &mut self.stepper.logic);
@@ -135,6 +167,26 @@ impl Search<'_, '_> {
         }
     }
 
+    /// Whether a task of this flow is still worth following.
+    fn may_lead_to_a_goal(&self, entry: usize) -> bool {
+        let workflow = self.stepper.workflow;
+        let family = || workflow.family(&workflow.flows[entry].name);
+        let calls = || {
+            family()
+                .flat_map(|flow| &flow.states)
+                .filter_map(|it| if let Action::Call(call) = &it.action { Some(call) } else { None })
+        };
+        let is_within = |goal: &Goal| match goal {
+            Goal::State(spot) | Goal::Edge((spot, _)) => {
+                workflow.flows[entry].family.contains(&workflow.flows[spot.flow].name)
+            }
+            Goal::Call(target) | Goal::Breach(target, _) => {
+                !workflow.tools.contains_key(target) || calls().any(|call| call.tool == *target)
+            }
+        };
+        self.goals.iter().any(is_within) || calls().any(|call| call.undo.is_some())
+    }
+
     fn start(&mut self, flow: usize, width: usize, has_facts: bool) -> Move {
         let (mut way, params) = self.stepper.start(flow);
         let (logic, mut facts) = (&mut self.stepper.logic, Vec::new());
@@ -142,7 +194,7 @@ impl Search<'_, '_> {
         let mut now = None;
         // The clock of such a path stands still. It is first tried at a set time, which is far easier to find values for.
         if self.stepper.reads_now {
-            let noon = logic.zone.at_local(FIRST_DAY.at(12, 0, 0, 0)).filter(|_| width == 1);
+            let noon = logic.zone.at_local(FIRST_DAY.at(12, 0, 0, 0)).filter(|_| width < 8);
             let instant = match noon {
                 Some(noon) => logic.constant(&Value::DateTime(noon)),
                 None => logic.symbol(&Type::DateTime(logic.zone.clone())),

@@ -11,7 +11,7 @@ use super::rules::Breach;
 use super::translate::{Partial, translate};
 use super::world::{Cell, Location, World};
 use super::{Edge, Spot};
-use crate::logic::{Logic, Term};
+use crate::logic::{Logic, Term, has_collection};
 
 /// How many facts that need a case split are consulted on whether an edge can be taken. Rules get them all.
 const MAX_COSTLY_FACTS: usize = 48;
@@ -78,6 +78,8 @@ pub(super) struct Stepper<'a> {
     round: usize,
     pub(super) reads_today: bool,
     pub(super) reads_now: bool,
+    /// On a single path: every list that comes from outside is written out, with this many elements.
+    pub(super) list_length: Option<usize>,
 }
 
 impl<'a> Stepper<'a> {
@@ -97,6 +99,7 @@ impl<'a> Stepper<'a> {
             made: 0,
             round: 0,
             reads_today: crate::expressions(workflow).any(|expr| expr.names().iter().any(|name| &**name == "today")),
+            list_length: None,
             reads_now: crate::expressions(workflow).any(Expr::reads_now),
         }
     }
@@ -126,6 +129,28 @@ impl<'a> Stepper<'a> {
         made_here.iter().copied().find(is_free).unwrap_or_else(|| {
             made_here.push(self.logic.symbol(ty));
             made_here[made_here.len() - 1]
+        })
+    }
+
+    /// A value that a user, a tool or a backend gives.
+    pub(super) fn supplied(&mut self, ty: &Type) -> Term {
+        match self.list_length.filter(|_| has_collection(ty)) {
+            Some(length) => self.logic.shaped(ty, &mut || length, &has_collection),
+            None => self.fresh(ty),
+        }
+    }
+
+    /// Where lists are written out, keeps them so: a `filter` keeps each element that it can.
+    pub(super) fn spelt_out(&mut self, way: &mut Move, term: Term) -> Term {
+        if self.list_length.is_none() {
+            return term;
+        }
+        self.logic.spelt_out(term, &mut |logic, condition| {
+            let holds = way.world.allows(logic, condition);
+            let fact = if holds { condition } else { logic.not(condition) };
+            way.world.assume(logic, fact);
+            way.assumed.extend(logic.conjuncts(fact).iter());
+            holds
         })
     }
 
@@ -268,7 +293,9 @@ impl<'a> Stepper<'a> {
             };
             names.push((name, value.into()));
         }
-        Some(translate(&mut self.logic, expr, &mut names)?.value)
+        let value = translate(&mut self.logic, expr, &mut names)?.value;
+        // What reads `it` is spelt out once an element has been put in.
+        Some(if it.is_some() { value } else { self.spelt_out(way, value) })
     }
 
     fn branch(&mut self, mut way: Move, cases: &[(Expr, StateId)]) {

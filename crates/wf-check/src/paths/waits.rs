@@ -50,7 +50,7 @@ impl<'a> Stepper<'a> {
         let open: Vec<_> = slots.iter().map(|slot| (slot, self.is_filled(&way, slot))).collect();
         for (slot, is_filled) in open.into_iter().filter(|it| it.1 != Some(true)) {
             let ty = self.slot_type(slot);
-            let value = self.fresh(if may_be_none || self.scope == Scope::AllRuns { ty } else { ty.required() });
+            let value = self.supplied(if may_be_none || self.scope == Scope::AllRuns { ty } else { ty.required() });
             self.answer(&mut way, slot, value);
             if is_filled.is_none() {
                 way.world.cells.remove(&Cell::Answer(slot.clone()));
@@ -151,6 +151,13 @@ impl<'a> Stepper<'a> {
         self.eval(way, &choice.from, &if choice.many { ty } else { Type::List(ty.into()) })
     }
 
+    /// Of a list that is written out, so that the choice is written out too.
+    fn first_option(&mut self, from: Term, choice: &Choice) -> Option<Term> {
+        (self.list_length.is_some() && *self.logic.head(from) == crate::logic::Head::List).then_some(())?;
+        let first = *self.logic.args(from).first()?;
+        Some(if choice.many { self.logic.list(&[first]) } else { first })
+    }
+
     fn choose(&mut self, mut way: Move, slot: &Name, choice: &Choice, may_be_declined: bool) {
         // `options` and `is_chosen` see to `from` and `many`. The others only help a reader to find the option.
         let Choice { unlisted, from: _, many: _, label: _, key: _, known_by: _, like: _, earlier: _ } = choice;
@@ -168,7 +175,8 @@ impl<'a> Stepper<'a> {
 
         let (from, ty) = (self.options(&mut asked, slot, choice), self.slot_type(slot));
         let held = asked.world.get(&Cell::Name(asked.world.depth(), slot.clone())).filter(|_| is_filled);
-        let value = held.filter(|_| self.scope == Scope::OnePath).unwrap_or_else(|| self.fresh(ty));
+        let held = held.filter(|_| self.scope == Scope::OnePath);
+        let value = held.or_else(|| self.first_option(from, choice)).unwrap_or_else(|| self.fresh(ty));
         let is_chosen = match unlisted.as_ref().filter(|_| self.scope == Scope::AllRuns) {
             Some(unlisted) => {
                 let unlisted = self.eval(&mut asked, unlisted, &self.logic.ty(from).clone());
@@ -249,7 +257,7 @@ impl<'a> Stepper<'a> {
         };
         let mut arrived = Some(way.clone());
         if let Some(declared) = self.workflow.signals.get(name).and_then(|it| it.payload.as_ref()) {
-            let payload = self.fresh(&declared.ty);
+            let payload = self.supplied(&declared.ty);
             let fits = guard.as_ref().and_then(|guard| self.eval_with(&mut way, guard, Some(payload)));
             arrived = self.given(Move { needs: Needs::Result(payload), ..way }, fits.unwrap_or(Term::TRUE));
             if let Some(into) = into {

@@ -3,6 +3,7 @@
 
 mod cost;
 mod findings;
+mod history;
 mod limits;
 mod mutants;
 mod rules;
