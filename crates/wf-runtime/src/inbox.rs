@@ -1,8 +1,10 @@
 //! One ordered inbox for each session. A task drains it while it has jobs, so a slow tool holds up only its own session.
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use tokio::sync::Notify;
 use wf_lang::Name;
 
@@ -184,8 +186,12 @@ impl Parts {
             let letter = if let Next::Backlog(_) = next { None } else { lock(&self.inboxes).take(&id, 0) };
             if let Some(Letter { job, at, arrival, reply }) = letter {
                 let again = self.journal.sharing().map(|_| job.clone());
-                let result =
-                    async { self.work(&id, &mut seat, job.and_then(|job| ready.map(|()| job))?, arrival).await }.await;
+                let work = async { self.work(&id, &mut seat, job.and_then(|job| ready.map(|()| job))?, arrival).await };
+                // A fault in wf must not leave the sender, and every later input of the session, waiting for ever.
+                let result = AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| {
+                    seat = None;
+                    Err(Error::internal("the turn stopped at a fault in wf"))
+                });
                 self.report_late_outcomes();
                 if let Some(job) = again.filter(|_| result.as_ref().is_err_and(|error| contest.lose(error))) {
                     lock(&self.inboxes).put_back(&id, Letter { job, at, arrival, reply });

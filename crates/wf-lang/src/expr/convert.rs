@@ -117,6 +117,7 @@ impl Checker<'_> {
                 }
                 true
             }
+            (Kind::Literal(Value::None), ..) if wanted.is_optional() => true,
             (Kind::List(elements), Type::List(from), Type::List(to)) => {
                 elements.iter_mut().all(|it| self.coerce(it, from, to))
             }

@@ -78,7 +78,7 @@ fn text_has_the_form_that_its_type_says() {
             // In lower case it has a combining dot, so it could not be read a second time.
             (r#"Email "İ@b.co""#, r#"expected an email address, found "İ@b.co""#),
             (r#"Date "2024-02-29""#, r#""2024-02-29""#),
-            (r#"Date "2024-02-29T10:00""#, r#"expected a date such as "2026-03-31", found "2024-02-29T10:00""#),
+            (r#"Date "2024-02-29T10:00""#, r#""2024-02-29""#),
             (r#"Duration "90m""#, r#""1h30m""#),
             (r#"Duration "-1d 1s""#, r#""-1d1s""#),
             (r#"Duration "-9223372036854775807s 1s""#, r#""-106751991167300d15h30m8s""#),

@@ -1,6 +1,7 @@
 //! The language, through its public API.
 
 mod consent;
+mod definitions;
 mod documents;
 mod expressions;
 mod files;

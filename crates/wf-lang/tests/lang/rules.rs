@@ -39,7 +39,7 @@ fn each_mistake_in_a_rule_is_named() {
         (before(r#""o": "pay(1)""#, "true"), "`pay` is a write, not a read"),
         (before(r#""o": "find()""#, "true"), "`find` is given 0 arguments"),
         (before(r#""o": "find('a')""#, "true"), "expected Int, found Text"),
-        (before(r#""o": "find(1).total""#, "true"), "expected an operator, found `.`"),
+        (before(r#""o": "find(1).total""#, "true"), "a read has to stand by itself here"),
         (before(r#""user": "1""#, "true"), "`user` already means something here"),
         (before(r#""a": "answer('nope')""#, "true"), "unknown slot `nope`"),
         (before(r#""a": "answer(1)""#, "true"), "`answer` takes the name of a slot"),

@@ -64,7 +64,7 @@ fn the_rest_of_jinja_is_refused() {
             ("{% if n %}a{% endif %}", "expected Bool, found Int"),
             ("{% set a = 1 %}", "unknown statement `set`"),
             ("{% include 'a' %}", "unknown statement `include`"),
-            ("{{ n | safe }}", "unknown filter `safe`"),
+            ("{{ n | safe }}", "unknown function `safe`"),
             ("{% for a, b in xs %}{% endfor %}", "a loop takes one name, and is not recursive"),
             ("{{ n % 2 }}", "a template cannot hold this expression"),
         ],

@@ -94,7 +94,7 @@ pub fn stretches_of_day(text: &str, setting: Setting) -> Vec<Found<Vec<RangeIncl
 /// With the hours at which it begins and ends.
 fn part_of_day(t: &Tokens, at: usize) -> Option<(Half, RangeInclusive<i64>)> {
     let before = t.get(back(at, 1));
-    let is_greeting = before == "good" || matches!(before, "" | "\n") && matches!(t.get(at + 1), "," | "!");
+    let is_greeting = before == "good" || matches!(before, "" | "\n") && matches!(t.get(at.wrapping_add(1)), "," | "!");
     match t.get(at) {
         _ if is_greeting => None,
         "morning" | "mornings" => Some((Half::First, 5..=12)),
@@ -125,7 +125,8 @@ fn time_at(t: &Tokens, at: usize, only_part: Option<Half>) -> Option<(TimeOfDay,
     let (half, end) = half_after(t, face.end).unzip();
     let end = end.unwrap_or(face.end);
     let is_alone = at == 0 && matches!(t.get(end), "" | ".");
-    let is_led = matches!(t.get(back(at, 1)), "at" | "around" | "by") || part_of_day(t, back(at, 1)).is_some();
+    let is_led = matches!(t.get(back(at, 1)), "at" | "around" | "by")
+        || t.is_digits(at) && part_of_day(t, back(at, 1)).is_some();
     let is_counting =
         t.is_counted(end) && part_of_day(t, end).is_none() || t.joins(end) || t.glued(end) && t.is_alphanumeric(end);
     let is_marked = face.is_marked || half.is_some();

@@ -96,8 +96,10 @@ impl Marker<'_> {
                 let (length, known) = self.run(tokens, &words[start..]);
                 let (said, is_whole) = (&tokens[..length], known == words.len());
                 let is_exact = said.iter().map(|it| &it.word).eq(words.iter());
+                // An author may let an option go by "me". The "ME" of an address is another matter.
+                let is_own_word = matches!(self.of(holders[0]).value, Some(Value::Text(text)) if text.len() > 1 && **text == words[0]);
                 let is_idle = |it: &Token| {
-                    self.words[Word::Filler].has(it)
+                    self.words[Word::Filler].has(it) && !(is_own_word && self.is_direct)
                         || self.words[Word::Joiner].has(it)
                         || !it.word.starts_with(char::is_alphanumeric)
                         || !is_exact && self.asking.contains(&stem(&it.word))

@@ -142,10 +142,24 @@ impl Message<'_> {
     pub(super) fn described(&self) -> Option<Command> {
         let slot = *self.asked().first()?;
         let read = |message: &String| {
-            let text = self.own_share(&clean(&wf_text::own_words(message)));
+            let text = self.own_share(&self.without_answers(&clean(&wf_text::own_words(message))));
             self.by_code(slot, &text).or_else(|| Some(Chooser::new(self, slot, &text, Mode::Held)?.choice()?.0))
         };
         self.menu.messages.iter().rev().find_map(read)
+    }
+
+    /// What has filled a slot describes no option: a user id that holds a name, or the "2" of "add 2 bags".
+    fn without_answers(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for slot in self.menu.slots.iter().filter(|it| !it.slot.chosen && !it.name.contains('.')) {
+            let (Some(answer), ty) = (slot.value, slot.slot.ty.required()) else { continue };
+            let is_answer = |value: &Json| ty.decode(value).is_ok_and(|value| ty.decode(answer) == Ok(value));
+            let finds = self.lexicon.find(self.menu, &text, ty, false);
+            if let Some(found) = finds.into_iter().find(|it| it.value.as_ref().is_ok_and(is_answer)) {
+                text.replace_range(found.range, "");
+            }
+        }
+        text
     }
 
     /// Of a message that asked for several things, the clauses that are about the running one.

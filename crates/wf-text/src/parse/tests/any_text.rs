@@ -9,17 +9,17 @@ use super::{TODAY, locale, workflow};
 use crate::parse::*;
 
 const PATTERNS: [&str; 5] = ["#W[0-9]{7}", "[0-9]{1,5}", "[A-Z]{2}-[0-9]{4}", "[a-z]+_[a-z]+_[0-9]{4}", ".*"];
-const ENDS: [&str; 7] = ["Int", "Decimal", "Money", "Date", "Duration", "Kilos", "Gigs"];
+const ENDS: [&str; 8] = ["Int", "Decimal", "Money", "Date", "Time", "Duration", "Kilos", "Gigs"];
 const PIECES: &str = "0 1 2 12 000 100 2026 1000001 79228162514264337593543950335 . , - - / : # @ _ ' \" ( ) $ € % ½ ² é \
     İ \n a an and half quarter of the one twenty hundred million point minus k m h p W us u s rs CAD TRY dollars \
     cents in days hour ago from today March third x.com past to to between under over or less than not no t up + < = \
     ^ e x th st thirds second trillionth last next this week month year Friday May within before kg lb ft \
-    GB sq per but out following";
+    GB sq per but out following am pm at morning night noon o clock 30 59 EST";
 
 /// Each type that is parsed, and the range of each.
 fn types() -> Vec<Type> {
     let declarations = ENDS.iter().flat_map(|end| [format!("Alias({end:?})"), format!("Range({end:?})")]);
-    let declarations = declarations.chain([r#"Decimal(unit: "m")"#.to_owned()]);
+    let declarations = declarations.chain([r#"Decimal(unit: "m")"#.to_owned(), r#"Alias("DateTime")"#.to_owned()]);
     declarations.map(|it| workflow(&it, "").flows["f"].slots["s"].ty.clone()).chain([Type::Email]).collect()
 }
 

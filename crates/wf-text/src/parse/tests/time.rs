@@ -126,3 +126,26 @@ fn lengths_of_time() {
         "99999999999999999999 weeks",
     ]);
 }
+
+#[test]
+#[rustfmt::skip]
+fn times_of_day() {
+    let time = slot(r#"Alias("Time")"#, "");
+    check(&time, &[
+        ("9am", "09:00:00"), ("at 9:30 p.m.", "21:30:00"), ("12 am", "00:00:00"), ("12:15pm", "12:15:00"), ("21:30", "21:30:00"),
+        ("07:45", "07:45:00"), ("9.30 pm", "21:30:00"), ("nine thirty pm", "21:30:00"), ("noon", "12:00:00"),
+        ("half past six in the evening", "18:30:00"), ("quarter to 1 pm", "12:45:00"), ("ten at night", "22:00:00"),
+        ("two at night", "02:00:00"), ("tomorrow morning at 9", "09:00:00"), ("evening 6:30", "18:30:00"),
+        ("Good morning, 3 pm please", "15:00:00"), ("2 tickets at 5pm", "17:00:00"),
+        ("9:30", "Ambiguous"), ("at 9", "Ambiguous"), ("nine o'clock", "Ambiguous"), ("9am PST", "Ambiguous"),
+    ]);
+    check_none(&time, &["the evening", "at 3 shops", "W12am", "$9.30", "25:00", "I have 2 am I right", "one night", "2026-03-23"]);
+    check(slot(r#"Range("Time")"#, ""), &[
+        ("after 11am", "11:00:01.."), ("not before 11am", "11:00:00.."), ("in the afternoon", "12:00:00..16:59:59"),
+        ("between 8am and 9pm", "08:00:00..21:00:00"),
+    ]);
+    check(slot(r#"Alias("DateTime")"#, ""), &[
+        ("tomorrow at 3pm", "2026-03-11T15:00:00"), ("9am on March 23", "2026-03-23T09:00:00"),
+        ("tomorrow", "Ambiguous"), ("3pm", "Ambiguous"), ("Friday at 9", "Ambiguous"),
+    ]);
+}
