@@ -33,12 +33,8 @@ fn each_guard_is_needed_for_its_proof() {
         ("orders.ron", "order.user_id == user_id", "cancel_pending_order: nobody else's order"),
         ("orders.ron", "\"order.status in statuses\"", "return_delivered_order_items: only a delivered order"),
         ("orders.ron", "method in allowed", "refunded to the original method or a gift card"),
-        ("exchange.ron", "(own.balance ?? 0) >= due", "a gift card covers the difference"),
-        (
-            "exchange.ron",
-            "line.second.product_id == line.first.product_id",
-            "another available variant of the same product",
-        ),
+        ("exchange.ron", "covers(own, due)", "a gift card covers the difference"),
+        ("exchange.ron", "other.available", "another available variant of the same product"),
     ];
     for (file, guard, rule) in guards {
         let deployment = Deployment::new();
