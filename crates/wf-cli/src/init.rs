@@ -35,7 +35,7 @@ macro_rules! template {
     };
 }
 
-static TEMPLATES: [Template; 6] = [
+static TEMPLATES: [Template; 7] = [
     template!(
         "minimal",
         "One question, one consent and one write, to start your own from",
@@ -55,8 +55,13 @@ static TEMPLATES: [Template; 6] = [
     template!("team", "A planner, a coder and a researcher, with rights and memory", None),
     template!(
         "retail",
-        "The policy of tau-bench's retail store, with 40 rules",
+        "The policy of tau-bench's retail store, with 43 rules",
         Some(include_dir!("$CARGO_MANIFEST_DIR/workflows/retail"))
+    ),
+    template!(
+        "airline",
+        "The policy of tau-bench's airline, with 35 rules",
+        Some(include_dir!("$CARGO_MANIFEST_DIR/workflows/airline"))
     ),
 ];
 

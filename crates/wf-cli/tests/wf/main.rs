@@ -12,6 +12,7 @@ mod service;
 mod support;
 
 mod agents;
+mod airline;
 mod answers;
 mod approvals;
 mod audit;
@@ -64,6 +65,7 @@ mod sharing_a_journal;
 mod signing_in;
 mod sql_tools;
 mod team;
+mod time;
 mod tool_answers;
 mod tutorial;
 mod values;

@@ -22,8 +22,8 @@ fn report(exit: &crate::support::Exit) -> Value {
 fn every_shipped_workflow_is_proved_and_reached_in_full() {
     let deployment = Deployment::new();
     assert!(!shipped().is_empty());
-    // Random tools hardly ever give an order, a product and a card that fit together; `retail.rs` tests that one.
-    for file in shipped().into_iter().filter(|it| !it.ends_with("retail.ron")) {
+    // Random tools hardly ever give an account, an order and a card that fit together; `retail.rs` and `airline.rs` test those.
+    for file in shipped().into_iter().filter(|it| !it.ends_with("retail.ron") && !it.ends_with("airline.ron")) {
         let checked = deployment.wf(&["check", &file, "--strict", "--json"]).json();
         let rules = checked["rules"].as_array().unwrap();
         assert!(!rules.is_empty() && rules.iter().all(|rule| rule["verdict"] == "proved"), "{checked}");
