@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
+use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 use wf_engine::Turn;
@@ -19,12 +19,13 @@ type Attempt = Pin<Box<dyn Future<Output = Result<(), String>> + Send>>;
 pub struct Webhook(pub(crate) Arc<dyn Fn(String, Turn) -> Attempt + Send + Sync>);
 
 fn signer(secret: &str) -> Result<Hmac<Sha256>, String> {
-    let key = match secret.strip_prefix("whsec_") {
-        Some(encoded) => STANDARD.decode(encoded).map_err(|_| "the secret is not base64 after `whsec_`")?,
-        None => secret.into(),
-    };
+    // Standard Webhooks' libraries take the secret for base64 with or without its prefix and its padding.
+    let encoded = secret.strip_prefix("whsec_").unwrap_or(secret).trim_end_matches('=');
+    let key = STANDARD_NO_PAD
+        .decode(encoded)
+        .map_err(|_| "the secret is not base64; make one with `openssl rand -base64 32`")?;
     let signer = Hmac::new_from_slice(&key).ok().filter(|_| key.len() >= MIN_SECRET_BYTES);
-    signer.ok_or_else(|| format!("the secret is shorter than {MIN_SECRET_BYTES} bytes"))
+    signer.ok_or_else(|| format!("the secret is shorter than {MIN_SECRET_BYTES} bytes, once decoded"))
 }
 
 fn signature(signer: Hmac<Sha256>, id: &str, timestamp: i64, body: &str) -> String {
@@ -39,7 +40,7 @@ impl Webhook {
         Self(Arc::new(move |id, turn| Box::pin(deliver(id, turn))))
     }
 
-    /// Posts each turn as JSON. The secret is `whsec_` and the key in base64, or else is the key itself.
+    /// Posts each turn as JSON. The secret is the key in base64, with or without `whsec_` before it.
     pub fn http(url: &str, secret: &str) -> Result<Self, String> {
         let (url, signer, clients) = (wf_net::http::parse(url)?, signer(secret)?, wf_net::http::Clients::default());
         let client = clients.client(&url)?.clone();

@@ -36,7 +36,7 @@ fn record(folder: &Path) {
 
     let files = [deployment.returns(&[("\"1d\"", "\"3s\"")]), deployment.payment(r#"timeout: "1h""#)];
     let mut command = deployment.command();
-    command.env("WF_WEBHOOK_SECRET", "0123456789abcdef").args(["run", refund(), "--webhook", &mock.url]);
+    command.env("WF_WEBHOOK_SECRET", "MDEyMzQ1Njc4OWFiY2RlZg==").args(["run", refund(), "--webhook", &mock.url]);
     let service = Service::spawn(command.args(files).args(mock.flag()));
     let send = |workflow: &str, input| service.send(with(input, "workflow", workflow));
     let texts =

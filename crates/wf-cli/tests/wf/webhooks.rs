@@ -68,7 +68,7 @@ fn a_webhook_needs_a_url_and_a_secret() {
     let run = |url| ["run", refund(), "--json", "--webhook", url];
     deployment.wf(&run("http://127.0.0.1:1")).refused("WF_WEBHOOK_SECRET");
     for (secret, url, cause) in [
-        ("short", "http://127.0.0.1:1", "shorter"),
+        ("c2hvcnQ=", "http://127.0.0.1:1", "shorter"),
         ("whsec_!", "http://127.0.0.1:1", "base64"),
         ("0123456789abcdef", "127.0.0.1", "URL"),
     ] {

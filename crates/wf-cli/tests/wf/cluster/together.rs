@@ -114,7 +114,9 @@ fn real_postgres_has_one_worker_deliver_every_turn_and_another_take_that_over() 
         (machines::<2>("POSTGRES_URL"), Mock::shop(), Mock::answering(&[Answer::status(204)]));
     let start = |machine: &crate::harness::Deployment| {
         let mut command = machine.command();
-        command.env("WF_WEBHOOK_SECRET", "0123456789abcdef").env("WF_WEBHOOK", format!("{}/hook", receiver.url));
+        command
+            .env("WF_WEBHOOK_SECRET", "MDEyMzQ1Njc4OWFiY2RlZg==")
+            .env("WF_WEBHOOK", format!("{}/hook", receiver.url));
         Service::spawn(command.args(["run", refund()]).args(tools.flag()))
     };
     let first = start(&machines[0]);
