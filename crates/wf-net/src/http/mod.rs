@@ -5,7 +5,7 @@ mod retry;
 pub use retry::retry_after;
 use std::sync::OnceLock;
 
-use reqwest::{Client, Response, Url};
+use reqwest::{Certificate, Client, Identity, Response, Url};
 
 pub fn parse(url: &str) -> Result<Url, String> {
     let url = Url::parse(url).map_err(|error| format!("the URL is not valid: {error}"))?;
@@ -27,9 +27,26 @@ pub fn under<'a>(base: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url
 
 /// Built on first use, because loading the system's certificates is slow, and fails where there are none.
 #[derive(Default)]
-pub struct Clients([OnceLock<Result<Client, String>>; 4]);
+pub struct Clients {
+    built: [OnceLock<Result<Client, String>>; 4],
+    /// Trusted beside the system's.
+    authorities: Vec<Certificate>,
+    identity: Option<Identity>,
+}
 
 impl Clients {
+    pub fn trust(&mut self, pem: &[u8]) -> Result<(), String> {
+        self.authorities = Certificate::from_pem_bundle(pem).map_err(describe)?;
+        if self.authorities.is_empty() { Err("it holds no certificate in PEM".into()) } else { Ok(()) }
+    }
+
+    /// `pem` holds a client certificate and its key.
+    pub fn identify(&mut self, pem: &[u8]) -> Result<(), String> {
+        let unfit = |_| "a certificate and a key without a passphrase are needed, in PEM";
+        self.identity = Some(Identity::from_pem(pem).map_err(unfit)?);
+        Ok(())
+    }
+
     pub fn client(&self, url: &Url) -> Result<&Client, String> {
         let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
         let is_local = host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|ip| ip.is_loopback());
@@ -42,10 +59,15 @@ impl Clients {
             let mut builder =
                 Client::builder().redirect(reqwest::redirect::Policy::none()).retry(reqwest::retry::never());
             builder = if is_local { builder.no_proxy() } else { builder };
-            builder = if is_plain { builder.tls_certs_only([]) } else { builder };
+            builder = builder.user_agent(concat!("wf/", env!("CARGO_PKG_VERSION")));
+            builder =
+                if is_plain { builder.tls_certs_only([]) } else { builder.tls_certs_merge(self.authorities.clone()) };
+            if let Some(identity) = &self.identity {
+                builder = builder.identity(identity.clone());
+            }
             builder.build().map_err(describe)
         };
-        self.0[usize::from(is_local) * 2 + usize::from(is_plain)].get_or_init(build).as_ref().map_err(String::clone)
+        self.built[usize::from(is_local) * 2 + usize::from(is_plain)].get_or_init(build).as_ref().map_err(String::clone)
     }
 }
 

@@ -2,11 +2,14 @@
 
 mod pool;
 mod server;
+mod tls;
+mod values;
 
-pub use pool::Pool;
+pub use pool::{Lease, Pool};
 pub use server::Server;
 pub use tokio_postgres::types::{ToSql, Type};
-pub use tokio_postgres::{Client, IsolationLevel, Row};
+pub use tokio_postgres::{Client, Error as DriverError, IsolationLevel, Row};
+pub use values::{AsText, Cell};
 
 /// Its message holds no password, and nothing of a row.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::postgres::server::Connection;
 use crate::postgres::{Client, Error, Row, Server, ToSql, Type};
@@ -12,6 +12,24 @@ pub struct Pool {
     server: Server,
     idle: Mutex<Vec<Connection>>,
     turns: Semaphore,
+}
+
+/// A connection for one user. Dropping it closes it, which rolls back what it has begun.
+pub struct Lease<'a> {
+    pool: &'a Pool,
+    connection: Connection,
+    _turn: Option<SemaphorePermit<'a>>,
+}
+
+impl Lease<'_> {
+    pub fn client(&mut self) -> &mut Client {
+        &mut self.connection.client
+    }
+
+    /// For one that has answered, and is in no transaction.
+    pub fn give_back(self) {
+        self.pool.idle().push(self.connection);
+    }
 }
 
 impl Pool {
@@ -27,6 +45,18 @@ impl Pool {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub async fn lease(&self) -> Result<Lease<'_>, Error> {
+        let _turn = self.turns.acquire().await.ok();
+        let kept = std::iter::from_fn(|| self.idle().pop()).find(|it| !it.client.is_closed());
+        let connection = if let Some(kept) = kept { kept } else { self.server.connect().await? };
+        Ok(Lease { pool: self, connection, _turn })
+    }
+
+    /// What has cut off one has probably cut off the others, which would each take as long to find that out.
+    pub fn close_idle(&self) {
+        self.idle().clear();
+    }
+
     /// One unnamed statement, which is a transaction of its own. `patience` includes the wait for a connection.
     pub async fn query(
         &self,
@@ -35,19 +65,15 @@ impl Pool {
         patience: Duration,
     ) -> Result<Vec<Row>, Error> {
         let work = async {
-            let _turn = self.turns.acquire().await;
-            let kept = std::iter::from_fn(|| self.idle().pop()).find(|it| !it.client.is_closed());
-            let connection = if let Some(kept) = kept { kept } else { self.server.connect().await? };
-            let rows = connection.client.query_typed(sql, values).await?;
-            // A connection is used again only after it has answered.
-            self.idle().push(connection);
+            let mut lease = self.lease().await?;
+            let rows = lease.client().query_typed(sql, values).await?;
+            lease.give_back();
             Ok(rows)
         };
         let late = Error { message: format!("no answer within {} s", patience.as_secs()), may_pass: true };
         let rows = tokio::time::timeout(patience, work).await.unwrap_or(Err(late));
-        // What has cut off one has probably cut off the others, which would each take as long to find that out.
         if rows.as_ref().is_err_and(|error| error.may_pass) {
-            self.idle().clear();
+            self.close_idle();
         }
         rows
     }

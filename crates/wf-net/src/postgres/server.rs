@@ -1,19 +1,16 @@
 //! How to reach PostgreSQL: with a verified certificate, unless it is on this machine or the URL turns TLS off.
 
-use std::sync::Arc;
+use std::time::Duration;
 
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
-use rustls::{ClientConfig, RootCertStore};
-use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::task::AbortHandle;
-use tokio_postgres::config::{Host, SslMode};
+use tokio_postgres::config::{Host, SslMode, TargetSessionAttrs};
 use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use url::Url;
+use crate::postgres::{Error, failed, tls};
 
-use crate::postgres::{Error, failed};
+/// Of several hosts, one that does not answer is given up after this long.
+const NEXT_HOST_AFTER: Duration = Duration::from_secs(2);
 
 /// A URL that has been read. It displays without its user and password.
 pub struct Server {
@@ -35,43 +32,59 @@ fn is_local(host: &Host) -> bool {
     }
 }
 
-fn tls(is_used: bool, root: Option<String>) -> Result<MakeRustlsConnect, Error> {
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let builder =
-        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().map_err(failed)?;
-    let mut roots = RootCertStore::empty();
-    if let Some(path) = root.as_ref().filter(|_| is_used) {
-        let unreadable = |cause: &dyn std::fmt::Display| failed(format_args!("sslrootcert {path}: {cause}"));
-        for certificate in CertificateDer::pem_file_iter(path).map_err(|it| unreadable(&it))? {
-            roots.add(certificate.map_err(|it| unreadable(&it))?).map_err(|it| unreadable(&it))?;
-        }
-    }
-    let builder = match is_used && root.is_none() {
-        true => builder.with_platform_verifier().map_err(failed)?,
-        false => builder.with_root_certificates(roots),
-    };
-    Ok(MakeRustlsConnect::new(builder.with_no_client_auth()))
+/// The part before the query, and the query. The `url` crate takes no list of hosts.
+fn split(url: &str) -> Option<(&str, &str)> {
+    let (head, query) = url.split_once('?').unwrap_or((url, ""));
+    let rest = head.strip_prefix("postgres://").or(head.strip_prefix("postgresql://"))?;
+    // With an unescaped `/`, `?` or `#`, part of a password would be taken for the host or the database, and shown.
+    let strays = rest.split_once('/').is_some_and(|(_, path)| path.contains('@'))
+        || query.split('&').any(|pair| pair.split('=').next().is_some_and(|name| name.contains('@')))
+        || url.contains('#');
+    (!strays).then_some((head, query))
 }
 
 impl Server {
     pub fn parse(url: &str) -> Result<Self, Error> {
-        let parsed = Url::parse(url).ok().filter(|it| matches!(it.scheme(), "postgres" | "postgresql"));
-        // With an unescaped `/`, `?` or `#`, part of a password would be taken for the host or the database, and shown.
-        let parsed = parsed.filter(|it| !it.path().contains('@') && it.fragment().is_none());
-        let parsed = parsed.filter(|it| it.query_pairs().all(|(name, _)| !name.contains('@')));
-        let mut url = parsed.ok_or_else(|| failed("the URL is not like postgres://USER:PASSWORD@HOST:PORT/DATABASE, with a password's signs percent-encoded"))?;
-        let value = |name: &str| url.query_pairs().find(|it| it.0 == name).map(|it| it.1.into_owned());
-        let (mode, root) = (value("sslmode"), value("sslrootcert"));
-        // The library knows none of these as they are meant here. Supabase's URLs for its pooler have the last.
-        let is_ours = |pair: &&str| ["sslmode=", "sslrootcert=", "pgbouncer="].iter().any(|it| pair.starts_with(it));
-        let rest = url.query().unwrap_or_default().split('&').filter(|it| !is_ours(it)).collect::<Vec<_>>().join("&");
-        url.set_query(Some(&*rest).filter(|it| !it.is_empty()));
-        let mut config: Config = url.as_str().parse()?;
+        let unlike =
+            "the URL is not like postgres://USER:PASSWORD@HOST:PORT/DATABASE, with a password's signs percent-encoded";
+        let (head, query) = split(url.trim()).ok_or_else(|| failed(unlike))?;
+        let (mut mode, mut files, mut target, mut rest) = (None, tls::Files::default(), None, Vec::new());
+        for pair in query.split('&') {
+            let Some((name, value)) = url::form_urlencoded::parse(pair.as_bytes()).next() else { continue };
+            // The library knows none of these as they are meant here.
+            match &*name {
+                "sslmode" => mode = Some(value),
+                "sslrootcert" => files.root = Some(value.into()),
+                "sslcert" => files.certificate = Some(value.into()),
+                "sslkey" => files.key = Some(value.into()),
+                "target_session_attrs" => target = Some(value),
+                // Supabase's URLs for its pooler have these.
+                "pgbouncer" | "supa" => {}
+                _ => rest.push(pair),
+            }
+        }
+        // A password may hold an `@` as it is, and the library would end it at the first.
+        let head = head.replacen('@', "%40", head.matches('@').count().saturating_sub(1));
+        let mut config: Config = if rest.is_empty() { head } else { format!("{head}?{}", rest.join("&")) }.parse()?;
+        let has_several_hosts = config.get_hosts().len() > 1;
+        match target.as_deref() {
+            Some("read-write" | "primary") => config.target_session_attrs(TargetSessionAttrs::ReadWrite),
+            None if has_several_hosts => config.target_session_attrs(TargetSessionAttrs::ReadWrite),
+            Some("read-only" | "standby") => config.target_session_attrs(TargetSessionAttrs::ReadOnly),
+            None | Some("any") => &mut config,
+            Some(_) => {
+                return Err(failed("target_session_attrs is `read-write`, `primary`, `read-only`, `standby` or `any`"));
+            }
+        };
+        if has_several_hosts && config.get_connect_timeout().is_none() {
+            config.connect_timeout(NEXT_HOST_AFTER);
+        }
         let is_encrypted = match mode.as_deref() {
             Some("disable") => false,
             Some("require" | "verify-ca" | "verify-full") => true,
-            None | Some("allow" | "prefer") => root.is_some() || !config.get_hosts().iter().all(is_local),
+            None | Some("allow" | "prefer") => {
+                files.root.is_some() || files.certificate.is_some() || !config.get_hosts().iter().all(is_local)
+            }
             Some(_) => return Err(failed("sslmode is `disable` or `verify-full`")),
         };
         if let Some(password) = std::env::var("PGPASSWORD").ok().filter(|_| config.get_password().is_none()) {
@@ -85,7 +98,7 @@ impl Server {
         };
         let (port, database) = (config.get_ports().first().unwrap_or(&5432), config.get_dbname().or(config.get_user()));
         let name = format!("{host}:{port}/{}", database.unwrap_or_default());
-        Ok(Self { tls: tls(is_encrypted, root.filter(|it| it != "system"))?, config, name })
+        Ok(Self { tls: tls::connector(is_encrypted.then_some(files))?, config, name })
     }
 
     pub(crate) async fn connect(&self) -> Result<Connection, Error> {

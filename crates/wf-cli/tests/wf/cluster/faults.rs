@@ -8,8 +8,10 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::machines;
+use crate::harness::Deployment;
 use crate::load::{Load, bank};
 use crate::mock::{Answer, Mock};
+use crate::postgres::psql;
 use crate::service::{Service, answer, failure};
 use crate::support::{Exit, each, edited, eventually, payment, yes};
 
@@ -117,4 +119,31 @@ fn real_outage_loses_no_input_and_repeats_a_payment_only_under_its_key() {
 fn real_outage_never_repeats_a_payment_to_a_tool_without_keys() {
     let (repeats, unknown) = survive("");
     assert!(repeats == 0 && unknown > 0, "{repeats} were sent again, and {unknown} are unknown");
+}
+
+#[test]
+#[ignore = "replaces PostgreSQL by its standby"]
+fn real_failover_loses_no_input_and_repeats_no_payment() {
+    database("standby");
+    let state = "select sync_state from pg_stat_replication";
+    eventually(|| (psql("postgres", state).trim() == "sync").then_some(()));
+    let (machines, load, bank) = (machines::<2>("FAILOVER_URL"), Load::default(), bank());
+    let workers = machines.each_ref().map(|it| it.serve(it.timed_payment(""), &bank.flag()));
+    *load.addresses.write().unwrap() = workers.iter().map(|it| it.address.clone()).collect();
+    std::thread::scope(|scope| {
+        let _running = load.start(scope);
+        bank.wait_for("pay", 60);
+        load.expects_outage.store(true, Ordering::Relaxed);
+        database("crash");
+        database("promote");
+        bank.wait_for("pay", bank.count() + 60);
+    });
+    eventually(|| workers.iter().all(|it| it.request("GET /healthz", &[], "").0 == 200).then_some(()));
+    assert_eq!(load.check(&machines[0], &workers[0], &bank).0, 0);
+
+    let url = machines[0].store.as_ref().unwrap();
+    let (visitor, without_certificate) = (Deployment::new(), url.split("&sslcert").next().unwrap());
+    visitor.wf(&["sessions", "--store", url]).ok();
+    visitor.wf(&["sessions", "--store", without_certificate]).refused("client certificate");
+    visitor.wf(&["sessions", "--store", &url.replace("both.crt", "root.crt")]).refused("invalid peer certificate");
 }
