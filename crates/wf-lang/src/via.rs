@@ -1,9 +1,11 @@
 //! How a tool is reached, and what that needs declared.
 
+use std::sync::Arc;
+
 use rust_decimal::Decimal;
 use serde::Deserialize;
 
-use crate::{Declared, Name};
+use crate::{Declared, Json, Name, Service};
 
 #[derive(Clone, Debug)]
 pub enum Via {
@@ -39,6 +41,39 @@ pub struct Request {
     pub headers: Vec<(String, Gapped)>,
     /// The statuses that mean `none`.
     pub none_on: Vec<u16>,
+    /// With one, `path` is relative to its URL.
+    pub service: Option<Arc<Service>>,
+    pub body: Body,
+    /// The place of the result in the answer, with dots between its steps.
+    pub result: Option<String>,
+    pub pages: Option<Pages>,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Body {
+    /// JSON in which a string such as `"{amount}"` stands for that argument. Without one, the arguments are its fields.
+    pub shape: Option<Json>,
+    pub is_form: bool,
+    pub omits_none: bool,
+}
+
+impl Body {
+    /// The argument that this part of a shape stands for.
+    pub fn argument(part: &Json) -> Option<&str> {
+        part.as_str()?.strip_prefix('{')?.strip_suffix('}')
+    }
+}
+
+/// How the next page of a list is asked for. `at` and `more` are places in the answer, and `param` is in the query.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename = "kind of paging", deny_unknown_fields)]
+pub enum Pages {
+    Link,
+    NextUrl { at: String },
+    Cursor { param: String, at: String, more: Option<String> },
+    Numbered { param: String, first: Option<u32> },
+    Offset { param: String },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -83,7 +118,7 @@ pub struct Server {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Transport {
     Stdio(Program),
-    Http { url: Gapped, headers: Vec<(String, Gapped)> },
+    Http { url: Gapped, headers: Vec<(String, Gapped)>, service: Option<Arc<Service>> },
 }
 
 #[derive(Clone, Debug)]
@@ -131,6 +166,10 @@ impl Via {
 }
 
 impl Gapped {
+    pub fn has_variable(&self) -> bool {
+        self.0.iter().any(|piece| matches!(piece, Piece::Variable { .. }))
+    }
+
     pub fn arguments(&self) -> impl Iterator<Item = &Name> {
         self.0.iter().filter_map(|piece| if let Piece::Argument(name) = piece { Some(name) } else { None })
     }

@@ -82,11 +82,16 @@ pub struct Fallback {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Database {
-    /// SQL that runs once, when the file is created.
-    pub setup: Option<String>,
-    /// An existing file to use, in place of one in the data folder.
-    pub path: Option<String>,
+pub enum Database {
+    Sqlite {
+        /// SQL that runs once, when the file is created.
+        setup: Option<String>,
+        /// An existing file to use, in place of one in the data folder.
+        path: Option<String>,
+    },
+    Postgres {
+        url: crate::Gapped,
+    },
 }
 
 #[derive(Debug)]

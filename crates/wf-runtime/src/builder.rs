@@ -30,6 +30,7 @@ pub const DEFAULT_MAX_QUEUE: usize = 1024;
 /// The journal's name in the data folder.
 pub const JOURNAL_FILE: &str = "journal.redb";
 const TOOLS_AT: &str = "tools_at";
+const SQL_IN_STORE: &str = "sql_in_store";
 
 #[derive(Clone)]
 pub struct Builder {
@@ -39,6 +40,7 @@ pub struct Builder {
     llms: Llms,
     reader: Option<OwnReader>,
     tools_at: Option<String>,
+    sql_in_store: bool,
     handlers: HashMap<String, Handler>,
     store: Option<Arc<dyn Store>>,
     postgres: Option<String>,
@@ -63,6 +65,7 @@ impl Worker {
             llms: Llms::default(),
             reader: None,
             tools_at: None,
+            sql_in_store: false,
             handlers: HashMap::new(),
             store: None,
             postgres: None,
@@ -103,6 +106,11 @@ impl Builder {
     /// Sends every tool's calls to `POST url/TOOL`.
     pub fn tools_at(self, url: Option<String>) -> Self {
         Self { tools_at: url, ..self }
+    }
+
+    /// Runs the tools of SQLite databases in the journal's PostgreSQL database. The journal remembers it.
+    pub fn sql_in_store(self, sql_in_store: bool) -> Self {
+        Self { sql_in_store, ..self }
     }
 
     /// Supplies a tool, in place of its `via`.
@@ -198,6 +206,10 @@ impl Builder {
             (None, Some(url)) => self.open_postgres(url).await?,
             (None, None) => self.open_file().await?,
         };
+        // Remembered, since a worker or a command that lacked the flag would write to a SQLite file of its own.
+        let sql_in_store = self.postgres.is_some()
+            && (self.sql_in_store || store.setting(SQL_IN_STORE).await.map_err(failed)?.is_some());
+        let tools = tools.with_sql_at(self.postgres.clone().filter(|_| sql_in_store));
         if workflows.iter().any(|it| !it.databases.is_empty() || !it.folders.is_empty()) {
             create_folder(data)?;
         }
@@ -234,6 +246,9 @@ impl Builder {
         }
         if parts.journal.sharing().is_some() && !workflows.is_empty() && (self.timers || tools_at.is_some()) {
             parts.journal.set(TOOLS_AT, tools_at.as_deref()).await.map_err(failed)?;
+        }
+        if sql_in_store && self.sql_in_store {
+            parts.journal.set(SQL_IN_STORE, Some("yes")).await.map_err(failed)?;
         }
         let mut chores = Vec::new();
         if self.timers {

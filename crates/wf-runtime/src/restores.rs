@@ -166,7 +166,7 @@ impl Restores {
             tool.write.as_ref()?.idempotent_for.is_some_and(|seconds| ends <= copy.made + seconds * 1000);
         let has_same_key = !copy.is_of_format_1 || live.session.is_format_1_key(key);
         let is_safe = remembers_key && has_same_key
-            || self.tools.is_copied_with_journal(tool)
+            || self.tools.is_copied_with_journal(&live.workflow, tool)
             || copy.cleared.contains(&digest(&(&call.tool, &call.args)));
         let cause =
             "it was not sent, since the session is from a backup or an export, and its original may have made it";

@@ -39,6 +39,11 @@ impl Worker {
         self.parts.readers.misconfiguration()
     }
 
+    /// Whether the last answer of one of the tools' services turned wf's credentials down.
+    pub fn is_denied_by_a_service(&self) -> bool {
+        self.parts.tools.is_denied()
+    }
+
     /// Loads the model now, so that the first message does not wait for it.
     pub async fn warm_up(&self) {
         for workflow in self.workflows() {

@@ -3,7 +3,7 @@
 use std::env::{self, VarError};
 
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
-use wf_lang::{Gapped, Piece, Program, Transport, Via, Workflow};
+use wf_lang::{Gapped, Piece, Program, Service, Transport, Via, Workflow};
 
 /// A shorter value would be found in any text.
 const MIN_SECRET_BYTES: usize = 6;
@@ -44,12 +44,20 @@ pub(crate) fn without_secrets(text: &str, via: Option<&Via>, workflow: &Workflow
     fn of_program(program: &Program) -> Vec<&Gapped> {
         program.run.iter().chain(values(&program.env)).collect()
     }
+    fn of_service(service: Option<&Service>) -> Vec<&Gapped> {
+        service.map(Service::texts).unwrap_or_default()
+    }
     let texts = match via {
-        Some(Via::Http(request)) => values(&request.headers).chain(&request.query).chain([&request.path]).collect(),
+        Some(Via::Http(request)) => {
+            let own = values(&request.headers).chain(&request.query).chain([&request.path]);
+            own.chain(of_service(request.service.as_deref())).collect()
+        }
         Some(Via::Command(program)) => of_program(program),
         Some(Via::Mcp(tool)) => match workflow.servers.get(&tool.server).map(|it| &it.transport) {
             Some(Transport::Stdio(program)) => of_program(program),
-            Some(Transport::Http { url, headers }) => values(headers).chain([url]).collect(),
+            Some(Transport::Http { url, headers, service }) => {
+                values(headers).chain([url]).chain(of_service(service.as_deref())).collect()
+            }
             None => vec![],
         },
         _ => vec![],
@@ -59,7 +67,10 @@ pub(crate) fn without_secrets(text: &str, via: Option<&Via>, workflow: &Workflow
             if let Ok(value) = env::var(name)
                 && value.trim().len() >= MIN_SECRET_BYTES =>
         {
-            text.replace(value.trim(), &format!("${{{name}}}"))
+            // A key in a query is quoted as it was sent.
+            let encoded: String = url::form_urlencoded::byte_serialize(value.trim().as_bytes()).collect();
+            let gap = format!("${{{name}}}");
+            text.replace(value.trim(), &gap).replace(&encoded, &gap)
         }
         _ => text,
     })

@@ -8,7 +8,10 @@ mod files;
 mod http;
 mod mcp;
 mod memory;
+mod postgres;
 mod process;
+mod service;
+mod sql;
 mod sqlite;
 
 use std::collections::HashMap;
@@ -25,6 +28,7 @@ use wf_memory::{Memories, Query};
 use wf_reader::{Reader, Stock};
 
 use answer::Attempt;
+use service::Obstacle;
 pub use sqlite::copy::copy_database;
 
 /// The largest result that a tool may give.
@@ -59,8 +63,11 @@ pub struct Toolbox {
     data: PathBuf,
     handlers: HashMap<String, Handler>,
     tools_at: Option<reqwest::Url>,
-    http: wf_net::http::Clients,
+    services: service::Services,
     databases: sqlite::Databases,
+    postgres: postgres::Databases,
+    /// The URL of the PostgreSQL database that takes the place of each SQLite one.
+    sql_at: Option<String>,
     catalogues: Arc<Catalogues>,
     commands: command::Commands,
     servers: mcp::Servers,
@@ -83,7 +90,9 @@ impl Toolbox {
         Ok(Self {
             handlers,
             tools_at,
-            http: wf_net::http::Clients::default(),
+            services: Default::default(),
+            postgres: Default::default(),
+            sql_at: None,
             databases: sqlite::Databases::new(data.clone()),
             catalogues,
             commands: Default::default(),
@@ -91,6 +100,16 @@ impl Toolbox {
             memories: Memories::in_folder(data.clone()),
             data,
         })
+    }
+
+    /// Runs the tools of every SQLite database on the PostgreSQL at `url`.
+    pub fn with_sql_at(self, url: Option<String>) -> Self {
+        Self { sql_at: url, ..self }
+    }
+
+    /// Whether a service's last answer turned wf's credentials down.
+    pub fn is_denied(&self) -> bool {
+        self.services.is_any_denied()
     }
 
     /// What the catalogues hold, for a reader.
@@ -113,8 +132,11 @@ impl Toolbox {
     }
 
     /// Whether what it writes goes into a backup beside the journal, with the keys that it has seen.
-    pub fn is_copied_with_journal(&self, tool: &Tool) -> bool {
-        matches!(self.route(tool), Ok(Route::Declared(Via::Sql { .. } | Via::Memory { .. })))
+    pub fn is_copied_with_journal(&self, workflow: &Workflow, tool: &Tool) -> bool {
+        match self.route(tool) {
+            Ok(Route::Declared(Via::Sql { database, .. })) => matches!(self.on_postgres(workflow, database), Ok(None)),
+            route => matches!(route, Ok(Route::Declared(Via::Memory { .. }))),
+        }
     }
 
     /// Ends the servers that it has started.
@@ -141,35 +163,51 @@ impl Toolbox {
         }
         let mut down = Vec::new();
         for tool in workflow.tools.values() {
-            let cause = |cause: String| presentable(&cause, tool, workflow);
-            let checked = match self.route(tool) {
-                Ok(Route::Declared(Via::Sql { database, sql })) => {
-                    self.databases.open(workflow, database).await.map_err(SetupError)?.validate(tool, sql).await
+            let resource = tool.via.as_ref().and_then(resource);
+            if resource.is_some_and(|it| down.contains(&it)) {
+                continue;
+            }
+            match (self.check(workflow, tool).await, resource) {
+                (Ok(()), _) => {}
+                // Its tools are checked when it is back.
+                (Err(Obstacle::Down(why)), Some((kind, name))) => {
+                    tracing::warn!("{kind} `{name}` is down: {}", presentable(&why, tool, workflow).escape_debug());
+                    down.push((kind, name));
                 }
-                Ok(Route::Declared(Via::Http(request))) => http::check(request),
-                Ok(Route::Declared(Via::Command(program))) => {
-                    process::command(program, workflow.home.as_deref()).map(drop)
+                (Err(why), _) => {
+                    return Err(SetupError(format!(
+                        "tool `{}`: {}",
+                        tool.name,
+                        presentable(&why.to_string(), tool, workflow)
+                    )));
                 }
-                Ok(Route::Declared(Via::File { folder, act })) => {
-                    files::Folder::of(workflow, folder, *act, &self.data).and_then(|it| it.check())
-                }
-                Ok(Route::Declared(Via::Mcp(via))) if !down.contains(&&via.server) => {
-                    match self.servers.check(workflow, tool, via, &self.http).await {
-                        Err(mcp::Obstacle::Unfit(cause)) => Err(cause),
-                        // Its tools are checked when it is back.
-                        Err(mcp::Obstacle::Down(why)) => {
-                            tracing::warn!("server `{}` is down: {}", via.server, cause(why).escape_debug());
-                            down.push(&via.server);
-                            Ok(())
-                        }
-                        Ok(()) => Ok(()),
-                    }
-                }
-                route => route.map(drop),
-            };
-            checked.map_err(|why| SetupError(format!("tool `{}`: {}", tool.name, cause(why))))?;
+            }
         }
         Ok(())
+    }
+
+    async fn check(&self, workflow: &Workflow, tool: &Tool) -> Result<(), Obstacle> {
+        let Route::Declared(via) = self.route(tool)? else { return Ok(()) };
+        match via {
+            Via::Sql { database, sql } => match self.on_postgres(workflow, database)? {
+                Some(database) => database.validate(tool, sql).await,
+                None => Ok(self.databases.open(workflow, database).await?.validate(tool, sql).await?),
+            },
+            Via::Http(request) => http::check(&self.services, request, workflow).await,
+            Via::Command(program) => Ok(process::command(program, workflow.home.as_deref()).map(drop)?),
+            Via::File { folder, act } => Ok(files::Folder::of(workflow, folder, *act, &self.data)?.check()?),
+            Via::Mcp(via) => self.servers.check(workflow, tool, via, &self.services).await,
+            Via::Memory { .. } | Via::Search { .. } | Via::Inquire { .. } => Ok(()),
+        }
+    }
+
+    /// `None` for a database on SQLite.
+    fn on_postgres(&self, workflow: &Workflow, name: &str) -> Result<Option<Arc<postgres::Database>>, String> {
+        let url = match workflow.databases.get(name) {
+            Some(wf_lang::Database::Postgres { url }) => Some(environment::expand(url)?),
+            _ => self.sql_at.clone(),
+        };
+        url.map(|url| self.postgres.open(&url).map_err(|cause| format!("database `{name}`: {cause}"))).transpose()
     }
 
     pub async fn call(&self, workflow: &Arc<Workflow>, call: &Call, occasion: Occasion<'_>) -> Attempted {
@@ -192,7 +230,7 @@ impl Toolbox {
                 Outcome::Lost(cause) => Attempted::Unanswered(cause),
                 outcome => Attempted::Over(outcome),
             },
-            Ok(Route::Moved(url)) => http::call(&self.http, http::Target::Moved(url), attempt).await,
+            Ok(Route::Moved(url)) => http::call(&self.services, http::Target::Moved(url), attempt).await,
             // Boxed, or every turn would carry the largest of these.
             Ok(Route::Declared(via)) => {
                 let reached = Box::pin(self.reach(workflow, (tool, via), call, occasion)).await;
@@ -209,8 +247,13 @@ impl Toolbox {
             // Fields that the workflow does not declare stay out of the journal.
             (Outcome::Ok(mut json), Some(returns)) => {
                 tool.money.read(&returns.ty, &mut json);
-                match returns.ty.decode(&json) {
-                    Ok(value) => Outcome::Ok(value.to_json()),
+                answer::read_numbers_as_text(&returns.ty, &mut json);
+                match returns.ty.decode(&json).map(|value| value.to_json()) {
+                    // Each of a list's pages is within the limit by itself.
+                    Ok(all) if is_paged(tool) && all.to_string().len() > MAX_RESULT_BYTES => {
+                        Outcome::Failed(too_large())
+                    }
+                    Ok(result) => Outcome::Ok(result),
                     Err(mismatch) => Outcome::Lost(cause(format!("the result has the wrong type: {mismatch}"))),
                 }
             }
@@ -233,12 +276,13 @@ impl Toolbox {
         let (limit, attempt) = (timeout(tool), Attempt { workflow, tool, call });
         let or_late = |outcome: Result<Outcome, _>| outcome.unwrap_or_else(|_| Outcome::Lost(late(limit)));
         Ok(Attempted::Over(match via {
-            Via::Http(request) => return Ok(http::call(&self.http, http::Target::Declared(request), attempt).await),
-            Via::Sql { database, sql } => {
-                self.databases.open(workflow, database).await?.call(tool, sql, call, limit).await
-            }
+            Via::Http(request) => return Ok(http::call(&self.services, http::Target::Declared(request), attempt).await),
+            Via::Sql { database, sql } => match self.on_postgres(workflow, database)? {
+                Some(database) => database.call(tool, sql, call).await?,
+                None => self.databases.open(workflow, database).await?.call(tool, sql, call, limit).await,
+            },
             Via::Command(program) => self.commands.call(program, attempt).await,
-            Via::Mcp(via) => match self.servers.call(via, attempt, &self.http).await {
+            Via::Mcp(via) => match self.servers.call(via, attempt, &self.services).await {
                 Attempted::Over(Outcome::Ok(json)) if json.to_string().len() > MAX_RESULT_BYTES => {
                     Outcome::Lost(too_large())
                 }
@@ -280,6 +324,20 @@ impl Toolbox {
             (None, _, None) => Err("it has no `via`; give it one, or run with --tools-at".into()),
         }
     }
+}
+
+/// The kind and name of what a tool shares with others, and that may be down.
+fn resource(via: &Via) -> Option<(&'static str, &Name)> {
+    match via {
+        Via::Sql { database, .. } => Some(("database", database)),
+        Via::Http(request) => Some(("service", &request.service.as_ref()?.name)),
+        Via::Mcp(tool) => Some(("server", &tool.server)),
+        _ => None,
+    }
+}
+
+fn is_paged(tool: &Tool) -> bool {
+    matches!(&tool.via, Some(Via::Http(request)) if request.pages.is_some())
 }
 
 /// Cut only after the secrets are out, so that no half of one stays.

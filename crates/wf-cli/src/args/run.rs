@@ -34,6 +34,9 @@ pub(crate) struct Run {
     /// Send the workflow's tools to POST URL/TOOL_NAME
     #[arg(long, env = "WF_TOOLS_AT", value_name = "URL", hide_env_values = true)]
     pub tools_at: Option<String>,
+    /// Run the tools of SQLite databases in the PostgreSQL database of --store
+    #[arg(long, env = "WF_SQL_IN_STORE", requires = "store")]
+    pub sql_in_store: bool,
     /// For tests: start the worker's clock at this time, such as 2024-05-15T15:00:00-04:00
     #[arg(long, env = "WF_CLOCK", value_name = "TIME")]
     pub clock: Option<jiff::Timestamp>,

@@ -123,6 +123,7 @@ fn configure(args: &Run) -> Result<(Builder, Vec<Watched>), Stop> {
         .model(args.reader.model())
         .llms(args.reader.llms())
         .tools_at(args.tools_at.clone())
+        .sql_in_store(args.sql_in_store)
         .webhook(args.webhook.as_deref().map(webhook).transpose()?)
         .retention(args.retain)
         .max_queue(args.max_queue as usize)

@@ -200,6 +200,7 @@ fn merge(part: File, into: &mut File, report: &mut Report) {
     into.schedules.0.extend(part.schedules.0);
     into.databases.0.extend(part.databases.0);
     into.catalogues.0.extend(part.catalogues.0);
+    into.services.0.extend(part.services.0);
     into.servers.0.extend(part.servers.0);
     into.folders.0.extend(part.folders.0);
     into.memories.0.extend(part.memories.0);

@@ -21,7 +21,7 @@ pub use spanned::Span;
 pub(crate) use spanned::{Digits, Item, Table, Text, parse};
 pub(crate) use states::*;
 pub(crate) use types::{Looks, TypeDecl, WrittenType};
-pub(crate) use via::{Folder, Memory, Server, Success, Via};
+pub(crate) use via::{Auth, Folder, Memory, Server, Service, Success, Via};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename = "Workflow", default, deny_unknown_fields)]
@@ -41,6 +41,7 @@ pub(crate) struct File {
     pub define: Table<Define>,
     pub databases: Table<Database>,
     pub catalogues: Table<catalogue::Catalogue>,
+    pub services: Table<Service>,
     pub servers: Table<Server>,
     pub folders: Table<Folder>,
     pub memories: Table<Memory>,
@@ -87,6 +88,7 @@ pub(crate) struct Schedule {
 #[serde(rename = "database", deny_unknown_fields)]
 pub(crate) enum Database {
     Sqlite { setup: Option<Text>, path: Option<Text> },
+    Postgres { url: Text },
 }
 
 #[derive(Debug, Deserialize)]

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::{Digits, Table, Text};
-use crate::Method;
+use crate::{Method, Pages};
 
 #[derive(Debug, Deserialize)]
 #[serde(rename = "way to reach a tool", deny_unknown_fields)]
@@ -21,6 +21,14 @@ pub(crate) enum Via {
         headers: Table<Text>,
         #[serde(default)]
         none_on: Vec<u16>,
+        service: Option<Text>,
+        body: Option<Text>,
+        #[serde(default)]
+        form: bool,
+        #[serde(default)]
+        omit_none: bool,
+        result: Option<Text>,
+        pages: Option<Pages>,
     },
     Command {
         run: Vec<Text>,
@@ -88,7 +96,48 @@ pub(crate) enum Server {
         url: Text,
         #[serde(default)]
         headers: Table<Text>,
+        service: Option<Text>,
         at_once: Option<u32>,
+    },
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Service {
+    pub url: Text,
+    #[serde(default)]
+    pub headers: Table<Text>,
+    pub auth: Option<Auth>,
+    pub ca: Option<Text>,
+    pub certificate: Option<Text>,
+    pub key: Option<Text>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename = "way to sign in", deny_unknown_fields)]
+pub(crate) enum Auth {
+    Bearer {
+        token: Text,
+    },
+    Basic {
+        user: Text,
+        password: Option<Text>,
+    },
+    ApiKey {
+        header: Option<Text>,
+        query: Option<Text>,
+        value: Text,
+    },
+    OAuth2 {
+        token_url: Text,
+        client_id: Text,
+        client_secret: Text,
+        #[serde(default)]
+        scopes: Vec<String>,
+        #[serde(default)]
+        params: Table<Text>,
+        #[serde(default)]
+        secret_in_body: bool,
     },
 }
 

@@ -26,7 +26,8 @@ fn computed(expression: &str) -> String {
         Err(error) => error.diagnostics[0].message.clone(),
         Ok(workflow) => {
             let Action::Set { to, .. } = &workflow.flows["main"].states[0].action else { unreachable!() };
-            to.eval(&Fields(&Value::None, workflow.currency)).unwrap().to_json().to_string()
+            to.eval(&Fields(&Value::None, workflow.currency))
+                .map_or_else(|it| it.to_string(), |it| it.to_json().to_string())
         }
     }
 }

@@ -18,7 +18,7 @@ use crate::routes::OPEN_METRICS;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Health {
-    /// `ok`, `session_damaged` or `model_misconfigured`.
+    /// `ok`, `session_damaged`, `model_misconfigured` or `tool_unauthorized`.
     status: &'static str,
     /// How many the worker has come across that are still damaged. Absent if none.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -34,6 +34,7 @@ fn state(api: &App) -> Result<Health, Error> {
     let status = match api.worker.model_error() {
         _ if damage.sessions > 0 => "session_damaged",
         Some(_) => "model_misconfigured",
+        None if api.worker.is_denied_by_a_service() => "tool_unauthorized",
         None => "ok",
     };
     Ok(Health { status, damaged_sessions: Some(damage.sessions).filter(|it| *it > 0) })

@@ -41,6 +41,39 @@ impl Attempt<'_> {
         }
     }
 
+    /// As [`answered`](Self::answered), for a body that holds the result `at` a place in it.
+    pub(crate) fn answered_at(self, mut body: Json, at: &str) -> Outcome {
+        let Some(result) = place(&body, at).cloned() else {
+            return match self.answered_around(body) {
+                Outcome::Ok(_) => self.doubted(&format!("it has no `{at}`")),
+                other => other,
+            };
+        };
+        if self.tool.success.is_some() {
+            return match self.answered(body) {
+                Outcome::Ok(_) => Outcome::Ok(result),
+                other => other,
+            };
+        }
+        // The result's own fields are judged by its type, so they are taken out of what is around it.
+        if let Some(own) = body.pointer_mut(&format!("/{}", at.replace('.', "/"))) {
+            own.take();
+        }
+        match self.answered_around(body) {
+            Outcome::Ok(_) => self.answered(result),
+            other => other,
+        }
+    }
+
+    /// For a body without the result.
+    fn answered_around(self, body: Json) -> Outcome {
+        if self.tool.success.is_some() {
+            return self.answered(body);
+        }
+        let signs = Search::new(self).signs_in(&body, None);
+        if signs.is_empty() { Outcome::Ok(body) } else { self.doubted(&signs.join(", ")) }
+    }
+
     /// The error may have come after the effect. Under its key a write would only get the same answer again.
     fn doubted(self, why: &str) -> Outcome {
         let cause = format!("the answer does not say that it worked: {why}");
@@ -53,11 +86,35 @@ fn lacks_every_field(returns: Option<&Type>, body: &Json) -> bool {
     matches!(returns.map(Type::required), Some(Type::Record(it)) if it.fields.keys().all(|name| body.get(&**name).is_none()))
 }
 
-fn stated<'a>(success: &Success, body: &'a Json) -> &'a Json {
-    success.at.split('.').fold(body, |json, step| match (json, step.parse::<usize>()) {
-        (Json::Array(_), Ok(index)) => &json[index],
-        _ => &json[step],
+/// What is `at` a place such as `data.orders.0`. `-1` is a list's last element, and all that is within a null is null.
+pub(crate) fn place<'a>(body: &'a Json, at: &str) -> Option<&'a Json> {
+    at.split('.').try_fold(body, |json, step| match json {
+        Json::Null => Some(json),
+        Json::Array(all) if step == "-1" => Some(all.last().unwrap_or(&Json::Null)),
+        Json::Array(all) => Some(all.get(step.parse::<usize>().ok()?).unwrap_or(&Json::Null)),
+        _ => json.get(step),
     })
+}
+
+fn stated<'a>(success: &Success, body: &'a Json) -> &'a Json {
+    place(body, &success.at).unwrap_or(&Json::Null)
+}
+
+/// Many services give an id as a number, which a workflow holds as text.
+pub(crate) fn read_numbers_as_text(ty: &Type, json: &mut Json) {
+    match (ty.required(), json) {
+        (Type::Text(_) | Type::Pattern(_) | Type::Enum(_), json) if json.is_i64() || json.is_u64() => {
+            *json = json.to_string().into();
+        }
+        (Type::List(element), Json::Array(all)) => all.iter_mut().for_each(|it| read_numbers_as_text(element, it)),
+        (Type::Map(element), Json::Object(all)) => all.values_mut().for_each(|it| read_numbers_as_text(element, it)),
+        (Type::Record(record), Json::Object(given)) => {
+            for (name, field) in &record.fields {
+                given.get_mut(&**name).into_iter().for_each(|it| read_numbers_as_text(&field.ty, it));
+            }
+        }
+        _ => {}
+    }
 }
 
 /// Not the whole body, whose other fields stay out of the journal.

@@ -1,21 +1,25 @@
 //! Tools over HTTP: a request that carries the arguments, and for a write an `Idempotency-Key`.
 
+mod body;
+mod pages;
+mod reply;
 mod url;
 
-use reqwest::{RequestBuilder, Response, StatusCode, Url};
-use wf_engine::Outcome;
-use wf_net::http::{Clients, describe};
+use std::sync::Arc;
 
-use wf_lang::{Json, Method, Request, Tool};
+use reqwest::{StatusCode, Url};
+use tokio::time::Instant;
+use wf_engine::Outcome;
+use wf_lang::{Json, Method, Pages, Request, Workflow};
+use wf_net::http::describe;
 
 use crate::answer::Attempt;
-use crate::arguments::Arguments;
-use crate::{Attempted, MAX_RESULT_BYTES, environment};
+use crate::service::{Access, Obstacle, Services};
+use crate::{Attempted, MAX_RESULT_BYTES};
+use body::Encoded;
+use reply::Reply;
 
-/// These may pass, or come while the work goes on. A proxy gives 460 or 499 for a request that was broken off.
-const NO_REFUSALS: [u16; 5] = [408, 409, 429, 460, 499];
-/// The work is promised, or under way for an earlier attempt, or a proxy has stopped waiting for it.
-const STILL_AT_WORK: [u16; 8] = [202, 408, 409, 460, 499, 502, 504, 524];
+const MAX_PAGES: usize = 100;
 
 pub(crate) enum Target<'a> {
     Declared(&'a Request),
@@ -23,96 +27,168 @@ pub(crate) enum Target<'a> {
     Moved(Url),
 }
 
-/// Finds a missing variable or a bad URL.
-pub(crate) fn check(request: &Request) -> Result<(), String> {
+fn text(value: &Json) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+fn failed(cause: impl ToString) -> Attempted {
+    Attempted::Over(Outcome::Failed(cause.to_string()))
+}
+
+/// Finds a missing variable, a bad URL or certificate, and credentials that get no token.
+pub(crate) async fn check(services: &Services, request: &Request, workflow: &Workflow) -> Result<(), Obstacle> {
     let args: Json =
         request.query.iter().chain([&request.path]).flat_map(|it| it.arguments()).map(|it| (&**it, "1")).collect();
-    environment::headers(&request.headers).and_then(|_| url::of(request, &args)).map(drop)
+    let access = services.access(request.service.as_ref(), workflow.home.as_deref())?;
+    access.pass(url::of(request, &args)?, &request.headers).await.map(drop)
 }
 
-fn build(clients: &Clients, target: &Target<'_>, tool: &Tool, args: &Json) -> Result<RequestBuilder, String> {
-    let request = match target {
-        Target::Moved(url) => return Ok(clients.client(url)?.post(url.clone()).json(&Arguments(tool, args))),
-        Target::Declared(request) => request,
-    };
-    let method = match request.method {
-        Method::Get => reqwest::Method::GET,
-        Method::Post => reqwest::Method::POST,
-        Method::Put => reqwest::Method::PUT,
-        Method::Patch => reqwest::Method::PATCH,
-        Method::Delete => reqwest::Method::DELETE,
-    };
-    let url = url::of(request, args)?;
-    let built = clients.client(&url)?.request(method, url).headers(environment::headers(&request.headers)?);
-    // To a `PATCH`, a null would mean that the field is to be cleared.
-    let is_sent = |(name, value): &(&String, &Json)| {
-        !(request.places(name) || value.is_null() && request.method == Method::Patch)
-    };
-    let body: Json =
-        args.as_object().into_iter().flatten().filter(is_sent).map(|(name, it)| (name, it.clone())).collect();
-    Ok(if request.method.has_body() { built.json(&Arguments(tool, &body)) } else { built })
+/// One attempt, which may take several requests.
+struct Exchange<'a> {
+    attempt: Attempt<'a>,
+    services: &'a Services,
+    access: Arc<Access>,
+    request: Option<&'a Request>,
+    body: Option<Encoded>,
+    deadline: Instant,
 }
 
-pub(crate) async fn call(clients: &Clients, target: Target<'_>, attempt: Attempt<'_>) -> Attempted {
-    let Attempt { tool, call, .. } = attempt;
-    let declared = if let Target::Declared(request) = target { Some(request) } else { None };
-    if let Some(name) = declared.and_then(|request| url::straying(request, &call.args)) {
-        return Attempted::Over(Outcome::Refused(format!("`{name}` is empty, or would lead to another path")));
-    }
-    let mut request = match build(clients, &target, tool, &call.args) {
-        Ok(request) => request.timeout(crate::timeout(tool)),
-        Err(cause) => return Attempted::Over(Outcome::Failed(cause)),
-    };
-    if let Some(key) = &call.key {
-        request = request.header("Idempotency-Key", key);
-    }
-    let response = match request.send().await {
-        Ok(response) => response,
-        // Without a connection nothing was sent.
-        Err(error) if error.is_connect() || error.is_builder() => {
-            return Attempted::Over(Outcome::Failed(describe(error)));
+pub(crate) async fn call(services: &Services, target: Target<'_>, attempt: Attempt<'_>) -> Attempted {
+    let Attempt { workflow, tool, call } = attempt;
+    let attempted = async {
+        let (request, url, body) = match target {
+            Target::Moved(url) => (None, url, Some(Encoded::whole(tool, &call.args))),
+            Target::Declared(request) => {
+                if let Some(name) = url::straying(request, &call.args) {
+                    return Ok(Outcome::Refused(format!("`{name}` is empty, or would lead to another path")));
+                }
+                let body = request.method.has_body().then(|| Encoded::declared(request, tool, &call.args));
+                (Some(request), url::of(request, &call.args).map_err(failed)?, body)
+            }
+        };
+        let access = services.access(request.and_then(|it| it.service.as_ref()), workflow.home.as_deref());
+        let (access, body) = (access.map_err(failed)?, body.transpose().map_err(failed)?);
+        let exchange =
+            Exchange { attempt, services, access, request, body, deadline: Instant::now() + crate::timeout(tool) };
+        if let Some(pages) = request.and_then(|it| it.pages.as_ref()) {
+            return exchange.all_pages(pages, pages::first(pages, url)).await;
         }
-        Err(error) => return Attempted::Unanswered(describe(error)),
+        let reply = exchange.send(&url).await?;
+        Ok(if reply.means_none(request) { Outcome::Ok(Json::Null) } else { exchange.outcome(reply.json(tool)?) })
     };
-    let status = response.status();
-    // 202 promises the work for later, which is not an outcome.
-    let is_done = status.is_success() && status != StatusCode::ACCEPTED;
-    let is_tried_again =
-        call.retries + 1 < tool.attempts && tool.write.as_ref().is_none_or(|it| it.idempotent_for.is_some());
-    let pause = wf_net::http::retry_after(response.headers(), jiff::Timestamp::now()).filter(|_| {
-        is_tried_again && [StatusCode::TOO_MANY_REQUESTS, StatusCode::SERVICE_UNAVAILABLE].contains(&status)
-    });
-    let body = body(response).await;
-    if let Some(pause) = pause {
-        tokio::time::sleep(pause.min(crate::timeout(tool))).await;
+    attempted.await.map_or_else(|ended| ended, Attempted::Over)
+}
+
+impl Exchange<'_> {
+    fn outcome(&self, body: Json) -> Outcome {
+        match self.request.and_then(|it| it.result.as_deref()) {
+            Some(at) => self.attempt.answered_at(body, at),
+            None => self.attempt.answered(body),
+        }
     }
-    let outcome = match body {
-        _ if declared.is_some_and(|it| it.none_on.contains(&status.as_u16())) => Outcome::Ok(Json::Null),
-        Ok(body)
-            if body.trim_ascii().is_empty()
-                && (status == StatusCode::NO_CONTENT || is_done && tool.returns.is_none()) =>
+
+    fn note_denial(&self, cause: Option<&str>) {
+        let Attempt { workflow, tool, .. } = self.attempt;
+        let name = self.request.and_then(|it| it.service.as_ref()).map_or(&tool.name, |it| &it.name);
+        match cause {
+            Some(cause) => self.services.note_denial(name, &crate::presentable(cause, tool, workflow)),
+            None => self.services.note_admission(name),
+        }
+    }
+
+    /// After a 401, once more with a new token.
+    async fn send(&self, url: &Url) -> Result<Reply, Attempted> {
+        let mut may_renew = true;
+        let reply = loop {
+            let pass = self.access.pass(url.clone(), self.request.map_or(&[], |it| &it.headers));
+            let pass =
+                tokio::time::timeout_at(self.deadline, pass).await.map_err(|_| failed("no token came in time"))?;
+            if let Err(Obstacle::Denied(cause)) = &pass {
+                self.note_denial(Some(cause));
+            }
+            let pass = pass.map_err(failed)?;
+            let method = match self.request.map_or(Method::Post, |it| it.method) {
+                Method::Get => reqwest::Method::GET,
+                Method::Post => reqwest::Method::POST,
+                Method::Put => reqwest::Method::PUT,
+                Method::Patch => reqwest::Method::PATCH,
+                Method::Delete => reqwest::Method::DELETE,
+            };
+            let mut request = pass.client.request(method, pass.url.clone());
+            if let Some(body) = &self.body {
+                request = body.attach(request);
+            }
+            if let Some(key) = &self.attempt.call.key {
+                request = request.header("Idempotency-Key", key);
+            }
+            let left = self.deadline.saturating_duration_since(Instant::now());
+            let reply = match request.headers(pass.headers.clone()).timeout(left).send().await {
+                Ok(response) => Reply::read(response, &pass).await,
+                // Without a connection nothing was sent.
+                Err(error) if error.is_connect() || error.is_builder() => return Err(failed(describe(error))),
+                Err(error) => return Err(Attempted::Unanswered(describe(error))),
+            };
+            if reply.status != StatusCode::UNAUTHORIZED
+                || !std::mem::take(&mut may_renew)
+                || !self.access.renew(&pass).await
+            {
+                break reply;
+            }
+        };
+        self.note_denial((reply.is_denial() && !reply.means_none(self.request)).then_some(&reply.cause));
+        self.wait_if_told(&reply).await;
+        Ok(reply)
+    }
+
+    async fn wait_if_told(&self, reply: &Reply) {
+        let Attempt { tool, call, .. } = self.attempt;
+        let may_repeat = match reply.status {
+            StatusCode::TOO_MANY_REQUESTS => true,
+            StatusCode::SERVICE_UNAVAILABLE => tool.write.as_ref().is_none_or(|it| it.idempotent_for.is_some()),
+            _ => false,
+        };
+        if may_repeat
+            && call.retries + 1 < tool.attempts
+            && let Some(pause) = wf_net::http::retry_after(&reply.headers, jiff::Timestamp::now())
         {
-            attempt.answered(Json::Null)
+            tokio::time::sleep(pause.min(crate::timeout(tool))).await;
         }
-        Ok(body) if is_done => crate::parsed(&body, attempt),
-        Err(cause) if status.is_success() => Outcome::Lost(cause),
-        body => {
-            let excerpt = String::from_utf8_lossy(&body.unwrap_or_default()).trim().to_owned();
-            let cause = format!("HTTP {}{}{excerpt}", status.as_u16(), if excerpt.is_empty() { "" } else { ": " });
-            if status.is_client_error() && !NO_REFUSALS.contains(&status.as_u16()) {
-                Outcome::Refused(cause)
-            } else {
-                Outcome::Lost(cause)
+    }
+
+    /// The whole list or none of it, since a guard would take a part for the whole.
+    async fn all_pages(&self, pages: &Pages, mut url: Url) -> Result<Outcome, Attempted> {
+        let (mut all, mut size) = (Vec::new(), 0);
+        for count in 1..=MAX_PAGES {
+            let reply = self.send(&url).await?;
+            if reply.means_none(self.request) && count == 1 {
+                return Ok(Outcome::Ok(Json::Null));
+            }
+            size += reply.size();
+            if size > 8 * MAX_RESULT_BYTES {
+                return Err(failed(format!("its pages hold more than {} MiB", (8 * MAX_RESULT_BYTES) >> 20)));
+            }
+            let body = reply.json(self.attempt.tool)?;
+            let page = match self.outcome(body.clone()) {
+                Outcome::Ok(Json::Array(page)) => page,
+                Outcome::Ok(Json::Null) => vec![],
+                Outcome::Ok(_) => return Err(failed("a page is not a list; say where its list is with `result`")),
+                other => return Ok(other),
+            };
+            let was_empty = page.is_empty();
+            all.extend(page);
+            let read = pages::Progress {
+                url: &url,
+                headers: &reply.headers,
+                body: &body,
+                was_empty,
+                pages: count,
+                elements: all.len(),
+            };
+            match pages::next(pages, &read).map_err(failed)? {
+                Some(next) => url = next,
+                None => return Ok(Outcome::Ok(all.into())),
             }
         }
-    };
-    match outcome {
-        Outcome::Lost(cause) if STILL_AT_WORK.contains(&status.as_u16()) => Attempted::Unanswered(cause),
-        outcome => Attempted::Over(outcome),
+        Err(failed(format!("the list has more than {MAX_PAGES} pages")))
     }
-}
-
-async fn body(response: Response) -> Result<Vec<u8>, String> {
-    let body = wf_net::http::body(response, MAX_RESULT_BYTES).await.map_err(describe)?;
-    body.map(|body| wf_lang::without_bom(&body).to_vec()).ok_or_else(crate::too_large)
 }

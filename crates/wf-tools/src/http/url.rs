@@ -4,13 +4,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Url;
 use wf_lang::{Gapped, Json, Piece, Request};
 
+use super::text;
 use crate::environment::fill;
+use crate::service::address;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-
-fn text(value: &Json) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
 
 fn encoded(value: &Json) -> String {
     utf8_percent_encode(&text(value), RESERVED).to_string()
@@ -36,9 +34,10 @@ fn pairs(pair: &Gapped, args: &Json) -> Result<Vec<String>, String> {
 }
 
 pub(super) fn of(request: &Request, args: &Json) -> Result<Url, String> {
-    let mut url = wf_net::http::parse(&fill(&request.path, |name| encoded(&args[name]))?)?;
+    let service = request.service.as_deref();
+    let mut url = address(service, &fill(&request.path, |name| encoded(&args[name]))?)?;
     // Loading cannot see what a variable holds.
-    let with = |probe: &str| Ok::<_, String>(wf_net::http::parse(&fill(&request.path, |_| probe.into())?)?.origin());
+    let with = |probe: &str| Ok::<_, String>(address(service, &fill(&request.path, |_| probe.into())?)?.origin());
     if request.path.arguments().next().is_some() && (with("1")? != url.origin() || with("2")? != url.origin()) {
         return Err("an argument would be part of the host".into());
     }

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::path::Path;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -14,17 +13,19 @@ use rmcp::model::{
     ProtocolVersion,
 };
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningService};
-use rmcp::transport::streamable_http_client::{StreamableHttpClientTransport, StreamableHttpClientTransportConfig};
+use rmcp::transport::streamable_http_client::{
+    StreamableHttpClientTransport, StreamableHttpClientTransportConfig, StreamableHttpError,
+};
 use rmcp::{RoleClient, ServiceError};
 use serde_json::Map;
 use tokio::io::{AsyncRead, AsyncReadExt, ReadBuf};
 use tokio::process::{ChildStderr, ChildStdout};
-use wf_lang::{Json, Transport};
+use wf_lang::Json;
 
 use super::schema::Offer;
-use crate::environment::{self, expand};
 use crate::lock;
 use crate::process::{self, Group, Process, last_words};
+use crate::service::Pass;
 
 /// For one call. A result comes twice, once as escaped text.
 const MAX_OUTPUT_BYTES: usize = 4 * crate::MAX_RESULT_BYTES;
@@ -40,6 +41,14 @@ pub(super) enum Answer {
     Error(String),
     /// The server says that the request is not valid.
     Invalid(String),
+    /// No connection could be made, or the server asked for other credentials.
+    NotTaken(String),
+}
+
+/// Where a server is.
+pub(super) enum Place<'a> {
+    Program(Box<tokio::process::Command>),
+    Http(&'a Pass),
 }
 
 /// What is known of a server that is a program.
@@ -107,29 +116,35 @@ fn without_urls(text: &str) -> String {
     text.split(' ').filter(is_plain).collect::<Vec<_>>().join(" ")
 }
 
+fn was_not_taken(error: &ServiceError) -> bool {
+    let ServiceError::TransportSend(sent) = error else { return false };
+    match sent.error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
+        Some(StreamableHttpError::Client(error)) => error.is_connect(),
+        Some(StreamableHttpError::AuthRequired(_) | StreamableHttpError::InsufficientScope(_)) => true,
+        _ => false,
+    }
+}
+
 pub(super) struct Connection {
     service: RunningService<RoleClient, ClientConfig>,
     leash: Option<Leash>,
     pub(super) offers: HashMap<String, Offer>,
+    /// What it was opened with, and goes on sending.
+    pub(super) credential: Option<String>,
 }
 
 impl Connection {
-    pub(super) async fn open(
-        transport: &Transport,
-        home: Option<&Path>,
-        clients: &wf_net::http::Clients,
-    ) -> Result<Self, String> {
+    pub(super) async fn open(place: Place<'_>) -> Result<Self, String> {
         let client =
             ClientConfig::new(ClientCapabilities::default(), Implementation::new("wf", env!("CARGO_PKG_VERSION")));
         let lifecycle = ClientLifecycleMode::Auto {
             preferred_versions: vec![ProtocolVersion::LATEST],
             legacy_version: Some(ProtocolVersion::LATEST_WITH_INITIALIZE),
         };
-        let mut leash = None;
-        let served = match transport {
-            Transport::Stdio(program) => {
-                let Process { group, mut child, stdin, stdout, stderr } =
-                    process::start(process::command(program, home)?)?;
+        let (mut leash, mut credential) = (None, None);
+        let served = match place {
+            Place::Program(command) => {
+                let Process { group, mut child, stdin, stdout, stderr } = process::start(*command)?;
                 let watch = Arc::new(Watch { group, written: 0.into(), stderr: Mutex::default() });
                 let (pipes, ended) = ((Metered(stdout, Leash(watch.clone())), stdin), Leash(watch.clone()));
                 leash = Some(Leash(watch.clone()));
@@ -138,15 +153,15 @@ impl Connection {
                 tokio::spawn(async move { drop((child.wait().await, ended)) });
                 client.serve_with_lifecycle(pipes, lifecycle).await
             }
-            Transport::Http { url, headers } => {
-                let (url, headers) = (wf_net::http::parse(&expand(url)?)?, environment::headers(headers)?);
+            Place::Http(Pass { client: http, url, headers, credential: sent }) => {
+                credential.clone_from(sent);
                 let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
                     .custom_headers(headers.iter().map(|(name, value)| (name.clone(), value.clone())).collect())
                     // Or the library would send a write again by itself after a 404.
                     .reinit_on_expired_session(false)
                     .max_sse_event_size(MAX_OUTPUT_BYTES)
                     .max_json_response_size(MAX_OUTPUT_BYTES);
-                let transport = StreamableHttpClientTransport::with_client(clients.client(&url)?.clone(), config);
+                let transport = StreamableHttpClientTransport::with_client(http.clone(), config);
                 client.serve_with_lifecycle(transport, lifecycle).await
             }
         };
@@ -162,7 +177,7 @@ impl Connection {
             Ok::<_, String>((service, tools.items.into_iter().map(offer).collect()))
         };
         match listed.await {
-            Ok((service, offers)) => Ok(Self { service, leash, offers }),
+            Ok((service, offers)) => Ok(Self { service, leash, offers, credential }),
             Err(cause) => Err(explain(cause, leash.as_ref()).await),
         }
     }
@@ -195,6 +210,7 @@ impl Connection {
                 Ok(Answer::Invalid(error.message.into()))
             }
             Err(ServiceError::McpError(error)) => Err(format!("the server failed: {}", error.message)),
+            Err(error) if was_not_taken(&error) => Ok(Answer::NotTaken(explain(error, None).await)),
             Err(error) => Err(explain(error, self.leash.as_ref()).await),
         }
     }

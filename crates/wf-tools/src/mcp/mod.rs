@@ -11,12 +11,13 @@ use std::time::Duration;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use wf_engine::Outcome;
-use wf_lang::{Json, McpTool, Server, Tool, Transport, Workflow};
+use wf_lang::{Gapped, Json, McpTool, Server, Tool, Transport, Workflow};
 
 use crate::Attempted;
 use crate::answer::Attempt;
+use crate::service::{Access, Obstacle, Pass, Services, address};
 use crate::{environment, late, lock, process};
-use connection::{Answer, Connection};
+use connection::{Answer, Connection, Place};
 use schema::Offer;
 
 /// An `async fn` is compiled again in each crate that awaits it, and the MCP client is large. A box ends that.
@@ -36,13 +37,6 @@ struct Pool {
 #[derive(Default)]
 pub(crate) struct Servers(Mutex<HashMap<[wf_lang::Name; 2], Arc<Pool>>>);
 
-/// Why a server's tool cannot be used.
-pub(crate) enum Obstacle {
-    /// Somebody has to mend it.
-    Unfit(String),
-    Down(String),
-}
-
 fn offer<'a>(connection: &'a Connection, tool: &Tool, via: &McpTool) -> Result<&'a Offer, String> {
     let offer = connection.offers.get(&via.name).ok_or_else(|| {
         let hint = wf_lang::suggest(&via.name, connection.offers.keys()).map(|it| format!("; {it}"));
@@ -57,23 +51,60 @@ fn is_about_the_result(error: &str) -> bool {
     error.contains("structured content") || error.contains("validation error") && error.contains("output")
 }
 
-impl Pool {
-    /// With `proof_within`, one that was kept has to show in that time that the server still knows it.
-    async fn take(
-        &self,
-        clients: &wf_net::http::Clients,
-        proof_within: Option<Duration>,
-    ) -> Result<Connection, String> {
-        let kept = std::iter::from_fn(|| lock(&self.idle).pop()).find(|it| !it.is_closed());
-        match (kept, proof_within) {
-            (Some(connection), None) => return Ok(connection),
-            (Some(connection), Some(limit)) if timeout(limit, connection.is_known()).await == Ok(true) => {
-                return Ok(connection);
-            }
-            _ => {}
+/// The library words a 401 in several ways, so the server is asked once more, plainly.
+async fn denial(pass: &Pass) -> Option<String> {
+    let ping = serde_json::json!({"jsonrpc": "2.0", "id": 0, "method": "ping"});
+    let answer = pass.client.post(pass.url.clone()).headers(pass.headers.clone()).json(&ping).send().await;
+    let status = answer.ok()?.status().as_u16();
+    matches!(status, 401 | 403).then(|| format!("the server does not take wf's credentials: HTTP {status}"))
+}
+
+/// After a 401, once more with a new token.
+async fn open_over_http(access: &Access, mut pass: Pass, headers: &[(String, Gapped)]) -> Result<Connection, Obstacle> {
+    let mut may_renew = true;
+    loop {
+        let cause = match Connection::open(Place::Http(&pass)).await {
+            Ok(connection) => return Ok(connection),
+            Err(cause) => crate::service::hide(&cause, pass.credential.as_deref()),
+        };
+        let denied = denial(&pass).await.ok_or(Obstacle::Down(cause))?;
+        if !std::mem::take(&mut may_renew) || !access.renew(&pass).await {
+            return Err(Obstacle::Denied(denied));
         }
-        let opened = Connection::open(&self.server.transport, self.home.as_deref(), clients);
-        timeout(START_LIMIT, opened).await.map_err(|_| format!("the server did not start: {}", late(START_LIMIT)))?
+        pass = access.pass(pass.url, headers).await?;
+    }
+}
+
+impl Pool {
+    /// With `proof_within`, it has to show in that time that the server still knows it.
+    async fn kept(&self, credential: Option<&String>, proof_within: Option<Duration>) -> Option<Connection> {
+        let is_usable = |it: &Connection| !it.is_closed() && it.credential.as_ref() == credential;
+        let connection = std::iter::from_fn(|| lock(&self.idle).pop()).find(is_usable)?;
+        match proof_within {
+            Some(limit) if timeout(limit, connection.is_known()).await != Ok(true) => None,
+            _ => Some(connection),
+        }
+    }
+
+    async fn take(&self, services: &Services, proof_within: Option<Duration>) -> Result<Connection, Obstacle> {
+        let opened = match &self.server.transport {
+            Transport::Stdio(program) => {
+                if let Some(kept) = self.kept(None, proof_within).await {
+                    return Ok(kept);
+                }
+                let place = Place::Program(process::command(program, self.home.as_deref())?.into());
+                timeout(START_LIMIT, async { Connection::open(place).await.map_err(Obstacle::Down) }).await
+            }
+            Transport::Http { url, headers, service } => {
+                let access = services.access(service.as_ref(), self.home.as_deref())?;
+                let pass = access.pass(address(service.as_deref(), &environment::expand(url)?)?, headers).await?;
+                if let Some(kept) = self.kept(pass.credential.as_ref(), proof_within).await {
+                    return Ok(kept);
+                }
+                timeout(START_LIMIT, open_over_http(&access, pass, headers)).await
+            }
+        };
+        opened.map_err(|_| Obstacle::Down(format!("the server did not start: {}", late(START_LIMIT))))?
     }
 }
 
@@ -96,18 +127,18 @@ impl Servers {
         workflow: &'a Workflow,
         tool: &'a Tool,
         via: &'a McpTool,
-        clients: &'a wf_net::http::Clients,
+        services: &'a Services,
     ) -> Boxed<'a, Result<(), Obstacle>> {
-        Box::pin(self.try_server(workflow, tool, via, clients))
+        Box::pin(self.try_server(workflow, tool, via, services))
     }
 
     pub(crate) fn call<'a>(
         &'a self,
         via: &'a McpTool,
         attempt: Attempt<'a>,
-        clients: &'a wf_net::http::Clients,
+        services: &'a Services,
     ) -> Boxed<'a, Attempted> {
-        Box::pin(self.send(via, attempt, clients))
+        Box::pin(self.send(via, attempt, services))
     }
 
     async fn try_server(
@@ -115,25 +146,18 @@ impl Servers {
         workflow: &Workflow,
         tool: &Tool,
         via: &McpTool,
-        clients: &wf_net::http::Clients,
+        services: &Services,
     ) -> Result<(), Obstacle> {
         let pool = self.pool(workflow, via).map_err(Obstacle::Unfit)?;
-        let is_declared_well = match &pool.server.transport {
-            Transport::Stdio(program) => process::command(program, pool.home.as_deref()).map(drop),
-            Transport::Http { url, headers } => {
-                environment::headers(headers).and_then(|_| wf_net::http::parse(&environment::expand(url)?)).map(drop)
-            }
-        };
-        is_declared_well.map_err(Obstacle::Unfit)?;
         let _turn = pool.turns.acquire().await;
-        let connection = pool.take(clients, None).await.map_err(Obstacle::Down)?;
+        let connection = pool.take(services, None).await?;
         // One that does not fit is dropped, so that a server that has been mended is asked afresh.
         offer(&connection, tool, via).map_err(Obstacle::Unfit)?;
         lock(&pool.idle).push(connection);
         Ok(())
     }
 
-    async fn send(&self, via: &McpTool, attempt: Attempt<'_>, clients: &wf_net::http::Clients) -> Attempted {
+    async fn send(&self, via: &McpTool, attempt: Attempt<'_>, services: &Services) -> Attempted {
         let (Attempt { workflow, tool, call }, limit) = (attempt, crate::timeout(attempt.tool));
         let sent = async {
             let pool = self.pool(workflow, via)?;
@@ -141,23 +165,33 @@ impl Servers {
                 timeout(limit, pool.turns.acquire()).await.map_err(|_| "the server is busy with other calls")?;
             // Any other call is simply tried again if its connection proves to be stale.
             let is_last_chance = tool.write.is_some() || call.retries + 1 >= tool.attempts;
-            let connection = pool.take(clients, is_last_chance.then_some(limit)).await?;
+            let taken = pool.take(services, is_last_chance.then_some(limit)).await;
+            match &taken {
+                Ok(_) => services.note_admission(&via.server),
+                Err(Obstacle::Denied(why)) => {
+                    services.note_denial(&via.server, &crate::presentable(why, tool, workflow))
+                }
+                Err(_) => {}
+            }
+            let connection = taken.map_err(|obstacle| obstacle.to_string())?;
+            let hide = |text: String| crate::service::hide(&text, connection.credential.as_deref());
             let offer = offer(&connection, tool, via)?;
             let mut args = offer.arguments(tool, &call.args);
             args.extend(via.key.clone().zip(call.key.clone().map(Json::from)));
             let answer = timeout(limit, connection.call(&via.name, args)).await.unwrap_or_else(|_| Err(late(limit)));
-            let reported = |text: String| format!("the tool reports an error: {text}");
+            let reported = |text: String| format!("the tool reports an error: {}", hide(text));
             let outcome = match answer {
-                Err(cause) => return Ok(Attempted::Unanswered(cause)),
+                Err(cause) => return Ok(Attempted::Unanswered(hide(cause))),
+                Ok(Answer::NotTaken(cause)) => return Err(hide(cause)),
                 Ok(Answer::Result { structured, texts }) => attempt.answered(match &tool.returns {
                     Some(returns) => offer.result(&returns.ty, structured, &texts),
                     None => offer.untyped_result(structured, &texts),
                 }),
                 Ok(Answer::Invalid(cause)) if tool.write.is_none() => {
-                    Outcome::Refused(format!("the server did not take the call: {cause}"))
+                    Outcome::Refused(format!("the server did not take the call: {}", hide(cause)))
                 }
                 // Servers also give these codes after the tool has run, as when its result does not fit its schema.
-                Ok(Answer::Invalid(cause)) => Outcome::Lost(format!("the server calls it invalid: {cause}")),
+                Ok(Answer::Invalid(cause)) => Outcome::Lost(format!("the server calls it invalid: {}", hide(cause))),
                 Ok(Answer::Error(text)) if tool.write.is_none() || via.errors_refuse && !is_about_the_result(&text) => {
                     Outcome::Refused(reported(text))
                 }

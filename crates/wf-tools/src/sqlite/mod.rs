@@ -15,6 +15,8 @@ use tokio::sync::Semaphore;
 use wf_engine::{Call, Outcome};
 use wf_lang::{Json, Tool, Type, Workflow};
 
+use crate::sql::{self, Stop};
+
 pub(crate) struct Databases {
     data: PathBuf,
     open: tokio::sync::Mutex<HashMap<PathBuf, Database>>,
@@ -48,25 +50,22 @@ impl Databases {
     }
 
     pub(crate) async fn open(&self, workflow: &Workflow, name: &str) -> Result<Database, String> {
-        let declared = workflow.databases.get(name).cloned().ok_or_else(|| format!("there is no database `{name}`"))?;
-        let path = self.data.join(declared.path.clone().unwrap_or_else(|| format!("{}.{name}.sqlite", workflow.name)));
+        let Some(wf_lang::Database::Sqlite { setup, path }) = workflow.databases.get(name) else {
+            return Err(format!("there is no database `{name}`"));
+        };
+        let path = self.data.join(path.clone().unwrap_or_else(|| format!("{}.{name}.sqlite", workflow.name)));
         let mut open = self.open.lock().await;
         if let Some(database) = open.get(&path) {
             return Ok(database.clone());
         }
-        let file = path.clone();
-        let opened =
-            tokio::task::spawn_blocking(move || open::open(&file, &declared)).await.map_err(|error| error.to_string());
+        let (file, setup) = (path.clone(), setup.clone());
+        let opened = tokio::task::spawn_blocking(move || open::open(&file, setup.as_deref()))
+            .await
+            .map_err(|error| error.to_string());
         let database = opened.flatten().map_err(|cause| format!("database `{name}` ({}): {cause}", path.display()))?;
         open.insert(path, database.clone());
         Ok(database)
     }
-}
-
-/// Why a tool's SQL gave no result. Either way its transaction is rolled back.
-enum Stop {
-    Refused(String),
-    Failed(String),
 }
 
 impl From<rusqlite::Error> for Stop {
@@ -134,12 +133,7 @@ impl Database {
         let (sql, call, returns) = (sql.to_owned(), call.clone(), tool.returns.as_ref().map(|it| it.ty.clone()));
         let args = rows::parameters(tool, &call.args);
         let attempt = self.blocking(move |database, connection| {
-            database.transact(connection, (&sql, &args), &call, returns.as_ref(), timeout).unwrap_or_else(|stop| {
-                match stop {
-                    Stop::Refused(cause) => Outcome::Refused(cause),
-                    Stop::Failed(cause) => Outcome::Failed(cause),
-                }
-            })
+            database.transact(connection, (&sql, &args), &call, returns.as_ref(), timeout).unwrap_or_else(Outcome::from)
         });
         attempt.await.unwrap_or_else(Outcome::Lost)
     }
@@ -173,7 +167,7 @@ impl Database {
             last = rows::read(&mut statement, returns)?.or(last.take());
             Ok(())
         })?;
-        let result = rows::result(last.unwrap_or_default(), returns)?;
+        let result = sql::result(last.unwrap_or_default(), returns)?;
         let Some(key) = &call.key else { return Ok(Outcome::Ok(result)) };
         if returns.is_none() && transaction.total_changes() == changes {
             return Err(Stop::Refused("no row was changed".into()));

@@ -12,12 +12,9 @@ use super::{Database, Limit};
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub(super) fn open(path: &Path, declared: &wf_lang::Database) -> Result<Database, String> {
+pub(super) fn open(path: &Path, setup: Option<&str>) -> Result<Database, String> {
     if !path.try_exists().map_err(|error| error.to_string())? {
-        let setup = declared
-            .setup
-            .as_ref()
-            .ok_or("the file does not exist, and the database has no `setup` to create it with")?;
+        let setup = setup.ok_or("the file does not exist, and the database has no `setup` to create it with")?;
         create(path, setup)?;
     }
     connect(path).map_err(|error| error.to_string())

@@ -40,8 +40,7 @@ pub(super) fn bind(statement: &mut Statement<'_>, args: &Parameters) -> Result<(
 /// Runs a statement. `None` if it is one that has no columns.
 pub(super) fn read(statement: &mut Statement<'_>, returns: Option<&Type>) -> Result<Option<Vec<Json>>, Stop> {
     let columns: Vec<String> = statement.column_names().map(str::to_owned).collect();
-    let row_type =
-        returns.map(|ty| if let Type::List(element) = ty.required() { element.required() } else { ty.required() });
+    let row_type = returns.map(crate::sql::row_type);
     let (mut rows, mut found, mut size) = (statement.raw_query(), Vec::new(), 0);
     while let Some(row) = rows.next()? {
         let json = match row_type {
@@ -82,18 +81,4 @@ fn cell(cell: ValueRef<'_>, ty: &Type) -> Json {
         }
         (ValueRef::Text(text) | ValueRef::Blob(text), _) => Json::from(String::from_utf8_lossy(text)),
     }
-}
-
-/// Checked here, inside the transaction, so that a write whose result has the wrong type does not happen at all.
-pub(super) fn result(mut rows: Vec<Json>, returns: Option<&Type>) -> Result<Json, Stop> {
-    let Some(ty) = returns else { return Ok(Json::Null) };
-    let json = match (ty.required(), rows.len()) {
-        (Type::List(_), _) => Json::Array(rows),
-        (_, 0) if !ty.is_optional() => return Err(Stop::Refused("no row matched".into())),
-        (_, 0 | 1) => rows.pop().unwrap_or(Json::Null),
-        (_, count) => return Err(Stop::Failed(format!("the SQL gave {count} rows, and the tool returns one {ty}"))),
-    };
-    ty.decode(&json)
-        .map(|value| value.to_json())
-        .map_err(|mismatch| Stop::Failed(format!("the result has the wrong type: {mismatch}")))
 }

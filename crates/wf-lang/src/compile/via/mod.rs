@@ -1,8 +1,10 @@
 //! A tool's `via`.
 
+mod body;
 mod gaps;
 mod http;
 mod resources;
+mod service;
 mod signature;
 mod sql;
 
@@ -44,8 +46,14 @@ pub(super) fn compile(
             let sql = sql::text(tool, &db, query, file, files, report);
             Some(Via::Sql { database: find(&resources.databases, "database", &db, report)?.0, sql: sql? })
         }
-        Written::Http { url, method, headers, none_on } => {
-            http::request(tool, (method, &url), headers, none_on, report).map(Via::Http)
+        Written::Http { url, method, headers, none_on, service, body, form, omit_none, result, pages } => {
+            let service = match service {
+                Some(name) => Some(find(&resources.services, "service", &name, report)?.1.clone()?),
+                None => None,
+            };
+            let written =
+                http::Written { url, method, headers, none_on, service, body, form, omit_none, result, pages };
+            http::request(tool, written, report).map(Via::Http)
         }
         Written::Command { run, env } => {
             let program = gaps::program(&run, env, tool.span, report);

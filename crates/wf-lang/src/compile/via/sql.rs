@@ -1,9 +1,9 @@
 //! A tool's SQL, whose parameters have to be its arguments.
 
 use super::super::files::Files;
-use crate::Tool;
 use crate::diagnostic::{Problem, Report};
 use crate::syntax::{Span, Text};
+use crate::{SqlPart, Tool, sql_parts};
 
 pub(super) fn text(
     tool: &Tool,
@@ -21,38 +21,11 @@ pub(super) fn text(
         }
         _ => return report.take(Err(Problem::new(db.span, "`Sql` takes either `query` or `file`"))),
     };
-    for range in parameters(&sql) {
+    for (_, range) in sql_parts(&sql).filter(|it| it.0 == SqlPart::Parameter) {
         let name = &sql[range.start + 1..range.end];
         if !tool.params.contains_key(name) {
             report.add(Problem::unknown(span_of(range), "argument", name, tool.params.keys()));
         }
     }
     Some(sql)
-}
-
-/// Each `:name` outside strings and comments.
-fn parameters(sql: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        loop {
-            let rest = &sql[at..];
-            let first = rest.chars().next()?;
-            let quoted = [("'", "'"), ("\"", "\""), ("`", "`"), ("--", "\n"), ("/*", "*/")]
-                .into_iter()
-                .find(|it| rest.starts_with(it.0));
-            let length = match (quoted, first) {
-                (Some((open, close)), _) => {
-                    rest[open.len()..].find(close).map_or(rest.len(), |end| open.len() + end + close.len())
-                }
-                (None, ':') => {
-                    rest[1..].find(|c: char| !c.is_alphanumeric() && c != '_').map_or(rest.len(), |end| end + 1)
-                }
-                (None, _) => first.len_utf8(),
-            };
-            at += length;
-            if first == ':' && length > 1 {
-                return Some(at - length..at);
-            }
-        }
-    })
 }
