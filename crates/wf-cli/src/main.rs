@@ -10,6 +10,7 @@ mod init;
 mod link;
 mod logs;
 mod models;
+mod openapi;
 mod operate;
 mod print;
 mod run;
@@ -79,8 +80,9 @@ async fn dispatch(command: Command) -> Result<(), Stop> {
     // With a handler, a write past the limit on a file's size fails as on a full disk, and does not kill the process.
     let _file_size_limit = signal(SignalKind::from_raw(nix::libc::SIGXFSZ))?;
     match command {
-        Command::Run(args) => run::run(args).await,
+        Command::Run(args) => run::run(*args).await,
         Command::Init(args) => init::init(&args),
+        Command::Tools(args) => openapi::tools(&args),
         Command::Completions { shell } => {
             // Not straight to stdout: the generator panics on a closed pipe.
             let mut script = Vec::new();

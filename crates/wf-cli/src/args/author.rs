@@ -138,3 +138,21 @@ pub(crate) struct Init {
     #[arg(default_value = ".", value_name = "DIR")]
     pub folder: PathBuf,
 }
+
+#[derive(Args)]
+pub(crate) struct Tools {
+    /// The document, in JSON or YAML
+    pub file: PathBuf,
+    /// Each by its operationId, its name in --list, or as in "GET /orders/{id}" [default: all]
+    #[arg(value_name = "OPERATION")]
+    pub operations: Vec<String>,
+    /// The service's name, with which its variables begin
+    #[arg(long, default_value = "api", value_name = "NAME")]
+    pub service: String,
+    /// Take each amount that is a whole number for money in cents, as at Stripe
+    #[arg(long)]
+    pub minor_units: bool,
+    /// Only list the operations
+    #[arg(long)]
+    pub list: bool,
+}

@@ -34,8 +34,10 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Write a workflow and its tests into this folder, or list those on offer
     Init(Init),
+    /// Print the service, types and tools of an OpenAPI 3 document, as a file to include
+    Tools(Tools),
     /// Run a worker with an HTTP API, and on a terminal a chat prompt
-    Run(Run),
+    Run(Box<Run>),
     /// Report every error in a workflow, and prove its rules
     Check(Check),
     /// Run a workflow's scripted conversations, then random ones, with no real tools

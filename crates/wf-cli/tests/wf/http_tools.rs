@@ -33,11 +33,11 @@ fn check(settings: &str, answers: &[Answer], outcome: &str, attempts: usize) {
 }
 
 fn ambiguous() -> Vec<Answer> {
-    let statuses = [202, 408, 409, 429, 500, 503].map(Answer::status);
+    let statuses = [202, 408, 409, 500, 503].map(Answer::status);
     let others = [
         Answer::Close,
         Answer::CutShort,
-        Answer::ok(json!({"id": 7})),
+        Answer::ok(json!({"id": [7]})),
         Answer::ok(Value::Null),
         Answer::Http(200, "<html>".into()),
         Answer::Redirect(302, "/elsewhere"),
@@ -83,8 +83,17 @@ fn a_tool_that_cannot_be_reached_stops_the_start() {
 
 #[test]
 fn a_4xx_is_a_refusal() {
-    for status in [400, 401, 403, 404, 422] {
+    for status in [400, 403, 404, 422] {
         check(IDEMPOTENT, &[Answer::status(status), paid()], "refused", 1);
+    }
+}
+
+#[test]
+fn a_429_or_a_401_has_had_no_effect() {
+    let scope = Answer::Headed(403, "WWW-Authenticate: Bearer error=\"insufficient_scope\"", String::new());
+    for answer in [Answer::status(429), Answer::status(401), scope] {
+        check("", &[answer.clone(), paid()], "ok", 2);
+        check("attempts: 2", &[answer], "failed", 2);
     }
 }
 

@@ -77,7 +77,7 @@ fn a_status_can_mean_none_and_an_error_keeps_no_secret() {
     let deployment = Deployment::new();
     let mut wf = deployment.lines_with(api(&deployment), &[("API", &mock.url), ("TOKEN", TOKEN)]);
     assert_eq!(wf.result("get", json!({"id": "gone"})), Value::Null);
-    came_to(&wf.call("get", json!({"id": "W1"})), "refused", "bad token Bearer ${TOKEN}");
+    came_to(&wf.call("get", json!({"id": "W1"})), "failed", "bad token Bearer ${TOKEN}");
     assert!(!deployment.wf(&["export"]).ok().contains(TOKEN));
 }
 
