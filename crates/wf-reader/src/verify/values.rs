@@ -1,7 +1,7 @@
 //! A reader's values and choices, held against the slots and the user's words.
 
 use wf_engine::{Command, Doubt, Fills, MenuSlot, Offered, Question};
-use wf_lang::{Json, Name, Slot, Type};
+use wf_lang::{Json, Name, Slot, Type, Value, Word};
 use wf_text::clip;
 use wf_text::words::{Phrases, stem, words};
 
@@ -73,7 +73,10 @@ impl<'a> Verifier<'a> {
                 }
                 None => Finding::Unfounded("it is not in the user's words"),
             },
-            ty @ (Type::Bool | Type::Enum(_)) => self.label(ty, value, quote, is_asked),
+            // "No bags", which has no figure for the parsers.
+            Type::Int(_) if value == "0" && self.denies(slot, quote) => Finding::WorkedOut(Value::Int(0), quote.into()),
+            Type::Bool => self.label(&Type::Bool, value, quote, is_asked || self.names(slot, quote)),
+            ty @ Type::Enum(_) => self.label(ty, value, quote, is_asked),
             Type::Record(_) if scalar(ty).range_of().is_none() => Finding::Unfounded("a record is given by its fields"),
             ty => {
                 // An id without its prefix is only taken where one was asked for.
@@ -119,6 +122,22 @@ impl<'a> Verifier<'a> {
         if self.menu.workflow.flows.values().any(|flow| flow.slots.contains_key(slot)) || self.on_menu(slot).is_some() {
             self.commands.push(Command::Doubt { slot: slot.clone(), why });
         }
+    }
+
+    /// Whether the quote is the user's, and calls the slot by one of its names.
+    fn names(&self, slot: &Name, quote: &str) -> bool {
+        let own = slot.rsplit('/').next().unwrap_or(slot);
+        let mut declared = self.menu.workflow.flows.values().filter_map(|flow| flow.slots.get(own));
+        self.evidence.verbatim(quote).is_some() && declared.any(|it| Phrases::new(&it.called).occurs_in(&words(quote)))
+    }
+
+    /// Whether the quote is no more than the slot's name and a word such as "no" or "without".
+    fn denies(&self, slot: &Name, quote: &str) -> bool {
+        let (vocabulary, quoted) = (&self.lexicon.vocabulary, words(quote));
+        let lacking = &vocabulary[Word::Lacking];
+        self.names(slot, quote)
+            && lacking.occurs_in(&quoted)
+            && vocabulary.content(&lacking.removed_from(&quoted)).is_empty()
     }
 
     /// Models that feel bound to give a label quote whatever is there. So for a slot that nobody asked about, the quote

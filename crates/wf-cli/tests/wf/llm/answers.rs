@@ -80,6 +80,14 @@ fn values_come_from_the_parsers_and_the_model_says_which_is_which() {
             json!({"name": "Ana O’Neil", "pets": true}),
             0,
         ),
+        (
+            "no pets and no guests",
+            json!({"pets": ["no pets", "no"], "guests": ["no guests", "0"]}),
+            json!({"guests": 0, "pets": false}),
+            0,
+        ),
+        ("no pets, just guests", json!({"guests": ["no pets", "0"]}), json!({}), 1),
+        ("not 2 guests", json!({"guests": ["not 2 guests", "0"]}), json!({}), 1),
         ("Anabel here, need a bed", json!({"name": "Ana", "pets": ["my dog", "yes"]}), json!({}), 2),
     ];
     for (at, (message, given, slots, dropped)) in rows.into_iter().enumerate() {
