@@ -6,6 +6,8 @@ use serde_json::json;
 
 use crate::harness::{Deployment, repository};
 use crate::mock::{Answer, Mock};
+use crate::postgres::{new_database, url};
+use crate::service::Service;
 
 const NIGHTLY: &str = r#"Workflow(format: 1, name: "shop", time_zone: "Europe/Berlin",
     tools: {"sweep": Write(args: {"at": "DateTime", "fee": "Money"}, money: MinorUnits, returns: "Money", consent: [Nobody])},
@@ -84,4 +86,18 @@ fn a_test_run_that_never_makes_a_write_fails_until_a_script_does() {
     deployment
         .write("t.test.txt", "tool: log\n  returns: none\ntest: It logs\nstart: f with n = 123456789\ncalled: log\n");
     deployment.wf(&["test", file, "--cases", "50"]).ok();
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn real_postgres_runs_a_schedule_once_among_several_workers() {
+    let (store, mock) = (url("POSTGRES_URL", &new_database()), Mock::new(|_| Answer::ok(json!(4990))));
+    let machines: [_; 3] = std::array::from_fn(|_| Deployment { store: Some(store.clone()), ..Deployment::new() });
+    let flags = [&mock.flag()[..], &["--clock", "2026-06-30T23:59:57Z"]].concat();
+    let workers = machines.each_ref().map(|it| it.serve(it.write("shop.ron", NIGHTLY), &flags));
+    mock.wait_for("sweep", 1);
+    // Time for the others' clocks to get there too.
+    std::thread::sleep(std::time::Duration::from_secs(4));
+    drop(workers.map(Service::stop));
+    assert_eq!((mock.count(), machines[0].sessions(&[]).len()), (1, 1));
 }
