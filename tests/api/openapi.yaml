@@ -19,6 +19,7 @@ paths:
           description: ""
           content: { application/json: { schema: { $ref: "#/components/schemas/order" } } }
     patch:
+      security: [{ admin: [] }]
       requestBody:
         content:
           application/json:
@@ -30,7 +31,8 @@ paths:
       responses: *order
   /charges:
     post:
-      operationId: charge
+      operationId: charge_charges_post
+      security: [{ key: [] }]
       requestBody:
         content:
           application/x-www-form-urlencoded:
@@ -47,6 +49,7 @@ paths:
 components:
   securitySchemes:
     key: { type: apiKey, in: header, name: X-Key }
+    admin: { type: http, scheme: bearer }
   schemas:
     base: { required: [id], properties: { id: { type: integer }, secret: { type: string, writeOnly: true } } }
     order:

@@ -10,7 +10,7 @@ import ssl
 import sys
 import urllib.parse
 import urllib.request
-from datetime import date, datetime, timezone
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Annotated, Literal
 
@@ -66,7 +66,7 @@ class Refund(BaseModel):
 def get_order(order_id: int) -> Order:
     if order_id != 7:
         raise HTTPException(404)
-    placed_at = datetime(2026, 3, 1, 9, 30, tzinfo=timezone.utc)
+    placed_at = datetime(2026, 3, 1, 9, 30, tzinfo=UTC)
     return Order(id=7, status="open", total=Decimal("49.90"), placed_at=placed_at, lines=[Line(sku="ü", price=49.9)])
 
 
@@ -76,8 +76,8 @@ def refund(order_id: int, refund: Refund) -> Refund:
 
 
 @app.post("/notes", dependencies=[Depends(signed_in)], response_class=PlainTextResponse)
-def add_note(text: Annotated[str, Form()]) -> str:
-    return "OK" if text == "a&b=ü" else "Error: garbled"
+def add_note(text: Annotated[str, Form()], tags: Annotated[list[str], Form()]) -> str:
+    return "OK" if (text, tags) == ("a&b=ü", ["x", "y"]) else "Error: garbled"
 
 
 @app.post("/revoke")

@@ -54,8 +54,18 @@ pub struct Request {
 pub struct Body {
     /// JSON in which a string such as `"{amount}"` stands for that argument. Without one, the arguments are its fields.
     pub shape: Option<Json>,
-    pub is_form: bool,
+    pub form: Option<FormStyle>,
     pub omits_none: bool,
+}
+
+/// How a form writes a list of single values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename = "kind of form")]
+pub enum FormStyle {
+    /// `tags=a&tags=b`
+    Plain,
+    /// `tags[0]=a&tags[1]=b`
+    Brackets,
 }
 
 impl Body {

@@ -5,9 +5,6 @@ use std::env::{self, VarError};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use wf_lang::{Gapped, Piece, Program, Service, Transport, Via, Workflow};
 
-/// A shorter value would be found in any text.
-const MIN_SECRET_BYTES: usize = 6;
-
 /// `argument` gives the text for an argument's gap. An empty variable counts as unset.
 pub(crate) fn fill(text: &Gapped, mut argument: impl FnMut(&str) -> String) -> Result<String, String> {
     let piece = |piece: &Piece| match piece {
@@ -63,14 +60,8 @@ pub(crate) fn without_secrets(text: &str, via: Option<&Via>, workflow: &Workflow
         _ => vec![],
     };
     texts.into_iter().flat_map(|it| &it.0).fold(text.to_owned(), |text, piece| match piece {
-        Piece::Variable { name, .. }
-            if let Ok(value) = env::var(name)
-                && value.trim().len() >= MIN_SECRET_BYTES =>
-        {
-            // A key in a query is quoted as it was sent.
-            let encoded: String = url::form_urlencoded::byte_serialize(value.trim().as_bytes()).collect();
-            let gap = format!("${{{name}}}");
-            text.replace(value.trim(), &gap).replace(&encoded, &gap)
+        Piece::Variable { name, .. } if let Ok(value) = env::var(name) => {
+            crate::redact::replace(&text, value.trim(), &format!("${{{name}}}"))
         }
         _ => text,
     })

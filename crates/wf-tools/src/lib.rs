@@ -10,6 +10,7 @@ mod mcp;
 mod memory;
 mod postgres;
 mod process;
+mod redact;
 mod service;
 mod sql;
 mod sqlite;
@@ -171,14 +172,17 @@ impl Toolbox {
                 (Ok(()), _) => {}
                 // Its tools are checked when it is back.
                 (Err(Obstacle::Down(why)), Some((kind, name))) => {
-                    tracing::warn!("{kind} `{name}` is down: {}", presentable(&why, tool, workflow).escape_debug());
+                    tracing::warn!(
+                        "{kind} `{name}` is down: {}",
+                        presentable(&why, tool, workflow, &self.services).escape_debug()
+                    );
                     down.push((kind, name));
                 }
                 (Err(why), _) => {
                     return Err(SetupError(format!(
                         "tool `{}`: {}",
                         tool.name,
-                        presentable(&why.to_string(), tool, workflow)
+                        presentable(&why.to_string(), tool, workflow, &self.services)
                     )));
                 }
             }
@@ -238,7 +242,7 @@ impl Toolbox {
             }
             Err(cause) => Attempted::Over(Outcome::Failed(cause)),
         };
-        let cause = |cause: String| presentable(&cause, tool, workflow);
+        let cause = |cause: String| presentable(&cause, tool, workflow, &self.services);
         let outcome = match attempted {
             Attempted::Over(outcome) => outcome,
             Attempted::Unanswered(why) => return Attempted::Unanswered(cause(why)),
@@ -340,9 +344,12 @@ fn is_paged(tool: &Tool) -> bool {
     matches!(&tool.via, Some(Via::Http(request)) if request.pages.is_some())
 }
 
-/// Cut only after the secrets are out, so that no half of one stays.
-fn presentable(cause: &str, tool: &Tool, workflow: &Workflow) -> String {
-    environment::without_secrets(cause, tool.via.as_ref(), workflow).chars().take(MAX_CAUSE_CHARS).collect()
+/// Cut to its length only after the secrets are out, so that no half of one stays.
+fn presentable(cause: &str, tool: &Tool, workflow: &Workflow, services: &service::Services) -> String {
+    // Far beyond what is kept, and beyond the longest token.
+    let start = &cause[..cause.floor_char_boundary(64 << 10)];
+    let clean = environment::without_secrets(&services.without_credentials(start.into()), tool.via.as_ref(), workflow);
+    clean.chars().take(MAX_CAUSE_CHARS).collect()
 }
 
 fn timeout(tool: &Tool) -> Duration {

@@ -36,18 +36,18 @@ pub(crate) fn tools(args: &args::Tools) -> Result<(), Stop> {
         print::out(&chosen.iter().map(line).collect::<Vec<_>>().join("\n"));
         return Ok(());
     }
-    let name = names::snake(&args.service);
+    let service = service::of(names::snake(&args.service), &document, &chosen);
     let (mut shapes, mut types) = (shape::Shapes::new(&document, args.minor_units), types::Types::default());
     let (mut tools, mut missing) = (String::new(), Vec::new());
     for operation in &chosen {
-        match operation.tool(&name, &document, &mut shapes, &mut types) {
+        match operation.tool(&service, &document, &mut shapes, &mut types) {
             Ok(lines) => tools += &lines,
             Err(why) => missing.push(format!("No tool for {}: {}.", operation.route(), one_line(&why))),
         }
     }
     tools.extend(missing.iter().map(|it| format!("        // {it}\n")));
     let title = one_line(document.0["info"]["title"].as_str().unwrap_or("An API"));
-    let (service, declared) = (service::lines(&name, &document, &chosen), types.lines());
+    let (service, declared) = (service.lines, types.lines());
     print::out(&format!(
         "// {title}, by `wf tools`. Check which fields are `Money`, and mark as `said` what customers have written.\n\
          Workflow(\n    services: {{\n{service}    }},\n    types: {{\n{declared}    }},\n    tools: {{\n{tools}    }},\n)"

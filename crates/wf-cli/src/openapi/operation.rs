@@ -5,8 +5,9 @@ use wf_lang::{Json, MoneyForm};
 
 use super::document::{Document, elements, entries};
 use super::names::{free, is_name, one_line, snake};
-use super::shape::{Direction, Kind, Place, Shape, Shapes};
-use super::types::{Types, table};
+use super::service::Service;
+use super::shape::{Direction, Kind, Place, Shape, Shapes, is_named_as_money};
+use super::types::{Types, doubt, table};
 
 const METHODS: [&str; 8] = ["get", "post", "put", "patch", "delete", "head", "options", "trace"];
 const FORM: &str = "application/x-www-form-urlencoded";
@@ -31,7 +32,9 @@ pub(super) fn all(document: &Document) -> Vec<Operation<'_>> {
                 .as_str()
                 .filter(|it| it.is_ascii() && !it.is_empty())
                 .map_or_else(|| format!("{method} {path}"), Into::into);
-            let name = free(&snake(&id), |it| !all.contains_key(it));
+            // FastAPI puts the route after a function's name.
+            let (id, route) = (snake(&id), snake(&format!("{path} {method}")));
+            let name = free(id.strip_suffix(&format!("_{route}")).unwrap_or(&id), |it| !all.contains_key(it));
             all.insert(
                 name.clone(),
                 Operation { name, method, path, declared, shared_parameters: &item["parameters"] },
@@ -87,6 +90,11 @@ impl Draft {
 impl<'a> Operation<'a> {
     pub(super) fn route(&self) -> String {
         format!("{} {}", self.method.to_uppercase(), one_line(self.path))
+    }
+
+    /// The ways to sign in that it takes, each with its scopes.
+    pub(super) fn security(&self, document: &'a Document) -> impl Iterator<Item = (&'a String, &'a Json)> + use<'a> {
+        elements(self.declared.get("security").unwrap_or(&document.0["security"])).flat_map(entries)
     }
 
     pub(super) fn summary(&self) -> String {
@@ -168,7 +176,9 @@ impl<'a> Operation<'a> {
             template = draft.add("body", found, is_required)?.map(|own| format!("{{{own}}}").into());
         }
         draft.options.extend(template.map(|it| format!("body: {:?}", it.to_string())));
-        draft.options.push(if json_schema(content).is_some() { "omit_none: true" } else { "form: true" }.into());
+        let has_brackets = entries(&content[FORM]["encoding"]).any(|it| it.1["style"] == "deepObject");
+        let form = if has_brackets { "form: Brackets" } else { "form: Plain" };
+        draft.options.push(if json_schema(content).is_some() { "omit_none: true" } else { form }.into());
         Ok(())
     }
 
@@ -206,7 +216,7 @@ impl<'a> Operation<'a> {
     /// Its lines in `tools`, or why there can be no such tool.
     pub(super) fn tool(
         &self,
-        service: &str,
+        service: &Service,
         document: &'a Document,
         shapes: &mut Shapes<'a>,
         types: &mut Types,
@@ -223,12 +233,22 @@ impl<'a> Operation<'a> {
             Err(_) => None,
         };
         let url = self.url(&draft)?;
+        if let (Some(chosen), Some((own, _))) = (&service.scheme, self.security(document).next())
+            && self.security(document).all(|it| it.0 != chosen)
+        {
+            draft
+                .notes
+                .push(format!("It signs in by `{own}`, and the service by `{chosen}`. Give it a service of its own."));
+        }
         let in_minor_units = draft.args.values().chain(&result).any(|it| it.has_amount(MoneyForm::MinorUnits));
         let mut args = Vec::new();
         for (name, shape) in &draft.args {
             let ty = types.written(shape, in_minor_units);
             // A customer does not get to name what a write pays.
-            let mark = if !is_read && ty.trim_end_matches('?') == "Money" { "fact " } else { "" };
+            let is_amount =
+                matches!(shape.kind, Kind::Amount(_)) || is_named_as_money(name) && shape.kind == Kind::Plain("Int");
+            let mark = if !is_read && is_amount { "fact " } else { "" };
+            draft.notes.extend(doubt(name, &ty));
             args.push(format!("{name:?}: \"{mark}{ty}\""));
         }
         let mut fields = Vec::new();
@@ -240,7 +260,8 @@ impl<'a> Operation<'a> {
             fields.push("money: Number".into());
         }
         let method = self.method[..1].to_uppercase() + &self.method[1..];
-        let mut via = vec![format!("service: {service:?}"), format!("method: {method}"), format!("url: {url:?}")];
+        let mut via =
+            vec![format!("service: {:?}", service.name), format!("method: {method}"), format!("url: {url:?}")];
         via.extend((!draft.headers.is_empty()).then(|| format!("headers: {{{}}}", draft.headers.join(", "))));
         fields.push(format!("via: Http({})", [via, draft.options].concat().join(", ")));
 

@@ -41,21 +41,27 @@ fn auth(scheme: &Json, scopes: &[&str], prefix: &str) -> Option<String> {
     }
 }
 
-/// Its lines in `services`.
-pub(super) fn lines(name: &str, document: &Document, operations: &[&Operation<'_>]) -> String {
+pub(super) struct Service {
+    pub(super) name: String,
+    /// The document's name for the way in which it signs in.
+    pub(super) scheme: Option<String>,
+    /// Its part of `services`.
+    pub(super) lines: String,
+}
+
+pub(super) fn of<'a>(name: String, document: &'a Document, operations: &[&Operation<'a>]) -> Service {
     let prefix = name.to_uppercase();
     let default = default_url(document).map(|url| format!(":-{url}")).unwrap_or_default();
     let mut fields = vec![format!("url: {:?},", format!("${{{prefix}_URL{default}}}"))];
-    let required = operations.iter().map(|it| it.declared.get("security").unwrap_or(&document.0["security"]));
-    let required: Vec<_> = required.flat_map(elements).flat_map(entries).collect();
+    let required: Vec<_> = operations.iter().flat_map(|it| it.security(document)).collect();
     let usable = required.iter().find_map(|(scheme, _)| {
         let declared = document.resolve(&document.0["components"]["securitySchemes"][scheme]).ok()?;
         let scopes = required.iter().filter(|it| it.0 == *scheme).flat_map(|it| elements(it.1));
         let scopes: BTreeSet<_> = scopes.filter_map(Json::as_str).collect();
-        auth(declared, &Vec::from_iter(scopes), &prefix)
+        Some(((*scheme).clone(), auth(declared, &Vec::from_iter(scopes), &prefix)?))
     });
-    match (usable, required.first()) {
-        (Some(auth), _) => fields.push(format!("auth: {auth},")),
+    match (&usable, required.first()) {
+        (Some((_, auth)), _) => fields.push(format!("auth: {auth},")),
         (None, Some((scheme, _))) => {
             fields
                 .push(format!("// wf cannot sign in by `{}`. Get a token, and give it to `Bearer`.", one_line(scheme)));
@@ -63,5 +69,6 @@ pub(super) fn lines(name: &str, document: &Document, operations: &[&Operation<'_
         (None, None) => {}
     }
     let fields: String = fields.iter().map(|it| format!("            {it}\n")).collect();
-    format!("        {name:?}: Service(\n{fields}        ),\n")
+    let lines = format!("        {name:?}: Service(\n{fields}        ),\n");
+    Service { name, scheme: usable.map(|it| it.0), lines }
 }

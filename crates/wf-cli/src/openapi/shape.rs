@@ -110,17 +110,20 @@ fn alternatives(schema: &Json) -> impl Iterator<Item = &Json> {
     elements(&schema["anyOf"]).chain(elements(&schema["oneOf"]))
 }
 
+pub(super) fn is_named_as_money(field: &str) -> bool {
+    let named = words(field);
+    named.last().is_some_and(|it| MONEY_WORDS.contains(&&**it)) || named.first().is_some_and(|it| it == "amount")
+}
+
 /// OpenAPI has no type for money, so it goes by the field's name. A whole number counts only if it is said to be cents.
 fn amount(schema: &Json, field: &str, ty: &str, in_minor_units: bool) -> Option<MoneyForm> {
     let (named, format) = (words(field), schema["format"].as_str().unwrap_or_default());
-    let is_money = |word: &String| MONEY_WORDS.contains(&&**word);
-    let is_named = named.last().is_some_and(is_money) || named.first().is_some_and(|it| it == "amount");
     let said = format!("{} {}", named.join(" "), schema["description"].as_str().unwrap_or_default().to_lowercase());
     let is_in_cents =
         MINOR_UNITS.iter().any(|it| format!(" {said}").contains(&format!(" {it}")) || said.contains(&format!("[{it}")));
     let has_digits = format == "decimal" || schema["pattern"].as_str().is_some_and(|it| it.contains("\\d"));
     match ty {
-        _ if !is_named && format != "money" => None,
+        _ if !is_named_as_money(field) && format != "money" => None,
         "integer" => (is_in_cents || in_minor_units).then_some(MoneyForm::MinorUnits),
         _ if is_in_cents => None,
         "number" => Some(MoneyForm::Number),

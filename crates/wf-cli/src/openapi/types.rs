@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use wf_lang::MoneyForm;
 
 use super::names::{free, one_line, pascal};
-use super::shape::{Kind, Record, Shape};
+use super::shape::{Kind, Record, Shape, is_named_as_money};
 
 const BUILT_IN: [&str; 12] =
     ["Bool", "Int", "Decimal", "Money", "Text", "Email", "Date", "Time", "DateTime", "Duration", "List", "Map"];
@@ -42,17 +42,18 @@ impl Types {
         if let Some((_, name)) = self.named.get(&key) {
             return name.clone();
         }
-        let fields: Vec<_> = record
-            .fields
-            .iter()
-            .map(|(name, it)| format!("{name:?}: {:?}", self.written(it, in_minor_units)))
-            .collect();
+        let (mut fields, mut notes) = (Vec::new(), String::new());
+        for (name, shape) in &record.fields {
+            let ty = self.written(shape, in_minor_units);
+            notes.extend(doubt(name, &ty).map(|it| format!("        // {it}\n")));
+            fields.push(format!("{name:?}: {ty:?}"));
+        }
         let note = |(field, why): &(String, String)| {
             format!("        // Left out: `{}`, since {}.\n", one_line(field), one_line(why))
         };
         let name = self.declare(
             &record.name,
-            record.left_out.iter().map(note).collect(),
+            notes + &record.left_out.iter().map(note).collect::<String>(),
             format!("Record({})", table(&fields)),
         );
         self.named.insert(key, (record.clone(), name.clone()));
@@ -64,7 +65,7 @@ impl Types {
             |name: &str| !BUILT_IN.contains(&name) && self.declared.get(name).is_none_or(|it| it.1 == declaration);
         let name = free(&pascal(wanted), fits);
         if !self.declared.contains_key(&name) {
-            self.fields_left_out += notes.lines().count();
+            self.fields_left_out += notes.matches("// Left out").count();
             self.declared.insert(name.clone(), (notes, declaration));
         }
         name
@@ -76,6 +77,13 @@ impl Types {
             .map(|(name, (notes, declaration))| format!("{notes}        {name:?}: {declaration},\n"))
             .collect()
     }
+}
+
+/// For a field that is named like money and has not become that.
+pub(super) fn doubt(name: &str, ty: &str) -> Option<String> {
+    let is_plain = ["Text", "Int", "Decimal"].contains(&ty.trim_end_matches('?'));
+    (is_plain && is_named_as_money(name))
+        .then(|| format!("`{name}` may be money. It can be `Money` only if it is written in the tool's `money` form."))
 }
 
 /// In braces: on one line if that is short, and otherwise filling several.

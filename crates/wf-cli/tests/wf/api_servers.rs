@@ -63,7 +63,7 @@ fn real_api_is_called_with_the_tools_of_its_own_document() {
     let flows = [
         flow("get_order", r#""order_id": "Int""#, r#"pass: ["order_id"],"#),
         flow("refund", r#""amount": "fact Money""#, r#"args: {"order_id": "7", "amount_cents": "amount"},"#),
-        flow("add_note", r#""text": "Text""#, r#"pass: ["text"],"#),
+        flow("add_note", r#""text": "Text""#, r#"pass: ["text"], args: {"tags": "['x', 'y']"},"#),
         flow("revoke_tokens", "", ""),
     ];
     let file = deployment.write(

@@ -37,7 +37,7 @@ fn the_exit_code_tells_whether_a_write_may_have_happened() {
         ("echo Traceback >&2; echo KeyError >&2; exit 1", "unknown", "exited with 1: KeyError"),
         ("kill -9 $$", "unknown", "killed"),
         ("echo hello", "unknown", "not JSON"),
-        ("echo 7", "unknown", "wrong type"),
+        ("echo 7.5", "unknown", "wrong type"),
     ] {
         let deployment = Deployment::new();
         came_to(&running(&deployment, script, "1m").call("write", json!({})), outcome, cause);

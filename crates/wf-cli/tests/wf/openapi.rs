@@ -41,7 +41,7 @@ fn operations_are_chosen_by_id_name_or_route() {
 fn a_whole_number_is_money_only_if_it_is_said_to_be_cents() {
     let deployment = Deployment::new();
     let file = deployment.write("api.yaml", &document().replace("In the smallest currency unit.", "In percents."));
-    assert!(deployment.wf(&["tools", file, "charge"]).ok().contains(r#""amount": "Int""#));
+    assert!(deployment.wf(&["tools", file, "charge"]).ok().contains(r#""amount": "fact Int""#));
     assert!(deployment.wf(&["tools", file, "charge", "--minor-units"]).ok().contains("money: MinorUnits"));
 }
 

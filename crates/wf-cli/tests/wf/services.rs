@@ -38,6 +38,39 @@ fn each_way_to_sign_in_is_sent_and_kept_out_of_errors() {
 }
 
 #[test]
+fn a_token_is_kept_out_of_an_error_however_it_is_quoted() {
+    let token = format!("zq9/xw7={}", "zq9".repeat(200));
+    let grant = json!({"access_token": token, "token_type": "bearer", "expires_in": "3600"});
+    let quoted = [
+        Answer::ok(json!({"error": token})),
+        Answer::ok(json!(token)),
+        Answer::Http(400, token.replace('/', "\\/").replace('=', "\\u003d")),
+        Answer::Http(400, token.replace('/', "%2F").replace('=', "%3d")),
+    ];
+    let mock =
+        Mock::new(move |it| if it.path == "token" { Answer::ok(grant.clone()) } else { quoted[it.earlier].clone() });
+    let auth = r#"OAuth2(token_url: "${API}/token", client_id: "wf", client_secret: "${KEY}")"#;
+    let (deployment, via) = (Deployment::new(), r#"Write returns: "Int", via: Http(service: "api", url: "/a")"#);
+    let mut wf = deployment
+        .lines_with(deployment.jobs(&signed_in(auth), &[("put", "", via)]), &[("API", &mock.url), ("KEY", SECRET)]);
+    for _ in 0..4 {
+        let error = wf.call("put", json!({}))["error"].to_string();
+        assert!(error.contains("[credential]") && !error.contains("zq9"), "{error}");
+    }
+    assert_eq!(mock.requests("token").len(), 1);
+}
+
+#[test]
+fn an_amount_with_a_point_does_not_pass_for_minor_units() {
+    let answers = [json!("49.00"), json!(49.9), json!("4900"), json!(4900.0)].map(Answer::ok);
+    let (deployment, mock) = (Deployment::new(), Mock::answering(&answers));
+    let tool = format!(r#"returns: "Money", money: MinorUnits, attempts: 1, via: Http(url: "{}/a")"#, mock.url);
+    let mut wf = deployment.lines(deployment.jobs("", &[("get", "", &tool)]), &[]);
+    (0..2).for_each(|_| came_to(&wf.call("get", json!({})), "failed", "not in minor units"));
+    (0..2).for_each(|_| assert_eq!(wf.result("get", json!({})), "49.00"));
+}
+
+#[test]
 fn a_401_is_logged_once_and_shows_in_health_until_wf_is_let_in() {
     let answers = [Answer::Http(401, SECRET.into()), Answer::status(401), Answer::ok(json!(1))];
     let (deployment, mock) = (Deployment::new(), Mock::answering(&answers));
@@ -66,7 +99,7 @@ fn a_body_has_its_declared_shape_and_form() {
             &format!("{shape}, omit_none: true"),
             r#"{"kind":"full","order":{"lines":[{"price":4990,"sku":"{memo}&a=\""}]},"v":2}"#,
         ),
-        ("form: true", form),
+        ("form: Brackets", form),
         (r#"headers: {"Content-Type": "application/x-www-form-urlencoded"}"#, form),
     ] {
         let (deployment, mock) = (Deployment::new(), Mock::answering(&[Answer::Http(200, "OK".into())]));
@@ -163,6 +196,7 @@ fn mistakes_in_a_service_or_a_body_are_named() {
         (bearer, r#"url: "/a", body: "{x}""#, "not JSON"),
         (bearer, r#"url: "/a", body: "[]""#, "`x` is in neither"),
         (bearer, r#"url: "/a", body: "[\"{x}\", \"no {x}\"]""#, "a whole string"),
+        (bearer, r#"url: "/a", result: "$.data""#, "not a place"),
         (bearer, r#"url: "/a", pages: Link"#, "returns a list"),
     ] {
         let (deployment, tool) =

@@ -20,18 +20,24 @@ pub enum MoneyForm {
 impl MoneyForm {
     /// Puts the amounts in a value of this type into the tool's form.
     pub fn write(self, ty: &Type, json: &mut Json) {
-        let convert = |amount: Decimal, currency| match self {
-            MoneyForm::Text => None,
-            MoneyForm::Number => Some(amount),
-            MoneyForm::MinorUnits => amount.checked_mul(per_unit(currency)),
-        };
-        each_amount(ty, json, &convert);
+        each_amount(ty, json, &|json, amount, currency| match self {
+            MoneyForm::Text => {}
+            MoneyForm::Number => put(json, Some(amount)),
+            MoneyForm::MinorUnits => put(json, amount.checked_mul(per_unit(currency))),
+        });
     }
 
     /// The reverse. Text and numbers are both read as they are.
     pub fn read(self, ty: &Type, json: &mut Json) {
         if self == MoneyForm::MinorUnits {
-            each_amount(ty, json, &|amount, currency| amount.checked_div(per_unit(currency)));
+            each_amount(ty, json, &|json, amount, currency| {
+                if amount.is_integer() && !json.as_str().is_some_and(|it| it.contains('.')) {
+                    put(json, amount.checked_div(per_unit(currency)));
+                } else {
+                    // "49.00" must not pass for 49 cents. This text fits no amount, and the mismatch quotes it.
+                    *json = format!("{amount}, not in minor units").into();
+                }
+            });
         }
     }
 }
@@ -40,12 +46,18 @@ fn per_unit(currency: Currency) -> Decimal {
     10u32.pow(currency.digits()).into()
 }
 
-fn each_amount(ty: &Type, json: &mut Json, convert: &dyn Fn(Decimal, Currency) -> Option<Decimal>) {
+fn put(json: &mut Json, amount: Option<Decimal>) {
+    if let Some(amount) = amount {
+        *json = Value::Decimal(amount).to_json();
+    }
+}
+
+fn each_amount(ty: &Type, json: &mut Json, convert: &dyn Fn(&mut Json, Decimal, Currency)) {
     match (ty.required(), json) {
         (Type::Money(currency, _), json) => {
             let amount = decimal(&json.as_str().map_or_else(|| json.to_string(), |text| text.trim().to_owned()));
-            if let Some(converted) = amount.and_then(|amount| convert(amount, *currency)) {
-                *json = Value::Decimal(converted).to_json();
+            if let Some(amount) = amount {
+                convert(json, amount, *currency);
             }
         }
         (Type::List(element), Json::Array(all)) => all.iter_mut().for_each(|it| each_amount(element, it, convert)),

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::{Digits, Table, Text};
-use crate::{Method, Pages};
+use crate::{FormStyle, Method, Pages};
 
 #[derive(Debug, Deserialize)]
 #[serde(rename = "way to reach a tool", deny_unknown_fields)]
@@ -23,8 +23,7 @@ pub(crate) enum Via {
         none_on: Vec<u16>,
         service: Option<Text>,
         body: Option<Text>,
-        #[serde(default)]
-        form: bool,
+        form: Option<FormStyle>,
         #[serde(default)]
         omit_none: bool,
         result: Option<Text>,

@@ -7,6 +7,9 @@ use std::sync::OnceLock;
 
 use reqwest::{Certificate, Client, Identity, Response, Url};
 
+/// Shorter than a request's usual limit, since only so is it known that nothing was sent.
+const CONNECT_LIMIT: std::time::Duration = std::time::Duration::from_secs(5);
+
 pub fn parse(url: &str) -> Result<Url, String> {
     let url = Url::parse(url).map_err(|error| format!("the URL is not valid: {error}"))?;
     if matches!(url.scheme(), "http" | "https") {
@@ -59,7 +62,7 @@ impl Clients {
             let mut builder =
                 Client::builder().redirect(reqwest::redirect::Policy::none()).retry(reqwest::retry::never());
             builder = if is_local { builder.no_proxy() } else { builder };
-            builder = builder.user_agent(concat!("wf/", env!("CARGO_PKG_VERSION")));
+            builder = builder.user_agent(concat!("wf/", env!("CARGO_PKG_VERSION"))).connect_timeout(CONNECT_LIMIT);
             builder =
                 if is_plain { builder.tls_certs_only([]) } else { builder.tls_certs_merge(self.authorities.clone()) };
             if let Some(identity) = &self.identity {

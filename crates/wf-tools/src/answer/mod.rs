@@ -88,6 +88,10 @@ fn lacks_every_field(returns: Option<&Type>, body: &Json) -> bool {
 
 /// What is `at` a place such as `data.orders.0`. `-1` is a list's last element, and all that is within a null is null.
 pub(crate) fn place<'a>(body: &'a Json, at: &str) -> Option<&'a Json> {
+    // A field's own name may have dots, as `@odata.nextLink` does.
+    if let Some(whole) = body.get(at) {
+        return Some(whole);
+    }
     at.split('.').try_fold(body, |json, step| match json {
         Json::Null => Some(json),
         Json::Array(all) if step == "-1" => Some(all.last().unwrap_or(&Json::Null)),

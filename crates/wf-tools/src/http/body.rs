@@ -4,7 +4,7 @@ use reqwest::RequestBuilder;
 use reqwest::header::CONTENT_TYPE;
 use serde::{Serialize, Serializer};
 use url::form_urlencoded;
-use wf_lang::{Body, Json, Method, Request, Tool};
+use wf_lang::{Body, FormStyle, Json, Method, Request, Tool};
 
 use crate::arguments::{Argument, Arguments};
 
@@ -45,7 +45,7 @@ fn drop_nulls(json: &mut Json) {
 }
 
 /// Nested values get brackets, as in `items[0][price]=5`.
-fn add_to_form(form: &mut form_urlencoded::Serializer<'_, String>, name: &str, value: &Json) {
+fn add_to_form(form: &mut form_urlencoded::Serializer<'_, String>, kind: FormStyle, name: &str, value: &Json) {
     let within =
         |step: &dyn std::fmt::Display| if name.is_empty() { step.to_string() } else { format!("{name}[{step}]") };
     match value {
@@ -54,10 +54,13 @@ fn add_to_form(form: &mut form_urlencoded::Serializer<'_, String>, name: &str, v
             for (key, value) in all {
                 // A map's key may be a customer's text, and a bracket in it would name another field.
                 let key = if name.is_empty() { key.clone() } else { key.replace('[', "(").replace(']', ")") };
-                add_to_form(form, &within(&key), value);
+                add_to_form(form, kind, &within(&key), value);
             }
         }
-        Json::Array(all) => all.iter().enumerate().for_each(|(index, it)| add_to_form(form, &within(&index), it)),
+        Json::Array(all) if kind == FormStyle::Plain && !all.iter().any(|it| it.is_object() || it.is_array()) => {
+            all.iter().for_each(|it| add_to_form(form, kind, name, it));
+        }
+        Json::Array(all) => all.iter().enumerate().for_each(|(index, it)| add_to_form(form, kind, &within(&index), it)),
         single => {
             form.append_pair(name, &super::text(single));
         }
@@ -90,11 +93,11 @@ impl Encoded {
             Some(shape) => serde_json::to_string(&Filled { shape, tool, args: &args })?,
             None => serde_json::to_string(&Arguments(tool, &args))?,
         };
-        if !request.body.is_form {
+        let Some(kind) = request.body.form else {
             return Ok(Self { kind: "application/json", text });
-        }
+        };
         let mut form = form_urlencoded::Serializer::new(String::new());
-        add_to_form(&mut form, "", &wf_lang::read_json(&text).map_err(serde::ser::Error::custom)?);
+        add_to_form(&mut form, kind, "", &wf_lang::read_json(&text).map_err(serde::ser::Error::custom)?);
         Ok(Self { kind: "application/x-www-form-urlencoded", text: form.finish() })
     }
 

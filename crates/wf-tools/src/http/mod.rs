@@ -91,7 +91,7 @@ impl Exchange<'_> {
         let Attempt { workflow, tool, .. } = self.attempt;
         let name = self.request.and_then(|it| it.service.as_ref()).map_or(&tool.name, |it| &it.name);
         match cause {
-            Some(cause) => self.services.note_denial(name, &crate::presentable(cause, tool, workflow)),
+            Some(cause) => self.services.note_denial(name, &crate::presentable(cause, tool, workflow, self.services)),
             None => self.services.note_admission(name),
         }
     }
@@ -123,7 +123,7 @@ impl Exchange<'_> {
             }
             let left = self.deadline.saturating_duration_since(Instant::now());
             let reply = match request.headers(pass.headers.clone()).timeout(left).send().await {
-                Ok(response) => Reply::read(response, &pass).await,
+                Ok(response) => Reply::read(response).await,
                 // Without a connection nothing was sent.
                 Err(error) if error.is_connect() || error.is_builder() => return Err(failed(describe(error))),
                 Err(error) => return Err(Attempted::Unanswered(describe(error))),
@@ -162,6 +162,9 @@ impl Exchange<'_> {
             let reply = self.send(&url).await?;
             if reply.means_none(self.request) && count == 1 {
                 return Ok(Outcome::Ok(Json::Null));
+            }
+            if reply.means_none(self.request) && matches!(pages, Pages::Numbered { .. }) {
+                return Ok(Outcome::Ok(all.into()));
             }
             size += reply.size();
             if size > 8 * MAX_RESULT_BYTES {

@@ -6,7 +6,6 @@ use wf_engine::Outcome;
 use wf_lang::{Json, Request, Tool};
 use wf_net::http::describe;
 
-use crate::service::{Pass, hide};
 use crate::{Attempted, MAX_RESULT_BYTES};
 
 /// These may pass, or come while the work goes on. A proxy gives 460 or 499 for a request that was broken off.
@@ -34,13 +33,13 @@ fn in_utf8(bytes: &[u8], headers: &HeaderMap) -> Vec<u8> {
 }
 
 impl Reply {
-    pub(super) async fn read(response: Response, pass: &Pass) -> Self {
+    pub(super) async fn read(response: Response) -> Self {
         let (status, headers) = (response.status(), response.headers().clone());
         let body = wf_net::http::body(response, MAX_RESULT_BYTES).await.map_err(describe);
         let body = body.and_then(|it| it.ok_or_else(crate::too_large)).map(|it| in_utf8(&it, &headers));
         let mut cause = format!("HTTP {}", status.as_u16());
         if let Some(text) = body.as_ref().ok().filter(|it| status != StatusCode::OK && !it.trim_ascii().is_empty()) {
-            cause = format!("{cause}: {}", hide(String::from_utf8_lossy(text).trim(), pass.credential.as_deref()));
+            cause = format!("{cause}: {}", String::from_utf8_lossy(text).trim());
         }
         Self { status, headers, body, cause }
     }

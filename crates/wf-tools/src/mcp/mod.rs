@@ -65,7 +65,7 @@ async fn open_over_http(access: &Access, mut pass: Pass, headers: &[(String, Gap
     loop {
         let cause = match Connection::open(Place::Http(&pass)).await {
             Ok(connection) => return Ok(connection),
-            Err(cause) => crate::service::hide(&cause, pass.credential.as_deref()),
+            Err(cause) => cause,
         };
         let denied = denial(&pass).await.ok_or(Obstacle::Down(cause))?;
         if !std::mem::take(&mut may_renew) || !access.renew(&pass).await {
@@ -169,29 +169,28 @@ impl Servers {
             match &taken {
                 Ok(_) => services.note_admission(&via.server),
                 Err(Obstacle::Denied(why)) => {
-                    services.note_denial(&via.server, &crate::presentable(why, tool, workflow))
+                    services.note_denial(&via.server, &crate::presentable(why, tool, workflow, services))
                 }
                 Err(_) => {}
             }
             let connection = taken.map_err(|obstacle| obstacle.to_string())?;
-            let hide = |text: String| crate::service::hide(&text, connection.credential.as_deref());
             let offer = offer(&connection, tool, via)?;
             let mut args = offer.arguments(tool, &call.args);
             args.extend(via.key.clone().zip(call.key.clone().map(Json::from)));
             let answer = timeout(limit, connection.call(&via.name, args)).await.unwrap_or_else(|_| Err(late(limit)));
-            let reported = |text: String| format!("the tool reports an error: {}", hide(text));
+            let reported = |text: String| format!("the tool reports an error: {text}");
             let outcome = match answer {
-                Err(cause) => return Ok(Attempted::Unanswered(hide(cause))),
-                Ok(Answer::NotTaken(cause)) => return Err(hide(cause)),
+                Err(cause) => return Ok(Attempted::Unanswered(cause)),
+                Ok(Answer::NotTaken(cause)) => return Err(cause),
                 Ok(Answer::Result { structured, texts }) => attempt.answered(match &tool.returns {
                     Some(returns) => offer.result(&returns.ty, structured, &texts),
                     None => offer.untyped_result(structured, &texts),
                 }),
                 Ok(Answer::Invalid(cause)) if tool.write.is_none() => {
-                    Outcome::Refused(format!("the server did not take the call: {}", hide(cause)))
+                    Outcome::Refused(format!("the server did not take the call: {cause}"))
                 }
                 // Servers also give these codes after the tool has run, as when its result does not fit its schema.
-                Ok(Answer::Invalid(cause)) => Outcome::Lost(format!("the server calls it invalid: {}", hide(cause))),
+                Ok(Answer::Invalid(cause)) => Outcome::Lost(format!("the server calls it invalid: {cause}")),
                 Ok(Answer::Error(text)) if tool.write.is_none() || via.errors_refuse && !is_about_the_result(&text) => {
                     Outcome::Refused(reported(text))
                 }

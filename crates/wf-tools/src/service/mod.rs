@@ -2,7 +2,7 @@
 
 mod oauth;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -15,6 +15,9 @@ use wf_net::http::Clients;
 
 use crate::environment::{self, expand};
 use crate::lock;
+
+/// A call may still be under way with a token that has been renewed several times.
+const KEPT_CREDENTIALS: usize = 16;
 
 /// Why a service, a server or a database cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -42,6 +45,8 @@ pub(crate) struct Access {
     clients: Clients,
     /// Held while one is fetched, so that many calls wait for one request.
     token: tokio::sync::Mutex<Option<oauth::Token>>,
+    /// The latest that were sent, to be kept out of errors.
+    credentials: Mutex<VecDeque<String>>,
 }
 
 /// All that one request is sent with.
@@ -51,11 +56,6 @@ pub(crate) struct Pass {
     pub(crate) headers: HeaderMap,
     /// What wf made of the secrets in the environment: an OAuth2 token, or a user and password in base64.
     pub(crate) credential: Option<String>,
-}
-
-/// Services quote what they were sent in their errors.
-pub(crate) fn hide(text: &str, credential: Option<&str>) -> String {
-    credential.filter(|it| !it.is_empty()).map_or_else(|| text.to_owned(), |it| text.replace(it, "[credential]"))
 }
 
 impl Access {
@@ -72,7 +72,7 @@ impl Access {
             let files = service.identity.iter().map(read).collect::<Result<Vec<_>, _>>()?;
             clients.identify(&files.join(&b'\n')).map_err(|cause| format!("`certificate`: {cause}"))?;
         }
-        Ok(Self { service: Some(service), clients, token: Default::default() })
+        Ok(Self { service: Some(service), clients, ..Self::default() })
     }
 
     /// A tool's own `headers` come before the service's.
@@ -100,6 +100,11 @@ impl Access {
             let mut value = value.map_err(|_| Obstacle::Denied("the token has a control character".into()))?;
             value.set_sensitive(true);
             all.insert(AUTHORIZATION, value);
+            let mut sent = lock(&self.credentials);
+            if !sent.contains(credential) {
+                sent.push_front(credential.clone());
+                sent.truncate(KEPT_CREDENTIALS);
+            }
         }
         all.extend(environment::headers(headers)?);
         Ok(Pass { client: self.clients.client(&url)?.clone(), url, headers: all, credential: signed.map(|it| it.1) })
@@ -149,6 +154,12 @@ impl Services {
         }
         let access = Access::new(service.clone(), home).map_err(|it| format!("service `{}`: {it}", service.name))?;
         Ok(declared.entry(key).or_insert(access.into()).clone())
+    }
+
+    /// Services quote what they were sent in their errors.
+    pub(crate) fn without_credentials(&self, text: String) -> String {
+        let sent: Vec<String> = lock(&self.declared).values().flat_map(|it| lock(&it.credentials).clone()).collect();
+        sent.iter().fold(text, |text, it| crate::redact::replace(&text, it, "[credential]"))
     }
 
     /// Logged once, until it has been let in again.

@@ -35,6 +35,14 @@ impl Token {
     }
 }
 
+/// Some servers, such as Microsoft's older one, give it as text, which the library refuses.
+fn with_numeric_lifetime(body: Vec<u8>) -> Vec<u8> {
+    let Ok(mut answer) = serde_json::from_slice::<serde_json::Value>(&body) else { return body };
+    let Some(seconds) = answer["expires_in"].as_str().and_then(|it| it.parse::<u64>().ok()) else { return body };
+    answer["expires_in"] = seconds.into();
+    answer.to_string().into_bytes()
+}
+
 async fn send(client: &reqwest::Client, request: oauth2::HttpRequest) -> Result<oauth2::HttpResponse, Obstacle> {
     let down = |error| Obstacle::Down(format!("no token: {}", describe(error)));
     let mut request = reqwest::Request::try_from(request).map_err(down)?;
@@ -45,7 +53,7 @@ async fn send(client: &reqwest::Client, request: oauth2::HttpRequest) -> Result<
         return Err(Obstacle::Down(format!("no token: HTTP {}", status.as_u16())));
     }
     let body = wf_net::http::body(response, MAX_ANSWER_BYTES).await.map_err(down)?;
-    let mut answer = oauth2::HttpResponse::new(body.unwrap_or_default());
+    let mut answer = oauth2::HttpResponse::new(with_numeric_lifetime(body.unwrap_or_default()));
     (*answer.status_mut(), *answer.headers_mut()) = (status, headers);
     Ok(answer)
 }

@@ -6,7 +6,7 @@ use super::super::entries;
 use super::{body, gaps};
 use crate::diagnostic::{Problem, Report};
 use crate::syntax::{Table, Text};
-use crate::{Body, Gapped, Method, Pages, Piece, Request, Service, Tool, Type};
+use crate::{Body, FormStyle, Gapped, Method, Pages, Piece, Request, Service, Tool, Type};
 
 /// wf sets these itself.
 const OWN_HEADERS: [&str; 5] = ["host", "content-length", "transfer-encoding", "connection", "idempotency-key"];
@@ -100,10 +100,14 @@ pub(super) struct Written {
     pub(super) none_on: Vec<u16>,
     pub(super) service: Option<Arc<Service>>,
     pub(super) body: Option<Text>,
-    pub(super) form: bool,
+    pub(super) form: Option<FormStyle>,
     pub(super) omit_none: bool,
     pub(super) result: Option<Text>,
     pub(super) pages: Option<Pages>,
+}
+
+fn is_place(text: &str) -> bool {
+    !text.contains(['[', ']']) && !text.starts_with('/') && text.split('.').all(|step| !step.is_empty() && step != "$")
 }
 
 fn declares_a_form((name, value): &(String, Gapped)) -> bool {
@@ -118,9 +122,18 @@ pub(super) fn request(tool: &Tool, written: Written, report: &mut Report) -> Opt
     gaps::forbid_arguments(all_headers().map(|it| &it.1), tool, report);
     let (path, query) =
         split(report.take(if service.is_some() { relative_url(&text, true) } else { url(&text, true) })?);
-    let is_form = written.form || all_headers().any(declares_a_form);
-    let body = Body { shape: None, is_form, omits_none: written.omit_none };
+    let form = written.form.or(all_headers().any(declares_a_form).then_some(FormStyle::Brackets));
+    let body = Body { shape: None, form, omits_none: written.omit_none };
     let result = result.map(|it| it.value);
+    let paging = match &pages {
+        Some(Pages::NextUrl { at }) => [Some(at), None],
+        Some(Pages::Cursor { at, more, .. }) => [Some(at), more.as_ref()],
+        _ => [None, None],
+    };
+    for place in paging.into_iter().flatten().chain(&result).filter(|it| !is_place(it)) {
+        let problem = Problem::new(tool.span, format!("`{place}` is not a place in an answer"));
+        report.add(problem.help("write fields and positions with dots between them, as in `data.orders.0`"));
+    }
     let mut request = Request { method, path, query, headers, none_on, service, body, result, pages };
     request.body.shape = written.body.and_then(|text| body::shape(&text, tool, &request, report));
     let gives_a_list =
