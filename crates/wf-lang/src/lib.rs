@@ -31,7 +31,7 @@ mod workflow;
 
 pub use agent::{Agent, Rate};
 pub use budget::{Budget, Budgets, Cost, Period, Usage};
-pub use compile::{load, restore};
+pub use compile::{is_name, load, restore};
 pub use data::*;
 pub use diagnostic::{Diagnostic, LoadError, Severity, suggest};
 pub use disk::{Files, LoadFailure, load_workflow};

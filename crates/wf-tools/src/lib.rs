@@ -234,8 +234,8 @@ impl Toolbox {
                 Outcome::Lost(cause) => Attempted::Unanswered(cause),
                 outcome => Attempted::Over(outcome),
             },
-            Ok(Route::Moved(url)) => http::call(&self.services, http::Target::Moved(url), attempt).await,
             // Boxed, or every turn would carry the largest of these.
+            Ok(Route::Moved(url)) => Box::pin(http::call(&self.services, http::Target::Moved(url), attempt)).await,
             Ok(Route::Declared(via)) => {
                 let reached = Box::pin(self.reach(workflow, (tool, via), call, occasion)).await;
                 reached.unwrap_or_else(|cause| Attempted::Over(Outcome::Failed(cause)))

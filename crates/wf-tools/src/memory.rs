@@ -21,7 +21,7 @@ pub(crate) struct Recollection<'a> {
 impl Recollection<'_> {
     fn argument(&self, name: &str) -> Option<String> {
         let value = Some(&self.call.args[name]).filter(|it| !it.is_null())?;
-        Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+        Some(crate::answer::text_of(value))
     }
 
     fn query(&self) -> Query {

@@ -30,12 +30,6 @@ pub(super) fn pascal(name: &str) -> String {
     valid(words(name).iter().map(|word| word[..1].to_uppercase() + &word[1..]).collect(), "Type")
 }
 
-pub(super) fn is_name(name: &str) -> bool {
-    name.len() <= 64
-        && name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_alphanumeric() || c == '_')
-}
-
 /// `name`, then `name2`, `name3` and so on, until one is free.
 pub(super) fn free(name: &str, is_free: impl Fn(&str) -> bool) -> String {
     let numbered = (2..).map(|number| format!("{name}{number}"));

@@ -1,10 +1,10 @@
 //! One operation of a document as a tool.
 
 use indexmap::IndexMap;
-use wf_lang::{Json, MoneyForm};
+use wf_lang::{Json, MoneyForm, is_name};
 
 use super::document::{Document, elements, entries};
-use super::names::{free, is_name, one_line, snake};
+use super::names::{free, one_line, snake};
 use super::service::Service;
 use super::shape::{Direction, Kind, Place, Shape, Shapes, is_named_as_money};
 use super::types::{Types, doubt, table};

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use wf_lang::{Json, MoneyForm};
+use wf_lang::{Json, MoneyForm, is_name};
 
 use super::document::{Document, elements, entries};
-use super::names::{is_name, words};
+use super::names::words;
 
 /// Of lists, maps and records within one another. Deeper fields are left out.
 const MAX_DEPTH: usize = 7;

@@ -167,11 +167,15 @@ fn named<T>(table: Table<T>, kind: &str, report: &mut Report) -> IndexMap<Name, 
     found
 }
 
-fn check_name(name: &Text, report: &mut Report) {
-    let plain = name.len() <= 64
+/// Whether a flow, a tool, a type or a field can be called so.
+pub fn is_name(name: &str) -> bool {
+    name.len() <= 64
         && name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-    if !plain {
+        && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+}
+
+fn check_name(name: &Text, report: &mut Report) {
+    if !is_name(name) {
         let help = "a name is at most 64 letters, digits and `_`, and does not start with a digit";
         report.add(Problem::new(name.span, format!("`{}` is not a name", &**name)).help(help));
     }

@@ -53,20 +53,12 @@ fn put(json: &mut Json, amount: Option<Decimal>) {
 }
 
 fn each_amount(ty: &Type, json: &mut Json, convert: &dyn Fn(&mut Json, Decimal, Currency)) {
-    match (ty.required(), json) {
-        (Type::Money(currency, _), json) => {
-            let amount = decimal(&json.as_str().map_or_else(|| json.to_string(), |text| text.trim().to_owned()));
-            if let Some(amount) = amount {
-                convert(json, amount, *currency);
-            }
+    ty.each_single_value(json, &|ty, json| {
+        if let Type::Money(currency, _) = ty
+            && let Some(amount) =
+                decimal(&json.as_str().map_or_else(|| json.to_string(), |text| text.trim().to_owned()))
+        {
+            convert(json, amount, *currency);
         }
-        (Type::List(element), Json::Array(all)) => all.iter_mut().for_each(|it| each_amount(element, it, convert)),
-        (Type::Map(element), Json::Object(all)) => all.values_mut().for_each(|it| each_amount(element, it, convert)),
-        (Type::Record(record), Json::Object(given)) => {
-            for (name, field) in &record.fields {
-                given.get_mut(&**name).into_iter().for_each(|it| each_amount(&field.ty, it, convert));
-            }
-        }
-        _ => {}
-    }
+    });
 }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use regex::{Regex, RegexBuilder};
 use rust_decimal::Decimal;
 
-use super::{Currency, Name, Unit, Zone};
+use super::{Currency, Json, Name, Unit, Zone};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {
@@ -187,6 +187,26 @@ impl Type {
     pub fn is_ordered(&self) -> bool {
         use Type::{Date, DateTime, Decimal, Duration, Int, Money, Time};
         matches!(self, Int(_) | Decimal(_) | Money(..) | Date(_) | Time | DateTime(_) | Duration)
+    }
+
+    /// Visits each part of `json` that the type declares and that holds no further parts, with its required type.
+    pub fn each_single_value(&self, json: &mut Json, visit: &dyn Fn(&Type, &mut Json)) {
+        match (self.required(), json) {
+            (Type::List(element), Json::Array(all)) => {
+                all.iter_mut().for_each(|it| element.each_single_value(it, visit))
+            }
+            (Type::Map(element), Json::Object(all)) => {
+                all.values_mut().for_each(|it| element.each_single_value(it, visit))
+            }
+            (Type::Record(record), Json::Object(given)) => {
+                for (name, field) in &record.fields {
+                    if let Some(part) = given.get_mut(&**name) {
+                        field.ty.each_single_value(part, visit);
+                    }
+                }
+            }
+            (single, json) => visit(single, json),
+        }
     }
 
     pub(crate) fn is_textual(&self) -> bool {

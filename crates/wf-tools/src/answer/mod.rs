@@ -5,7 +5,8 @@ mod signs;
 use wf_engine::{Call, Outcome};
 use wf_lang::{Json, Success, Tool, Type, Workflow};
 
-use signs::{Search, is_blank, text_of};
+pub(crate) use signs::text_of;
+use signs::{Search, is_blank};
 
 /// One attempt at a call.
 #[derive(Clone, Copy)]
@@ -43,35 +44,25 @@ impl Attempt<'_> {
 
     /// As [`answered`](Self::answered), for a body that holds the result `at` a place in it.
     pub(crate) fn answered_at(self, mut body: Json, at: &str) -> Outcome {
-        let Some(result) = place(&body, at).cloned() else {
-            return match self.answered_around(body) {
-                Outcome::Ok(_) => self.doubted(&format!("it has no `{at}`")),
-                other => other,
-            };
+        let result = place(&body, at).cloned();
+        let around = if self.tool.success.is_some() {
+            self.answered(body)
+        } else {
+            // The result's own fields are judged by its type, so they are taken out of what is around it.
+            if result.is_some()
+                && let Some(own) = body.pointer_mut(&format!("/{}", at.replace('.', "/")))
+            {
+                own.take();
+            }
+            let signs = Search::new(self).signs_in(&body, None);
+            if signs.is_empty() { Outcome::Ok(body) } else { self.doubted(&signs.join(", ")) }
         };
-        if self.tool.success.is_some() {
-            return match self.answered(body) {
-                Outcome::Ok(_) => Outcome::Ok(result),
-                other => other,
-            };
+        match (around, result) {
+            (Outcome::Ok(_), None) => self.doubted(&format!("it has no `{at}`")),
+            (Outcome::Ok(_), Some(result)) if self.tool.success.is_some() => Outcome::Ok(result),
+            (Outcome::Ok(_), Some(result)) => self.answered(result),
+            (failure, _) => failure,
         }
-        // The result's own fields are judged by its type, so they are taken out of what is around it.
-        if let Some(own) = body.pointer_mut(&format!("/{}", at.replace('.', "/"))) {
-            own.take();
-        }
-        match self.answered_around(body) {
-            Outcome::Ok(_) => self.answered(result),
-            other => other,
-        }
-    }
-
-    /// For a body without the result.
-    fn answered_around(self, body: Json) -> Outcome {
-        if self.tool.success.is_some() {
-            return self.answered(body);
-        }
-        let signs = Search::new(self).signs_in(&body, None);
-        if signs.is_empty() { Outcome::Ok(body) } else { self.doubted(&signs.join(", ")) }
     }
 
     /// The error may have come after the effect. Under its key a write would only get the same answer again.
@@ -106,19 +97,11 @@ fn stated<'a>(success: &Success, body: &'a Json) -> &'a Json {
 
 /// Many services give an id as a number, which a workflow holds as text.
 pub(crate) fn read_numbers_as_text(ty: &Type, json: &mut Json) {
-    match (ty.required(), json) {
-        (Type::Text(_) | Type::Pattern(_) | Type::Enum(_), json) if json.is_i64() || json.is_u64() => {
+    ty.each_single_value(json, &|ty, json| {
+        if matches!(ty, Type::Text(_) | Type::Pattern(_) | Type::Enum(_)) && (json.is_i64() || json.is_u64()) {
             *json = json.to_string().into();
         }
-        (Type::List(element), Json::Array(all)) => all.iter_mut().for_each(|it| read_numbers_as_text(element, it)),
-        (Type::Map(element), Json::Object(all)) => all.values_mut().for_each(|it| read_numbers_as_text(element, it)),
-        (Type::Record(record), Json::Object(given)) => {
-            for (name, field) in &record.fields {
-                given.get_mut(&**name).into_iter().for_each(|it| read_numbers_as_text(&field.ty, it));
-            }
-        }
-        _ => {}
-    }
+    });
 }
 
 /// Not the whole body, whose other fields stay out of the journal.

@@ -37,7 +37,7 @@ const ERROR_WORDS: [(&str, &str); 14] = [
 /// What stands where an error would, when there is none.
 const NO_ERROR: [&str; 9] = ["0", "no", "not", "none", "null", "false", "ok", "success", "without"];
 
-pub(super) fn text_of(json: &Json) -> String {
+pub(crate) fn text_of(json: &Json) -> String {
     json.as_str().map_or_else(|| json.to_string(), str::to_owned)
 }
 

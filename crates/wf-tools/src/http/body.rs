@@ -62,7 +62,7 @@ fn add_to_form(form: &mut form_urlencoded::Serializer<'_, String>, kind: FormSty
         }
         Json::Array(all) => all.iter().enumerate().for_each(|(index, it)| add_to_form(form, kind, &within(&index), it)),
         single => {
-            form.append_pair(name, &super::text(single));
+            form.append_pair(name, &crate::answer::text_of(single));
         }
     }
 }

@@ -27,10 +27,6 @@ pub(crate) enum Target<'a> {
     Moved(Url),
 }
 
-fn text(value: &Json) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
 fn failed(cause: impl ToString) -> Attempted {
     Attempted::Over(Outcome::Failed(cause.to_string()))
 }

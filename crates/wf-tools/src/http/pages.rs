@@ -4,8 +4,7 @@ use reqwest::Url;
 use reqwest::header::{HeaderMap, LINK};
 use wf_lang::{Json, Pages};
 
-use super::text;
-use crate::answer::place;
+use crate::answer::{place, text_of};
 use crate::service::with_query;
 
 /// What has been read of a list, up to and with its latest page.
@@ -38,7 +37,7 @@ pub(super) fn first(pages: &Pages, url: Url) -> Url {
 /// `None` after the last page.
 pub(super) fn next(pages: &Pages, read: &Progress<'_>) -> Result<Option<Url>, String> {
     let stated = |at: &str| {
-        place(read.body, at.trim_end_matches('?')).filter(|it| !it.is_null()).map(text).filter(|it| !it.is_empty())
+        place(read.body, at.trim_end_matches('?')).filter(|it| !it.is_null()).map(text_of).filter(|it| !it.is_empty())
     };
     let asking = |param: &str, value: String| with_query(read.url, param, &value);
     let link = match pages {

@@ -4,20 +4,20 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::Url;
 use wf_lang::{Gapped, Json, Piece, Request};
 
-use super::text;
+use crate::answer::text_of;
 use crate::environment::fill;
 use crate::service::address;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 fn encoded(value: &Json) -> String {
-    utf8_percent_encode(&text(value), RESERVED).to_string()
+    utf8_percent_encode(&text_of(value), RESERVED).to_string()
 }
 
 /// The argument that could lead to another path, also at a server that decodes a path before it resolves it.
 pub(super) fn straying<'a>(request: &'a Request, args: &Json) -> Option<&'a str> {
     let strays = |text: String| text.is_empty() || text.split(['/', '\\', ';']).any(|part| matches!(part, "." | ".."));
-    request.path.arguments().find(|name| strays(text(&args[&***name]))).map(|name| &**name)
+    request.path.arguments().find(|name| strays(text_of(&args[&***name]))).map(|name| &**name)
 }
 
 /// A pair is left out for `none`, and repeated for each element of a list.

@@ -122,7 +122,7 @@ impl Reader<'_> {
 fn adapted(ty: &Type, value: &Json, root: &Json, schema: &Json) -> Json {
     let all = forms(root, schema);
     let form = |kind| all.iter().copied().find(|it| allows(it, kind)).unwrap_or(&Json::Null);
-    let digits = || value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let digits = || crate::answer::text_of(value);
     match (ty.required(), value) {
         (_, Json::Null) => Json::Null,
         (Type::Decimal(_) | Type::Money(..), _) => {

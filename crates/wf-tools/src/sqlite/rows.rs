@@ -58,7 +58,7 @@ pub(super) fn read(statement: &mut Statement<'_>, returns: Option<&Type>) -> Res
         };
         size += json.to_string().len();
         if size > MAX_RESULT_BYTES {
-            return Err(Stop::Failed(format!("the result is larger than {} MiB", MAX_RESULT_BYTES >> 20)));
+            return Err(Stop::Failed(crate::too_large()));
         }
         found.push(json);
     }
