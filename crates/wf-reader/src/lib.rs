@@ -19,6 +19,7 @@ mod verify;
 
 pub use length::MAX_RECALLED_BYTES;
 pub use lexicon::scalar;
+pub use minilm::threads;
 pub use proposal::{Act, Claim, Condition, Edit, Given, Inquiry, Proposal, Request, When, Wish};
 pub use read::{as_read, text_kind};
 pub use reader::{Model, Reader};

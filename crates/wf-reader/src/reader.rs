@@ -46,7 +46,7 @@ pub struct Reader {
     tagger: OnceCell<Option<Arc<Tagger>>>,
     /// By workflow version.
     trained: Mutex<HashMap<Name, Arc<Trained>>>,
-    /// A sentence cannot keep the model's threads busy, so under load they take as many at once as there are threads.
+    /// One more than there are cores for them, so that a long text never keeps a short one waiting.
     inferences: Semaphore,
 }
 
@@ -66,7 +66,7 @@ impl Reader {
             minilm: OnceCell::new(),
             tagger: OnceCell::new(),
             trained: Mutex::default(),
-            inferences: Semaphore::new(threads()),
+            inferences: Semaphore::new(threads() + 1),
         }
     }
 

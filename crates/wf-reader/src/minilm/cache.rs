@@ -14,7 +14,7 @@ use super::folder::{RemoveOnDrop, read_at_most};
 use super::{DIMENSIONS, ModelError, pin};
 
 /// Part of the checksum. Change it when the layout or the pooling changes, and old files count as damaged.
-const FORMAT: &str = "wf vectors 2";
+const FORMAT: &str = "wf vectors 3";
 const HASH: usize = 32;
 const ENTRY: usize = HASH + DIMENSIONS * size_of::<f32>();
 const MAX_ENTRIES: usize = 8192;

@@ -1,84 +1,98 @@
 //! Token ids to a sentence vector.
 
+use std::collections::{HashMap, HashSet};
 use std::num::NonZero;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Mutex, PoisonError};
 
-use rten::{Model, ModelOptions, NodeId, RunOptions, ThreadPool};
-use rten_tensor::NdTensor;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use wf_bert::{Bert, Output};
 
 use super::{ModelError, WIDTH};
 
-/// The fourth of the six layers.
-const MIDDLE_LAYER: &str = "/encoder/layer.3/output/LayerNorm/Add_1_output_0";
+/// A pass takes no further text once it has this many tokens. More would be no quicker.
+const PASS_TOKENS: usize = 96;
+/// Beyond this, the reader would leave a large machine no core for anything else.
+const MAX_THREADS: usize = 8;
 
-/// A sentence is too little work to share among all the cores of a large machine.
-const MAX_THREADS: usize = 4;
-
-pub(crate) fn threads() -> usize {
+/// How many messages are read at once. Each has one thread, since sharing a sentence among two takes half as much CPU again.
+pub fn threads() -> usize {
     std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS)
 }
 
-/// Its threads give way to those of the turns that need no model.
+/// One thread, which gives way to those of the turns that need no model.
 fn polite_pool() -> Result<ThreadPool, ModelError> {
     let maker = std::thread::Builder::new().spawn(|| {
         // Only on Linux is a priority a thread's own, which new threads inherit. Without it the pool works as well.
         #[cfg(target_os = "linux")]
         let _ = rustix::process::nice(10);
-        ThreadPool::with_num_threads(threads())
+        ThreadPoolBuilder::new().num_threads(1).thread_name(|_| "wf-model".into()).build().map_err(ModelError::internal)
     });
-    maker.map_err(ModelError::internal)?.join().map_err(|_| ModelError::internal("its threads cannot be started"))
+    maker.map_err(ModelError::internal)?.join().map_err(|_| ModelError::internal("its threads cannot be started"))?
 }
 
 pub(super) struct Encoder {
-    model: Model,
-    /// Token ids, attention mask and token types.
-    inputs: [NodeId; 3],
-    /// The last layer, and the middle one.
-    outputs: [NodeId; 2],
-    pool: Arc<ThreadPool>,
+    model: Bert,
+    idle_pools: Mutex<Vec<ThreadPool>>,
 }
 
 impl Encoder {
-    pub(super) fn load(onnx: Vec<u8>) -> Result<Encoder, ModelError> {
-        // Without prepacking, two thirds of a short sentence's time go to rearranging the weights.
-        let model = ModelOptions::with_all_ops().prepack_weights(true).load(onnx).map_err(ModelError::internal)?;
-        let node = |name| model.node_id(name).map_err(ModelError::internal);
-        let inputs = [node("input_ids")?, node("attention_mask")?, node("token_type_ids")?];
-        let outputs = [node("last_hidden_state")?, node(MIDDLE_LAYER)?];
-        Ok(Encoder { model, inputs, outputs, pool: Arc::new(polite_pool()?) })
+    pub(super) fn load(onnx: &[u8]) -> Result<Encoder, ModelError> {
+        Ok(Encoder { model: Bert::load(onnx).map_err(ModelError::internal)?, idle_pools: Mutex::default() })
     }
 
-    /// One run per text. A batch is about a third faster, but shares one quantisation scale, so a text's vector
-    /// would shift with its neighbours (to a cosine of 0.993).
     pub(super) fn encode_all(&self, texts: &[Vec<i32>]) -> Result<Vec<Vec<f32>>, ModelError> {
-        texts.iter().map(|tokens| self.encode(tokens)).collect()
+        let mut seen = HashSet::new();
+        let mut distinct = texts.iter().map(Vec::as_slice).filter(|it| seen.insert(*it)).peekable();
+        let mut vectors = HashMap::new();
+        while distinct.peek().is_some() {
+            let (mut together, mut tokens) = (Vec::new(), 0);
+            while let Some(text) = distinct.next_if(|_| tokens < PASS_TOKENS) {
+                together.push((text, tokens..tokens + text.len()));
+                tokens += text.len();
+            }
+            let output = self.pass(&Vec::from_iter(together.iter().map(|it| it.0)))?;
+            for (text, rows) in together {
+                let [last, middle] = means(&output, &rows);
+                vectors.insert(text, [direction(last)?, direction(middle)?].concat());
+            }
+        }
+        Ok(texts.iter().filter_map(|it| vectors.get(it.as_slice()).cloned()).collect())
     }
 
-    pub(super) fn encode(&self, tokens: &[i32]) -> Result<Vec<f32>, ModelError> {
-        let [last, middle] = self.layers(tokens)?;
-        Ok([direction(mean(&last))?, direction(mean(&middle))?].concat())
+    /// The same on all threads, for a workflow's examples.
+    pub(super) fn encode_many(&self, texts: &[Vec<i32>]) -> Result<Vec<Vec<f32>>, ModelError> {
+        std::thread::scope(|scope| {
+            let start = |part| std::thread::Builder::new().spawn_scoped(scope, move || self.encode_all(part));
+            let parts = texts.chunks(texts.len().div_ceil(threads()).max(1)).map(start);
+            let mut vectors = Vec::with_capacity(texts.len());
+            for part in parts.collect::<Result<Vec<_>, _>>().map_err(ModelError::internal)? {
+                vectors.extend(part.join().map_err(|_| ModelError::internal("one of its threads stopped"))??);
+            }
+            Ok(vectors)
+        })
     }
 
     /// A vector for each span of the tokens.
     pub(super) fn encode_spans(&self, tokens: &[i32], spans: &[Range<usize>]) -> Result<Vec<Vec<f32>>, ModelError> {
-        let layers = self.layers(tokens)?;
-        let of = |span: &Range<usize>| {
-            layers.iter().flat_map(|it| mean(&it[span.start * WIDTH..span.end * WIDTH])).collect()
-        };
-        Ok(spans.iter().map(of).collect())
+        let output = self.pass(&[tokens])?;
+        Ok(spans.iter().map(|span| means(&output, span).concat()).collect())
     }
 
-    /// In each, the tokens' vectors follow one another.
-    fn layers(&self, tokens: &[i32]) -> Result<[Vec<f32>; 2], ModelError> {
-        let shape = [1, tokens.len()];
-        let values = [NdTensor::from_data(shape, tokens.to_vec()), NdTensor::full(shape, 1), NdTensor::zeros(shape)];
-        let inputs = self.inputs.into_iter().zip(values.map(Into::into)).collect();
-        let options = RunOptions::default().with_thread_pool(Some(self.pool.clone()));
-        let outputs = self.model.run_n(inputs, self.outputs, Some(options)).map_err(ModelError::internal)?;
-        let [last, middle] = outputs.map(|it| NdTensor::<f32, 3>::try_from(it).map_err(ModelError::internal));
-        Ok([last?.into_data(), middle?.into_data()])
+    fn pass(&self, texts: &[&[i32]]) -> Result<Output, ModelError> {
+        texts.iter().for_each(|text| tracing::trace!(tokens = text.len(), "embedding a text"));
+        let idle_pools = || self.idle_pools.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = idle_pools().pop();
+        let pool = idle.map_or_else(polite_pool, Ok)?;
+        let output = pool.install(|| self.model.run(texts));
+        idle_pools().push(pool);
+        output.map_err(ModelError::internal)
     }
+}
+
+/// Of these tokens, in the last layer and in the middle one.
+fn means(output: &Output, tokens: &Range<usize>) -> [Vec<f32>; 2] {
+    [&output.last, &output.middle].map(|layer| mean(&layer[tokens.start * WIDTH..tokens.end * WIDTH]))
 }
 
 fn mean(tokens: &[f32]) -> Vec<f32> {

@@ -18,14 +18,14 @@ use std::path::PathBuf;
 use cache::VectorCache;
 use download::Hub;
 use encoder::Encoder;
-pub(crate) use encoder::threads;
+pub use encoder::threads;
 pub(crate) use error::ModelError;
 use folder::Folder;
 use memory::Memory;
 use tokenizer::Tokenizer;
 
 /// The length of each half of a vector.
-const WIDTH: usize = 384;
+const WIDTH: usize = wf_bert::WIDTH;
 const DIMENSIONS: usize = 2 * WIDTH;
 
 /// The half of a vector that says what its text is about. It is of unit length.
@@ -67,7 +67,7 @@ impl MiniLm {
         let files = folder.obtain(&[pin::TOKENIZER, pin::WEIGHTS], &Hub::new(source.endpoint.as_deref())).await?;
         let [json, onnx] = <[_; 2]>::try_from(files).map_err(|_| ModelError::internal("a file is missing"))?;
         let (tokenizer, encoder) =
-            tokio::try_join!(blocking(move || Tokenizer::load(&json)), blocking(move || Encoder::load(onnx)))?;
+            tokio::try_join!(blocking(move || Tokenizer::load(&json)), blocking(move || Encoder::load(&onnx)))?;
         let cache = home.map(|home| VectorCache { path: home.join("examples.bin") });
         Ok(MiniLm { tokenizer, encoder, cache, memory: None })
     }
@@ -82,7 +82,10 @@ impl MiniLm {
     pub(crate) fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
         let texts = self.tokenize(texts)?;
         match &self.memory {
-            Some(memory) => texts.into_iter().map(|it| memory.get(it, |it| self.encoder.encode(it))).collect(),
+            Some(memory) => texts
+                .into_iter()
+                .map(|it| memory.get(it, |it| Ok(self.encoder.encode_all(&[it.into()])?.concat())))
+                .collect(),
             None => self.encoder.encode_all(&texts),
         }
     }
@@ -91,7 +94,7 @@ impl MiniLm {
     /// much of its text, so users' messages must not come here.
     pub(crate) fn embed_cached(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
         match &self.cache {
-            Some(cache) => cache.get(self.tokenize(texts)?, |missing| self.encoder.encode_all(missing)),
+            Some(cache) => cache.get(self.tokenize(texts)?, |missing| self.encoder.encode_many(missing)),
             None => self.embed(texts),
         }
     }

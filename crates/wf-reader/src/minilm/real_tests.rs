@@ -49,3 +49,17 @@ async fn any_text_gets_a_unit_vector() {
         assert!((dot(&vector, &vector) - 1.0).abs() < 1e-4);
     }
 }
+
+/// The start of each meaning, as onnxruntime 1.32 gives it.
+#[tokio::test]
+#[ignore = "downloads the embedded model"]
+async fn a_vector_is_what_another_runtime_makes_of_the_same_file() {
+    let vectors = model().await.embed(&["hello", "my phone arrived broken and i want my money back"]).unwrap();
+    let expected = [
+        [-0.076, 0.048, 0.036, 0.091, -0.071, -0.085, 0.065, 0.014, -0.066, -0.043],
+        [-0.098, 0.006, 0.085, -0.061, -0.062, -0.021, 0.034, 0.069, -0.028, -0.017],
+    ];
+    for (vector, expected) in vectors.iter().zip(expected) {
+        assert!(vector.iter().zip(expected).all(|(own, theirs)| (own - theirs).abs() < 0.005), "{:?}", &vector[..10]);
+    }
+}
