@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use nix::unistd::{AccessFlags, access};
 use serde::{Deserialize, Serialize};
 use tokio::net::UnixListener;
-use wf_runtime::{Builder, Worker, random_id};
+use wf_runtime::{Builder, MasterKeys, Worker, random_id};
 use wf_store::PostgresStore;
 
 use crate::Stop;
@@ -49,8 +49,10 @@ fn write_private(path: &Path, content: &[u8]) -> Result<(), Stop> {
 }
 
 impl Data {
-    pub(crate) fn builder(&self) -> Builder {
-        Worker::builder(&self.folder).postgres(self.store.clone())
+    pub(crate) fn builder(&self) -> Result<Builder, Stop> {
+        let masters = std::env::var_os("WF_JOURNAL_KEY").map(|it| MasterKeys::parse(&it.to_string_lossy())).transpose();
+        let masters = masters.map_err(|cause| Stop::Failed(format!("WF_JOURNAL_KEY: {cause}")))?;
+        Ok(Worker::builder(&self.folder).postgres(self.store.clone()).master_keys(masters.unwrap_or_default()))
     }
 
     /// Where the note and the socket are. Each journal has its own, so that a command never reaches another's worker.

@@ -16,6 +16,7 @@ pub struct Builder {
     inner: wf_runtime::Builder,
     declared: Vec<String>,
     supplied: Vec<String>,
+    journal_key: Option<String>,
 }
 
 impl Builder {
@@ -65,6 +66,13 @@ impl Builder {
         self
     }
 
+    /// Encrypts the journal at rest. It is written as `WF_JOURNAL_KEY` is: 32 bytes in base64, and after commas any
+    /// earlier keys.
+    pub fn journal_key(mut self, key: impl Into<String>) -> Self {
+        self.journal_key = Some(key.into());
+        self
+    }
+
     /// Is told of this worker's turns after an approval, a deadline or a crash. It must not block, and misses a turn if
     /// the process dies just then.
     pub fn on_unprompted_turn(mut self, tell: impl Fn(Turn) + Send + Sync + 'static) -> Self {
@@ -81,14 +89,26 @@ impl Builder {
         if let Some(name) = self.supplied.iter().find(|it| !self.declared.contains(it)) {
             return Err(Error::new("cannot_start", format!("no workflow declares the tool `{name}`")));
         }
-        self.inner.start().await.map(Worker).map_err(|cause| Error::new("cannot_start", cause))
+        let masters = self.journal_key.as_deref().map(wf_runtime::MasterKeys::parse).transpose();
+        let masters = masters.map_err(|cause| Error::new("cannot_start", format!("the journal's key: {cause}")))?;
+        self.inner
+            .master_keys(masters.unwrap_or_default())
+            .start()
+            .await
+            .map(Worker)
+            .map_err(|cause| Error::new("cannot_start", cause))
     }
 }
 
 impl Worker {
     /// `data` is the folder for all that it writes. The `wf` commands can open it once the worker has stopped.
     pub fn builder(data: impl Into<PathBuf>) -> Builder {
-        Builder { inner: wf_runtime::Worker::builder(data).embedded(), declared: vec![], supplied: vec![] }
+        Builder {
+            inner: wf_runtime::Worker::builder(data).embedded(),
+            declared: vec![],
+            supplied: vec![],
+            journal_key: None,
+        }
     }
 
     /// An unknown session is created. The input takes its place in the session's order at the call, and is carried

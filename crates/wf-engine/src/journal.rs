@@ -53,6 +53,9 @@ pub struct Record {
     /// [`Session::ancestors`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ancestors: Vec<Name>,
+    /// With a checkpoint: the bytes of the session's earlier records.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bytes_before: usize,
     /// The session after the last step, as a cache. See [`Record::cached`].
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "if_readable")]
     pub checkpoint: Option<Box<Session>>,
@@ -140,6 +143,7 @@ impl Record {
             restores: 0,
             token: None,
             ancestors: vec![],
+            bytes_before: 0,
             checkpoint: None,
         }
     }

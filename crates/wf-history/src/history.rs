@@ -1,5 +1,7 @@
 //! A session as operators see it.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -49,16 +51,18 @@ impl Recording {
         History { summary: Summary::of(shown.session.clone(), latest), handoff, used, turns }
     }
 
-    /// Whether a message, a reply, a slot or a call's arguments hold `text`, which is in lower case. What is masked
-    /// does not count, or a search could guess it.
-    pub fn mentions(self, text: &str) -> bool {
-        let has = |it: &String| it.to_lowercase().contains(text);
-        self.masked(Sight::Masked).exchanges().iter().any(|Exchange { input, turn, .. }| {
-            let mut values = Default::default();
+    /// Its messages, replies, slots and calls' arguments, for a search. They are masked, or a search could guess them.
+    pub fn texts(self) -> BTreeSet<String> {
+        let mut texts = BTreeSet::new();
+        for Exchange { input, turn, .. } in self.masked(Sight::Masked).exchanges() {
             let calls = turn.calls.iter().flatten().map(|it| &it.args);
-            turn.slots.iter().flat_map(|it| it.values()).chain(calls).for_each(|it| leaves(it, &mut values));
-            matches!(input, Some(Event::Message { text, .. }) if has(text)) || turn.say.iter().chain(&values).any(has)
-        })
+            turn.slots.iter().flat_map(|it| it.values()).chain(calls).for_each(|it| leaves(it, &mut texts));
+            texts.extend(turn.say);
+            if let Some(Event::Message { text, .. }) = input {
+                texts.insert(text);
+            }
+        }
+        texts
     }
 
     pub(crate) fn exchanges(&self) -> Vec<Exchange> {

@@ -4,10 +4,10 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use wf_engine::{Command, Event, Expects, Repair, Typed};
+use wf_engine::{Command, Event, Expects, Record, Repair, Standing, Turn, Typed};
 use wf_lang::{Json, Name};
 
-use crate::Recording;
+use crate::recording::{is_preamble, time};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -73,29 +73,29 @@ fn as_sent(typed: &Typed, turn: u64) -> Option<Json> {
     Some(sent).filter(|it| *it != json!({}))
 }
 
-impl Recording {
-    /// The messages of the first `limit` turns that follow the turn `after`.
-    pub fn transcript(&self, after: u64, limit: u64) -> Transcript {
-        let (mut messages, last) = (Vec::new(), after.saturating_add(limit));
-        for recorded in self.turns().filter(|it| it.number > after && it.number <= last) {
-            let turn = recorded.view(&self.session);
-            let from = if turn.from_person { Speaker::Person } else { Speaker::Wf };
-            let blank =
-                Message { turn: turn.turn, at: recorded.time(), from, id: None, text: None, typed: None, data: None };
-            let theirs = Message { from: Speaker::User, id: turn.id, ..blank.clone() };
-            messages.extend(match recorded.input() {
-                Some(Event::Message { text, .. }) => Some(Message { text: Some(text.clone()), ..theirs }),
-                Some(Event::Typed(typed)) => as_sent(typed, turn.turn).map(|it| Message { typed: Some(it), ..theirs }),
-                _ => None,
-            });
-            // A turn's words are the user's only once it has ended.
-            if turn.slots.is_some() {
-                messages.extend(turn.say.into_iter().map(|text| Message { text: Some(text), ..blank.clone() }));
-                messages.extend(turn.data.into_iter().map(|data| Message { data: Some(data), ..blank.clone() }));
-            }
+impl Transcript {
+    /// With no message yet. `latest` is where the session's latest turn left it.
+    pub fn new(session: Name, latest: Standing) -> Self {
+        Self { session, messages: Vec::new(), next: None, turn: latest.turn, expects: latest.expects }
+    }
+
+    /// Adds the messages of a turn, as far as its records have come.
+    pub fn add(&mut self, number: u64, records: &[Record]) {
+        let turn = Turn::of_records(self.session.clone(), records.iter());
+        let from = if turn.from_person { Speaker::Person } else { Speaker::Wf };
+        let at = records.iter().filter(|it| !it.steps.is_empty()).find_map(time);
+        let blank = Message { turn: number, at, from, id: None, text: None, typed: None, data: None };
+        let theirs = Message { from: Speaker::User, id: turn.id, ..blank.clone() };
+        let input = records.iter().flat_map(|it| &it.steps).map(|step| &step.0).find(|it| !is_preamble(it));
+        self.messages.extend(match input {
+            Some(Event::Message { text, .. }) => Some(Message { text: Some(text.clone()), ..theirs }),
+            Some(Event::Typed(typed)) => as_sent(typed, number).map(|it| Message { typed: Some(it), ..theirs }),
+            _ => None,
+        });
+        // A turn's words are the user's only once it has ended.
+        if turn.slots.is_some() {
+            self.messages.extend(turn.say.into_iter().map(|text| Message { text: Some(text), ..blank.clone() }));
+            self.messages.extend(turn.data.into_iter().map(|data| Message { data: Some(data), ..blank.clone() }));
         }
-        let standing = self.records.iter().rev().find_map(|it| it.1.standing()).cloned().unwrap_or_default();
-        let next = self.turns().any(|it| it.number > last).then_some(last);
-        Transcript { session: self.session.clone(), messages, next, turn: standing.turn, expects: standing.expects }
     }
 }

@@ -9,6 +9,7 @@ use wf_history::{AuditEntry, Deed, Sight, Unreadable};
 use wf_lang::{Name, Usage};
 
 use crate::data::Cursor;
+use crate::index::Query;
 use crate::{Code, Error, Selection, Worker};
 
 const DEFAULT_LIMIT: usize = 1_000;
@@ -76,7 +77,7 @@ impl AuditFilter {
 }
 
 impl Worker {
-    /// It reads every session, unless the filter names one.
+    /// It reads every session, unless the filter names one, a tool or a time to begin at.
     pub async fn audit(&self, filter: AuditFilter) -> Result<Audit, Error> {
         let (parts, limit) = (&self.parts, filter.limit.unwrap_or(DEFAULT_LIMIT));
         if !(1..=MAX_AUDIT_PAGE).contains(&limit) {
@@ -111,8 +112,12 @@ impl Worker {
             take(parts.journal.erasures().await?);
         }
         let selection = Selection { sessions: filter.session.clone().map(|it| vec![it]), ..Selection::default() };
-        let (mut cursor, sight) =
-            (Cursor::over(parts, selection).await?, if filter.reveal { Sight::Revealed } else { Sight::Masked });
+        let since = filter.since.as_ref().map(|_| period.start.as_millisecond());
+        let mut cursor = match filter.session.is_none() && (filter.tool.is_some() || since.is_some()) {
+            true => Cursor::among(parts, &Query::deeds(filter.tool.as_deref(), since)).await?,
+            false => Cursor::over(parts, selection).await?,
+        };
+        let sight = if filter.reveal { Sight::Revealed } else { Sight::Masked };
         while let Some(session) = cursor.next(parts).await? {
             match parts.versions.marked(&session).await.map(|it| it.audit(sight)) {
                 Ok(Ok(entries)) => take(entries),

@@ -1,15 +1,13 @@
 //! Inputs that are acknowledged before their turn: while a session is busy, they wait in its journal.
 
 use std::pin::pin;
-use std::sync::Arc;
 
 use wf_engine::{Event, Queued, Record};
 use wf_lang::Name;
 
-use crate::driver::check_workflow;
-use crate::inbox::Letter;
+use crate::inboxes::Letter;
 use crate::job::Delivery;
-use crate::live::Live;
+use crate::live::{Live, Owed};
 use crate::parts::Parts;
 use crate::turn::{Audience, Opening, Progress};
 use crate::{Code, Error, lock};
@@ -39,7 +37,7 @@ impl Parts {
     /// Journals and acknowledges the inputs at the head of the inbox whose senders ask no more than that.
     pub(crate) async fn fill_backlog(&self, progress: &mut Progress<'_>) -> Result<(), Error> {
         loop {
-            let Some(Letter { job, at, arrival, reply }) = lock(&self.inboxes).take_unhurried(progress.id) else {
+            let Some(Letter { job, at, arrival, reply, .. }) = lock(&self.inboxes).take_unhurried(progress.id) else {
                 return Ok(());
             };
             let stored = self.enqueue(progress, job, at, arrival).await;
@@ -64,11 +62,11 @@ impl Parts {
         {
             return Ok(seen.map(drop));
         }
-        if let Err(refusal) = check_workflow(live, input.workflow.as_ref()) {
+        if let Err(refusal) = self.check_fit(live, &input) {
             return Ok(Err(refusal));
         }
         let queued = Queued { input: stamp, event: input.into_event(&live.workflow, origin, arrival), at };
-        live.backlog.push_back(Arc::new(queued.clone()));
+        live.backlog.push_back(Owed::new(queued.clone()));
         let (append, _) = live.seal(id, Record { queued: Some(queued), ..live.record(vec![]) })?;
         self.journal.store.append(append).await?;
         lock(&self.inboxes).note(id, Some(live));
@@ -77,7 +75,9 @@ impl Parts {
 
     /// Begins the turn of the oldest input in the backlog. It has been acknowledged, so even a refusal is a turn.
     pub(crate) async fn dequeue<'a>(&self, id: &'a Name, mut live: Live) -> Result<Progress<'a>, Error> {
-        let queued = live.backlog.pop_front().ok_or_else(|| Error::internal("the backlog is empty"))?;
+        let owed = live.backlog.pop_front().ok_or_else(|| Error::internal("the backlog is empty"))?;
+        let queued = &owed.queued;
+        live.pace.note_input();
         let taken = async {
             let (live, mut events) = self.up_to_date(live.clone(), true).await?;
             events.push(queued.event.clone());

@@ -43,8 +43,11 @@ impl Parts {
         let agents: Vec<_> = progress.live.session.modelling_agents(&pinned).into_iter().filter_map(declared).collect();
         let models = workflow.models.of(agents.iter().map(|it| it.1));
         if self.readers.is_local(&models, menu.purpose()) {
-            return Ok(self.readers.local().read(&menu).await);
+            let bytes = menu.messages.last().map_or(0, String::len);
+            let lane = self.lanes.for_reading(bytes, progress.live.session.turn(), progress.live.pace);
+            return Ok(lane.run(self.readers.local().read(&menu)).await);
         }
+        let _place = self.wait_to_call(progress, None).await?;
         // The session goes on counting while its menu is read.
         let session = progress.live.session.clone();
         let Some(menu) = Menu::of(&pinned, &session) else { return Ok(Reading::default()) };

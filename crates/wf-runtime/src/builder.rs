@@ -10,7 +10,7 @@ use wf_lang::Workflow;
 use wf_llm::own::OwnReader;
 use wf_llm::{Cascade, Llms};
 use wf_reader::{Model, Reader};
-use wf_store::{PostgresStore, RedbStore, Store, StoreError};
+use wf_store::{MasterKeys, PostgresStore, RedbStore, Store, StoreError};
 use wf_tools::{Handler, Toolbox};
 
 use crate::StartError;
@@ -19,12 +19,13 @@ use crate::error::failed;
 use crate::guesses::Guesses;
 use crate::hosts::Host;
 use crate::journal::{Clock, Journal};
+use crate::load::Lanes;
 use crate::metrics::Metrics;
 use crate::outbox::Outbox;
 use crate::parts::{Announce, Parts};
 use crate::rates::Rates;
 use crate::restores::Restores;
-use crate::{DEFAULT_MAX_MESSAGE_BYTES, Webhook, Worker};
+use crate::{DEFAULT_MAX_MESSAGE_BYTES, DEFAULT_MAX_SESSION_BYTES, Webhook, Worker};
 
 pub const DEFAULT_MAX_QUEUE: usize = 1024;
 /// The journal's name in the data folder.
@@ -44,12 +45,14 @@ pub struct Builder {
     handlers: HashMap<String, Handler>,
     store: Option<Arc<dyn Store>>,
     postgres: Option<String>,
+    masters: MasterKeys,
     may_create: bool,
     clock: Clock,
     announce: Announce,
     webhook: Option<Webhook>,
     retention: Option<Duration>,
     max_message_bytes: usize,
+    max_session_bytes: usize,
     max_queue: usize,
     timers: bool,
     host: Host,
@@ -69,6 +72,7 @@ impl Worker {
             handlers: HashMap::new(),
             store: None,
             postgres: None,
+            masters: MasterKeys::default(),
             may_create: true,
             clock: Arc::new(Timestamp::now),
             announce: Arc::new(|_| {}),
@@ -76,6 +80,7 @@ impl Worker {
             retention: None,
             max_queue: DEFAULT_MAX_QUEUE,
             max_message_bytes: DEFAULT_MAX_MESSAGE_BYTES,
+            max_session_bytes: DEFAULT_MAX_SESSION_BYTES,
             timers: true,
             host: Host::Command,
         }
@@ -144,6 +149,11 @@ impl Builder {
         Self { postgres, ..self }
     }
 
+    /// Encrypts the journal at rest.
+    pub fn master_keys(self, masters: MasterKeys) -> Self {
+        Self { masters, ..self }
+    }
+
     /// Refuses to start where there is no journal yet.
     pub fn without_creating(self) -> Self {
         Self { may_create: false, ..self }
@@ -166,6 +176,11 @@ impl Builder {
 
     pub fn max_message_bytes(self, max_message_bytes: usize) -> Self {
         Self { max_message_bytes, ..self }
+    }
+
+    /// A session whose records have reached this takes no further input from its user.
+    pub fn max_session_bytes(self, max_session_bytes: usize) -> Self {
+        Self { max_session_bytes, ..self }
     }
 
     /// Touches only the sessions that it is asked about: for a command that does one thing and exits.
@@ -232,6 +247,12 @@ impl Builder {
             max_queue: self.max_queue,
             inboxes: Default::default(),
             drained: Default::default(),
+            max_session_bytes: self.max_session_bytes,
+            masters: self.masters,
+            lanes: Lanes::new(wf_reader::threads()),
+            calls: Default::default(),
+            overload: Default::default(),
+            is_warming_up: Default::default(),
             alarm: Default::default(),
             watchers: Default::default(),
             late: Default::default(),
@@ -258,6 +279,8 @@ impl Builder {
                 chores.push(tokio::spawn(parts.restores.clone().follow_failovers()).abort_handle());
             }
             chores.push(tokio::spawn(parts.journal.clone().forget_mended()).abort_handle());
+            parts.journal.store.keep_spare_room();
+            chores.push(tokio::spawn(parts.clone().keep_index()).abort_handle());
             parts.outbox.start(self.webhook).await.map_err(failed)?;
             chores.push(parts.start_timers().await.map_err(failed)?);
             chores.push(tokio::spawn(parts.clone().keep_schedules()).abort_handle());
@@ -269,7 +292,11 @@ impl Builder {
     }
 
     async fn open_postgres(&self, url: &str) -> Result<Arc<dyn Store>, StartError> {
-        Ok(Arc::new(PostgresStore::open(url, self.may_create, self.data.join(JOURNAL_FILE)).await.map_err(failed)?))
+        Ok(Arc::new(
+            PostgresStore::open(url, self.may_create, self.data.join(JOURNAL_FILE), &self.masters)
+                .await
+                .map_err(failed)?,
+        ))
     }
 
     async fn open_file(&self) -> Result<Arc<dyn Store>, StartError> {
@@ -283,7 +310,8 @@ impl Builder {
             )));
         }
         create_folder(data)?;
-        match tokio::task::spawn_blocking(move || RedbStore::open(&path)).await.map_err(failed)? {
+        let masters = self.masters.clone();
+        match tokio::task::spawn_blocking(move || RedbStore::open(&path, &masters)).await.map_err(failed)? {
             Err(StoreError::InUse { .. }) => Err(StartError::InUse(data.clone())),
             opened => Ok(Arc::new(opened.map_err(failed)?)),
         }

@@ -9,13 +9,13 @@ use crate::live::Live;
 use crate::parts::Parts;
 use crate::random::random_id;
 use crate::turn::{Audience, Opening, Progress};
-use crate::{Code, Error};
+use crate::{Code, Error, Input};
 
 /// The cause of an outcome that the worker which made the call did not record.
 const INTERRUPTED: &str = "the worker stopped before the outcome was recorded";
 
 /// A client that names a workflow must not reach another's session by mistake.
-pub(crate) fn check_workflow(live: &Live, named: Option<&Name>) -> Result<(), Error> {
+fn check_workflow(live: &Live, named: Option<&Name>) -> Result<(), Error> {
     match named.filter(|named| **named != live.workflow.name) {
         Some(named) => Err(Error::new(
             Code::UnknownWorkflow,
@@ -30,10 +30,20 @@ fn taken(id: &str) -> Error {
 }
 
 impl Parts {
+    /// A session that is full still takes what finishes its tasks: signals, deadlines and operators' acts.
+    pub(crate) fn check_fit(&self, live: &Live, input: &Input) -> Result<(), Error> {
+        check_workflow(live, input.workflow.as_ref())?;
+        let most = self.max_session_bytes;
+        if input.signal.is_none() && live.size.total() >= most {
+            return Err(Error::new(Code::TooLarge, format!("the session has reached {most} bytes; begin a new one")));
+        }
+        Ok(())
+    }
+
     /// Takes one turn that is owed from before the time `until`. False if none is.
     pub(crate) async fn catch_up(&self, id: &Name, seat: &mut Option<Live>, until: i64) -> Result<bool, Error> {
         let Some(live) = seat.as_ref() else { return Ok(false) };
-        let until = live.backlog.front().map_or(until, |queued| queued.at);
+        let until = live.backlog.front().map_or(until, |it| it.queued.at);
         // The system's clock may have been set back since.
         let due = live.session.deadline().filter(|due| *due <= until && *due <= self.journal.now().as_millisecond());
         if !live.is_busy() && due.is_none() {
@@ -111,9 +121,9 @@ impl Parts {
         opening: Opening,
     ) -> Result<Progress<'a>, Error> {
         let is_signal = input.signal.is_some();
-        let (live, mut events) = match live {
+        let (mut live, mut events) = match live {
             Some(live) => {
-                check_workflow(&live, input.workflow.as_ref())?;
+                self.check_fit(&live, &input)?;
                 self.up_to_date(live, is_signal).await?
             }
             // A mistyped id would otherwise swallow the signal.
@@ -123,13 +133,25 @@ impl Parts {
                 vec![Event::Open { nonce: random_id(16)? }],
             ),
         };
+        live.pace.note_input();
+        let (turn, mut place) = (live.session.turn() + 1, None);
+        // A program that sends one input at a time holds itself back.
+        if !origin.in_step && !is_signal {
+            if let Some(text) = &input.text {
+                self.lanes.check_room(self.lanes.for_reading(text.len(), turn, live.pace), &self.overload)?;
+            }
+            place = self.lanes.wait_to_begin(turn, live.pace).await;
+        }
         events.push(input.into_event(&live.workflow, origin, arrival));
         let audience = match (&receipt, is_signal) {
             (None, false) => Audience::Sender,
             (None, true) if origin.in_step => Audience::SenderAndWebhook,
             _ => Audience::All,
         };
-        Ok(self.begin(id, live, events, audience).await?.opened(Opening { receipt, ..opening }))
+        let may_be_refused = audience == Audience::Sender && !origin.in_step;
+        let mut progress = self.begin(id, live, events, audience).await?;
+        progress.place = place;
+        Ok(progress.opened(Opening { receipt, may_be_refused, ..opening }))
     }
 
     /// The session on the version that takes its next input, and the event that moves it there.

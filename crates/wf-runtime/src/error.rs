@@ -138,6 +138,7 @@ impl From<StoreError> for Error {
                 unavailable("the journal could not be read or written", cause)
             }
             StoreError::InUse { .. } => unavailable("the journal cannot be opened", "another process has it"),
+            StoreError::Locked { cause, .. } => unavailable("the journal cannot be opened", cause),
             StoreError::NewerFormat { .. } => unavailable("the journal cannot be opened", "its format is newer"),
             _ => Self::new(Code::Unavailable, error.to_string()),
         }

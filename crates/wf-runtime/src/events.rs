@@ -4,15 +4,17 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::watch;
-use wf_engine::{Record, Turn};
+use wf_engine::Turn;
 use wf_lang::Name;
-use wf_store::Span;
 
+use crate::pages::Pages;
 use crate::parts::Parts;
 use crate::{Code, Error, Worker, lock};
 
 const MAX_STREAMS_PER_SESSION: usize = 16;
 const MAX_STREAMS: i64 = 10_000;
+/// A stream whose client reads nothing holds this much of its turns, and one more.
+const BATCH_BYTES: usize = 16 << 10;
 
 #[derive(Default)]
 pub(crate) struct Watchers(Mutex<HashMap<Name, watch::Sender<()>>>);
@@ -55,8 +57,7 @@ impl Worker {
             }
             parts.metrics.streams.inc();
             let changed = watchers.entry(session.clone()).or_insert_with(|| watch::Sender::new(())).subscribe();
-            // Every turn has a record, so the turn `after` cannot have ended any earlier.
-            Turns { parts: parts.clone(), session, after, position: after.saturating_sub(1), changed }
+            Turns { parts: parts.clone(), session, after, position: Pages::around_turn(after).position, changed }
         };
         parts.journal.latest(&turns.session).await?.ok_or_else(|| Error::no_session(&turns.session))?;
         Ok(turns)
@@ -68,15 +69,14 @@ impl Turns {
     pub async fn next(&mut self) -> Result<Vec<Turn>, Error> {
         while self.changed.has_changed().is_ok() {
             self.changed.mark_unchanged();
-            let stored = self.parts.journal.read(&self.session, Span::From(self.position)).await?;
-            let records = stored.iter().map(|it| self.parts.journal.decode(it)).collect::<Result<Vec<Record>, _>>()?;
-            let mut turns = Vec::new();
-            for records in records.split_inclusive(|it| it.standing().is_some()) {
-                let Some(standing) = records.last().and_then(Record::standing) else { break };
-                self.position += records.len() as u64;
-                if standing.turn > self.after {
-                    self.after = standing.turn;
-                    turns.push(Turn::of_records(self.session.clone(), records.iter()));
+            let (mut pages, mut turns, mut bytes) = (Pages::from(self.position), Vec::new(), 0);
+            while bytes < BATCH_BYTES {
+                let stored = pages.next_turn(&self.parts.journal, &self.session).await?;
+                let Some(number) = stored.number() else { break };
+                self.position = pages.position;
+                if number > self.after {
+                    (self.after, bytes) = (number, bytes + stored.bytes);
+                    turns.push(Turn::of_records(self.session.clone(), stored.records.iter()));
                 }
             }
             if !turns.is_empty() || self.changed.changed().await.is_err() {

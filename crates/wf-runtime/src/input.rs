@@ -10,6 +10,8 @@ use wf_lang::{Json, Name, Workflow, is_reserved_key};
 use crate::{Code, Error};
 
 pub const DEFAULT_MAX_MESSAGE_BYTES: usize = 64 << 10;
+/// Some 50,000 usual turns.
+pub const DEFAULT_MAX_SESSION_BYTES: usize = 32 << 20;
 const MAX_ID_BYTES: usize = 200;
 /// Well under serde_json's 128, which the record around a value also has to stay within to be read back.
 const MAX_NESTING: usize = 32;
@@ -135,14 +137,34 @@ impl Input {
         found.into()
     }
 
+    /// Each with the length of its name.
+    fn values(&self) -> impl Iterator<Item = (usize, &Json)> {
+        let named = self.fill.iter().chain(&self.facts).flatten().map(|(name, value)| (name.len(), value));
+        named.chain(self.payload.iter().map(|payload| (0, payload)))
+    }
+
+    /// The bytes of its message.
+    fn size(&self) -> usize {
+        let values = self.values().map(|(name, value)| name + value.to_string().len());
+        self.text.as_ref().map_or(0, String::len) + values.sum::<usize>()
+    }
+
+    /// About what it takes in memory.
+    pub(crate) fn weight(&self) -> usize {
+        fn parts(value: &Json) -> usize {
+            let inner =
+                value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|it| it.values()));
+            1 + inner.map(parts).sum::<usize>()
+        }
+        let names = [&self.workflow, &self.start, &self.label, &self.topic, &self.signal].into_iter().flatten();
+        let values = self.values().map(|(_, value)| 2 * size_of::<Json>() * parts(value));
+        self.size() + names.map(|it| it.len()).chain(values).sum::<usize>()
+    }
+
     pub(crate) fn check(&self, session: &str, origin: Origin, max_bytes: usize) -> Result<(), Error> {
         let invalid = |message: &str| Err(Error::invalid(message));
         self.id.as_deref().map_or(Ok(()), |id| check_id("`id`", id))?;
-        let values = || self.fill.iter().chain(&self.facts).flatten().map(|(name, value)| (name.len(), value));
-        let values = || values().chain(self.payload.iter().map(|payload| (0, payload)));
-        let size = self.text.as_ref().map_or(0, String::len)
-            + values().map(|(name, value)| name + value.to_string().len()).sum::<usize>();
-        let storable = values().try_for_each(|it| check_storable(it.1));
+        let (size, storable) = (self.size(), self.values().try_for_each(|it| check_storable(it.1)));
         let has_command = self.start.is_some()
             || self.fill.as_ref().is_some_and(|it| !it.is_empty())
             || self.confirm.is_some()

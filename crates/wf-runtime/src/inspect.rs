@@ -1,7 +1,7 @@
 //! Reading a session. None of it needs a model, a tool or a workflow file.
 
 use wf_engine::Turn;
-use wf_history::{History, Moment, Reasons, Replay, Sight, TestDraft, Traffic, Transcript};
+use wf_history::{History, Moment, Reasons, Replay, Sight, TestDraft, Traffic};
 use wf_lang::Workflow;
 use wf_store::{Page, StoreError};
 
@@ -35,11 +35,6 @@ impl Worker {
         let history = self.history(&turn.session, Sight::Masked).await;
         let mut turns = history.into_iter().flat_map(|it| it.turns).map(|it| it.turn);
         turns.rfind(|it| it.turn == turn.turn).unwrap_or_else(|| turn.for_client())
-    }
-
-    /// What was said in the first `limit` turns that follow the turn `after`.
-    pub async fn transcript(&self, session: &str, after: u64, limit: u64) -> Result<Transcript, Error> {
-        Ok(self.parts.journal.recording(session).await?.transcript(after, limit))
     }
 
     /// Runs a session's journal through the engine again. With `from`, it starts at the last checkpoint before that turn.

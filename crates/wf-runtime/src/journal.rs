@@ -10,7 +10,8 @@ use wf_lang::{Name, Sources, Workflow};
 use wf_store::{Marks, Sharing, Span, Store, Tip};
 
 use crate::damage::Finds;
-use crate::live::{Live, input_key, stamp_of};
+use crate::live::{Live, Size, input_key, stamp_of};
+use crate::pages::Pages;
 use crate::{Code, Error, lock};
 
 pub(crate) type Clock = Arc<dyn Fn() -> Timestamp + Send + Sync>;
@@ -145,6 +146,7 @@ impl Journal {
 
     pub(crate) async fn resume_from(&self, id: &Name, stored: &[wf_store::Record]) -> Result<Option<Live>, Error> {
         let (position, records) = (stored.first().map_or(0, |it| it.position), self.decode_all(stored).await?);
+        let before_checkpoint = records.first().map_or(0, |it| it.1.bytes_before);
         let has_start = position == 0 || records.first().is_some_and(|(_, record)| record.cached().is_some());
         let resumed = match has_start.then(|| Live::resumed(id, position, records)) {
             Some(resumed) if resumed.is_ok() || position == 0 => resumed,
@@ -160,7 +162,10 @@ impl Journal {
             damaged(id, format_args!("its journal does not match at position {}; see `wf replay`", it.position))
         });
         let mut live = live.inspect_err(|error| self.finds.note(id, error))?;
-        live.iter_mut().for_each(|live| live.tip = stored.last().map(|it| Tip::of(it.position, &it.payload)));
+        if let Some(live) = &mut live {
+            live.tip = stored.last().map(|it| Tip::of(it.position, &it.payload));
+            live.size = Size { before_checkpoint, since_checkpoint: stored.iter().map(|it| it.payload.len()).sum() };
+        }
         Ok(live)
     }
 
@@ -186,14 +191,7 @@ impl Journal {
 
     /// The records from this position to the end of their turn, as far as it has come.
     pub(crate) async fn turn_from(&self, session: &str, position: u64) -> Result<Vec<Record>, Error> {
-        let mut records: Vec<Record> = Vec::new();
-        for stored in self.read(session, Span::From(position)).await? {
-            if records.last().is_some_and(|it| it.standing().is_some()) {
-                break;
-            }
-            records.push(self.decode(&stored)?);
-        }
-        Ok(records)
+        Ok(Pages::from(position).next_turn(self, session).await?.records)
     }
 
     /// The records of the turn that ends at this position. None if the session has been erased.
@@ -201,14 +199,10 @@ impl Journal {
         let mut reach = 4;
         loop {
             let start = end.saturating_sub(reach);
-            let stored = self.read(session, Span::From(start)).await?;
-            let mut records: Vec<Record> = stored
-                .iter()
-                .take_while(|it| it.position <= end)
-                .map(|it| self.decode(it))
-                .collect::<Result<_, _>>()?;
-            if records.len() as u64 != end - start + 1 {
-                return Ok(Vec::new());
+            let (mut pages, mut records) = (Pages::from(start), Vec::new());
+            for _ in start..=end {
+                let Some(stored) = pages.next(self, session).await? else { return Ok(Vec::new()) };
+                records.push(self.decode(&stored)?);
             }
             match records.iter().rev().skip(1).position(|it| it.standing().is_some()) {
                 Some(back) => return Ok(records.split_off(records.len() - 1 - back)),

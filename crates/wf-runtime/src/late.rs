@@ -67,8 +67,8 @@ impl Parts {
     }
 
     async fn report(self: &Arc<Self>, Late { session, position, tool, key, outcome }: &Late) -> Result<(), Error> {
-        let stored = self.journal.store.read(session, Span::From(position + 1)).await?;
-        let records = stored.iter().map(decode).collect::<Result<Vec<_>, _>>()?;
+        let stored = self.journal.store.read(session, Span::All).await?;
+        let records = stored.iter().filter(|it| it.position > *position).map(decode).collect::<Result<Vec<_>, _>>()?;
         let mut events = records.iter().flat_map(|it| &it.steps).map(|it| &it.0);
         let event = Event::Late { tool: tool.clone(), key: key.clone(), outcome: outcome.clone() };
         // The turn's commit, or an earlier report, may have been made and only its answer lost.

@@ -4,8 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_history::{Sight, Status, Summary};
 use wf_lang::Name;
-use wf_store::{Page, Span, StoreError};
+use wf_store::{Span, StoreError};
 
+use crate::index::{Query, Walk};
 use crate::journal::Journal;
 use crate::parts::Parts;
 use crate::{Code, Error, Worker};
@@ -15,6 +16,8 @@ const MAX_PAGE: usize = 1_000;
 /// Decoding a record costs about as much as reading this many.
 const DECODING: usize = 4;
 const MAX_SEARCH_BYTES: usize = 200;
+/// Up to this many sessions of the wanted statuses are searched without the index, in which a common word has more.
+const FEW: usize = 1_000;
 /// Counting takes a while, and neither an alert nor a badge needs more.
 const MAX_COUNTED: usize = 10_000;
 
@@ -30,7 +33,8 @@ pub struct SessionFilter {
     pub flow: Option<Name>,
     /// The state that it waits in.
     pub state: Option<Name>,
-    /// Text in its id, messages, replies, slots or calls' arguments, in any case. Sensitive values are not searched.
+    /// Words or their beginnings, which all have to be in its id, messages, replies, slots or calls' arguments, in any
+    /// case. Sensitive values are not searched.
     pub search: Option<String>,
     /// Ends the page, however short, after about the work of reading this many records. `next` then goes on from there.
     pub scan: Option<usize>,
@@ -74,7 +78,11 @@ impl SessionFilter {
     }
 
     /// Whether a latest record has the names that are sought. Looking is much quicker than decoding it.
-    fn may_admit(&self, payload: &[u8]) -> bool {
+    fn may_admit(&self, wf_store::Record { payload, marks, .. }: &wf_store::Record) -> bool {
+        let statuses = self.statuses();
+        if !statuses.is_empty() && !statuses.contains(&marks.status) {
+            return false;
+        }
         let names = [self.workflow.as_deref(), self.version.as_deref(), self.flow.as_deref(), self.state.as_deref()];
         str::from_utf8(payload).is_ok_and(|text| names.into_iter().flatten().all(|name| text.contains(&escaped(name))))
             || self.status == Some(Status::Damaged)
@@ -85,6 +93,22 @@ impl SessionFilter {
 pub(crate) fn escaped(text: &str) -> String {
     let quoted = serde_json::json!(text).to_string();
     quoted[1..quoted.len() - 1].to_owned()
+}
+
+/// Phones type one apostrophe, and keyboards another.
+fn folded(text: &str) -> String {
+    text.to_lowercase().replace('’', "'")
+}
+
+/// What stands between the spaces of a search, without the `#` of `#W2000025` or the comma after it.
+fn phrases(search: &str) -> Vec<String> {
+    let bare = |phrase: &str| {
+        Some(phrase.trim_matches(|it: char| !it.is_alphanumeric()))
+            .filter(|it| !it.is_empty())
+            .unwrap_or(phrase)
+            .to_owned()
+    };
+    folded(search).split_whitespace().map(bare).collect()
 }
 
 fn summary(journal: &Journal, stored: &wf_store::Record) -> Summary {
@@ -113,18 +137,27 @@ impl Parts {
         })
     }
 
-    /// `text` is in lower case. `read` counts the records that it took to find out.
-    async fn mentions(&self, session: &Name, text: Option<&str>, read: &mut usize) -> Result<bool, Error> {
-        let Some(text) = text.filter(|text| !session.to_lowercase().contains(text)) else { return Ok(true) };
+    /// `read` counts the records that it took to find out.
+    async fn mentions(
+        &self,
+        session: &Name,
+        phrases: &[String],
+        query: &Query,
+        read: &mut usize,
+    ) -> Result<bool, Error> {
+        let id = folded(session);
+        if phrases.iter().all(|it| id.contains(it)) && query.may_match(session, &[]) {
+            return Ok(true);
+        }
         let search = async {
-            let (stored, sought) = (self.journal.read(session, Span::All).await?, escaped(text));
+            let stored = self.journal.read(session, Span::All).await?;
             *read += stored.len();
-            let has = |it: &wf_store::Record| String::from_utf8_lossy(&it.payload).to_lowercase().contains(&sought);
-            if !stored.iter().any(has) {
+            if !query.may_match(session, &stored) {
                 return Ok(false);
             }
             *read += DECODING * stored.len();
-            Ok::<_, Error>(self.versions.marked(session).await?.mentions(text))
+            let texts: Vec<_> = self.versions.marked(session).await?.texts().iter().map(|it| folded(it)).collect();
+            Ok::<_, Error>(phrases.iter().all(|phrase| texts.iter().chain([&id]).any(|it| it.contains(phrase))))
         };
         match search.await {
             Err(error) if matches!(error.code, Code::SessionDamaged | Code::NotFound) => Ok(false),
@@ -148,8 +181,8 @@ impl Parts {
 impl Worker {
     pub async fn sessions(&self, filter: SessionFilter) -> Result<SessionList, Error> {
         let limit = Error::within("limit", filter.limit.unwrap_or(DEFAULT_PAGE), MAX_PAGE)?;
-        let search = filter.search.as_deref().map(|it| it.trim().to_lowercase()).filter(|it| !it.is_empty());
-        if search.as_ref().is_some_and(|it| it.len() > MAX_SEARCH_BYTES) {
+        let search = filter.search.as_deref().unwrap_or_default().trim();
+        if search.len() > MAX_SEARCH_BYTES {
             return Err(Error::invalid(format!("`search` is longer than {MAX_SEARCH_BYTES} bytes")));
         }
         if let Some(name) = &filter.workflow
@@ -158,34 +191,39 @@ impl Worker {
         {
             return Err(Error::new(Code::UnknownWorkflow, format!("the workflow `{name}` has never run here")));
         }
-        let (parts, mut sessions, mut before) = (&self.parts, Vec::new(), filter.before);
+        let (parts, phrases, mut sessions) = (&self.parts, phrases(search), Vec::new());
+        let (query, store) = (Query::phrases(&phrases), &*parts.journal.store);
+        let mut walk = Walk::new(store, &query, filter.statuses(), filter.before.unwrap_or(u64::MAX));
+        if let Some(status) = filter.status.filter(|it| *it != Status::Damaged && !phrases.is_empty())
+            && store.count(status as u8, FEW).await? < FEW
+        {
+            walk = walk.without_index();
+        }
         let (mut read, scan) = (0, filter.scan.unwrap_or(usize::MAX));
         loop {
             // The longer it has to look, the more it takes at once.
-            let page =
-                Page { statuses: filter.statuses(), before, limit: read.clamp(limit, MAX_PAGE).max(DEFAULT_PAGE) };
-            let found = parts.journal.store.sessions(page).await?;
+            let found = walk.next(read.clamp(limit, MAX_PAGE).max(DEFAULT_PAGE)).await?;
             if found.is_empty() {
                 return Ok(SessionList { sessions, next: None });
             }
             for found in found {
                 let (summary, sequence) = match found.inspect_err(|error| parts.journal.finds.note_stored(error)) {
                     Ok(stored) => {
-                        (filter.may_admit(&stored.payload).then(|| summary(&parts.journal, &stored)), stored.sequence)
+                        (filter.may_admit(&stored).then(|| summary(&parts.journal, &stored)), stored.sequence)
                     }
                     Err(StoreError::Damaged { session, sequence, .. }) => (Some(Summary::of(session, None)), sequence),
                     Err(other) => return Err(other.into()),
                 };
-                (before, read) = (Some(sequence), read + if summary.is_some() { DECODING } else { 1 });
+                read += if summary.is_some() { DECODING } else { 1 };
                 if let Some(mut summary) = summary.filter(|it| filter.admits(it))
                     && (!filter.outdated || parts.is_outdated(&summary).await?)
-                    && parts.mentions(&summary.session, search.as_deref(), &mut read).await?
+                    && parts.mentions(&summary.session, &phrases, &query, &mut read).await?
                 {
                     parts.mask_requests(&mut summary).await;
                     sessions.push(summary);
                 }
                 if sessions.len() == limit || read >= scan {
-                    return Ok(SessionList { sessions, next: before });
+                    return Ok(SessionList { sessions, next: Some(sequence) });
                 }
             }
             tokio::task::yield_now().await;

@@ -12,6 +12,7 @@ use wf_lang::{Name, Workflow};
 use wf_store::{Append, Marks, Tip};
 
 use crate::late::SEND_WITHIN_MILLIS;
+use crate::load::Pace;
 use crate::{Code, Error};
 
 /// A checkpoint is written with the first turn to end this many records after the last.
@@ -19,12 +20,38 @@ const CHECKPOINT_EVERY: u64 = 8;
 /// A record that its checkpoint would make larger goes without it.
 const MAX_CHECKPOINTED_BYTES: usize = 16 << 20;
 
+/// The bytes of a session's records.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Size {
+    pub(crate) before_checkpoint: usize,
+    /// With the checkpoint's own. What the session takes in memory goes with this.
+    pub(crate) since_checkpoint: usize,
+}
+
+impl Size {
+    pub(crate) fn total(self) -> usize {
+        self.before_checkpoint + self.since_checkpoint
+    }
+}
+
+/// An input that was acknowledged while the session was busy.
+pub(crate) struct Owed {
+    pub(crate) queued: Queued,
+    pub(crate) bytes: usize,
+}
+
+impl Owed {
+    pub(crate) fn new(queued: Queued) -> Arc<Self> {
+        Arc::new(Self { bytes: serde_json::to_vec(&queued).map_or(0, |it| it.len()), queued })
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Live {
     pub(crate) session: Session,
     pub(crate) workflow: Arc<Workflow>,
-    /// Inputs that were acknowledged while the session was busy, oldest first.
-    pub(crate) backlog: VecDeque<Arc<Queued>>,
+    /// Oldest first.
+    pub(crate) backlog: VecDeque<Arc<Owed>>,
     /// The records of a turn that has not ended.
     pub(crate) unfinished: Vec<Record>,
     /// What it is busy with was begun in the journal that this one is a copy of.
@@ -36,6 +63,8 @@ pub(crate) struct Live {
     position: u64,
     /// The latest record, as it is stored.
     pub(crate) tip: Option<Tip>,
+    pub(crate) size: Size,
+    pub(crate) pace: Pace,
     since_checkpoint: u64,
     status: Status,
 }
@@ -66,6 +95,8 @@ impl Live {
             restores: 0,
             position: 0,
             tip: None,
+            size: Size::default(),
+            pace: Pace::default(),
             since_checkpoint: 0,
             status: Status::Idle,
         }
@@ -110,7 +141,7 @@ impl Live {
         }
         self.workflow = workflow;
         self.backlog.pop_front_if(|_| record.dequeued);
-        self.backlog.extend(record.queued.clone().map(Arc::new));
+        self.backlog.extend(record.queued.clone().map(Owed::new));
         Ok(())
     }
 
@@ -128,7 +159,7 @@ impl Live {
         let mut record = Record { steps, ancestors, copy, restores, ..Record::new(&self.workflow) };
         // Resuming reads nothing before a checkpoint, and so would miss a backlog.
         if record.standing().is_some() && self.backlog.is_empty() && self.since_checkpoint + 1 >= CHECKPOINT_EVERY {
-            record.checkpoint = Some(Box::new(self.session.clone()));
+            (record.checkpoint, record.bytes_before) = (Some(Box::new(self.session.clone())), self.size.total());
         }
         record
     }
@@ -142,6 +173,10 @@ impl Live {
         let input_id = stamp_of(&record).map(input_key).or(record.token.as_deref().map(token_key));
         let (position, checkpoint) = (self.position, record.cached().is_some());
         let turn = self.advance(id, record);
+        if checkpoint {
+            self.size = Size { before_checkpoint: self.size.total(), since_checkpoint: 0 };
+        }
+        self.size.since_checkpoint += payload.len();
         let open_intent = self.is_busy();
         let marks = Marks { deadline: self.session.deadline(), open_intent, checkpoint, status: self.status as u8 };
         let follows = self.tip.replace(Tip::of(position, &payload)).map(|it| it.digest);

@@ -172,6 +172,7 @@ impl Worker {
         );
         registry.register("webhook_sessions", "Sessions with turns to deliver", gauge(self.parts.outbox.sessions()));
         registry.register("journal_up", "0 while the journal cannot be written", gauge(store.health().is_ok().into()));
+        registry.register("overloaded", "1 while it turns new sessions away", gauge(self.is_overloaded().into()));
         let damage = self.damage();
         registry.register(
             "sessions_damaged",

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use tokio::sync::OwnedSemaphorePermit;
 use tracing::Instrument;
 use wf_engine::{Call, Event, Outcome, Record, Rejection, Stamp, Step, Turn};
 use wf_lang::Name;
@@ -43,6 +44,8 @@ pub(crate) struct Opening {
     /// A fork's earlier records.
     pub(crate) copied: Vec<Append>,
     pub(crate) receipt: Option<Receipt>,
+    /// Its sender waits for the turn, and can be told to come back later.
+    pub(crate) may_be_refused: bool,
 }
 
 impl Opening {
@@ -71,11 +74,18 @@ pub(crate) struct Progress<'a> {
     /// In a shared journal: the outcome of a write, until it is durable.
     unrecorded: Option<Late>,
     ahead: ReadAhead,
+    /// See [`Lanes::wait_to_begin`](crate::load::Lanes::wait_to_begin).
+    pub(crate) place: Option<OwnedSemaphorePermit>,
 }
 
 impl Progress<'_> {
     pub(crate) fn opened(self, opening: Opening) -> Self {
         Self { opening, ..self }
+    }
+
+    /// Only until its first commit.
+    pub(crate) fn may_be_refused(&self) -> bool {
+        self.opening.may_be_refused
     }
 
     /// Steps the session through events, and notes each for the journal.
@@ -113,7 +123,7 @@ impl Progress<'_> {
         if self.steps.is_empty() {
             return Ok(None);
         }
-        let Opening { stamp, is_dequeued, token, mut copied, receipt } = std::mem::take(&mut self.opening);
+        let Opening { stamp, is_dequeued, token, mut copied, receipt, .. } = std::mem::take(&mut self.opening);
         let (record, unprompted) =
             (self.live.record(std::mem::take(&mut self.steps)), self.audience != Audience::Sender);
         let is_writing = self.live.session.in_flight().is_some_and(|call| call.key.is_some());
@@ -183,6 +193,7 @@ impl Parts {
             lands_by,
             unrecorded,
             ahead: ReadAhead::default(),
+            place: None,
         };
         progress.apply(copied.into_iter().chain(events).chain([clock]))?;
         if let Some(input) = input {
@@ -199,7 +210,7 @@ impl Parts {
         let turn = self.drive(&mut progress).instrument(span.clone()).await;
         let turn = turn.inspect_err(|error| {
             lock(&self.late).extend(progress.unrecorded.take());
-            (error.code != Code::Contended).then(|| span.in_scope(|| tracing::error!("{error}")));
+            (!matches!(error.code, Code::Contended | Code::Busy)).then(|| span.in_scope(|| tracing::error!("{error}")));
         })?;
         span.in_scope(|| log(&turn, began.elapsed()));
         self.metrics.turn_ended(&progress.live.workflow.name, &turn, began.elapsed());
@@ -219,6 +230,7 @@ impl Parts {
             {
                 progress.commit(self).await?;
             }
+            progress.place = None;
             self.fill_backlog(progress).await?;
             match progress.live.session.in_flight().cloned() {
                 Some(call) => Box::pin(self.attempt(progress, call)).await?,
@@ -250,6 +262,7 @@ impl Parts {
         if call.retries > 0 {
             self.meanwhile(progress, tokio::time::sleep(Duration::from_millis(call.backoff_millis()))).await?;
         }
+        let _place = self.wait_to_call(progress, Some(call.tool.clone())).await?;
         if call.retries == 0
             && let Some(agent) = self.rates.throttling(&progress.live, &call).await?
         {

@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::AbortHandle;
@@ -45,9 +46,15 @@ impl Worker {
     }
 
     /// Loads the model now, so that the first message does not wait for it.
-    pub async fn warm_up(&self) {
-        for workflow in self.workflows() {
-            self.parts.readers.local().warm_up(&workflow).await;
+    ///
+    /// The worker [is warming up](Self::is_warming_up) from the call.
+    pub fn warm_up(&self) -> impl Future<Output = ()> {
+        self.parts.is_warming_up.store(true, Ordering::Relaxed);
+        async {
+            for workflow in self.workflows() {
+                self.parts.readers.local().warm_up(&workflow).await;
+            }
+            self.parts.is_warming_up.store(false, Ordering::Relaxed);
         }
     }
 

@@ -1,8 +1,9 @@
-//! What every request goes through before its handler: its site, its token and its rate.
+//! What every request goes through before its handler: its site, its token, its rate and the room for it.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use axum::body::Body;
 use axum::extract::{FromRequestParts, Query, RawPathParams, Request, State};
 use axum::http::HeaderValue;
 use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
@@ -16,6 +17,7 @@ use wf_runtime::{Code, Error};
 use crate::access::{Caller, Who};
 use crate::extract::discard;
 use crate::reply::Failure;
+use crate::room::Room;
 use crate::{Api, origin, routes};
 
 /// By operation and status.
@@ -29,38 +31,40 @@ pub(crate) struct Gate {
 }
 
 impl Gate {
-    async fn admit(&self, parts: &mut Parts) -> Result<(), Error> {
+    async fn admit(&self, parts: &mut Parts, body: &mut Body) -> Result<Room, Error> {
         let Self { api, who, operation } = self;
         if *who == Who::Anyone {
-            return Ok(());
+            return Ok(Room::default());
         }
         // A browser's `EventSource` can send no header.
         let query = (*operation == routes::EVENTS).then(|| Query::<HashMap<String, String>>::try_from_uri(&parts.uri));
         let in_url = query.and_then(|query| query.ok()?.0.remove("token"));
         let caller = api.identify(&parts.headers, in_url.as_deref(), *who).await?;
         let params = RawPathParams::from_request_parts(parts, &()).await.ok();
-        if !caller.may(*who, params.iter().flatten().find(|it| it.0 == "id").map(|it| it.1)) {
+        let session = params.iter().flatten().find(|it| it.0 == "id").map(|it| it.1);
+        if !caller.may(*who, session) {
             return Err(Error::new(Code::Forbidden, format!("this route needs {}", who.tokens())));
         }
         api.limiter.admit(&caller, api.settings.rates)?;
+        let room = api.find_room(&caller, operation, session, (parts, body))?;
         parts.extensions.insert(caller);
-        Ok(())
+        Ok(room)
     }
 }
 
 pub(crate) async fn guard(State(gate): State<Gate>, request: Request, next: Next) -> Response {
-    let (mut parts, body) = request.into_parts();
+    let (mut parts, mut body) = request.into_parts();
     let site = gate.api.check_site(&parts.headers, gate.who);
     let admitted = match &site {
-        Ok(_) => gate.admit(&mut parts).await,
+        Ok(_) => gate.admit(&mut parts, &mut body).await,
         Err(error) => Err(error.clone()),
     };
     let is_admin = parts.extensions.get().is_some_and(Caller::is_admin);
-    let mut response = match admitted {
-        Ok(()) => next.run(Request::from_parts(parts, body)).await,
+    let (mut response, room) = match admitted {
+        Ok(room) => (next.run(Request::from_parts(parts, body)).await, room),
         Err(error) => {
             discard(&parts.headers, body.into_data_stream());
-            Failure::from(error).into_response()
+            (Failure::from(error).into_response(), Room::default())
         }
     };
     if let Some(whole) = response.extensions_mut().remove::<Failure>() {
@@ -75,5 +79,5 @@ pub(crate) async fn guard(State(gate): State<Gate>, request: Request, next: Next
         (X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")),
     ]);
     gate.api.answers.get_or_create(&([("operation", gate.operation)], [("status", response.status().as_u16())])).inc();
-    response
+    room.hold_for(response).await
 }

@@ -1,6 +1,7 @@
 //! The HTTP API of a wf worker, and the inspector, which is a client of it.
 
 mod access;
+mod buffers;
 mod causes;
 mod connections;
 mod extract;
@@ -11,8 +12,10 @@ mod origin;
 mod page;
 mod rate;
 mod reply;
+mod room;
 mod routes;
 mod rules;
+mod seats;
 mod sign_in;
 
 use std::sync::Arc;
@@ -23,9 +26,9 @@ use tokio::sync::watch;
 use wf_runtime::{Code, Error, Worker};
 
 pub use access::{Access, Approver, Tokens};
-pub use connections::serve;
+pub use connections::{Peers, serve};
 pub use handlers::inspect::SessionTest;
-pub use rate::{DEFAULT_SESSION_RATE, Rates};
+pub use rate::{DEFAULT_DAILY_MIB, DEFAULT_SESSION_RATE, Rates};
 use reply::Failure;
 use rules::Rules;
 pub use sign_in::Inspector;
@@ -46,14 +49,15 @@ struct Api {
     worker: Worker,
     settings: Settings,
     limiter: rate::Limiter,
+    buffers: buffers::Buffers,
     answers: guard::Answers,
     causes: causes::Causes,
     verdicts: rules::Verdicts,
 }
 
 pub fn router(worker: Worker, settings: Settings) -> Router {
-    let (limiter, answers, causes, verdicts) = Default::default();
-    let api = Arc::new(Api { worker, settings, limiter, answers, causes, verdicts });
+    let (limiter, buffers, answers, causes, verdicts) = Default::default();
+    let api = Arc::new(Api { worker, settings, limiter, buffers, answers, causes, verdicts });
     let mut router = if api.settings.inspector.is_some() { page::routes() } else { Router::new() };
     for route in routes::all() {
         let gate = guard::Gate { api: api.clone(), who: route.who, operation: route.name };

@@ -18,6 +18,7 @@ use crate::access::Who;
 use crate::handlers::{acts, conversation, data, events, inspect, memory, operator, worker, workflows};
 
 pub(crate) const EVENTS: &str = "streamEvents";
+pub(crate) const TRANSCRIPT: &str = "getTranscript";
 pub(crate) const JSON_LINES: &str = "application/x-ndjson";
 pub(crate) const BYTES: &str = "application/octet-stream";
 pub(crate) const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -116,7 +117,7 @@ fn for_users() -> Vec<Route> {
         ),
         get("/v1/sessions/{id}/messages", Who::Session, conversation::transcript)
             .query::<conversation::Paging>()
-            .gives(json::<Transcript>(), "getTranscript", "Read what both sides said"),
+            .gives(json::<Transcript>(), TRANSCRIPT, "Read what both sides said"),
         get("/v1/sessions/{id}/events", Who::Session, events::events).query::<events::Resumption>().gives(
             Content::Other("text/event-stream"),
             EVENTS,

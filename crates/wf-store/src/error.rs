@@ -18,6 +18,9 @@ pub enum StoreError {
     )]
     NewerFormat { path: PathBuf, found: u64, supported: u64 },
 
+    #[error("the journal {} cannot be opened: {cause}", path.display())]
+    Locked { path: PathBuf, cause: &'static str },
+
     /// Damage that cannot be put down to one session, or a file that never was a journal.
     #[error("{} is damaged or is not a wf journal: {cause}", path.display())]
     DamagedFile { path: PathBuf, cause: String },

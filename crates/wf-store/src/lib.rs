@@ -3,15 +3,18 @@
 //! [`Store`] is the interface, [`RedbStore`] keeps a journal in one file, described in `docs/journal-file.md`, and
 //! [`PostgresStore`] one that several workers share, described in `docs/postgres.md`.
 
+mod cipher;
 mod error;
 mod file;
 mod limits;
+mod packing;
 mod postgres;
 mod sharing;
 mod store;
 
+pub use cipher::MasterKeys;
 pub use error::StoreError;
 pub use file::RedbStore;
 pub use postgres::PostgresStore;
 pub use sharing::{Holder, Sharing, Sighting, Tip};
-pub use store::{Append, Backup, Charge, Marks, Page, Pending, Record, Span, Store, Totals};
+pub use store::{Append, Backup, Charge, Marks, Page, Pending, Record, Segment, SegmentPage, Span, Store, Totals};

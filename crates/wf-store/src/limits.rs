@@ -3,7 +3,10 @@
 use crate::{Append, StoreError};
 
 const MAX_KEY_BYTES: usize = 1024;
-const MAX_VALUE_BYTES: usize = 64 << 20;
+pub(crate) const MAX_VALUE_BYTES: usize = 64 << 20;
+/// A [`Span::Page`](crate::Span::Page) has no more records than this, and ends with the one that fills it.
+pub(crate) const PAGE_RECORDS: u64 = 64;
+pub(crate) const PAGE_BYTES: usize = 128 << 10;
 
 fn check_size(what: &'static str, size: usize, limit: usize) -> Result<(), StoreError> {
     if size > limit { Err(StoreError::TooLarge { what, size, limit }) } else { Ok(()) }

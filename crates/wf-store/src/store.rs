@@ -1,6 +1,7 @@
 //! What every journal offers, wherever it is kept.
 
 use std::future::Future;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::Arc;
@@ -48,20 +49,20 @@ pub struct Append {
 pub struct Record {
     pub session: Arc<str>,
     pub position: u64,
-    /// The record's key among those of all sessions, and the cursor for [`Store::sessions`]. An erasure may lower it.
+    /// The record's key among those of all sessions, and the cursor for [`Store::sessions`]. A backup has others.
     pub sequence: u64,
     pub marks: Marks,
     pub payload: Vec<u8>,
 }
 
-/// Which of a session's records to read. Every span runs to the latest.
+/// Which of a session's records to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Span {
     All,
     /// From the latest checkpoint inclusive, or from the start if there is none.
     SinceCheckpoint,
-    /// From this position inclusive.
-    From(u64),
+    /// The record at this position, and as many after it as are cheap to hold. Read on until there are none.
+    Page(u64),
 }
 
 /// Which sessions to list.
@@ -73,6 +74,19 @@ pub struct Page {
     pub before: Option<u64>,
     pub limit: usize,
 }
+
+/// A part of an index of sessions: opaque pages about those whose latest records had these sequences.
+///
+/// It may tell what they said, so erasing a session erases each segment that covers any of its records.
+#[derive(Clone, Debug)]
+pub struct Segment {
+    pub sequences: Range<u64>,
+    /// At most 255.
+    pub pages: Vec<Vec<u8>>,
+}
+
+/// The sequences of a [`Segment`], and one of its pages.
+pub type SegmentPage = (Range<u64>, Vec<u8>);
 
 /// A change to a meter: running totals that many sessions share, such as a day's calls, tokens and money.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -129,6 +143,21 @@ pub trait Store: Send + Sync {
     /// A damaged one is a [`StoreError::Damaged`] in its place in the list.
     fn sessions(&self, page: Page) -> Pending<'_, Vec<Result<Record, StoreError>>>;
 
+    /// As [`sessions`](Self::sessions), of those whose latest record has one of these sequences.
+    fn sessions_at(&self, sequences: Vec<u64>) -> Pending<'_, Vec<Result<Record, StoreError>>>;
+
+    /// The sessions whose latest record has a sequence in this range, with that sequence, lowest first.
+    fn heads(&self, sequences: Range<u64>, limit: usize) -> Pending<'_, Vec<(u64, Arc<str>)>>;
+
+    /// A sequence below which no further record can appear.
+    fn horizon(&self) -> Pending<'_, u64>;
+
+    /// Its sequences may be in no other segment, and no erasure may be under way.
+    fn put_segment(&self, segment: Segment) -> Pending<'_, ()>;
+
+    /// This page of each segment that begins below `before`, the latest first.
+    fn segments(&self, page: u8, before: u64, limit: usize) -> Pending<'_, Vec<SegmentPage>>;
+
     /// Sessions in an order that no append changes, from the one that follows `after`.
     fn names<'a>(&'a self, after: Option<&'a str>, limit: usize) -> Pending<'a, Vec<Arc<str>>>;
 
@@ -164,7 +193,15 @@ pub trait Store: Send + Sync {
 
     fn dismiss<'a>(&'a self, session: &'a str, position: u64) -> Pending<'a, ()>;
 
-    /// Removes sessions, from a file down to their bytes. Nobody may append to them meanwhile, so in a shared store
+    /// From now on, holds back some room on the disk, if it has one of its own.
+    fn keep_spare_room(&self) {}
+
+    /// Gives that room to the erasure that follows, and to the settings that go with it.
+    fn use_spare_room(&self) -> Pending<'_, ()> {
+        Box::pin(async { Ok(()) })
+    }
+
+    /// Removes sessions, and in a file destroys their keys. Nobody may append to them meanwhile, so in a shared store
     /// this worker has to hold them all.
     fn erase(&self, sessions: Vec<Arc<str>>) -> Pending<'_, ()>;
 

@@ -106,7 +106,7 @@ fn encode_envelope(fields: &[u8]) {
     let deadline = has(0).then_some(i64::from_le_bytes(deadline));
     let marks = Marks { deadline, open_intent: has(1), checkpoint: has(2), status };
     let (previous, input) = (sequence.checked_sub(back), has(3).then(|| input_digest(&session, "id")));
-    assert_reads_back(Envelope { sequence, session: &session, position, previous, marks, input }, fields);
+    assert_reads_back(Envelope { sequence, label: session.as_bytes(), position, previous, marks, input }, fields);
 }
 
 fn assert_reads_back(envelope: Envelope<'_>, payload: &[u8]) {

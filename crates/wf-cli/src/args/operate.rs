@@ -33,7 +33,7 @@ pub(crate) struct Sessions {
     /// Only sessions that wait in this state
     #[arg(long, value_name = "NAME")]
     pub state: Option<String>,
-    /// Only sessions with this in their id, messages, replies, slots or calls' arguments
+    /// Only sessions with these words, or words that begin so, in their id, messages, replies, slots or calls' arguments
     #[arg(long, value_name = "TEXT")]
     pub search: Option<String>,
     /// Only sessions with a task in progress on a version that is not the current one

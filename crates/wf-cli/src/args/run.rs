@@ -46,6 +46,12 @@ pub(crate) struct Run {
     /// How many inputs may wait in one session
     #[arg(long, env = "WF_MAX_QUEUE", value_name = "N", default_value_t = wf_runtime::DEFAULT_MAX_QUEUE as u32, value_parser = clap::value_parser!(u32).range(1..=16_384))]
     pub max_queue: u32,
+    /// The size of a session, in bytes, from which it takes no further input from its user
+    #[arg(long, env = "WF_MAX_SESSION", value_name = "BYTES", default_value_t = wf_runtime::DEFAULT_MAX_SESSION_BYTES as u32, value_parser = clap::value_parser!(u32).range(1..))]
+    pub max_session: u32,
+    /// The inputs that clients may send in a day, in MiB, and as much again for backends; 0 for no limit
+    #[arg(long, env = "WF_DAILY_MIB", value_name = "N", default_value_t = wf_server::DEFAULT_DAILY_MIB)]
+    pub daily_mib: u64,
     /// Requests a second for each session's token; 0 for no limit
     #[arg(long, env = "WF_SESSION_RATE", value_name = "N", default_value_t = wf_server::DEFAULT_SESSION_RATE)]
     pub session_rate: u32,

@@ -32,12 +32,12 @@ async fn linked<T>(data: &Data, builder: Builder, work: impl AsyncFnOnce(&Link) 
 
 impl Report {
     async fn linked<T>(&self, work: impl AsyncFnOnce(&Link) -> Result<T, Stop>) -> Result<T, Stop> {
-        linked(&self.data, self.data.builder().without_creating(), work).await
+        linked(&self.data, self.data.builder()?.without_creating(), work).await
     }
 
     /// Makes the journal if there is none.
     async fn linked_anyway<T>(&self, work: impl AsyncFnOnce(&Link) -> Result<T, Stop>) -> Result<T, Stop> {
-        linked(&self.data, self.data.builder(), work).await
+        linked(&self.data, self.data.builder()?, work).await
     }
 
     fn print<T: Serialize>(&self, result: &T, render: impl FnOnce(&T) -> String) -> Result<(), Stop> {
@@ -57,7 +57,7 @@ impl Acting {
             link.check_tools_at(data, self.tools_at.as_deref())?;
             work(link).await
         };
-        linked(data, data.builder().without_creating().tools_at(tools_at), checked).await
+        linked(data, data.builder()?.without_creating().tools_at(tools_at), checked).await
     }
 }
 

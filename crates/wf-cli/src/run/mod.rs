@@ -10,6 +10,7 @@ mod tokens;
 
 use std::io::IsTerminal;
 
+use futures_util::future::OptionFuture;
 use tokio::signal::unix::{SignalKind, signal};
 use wf_lang::Files;
 use wf_runtime::{Builder, Webhook};
@@ -71,6 +72,8 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
             )));
         }
     };
+    // Before the worker listens, so that it is never said to be ready too early.
+    let warming_up = (args.mode() == Mode::Service).then(|| worker.warm_up());
     let server = match Server::start(&worker, &args, api).await {
         Ok(server) => server,
         Err(stop) => {
@@ -87,7 +90,7 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
         }
         Mode::Service | Mode::Say => {
             let serving = async {
-                worker.warm_up().await;
+                OptionFuture::from(warming_up).await;
                 std::future::pending().await
             };
             tokio::select! { () = serving => {}, () = signals.next() => {} }
@@ -119,7 +122,7 @@ fn webhook(url: &str) -> Result<Webhook, Stop> {
 fn configure(args: &Run) -> Result<(Builder, Vec<Watched>), Stop> {
     let mut builder = args
         .data
-        .builder()
+        .builder()?
         .model(args.reader.model())
         .llms(args.reader.llms())
         .tools_at(args.tools_at.clone())
@@ -127,6 +130,7 @@ fn configure(args: &Run) -> Result<(Builder, Vec<Watched>), Stop> {
         .webhook(args.webhook.as_deref().map(webhook).transpose()?)
         .retention(args.retain)
         .max_queue(args.max_queue as usize)
+        .max_session_bytes(args.max_session as usize)
         .max_message_bytes(args.max_message as usize);
     if let Some(start) = args.clock {
         tracing::warn!("the clock is set to {start}, which is only for tests");

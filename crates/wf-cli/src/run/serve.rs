@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroU64};
 use std::time::Duration;
 
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
@@ -10,7 +10,7 @@ use tokio::net::TcpListener;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use wf_runtime::Worker;
-use wf_server::{Access, Inspector, Rates, Settings};
+use wf_server::{Access, Inspector, Peers, Rates, Settings};
 
 use super::tokens::Sources;
 use crate::Stop;
@@ -41,7 +41,12 @@ impl Server {
         if let Some(lock) = lock {
             let (socket, control) = Socket::open(&args.data.post()?, &lock, Note::new(args.tools_at.clone()))?;
             let (router, stopping) = server.routes(worker, Settings::default());
-            server.listeners.spawn(wf_server::serve(async move || Ok(control.accept().await?.0), router, stopping));
+            server.listeners.spawn(wf_server::serve(
+                async move || Ok(control.accept().await?.0),
+                router,
+                Peers::Commands,
+                stopping,
+            ));
             server._socket = Some((socket, lock));
         }
         if let Some((listener, settings)) = api {
@@ -50,8 +55,8 @@ impl Server {
             // Failing to set it costs only latency.
             let accept = async move || listener.accept().await.map(|it| it.0).inspect(|it| _ = it.set_nodelay(true));
             let (router, stopping) = server.routes(worker, settings);
-            allow_many_connections();
-            server.listeners.spawn(wf_server::serve(accept, router, stopping));
+            let peers = Peers::Network { files: allow_many_files() };
+            server.listeners.spawn(wf_server::serve(accept, router, peers, stopping));
             if args.mode() != super::Mode::Prompt {
                 // Not a log line: with port 0 it is the only way to find the worker, whatever the log level.
                 crate::print::err(&format!("listening on http://{address}"));
@@ -85,10 +90,15 @@ impl Server {
     }
 }
 
-/// Each connection is an open file, and the usual soft limit is 1024.
-fn allow_many_connections() {
-    // If it cannot be raised, a refused connection is logged.
-    let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, hard)| setrlimit(Resource::RLIMIT_NOFILE, hard, hard));
+/// Each connection is an open file, and the usual soft limit is 1024. Gives the limit as it is afterwards.
+fn allow_many_files() -> usize {
+    // Where the hard limit is "unlimited", the system takes only a number.
+    let raise = |wanted: u64| {
+        let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE).ok()?;
+        let most = wanted.min(hard).max(soft);
+        setrlimit(Resource::RLIMIT_NOFILE, most, hard).ok().and_then(|()| most.try_into().ok())
+    };
+    [1 << 20, 10_240, 0].into_iter().find_map(raise).unwrap_or(256)
 }
 
 /// A link that signs in is for a person's eyes. Whatever is not a terminal may be a log, which many can read.
@@ -152,7 +162,11 @@ impl Api {
         });
         let inspector = (!args.no_inspector).then(|| Inspector { url, tokens: tokens.clone() });
         let access = Access::Tokens(tokens);
-        let rates = Rates { session: NonZeroU32::new(args.session_rate), other: NonZeroU32::new(args.rate) };
+        let rates = Rates {
+            session: NonZeroU32::new(args.session_rate),
+            other: NonZeroU32::new(args.rate),
+            daily_mib: NonZeroU64::new(args.daily_mib),
+        };
         Ok((listener, Settings { access, origins: args.origins.clone(), rates, inspector, ..Settings::default() }))
     }
 }

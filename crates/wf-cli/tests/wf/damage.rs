@@ -1,5 +1,6 @@
 //! A damaged record: who is told, and what goes on working.
 
+use redb::{ReadableDatabase, ReadableTable};
 use serde_json::json;
 
 use crate::harness::{Deployment, Lines};
@@ -16,6 +17,14 @@ fn so_does_one_that_is_found_after_a_kill() {
     damage_a_record(drop);
 }
 
+fn first_record(journal: &[u8]) -> Vec<u8> {
+    let copy = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&copy, journal).unwrap();
+    let (database, records) =
+        (redb::Database::open(&copy).unwrap(), redb::TableDefinition::<u64, &[u8]>::new("records"));
+    database.begin_read().unwrap().open_table(records).unwrap().get(0).unwrap().unwrap().value().to_vec()
+}
+
 fn damage_a_record(stop: fn(Lines)) {
     let deployment = Deployment::new();
     let mut wf = deployment.lines(refund(), &[]);
@@ -25,8 +34,9 @@ fn damage_a_record(stop: fn(Lines)) {
     stop(wf);
     let journal = deployment.path(".wf/journal.redb");
     let mut bytes = std::fs::read(&journal).unwrap();
-    let places: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(b"Quentin")).collect();
-    places.into_iter().for_each(|at| bytes[at] = b'q');
+    let first = first_record(&bytes);
+    let places: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(&first)).collect();
+    places.into_iter().for_each(|at| bytes[at + first.len() - 10] ^= 1);
     std::fs::write(&journal, bytes).unwrap();
     let service = deployment.serve(refund(), &[]);
     let (status, body) = service.message(&[], yes("hurt"));

@@ -6,7 +6,7 @@ use crate::harness::Deployment;
 use crate::mock::{Answer, Mock};
 use crate::returns::warehouse;
 use crate::service::{ADMIN, failure};
-use crate::support::{eventually, large_refund, payment, reached, refund, small_refund, yes};
+use crate::support::{Exit, eventually, large_refund, payment, reached, refund, small_refund, yes};
 
 impl Deployment {
     fn journal_holds(&self, text: &str) -> bool {
@@ -32,10 +32,11 @@ fn nothing_of_an_erased_session_or_its_forks_stays_in_any_file() {
             deployment.wf(&["erase", "zebra-7", "--dry-run"]).ok(),
             "Would erase 3 sessions: copy, copy2, zebra-7\n"
         );
-        assert!(deployment.journal_holds("Quentin Xylo"));
+        assert!(deployment.wf(&["export"]).ok().contains("Quentin Xylo"));
         deployment.wf(&["erase", "zebra-7", "nobody"]).refused("no session `nobody`");
         deployment.wf(&["erase", "zebra-7"]).ok();
         assert!(!deployment.journal_holds("Quentin Xylo") && !deployment.journal_holds("zebra-7"));
+        assert!(!deployment.wf(&["export"]).ok().contains("Quentin"));
         assert_eq!(deployment.sessions(&[]), ["kept"]);
         let service = service.unwrap_or_else(|| deployment.serve(refund(), &[]));
         assert_eq!(reached(&service.send(yes("kept"))), "done");
@@ -122,5 +123,19 @@ fn retention_erases_what_is_old_and_at_rest() {
     deployment.wf(&["erase", "--older-than", "90"]).refused("such as 90d");
     let _service = deployment.serve(refund(), &["--retain", "1s"]);
     eventually(|| (deployment.sessions(&[]) == ["pending"]).then_some(()));
-    assert!(!deployment.journal_holds("Quentin"));
+}
+
+#[test]
+fn a_journal_with_a_key_opens_only_with_that_key() {
+    let (deployment, [old, new]) = (Deployment::new(), ["A", "Q"].map(|it| it.repeat(43) + "="));
+    let with_key = |key: &str, args: &[&str]| Exit::of(deployment.command().env("WF_JOURNAL_KEY", key).args(args));
+    deployment.lines(refund(), &[]).send(small_refund("s"));
+    with_key("hunter2", &["sessions"]).refused("32 bytes in base64");
+    with_key(&old, &["backup", "copy"]).ok();
+    for folder in [".wf", "copy"] {
+        deployment.wf(&["show", "s", "--data", folder]).refused("set WF_JOURNAL_KEY");
+        with_key(&new, &["show", "s", "--data", folder]).refused("not in WF_JOURNAL_KEY");
+    }
+    with_key(&format!("{new},{old}"), &["sessions"]).ok();
+    assert!(with_key(&new, &["run", refund(), "--session", "s", "--say", "yes"]).ok().contains("on its way"));
 }

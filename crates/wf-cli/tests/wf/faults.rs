@@ -20,7 +20,9 @@ fn a_full_disk_acknowledges_nothing_and_loses_nothing_earlier() {
         "error",
     ]);
     let service = Service::spawn(limited.current_dir(deployment.path(".")).env("WF_MODEL", "lexical"));
-    let long = |number: usize| json!({"session": format!("s{number}"), "id": "m", "text": "?".repeat(60_000)});
+    // Digits that hardly compress.
+    let text: String = (1..3_000_u64).map(|it| it.wrapping_mul(0x9e37_79b9_7f4a_7c15).to_string()).collect();
+    let long = |number: usize| json!({"session": format!("s{number}"), "id": "m", "text": text});
     let acknowledged = (0..1000).take_while(|number| service.message(&[], long(*number)).0 == 200).count();
     assert!((1..1000).contains(&acknowledged));
     assert_eq!(failure(service.message(&["Prefer: respond-async"], long(acknowledged))), "503 unavailable");

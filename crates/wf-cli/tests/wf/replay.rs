@@ -76,7 +76,10 @@ fn replay_from_any_turn_equals_replay_from_the_start() {
 fn rewrite(deployment: &Deployment, edit: impl Fn(u64, &mut Value)) {
     let (path, draft) = (deployment.path(".wf/journal.redb"), deployment.path("draft.redb"));
     tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(async {
-        let (old, new) = (RedbStore::open(&path).unwrap(), RedbStore::open(&draft).unwrap());
+        let (old, new) = (
+            RedbStore::open(&path, &Default::default()).unwrap(),
+            RedbStore::open(&draft, &Default::default()).unwrap(),
+        );
         for record in old.read("s", Span::All).await.unwrap() {
             let mut payload: Value = serde_json::from_slice(&record.payload).unwrap();
             let version = payload["version"].as_str().unwrap();

@@ -175,9 +175,28 @@ fn fixes_a_value(workflow: &Workflow, glimpse: &Glimpse<'_>) -> bool {
 }
 
 impl Recording {
+    fn customer_names(&self) -> BTreeSet<Name> {
+        self.versions().into_iter().flat_map(|it| &it.personal.customer).cloned().collect()
+    }
+
+    /// Whatever the marked names have held. With its inputs, that is all that [`customers`](Self::customers) can find,
+    /// and it takes much less work.
+    pub fn customer_values(&self) -> BTreeSet<String> {
+        let (names, mut values) = (self.customer_names(), Vec::new());
+        if names.is_empty() {
+            return BTreeSet::new();
+        }
+        self.watch(|_, glimpse| {
+            values.extend(names.iter().filter_map(|name| glimpse.scope.get(name)));
+            values.dedup();
+        });
+        let first_values = self.records.iter().take(1).flat_map(|it| &it.0.session).filter(|it| names.contains(it.0));
+        values.iter().chain(first_values.map(|it| &it.1.initial)).flat_map(|it| identity(&it.to_json())).collect()
+    }
+
     /// `None` if no name is marked.
     pub fn customers(&self) -> Option<Customers> {
-        let names: BTreeSet<Name> = self.versions().into_iter().flat_map(|it| &it.personal.customer).cloned().collect();
+        let names = self.customer_names();
         if names.is_empty() {
             return None;
         }

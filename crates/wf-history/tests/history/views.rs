@@ -83,17 +83,18 @@ fn history_tells_what_a_session_waits_for() {
 }
 
 #[test]
-fn a_transcript_has_each_speaker_and_comes_in_pages() {
+fn a_transcript_has_each_speaker() {
     let recording = recorded(
         "start: ship with id = 1\nsignal: packed with 2\nrepair: person\nperson says: Hi\nuser: hello\nwf says nothing",
     );
-    let page = |after, limit| {
-        let page = recording.transcript(after, limit);
-        let said = page.messages.iter().map(|it| json!([it.turn, it.from, it.typed.clone().unwrap_or(json!(it.text))]));
-        (json!(said.collect::<Vec<_>>()), page.next)
-    };
-    assert_eq!(page(0, 2), (json!([[1, "user", {"start": "ship", "fill": {"id": 1}}], [1, "wf", "Note?"]]), Some(2)));
-    assert_eq!(page(3, u64::MAX), (json!([[4, "person", "Hi"], [5, "user", "hello"]]), None));
+    let mut transcript = wf_history::Transcript::new("s".into(), Default::default());
+    let records: Vec<_> = recording.records.into_iter().map(|it| it.1).collect();
+    (1..).zip(records.split_inclusive(|it| it.standing().is_some())).for_each(|(turn, its)| transcript.add(turn, its));
+    let said =
+        transcript.messages.iter().map(|it| json!([it.turn, it.from, it.typed.clone().unwrap_or(json!(it.text))]));
+    let (early, late): (Vec<_>, Vec<_>) = said.filter(|it| it[0] != 3).partition(|it| it[0].as_u64() < Some(3));
+    assert_eq!(json!(early), json!([[1, "user", {"start": "ship", "fill": {"id": 1}}], [1, "wf", "Note?"]]));
+    assert_eq!(json!(late), json!([[4, "person", "Hi"], [5, "user", "hello"]]));
 }
 
 #[test]

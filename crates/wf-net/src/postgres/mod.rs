@@ -8,7 +8,7 @@ mod values;
 pub use pool::{Lease, Pool};
 pub use server::Server;
 pub use tokio_postgres::types::{ToSql, Type};
-pub use tokio_postgres::{Client, Error as DriverError, IsolationLevel, Row};
+pub use tokio_postgres::{Client, Error as DriverError, IsolationLevel, Row, Transaction};
 pub use values::{AsText, Cell};
 
 /// Its message holds no password, and nothing of a row.

@@ -35,8 +35,9 @@ impl Worker {
         let _alone = self.parts.journal.alone().await?;
         let made = self.parts.journal.now().as_millisecond();
         let backup = self.parts.journal.store.backup().await?;
-        let path = backup.path().to_owned();
-        let store = tokio::task::spawn_blocking(move || RedbStore::open(&path)).await.map_err(Error::internal)??;
+        let (path, masters) = (backup.path().to_owned(), self.parts.masters.clone());
+        let store =
+            tokio::task::spawn_blocking(move || RedbStore::open(&path, &masters)).await.map_err(Error::internal)??;
         let copy = Journal::new(Arc::new(store), self.parts.journal.clock.clone());
         self.parts.prepare_copy(&copy, made).await?;
         copy.store.close().await?;

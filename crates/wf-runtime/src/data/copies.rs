@@ -7,6 +7,7 @@ use wf_lang::Name;
 use wf_memory::Record;
 
 use super::Cursor;
+use crate::index::Query;
 use crate::parts::Parts;
 use crate::{Code, Error};
 
@@ -54,11 +55,12 @@ impl Parts {
 
     /// The sessions that have stored or recalled one of these records.
     pub(crate) async fn holders_of(&self, records: &[Record]) -> Result<Vec<Name>, Error> {
-        let (originals, mut cursor, mut found) =
-            (records.iter().map(original).collect::<Vec<_>>(), Cursor::all(), vec![]);
-        while !originals.is_empty()
-            && let Some(session) = cursor.next(self).await?
-        {
+        if records.is_empty() {
+            return Ok(vec![]);
+        }
+        let (originals, mut found) = (records.iter().map(original).collect::<Vec<_>>(), vec![]);
+        let mut cursor = Cursor::among(self, &Query::users_of_memory()).await?;
+        while let Some(session) = cursor.next(self).await? {
             let copies = self.readable(&session).await?.map(|it| it.memory_copies()).unwrap_or_default();
             found.extend(copies.iter().any(|copy| originals.iter().any(|it| copy.is_of(it))).then_some(session));
         }
@@ -119,7 +121,7 @@ impl Parts {
     }
 
     async fn holders(&self, erased: &BTreeSet<Name>, owners: &BTreeSet<String>) -> Result<Vec<Holder>, Error> {
-        let (mut cursor, mut holders) = (Cursor::all(), Vec::new());
+        let (mut cursor, mut holders) = (Cursor::among(self, &Query::users_of_memory()).await?, Vec::new());
         while let Some(session) = cursor.next(self).await? {
             let Some(recording) = self.readable(&session).await?.filter(|_| !erased.contains(&session)) else {
                 continue;

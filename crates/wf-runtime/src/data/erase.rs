@@ -16,6 +16,7 @@ use wf_store::Marks;
 use super::Line;
 use super::copies::Spread;
 use super::select::{Cursor, Traces};
+use crate::index::Query;
 use crate::parts::Parts;
 use crate::{Authority, Code, Error, Worker, lock};
 
@@ -131,6 +132,10 @@ impl Drop for Frozen<'_> {
 impl Parts {
     async fn erase(&self, target: Target, by: String, dry_run: bool) -> Result<Erased, Error> {
         let _alone = self.journal.alone().await?;
+        // A file that could not be written cannot be read either, until it has been opened again.
+        if self.journal.store.health().is_err() {
+            self.journal.store.use_spare_room().await?;
+        }
         let (mut found, forks) = self.find(&target).await?;
         self.check_erasable(&mut found.theirs, &target).await?;
         let mut plan = self.plan(&found.theirs, &forks, &target).await?;
@@ -163,6 +168,7 @@ impl Parts {
                     _ => Ok(self.journal.store.erase(erased.iter().cloned().collect()).await?),
                 }
             };
+            self.journal.store.use_spare_room().await?;
             self.journal.with_line(line, erase).await?;
             self.watchers.dismiss(|session| erased.contains(session));
             self.metrics.erased.inc_by(sessions as u64);
@@ -196,7 +202,11 @@ impl Parts {
 
     /// What the target means, and every fork with its ancestors.
     async fn find(&self, target: &Target) -> Result<(Traces, Vec<(Name, Vec<Name>)>), Error> {
-        let (mut found, mut forks, mut cursor) = (Traces::default(), Vec::new(), Cursor::all());
+        let (mut found, mut forks) = (Traces::default(), Vec::new());
+        let mut cursor = match target {
+            Target::Before(_) => Cursor::all(),
+            _ => Cursor::among(self, &Query::forks()).await?,
+        };
         match target {
             Target::Sessions(sessions) => {
                 found.theirs.clone_from(sessions);
@@ -282,7 +292,7 @@ impl Parts {
         )
     }
 
-    /// An erasure rewrites the journal, so sessions are left to outstay their age by up to a thirtieth of it.
+    /// Finding them reads every session, so sessions are left to outstay their age by up to a thirtieth of it.
     pub(crate) async fn retain(self: Arc<Self>, age: Duration) {
         let every = (age / 30).clamp(Duration::from_secs(1), DAY);
         // A worker that is restarted daily has to get round to it too.
@@ -302,7 +312,7 @@ impl Parts {
 }
 
 impl Worker {
-    /// Afterwards nothing of the sessions is in the journal's files. It erases all of them, or none.
+    /// Afterwards nothing of the sessions can be read from the journal's file. It erases all of them, or none.
     pub async fn erase(&self, erasure: Erasure, authority: &Authority) -> Result<Erased, Error> {
         let Erasure { sessions, customer, older_than, dry_run, by } = erasure;
         let target = match (sessions.is_empty(), customer, older_than) {

@@ -6,11 +6,14 @@ use wf_history::{LeftOut, Ownership, Recording};
 use wf_lang::Name;
 use wf_store::Span;
 
+use crate::index::Query;
 use crate::list::escaped;
 use crate::parts::Parts;
 use crate::{Code, Error};
 
-const PAGE: usize = 256;
+/// A store gives names in an order of its own, so up to this many come sorted.
+const PAGE: usize = 100_000;
+const NAMES_AT_ONCE: usize = 256;
 
 /// With neither field, every session.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -47,6 +50,11 @@ impl Cursor {
         Self { after: Some(None), ..Self::default() }
     }
 
+    /// The sessions that may match.
+    pub(crate) async fn among(parts: &Parts, query: &Query) -> Result<Self, Error> {
+        Ok(Self { page: Vec::from_iter(parts.journal.candidates(query).await?).into_iter(), ..Self::default() })
+    }
+
     pub(crate) async fn over(parts: &Parts, Selection { sessions, customer }: Selection) -> Result<Self, Error> {
         let sessions = match (sessions, customer) {
             (None, None) => return Ok(Self::all()),
@@ -68,8 +76,17 @@ impl Cursor {
         // Reading the journal never waits, so a long walk would keep turns from its thread.
         tokio::task::yield_now().await;
         if let Some(after) = self.after.take_if(|_| self.page.len() == 0) {
-            let page = parts.journal.store.names(after.as_deref(), PAGE).await?;
-            (self.after, self.page) = (page.last().cloned().map(Some), page.into_iter());
+            let (mut page, mut last) = (Vec::new(), after);
+            while page.len() < PAGE
+                && let names = parts.journal.store.names(last.as_deref(), NAMES_AT_ONCE).await?
+                && !names.is_empty()
+            {
+                last = names.last().cloned();
+                page.extend(names);
+                tokio::task::yield_now().await;
+            }
+            page.sort_unstable();
+            (self.after, self.page) = ((page.len() >= PAGE).then_some(last), page.into_iter());
         }
         Ok(self.page.next())
     }
@@ -98,7 +115,8 @@ impl Parts {
     pub(super) async fn traces(&self, customer: &str) -> Result<Traces, Error> {
         let sought = Some(escaped(&customer.trim().to_lowercase())).filter(|it| !it.is_empty());
         let sought = &sought.ok_or_else(|| Error::invalid("`customer` is empty"))?;
-        let (mut cursor, mut traces, mut is_marked) = (Cursor::all(), Traces::default(), None);
+        let (query, mut is_marked) = Query::customer(self, customer).await?;
+        let (mut cursor, mut traces) = (Cursor::among(self, &query).await?, Traces::default());
         while let Some(session) = cursor.next(self).await? {
             let read = async {
                 let stored = self.journal.store.read(&session, Span::All).await?;

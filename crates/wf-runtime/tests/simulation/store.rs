@@ -94,7 +94,7 @@ impl Store for Sim {
             let start = match span {
                 Span::All => 0,
                 Span::SinceCheckpoint => records.iter().rposition(|it| it.marks.checkpoint).unwrap_or(0),
-                Span::From(position) => position as usize,
+                Span::Page(position) => position as usize,
             };
             let stored = |Append { session, position, marks, payload, .. }| Record {
                 session,
@@ -103,7 +103,9 @@ impl Store for Sim {
                 marks,
                 payload,
             };
-            records.iter().skip(start).cloned().map(stored).collect()
+            // The shortest pages that a store may give.
+            let count = if let Span::Page(_) = span { 1 } else { usize::MAX };
+            records.iter().skip(start).take(count).cloned().map(stored).collect()
         })
     }
 
@@ -168,6 +170,27 @@ impl Store for Sim {
 
     fn names<'a>(&'a self, after: Option<&'a str>, limit: usize) -> Pending<'a, Vec<Arc<str>>> {
         self.look(|journal| journal.sessions.keys().filter(|it| Some(&***it) > after).take(limit).cloned().collect())
+    }
+
+    fn sessions_at(&self, _: Vec<u64>) -> Pending<'_, Vec<Result<Record, StoreError>>> {
+        unused()
+    }
+
+    /// There are too few sessions for a segment.
+    fn heads(&self, _: std::ops::Range<u64>, _: usize) -> Pending<'_, Vec<(u64, Arc<str>)>> {
+        Box::pin(async { Ok(vec![]) })
+    }
+
+    fn horizon(&self) -> Pending<'_, u64> {
+        unused()
+    }
+
+    fn put_segment(&self, _: wf_store::Segment) -> Pending<'_, ()> {
+        unused()
+    }
+
+    fn segments(&self, _: u8, _: u64, _: usize) -> Pending<'_, Vec<wf_store::SegmentPage>> {
+        Box::pin(async { Ok(vec![]) })
     }
 
     fn count(&self, _: u8, _: usize) -> Pending<'_, usize> {

@@ -10,7 +10,7 @@ use wf_runtime::{Code, Created, CreationKey, Error, Input, NewSession, Transcrip
 
 use super::{App, By};
 use crate::access::sender;
-use crate::extract::{Key, Params, Sent, Session, receive};
+use crate::extract::{Key, Params, Session, parse, receive};
 use crate::reply::{Answer, Failure};
 
 const DEFAULT_TURNS: u64 = 100;
@@ -63,14 +63,14 @@ impl Handling {
     }
 }
 
-pub(crate) async fn create(
-    api: App,
-    caller: By,
-    Key(key): Key,
-    headers: HeaderMap,
-    Sent(new): Sent<NewSession>,
-) -> Answer<Created> {
-    let key = key.map(|key| CreationKey { key, sender: sender(&headers) });
+async fn receive_input(api: &App, caller: &By, request: Request) -> Result<Vec<u8>, Error> {
+    let bytes = receive(request, api.worker.max_input_bytes()).await?;
+    api.limiter.admit_bytes(caller, bytes.len(), api.settings.rates).map(|()| bytes)
+}
+
+pub(crate) async fn create(api: App, caller: By, Key(key): Key, request: Request) -> Answer<Created> {
+    let key = key.map(|key| CreationKey { key, sender: sender(request.headers()) });
+    let new: NewSession = parse(&receive_input(&api, &caller, request).await?)?;
     let mut created = api.worker.create(new, key, caller.origin()).await?;
     created.turn = caller.view(created.turn);
     Ok(Json(created))
@@ -84,7 +84,7 @@ pub(crate) async fn message(
     request: Request,
 ) -> Result<Response, Failure> {
     let handling = Handling::of(request.headers(), key);
-    let bytes = session.answer(receive(request, api.worker.max_input_bytes()).await)?;
+    let bytes = session.answer(receive_input(&api, &caller, request).await)?;
     let input = Input::parse(&bytes).map_err(|error| Failure::about(error, &session.id, Input::address(&bytes).1))?;
     handling.deliver(api, caller, session.id, input).await
 }
@@ -97,7 +97,7 @@ pub(crate) async fn signal(
     request: Request,
 ) -> Result<Response, Failure> {
     let handling = Handling::of(request.headers(), key);
-    let bytes = session.answer(receive(request, api.worker.max_input_bytes()).await)?;
+    let bytes = session.answer(receive_input(&api, &caller, request).await)?;
     let payload = match wf_lang::without_bom(&bytes).trim_ascii() {
         [] => Ok(wf_lang::Json::Null),
         bytes => serde_json::from_slice(bytes)

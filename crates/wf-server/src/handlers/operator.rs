@@ -1,6 +1,7 @@
 //! Signing in to the inspector, and what an operator has to attend to.
 
 use axum::Json;
+use axum::extract::Request;
 use axum::http::HeaderMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,9 +9,12 @@ use wf_runtime::{Code, Error, Status};
 
 use super::{App, By};
 use crate::access::{Caller, bearer};
-use crate::extract::Sent;
+use crate::extract::{parse, receive};
 use crate::reply::Answer;
 use crate::{Access, Inspector};
+
+/// Anybody may send it.
+const MAX_SIGN_IN_BYTES: usize = 1 << 10;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Link {
@@ -61,7 +65,8 @@ pub(crate) async fn link(api: App, headers: HeaderMap) -> Answer<Link> {
     Ok(Json(Link { link }))
 }
 
-pub(crate) async fn sign_in(api: App, Sent(SignIn { code }): Sent<SignIn>) -> Answer<Pass> {
+pub(crate) async fn sign_in(api: App, request: Request) -> Answer<Pass> {
+    let SignIn { code } = parse(&receive(request, MAX_SIGN_IN_BYTES).await?)?;
     Ok(Json(Pass { token: inspector(&api)?.sign_in(&api.worker, &code).await? }))
 }
 

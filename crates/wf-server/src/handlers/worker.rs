@@ -1,10 +1,11 @@
 //! The worker as a whole.
 
 use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use axum::Json;
 use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
 use axum::response::{IntoResponse, Response};
 use prometheus_client::encoding::text::encode;
 use prometheus_client::registry::Registry;
@@ -16,9 +17,12 @@ use super::App;
 use crate::reply::Failure;
 use crate::routes::OPEN_METRICS;
 
+/// A model that is in the cache loads sooner, so a worker that has just started need not be asked twice.
+const WARM_UP_PATIENCE: Duration = Duration::from_millis(900);
+
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Health {
-    /// `ok`, `session_damaged`, `model_misconfigured` or `tool_unauthorized`.
+    /// `ok`, `session_damaged`, `overloaded`, `starting`, `model_misconfigured` or `tool_unauthorized`.
     status: &'static str,
     /// How many the worker has come across that are still damaged. Absent if none.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -33,6 +37,7 @@ fn state(api: &App) -> Result<Health, Error> {
     }
     let status = match api.worker.model_error() {
         _ if damage.sessions > 0 => "session_damaged",
+        _ if api.worker.is_overloaded() => "overloaded",
         Some(_) => "model_misconfigured",
         None if api.worker.is_denied_by_a_service() => "tool_unauthorized",
         None => "ok",
@@ -52,7 +57,17 @@ pub(crate) async fn health(api: App) -> Response {
 
 /// For a load balancer, which must not take away every worker that has met the same damaged session.
 pub(crate) async fn readiness(api: App) -> Response {
-    answer(state(&api))
+    let began = Instant::now();
+    while api.worker.is_warming_up() && began.elapsed() < WARM_UP_PATIENCE {
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+    let status = match state(&api) {
+        Ok(_) if api.worker.is_overloaded() => "overloaded",
+        Ok(_) if api.worker.is_warming_up() => "starting",
+        state => return answer(state),
+    };
+    (StatusCode::SERVICE_UNAVAILABLE, [(RETRY_AFTER, "1")], Json(Health { status, damaged_sessions: None }))
+        .into_response()
 }
 
 fn answer(state: Result<Health, Error>) -> Response {

@@ -1,12 +1,9 @@
-//! A new journal with the records of a live one, for a backup or an erasure.
-//!
-//! redb leaves what is deleted in free pages. So an erasure copies every other session to a file that never held the
-//! erased ones, and puts that file in the journal's place. Writes wait only while the last records are copied.
+//! A new journal with the records of another, under keys of its own: a backup, or what replaces an old or damaged file.
 
 use std::collections::HashSet;
+use std::fs;
 use std::path::Path;
 use std::sync::Arc;
-use std::{fs, mem};
 
 use redb::ReadableTable;
 
@@ -28,10 +25,8 @@ pub(super) const COPY_EXTENSION: &str = "copy";
 const CHUNK_RECORDS: usize = 4096;
 const CHUNK_BYTES: usize = 8 << 20;
 
-pub(super) struct Replica {
+struct Replica {
     writer: Writer,
-    file: Backup,
-    omitted: HashSet<Arc<str>>,
     /// The journal's next record to copy.
     next: u64,
 }
@@ -50,30 +45,40 @@ pub(super) fn remove_strays(journal: &Path, extension: &str) {
     }
 }
 
-impl Replica {
-    /// Has all the records that the journal has now, and perhaps more.
-    pub(super) fn of(source: &Shared, omitted: HashSet<Arc<str>>) -> Result<Self, StoreError> {
-        let file = Backup(sibling(&source.path, COPY_EXTENSION));
-        let (journal, index) = open(file.path())?;
-        let writer = Writer { journal, shared: Arc::new(Shared::new(file.path().to_owned(), index)) };
-        let mut replica = Self { writer, file, omitted, next: 0 };
-        let end = source.read(|index| Ok(index.snapshot.records.last()?.map_or(0, |(key, _)| key.value() + 1)))?;
-        while replica.next < end {
-            let _open = source.keep_open();
-            if !replica.copy_chunk(source, &*source.read(|index| Ok(index.snapshot.clone()))?)? {
-                break;
-            }
+/// The journal as of one commit, made while writes go on.
+pub(super) fn copy(source: &Shared) -> Result<Backup, StoreError> {
+    let file = Backup(sibling(&source.path, COPY_EXTENSION));
+    let (journal, index) = open(file.path(), &source.masters)?;
+    let shared = Arc::new(Shared::new(file.path().to_owned(), source.masters.clone(), index));
+    let mut replica = Replica { writer: Writer::new(journal, shared), next: 0 };
+    let end = source.read(|index| Ok(index.next_sequence))?;
+    while replica.next < end {
+        let _open = source.keep_open();
+        if !replica.copy_chunk(source, &*source.snapshot()?)? {
+            break;
         }
-        Ok(replica)
     }
+    replica.finish(source)?;
+    replica.writer.close(StoreError::Closed).map(|()| file)
+}
 
+/// Puts a copy in the place of a journal that nobody writes.
+pub(super) fn replace(source: &Shared) -> Result<(), Fault> {
+    let copy = copy(source).map_err(Fault::Store)?;
+    // A draft that a kill left behind can be a second name of the old file.
+    remove_strays(&source.path, DRAFT_EXTENSION);
+    fs::rename(copy.path(), &source.path)?;
+    Ok(sync_parent(&source.path)?)
+}
+
+impl Replica {
     /// False if there was nothing left.
     fn copy_chunk(&mut self, source: &Shared, snapshot: &Snapshot) -> Result<bool, StoreError> {
         let (mut drafts, mut bytes, first) = (Vec::new(), 0, self.next);
         contain(&source.path, || {
             for entry in snapshot.records.range(first..)?.take(CHUNK_RECORDS) {
                 let (key, record) = entry?;
-                drafts.extend(read(source, key.value(), record.value()).map_err(Fault::Store)?);
+                drafts.extend(read(source, snapshot, key.value(), record.value())?);
                 (self.next, bytes) = (key.value() + 1, bytes + record.value().len());
                 if bytes >= CHUNK_BYTES {
                     break;
@@ -81,7 +86,6 @@ impl Replica {
             }
             Ok(())
         })?;
-        drafts.retain(|draft| !self.omitted.contains(&draft.record.session));
         let mut writes: Vec<Write> = drafts.into_iter().map(|draft| Write::Records(vec![draft])).collect();
         while !writes.is_empty() {
             let verdicts = self.writer.write(&writes);
@@ -97,11 +101,13 @@ impl Replica {
         let (mut bridged, mut again) = (HashSet::new(), Vec::new());
         for (write, error) in failed {
             let StoreError::Conflict { session, position, .. } = &error else { return Err(error) };
-            let expected = Head::next_position(self.writer.shared.read(|index| index.head(session))?);
+            let expected = Head::next_position(self.writer.shared.read(|index| index.head_of(session))?);
             if *position < expected {
                 return Err(error);
             } else if bridged.insert(session.clone()) {
-                again.push(Write::Records((expected..*position).map(|at| damaged(session.clone(), at)).collect()));
+                again.push(Write::Records(
+                    (expected..*position).map(|at| damaged(blank(session.clone(), at))).collect(),
+                ));
             }
             again.push(write);
         }
@@ -111,60 +117,50 @@ impl Replica {
     /// Copies what is left, as of one commit.
     fn finish(&mut self, source: &Shared) -> Result<(), StoreError> {
         let _open = source.keep_open();
-        let snapshot = source.read(|index| Ok(index.snapshot.clone()))?;
+        let snapshot = source.snapshot()?;
         while self.copy_chunk(source, &snapshot)? {}
         let mut writes = Vec::new();
-        for shelf in Shelf::ALL {
-            let is_omitted =
-                |key: &[u8]| shelf == Shelf::Notes && outgoing(key).is_some_and(|it| self.omitted.contains(&it.0));
-            let entries = contain(&source.path, || snapshot.shelf(shelf).sealed())?.into_iter();
-            writes.extend(
-                entries.filter(|it| !is_omitted(&it.0)).map(|(key, sealed)| Write::Entry(shelf, key, Some(sealed))),
-            );
-        }
+        contain(&source.path, || {
+            for shelf in Shelf::PORTABLE {
+                for (key, sealed) in snapshot.shelf(shelf).sealed()? {
+                    if shelf != Shelf::Notes || outgoing(&key).is_none() {
+                        writes.push(Write::Entry(shelf, key, Some(sealed)));
+                    } else if let Some(value) = unseal(&key, &sealed)
+                        && let Some((session, position)) = snapshot.outgoing(&key, value)?
+                    {
+                        writes.push(Write::Outbox { session, position, is_outgoing: true });
+                    }
+                }
+            }
+            Ok(())
+        })?;
         self.writer.write(&writes).into_iter().collect()
     }
-
-    pub(super) fn into_backup(mut self, source: &Shared) -> Result<Backup, StoreError> {
-        self.finish(source)?;
-        self.writer.close(StoreError::Closed).map(|()| self.file)
-    }
-
-    /// On the writer's thread, so that nothing is appended meanwhile.
-    pub(super) fn replace(mut self, live: &mut Writer) -> Result<(), StoreError> {
-        self.finish(&live.shared)?;
-        let path = &live.shared.path;
-        let failed = |error: std::io::Error| StoreError::Io { path: path.clone(), cause: error.to_string() };
-        // A draft that a kill left behind can be a second name of the old file.
-        remove_strays(path, DRAFT_EXTENSION);
-        fs::rename(self.file.path(), path).map_err(failed)?;
-        let old_index = live.shared.replace(self.writer.shared.replace(Err(StoreError::Closed)));
-        let old = mem::replace(&mut live.journal, self.writer.journal);
-        // The file has no name any more, so it does not matter how it closes.
-        let _ = contain(path, || {
-            drop((old_index, old));
-            Ok(())
-        });
-        // Until this, a power cut could bring the old file back, without what is appended to the new one.
-        sync_parent(path).map_err(failed).inspect_err(|error| {
-            live.journal.disk.note_failed_sync();
-            *live.shared.failure() = Some(error.clone());
-        })
-    }
 }
 
-fn damaged(session: Arc<str>, position: u64) -> Draft {
-    Draft { record: Append { session, position, ..Append::default() }, input: None, is_damaged: true }
+fn blank(session: Arc<str>, position: u64) -> Append {
+    Append { session, position, ..Append::default() }
 }
 
-/// `None` for a record whose session cannot be told yet.
-fn read(source: &Shared, sequence: u64, bytes: &[u8]) -> Result<Option<Draft>, StoreError> {
+fn damaged(record: Append) -> Draft {
+    let mut draft = Draft::new(record, None);
+    draft.is_damaged = true;
+    draft
+}
+
+/// `None` for a record whose session cannot be told yet, or has been erased.
+fn read(source: &Shared, snapshot: &Snapshot, sequence: u64, bytes: &[u8]) -> Result<Option<Draft>, Fault> {
     let Some((envelope, sealed)) = Envelope::decode(sequence, bytes) else {
-        let place = source.read(|index| index.headed_by(sequence))?;
-        return Ok(place.map(|place| damaged(place.session, place.position)));
+        let place = source.read(|index| index.heads_among(&[sequence])).map_err(Fault::Store)?.pop();
+        let Some(place) = place else { return Ok(None) };
+        return Ok(Some(damaged(blank(snapshot.listed_owner(&place.label)?.name, place.position))));
     };
-    let (blank, payload) =
-        (damaged(envelope.session.into(), envelope.position), unseal(&sequence.to_be_bytes(), sealed));
-    let record = Append { marks: envelope.marks, payload: payload.unwrap_or(sealed).to_vec(), ..blank.record };
-    Ok(Some(Draft { record, input: envelope.input, is_damaged: payload.is_none() }))
+    let Some(owner) = snapshot.owner(envelope.label)? else { return Ok(None) };
+    let payload = unseal(&sequence.to_be_bytes(), sealed).and_then(|it| owner.payload(envelope.position, it));
+    let is_damaged = payload.is_none();
+    let payload = payload.unwrap_or_else(|| sealed.to_vec());
+    let record = Append { marks: envelope.marks, payload, ..blank(owner.name.clone(), envelope.position) };
+    let mut draft = Draft::new(record, owner.input(&envelope));
+    draft.is_damaged = is_damaged;
+    Ok(Some(draft))
 }

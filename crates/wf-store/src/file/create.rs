@@ -2,6 +2,7 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::UNIX_EPOCH;
@@ -9,7 +10,14 @@ use std::time::UNIX_EPOCH;
 use redb::Database;
 use redb::backends::FileBackend;
 
+use super::bytes::seal;
+use super::fault::{Fault, contain};
+use super::header::ROOT_OFFSETS;
+use super::keyring::Keyring;
+use super::root;
 use super::tables::{FORMAT, FORMAT_KEY, INDEX, META, RECORDS, Shelf, WATERMARK_KEY};
+use crate::MasterKeys;
+use crate::cipher::random;
 
 pub(super) const DRAFT_EXTENSION: &str = "new";
 
@@ -24,21 +32,22 @@ pub(super) fn sibling(path: &Path, extension: &str) -> PathBuf {
 }
 
 /// Succeeds too if another process creates the journal first.
-pub(super) fn create(path: &Path) -> io::Result<()> {
+pub(super) fn create(path: &Path, masters: &MasterKeys) -> io::Result<()> {
     let draft = &sibling(path, DRAFT_EXTENSION);
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     let file = options.read(true).write(true).create_new(true).open(draft)?;
-    let created = initialise(file).map_err(io::Error::other).and_then(|()| publish(draft, path));
+    let created =
+        contain(path, || initialise(&file, masters)).map_err(io::Error::other).and_then(|()| publish(draft, path));
     // A draft that stays behind does no harm.
     let _ = fs::remove_file(draft);
     created?;
     sync_parent(path)
 }
 
-fn initialise(file: File) -> Result<(), redb::Error> {
-    let database = Database::builder().create_with_backend(FileBackend::new(file))?;
+fn initialise(file: &File, masters: &MasterKeys) -> Result<(), Fault> {
+    let database = Database::builder().create_with_backend(FileBackend::new(file.try_clone()?))?;
     let transaction = database.begin_write()?;
     for (key, value) in [(FORMAT_KEY, FORMAT), (WATERMARK_KEY, 0)] {
         transaction.open_table(META)?.insert(key, value)?;
@@ -48,8 +57,15 @@ fn initialise(file: File) -> Result<(), redb::Error> {
     for shelf in Shelf::ALL {
         transaction.open_table(shelf.table())?;
     }
+    let root = random()?;
+    for (key, value) in Keyring::first_entries(&root)? {
+        transaction.open_table(Shelf::Keys.table())?.insert(key.as_slice(), seal(&key, &value).as_slice())?;
+    }
     transaction.commit()?;
-    Ok(database.close()?)
+    database.close()?;
+    let encoded = root::encode(&root, masters)?;
+    ROOT_OFFSETS.into_iter().try_for_each(|offset| file.write_all_at(&encoded, offset))?;
+    Ok(file.sync_data()?)
 }
 
 /// A link, unlike a rename, never replaces a journal that another process has just made.

@@ -52,11 +52,6 @@ impl Disk {
         self.has_failed_to_sync.load(Ordering::Relaxed)
     }
 
-    /// Also for a sync of the file's folder.
-    pub(super) fn note_failed_sync(&self) {
-        self.has_failed_to_sync.store(true, Ordering::Relaxed);
-    }
-
     fn sync(&self) -> Result<(), BackendError> {
         #[cfg(test)]
         if self.faults.fails_to_sync.load(Ordering::Relaxed) {
@@ -148,7 +143,7 @@ impl StorageBackend for Disk {
         if self.hold(|| Change::Sync) {
             return Ok(());
         }
-        self.sync().inspect_err(|_| self.note_failed_sync())
+        self.sync().inspect_err(|_| self.has_failed_to_sync.store(true, Ordering::Relaxed))
     }
 
     fn close(&self) -> Result<(), BackendError> {

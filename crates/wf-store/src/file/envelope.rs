@@ -26,7 +26,8 @@ pub(crate) fn input_digest(session: &str, id: &str) -> InputDigest {
 pub(super) struct Envelope<'a> {
     /// The record's key. It is not among the record's bytes, but both checksums cover it.
     pub sequence: u64,
-    pub session: &'a str,
+    /// Whose it is. See `labels.rs`.
+    pub label: &'a [u8],
     pub position: u64,
     /// The key of the session's record before this one; always less than `sequence`.
     pub previous: Option<u64>,
@@ -45,8 +46,8 @@ impl<'a> Envelope<'a> {
             | flag(CHECKPOINT, self.marks.checkpoint);
         out.clear();
         out.extend([VERSION, flags, self.marks.status]);
-        push_varint(out, self.session.len() as u64);
-        out.extend(self.session.as_bytes());
+        push_varint(out, self.label.len() as u64);
+        out.extend(self.label);
         push_varint(out, self.position);
         if let Some(previous) = self.previous {
             push_varint(out, self.sequence - previous);
@@ -69,7 +70,7 @@ impl<'a> Envelope<'a> {
         let [VERSION, flags, status] = reader.array()? else { return None };
         let has = |bit| flags & bit != 0;
         let length = usize::try_from(reader.varint()?).ok()?;
-        let session = str::from_utf8(reader.take(length)?).ok()?;
+        let label = reader.take(length)?;
         let position = reader.varint()?;
         let previous = if has(HAS_PREVIOUS) { Some(sequence.checked_sub(reader.varint()?)?) } else { None };
         let deadline = if has(HAS_DEADLINE) { Some(reader.signed()?) } else { None };
@@ -80,7 +81,7 @@ impl<'a> Envelope<'a> {
             return None;
         }
         let marks = Marks { deadline, open_intent: has(OPEN_INTENT), checkpoint: has(CHECKPOINT), status };
-        Some((Self { sequence, session, position, previous, marks, input }, reader.rest))
+        Some((Self { sequence, label, position, previous, marks, input }, reader.rest))
     }
 }
 
@@ -92,7 +93,7 @@ mod tests {
     fn sample() -> (Envelope<'static>, Vec<u8>) {
         let marks = Marks { deadline: Some(-2), open_intent: true, checkpoint: true, status: 7 };
         let input = Some(input_digest("ab", "id"));
-        let envelope = Envelope { sequence: 300, session: "ab", position: 1, previous: Some(100), marks, input };
+        let envelope = Envelope { sequence: 300, label: b"ab", position: 1, previous: Some(100), marks, input };
         let mut record = Vec::new();
         envelope.encode(b"hi", &mut record);
         (envelope, record)

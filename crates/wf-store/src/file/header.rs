@@ -1,6 +1,6 @@
-//! The two places in redb's first page that wf uses behind redb's back.
+//! The places in redb's first page that wf uses behind redb's back.
 //!
-//! Neither is in redb's API. So its version is pinned, and the tests below fail if another lays the page out otherwise.
+//! None is in redb's API. So its version is pinned, and the tests below fail if another lays the page out otherwise.
 
 use std::fs::File;
 use std::io;
@@ -10,8 +10,11 @@ use redb::{BackendError, StorageBackend};
 
 use super::disk::Disk;
 
-/// From here to the page's end is padding. The header itself takes the first 320 bytes.
-pub(super) const SPARE_OFFSET: u64 = 4080;
+// The header itself takes the first 320 bytes, and the rest of the page is padding.
+pub(super) const RECEIPT_OFFSET: u64 = 4080;
+/// In two sectors, so that one torn write cannot take both.
+pub(super) const ROOT_OFFSETS: [u64; 2] = [1024, 2048];
+pub(super) const ROOT_BYTES: usize = 80;
 /// The byte of flags, and the flag that a writer clears when it closes the file.
 const FLAGS_OFFSET: u64 = 9;
 const LEFT_OPEN: u8 = 2;
@@ -58,11 +61,11 @@ mod tests {
     fn redb_neither_writes_nor_checks_the_spare_bytes() {
         let folder = tempfile::tempdir().unwrap();
         let (path, crashed) = (folder.path().join("live"), folder.path().join("crashed"));
-        let spare = |path: &Path| fs::read(path).unwrap()[SPARE_OFFSET as usize..4096].to_vec();
+        let spare = |path: &Path| fs::read(path).unwrap()[ROOT_OFFSETS[0] as usize..4096].to_vec();
         let database = builder().create(&path).unwrap();
         commit(&database, 0, 1);
         assert!(fs::read(&path).unwrap()[320..4096].iter().all(|it| *it == 0), "the header has grown");
-        open(&path).write_all_at(&[0xA5; 16], SPARE_OFFSET).unwrap();
+        open(&path).write_all_at(&[0xA5; 3072], ROOT_OFFSETS[0]).unwrap();
         // The last ones make the file grow.
         (1..24).for_each(|key| commit(&database, key, 1 << key.min(20)));
         fs::copy(&path, &crashed).unwrap();
@@ -73,7 +76,7 @@ mod tests {
             database.check_integrity().unwrap();
             assert_eq!(database.begin_read().unwrap().open_table(RECORDS).unwrap().len().unwrap(), 25);
             drop(database);
-            assert_eq!(spare(&path), [0xA5; 16]);
+            assert_eq!(spare(&path), [0xA5; 3072]);
         }
     }
 

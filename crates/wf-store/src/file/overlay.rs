@@ -44,6 +44,11 @@ impl Overlay {
         }
     }
 
+    /// For a key that the table does not have.
+    pub(super) fn forget(&mut self, key: &[u8]) {
+        self.changes.remove(key);
+    }
+
     pub(super) fn get(&self, table: &SealedTable, key: &[u8]) -> Result<Option<Vec<u8>>, Fault> {
         match self.changes.get(key) {
             Some(change) => Ok(change.clone()),

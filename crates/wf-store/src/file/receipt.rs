@@ -8,17 +8,17 @@ use redb::{BackendError, StorageBackend};
 
 use super::bytes::{CHECKSUM_BYTES, seal, unseal};
 use super::disk::Disk;
-use super::header::SPARE_OFFSET;
+use super::header::RECEIPT_OFFSET;
 
 const KEY: &[u8] = b"receipt";
 
 pub(super) fn write(disk: &Disk, records: u64) -> Result<(), BackendError> {
-    disk.write(SPARE_OFFSET, &seal(KEY, &records.to_le_bytes()))
+    disk.write(RECEIPT_OFFSET, &seal(KEY, &records.to_le_bytes()))
 }
 
 /// A receipt that is absent or torn vouches for nothing.
 pub(super) fn read(disk: &Disk) -> Result<u64, BackendError> {
     let mut sealed = [0; size_of::<u64>() + CHECKSUM_BYTES];
-    disk.read(SPARE_OFFSET, &mut sealed)?;
+    disk.read(RECEIPT_OFFSET, &mut sealed)?;
     Ok(unseal(KEY, &sealed).and_then(|bytes| bytes.try_into().ok()).map_or(0, u64::from_le_bytes))
 }

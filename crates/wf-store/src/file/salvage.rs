@@ -4,29 +4,28 @@
 //! have checksums of their own, and the receipt tells how many there have to be. So the last commit is read unverified,
 //! and if it has them all, they are copied to a new file, in which the damaged ones stop only their sessions.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::Path;
 
 use redb::{ConcurrencyMode, StorageError};
 
-use super::copy::Replica;
-use super::create::sync_parent;
+use super::copy;
 use super::fault::{Fault, contain};
 use super::header::as_if_closed;
 use super::open::read_index;
 use super::shared::Shared;
 use super::verify::{builder, find_damaged_values};
-use crate::StoreError;
+use crate::{MasterKeys, StoreError};
 
 /// False if it is not such a journal, or cannot be saved whole. It is then as it was.
-pub(super) fn salvage(path: &Path) -> Result<bool, StoreError> {
-    match contain(path, || replace(&path.canonicalize()?)) {
+pub(super) fn salvage(path: &Path, masters: &MasterKeys) -> Result<bool, StoreError> {
+    match contain(path, || replace(&path.canonicalize()?, masters)) {
         Err(StoreError::DamagedFile { .. } | StoreError::Conflict { .. }) => Ok(false),
         replaced => replaced,
     }
 }
 
-fn replace(path: &Path) -> Result<bool, Fault> {
+fn replace(path: &Path, masters: &MasterKeys) -> Result<bool, Fault> {
     // Readers do not keep each other out, and a second copy would replace the first after it had taken writes.
     let folder = File::open(path.parent().unwrap_or(path))?;
     folder.lock()?;
@@ -39,10 +38,7 @@ fn replace(path: &Path) -> Result<bool, Fault> {
     if find_damaged_values(&database)?.is_empty() {
         return Ok(false);
     }
-    let source = Shared::new(path.to_owned(), read_index(path, &database, &disk)?.0);
-    let copy = Replica::of(&source, Default::default()).and_then(|it| it.into_backup(&source)).map_err(Fault::Store)?;
-    fs::rename(copy.path(), path)?;
-    sync_parent(path)?;
+    copy::replace(&Shared::new(path.to_owned(), masters.clone(), read_index(path, &database, &disk, masters)?.0))?;
     tracing::warn!("the journal has damaged entries, and was copied to recover from a crash");
     Ok(true)
 }

@@ -1,11 +1,13 @@
 //! The redb tables, and lookups that notice damage instead of giving a wrong answer.
 
 use std::ops::{Bound, Range};
+use std::sync::Arc;
 
-use redb::{AccessGuard, Cursor, ReadOnlyTable, ReadableDatabase, ReadableTable, TableDefinition};
+use redb::{AccessGuard, Cursor, ReadOnlyTable, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition};
 
 use super::bytes::unseal;
 use super::fault::Fault;
+use super::keyring::Keyring;
 use crate::Totals;
 
 type Bytes = &'static [u8];
@@ -21,13 +23,17 @@ pub(super) enum Shelf {
     Meters,
     /// Settings and the outbox.
     Notes,
+    Keys,
+    Segments,
 }
 
 impl Shelf {
-    pub(super) const ALL: [Self; 3] = [Self::Sources, Self::Meters, Self::Notes];
+    pub(super) const ALL: [Self; 5] = [Self::Sources, Self::Meters, Self::Notes, Self::Keys, Self::Segments];
+    /// Those that format 1 has too, and that mean the same in another file.
+    pub(super) const PORTABLE: [Self; 3] = [Self::Sources, Self::Meters, Self::Notes];
 
     fn name(self) -> &'static str {
-        ["sources", "meters", "notes"][self as usize]
+        ["sources", "meters", "notes", "keys", "segments"][self as usize]
     }
 
     pub(super) fn table(self) -> TableDefinition<'static, Bytes, Bytes> {
@@ -36,31 +42,39 @@ impl Shelf {
 }
 
 pub(super) const FORMAT_KEY: &str = "format";
-pub(super) const FORMAT: u64 = 1;
+pub(super) const FORMAT: u64 = 2;
 /// The index table reflects exactly the records with a lower key than this.
 pub(super) const WATERMARK_KEY: &str = "watermark";
+/// How many records have been deleted.
+pub(super) const ERASED_KEY: &str = "erased";
 
 /// The tables as of one commit.
 pub(super) struct Snapshot {
     pub records: ReadOnlyTable<u64, Bytes>,
     pub index: SealedTable,
-    shelves: [SealedTable; 3],
+    shelves: Vec<SealedTable>,
+    /// `None` in format 1.
+    pub keyring: Option<Arc<Keyring>>,
 }
 
 impl Snapshot {
-    pub(super) fn of(database: &impl ReadableDatabase) -> Result<Self, Fault> {
+    pub(super) fn of(database: &impl ReadableDatabase, keyring: Option<Arc<Keyring>>) -> Result<Self, Fault> {
         let transaction = database.begin_read()?;
-        let [sources, meters, notes] =
-            Shelf::ALL.map(|it| transaction.open_table(it.table()).map(|table| SealedTable { table, name: it.name() }));
+        let shelves = if keyring.is_some() { &Shelf::ALL[..] } else { &Shelf::PORTABLE };
         Ok(Self {
             records: transaction.open_table(RECORDS)?,
             index: SealedTable { table: transaction.open_table(INDEX)?, name: "index" },
-            shelves: [sources?, meters?, notes?],
+            shelves: shelves.iter().map(|it| SealedTable::of(&transaction, *it)).collect::<Result<_, _>>()?,
+            keyring,
         })
     }
 
     pub(super) fn shelf(&self, shelf: Shelf) -> &SealedTable {
         &self.shelves[shelf as usize]
+    }
+
+    pub(super) fn keyring(&self) -> Result<&Keyring, Fault> {
+        self.keyring.as_deref().ok_or_else(|| Fault::damage("it has no keys"))
     }
 
     pub(super) fn meter(&self, name: &str) -> Result<Totals, Fault> {
@@ -88,6 +102,10 @@ pub(super) struct SealedTable {
 }
 
 impl SealedTable {
+    pub(super) fn of(transaction: &ReadTransaction, shelf: Shelf) -> Result<Self, Fault> {
+        Ok(Self { table: transaction.open_table(shelf.table())?, name: shelf.name() })
+    }
+
     pub(super) fn is_empty(&self) -> Result<bool, Fault> {
         Ok(self.table.first()?.is_none())
     }
@@ -127,6 +145,19 @@ impl SealedTable {
             }
             if wanted(key) {
                 found.push((key.to_vec(), value.to_vec()));
+            }
+        }
+        Ok(found)
+    }
+
+    /// The last `limit` entries of `range` that are not damaged, for a table that can do without the others.
+    pub(super) fn last_intact(&self, range: Range<&[u8]>, limit: usize) -> Result<Vec<Entry>, Fault> {
+        let mut found = Vec::new();
+        for entry in self.table.range(range)?.rev() {
+            let entry = entry?;
+            found.extend(self.value(&entry).ok().map(|value| (entry.0.value().to_vec(), value.to_vec())));
+            if found.len() >= limit {
+                break;
             }
         }
         Ok(found)

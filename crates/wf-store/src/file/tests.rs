@@ -13,9 +13,9 @@ fn record(session: &str, position: u64) -> Append {
 }
 
 async fn with_one_record(path: &Path) -> (RedbStore, Arc<Faults>) {
-    let (journal, index) = open::open(path).unwrap();
+    let (journal, index) = open::open(path, &MasterKeys::default()).unwrap();
     let faults = journal.disk.faults.clone();
-    let store = RedbStore::start(path, journal, index).unwrap();
+    let store = RedbStore::start(Shared::new(path.into(), MasterKeys::default(), index), journal).unwrap();
     store.append(record("a", 0)).await.unwrap();
     (store, faults)
 }
@@ -66,7 +66,25 @@ async fn a_failed_sync_acknowledges_nothing_until_the_journal_is_opened_anew() {
     assert!(matches!(store.erase(vec!["a".into()]).await, Err(StoreError::Io { .. })));
     assert!(matches!(store.close().await, Err(StoreError::Io { .. })));
 
-    let store = RedbStore::open(&path).unwrap();
+    let store = RedbStore::open(&path, &Default::default()).unwrap();
     assert_eq!(store.read("a", Span::All).await.unwrap()[0].payload, [1]);
     store.append(record("c", 0)).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_full_disk_gives_its_spare_room_to_an_erasure_and_takes_it_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let (store, faults) = with_one_record(&folder.path().join("journal.redb")).await;
+    let has_spare_room = || folder.path().join("journal.redb.spare").exists();
+    store.keep_spare_room();
+    faults.is_full.store(true, Ordering::Relaxed);
+    assert!(store.append(record("b", 0)).await.is_err() && has_spare_room());
+
+    store.use_spare_room().await.unwrap();
+    assert!(!has_spare_room());
+    store.put_setting("line", Some("begun")).await.unwrap();
+    store.erase(vec!["a".into()]).await.unwrap();
+    assert_eq!(store.names(None, 9).await.unwrap(), []);
+    assert!((0..600).inspect(|_| thread::sleep(Duration::from_millis(100))).any(|_| has_spare_room()));
+    store.append(record("b", 0)).await.unwrap();
 }

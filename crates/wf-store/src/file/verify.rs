@@ -6,13 +6,15 @@
 use std::fs::File;
 
 use redb::backends::FileBackend;
-use redb::{Builder, Database, DatabaseError, ReadOnlyDatabase, ReadableDatabase, ReadableTable, StorageError};
+use redb::{
+    Builder, Database, DatabaseError, ReadOnlyDatabase, ReadableDatabase, ReadableTable, StorageError, TableError,
+};
 
 use super::bytes::unseal;
 use super::disk::Disk;
 use super::envelope::Envelope;
 use super::fault::Fault;
-use super::tables::{RECORDS, Shelf};
+use super::tables::{ERASED_KEY, META, RECORDS, Shelf};
 
 const CACHE_BYTES: usize = 32 << 20;
 /// Verifying reads the whole file, which a start must not do however large the journal grows.
@@ -62,8 +64,16 @@ fn open_despite_damaged_values(file: &File) -> Result<(Database, Disk), Fault> {
     }
     transaction.commit()?;
     database.check_integrity().map_err(|_| unconfined())?;
-    let [sources, meters, notes] = damaged.others.map(|entries| entries.len());
-    tracing::warn!(records = damaged.records.len(), sources, meters, notes, "the journal has damaged entries");
+    let [sources, meters, notes, keys, segments] = damaged.others.map(|entries| entries.len());
+    tracing::warn!(
+        records = damaged.records.len(),
+        sources,
+        meters,
+        notes,
+        keys,
+        segments,
+        "the journal has damaged entries"
+    );
     Ok((database, disk))
 }
 
@@ -71,7 +81,7 @@ fn open_despite_damaged_values(file: &File) -> Result<(Database, Disk), Fault> {
 pub(super) struct DamagedValues {
     records: Vec<(u64, Vec<u8>)>,
     /// By shelf.
-    others: [Vec<(Vec<u8>, Vec<u8>)>; 3],
+    others: [Vec<(Vec<u8>, Vec<u8>)>; Shelf::ALL.len()],
 }
 
 impl DamagedValues {
@@ -91,18 +101,28 @@ fn open_read_only(file: &File) -> Result<ReadOnlyDatabase, Fault> {
 pub(super) fn find_damaged_values(database: &ReadOnlyDatabase) -> Result<DamagedValues, Fault> {
     let transaction = database.begin_read()?;
     let mut damaged = DamagedValues::default();
-    for (sequence, entry) in (0..).zip(transaction.open_table(RECORDS)?.iter()?) {
+    let (mut next, mut gaps) = (0, 0);
+    for entry in transaction.open_table(RECORDS)?.iter()? {
         let (key, record) = entry?;
-        if key.value() != sequence {
-            return Err(unconfined());
-        }
+        let sequence = key.value();
+        gaps += sequence.checked_sub(next).ok_or_else(unconfined)?;
+        next = sequence.checked_add(1).ok_or_else(unconfined)?;
         let decoded = Envelope::decode(sequence, record.value());
         if decoded.and_then(|(_, sealed)| unseal(&sequence.to_be_bytes(), sealed)).is_none() {
             damaged.records.push((sequence, record.value().to_vec()));
         }
     }
+    // Only an erasure leaves gaps. Any other comes from a damaged key.
+    if gaps > transaction.open_table(META)?.get(ERASED_KEY)?.map_or(0, |it| it.value()) {
+        return Err(unconfined());
+    }
     for (table, found) in Shelf::ALL.map(Shelf::table).into_iter().zip(&mut damaged.others) {
-        for entry in transaction.open_table(table)?.iter()? {
+        let table = match transaction.open_table(table) {
+            // Format 1 has fewer.
+            Err(TableError::TableDoesNotExist(_)) => continue,
+            table => table?,
+        };
+        for entry in table.iter()? {
             let (key, value) = entry?;
             if unseal(key.value(), value.value()).is_none() {
                 found.push((key.value().to_vec(), value.value().to_vec()));

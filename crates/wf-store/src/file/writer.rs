@@ -8,6 +8,7 @@ use redb::WriteTransaction;
 
 use super::batch::{Batch, Write};
 use super::fault::{Fault, contain};
+use super::keyring::Supply;
 use super::open::Opened;
 use super::receipt;
 use super::shared::Shared;
@@ -17,29 +18,35 @@ use crate::StoreError;
 pub(super) struct Writer {
     pub journal: Opened,
     pub shared: Arc<Shared>,
+    supply: Supply,
 }
 
 impl Writer {
+    pub(super) fn new(journal: Opened, shared: Arc<Shared>) -> Self {
+        Self { journal, shared, supply: Supply::default() }
+    }
+
     /// Makes one commit of the writes that can be made, and tells how each went.
     pub(super) fn write(&mut self, writes: &[Write]) -> Vec<Result<(), StoreError>> {
-        let shared = self.shared.clone();
-        let mut batch = Batch::new(&shared, self.journal.next_sequence);
-        let verdicts: Vec<_> = writes.iter().map(|write| batch.admit(write)).collect();
-        let committed = if batch.is_empty() { shared.health() } else { self.commit_batch(&batch) };
+        let mut batch = Batch::default();
+        let admit = |write| self.shared.read(|index| batch.admit(write, index, &mut self.supply));
+        let verdicts: Vec<_> = writes.iter().map(admit).collect();
+        let committed = if batch.is_empty() { self.shared.health() } else { self.commit_batch(&batch) };
         // A conflict waits for the commit too: the record that it lost to may be in this batch.
         verdicts.into_iter().map(|verdict| committed.clone().and(verdict)).collect()
     }
 
     fn commit_batch(&mut self, batch: &Batch) -> Result<(), StoreError> {
         let snapshot = self.commit(|transaction| batch.fill(transaction))?;
-        self.journal.next_sequence = batch.next_sequence;
-        if let Err(error) = receipt::write(&self.journal.disk, self.journal.next_sequence) {
+        if let Some(last) = batch.records.last()
+            && let Err(error) = receipt::write(&self.journal.disk, last.head.sequence + 1)
+        {
             // The records are durable, and a receipt may lag.
             tracing::warn!(%error, "the journal's receipt could not be written");
         }
         self.shared.update(|index| {
-            for (previous, envelope, _) in &batch.records {
-                index.apply(*previous, envelope);
+            for filed in &batch.records {
+                index.apply(&filed.alias, filed.previous, filed.head, &filed.label, filed.indexed_input);
             }
             mem::replace(&mut index.snapshot, snapshot)
         });
@@ -55,8 +62,9 @@ impl Writer {
 
     /// Moves the overlay to disk, in one commit with the watermark.
     fn flush(&mut self) -> Result<(), StoreError> {
-        let (shared, watermark) = (self.shared.clone(), self.journal.next_sequence);
-        if shared.read(|index| Ok(index.overlay.is_empty()))? {
+        let shared = self.shared.clone();
+        let (is_flushed, watermark) = shared.read(|index| Ok((index.overlay.is_empty(), index.next_sequence)))?;
+        if is_flushed {
             return Ok(());
         }
         let snapshot = self.commit(|transaction| {
@@ -69,12 +77,12 @@ impl Writer {
     }
 
     /// Makes one durable commit, and gives the tables as it left them.
-    fn commit(
+    pub(super) fn commit(
         &mut self,
         fill: impl FnOnce(&WriteTransaction) -> Result<(), Fault>,
     ) -> Result<Arc<Snapshot>, StoreError> {
         self.shared.health()?;
-        let Opened { database, file, .. } = &self.journal;
+        let Opened { database, file, keyring, .. } = &self.journal;
         contain(&self.shared.path, || {
             // Commits would succeed, and be gone with the process.
             if file.metadata()?.nlink() == 0 {
@@ -83,18 +91,15 @@ impl Writer {
             let transaction = database.begin_write()?;
             fill(&transaction)?;
             transaction.commit()?;
-            Snapshot::of(database).map(Arc::new)
+            Snapshot::of(database, keyring.clone()).map(Arc::new)
         })
-        .inspect_err(|error| {
-            tracing::error!(%error, "the journal takes no more writes until it is opened again");
-            *self.shared.failure() = Some(error.clone());
-        })
+        .inspect_err(|error| self.shared.fail(error))
     }
 
     /// Readers get `cause` from here on.
     pub(super) fn close(mut self, cause: StoreError) -> Result<(), StoreError> {
         let flushed = self.flush();
-        let Self { journal, shared } = self;
+        let Self { journal, shared, .. } = self;
         let closed = contain(&shared.path, || {
             drop(shared.replace(Err(cause)));
             Ok(journal.database.close()?)

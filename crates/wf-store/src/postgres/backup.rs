@@ -5,18 +5,18 @@ use std::path::PathBuf;
 use wf_net::postgres::{Client, Error, IsolationLevel, Row, failed};
 
 use super::database::Database;
-use super::read::{RECORD, record};
-use crate::{Append, Backup, Charge, Pending, Record, RedbStore, Store, StoreError};
+use super::read::RECORD;
+use crate::{Append, Backup, Charge, MasterKeys, Pending, Record, RedbStore, Store, StoreError};
 
 const PAGE: usize = 512;
 
-fn copy_record(copy: &RedbStore, row: &Row) -> Result<Pending<'static, ()>, Error> {
-    let Record { session, position, marks, payload, .. } = record(row)?;
+fn copy_record(database: &Database, copy: &RedbStore, row: &Row) -> Result<Pending<'static, ()>, Error> {
+    let Record { session, position, marks, payload, .. } = database.record(row)?;
     let append = Append { session, position, marks, payload, is_outgoing: row.try_get(9)?, ..Append::default() };
     Ok(copy.append_copy(append, row.try_get::<_, Option<&[u8]>>(8)?.and_then(|it| it.try_into().ok())))
 }
 
-async fn copy_all(client: &mut Client, copy: &RedbStore) -> Result<(), Error> {
+async fn copy_all(database: &Database, client: &mut Client, copy: &RedbStore) -> Result<(), Error> {
     let snapshot =
         client.build_transaction().isolation_level(IsolationLevel::RepeatableRead).read_only(true).start().await?;
     // A session's records are in order among the others', so the copy lists sessions as the original does.
@@ -27,7 +27,7 @@ async fn copy_all(client: &mut Client, copy: &RedbStore) -> Result<(), Error> {
     snapshot.batch_execute(&declare).await?;
     loop {
         let rows = snapshot.query_typed(&format!("fetch {PAGE} from records"), &[]).await?;
-        for appended in rows.iter().map(|row| copy_record(copy, row)).collect::<Result<Vec<_>, _>>()? {
+        for appended in rows.iter().map(|row| copy_record(database, copy, row)).collect::<Result<Vec<_>, _>>()? {
             appended.await.map_err(failed)?;
         }
         if rows.len() < PAGE {
@@ -48,13 +48,13 @@ async fn copy_all(client: &mut Client, copy: &RedbStore) -> Result<(), Error> {
 }
 
 /// The file is made beside `journal`.
-pub(super) async fn backup(database: &Database, journal: PathBuf) -> Result<Backup, StoreError> {
+pub(super) async fn backup(database: &Database, journal: PathBuf, masters: MasterKeys) -> Result<Backup, StoreError> {
     database.check_open()?;
-    let opened = tokio::task::spawn_blocking(move || RedbStore::for_backup(&journal)).await;
+    let opened = tokio::task::spawn_blocking(move || RedbStore::for_backup(&journal, &masters)).await;
     let (copy, file) = opened.map_err(|_| StoreError::Closed)??;
     database
         .readers
-        .apart(async |client| copy_all(client, &copy).await)
+        .apart(async |client| copy_all(database, client, &copy).await)
         .await
         .map_err(|error| database.error(error))?;
     copy.close().await.map(|()| file)

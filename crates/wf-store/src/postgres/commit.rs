@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use wf_net::postgres::{Error, Type, failed};
 
 use super::database::{Database, PATIENCE};
+use super::encryption::Encryption;
 use crate::file::{InputDigest, input_digest};
 use crate::{Append, Charge, StoreError, Tip};
 
@@ -18,7 +19,7 @@ const WRITES_A_SECOND: usize = 1_000;
 
 pub(super) enum Write {
     /// Of one session, in consecutive positions, and at least one.
-    Append(Vec<Append>),
+    Append(Vec<Stored>),
     Claim(Arc<str>),
     Release(Arc<str>),
     Dismiss(Arc<str>, u64),
@@ -30,6 +31,21 @@ pub(super) enum Write {
     GiveUpDuty(String),
     /// It only waits for those before it.
     Nothing,
+}
+
+/// A record with its payload and digests as the database has them.
+pub(super) struct Stored {
+    record: Append,
+    digest: u32,
+}
+
+impl Stored {
+    pub(super) fn of(record: Append, encryption: &Encryption) -> std::io::Result<Self> {
+        let digest = encryption.digest(Tip::of(record.position, &record.payload).digest);
+        let follows = record.follows.map(|it| encryption.digest(it));
+        let payload = encryption.encrypt(Some(&record.session), record.position, record.payload)?;
+        Ok(Self { record: Append { follows, payload, ..record }, digest })
+    }
 }
 
 /// As `wf_commit` gives it.
@@ -80,10 +96,11 @@ struct Item<'a> {
 }
 
 impl<'a> Part<'a> {
-    fn of(Append { session, position, follows, input_id, marks, is_outgoing, payload }: &'a Append) -> Self {
+    fn of(Stored { record, digest }: &'a Stored) -> Self {
+        let Append { session, position, follows, input_id, marks, is_outgoing, payload } = record;
         Self {
             number: Some(signed(*position)),
-            digest: Some(Tip::of(*position, payload).digest.into()),
+            digest: Some(i64::from(*digest)),
             follows: follows.map(i64::from),
             deadline: marks.deadline,
             status: marks.status.into(),
@@ -107,7 +124,7 @@ fn items(writes: &[Write]) -> Vec<Item<'_>> {
             Write::Append(records) => records
                 .iter()
                 .take(1)
-                .for_each(|it| add(0, "append", &*it.session, records.iter().map(Part::of).collect())),
+                .for_each(|it| add(0, "append", &*it.record.session, records.iter().map(Part::of).collect())),
             Write::Claim(session) => add(0, "claim", session, vec![]),
             Write::Release(session) => add(0, "release", session, vec![]),
             Write::Dismiss(session, position) => add(0, "dismiss", session, vec![Part::number(Some(*position))]),

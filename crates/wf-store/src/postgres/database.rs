@@ -1,11 +1,12 @@
 //! The connections, and this worker's lease, which one of them keeps alive.
 
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use wf_net::postgres::{Error, Pool, Row, Server, ToSql, Type};
+use wf_net::postgres::{Error, Pool, Row, Server, ToSql, Type, failed};
 
+use super::encryption::Encryption;
 use crate::StoreError;
 
 /// For reads. Commits and the lease have one more each, so that no slow read holds them up.
@@ -17,10 +18,12 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(10);
 /// No lease has this id.
 pub(super) const NO_LEASE: i64 = -1;
 
+/// A worker that began before the journal was encrypted gets none, or it would write in the clear.
 const ACQUIRE: &str = "
     with old as (delete from wf_workers where id in (
         select id from wf_workers where expires < now() - interval '1 hour' for update skip locked))
-    insert into wf_workers (expires) values (clock_timestamp() + $1::interval) returning id";
+    insert into wf_workers (expires) select clock_timestamp() + $1::interval
+    where exists (select from wf_key) = $2 returning id";
 /// A lease that has ended stays ended, because others may have acted on that.
 const RENEW: &str = "
     with renewed as (update wf_workers set expires = clock_timestamp() + $2::interval
@@ -39,12 +42,14 @@ pub(super) struct Database {
     pub clock_offset: AtomicI64,
     pub is_closed: AtomicBool,
     failure: Mutex<Option<StoreError>>,
+    /// It is set when the store is opened.
+    pub encryption: OnceLock<Encryption>,
 }
 
 impl Database {
     pub(super) fn new(url: &str) -> Result<Self, Error> {
         let pool = |connections| Server::parse(url).map(|server| Pool::new(server, connections));
-        let (clock_offset, is_closed, failure) = Default::default();
+        let (clock_offset, is_closed, failure, encryption) = Default::default();
         let lease = NO_LEASE.into();
         Ok(Self {
             readers: pool(READERS)?,
@@ -54,7 +59,12 @@ impl Database {
             clock_offset,
             is_closed,
             failure,
+            encryption,
         })
+    }
+
+    pub(super) fn encryption(&self) -> &Encryption {
+        self.encryption.get_or_init(Encryption::default)
     }
 
     pub(super) fn error(&self, cause: impl Into<Error>) -> StoreError {
@@ -97,8 +107,14 @@ impl Database {
         if held != NO_LEASE {
             return Ok(held);
         }
-        let rows = self.writer.query(ACQUIRE, &[(&LEASE, Type::TEXT)], PATIENCE).await?;
-        let new = rows.first().map_or(Ok(NO_LEASE), |row| row.try_get(0))?;
+        let rows = self
+            .writer
+            .query(ACQUIRE, &[(&LEASE, Type::TEXT), (&self.encryption().is_on(), Type::BOOL)], PATIENCE)
+            .await?;
+        let new = rows
+            .first()
+            .ok_or_else(|| failed("it has been encrypted since: restart with WF_JOURNAL_KEY"))?
+            .try_get(0)?;
         self.lease.store(new, Ordering::SeqCst);
         Ok(new)
     }

@@ -4,10 +4,13 @@ mod backup;
 mod batcher;
 mod commit;
 mod database;
+mod encryption;
 mod read;
 mod schema;
+mod segments;
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -15,12 +18,16 @@ use std::sync::atomic::Ordering;
 use wf_net::postgres::{Error, Row, Server, Type, failed};
 
 use self::batcher::Batcher;
-use self::commit::{Verdict, Write, signed};
+use self::commit::{Stored, Verdict, Write, signed};
 use self::database::{Database, PATIENCE};
-use self::read::{RECORD, key, name, number, record};
+use self::encryption::Encryption;
+use self::read::{RECORD, key, name, number};
 use crate::file::{InputDigest, input_digest};
-use crate::limits::{check_key, check_record, check_source};
-use crate::{Append, Backup, Charge, Page, Pending, Record, Sharing, Sighting, Span, Store, StoreError, Tip, Totals};
+use crate::limits::{PAGE_BYTES, PAGE_RECORDS, check_key, check_record, check_source};
+use crate::{
+    Append, Backup, Charge, MasterKeys, Page, Pending, Record, Segment, SegmentPage, Sharing, Sighting, Span, Store,
+    StoreError, Tip, Totals,
+};
 
 /// Of `wf_sessions`, with this worker's lease as `$1`.
 const NOT_ANOTHERS: &str = "(holder is null or holder = $1 or not wf_is_alive(holder))";
@@ -33,6 +40,7 @@ pub struct PostgresStore {
     inputs: Batcher<InputDigest, Option<u64>>,
     /// Backups are made beside this file, which need not exist.
     scratch: PathBuf,
+    masters: MasterKeys,
 }
 
 fn invalid(error: Error) -> StoreError {
@@ -55,7 +63,12 @@ impl PostgresStore {
     }
 
     /// Creates the tables if they `may_be_made`, or migrates them. Backups are made beside the path `scratch`.
-    pub async fn open(url: &str, may_be_made: bool, scratch: PathBuf) -> Result<Self, StoreError> {
+    pub async fn open(
+        url: &str,
+        may_be_made: bool,
+        scratch: PathBuf,
+        masters: &MasterKeys,
+    ) -> Result<Self, StoreError> {
         let database = Arc::new(Database::new(url).map_err(invalid)?);
         let prepare = async {
             database.renew().await?;
@@ -66,6 +79,8 @@ impl PostgresStore {
             }
         };
         prepare.await.map_err(|error: Error| database.error(error))?;
+        let encryption = database.writer.apart(async |client| Encryption::open(client, masters).await).await;
+        let _ = database.encryption.set(encryption.map_err(|error| database.error(error))?);
         tokio::spawn(Database::keep_alive(Arc::downgrade(&database)));
         let ([committing, looking, finding], mut batch) = ([(); 3].map(|()| database.clone()), 0);
         let commits = Batcher::start(move |writes: Vec<_>| {
@@ -81,7 +96,7 @@ impl PostgresStore {
             let database = finding.clone();
             async move { read::find_inputs(&database, &digests).await }
         });
-        Ok(Self { database, commits, looks, inputs, scratch })
+        Ok(Self { database, commits, looks, inputs, scratch, masters: masters.clone() })
     }
 
     /// One name that PostgreSQL refuses would fail the whole batch.
@@ -117,20 +132,29 @@ impl Store for PostgresStore {
             expected => Err(StoreError::Conflict { session: session.clone(), position: record.position, expected }),
         });
         let bytes = records.iter().map(|it| it.payload.len()).sum();
-        let verdict = checked.map(|()| self.submit(&session, Write::Append(records), bytes));
+        let stored = checked.and_then(|()| {
+            let stored = records.into_iter().map(|it| Stored::of(it, self.database.encryption()));
+            stored.collect::<Result<_, _>>().map_err(|error| self.database.error(failed(error)))
+        });
+        let verdict = stored.map(|stored| self.submit(&session, Write::Append(stored), bytes));
         Box::pin(async move { verdict?.await?.check(session, first) })
     }
 
     fn read<'a>(&'a self, session: &'a str, span: Span) -> Pending<'a, Vec<Record>> {
         Box::pin(async move {
-            let from = match span {
-                Span::All => 0,
-                Span::From(position) => signed(position),
+            let (from, sql) = match span {
                 Span::SinceCheckpoint => return Ok(self.look(session.into(), None).await?.records.unwrap_or_default()),
+                Span::All => (0, format!("select {RECORD} from wf_records r where session = $1 and position >= $2 order by position")),
+                Span::Page(position) => (signed(position), format!(
+                    "select {RECORD} from (
+                        select *, sum(octet_length(payload)) over (order by position) - octet_length(payload) as before
+                        from (select * from wf_records where session = $1 and position >= $2 order by position limit {PAGE_RECORDS}) r) r
+                    where before < {PAGE_BYTES} order by position"
+                )),
             };
-            let sql =
-                format!("select {RECORD} from wf_records r where session = $1 and position >= $2 order by position");
-            self.database.read(&sql, &[(&key(session), Type::TEXT), (&from, Type::INT8)], record).await
+            self.database
+                .read(&sql, &[(&key(session), Type::TEXT), (&from, Type::INT8)], |row| self.database.record(row))
+                .await
         })
     }
 
@@ -155,10 +179,30 @@ impl Store for PostgresStore {
                 .read(
                     &sql,
                     &[(&statuses, Type::INT2_ARRAY), (&before, Type::INT8), (&limit(most), Type::INT8)],
-                    |row| record(row).map(Ok),
+                    |row| self.database.record(row).map(Ok),
                 )
                 .await
         })
+    }
+
+    fn sessions_at(&self, sequences: Vec<u64>) -> Pending<'_, Vec<Result<Record, StoreError>>> {
+        Box::pin(self.database.sessions_at(sequences))
+    }
+
+    fn heads(&self, sequences: Range<u64>, most: usize) -> Pending<'_, Vec<(u64, Arc<str>)>> {
+        Box::pin(self.database.heads(sequences, limit(most)))
+    }
+
+    fn horizon(&self) -> Pending<'_, u64> {
+        Box::pin(self.database.horizon())
+    }
+
+    fn put_segment(&self, segment: Segment) -> Pending<'_, ()> {
+        Box::pin(self.database.put_segment(segment))
+    }
+
+    fn segments(&self, page: u8, before: u64, most: usize) -> Pending<'_, Vec<SegmentPage>> {
+        Box::pin(self.database.segments(page, before, limit(most)))
     }
 
     fn names<'a>(&'a self, after: Option<&'a str>, most: usize) -> Pending<'a, Vec<Arc<str>>> {
@@ -254,7 +298,7 @@ impl Store for PostgresStore {
     }
 
     fn backup(&self) -> Pending<'_, Backup> {
-        Box::pin(backup::backup(&self.database, self.scratch.clone()))
+        Box::pin(backup::backup(&self.database, self.scratch.clone(), self.masters.clone()))
     }
 
     fn sharing(&self) -> Option<&dyn Sharing> {

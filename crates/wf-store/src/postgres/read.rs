@@ -9,7 +9,7 @@ use super::database::Database;
 use crate::file::InputDigest;
 use crate::{Holder, Marks, Record, Sighting, StoreError, Tip};
 
-/// The columns that [`record`] reads, of `wf_records` as `r`.
+/// The columns that [`Database::record`] reads, of `wf_records` as `r`.
 pub(super) const RECORD: &str =
     "r.session, r.position, r.sequence, r.deadline, r.status, r.open_intent, r.is_checkpoint, r.payload";
 
@@ -21,16 +21,14 @@ pub(super) fn name(row: &Row) -> Result<Arc<str>, Error> {
     Ok(row.try_get::<_, &str>(0)?.into())
 }
 
-pub(super) fn record(row: &Row) -> Result<Record, Error> {
-    let status = row.try_get::<_, i16>(4)? as u8;
-    let marks = Marks { deadline: row.try_get(3)?, status, open_intent: row.try_get(5)?, checkpoint: row.try_get(6)? };
-    Ok(Record {
-        session: name(row)?,
-        position: number(row, 1)?,
-        sequence: number(row, 2)?,
-        marks,
-        payload: row.try_get(7)?,
-    })
+impl Database {
+    pub(super) fn record(&self, row: &Row) -> Result<Record, Error> {
+        let (session, position, status) = (name(row)?, number(row, 1)?, row.try_get::<_, i16>(4)? as u8);
+        let marks =
+            Marks { deadline: row.try_get(3)?, status, open_intent: row.try_get(5)?, checkpoint: row.try_get(6)? };
+        let payload = self.encryption().decrypt(Some(&session), position, row.try_get(7)?);
+        Ok(Record { session, position, sequence: number(row, 2)?, marks, payload })
+    }
 }
 
 /// PostgreSQL refuses a statement with a NUL in its text. No name has one, and null matches nothing.
@@ -52,7 +50,8 @@ pub(super) async fn look(
     );
     let names: Vec<_> = sessions.iter().map(|it| key(&it.0)).collect();
     let positions: Vec<_> = sessions.iter().map(|it| it.1.map(|it| signed(it.position))).collect();
-    let digests: Vec<_> = sessions.iter().map(|it| it.1.map(|it| i64::from(it.digest))).collect();
+    let digests: Vec<_> =
+        sessions.iter().map(|it| it.1.map(|it| i64::from(database.encryption().digest(it.digest)))).collect();
     let take = |row: &Row| {
         let holder = match (row.try_get::<_, Option<i64>>(9)?, row.try_get(10)?) {
             (None, _) => Holder::Nobody,
@@ -61,7 +60,7 @@ pub(super) async fn look(
             _ => Holder::Gone,
         };
         let has_record = row.try_get::<_, Option<i64>>(1)?.is_some();
-        Ok((number(row, 8)? as usize - 1, holder, has_record.then(|| record(row)).transpose()?))
+        Ok((number(row, 8)? as usize - 1, holder, has_record.then(|| database.record(row)).transpose()?))
     };
     let rows = database
         .read(&sql, &[(&names, Type::TEXT_ARRAY), (&positions, Type::INT8_ARRAY), (&digests, Type::INT8_ARRAY)], take)

@@ -3,7 +3,7 @@
 use wf_net::postgres::{Client, Error, IsolationLevel, failed};
 
 /// A format is the number of these that have been applied. One that has been released never changes.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 /// The timeout frees the lock of a worker that stalls.
 const BEGIN: &str = "set local idle_in_transaction_session_timeout = '10s';

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use wf_store::{Append, Charge, Marks, Page, RedbStore, Span, Store, StoreError};
+use wf_store::{Append, Charge, Marks, Page, RedbStore, Segment, Span, Store, StoreError};
 
 use crate::support::{every_session, marked, payload, record};
 
@@ -27,6 +27,9 @@ macro_rules! suite {
                 the_outbox_gives_each_session_s_first,
                 an_erased_session_leaves_nothing_and_can_begin_again,
                 a_backup_is_a_journal_file_with_everything,
+                a_long_session_is_read_in_pages,
+                latest_records_are_found_by_their_sequences,
+                a_segment_goes_with_any_session_that_it_has_covered,
                 an_oversized_record_is_refused,
                 a_closed_store_says_so
             );
@@ -120,8 +123,8 @@ pub(crate) async fn spans_start_at_a_checkpoint_or_a_position(store: AnyStore) {
     }
     assert_eq!(positions(&store, "a", Span::SinceCheckpoint).await, [3, 4]);
     assert_eq!(positions(&store, "b", Span::SinceCheckpoint).await, [0, 1, 2, 3, 4]);
-    assert_eq!(positions(&store, "a", Span::From(2)).await, [2, 3, 4]);
-    assert_eq!(positions(&store, "a", Span::From(5)).await, [0u64; 0]);
+    assert_eq!(positions(&store, "a", Span::Page(2)).await, [2, 3, 4]);
+    assert_eq!(positions(&store, "a", Span::Page(5)).await, [0u64; 0]);
 }
 
 pub(crate) async fn input_ids_belong_to_their_session(store: AnyStore) {
@@ -205,8 +208,10 @@ pub(crate) async fn names_and_counts_cover_every_session(store: AnyStore) {
     for (session, status) in [("b", 1), ("é", 2), ("B", 1), ("a'; --", 1)] {
         store.append(marked(session, 0, Marks { status, ..Marks::default() })).await.unwrap();
     }
-    assert_eq!(store.names(None, 2).await.unwrap(), ["B".into(), "a'; --".into()]);
-    assert_eq!(store.names(Some("a'; --"), 9).await.unwrap(), ["b".into(), "é".into()]);
+    let first = store.names(None, 2).await.unwrap();
+    let mut names = [first.clone(), store.names(Some(&first[1]), 9).await.unwrap()].concat();
+    names.sort();
+    assert_eq!((first.len(), names), (2, ["B", "a'; --", "b", "é"].map(Arc::from).into()));
     assert_eq!([store.count(1, 9).await, store.count(1, 2).await, store.count(3, 9).await], [Ok(3), Ok(2), Ok(0)]);
     assert_eq!(
         (store.read("\0", Span::All).await, store.read("\0", Span::SinceCheckpoint).await),
@@ -230,7 +235,9 @@ pub(crate) async fn the_outbox_gives_each_session_s_first(store: AnyStore) {
     for record in [record("a", 0), outgoing("a", 1), outgoing("a", 2), outgoing("b", 0), record("c", 0)] {
         store.append(record).await.unwrap();
     }
-    assert_eq!(store.outbox(None, 9).await.unwrap(), [("a".into(), 1), ("b".into(), 0)]);
+    let mut firsts = store.outbox(None, 9).await.unwrap();
+    firsts.sort();
+    assert_eq!(firsts, [("a".into(), 1), ("b".into(), 0)]);
     store.dismiss("a", 1).await.unwrap();
     assert_eq!(store.outbox(Some("a"), 9).await.unwrap(), [("a".into(), 2)]);
     assert_eq!(store.outbox(Some("c"), 9).await.unwrap(), []);
@@ -260,7 +267,7 @@ pub(crate) async fn a_backup_is_a_journal_file_with_everything(store: AnyStore) 
     store.put_setting("name", Some("value")).await.unwrap();
     store.charge(Charge { meter: "day".into(), add: [1, 2, 3], release: [0; 3], limits: None }).await.unwrap();
     let backup = store.backup().await.unwrap();
-    let copy: AnyStore = Arc::new(RedbStore::open(backup.path()).unwrap());
+    let copy: AnyStore = Arc::new(RedbStore::open(backup.path(), &Default::default()).unwrap());
     assert!(positions(&copy, "a", Span::All).await.into_iter().eq(0..=600));
     assert_eq!(
         (listed(&copy, every_session()).await, copy.find_input("a", "input 7").await),
@@ -299,4 +306,55 @@ pub(crate) async fn a_closed_store_says_so(store: AnyStore) {
         store.close().await.err(),
     ];
     assert!(errors.iter().all(|error| *error == Some(StoreError::Closed)), "{errors:?}");
+}
+
+pub(crate) async fn a_long_session_is_read_in_pages(store: AnyStore) {
+    let sized =
+        |at| Append { payload: vec![at as u8; if (70..80).contains(&at) { 100_000 } else { 9 }], ..record("a", at) };
+    store.append_all((0..200).map(sized).collect()).await.unwrap();
+    for first in [0, 63, 64, 75, 199] {
+        let mut next = first;
+        while let page = store.read("a", Span::Page(next)).await.unwrap()
+            && !page.is_empty()
+        {
+            assert!(page.len() <= 64 && page.iter().map(|it| it.payload.len()).sum::<usize>() < 250_000);
+            assert!((next..).zip(&page).all(|(at, it)| it.position == at && it.payload == sized(at).payload));
+            next += page.len() as u64;
+        }
+        assert_eq!(next, 200);
+    }
+}
+
+pub(crate) async fn latest_records_are_found_by_their_sequences(store: AnyStore) {
+    for (session, position, status) in [("a", 0, 1), ("b", 0, 255), ("c", 0, 0), ("a", 1, 2)] {
+        store.append(marked(session, position, Marks { status, ..Marks::default() })).await.unwrap();
+    }
+    let (horizon, heads) = (store.horizon().await.unwrap(), store.heads(0..u64::MAX, 9).await.unwrap());
+    assert_eq!(heads.iter().map(|it| &*it.1).collect::<Vec<_>>(), ["b", "c", "a"]);
+    assert_eq!(store.heads(heads[0].0 + 1..horizon, 1).await.unwrap(), heads[1..2]);
+    assert_eq!(store.sessions_at((0..horizon).collect()).await, store.sessions(every_session()).await);
+    store.append(record("d", 0)).await.unwrap();
+    assert_eq!(store.heads(horizon..u64::MAX, 9).await.unwrap()[0].1, "d".into());
+}
+
+pub(crate) async fn a_segment_goes_with_any_session_that_it_has_covered(store: AnyStore) {
+    let mut all = Vec::new();
+    for (session, position) in [("a", 0), ("b", 0), ("a", 1), ("c", 0)] {
+        let start = store.horizon().await.unwrap();
+        store.append(record(session, position)).await.unwrap();
+        let sequences = start..store.horizon().await.unwrap();
+        store.put_segment(Segment { sequences: sequences.clone(), pages: vec![vec![], session.into()] }).await.unwrap();
+        all.insert(0, (sequences, Vec::from(session)));
+    }
+    assert_eq!(store.segments(1, u64::MAX, 9).await.unwrap(), all);
+    assert_eq!(store.segments(1, all[0].0.start, 2).await.unwrap(), all[1..3]);
+    if let Some(sharing) = store.sharing() {
+        assert!(sharing.claim("a".into()).await.unwrap());
+    }
+    store.erase(vec!["a".into()]).await.unwrap();
+    all.retain(|it| it.1 != b"a");
+    assert_eq!(
+        (store.segments(0, u64::MAX, 9).await.unwrap().len(), store.segments(1, u64::MAX, 9).await.unwrap()),
+        (2, all)
+    );
 }

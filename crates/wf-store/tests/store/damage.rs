@@ -4,16 +4,16 @@ use std::fmt::Debug;
 use std::fs;
 use std::path::Path;
 
-use redb::ReadableTable;
-use wf_store::{Marks, RedbStore, Span, Store, StoreError};
+use redb::{ReadableTable, TableDefinition};
+use wf_store::{Marks, RedbStore, Segment, Span, Store, StoreError};
 
 use crate::support::{
-    RECORDS, assert_refused_as_damaged, crash, edit, every_session, journal_path, marked, payload, record,
+    RECORDS, assert_refused_as_damaged, crash, edit, every_session, inspect, journal_path, marked, record,
 };
 
 /// Records 0 to 3. The last is the second of "victim".
 pub(crate) async fn two_sessions(path: &Path) -> RedbStore {
-    let store = RedbStore::open(path).unwrap();
+    let store = RedbStore::open(path, &Default::default()).unwrap();
     for (session, position) in [("other", 0), ("victim", 0), ("other", 1), ("victim", 1)] {
         store.append(record(session, position)).await.unwrap();
     }
@@ -29,6 +29,32 @@ pub(crate) fn rot(path: &Path, text: &[u8]) {
     fs::write(path, bytes).unwrap();
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum Part {
+    Envelope,
+    Payload,
+}
+
+pub(crate) fn rot_record(path: &Path, sequence: u64, part: Part) {
+    let bytes = inspect(path, |it| it.open_table(RECORDS).unwrap().get(sequence).unwrap().unwrap().value().to_vec());
+    match part {
+        // Up to the position, which follows the label.
+        Part::Envelope => rot(path, &bytes[..5 + usize::from(bytes[3])]),
+        Part::Payload => rot(path, &bytes[..bytes.len() - 8]),
+    }
+}
+
+const INDEX: TableDefinition<&[u8], &[u8]> = TableDefinition::new("index");
+
+/// The key under which "victim" is filed in [`two_sessions`]. Its value has the session's first sequence.
+fn victim_s_head(path: &Path) -> Vec<u8> {
+    inspect(path, |it| {
+        let index = it.open_table(INDEX).unwrap();
+        let mut entries = index.iter().unwrap().map(Result::unwrap);
+        entries.find(|(key, head)| key.value()[0] == b'h' && head.value()[2] == 1).unwrap().0.value().to_vec()
+    })
+}
+
 fn rewrite_record(path: &Path, sequence: u64, change: impl FnOnce(&mut Vec<u8>)) {
     edit(path, |transaction| {
         let mut records = transaction.open_table(RECORDS).unwrap();
@@ -39,7 +65,7 @@ fn rewrite_record(path: &Path, sequence: u64, change: impl FnOnce(&mut Vec<u8>))
 }
 
 async fn assert_only_the_victim_stops(path: &Path) {
-    let store = RedbStore::open(path).unwrap();
+    let store = RedbStore::open(path, &Default::default()).unwrap();
     let error = store.read("victim", Span::All).await.unwrap_err();
     assert!(matches!(&error, StoreError::Damaged { session, position: 1, sequence: 3, .. } if &**session == "victim"));
     let other = store.read("other", Span::All).await.unwrap().pop().unwrap();
@@ -48,15 +74,15 @@ async fn assert_only_the_victim_stops(path: &Path) {
     store.append(record("other", 2)).await.unwrap();
 
     crash(path, store);
-    assert_eq!(RedbStore::open(path).unwrap().read("other", Span::All).await.unwrap().len(), 3);
+    assert_eq!(RedbStore::open(path, &Default::default()).unwrap().read("other", Span::All).await.unwrap().len(), 3);
 }
 
 #[tokio::test]
 async fn a_damaged_payload_or_envelope_stops_one_session() {
-    for text in [payload("victim", 1), b"\x06victim\x01".to_vec()] {
+    for part in [Part::Payload, Part::Envelope] {
         let (_folder, path) = journal_path();
         drop(two_sessions(&path).await);
-        rot(&path, &text);
+        rot_record(&path, 3, part);
         assert_only_the_victim_stops(&path).await;
     }
 }
@@ -97,7 +123,7 @@ async fn a_damaged_record_stops_one_session_after_a_crash_too() {
             store.put_setting("later", Some("on")).await.unwrap();
         }
         crash(&path, store);
-        rot(&path, &payload("victim", 1));
+        rot_record(&path, 3, Part::Payload);
         assert_only_the_victim_stops(&path).await;
     }
 }
@@ -108,7 +134,7 @@ async fn a_last_commit_that_is_damaged_beyond_its_payloads_is_not_taken_for_an_u
     let store = two_sessions(&path).await;
     store.append(record("latecomer", 0)).await.unwrap();
     crash(&path, store);
-    rot(&path, b"latecomer");
+    rot_record(&path, 4, Part::Envelope);
     assert_refused_as_damaged(&path, "5 records were acknowledged, and only 4");
 }
 
@@ -117,10 +143,11 @@ async fn damage_outside_the_records_is_refused() {
     for also_a_record in [false, true] {
         let (_folder, path) = journal_path();
         drop(two_sessions(&path).await);
-        rot(&path, b"hvictim");
+        let head = victim_s_head(&path);
         if also_a_record {
-            rot(&path, &payload("victim", 1));
+            rot_record(&path, 3, Part::Payload);
         }
+        rot(&path, &head);
         assert_refused_as_damaged(&path, "pages fail their checksums");
     }
 }
@@ -130,12 +157,14 @@ async fn damage_outside_the_records_is_refused() {
 async fn a_damaged_index_key_does_not_make_a_session_unknown() {
     let (_folder, path) = journal_path();
     drop(two_sessions(&path).await);
+    let mut key = victim_s_head(&path);
     edit(&path, |transaction| {
-        let mut index = transaction.open_table(redb::TableDefinition::<&[u8], &[u8]>::new("index")).unwrap();
-        let head = index.remove(b"hvictim".as_slice()).unwrap().unwrap().value().to_vec();
-        index.insert(b"hvictil".as_slice(), head.as_slice()).unwrap();
+        let mut index = transaction.open_table(INDEX).unwrap();
+        let head = index.remove(key.as_slice()).unwrap().unwrap().value().to_vec();
+        *key.last_mut().unwrap() ^= 1;
+        index.insert(key.as_slice(), head.as_slice()).unwrap();
     });
-    let store = RedbStore::open(&path).unwrap();
+    let store = RedbStore::open(&path, &Default::default()).unwrap();
     assert!(matches!(store.read("victim", Span::All).await, Err(StoreError::DamagedFile { .. })));
     assert!(matches!(store.append(record("victim", 0)).await, Err(StoreError::DamagedFile { .. })));
     store.append(record("other", 2)).await.unwrap();
@@ -144,12 +173,36 @@ async fn a_damaged_index_key_does_not_make_a_session_unknown() {
 #[tokio::test]
 async fn a_damaged_source_is_an_error_until_it_is_put_again() {
     let (_folder, path) = journal_path();
-    RedbStore::open(&path).unwrap().put_source("hash", b"the workflow").await.unwrap();
+    RedbStore::open(&path, &Default::default()).unwrap().put_source("hash", b"the workflow").await.unwrap();
     rot(&path, b"the workflow");
-    let store = RedbStore::open(&path).unwrap();
+    let store = RedbStore::open(&path, &Default::default()).unwrap();
     assert!(matches!(store.source("hash").await, Err(StoreError::DamagedFile { .. })));
     store.put_source("hash", b"the workflow").await.unwrap();
     assert_eq!(store.source("hash").await, Ok(Some(b"the workflow".to_vec())));
+}
+
+#[tokio::test]
+async fn a_damaged_key_or_segment_loses_no_session_and_stops_no_erasure() {
+    for (table, entries) in [("keys", 10), ("segments", 2)] {
+        for entry in 0..entries {
+            let (_folder, path) = journal_path();
+            let store = two_sessions(&path).await;
+            store.put_segment(Segment { sequences: 0..4, pages: vec![vec![0], vec![1]] }).await.unwrap();
+            drop(store);
+            edit(&path, |transaction| {
+                let mut table = transaction.open_table(TableDefinition::<&[u8], &[u8]>::new(table)).unwrap();
+                let (key, value) = table.iter().unwrap().nth(entry).unwrap().unwrap();
+                let (owned_key, mut bytes) = (key.value().to_vec(), value.value().to_vec());
+                drop((key, value));
+                bytes[3] ^= 1;
+                table.insert(&*owned_key, &*bytes).unwrap();
+            });
+            let store = RedbStore::open(&path, &Default::default()).unwrap();
+            store.erase(vec!["victim".into()]).await.unwrap();
+            assert_eq!([store.segments(0, 9, 9).await, store.segments(1, 9, 9).await], [Ok(vec![]), Ok(vec![])]);
+            assert_eq!(store.read("other", Span::All).await.unwrap().len(), 2, "{table} {entry}");
+        }
+    }
 }
 
 const SESSIONS: u32 = 40;
@@ -173,7 +226,7 @@ async fn answers(store: &RedbStore) -> Vec<Option<String>> {
 #[tokio::test]
 async fn a_mutated_file_is_refused_unchanged_or_gives_no_wrong_answer() {
     let (_folder, path) = journal_path();
-    let store = RedbStore::open(&path).unwrap();
+    let store = RedbStore::open(&path, &Default::default()).unwrap();
     for position in 0..3 {
         for number in 0..SESSIONS {
             let marks = Marks { deadline: Some(number.into()), open_intent: number % 2 == 0, ..Marks::default() };
@@ -205,7 +258,7 @@ async fn a_mutated_file_is_refused_unchanged_or_gives_no_wrong_answer() {
             _ => bytes[at] ^= 1 << below(8),
         }
         fs::write(&path, &bytes).unwrap();
-        match RedbStore::open(&path) {
+        match RedbStore::open(&path, &Default::default()) {
             Err(error) => {
                 assert!(matches!(error, StoreError::DamagedFile { .. } | StoreError::NewerFormat { .. }), "{error}");
                 assert!(fs::read(&path).unwrap() == bytes, "round {round} changed the file");

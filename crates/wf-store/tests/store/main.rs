@@ -7,13 +7,17 @@ mod conformance;
 mod copies;
 mod damage;
 mod file;
+mod keys;
 mod model;
 mod postgres;
 mod refusals;
 mod support;
 
-conformance::suite!(on_redb, async |folder: &std::path::Path| wf_store::RedbStore::open(&folder.join("journal.redb"))
-    .unwrap());
+conformance::suite!(on_redb, async |folder: &std::path::Path| wf_store::RedbStore::open(
+    &folder.join("journal.redb"),
+    &Default::default()
+)
+.unwrap());
 conformance::suite!(
     #[ignore = "needs PostgreSQL"]
     real_postgres,

@@ -53,7 +53,7 @@ impl Model {
         for session in SESSIONS {
             let records = self.records(session);
             let checkpoint = records.iter().rposition(|record| record.marks.checkpoint).unwrap_or(0);
-            for (span, skip) in [(Span::All, 0), (Span::SinceCheckpoint, checkpoint), (Span::From(2), 2)] {
+            for (span, skip) in [(Span::All, 0), (Span::SinceCheckpoint, checkpoint), (Span::Page(2), 2)] {
                 assert_eq!(store.read(session, span).await.unwrap(), records.get(skip..).unwrap_or_default());
             }
             for id in INPUTS {
@@ -87,7 +87,7 @@ impl Model {
 
 async fn run(steps: Vec<Step>) {
     let (_folder, path) = journal_path();
-    let mut store = RedbStore::open(&path).unwrap();
+    let mut store = RedbStore::open(&path, &Default::default()).unwrap();
     let mut model = Model::default();
     for step in steps {
         match step {
@@ -106,11 +106,11 @@ async fn run(steps: Vec<Step>) {
             }
             Step::Reopen => {
                 drop(store);
-                store = RedbStore::open(&path).unwrap();
+                store = RedbStore::open(&path, &Default::default()).unwrap();
             }
             Step::Crash => {
                 crash(&path, store);
-                store = RedbStore::open(&path).unwrap();
+                store = RedbStore::open(&path, &Default::default()).unwrap();
             }
         }
         model.compare(&store).await;

@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 use wf_net::postgres::{Pool, Server};
 use wf_store::{Append, Charge, Holder, Marks, PostgresStore, Sharing, Span, Store, StoreError, Tip};
 
-use crate::support::{marked, payload, record};
+use crate::support::{marked, masters, payload, record};
 
 async fn sql(url: &str, statement: &str) {
     Pool::new(Server::parse(url).unwrap(), 1).query(statement, &[], Duration::from_secs(60)).await.unwrap();
@@ -27,11 +27,13 @@ async fn database(variable: &str) -> String {
 }
 
 pub(crate) async fn fresh(variable: &str, folder: &Path) -> PostgresStore {
-    PostgresStore::open(&database(variable).await, true, folder.join("journal.redb")).await.unwrap()
+    PostgresStore::open(&database(variable).await, true, folder.join("journal.redb"), &Default::default())
+        .await
+        .unwrap()
 }
 
 async fn open(url: &str) -> PostgresStore {
-    PostgresStore::open(url, true, "unused".into()).await.unwrap()
+    PostgresStore::open(url, true, "unused".into(), &Default::default()).await.unwrap()
 }
 
 fn intent(session: &str, position: u64) -> Append {
@@ -46,15 +48,16 @@ async fn holder(store: &PostgresStore) -> Holder {
 #[ignore = "needs PostgreSQL"]
 async fn real_postgres_is_migrated_once_by_workers_that_start_together_and_refuses_a_newer_format() {
     let url = database("POSTGRES_URL").await;
-    let refusal =
-        async |may_be_made| PostgresStore::open(&url, may_be_made, "".into()).await.err().unwrap().to_string();
+    let refusal = async |may_be_made| {
+        PostgresStore::open(&url, may_be_made, "".into(), &Default::default()).await.err().unwrap().to_string()
+    };
     assert!(refusal(false).await.contains("there is none"));
     let starts: JoinSet<_> = (0..8).map(|_| url.clone()).map(|url| async move { open(&url).await }).collect();
     for (position, store) in (0..).zip(starts.join_all().await) {
         store.append(record("s", position)).await.unwrap();
     }
-    sql(&url, "insert into wf_schema values (2)").await;
-    assert!(refusal(true).await.contains("the newer format 2"));
+    sql(&url, "insert into wf_schema values (3)").await;
+    assert!(refusal(true).await.contains("the newer format 3"));
 }
 
 #[tokio::test]
@@ -138,4 +141,33 @@ async fn real_postgres_applies_a_commit_once_though_its_answer_was_lost() {
     let charge = store.charge(Charge { meter: "day".into(), add: [1; 3], release: [0; 3], limits: Some([1; 3]) });
     assert_eq!(tokio::join!(store.append(record("s", 1)), charge), (Ok(()), Ok(())));
     assert_eq!((store.read("s", Span::All).await.unwrap().len(), store.meter("day").await), (2, Ok([1; 3])));
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn real_postgres_is_encrypted_when_it_gets_a_key_and_then_needs_it() {
+    let url = database("POSTGRES_URL").await;
+    let with = async |keys: &[u8]| PostgresStore::open(&url, true, "unused".into(), &masters(keys)).await;
+    let refusal = async |keys| with(keys).await.err().unwrap().to_string();
+    let in_the_clear = async || {
+        let (pool, sql) =
+            (Pool::new(Server::parse(&url).unwrap(), 1), "select from wf_records where payload like '%payload%'");
+        pool.query(sql, &[], Duration::from_secs(60)).await.unwrap().len()
+    };
+    let plain = open(&url).await;
+    plain.append_all((0..300).map(|position| record("s", position)).collect()).await.unwrap();
+    assert!(refusal(&[1]).await.contains("stop them all") && in_the_clear().await == 300);
+    plain.close().await.unwrap();
+    let unaware = open(&url).await;
+
+    for (position, keys) in (300..).zip([&[1][..], &[2, 1], &[2]]) {
+        let (store, tip) = (with(keys).await.unwrap(), Tip::of(position - 1, &payload("s", position - 1)));
+        assert_eq!(store.look("s".into(), Some(tip)).await.unwrap().records, None);
+        store.append(Append { follows: Some(tip.digest), ..record("s", position) }).await.unwrap();
+        let records = store.read("s", Span::All).await.unwrap();
+        assert!(records.into_iter().map(|it| it.payload).eq((0..=position).map(|at| payload("s", at))));
+        assert_eq!(in_the_clear().await, 0);
+    }
+    assert!(unaware.append(record("t", 0)).await.unwrap_err().to_string().contains("encrypted since"));
+    assert!(refusal(&[]).await.contains("set WF_JOURNAL_KEY") && refusal(&[1]).await.contains("not in WF_JOURNAL_KEY"));
 }

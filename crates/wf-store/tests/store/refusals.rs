@@ -10,7 +10,7 @@ use crate::support::{assert_refused_as_damaged, crash, edit, journal_path, recor
 #[tokio::test]
 async fn a_journal_in_use() {
     let (_folder, path) = journal_path();
-    let store = RedbStore::open(&path).unwrap();
+    let store = RedbStore::open(&path, &Default::default()).unwrap();
     assert!(matches!(refusal(&path), StoreError::InUse { .. }));
     assert!(matches!(refusal(&path), StoreError::InUse { .. }), "a refusal released the owner's lock");
     store.append(record("a", 0)).await.unwrap();
@@ -43,7 +43,7 @@ fn a_file_that_is_not_redb() {
 #[tokio::test]
 async fn a_truncated_journal() {
     let (_folder, path) = journal_path();
-    let store = RedbStore::open(&path).unwrap();
+    let store = RedbStore::open(&path, &Default::default()).unwrap();
     store.append(record("a", 0)).await.unwrap();
     drop(store);
     let whole = fs::read(&path).unwrap();
@@ -67,13 +67,13 @@ fn a_newer_format_even_after_a_crash() {
     for crashed in [false, true] {
         let (_folder, path) = journal_path();
         let database = edit(&path, |change| {
-            change.open_table(TableDefinition::<&str, u64>::new("meta")).unwrap().insert("format", 2).unwrap();
+            change.open_table(TableDefinition::<&str, u64>::new("meta")).unwrap().insert("format", 3).unwrap();
         });
         if crashed {
             crash(&path, database);
         } else {
             drop(database);
         }
-        assert_eq!(refusal(&path), StoreError::NewerFormat { path, found: 2, supported: 1 });
+        assert_eq!(refusal(&path), StoreError::NewerFormat { path, found: 3, supported: 2 });
     }
 }

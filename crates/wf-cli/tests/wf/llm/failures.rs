@@ -23,7 +23,7 @@ fn turn(spec: &str, script: impl Fn(&Request) -> Answer + Send + Sync + 'static)
     let turn: Value = serde_json::from_str(&exit.out).unwrap_or_else(|_| panic!("{exit:?}"));
     assert_eq!(reached(&turn), "ask_order", "{turn}");
     let shown = deployment.wf(&["replay", "s"]).ok();
-    let journal = String::from_utf8_lossy(&std::fs::read(deployment.path(".wf/journal.redb")).unwrap()).into_owned();
+    let journal = deployment.wf(&["export"]).ok();
     assert!(
         [&exit.out, &exit.err, &shown, &journal].iter().all(|it| !it.contains(&KEY[8..]) && !it.contains(&KEY[..12]))
     );
