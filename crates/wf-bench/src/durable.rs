@@ -10,7 +10,7 @@ use wf_runtime::{JOURNAL_FILE, Worker, random_id};
 use wf_server::{Access, Settings, Tokens};
 
 use crate::Failure;
-use crate::measure::{peak_mib, percentile};
+use crate::measure::{Cpu, peak_mib, percentile};
 use crate::storage::{Database, compacted_bytes};
 use crate::workload::{self, TURNS};
 
@@ -97,10 +97,13 @@ pub(crate) async fn run(data: &Path, options: Options) -> Result<Value, Failure>
         doors.push(if options.http { Door::http(worker.clone()).await? } else { Door::Direct(worker.clone()) });
         workers.push(worker);
     }
-    let began = Instant::now();
+    let (began, cpu) = (Instant::now(), Cpu::now());
     let mut latencies = drive(doors.into(), options.sessions, Duration::from_secs(options.seconds)).await?;
     let (elapsed, peak, turns) = (began.elapsed(), peak_mib(), latencies.len().max(1) as u64);
+    let cpu = Cpu::since(cpu);
     for worker in workers {
+        // So that its bytes count.
+        worker.update_index().await?;
         worker.stop().await;
     }
     let mut result = json!({
@@ -111,6 +114,9 @@ pub(crate) async fn run(data: &Path, options: Options) -> Result<Value, Failure>
         "p50_ms": percentile(&mut latencies, 50),
         "p99_ms": percentile(&mut latencies, 99),
         "peak_mib": peak,
+        "own_cpu_us_per_turn": cpu.own.as_micros() as u64 / turns,
+        "machine_cpu_us_per_turn": cpu.machine.as_micros() as u64 / turns,
+        "idle_percent": (100.0 * cpu.idle.div_duration_f64(cpu.idle + cpu.machine)).round(),
     });
     let bytes = match database {
         Some(database) => database.finish(turns, &mut result).await?,

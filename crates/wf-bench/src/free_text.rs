@@ -10,13 +10,14 @@ use wf_runtime::{Input, Model, Origin, Worker, random_id};
 
 use crate::Failure;
 use crate::durable::{Door, drive};
-use crate::measure::{peak_mib, percentile};
+use crate::measure::{Cpu, millis, peak_mib, percentile};
+use crate::passes::Passes;
 use crate::workload;
 
 const RUN: Duration = Duration::from_secs(4);
 const WRITERS: usize = 16;
 /// Each with the state that it leads to.
-const MESSAGES: [(&str, &str); 6] = [
+pub(crate) const MESSAGES: [(&str, &str); 6] = [
     ("my headphones arrived broken, I want my money back", "refund.ask_order"),
     (
         "Could you refund order #w1000001? It came with a cracked case, and my email is ana@example.com",
@@ -32,9 +33,9 @@ const MESSAGES: [(&str, &str); 6] = [
 ];
 
 /// One message at a time. Gives their times.
-async fn write(worker: Worker, until: Instant) -> Result<Vec<Duration>, Failure> {
+async fn write(worker: Worker, until: Instant, most: usize) -> Result<Vec<Duration>, Failure> {
     let mut latencies = Vec::new();
-    for (text, expected) in MESSAGES.iter().cycle().take_while(|_| Instant::now() < until) {
+    for (text, expected) in MESSAGES.iter().cycle().take(most).take_while(|_| Instant::now() < until) {
         let (mut input, sent) = (Input::text(*text), Instant::now());
         input.workflow = Some("refund".into());
         let turn = worker.send(&random_id(8)?, input, Origin::LOCAL).await?;
@@ -59,16 +60,25 @@ pub(crate) async fn run(data: &Path, workflow: &Path) -> Result<Value, Failure> 
     let worker = workload::builder(data)?.model(Model::default()).workflow(load_workflow(workflow)?).start().await?;
     worker.warm_up().await;
     let crowd = async || {
-        let writers: JoinSet<_> = (0..WRITERS).map(|_| write(worker.clone(), Instant::now() + RUN)).collect();
+        let writers: JoinSet<_> =
+            (0..WRITERS).map(|_| write(worker.clone(), Instant::now() + RUN, usize::MAX)).collect();
         writers.join_all().await.into_iter().collect::<Result<Vec<_>, _>>().map(|it| it.concat())
     };
     let typed = || drive([Door::Direct(worker.clone())].into(), 1, RUN);
-    let (alone, crowded, typed_alone) =
-        (write(worker.clone(), Instant::now() + RUN).await?, crowd().await?, typed().await?);
+    let passes = Passes::watch()?;
+    write(worker.clone(), Instant::now() + RUN, MESSAGES.len()).await?;
+    let tokens = passes.stop();
+    let cpu = Cpu::now();
+    let alone = write(worker.clone(), Instant::now() + RUN, usize::MAX).await?;
+    let cpu = Cpu::since(cpu).own / alone.len().max(1) as u32;
+    let (crowded, typed_alone) = (crowd().await?, typed().await?);
     let (typed_beside, beside_typed) = tokio::try_join!(typed(), crowd())?;
     worker.stop().await;
     Ok(json!({
         "benchmark": "free-text",
+        "messages": MESSAGES.map(|it| it.0),
+        "tokens_of_each_pass": tokens,
+        "cpu_ms_per_turn": millis(cpu),
         "alone": summary(alone),
         "16_at_once": summary(crowded),
         "typed_alone": summary(typed_alone),

@@ -3,9 +3,12 @@
 mod catalogue;
 mod durable;
 mod filters;
+mod finding;
 mod free_text;
 mod history;
 mod measure;
+mod overload;
+mod passes;
 mod process;
 mod proof;
 mod recall;
@@ -54,6 +57,21 @@ enum Benchmark {
     FreeText {
         #[arg(long, default_value = "workflows/refund.ron")]
         workflow: PathBuf,
+    },
+    /// Ordinary sessions beside each kind of abuse, with `wf` under a cap of 512 MiB. It needs Linux's `prlimit`
+    Overload {
+        /// All of them by default
+        abuse: Option<overload::Abuse>,
+        #[arg(long, default_value_t = 10)]
+        seconds: u64,
+    },
+    /// Searching, auditing and erasing among many sessions
+    Finding {
+        #[arg(long, default_value_t = 1_000_000)]
+        sessions: usize,
+        /// A scratch PostgreSQL, in which a database is made and dropped
+        #[arg(long, value_name = "URL")]
+        store: Option<String>,
     },
     /// `wf check` of a workflow and of a generated one, and property tests of the first
     Proof {
@@ -104,6 +122,8 @@ async fn main() -> Result<(), Failure> {
         Benchmark::Start => process::start(data.path())?,
         Benchmark::Waiting { sessions } => process::waiting(data.path(), sessions)?,
         Benchmark::FreeText { workflow } => free_text::run(data.path(), &workflow).await?,
+        Benchmark::Overload { abuse, seconds } => overload::run(data.path(), abuse, seconds).await?,
+        Benchmark::Finding { sessions, store } => finding::run(data.path(), sessions, store).await?,
         Benchmark::Proof { workflow, states } => proof::run(data.path(), &workflow, states)?,
         Benchmark::Filters { requests, misses } => filters::run(data.path(), SHOP.as_ref(), &requests, misses).await?,
         Benchmark::Ingest { rows } => catalogue::ingest(data.path(), SHOP.as_ref(), rows)?,

@@ -56,7 +56,8 @@ impl Database {
 
     /// Adds what each turn has cost to `result`, drops the database, and gives its compacted size.
     pub(crate) async fn finish(self, turns: u64, result: &mut Value) -> Result<u64, Failure> {
-        let size = "select pg_total_relation_size('wf_records') + pg_total_relation_size('wf_sessions')";
+        let size = "select pg_total_relation_size('wf_records') + pg_total_relation_size('wf_sessions')
+            + pg_total_relation_size('wf_segments')";
         result["log_bytes_per_turn"] = ((ask(&self.url, LOG).await? - self.log).unsigned_abs() / turns).into();
         result["table_bytes_per_turn"] = (ask(&self.url, size).await?.unsigned_abs() / turns).into();
         let rows = ask(&self.url, "select count(*) from wf_records").await?;
