@@ -98,7 +98,7 @@ pub(super) fn serve(writer: Writer, queue: &Receiver<Job>) {
                 _ = reply.send(clerk.erasing(|it| it.delete_records(&records)))
             }
             Some((Task::Close | Task::Write(_), reply)) => {
-                _ = reply.send(clerk.writer.map_or_else(|| clerk.shared.health(), |it| it.close(StoreError::Closed)));
+                _ = reply.send(clerk.close());
                 return;
             }
             None => {}
@@ -124,11 +124,24 @@ impl Clerk {
     fn lend_spare_room(&mut self) -> Result<(), StoreError> {
         let failure = self.shared.health().err().or(self.loan.take().and_then(|it| it.failure));
         self.loan = Some(Loan { until: Instant::now() + LOAN, failure });
-        spare::give_up(&self.shared.path);
+        if spare::give_up(&self.shared.path) {
+            self.shared.keeps_spare_room.store(true, Ordering::Relaxed);
+        }
         if self.may_recover() {
             self.reopen();
         }
         self.shared.health()
+    }
+
+    fn close(self) -> Result<(), StoreError> {
+        let Some(writer) = self.writer else { return self.shared.health() };
+        if self.loan.is_none() || !self.shared.keeps_spare_room.load(Ordering::Relaxed) {
+            return writer.close(StoreError::Closed);
+        }
+        // A flush could use up the room that the next erasure needs, and the next open can do without it.
+        let closed = writer.close_unflushed(StoreError::Closed);
+        spare::keep(&self.shared.path);
+        closed
     }
 
     fn erasing(&mut self, step: impl FnOnce(&mut Writer) -> Result<(), StoreError>) -> Result<(), StoreError> {

@@ -98,12 +98,14 @@ impl Writer {
 
     /// Readers get `cause` from here on.
     pub(super) fn close(mut self, cause: StoreError) -> Result<(), StoreError> {
-        let flushed = self.flush();
+        self.flush().and(self.close_unflushed(cause))
+    }
+
+    pub(super) fn close_unflushed(self, cause: StoreError) -> Result<(), StoreError> {
         let Self { journal, shared, .. } = self;
-        let closed = contain(&shared.path, || {
+        contain(&shared.path, || {
             drop(shared.replace(Err(cause)));
             Ok(journal.database.close()?)
-        });
-        flushed.and(closed)
+        })
     }
 }
