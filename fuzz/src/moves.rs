@@ -33,7 +33,7 @@ impl Conversation {
             _ => {
                 let (commands, confirm) = self.wishes(choices);
                 let (after, facts) = (self.after(choices), self.facts(choices));
-                Event::Typed(Typed { commands, confirm, after, facts, backend: !choices.one_in(4) })
+                Event::Typed(Typed { commands, confirm, after, facts, backend: !choices.one_in(4), language: None })
             }
         }
     }

@@ -5,7 +5,7 @@ mod loops;
 mod models;
 
 use serde::Serialize;
-use wf_lang::{Action, Diagnostic, Name, Severity, Span};
+use wf_lang::{Action, Diagnostic, Gap, Name, Severity, Span};
 
 use crate::Analysis;
 use crate::paths::Spot;
@@ -31,6 +31,8 @@ pub enum FindingKind {
     UnusedSlot,
     UnusedTool,
     ModelSettings,
+    /// A translation lacks a text, or has one that the workflow does not.
+    Translation,
     /// The flow has too many paths to follow, so nothing is known of it.
     TooComplex,
 }
@@ -52,10 +54,19 @@ struct Findings<'a> {
 
 impl FindingKind {
     fn severity(self) -> Severity {
-        use FindingKind::{DeadEnding, InvertedGuard, ModelSettings, OnlyFallback, TooComplex, UnusedSlot, UnusedTool};
+        use FindingKind::{
+            DeadEnding, InvertedGuard, ModelSettings, OnlyFallback, TooComplex, Translation, UnusedSlot, UnusedTool,
+        };
         if matches!(
             self,
-            DeadEnding | InvertedGuard | ModelSettings | OnlyFallback | UnusedSlot | UnusedTool | TooComplex
+            DeadEnding
+                | InvertedGuard
+                | ModelSettings
+                | OnlyFallback
+                | UnusedSlot
+                | UnusedTool
+                | TooComplex
+                | Translation
         ) {
             Severity::Warning
         } else {
@@ -89,6 +100,9 @@ impl Analysis<'_> {
         findings.spinning();
         findings.unused();
         findings.models();
+        for Gap { language, span, message, help } in self.workflow.translation_gaps() {
+            findings.add(FindingKind::Translation, vec![language.to_string()], span, message, Some(help));
+        }
         let mut found = findings.found;
         found.sort_by(|a, b| (&a.diagnostic.file, a.diagnostic.line).cmp(&(&b.diagnostic.file, b.diagnostic.line)));
         found

@@ -27,7 +27,7 @@ pub(crate) async fn eval(args: &args::Eval) -> Result<(), Stop> {
         Reader::new(args.reader.model()).with_stock(std::sync::Arc::new(wf_catalogue::Catalogues::samples())),
         args.reader.llms(),
     );
-    let mut subject = Subject::new(&readers, &workflow, args.slot.as_deref())?;
+    let mut subject = Subject::new(&readers, workflow.edition(args.language), args.slot.as_deref())?;
     let labelled = Labelled::read(&args.labelled, &subject.labels()).map_err(|error| {
         let may_be_meant = subject.could_score_a_slot() && error.to_string().contains("unknown label");
         Stop::Failed(format!(

@@ -15,6 +15,7 @@ mod operate;
 mod print;
 mod run;
 mod test;
+mod translate;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
@@ -94,6 +95,7 @@ async fn dispatch(command: Command) -> Result<(), Stop> {
         Command::Test(args) => test::test(&args),
         Command::Eval(args) => eval::eval(&args).await,
         Command::Graph(args) => graph::graph(&args),
+        Command::Translate(args) => translate::translate(&args),
         Command::Ingest(args) => ingest::ingest(&args),
         Command::Inspector(args) => operate::read::inspector(args).await,
         Command::Sessions(args) => operate::read::sessions(args).await,

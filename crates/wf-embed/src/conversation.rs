@@ -30,6 +30,12 @@ impl Input {
         self
     }
 
+    /// The session's language from here on, as a BCP 47 tag such as `es` or `fr-CA`.
+    pub fn language(mut self, tag: &str) -> Result<Self, Error> {
+        self.0.language = Self::from_json(&json!({"language": tag}))?.0.language;
+        Ok(self)
+    }
+
     /// Which workflow a new session belongs to, if the worker has several.
     pub fn workflow(mut self, name: &str) -> Self {
         self.0.workflow = Some(name.into());

@@ -135,6 +135,8 @@ pub struct Standing {
     /// What operators have to decide, for suspended tasks too.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub requests: Vec<Request>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<wf_lang::Language>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

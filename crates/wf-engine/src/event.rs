@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wf_lang::{Json, Name, Period, Usage};
+use wf_lang::{Json, Language, Name, Period, Usage};
 
 use crate::{Attempt, Cause, Query, is_default};
 
@@ -39,6 +39,9 @@ pub enum Event {
         /// Session values, from a backend that relays the message.
         #[serde(default, skip_serializing_if = "Fills::is_empty")]
         facts: Fills,
+        /// The session's language from here on.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        language: Option<Language>,
     },
     /// The answer to [`Effect::Understand`](crate::Effect::Understand).
     Reading(Reading),
@@ -103,6 +106,21 @@ pub enum Event {
     },
 }
 
+impl Event {
+    /// A message with nothing beside it.
+    pub fn message(text: impl Into<String>) -> Self {
+        Self::Message { text: text.into(), after: None, facts: Fills::new(), language: None }
+    }
+
+    /// The language that it asks for.
+    pub fn language(&self) -> Option<Language> {
+        match self {
+            Self::Message { language, .. } | Self::Typed(Typed { language, .. }) => *language,
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Operation {
@@ -160,6 +178,9 @@ pub struct Typed {
     /// Sent by a backend, which may give facts and start flows that users cannot.
     #[serde(skip_serializing_if = "is_default")]
     pub backend: bool,
+    /// The session's language from here on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<Language>,
 }
 
 /// Something that a user wants. Each is checked against the [`Menu`](crate::Menu) before it has any effect.

@@ -1,7 +1,9 @@
 //! The closed menu that a reader chooses from. It names flows, slots and labels, never a state or a tool.
 
 use jiff::civil::Date;
-use wf_lang::{Action, Caller, Compose, Extract, Flow, Json, Label, Name, Purpose, Slot, Value, Workflow};
+use wf_lang::{
+    Action, Caller, Compose, Extract, Flow, Json, Label, Locale, Name, Purpose, Slot, Style, Value, Workflow,
+};
 
 use crate::session::Awaiting;
 use crate::task::{Offered, Task, Wait};
@@ -9,7 +11,11 @@ use crate::{Query, Session, Transcript};
 
 #[derive(Debug)]
 pub struct Menu<'a> {
+    /// In the session's language.
     pub workflow: &'a Workflow,
+    /// How the user writes values, and how they are shown them.
+    pub locale: Option<Locale>,
+    pub style: Style,
     /// The message; for [`Question::Description`], the earlier ones, oldest first.
     pub messages: &'a [String],
     pub today: Date,
@@ -103,6 +109,11 @@ pub struct MenuSlot<'a> {
 impl<'a> Menu<'a> {
     /// The menu for the reading that the session is waiting for.
     pub fn of(workflow: &'a Workflow, session: &'a Session) -> Option<Self> {
+        let (locale, style) = (workflow.locale_for(session.language), workflow.style(session.language));
+        Some(Self { locale, style, ..Self::in_edition(workflow.edition(session.language), session)? })
+    }
+
+    fn in_edition(workflow: &'a Workflow, session: &'a Session) -> Option<Self> {
         let (task, secrets) = (session.tasks.last(), session.past.transcript.secrets());
         let frame = task.and_then(|task| task.position.frames.last());
         let action =
@@ -217,6 +228,8 @@ impl<'a> Menu<'a> {
         let (flows, slots, settled) = Default::default();
         Self {
             workflow,
+            locale: workflow.locale,
+            style: workflow.style(None),
             messages,
             today,
             question,

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use wf_lang::{Json, Name, Usage, Value};
+use wf_lang::{Json, Language, Name, Usage, Value};
 
 use crate::input::Rest;
 use crate::run::Guessing;
@@ -19,6 +19,9 @@ pub struct Session {
     pub(crate) turn: u64,
     pub(crate) now: i64,
     pub(crate) today: Date,
+    /// The latest that was asked for, even if this version lacks it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) language: Option<Language>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) values: BTreeMap<Name, Stored>,
     /// The `fixed` values that earlier versions held, and this one cannot.

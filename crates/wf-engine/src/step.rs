@@ -1,6 +1,6 @@
 use std::cell::RefCell;
 
-use wf_lang::{Declared, Mismatch, Name, Phrase, Signal, Tool, Type, Value, Workflow};
+use wf_lang::{Declared, Mismatch, Name, Phrase, Signal, Style, Tool, Type, Value, Workflow};
 
 use crate::session::{Awaiting, Current, Kept};
 use crate::stored::{Source, Stored};
@@ -120,7 +120,10 @@ impl<'a> Engine<'a> {
     }
 
     fn finish_step(&mut self, event: &Event) -> Result<Vec<Effect>, Rejection> {
-        self.take(event)?;
+        let before = self.session.language;
+        self.session.language = event.language().or(before);
+        self.workflow = self.workflow.edition(self.session.language);
+        self.take(event).inspect_err(|_| self.session.language = before)?;
         self.note_secrets();
         self.note_reply();
         Ok(std::mem::take(&mut self.effects))
@@ -145,7 +148,7 @@ impl<'a> Engine<'a> {
             (Event::Throttled { .. }, Some(Awaiting::Outcome(_))) => {}
             (Event::Reserve { usage, .. }, _) => self.reserve(*usage),
             (Event::Attempt(attempt), _) => self.count(attempt),
-            (Event::Message { text, after, facts }, None) => {
+            (Event::Message { text, after, facts, .. }, None) => {
                 self.begin_with_facts(facts, None)?;
                 self.note_message(text);
                 self.suspend(Awaiting::Reading { text: text.clone(), after: *after }, Effect::Understand);
@@ -240,6 +243,11 @@ impl<'a> Engine<'a> {
         self.effects.push(effect);
     }
 
+    /// How values are printed to the user.
+    pub(crate) fn style(&self) -> Style {
+        self.workflow.style(self.session.language)
+    }
+
     pub(crate) fn say(&mut self, text: String) {
         if !text.is_empty() {
             self.effects.push(Effect::Say(text));
@@ -258,7 +266,9 @@ impl<'a> Engine<'a> {
     pub(crate) fn describe(&self, task: &Task) -> Value {
         let view = task.query().and_then(|it| self.workflow.views.get(&it.view));
         let about = match view {
-            Some(view) => format!("look up {}", view.called),
+            Some(view) => {
+                self.workflow.wording.phrase(Phrase::LookUp, &[Value::text(&*view.called)]).unwrap_or_default()
+            }
             None => self.about(&task.flow).display(self.workflow.currency),
         };
         let mut ids = self

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use wf_lang::{Currency, Json, Name, Value};
+use wf_lang::{Json, Language, Name, Value, Workflow};
 
 use crate::step::Engine;
 use crate::task::{Key, Wait, slot_of};
@@ -76,14 +76,14 @@ impl Transcript {
         }
     }
 
-    fn keep_value(&mut self, value: &Value, currency: Currency) {
+    fn keep_value(&mut self, value: &Value, workflow: &Workflow, language: Option<Language>) {
         match value {
-            Value::List(all) => all.iter().for_each(|it| self.keep_value(it, currency)),
-            Value::Record(fields) => fields.values().for_each(|it| self.keep_value(it, currency)),
+            Value::List(all) => all.iter().for_each(|it| self.keep_value(it, workflow, language)),
+            Value::Record(fields) => fields.values().for_each(|it| self.keep_value(it, workflow, language)),
             Value::None | Value::Bool(_) => {}
             single => {
                 self.keep_json(&single.to_json());
-                self.keep_secret(single.display(currency));
+                workflow.printed_forms(single, language).into_iter().for_each(|it| self.keep_secret(it));
             }
         }
     }
@@ -138,14 +138,14 @@ impl Engine<'_> {
         for (_, value) in
             frames.flat_map(|it| &it.vars).chain(stored).chain(initial).filter(|(name, _)| names.contains(*name))
         {
-            session.past.transcript.keep_value(value, self.workflow.currency);
+            session.past.transcript.keep_value(value, self.workflow, session.language);
         }
         let answers = session.tasks.iter().flat_map(|task| task.answers.by_name());
         for (_, value) in answers.filter(|(name, _)| names.contains(slot_of(name))) {
             session.past.transcript.keep_json(value);
         }
         for value in self.computed_secrets().unwrap_or_default() {
-            self.session.past.transcript.keep_value(&value, self.workflow.currency);
+            self.session.past.transcript.keep_value(&value, self.workflow, self.session.language);
         }
     }
 

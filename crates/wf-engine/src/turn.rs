@@ -31,6 +31,9 @@ pub struct Turn {
     pub state: Option<Name>,
     pub expects: Expects,
     pub ended: Vec<Ended>,
+    /// The language that the engine spoke, if the session or its workflow has named one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<wf_lang::Language>,
     /// This and the fields below are for operators only. See [`Turn::for_client`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub slots: Option<Fills>,
@@ -108,6 +111,7 @@ impl Turn {
                         }
                     }
                     Effect::Reply(standing) => {
+                        turn.language = standing.language;
                         (turn.turn, turn.flow, turn.state) = (standing.turn, standing.flow, standing.state);
                         (turn.expects, turn.slots, turn.requests) =
                             (standing.expects, Some(standing.slots), standing.requests);
@@ -149,7 +153,22 @@ impl Turn {
 
     /// Without the data that the user may not have earned the right to see.
     pub fn for_client(self) -> Self {
-        let Self { session, id, turn, say, from_person, refused, data, flow, state, expects, ended, .. } = self;
-        Self { session, id, turn, say, from_person, refused, data, flow, state, expects, ended, ..Self::default() }
+        let Self { session, id, turn, say, from_person, refused, data, flow, state, expects, ended, language, .. } =
+            self;
+        Self {
+            session,
+            id,
+            turn,
+            say,
+            from_person,
+            refused,
+            data,
+            flow,
+            state,
+            expects,
+            ended,
+            language,
+            ..Self::default()
+        }
     }
 }

@@ -217,6 +217,9 @@ pub(crate) struct Report {
     problems: Vec<Problem>,
     /// The fields that expressions read, each after the name of its record's type.
     pub(crate) fields_read: BTreeSet<[crate::Name; 2]>,
+    /// What a translation has to cover: the templates that users are shown, and each declared enum with its values.
+    pub(crate) texts: Vec<(String, Span)>,
+    pub(crate) enums: Vec<(crate::Name, Vec<crate::Name>)>,
 }
 
 impl Report {
@@ -243,6 +246,7 @@ impl Report {
     pub(crate) fn adopt(&mut self, mut flow: Report) {
         flow.settle();
         self.fields_read.extend(flow.fields_read);
+        self.texts.extend(flow.texts);
         let mut counts: HashMap<Box<str>, usize> = HashMap::new();
         flow.problems
             .iter()

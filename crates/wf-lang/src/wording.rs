@@ -39,7 +39,7 @@ keyed! {
         Remark "remark", Beyond "beyond", PartMissed "part_missed", TooLong "too_long",
         Found "found", Done "done", NothingDone "nothing_done", Row "row", MoreRows "more_rows", Total "total",
         Lowest "lowest", Highest "highest", Is "is", IsNot "is_not", Below "below", AtMost "at_most", Above "above",
-        AtLeast "at_least",
+        AtLeast "at_least", LookUp "look_up",
     }
 }
 
@@ -57,7 +57,7 @@ keyed! {
         Cheapest "cheapest", Dearest "dearest", Newest "newest", Oldest "oldest", Least "least", Most "most",
         Approval "approval", Agreeing "agreeing", Loose "loose", Condition "condition", Delay "delay", Hedge "hedge",
         Change "change", Changing "changing", Article "article", Further "further", Asking "asking", Requesting "requesting", Aware "aware", Only "only",
-        NameCue "name_cue", ProseCue "prose_cue", NameLead "name_lead", Sympathy "sympathy", Sequel "sequel", Naming "naming", Linking "linking",
+        NameCue "name_cue", ProseCue "prose_cue", NameLead "name_lead", Sympathy "sympathy", Sequel "sequel", Naming "naming", Linking "linking", Magnitude "magnitude",
         Greeting "greeting", Thanks "thanks", Goodbye "goodbye", Help "help", Why "why", Repeat "repeat", Wait "wait",
         Skip "skip", Cancel "cancel", CancelAll "cancel_all", Person "person", Status "status", Unrelated "unrelated",
     }
@@ -87,6 +87,7 @@ impl Phrase {
             | Phrase::OfferResume
             | Phrase::Again
             | Phrase::Stopped => &["task"],
+            Phrase::LookUp => &["view"],
             Phrase::NotSent => &["call"],
             Phrase::WrongCurrency => &["currency"],
             Phrase::Option => &["number", "label"],
@@ -117,7 +118,7 @@ pub struct Wording {
     pub(crate) phrases: Vec<Template>,
     /// In the order of [`Word::ALL`].
     pub(crate) words: Vec<Vec<String>>,
-    /// The lists that the workflow gives itself.
+    /// The lists that are not the English ones.
     pub(crate) replaced: Vec<Word>,
     pub(crate) currency: Currency,
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use jiff::tz::TimeZone;
@@ -9,9 +10,11 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::catalogue::Catalogue;
+use crate::edition::Editions;
+use crate::translation::{Originals, Translation};
 use crate::{
-    Action, Agent, Currency, Folder, GuessTest, Limits, Locale, Memory, Models, Name, RecordKind, Rules, Server,
-    Sources, Span, State, StateId, Template, Type, Value, Via, View, Word, Wording,
+    Action, Agent, Currency, Folder, GuessTest, Language, Limits, Locale, Memory, Models, Name, RecordKind, Rules,
+    Server, Sources, Span, State, StateId, Template, Type, Value, Via, View, Wording,
 };
 
 /// Only [`load`](crate::load) makes one, so every name in it resolves and every expression is well typed.
@@ -53,6 +56,14 @@ pub struct Workflow {
     pub views: IndexMap<Name, View>,
     pub wording: Wording,
     pub(crate) fields_read: BTreeSet<[Name; 2]>,
+    /// What its texts are written in, if it says so.
+    pub(crate) language: Option<Language>,
+    pub(crate) translations: Vec<Arc<Translation>>,
+    pub(crate) originals: Originals,
+    /// An edition has none of its own.
+    pub(crate) editions: Editions,
+    /// See [`Workflow::transfer_flow`].
+    pub(crate) transfer: Option<Name>,
 }
 
 /// The slots, parameters and session values that are marked, by name.
@@ -295,11 +306,7 @@ impl Workflow {
 
     /// The flow that takes requests for a person, because one of those is among its examples.
     pub fn transfer_flow(&self) -> Option<&Flow> {
-        let asks_for_person =
-            |example: &String| self.wording.words(Word::Person).iter().any(|it| it.eq_ignore_ascii_case(example));
-        self.flows
-            .values()
-            .find(|flow| flow.callers.contains(&Caller::User) && flow.examples.iter().any(asks_for_person))
+        self.flows.get(self.transfer.as_ref()?)
     }
 
     /// Whether a state calls a write.

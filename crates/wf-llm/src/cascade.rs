@@ -1,7 +1,7 @@
 //! The readers in their order: parsers, then the embedding program's own, then each LLM, then the local model.
 
 use wf_engine::{Attempt, Menu, Question, Reading};
-use wf_lang::{Action, Models, Purpose, Workflow};
+use wf_lang::{Action, Models, Product, Purpose, Workflow};
 use wf_reader::{Reader, Verified, as_read};
 
 use crate::llm::{Consulted, Remote};
@@ -119,6 +119,12 @@ impl Cascade {
     ) -> Result<Consulted, L::Error> {
         let whom = (models, menu.purpose());
         match menu.question {
+            // The check for invented prices and dates reads only English words.
+            Question::Composition { state, .. }
+                if state.is_grounded && matches!(state.product, Product::Text(_)) && !menu.workflow.is_english() =>
+            {
+                Ok(Consulted::Nothing { spent: None })
+            }
             Question::Composition { state, facts, context } => {
                 let job = Composing::new(menu, state, facts, context);
                 self.remote.consult(whom, job.prompt(), &|answer| job.accept(answer), ledger).await

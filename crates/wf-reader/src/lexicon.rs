@@ -1,11 +1,13 @@
 //! All that reading needs of one version of a workflow, short of a model.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use wf_engine::{Doubt, Menu};
-use wf_lang::{Json, Type, Workflow};
+use wf_lang::{Json, Type, Word, Workflow};
 use wf_text::parse::{self, Find, IdFinder, Setting};
+use wf_text::words::tokens;
 
 use crate::classify::Examples;
 use crate::read::{Vocabulary, misspellings};
@@ -38,7 +40,11 @@ impl Lexicon {
     /// The values of a type in cleaned text. An id that `is_expected` may lack its fixed prefix.
     pub(crate) fn find(&self, menu: &Menu<'_>, text: &str, ty: &Type, is_expected: bool) -> Vec<Find<Json>> {
         let Type::Pattern(pattern) = ty else {
-            return parse::values(text, ty, Setting { today: menu.today, locale: menu.workflow.locale });
+            let mut finds = parse::values(text, ty, Setting { today: menu.today, locale: menu.locale });
+            if !menu.workflow.is_english() && *ty != Type::Email {
+                finds.retain(|find| self.is_in_figures(text, &find.range));
+            }
+            return finds;
         };
         let ids = self.finders.get(&pattern.source).map(|finder| finder.find(text, is_expected)).unwrap_or_default();
         let find = |id: parse::Found<String>| Find {
@@ -49,8 +55,19 @@ impl Lexicon {
         ids.into_iter().map(find).collect()
     }
 
+    /// The parsers know English words, which mean something else in other languages: "once" is 11 in Spanish, and
+    /// "5 mil" is not 5.
+    fn is_in_figures(&self, text: &str, found: &Range<usize>) -> bool {
+        let said = tokens(text, 0..text.len());
+        let first = said.iter().position(|it| it.range.end > found.start).unwrap_or(said.len());
+        let end = said.iter().rposition(|it| it.range.start < found.end).map_or(first, |it| it + 1);
+        let mut magnitudes = self.vocabulary[Word::Magnitude].find(&said);
+        text[found.clone()].contains(|it: char| it.is_ascii_digit())
+            && !magnitudes.any(|it| it.start <= end && first <= it.end)
+    }
+
     /// Where any of the workflow's ids stand.
-    pub(crate) fn ids(&self, text: &str) -> Vec<std::ops::Range<usize>> {
+    pub(crate) fn ids(&self, text: &str) -> Vec<Range<usize>> {
         self.finders.values().flat_map(|finder| finder.find(text, false)).map(|it| it.range).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! The messages that need no reader: a bare yes or no, or one value of the type that was asked for.
 
 use wf_engine::{Menu, MenuSlot, Question};
-use wf_lang::{Json, Type, Word};
+use wf_lang::{Json, Type, Variant, Word};
 use wf_text::words::{Kind, Token, joined, tokens, words};
 
 use crate::consent::{Consent, bare_answer};
@@ -67,7 +67,10 @@ fn whole_value(lexicon: &Lexicon, menu: &Menu<'_>, slot: &MenuSlot<'_>, text: &s
         return if let [only] = fitting[..] { Some(only.value.clone()) } else { None };
     }
     let value = match scalar(&slot.slot.ty) {
-        Type::Enum(labels) => Json::from(&*labels.variants.iter().find(|it| joined(&words(&it.name)) == said)?.name),
+        Type::Enum(labels) => {
+            let is_said = |it: &&Variant| [&*it.name, &it.label()].iter().any(|text| joined(&words(text)) == said);
+            Json::from(&*labels.variants.iter().find(is_said)?.name)
+        }
         // Among several slots, a value's type has to tell which it is for.
         ty if menu.slots.iter().filter(|it| it.asked.is_some() && scalar(&it.slot.ty) == ty).count() > 1 => {
             return None;

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::sync::{OnceCell, Semaphore};
 use wf_engine::{Command, Menu, MenuSlot, Question, Reading, Repair};
-use wf_lang::{Json, Name, Workflow};
+use wf_lang::{Json, Language, Name, Workflow};
 
 use crate::classify::{Classifier, Examples, Similarities, dot};
 use crate::consent::Consent;
@@ -44,8 +44,8 @@ pub struct Reader {
     stock: Option<Arc<dyn Stock>>,
     minilm: OnceCell<Option<Arc<MiniLm>>>,
     tagger: OnceCell<Option<Arc<Tagger>>>,
-    /// By workflow version.
-    trained: Mutex<HashMap<Name, Arc<Trained>>>,
+    /// By workflow version and edition.
+    trained: Mutex<HashMap<(Name, Language), Arc<Trained>>>,
     /// One more than there are cores for them, so that a long text never keeps a short one waiting.
     inferences: Semaphore,
 }
@@ -240,7 +240,7 @@ impl Reader {
             let glossaries = workflow.catalogues.iter().map(|(name, it)| (name.clone(), Glossary::new(it))).collect();
             Arc::new(Trained { lexicon: Lexicon::new(workflow), glossaries, classifier: OnceCell::new() })
         };
-        trained.entry(workflow.hash.clone()).or_insert_with(train).clone()
+        trained.entry((workflow.hash.clone(), workflow.language())).or_insert_with(train).clone()
     }
 
     async fn classifier(&self, trained: &Trained) -> Arc<Classifier> {

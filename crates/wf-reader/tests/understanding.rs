@@ -53,8 +53,7 @@ fn tool(name: &str, args: &Json) -> Json {
 
 /// Runs a turn, and gives its readings.
 async fn turn(workflow: &Workflow, reader: &Reader, session: &mut Session, text: &str) -> Vec<Reading> {
-    let (mut event, mut readings) =
-        (Event::Message { text: text.into(), after: None, facts: Default::default() }, vec![]);
+    let (mut event, mut readings) = (Event::message(text), vec![]);
     loop {
         event = match step(workflow, session, &event).unwrap().pop().unwrap() {
             Effect::Understand => {

@@ -5,7 +5,7 @@ use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use sha2::{Digest, Sha256};
 use wf_engine::{After, Command, Event, Fills, Repair, Stamp, Typed};
-use wf_lang::{Json, Name, Workflow, is_reserved_key};
+use wf_lang::{Json, Language, Name, Workflow, is_reserved_key};
 
 use crate::{Code, Error};
 
@@ -53,6 +53,9 @@ pub struct Input {
     pub signal: Option<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub payload: Option<Json>,
+    /// A BCP 47 tag, such as `es` or `fr-CA`. It holds for the session until another is sent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language: Option<Language>,
 }
 
 /// How an input reached the worker.
@@ -183,14 +186,16 @@ impl Input {
             _ if self.session.as_ref().is_some_and(|named| named != session) => {
                 invalid("`session` is not the session that the input was sent to")
             }
-            text if self.signal.is_some() && (text.is_some() || has_command || self.facts.is_some()) => {
+            text if self.signal.is_some()
+                && (text.is_some() || has_command || self.facts.is_some() || self.language.is_some()) =>
+            {
                 invalid("a `signal` comes with a `payload`, and nothing else")
             }
             _ if self.signal.is_some() => Ok(()),
             _ if self.payload.is_some() => invalid("`payload` needs a `signal`"),
             Some(_) if has_command => invalid("an input holds either `text` or typed commands"),
             Some(text) if text.trim().is_empty() => invalid("`text` is empty"),
-            None if !has_command && self.facts.as_ref().is_none_or(Fills::is_empty) => {
+            None if !has_command && self.language.is_none() && self.facts.as_ref().is_none_or(Fills::is_empty) => {
                 invalid("the input has no `text`, `start`, `fill`, `confirm` or `cancel`")
             }
             _ => Ok(()),
@@ -207,12 +212,12 @@ impl Input {
     /// `arrival` is the session's latest turn when the input came.
     pub(crate) fn into_event(self, workflow: &Workflow, origin: Origin, arrival: u64) -> Event {
         let after = self.after.map(After::Stated).or((!origin.in_step).then_some(After::Stamped(arrival)));
-        let facts = self.facts.unwrap_or_default();
+        let (facts, language) = (self.facts.unwrap_or_default(), self.language);
         if let Some(name) = self.signal {
             return Event::Signal { name, payload: self.payload.unwrap_or_default() };
         }
         if let Some(text) = self.text {
-            return Event::Message { text, after, facts };
+            return Event::Message { text, after, facts, language };
         }
         let fill: Fills = self
             .fill
@@ -228,7 +233,7 @@ impl Input {
             self.cancel.filter(|it| *it).map(|_| Repair::Cancel).into_iter().chain(self.repair).map(Command::Repair),
         );
         commands.extend(self.label.map(Command::Label).into_iter().chain(self.topic.map(Command::Topic)));
-        Event::Typed(Typed { commands, confirm: self.confirm, after, facts, backend: origin.backend })
+        Event::Typed(Typed { commands, confirm: self.confirm, after, facts, backend: origin.backend, language })
     }
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 use wf_engine::{Fills, Repair, Turn};
-use wf_lang::{Json, Name};
+use wf_lang::{Json, Language, Name};
 use wf_store::{Charge, StoreError, Totals};
 
 use crate::input::check_id;
@@ -31,6 +31,8 @@ pub struct NewSession {
     pub workflow: Option<Name>,
     /// Declared session values. Only a backend or an operator may send them.
     pub facts: Option<Fills>,
+    /// A BCP 47 tag, such as `es` or `fr-CA`.
+    pub language: Option<Language>,
 }
 
 /// Makes a resend of a [`NewSession`] harmless: it gets the same session back.
@@ -91,7 +93,8 @@ impl Worker {
             return self.open(&session, format!("{session}.{}", random_id(24)?), new, origin).await;
         };
         check_id("`Idempotency-Key`", &key.key)?;
-        let content = json!([new.workflow, new.facts.clone().unwrap_or_default()]);
+        let content = [json!(new.workflow), json!(new.facts.clone().unwrap_or_default())];
+        let content = content.into_iter().chain(new.language.map(|it| json!(it))).collect();
         let keyed = Keyed { seed: self.seed().await?, key, content };
         match self.open(&keyed.session()?, keyed.token(&random_id(8)?)?, new, origin).await {
             Err(error) if error.code == Code::IdConflict => self.created_before(&keyed).await,
@@ -100,8 +103,8 @@ impl Worker {
     }
 
     async fn open(&self, session: &str, token: String, new: NewSession, origin: Origin) -> Result<Created, Error> {
-        let NewSession { workflow, facts } = new;
-        let input = Input { workflow, facts, repair: Some(Repair::Greeting), ..Input::default() };
+        let NewSession { workflow, facts, language } = new;
+        let input = Input { workflow, facts, language, repair: Some(Repair::Greeting), ..Input::default() };
         input.check(session, origin, self.parts.max_message_bytes)?;
         let job = Job::Create(Delivery { input, origin, receipt: None }, trace(&token));
         Ok(Created { turn: self.ask(session, Ok(job)).await?, session: session.to_owned(), token })

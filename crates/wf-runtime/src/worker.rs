@@ -52,7 +52,9 @@ impl Worker {
         self.parts.is_warming_up.store(true, Ordering::Relaxed);
         async {
             for workflow in self.workflows() {
-                self.parts.readers.local().warm_up(&workflow).await;
+                for edition in [&*workflow].into_iter().chain(workflow.translated_editions()).collect::<Vec<_>>() {
+                    self.parts.readers.local().warm_up(edition).await;
+                }
             }
             self.parts.is_warming_up.store(false, Ordering::Relaxed);
         }

@@ -86,7 +86,7 @@ fn is_storable(event: &Event) -> bool {
 fn from_input(workflow: &Workflow, input: Input) -> Event {
     let (after, facts) = (input.after.map(After::Stated), input.facts.unwrap_or_default());
     if let Some(text) = input.text {
-        return Event::Message { text, after, facts };
+        return Event::Message { text, after, facts, language: input.language };
     }
     let given = input.fill.into_iter().flatten();
     let fill: Fills = given.map(|(slot, value)| (slot.clone(), wf_text::tidy(workflow, &slot, value))).collect();
@@ -97,7 +97,7 @@ fn from_input(workflow: &Workflow, input: Input) -> Event {
     let cancel = (input.cancel == Some(true)).then_some(Repair::Cancel);
     commands.extend(cancel.into_iter().chain(input.repair).map(Command::Repair));
     commands.extend(input.label.map(Command::Label).into_iter().chain(input.topic.map(Command::Topic)));
-    Event::Typed(Typed { commands, confirm: input.confirm, after, facts, backend: true })
+    Event::Typed(Typed { commands, confirm: input.confirm, after, facts, backend: true, language: input.language })
 }
 
 /// Each checkpoint with the record after it.

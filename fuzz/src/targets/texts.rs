@@ -69,7 +69,7 @@ pub fn run(bytes: &[u8]) {
 
 fn read(session: Session, text: &str) {
     let mut conversation = Conversation::resume(&WORKFLOW, session, Standing::default());
-    conversation.take(Event::Message { text: text.into(), after: None, facts: Fills::new() });
+    conversation.take(Event::message(text));
     conversation.finish_turn();
     assert_survives_json(&conversation.records.first().expect("a reply").steps);
 }

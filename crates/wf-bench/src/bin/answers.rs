@@ -103,7 +103,7 @@ async fn read(workflow: &Workflow, reader: &Reader, turn: &Turn) -> Result<Vec<C
         Event::Open { nonce: "n".into() },
         Event::Clock(0, "2019-03-01".parse()?),
         Event::Typed(serde_json::from_value(start)?),
-        Event::Message { text: turn.text.clone(), after: None, facts: Fills::new() },
+        Event::message(turn.text.clone()),
     ] {
         step(workflow, &mut session, &event)?;
     }

@@ -63,7 +63,7 @@ async fn is_consent(workflow: &Workflow, reader: &Reader, turn: &Turn) -> Result
     for event in [Event::Open { nonce: "n".into() }, today, Event::Typed(serde_json::from_value(start)?)] {
         step(workflow, &mut session, &event)?;
     }
-    let mut event = Event::Message { text: turn.text.clone(), after: None, facts: Default::default() };
+    let mut event = Event::message(turn.text.clone());
     loop {
         event = match step(workflow, &mut session, &event)?.pop() {
             Some(Effect::Understand) => {

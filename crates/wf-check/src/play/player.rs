@@ -52,7 +52,7 @@ pub(super) fn agreement(agrees: bool) -> Event {
 }
 
 pub(super) fn message(text: impl Into<String>) -> Event {
-    Event::Message { text: text.into(), after: None, facts: Fills::new() }
+    Event::message(text)
 }
 
 pub(super) fn repair(repair: Repair) -> Event {

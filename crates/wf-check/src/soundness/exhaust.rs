@@ -62,7 +62,7 @@ fn inputs(workflow: &Workflow, session: &Session, standing: &Standing) -> Vec<Ev
     let state = workflow.flows[flow].states.iter().find(|it| it.name == *state).unwrap();
     let fill = |slot: &str, value: Json| Command::Fill { slot: slot.into(), value };
     let each = |slot: &'static str| (0..3).map(move |value| fill(slot, json!(value)));
-    let unclear = Event::Message { text: "?".into(), after: None, facts: [].into() };
+    let unclear = Event::message("?");
     let expects = &standing.expects;
     let commands: Vec<Vec<Command>> = match (expects.kind, &state.action) {
         (Kind::Approval, _) => {

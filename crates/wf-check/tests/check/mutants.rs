@@ -247,7 +247,7 @@ impl Visit {
                         });
                     }
                     (Kind::Slot | Kind::Confirm, Some(1)) => {
-                        events.extend(vec![Event::Message { text: "?".into(), after: None, facts: [].into() }; 4]);
+                        events.extend(vec![Event::message("?"); 4]);
                     }
                     (Kind::Confirm, _) => events.push(typed(vec![], Some(mishap.is_none()))),
                     (Kind::Slot, Some(_)) => events.push(typed(vec![Command::Repair(Repair::Skip)], None)),

@@ -64,6 +64,9 @@ pub(crate) struct Eval {
     /// Score the label that an `Extract` state gives this slot, in place of routing
     #[arg(long, value_name = "SLOT")]
     pub slot: Option<String>,
+    /// The language of the texts, if the workflow has a translation into it
+    #[arg(long, value_name = "TAG")]
+    pub language: Option<wf_lang::Language>,
     /// List every text that was not answered rightly
     #[arg(long)]
     pub mistakes: bool,
@@ -73,6 +76,18 @@ pub(crate) struct Eval {
     /// Print one line of JSON
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Translate {
+    #[arg(value_name = "FILE")]
+    pub file: PathBuf,
+    /// Such as es or fr
+    #[arg(value_name = "LANGUAGE")]
+    pub language: wf_lang::Language,
+    /// The file to write, which may be the translation itself [default: stdout]
+    #[arg(long, short, value_name = "PATH")]
+    pub output: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -46,6 +46,8 @@ pub(crate) enum Command {
     Eval(Eval),
     /// Draw a workflow as SVG, DOT or Mermaid
     Graph(Graph),
+    /// Print a translation file, with a blank for each text that is not translated yet
+    Translate(Translate),
     /// Replace a catalogue's products or reviews with those in a file, whether or not its worker is running
     Ingest(Ingest),
     /// Print a new link that signs in to the running worker's inspector

@@ -24,6 +24,9 @@ pub(crate) struct Run {
     /// Which workflow --say or the prompt talks to [default: the first file's]
     #[arg(long, env = "WF_WORKFLOW", value_name = "NAME")]
     pub workflow: Option<String>,
+    /// The language of --say or the prompt, such as es or fr-CA
+    #[arg(long, value_name = "TAG")]
+    pub language: Option<wf_lang::Language>,
     #[command(flatten)]
     pub data: Data,
     /// The address of the HTTP API [default: 127.0.0.1:7700; none with --json or --say]

@@ -64,6 +64,7 @@ impl Screen {
             worker: worker.clone(),
             runtime: Handle::current(),
             workflow: workflow.to_owned(),
+            language: args.language,
             data_flag: data.map(|folder| format!(" --data {}", print::shell_word(&folder))).unwrap_or_default()
                 + if args.data.store.is_some() { " --store URL" } else { "" },
         };
@@ -97,6 +98,7 @@ struct Chat {
     worker: Worker,
     runtime: Handle,
     workflow: String,
+    language: Option<wf_lang::Language>,
     /// For the commands that it suggests.
     data_flag: String,
 }
@@ -144,6 +146,7 @@ impl Chat {
     fn send(&self, text: &str) {
         let (mut input, viewing) = (Input::text(text), self.screen.viewing());
         (input.after, input.workflow) = (Some(viewing.turn), Some(self.workflow.as_str().into()));
+        input.language = self.language;
         let session = viewing.session.clone();
         drop(viewing);
         let turn =

@@ -30,7 +30,10 @@ pub(super) async fn say(args: &Run, builder: Builder, workflow: &str, text: &str
         };
         let after = history.iter().flat_map(|it| &it.turns).rfind(is_theirs).map_or(0, |it| it.turn.turn);
         let sent: Turn = link
-            .post(&["sessions", &session, "messages"], json!({"workflow": workflow, "text": text, "after": after}))
+            .post(
+                &["sessions", &session, "messages"],
+                json!({"workflow": workflow, "text": text, "after": after, "language": args.language}),
+            )
             .await?;
         // A deadline or an interrupted write may have made a turn just before this one.
         let mut missed = Vec::new();

@@ -46,6 +46,7 @@ mod inbox;
 mod init;
 mod inspector;
 mod kills;
+mod languages;
 mod limits;
 mod llm;
 mod long_messages;

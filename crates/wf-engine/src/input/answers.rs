@@ -178,7 +178,7 @@ impl Engine<'_> {
         let (mut values, mut said) = (Vec::new(), Vec::new());
         for (slot, key, value) in unsure {
             let name = self.workflow.flows.get(&frame.flow)?.slots.keys().find(|name| frame.key(name) == *key)?;
-            let shown = Value::text(slot.ty.decode(value).ok()?.display(self.workflow.currency));
+            let shown = Value::text(slot.ty.decode(value).ok()?.print(self.style()));
             said.push(Value::text(self.workflow.wording.phrase(Phrase::ValueFor, &[called(slot), shown]).ok()?));
             values.push((name.clone(), value.clone()));
         }

@@ -47,11 +47,12 @@ impl<'a> Engine<'a> {
         let starting =
             admitted.iter().find_map(|it| if let Admitted::Start(start) = it { Some(start.flow) } else { None });
         self.begin_with_facts(&typed.facts, starting)?;
+        let only_sets_language = typed.language.is_some() && admitted.is_empty() && typed.confirm.is_none();
         self.respond(
             admitted,
             typed.confirm,
             typed.after,
-            if typed.facts.is_empty() { Grasp::Nothing } else { Grasp::Aside },
+            if typed.facts.is_empty() && !only_sets_language { Grasp::Nothing } else { Grasp::Aside },
         );
         Ok(())
     }

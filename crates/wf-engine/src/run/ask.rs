@@ -190,10 +190,10 @@ impl<'a> Engine<'a> {
                 Some(key) => key.eval(&scope)?.to_json(),
                 None => element.field("id").unwrap_or(element).to_json(),
             };
-            let label = choice.label.as_ref().map(|it| it.render(&scope)).transpose()?;
+            let label = choice.label.as_ref().map(|it| it.say(&scope, self.style())).transpose()?;
             Ok(Offer {
                 value,
-                label: label.unwrap_or_else(|| element.display(self.workflow.currency)),
+                label: label.unwrap_or_else(|| element.print(self.style())),
                 element: element.clone(),
                 known_by: traits(element)?,
                 is_unlisted: !unlisted.is_empty() && !listed.contains(element),

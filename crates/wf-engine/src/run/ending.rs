@@ -53,7 +53,7 @@ impl Engine<'_> {
         }
         self.tell_deeds();
         let fallback = &self.workflow.fallback;
-        self.say(fallback.say.render(&self.view()).unwrap_or_default());
+        self.say(fallback.say.say(&self.view(), self.style()).unwrap_or_default());
         if fallback.to_person {
             self.hand_off(Handed::Loosely, None, Cause::Fallback);
         } else {
@@ -71,7 +71,7 @@ impl Engine<'_> {
         {
             return false;
         }
-        self.say(way_out.say.render(&self.view()).unwrap_or_default());
+        self.say(way_out.say.say(&self.view(), self.style()).unwrap_or_default());
         self.session.proposal = None;
         if way_out.to_person {
             self.hand_off(Handed::Loosely, None, Cause::Budget);

@@ -113,7 +113,7 @@ pub(crate) fn scope<'a>(workflow: &'a Workflow, session: &'a Session) -> impl Sc
 /// What the running task's state asks.
 pub(crate) fn question(workflow: &Workflow, session: &Session, action: &Action) -> Option<String> {
     let (Action::Ask(Ask { speech, .. }) | Action::Confirm(Confirm { speech, .. })) = action else { return None };
-    speech.say.as_ref()?.render(&View { workflow, session, task: session.tasks.last() }).ok()
+    speech.say.as_ref()?.say(&scope(workflow, session), workflow.style(session.language)).ok()
 }
 
 impl<'a> Engine<'a> {
@@ -412,7 +412,8 @@ impl<'a> Engine<'a> {
     }
 
     fn render(&self, speech: &Speech) -> Result<Vec<Effect>, Fault> {
-        let say = speech.say.as_ref().map(|it| it.render(&self.view())).transpose()?.filter(|it| !it.is_empty());
+        let say =
+            speech.say.as_ref().map(|it| it.say(&self.view(), self.style())).transpose()?.filter(|it| !it.is_empty());
         let show = speech.show.as_ref().map(|it| it.eval(&self.view())).transpose()?;
         show.iter().try_for_each(|it| check_size("what it shows", it))?;
         Ok(say.map(Effect::Say).into_iter().chain(show.map(|it| Effect::Show(it.to_json()))).collect())
@@ -446,7 +447,7 @@ impl<'a> Engine<'a> {
         let why = state.action.speech()?.why.as_ref()?;
         // Another state's reason may show values that the checks on the way to it have not yet let the user see.
         let is_safe = state.reads.is_empty() || self.state().is_ok_and(|pending| std::ptr::eq(pending, state));
-        if is_safe { why.render(&self.view()).ok() } else { None }
+        if is_safe { why.say(&self.view(), self.style()).ok() } else { None }
     }
 
     /// What the question that is pending says in place of this flow.
@@ -455,7 +456,7 @@ impl<'a> Engine<'a> {
             return None;
         }
         let (_, answer) = self.state().ok()?.action.speech()?.answers.iter().find(|(own, _)| own == flow)?;
-        answer.render(&self.view()).ok()
+        answer.say(&self.view(), self.style()).ok()
     }
 
     fn view(&self) -> View<'_> {

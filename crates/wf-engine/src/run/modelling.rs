@@ -117,7 +117,8 @@ impl Engine<'_> {
         let text = match &compose.product {
             Product::Text(template) => match written.filter(|it| self.fits(compose, &Value::text(*it))) {
                 Some(text) => text.to_owned(),
-                None => template.render(&self.view())?,
+                None if compose.into.is_some() => template.render(&self.view())?,
+                None => template.say(&self.view(), self.style())?,
             },
             Product::Value(ty) => {
                 let value = written.and_then(|it| ty.decode(&wf_lang::read_json(it).ok()?).ok());

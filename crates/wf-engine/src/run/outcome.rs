@@ -83,7 +83,7 @@ impl Engine<'_> {
         let element = progress.elements.get(progress.results.len()).cloned();
         let args = progress.answer(result.clone()).ok_or_else(astray)?;
         self.spend_undo()?;
-        let did = write.did.as_ref().and_then(|did| did.render(&Fields(&args, self.workflow.currency)).ok());
+        let did = write.did.as_ref().and_then(|did| did.say(&Fields(&args, self.workflow.currency), self.style()).ok());
         let did = did.unwrap_or_else(|| format!("run {}", tool.name.replace('_', " ")));
         if let Action::Call(call) = &self.state()?.action {
             self.note_done(call, tool, &args, &did);

@@ -27,6 +27,7 @@ impl Engine<'_> {
             expects: self.expects(),
             slots: task.map(slots).unwrap_or_default(),
             requests: self.session.requests(),
+            language: self.style().language(),
         };
         self.effects.push(Effect::Reply(standing));
     }
@@ -76,11 +77,9 @@ impl Engine<'_> {
                 .into_iter()
                 .map(|it| OptionView { value: it.value.clone(), label: it.label.clone() })
                 .collect(),
-            (None, Type::Enum(values)) => values
-                .variants
-                .iter()
-                .map(|it| OptionView { value: json!(it.name), label: it.name.replace('_', " ") })
-                .collect(),
+            (None, Type::Enum(values)) => {
+                values.variants.iter().map(|it| OptionView { value: json!(it.name), label: it.label() }).collect()
+            }
             (None, _) => vec![],
         };
         let keys = || json!({"enum": options.iter().map(|it| &it.value).collect::<Vec<_>>()});

@@ -85,7 +85,7 @@ impl Engine<'_> {
             Comparison::Above => Phrase::Above,
             Comparison::AtLeast => Phrase::AtLeast,
             Comparison::Is | Comparison::IsNot => {
-                let shown: Vec<String> = wanted.iter().map(|it| it.display(self.workflow.currency)).collect();
+                let shown: Vec<String> = wanted.iter().map(|it| it.print(self.style())).collect();
                 let phrase = if condition.test == Comparison::Is { Phrase::Is } else { Phrase::IsNot };
                 return Ok(self.workflow.wording.phrase(phrase, &[spoken(&condition.field), texts(&shown)])?);
             }
@@ -94,18 +94,18 @@ impl Engine<'_> {
     }
 
     fn about_field(&self, phrase: Phrase, field: &str, value: &Value) -> Result<String, Fault> {
-        let value = Value::text(value.display(self.workflow.currency));
+        let value = Value::text(value.print(self.style()));
         Ok(self.workflow.wording.phrase(phrase, &[spoken(field), value])?)
     }
 
     fn row(&self, view: &View, row: &Value) -> Result<String, Fault> {
-        let currency = self.workflow.currency;
+        let (currency, style) = (self.workflow.currency, self.style());
         if let Some(label) = &view.label {
-            return Ok(label.render(&With(&Fields(&Value::None, currency), "it", row))?);
+            return Ok(label.say(&With(&Fields(&Value::None, currency), "it", row), style)?);
         }
-        let (Value::Record(fields), None) = (row, &view.flow) else { return Ok(row.display(currency)) };
+        let (Value::Record(fields), None) = (row, &view.flow) else { return Ok(row.print(style)) };
         let amounts = fields.iter().filter(|(name, _)| ***name != *WHAT).map(|(name, it)| (name.clone(), it.clone()));
-        let (what, amounts) = (cell(row, WHAT).display(currency), Value::record(amounts).display(currency));
+        let (what, amounts) = (cell(row, WHAT).print(style), Value::record(amounts).print(style));
         Ok(if amounts.is_empty() { what } else { format!("{what} ({amounts})") })
     }
 }

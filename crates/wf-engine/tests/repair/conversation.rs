@@ -179,7 +179,7 @@ impl<'a> Conversation<'a> {
                     Command::start("sub".into(), [].into(), false),
                 ];
                 reading.commands = fill.into_iter().chain([Command::Repair(repair)]).chain(nonsense).collect();
-                Some(Event::Message { text: "hm".into(), after: None, facts: [].into() })
+                Some(Event::message("hm"))
             }
         };
         event.into_iter().for_each(|event| self.turn(event, &reading));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use jiff::civil::Date;
 use wf_engine::{Command, Effect, Event, Operation};
-use wf_lang::{Currency, Decimal, Json, Name, Secrecy, SecretParts, Type, Value, Workflow};
+use wf_lang::{Decimal, Json, Language, Name, Secrecy, SecretParts, Type, Value, Workflow};
 use wf_text::Spotter;
 use wf_text::parse::clean;
 
@@ -24,14 +24,17 @@ pub(super) struct ToolSecrets {
 /// Another version that the session's inputs were run on, and the secrets that it computed from them.
 pub(crate) type Rerun<'a> = (&'a Workflow, &'a HashSet<Value>);
 
-fn add_printed(value: &Value, currency: Currency, found: &mut BTreeSet<String>) {
+/// Each that a session has asked for, and none.
+type Languages = HashSet<Option<Language>>;
+
+fn add_printed(value: &Value, workflow: &Workflow, languages: &Languages, found: &mut BTreeSet<String>) {
     match value {
         Value::None | Value::Bool(_) => {}
-        Value::List(elements) => elements.iter().for_each(|it| add_printed(it, currency, found)),
-        Value::Record(fields) => fields.values().for_each(|it| add_printed(it, currency, found)),
+        Value::List(elements) => elements.iter().for_each(|it| add_printed(it, workflow, languages, found)),
+        Value::Record(fields) => fields.values().for_each(|it| add_printed(it, workflow, languages, found)),
         leaf => {
             leaves(&leaf.to_json(), found);
-            found.insert(leaf.display(currency));
+            found.extend(languages.iter().flat_map(|language| workflow.printed_forms(leaf, *language)));
         }
     }
 }
@@ -88,21 +91,22 @@ impl Recording {
             }
         }
 
-        let mut held = self.given_to(&names);
+        let languages: Languages = self.events().map(|it| it.1.language()).chain([None]).collect();
+        let mut held = self.given_to(&names, &languages);
         self.watch(|workflow, glimpse| {
             let values =
                 secrecies[&workflow.hash].values_at(workflow, glimpse.flow, &glimpse.state.action, glimpse.scope);
-            values.iter().for_each(|it| add_printed(it, workflow.currency, &mut held));
+            values.iter().for_each(|it| add_printed(it, workflow, &languages, &mut held));
         });
         if let Some((workflow, values)) = rerun {
-            values.iter().for_each(|it| add_printed(it, workflow.currency, &mut held));
+            values.iter().for_each(|it| add_printed(it, workflow, &languages, &mut held));
         }
         let spotted = self.spotted(&versions, &names);
         Secrets { patterns: Patterns::new(&names, held, &spotted), names, tools }
     }
 
     /// What inputs gave to the names, taken or not, and what was offered for them.
-    fn given_to(&self, names: &BTreeSet<Name>) -> BTreeSet<String> {
+    fn given_to(&self, names: &BTreeSet<Name>, languages: &Languages) -> BTreeSet<String> {
         let mut found = BTreeSet::new();
         let standings = || self.records.iter().filter_map(|(workflow, record)| Some((&**workflow, record.standing()?)));
         let sent = self.events().flat_map(|(workflow, event)| given(event).into_iter().map(move |it| (workflow, it)));
@@ -110,7 +114,7 @@ impl Recording {
         for (workflow, (name, value)) in sent.chain(slots).filter(|it| names.contains(declared(it.1.0))) {
             leaves(value, &mut found);
             let decoded = type_of(workflow, name).and_then(|ty| ty.decode(value).ok());
-            decoded.iter().for_each(|it| add_printed(it, workflow.currency, &mut found));
+            decoded.iter().for_each(|it| add_printed(it, workflow, languages, &mut found));
         }
         // Among options that are left readable, the masked one could be told by its absence.
         let expected = standings().map(|it| &it.1.expects);

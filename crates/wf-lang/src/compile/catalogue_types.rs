@@ -30,7 +30,7 @@ fn part(fields: impl IntoIterator<Item = (Name, Field)>) -> Type {
 }
 
 fn one_of<'a>(name: String, values: impl Iterator<Item = &'a str>) -> Type {
-    let variants = values.map(|it| Variant { name: it.into(), examples: vec![] }).collect();
+    let variants = values.map(|it| Variant::new(it.into(), vec![])).collect();
     Type::Enum(Arc::new(Enum { name: name.into(), variants }))
 }
 

@@ -7,8 +7,8 @@ use crate::diagnostic::{Problem, Report};
 use crate::source::{self, MAX_FILE_BYTES, SourceFile, Sources};
 use crate::syntax::{self, File, Preamble, Span, Text, layout, mend};
 
-pub(super) const BUILT_IN: &str = "<built-in>.ron";
-const ENGLISH: &str = include_str!("../english.ron");
+/// The names of the files that wf adds to each version begin so.
+const RESERVED: &str = "<built-in";
 const MAX_FILES: usize = 256;
 /// Syntax errors that are reported for one file. Each costs another parse.
 const MAX_SYNTAX_ERRORS: usize = 8;
@@ -16,18 +16,15 @@ const MAX_SYNTAX_ERRORS: usize = 8;
 pub(super) struct Files<'a> {
     pub(super) sources: Sources,
     read: &'a mut dyn FnMut(&str) -> Result<Vec<u8>, String>,
-    /// The built-in wording that a stored workflow was loaded with.
-    stored_built_in: Option<&'a str>,
+    /// Those of a stored workflow, with the built-in wording that it was loaded with.
+    stored: Option<&'a Sources>,
     /// False if some file did not parse, so that what the workflow seems to lack may be in it.
     pub(super) is_whole: bool,
 }
 
 impl<'a> Files<'a> {
-    pub(super) fn new(
-        read: &'a mut dyn FnMut(&str) -> Result<Vec<u8>, String>,
-        stored_built_in: Option<&'a str>,
-    ) -> Self {
-        Self { sources: Sources::default(), read, stored_built_in, is_whole: true }
+    pub(super) fn new(read: &'a mut dyn FnMut(&str) -> Result<Vec<u8>, String>, stored: Option<&'a Sources>) -> Self {
+        Self { sources: Sources::default(), read, stored, is_whole: true }
     }
 
     /// Where to report what the root file lacks.
@@ -127,8 +124,8 @@ impl<'a> Files<'a> {
         let Some(path) = self.path_of(named) else {
             return fail(format!("`{}` is not a path relative to this file", &**named));
         };
-        if path == BUILT_IN {
-            return fail(format!("the name `{BUILT_IN}` is reserved"));
+        if path.starts_with(RESERVED) {
+            return fail(format!("the name `{path}` is reserved"));
         }
         if let Some(known) = self.sources.get(&path) {
             return Some(known.text.clone());
@@ -158,15 +155,18 @@ impl<'a> Files<'a> {
         None
     }
 
-    /// This release's wording, then over it the wording that the workflow was first loaded with.
-    pub(super) fn built_in(&mut self, report: &mut Report) -> Option<Vec<File>> {
-        let text = self.add(BUILT_IN, self.stored_built_in.unwrap_or(ENGLISH).as_bytes(), report)?;
-        let current = Some(ENGLISH).filter(|current| **current != *text);
-        current.into_iter().chain([&*text]).map(|text| report.take(parse(text))).collect()
+    /// Makes a built-in file a part of the version. A stored version keeps the text that it was first loaded with, or none.
+    pub(super) fn built_in(&mut self, name: &str, current: &str, report: &mut Report) -> Option<Arc<str>> {
+        let path = format!("{RESERVED}{name}");
+        let text = match self.stored {
+            Some(stored) => &stored.get(&path)?.text,
+            None => current,
+        };
+        self.add(&path, text.as_bytes(), report)
     }
 }
 
-fn parse(text: &str) -> Result<File, Problem> {
+pub(super) fn parse<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Problem> {
     match layout::too_deep(text) {
         Some(bracket) => {
             Err(Problem::new(Span::of(bracket), format!("brackets are nested more than {} deep", layout::MAX_NESTING)))
@@ -182,6 +182,7 @@ fn merge(part: File, into: &mut File, report: &mut Report) {
         ("currency", part.currency),
         ("time_zone", part.time_zone),
         ("locale", part.locale),
+        ("language", part.language),
     ];
     let settings = texts.map(|(setting, text)| (setting, text.map(|it| it.span))).into_iter().chain([
         ("format", part.format.map(|it| it.span)),
@@ -195,6 +196,7 @@ fn merge(part: File, into: &mut File, report: &mut Report) {
             Problem::new(span, format!("an included file cannot set `{setting}`")).help("move it to the root file"),
         );
     }
+    into.translations.extend(part.translations);
     into.types.0.extend(part.types.0);
     into.define.0.extend(part.define.0);
     into.schedules.0.extend(part.schedules.0);

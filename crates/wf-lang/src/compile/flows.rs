@@ -14,6 +14,7 @@ use super::{check_variable, entries, named, strings, tools, typing};
 use crate::data::compile_regex;
 use crate::diagnostic::{Problem, Report};
 use crate::syntax::{self, Table, Text};
+use crate::translation::put_first;
 use crate::{
     Action, Caller, DONE, Declared, Flow, Name, RecordKind, SessionValue, Signal, Slot, Span, StateId, TextKind, Tool,
     Type, Wording,
@@ -149,6 +150,9 @@ fn slots(table: Table<Text>, called: Table<Vec<Text>>, types: &Types, report: &m
             Some(slot) => drop(slot.called.splice(0..0, strings(words.unwrap_or_default()))),
             None => report.add(Problem::unknown(key.span, "slot", &name, slots.keys())),
         }
+    }
+    if let Some(translation) = &types.globals.translation {
+        slots.iter_mut().for_each(|(name, slot)| put_first(translation.called.get(name), &mut slot.called));
     }
     slots
 }

@@ -229,7 +229,10 @@ impl Lowering<'_> {
 
     fn handoff(&mut self, say: Option<Text>, summary: Option<Text>) -> Action {
         let say = self.template(say).or_else(|| Some(self.phrase(Phrase::Person)));
-        Action::Handoff { speech: Speech { say, ..Speech::default() }, summary: self.template(summary) }
+        Action::Handoff {
+            speech: Speech { say, ..Speech::default() },
+            summary: self.template(summary).map(Template::untranslated),
+        }
     }
 
     fn slot(&mut self, name: &Text) -> Option<Name> {

@@ -1,6 +1,7 @@
 //! From files to a checked [`Workflow`]. Each stage goes on after an error, so that all are reported at once.
 
 mod agents;
+mod built_in;
 mod catalogue_tools;
 mod catalogue_types;
 mod catalogues;
@@ -18,6 +19,7 @@ mod schedules;
 mod settings;
 mod tables;
 mod tools;
+mod translations;
 mod types;
 mod typing;
 mod via;
@@ -28,7 +30,11 @@ use indexmap::IndexMap;
 
 use crate::diagnostic::{Problem, Report};
 use crate::syntax::{File, Item, Table, Text};
-use crate::{Expr, LoadError, Name, Sources, Template, Workflow, expr, template};
+use crate::translation::Originals;
+use crate::{
+    Caller, Expr, Flow, Language, LoadError, Name, Sources, Template, Word, Wording, Workflow, expr, template,
+};
+pub(crate) use built_in::languages as built_in_languages;
 use files::Files;
 
 /// Of what an author tells a model.
@@ -41,20 +47,42 @@ pub fn load(
     bytes: &[u8],
     read: &mut dyn FnMut(&str) -> Result<Vec<u8>, String>,
 ) -> Result<Workflow, LoadError> {
-    compile(Files::new(read, None), root, bytes)
+    let workflow = compile(Files::new(read, None), root, bytes, None)?;
+    for (language, place) in &workflow.editions {
+        // Its mistakes have to show now, and not when a customer first needs it.
+        if workflow.translations.iter().any(|it| it.language == *language) {
+            let _ = place.set(Some(Box::new(edition(&workflow, *language)?)));
+        }
+    }
+    Ok(workflow)
 }
 
 /// Loads a workflow again from what [`Workflow::sources`] held.
 pub fn restore(sources: &Sources) -> Result<Workflow, LoadError> {
+    compile_again(sources, None)
+}
+
+pub(crate) fn edition(original: &Workflow, language: Language) -> Result<Workflow, LoadError> {
+    let mut edition = compile_again(&original.sources, Some(language))?;
+    // Where a request for a person leads is policy, which no translation changes.
+    edition.transfer.clone_from(&original.transfer);
+    edition.locale = settings::locale_of(language);
+    for translation in edition.translations.clone().iter().filter(|it| it.language == language) {
+        translation.translate_plain_texts(&mut edition);
+    }
+    Ok(edition)
+}
+
+fn compile_again(sources: &Sources, edition: Option<Language>) -> Result<Workflow, LoadError> {
     let mut read =
         |path: &str| sources.get(path).map(|file| file.text.as_bytes().to_vec()).ok_or("it was not stored".to_owned());
     let (root, text) = sources.files.first().map_or(("", ""), |file| (&file.path, &file.text));
-    compile(Files::new(&mut read, sources.get(files::BUILT_IN).map(|file| &*file.text)), root, text.as_bytes())
+    compile(Files::new(&mut read, Some(sources)), root, text.as_bytes(), edition)
 }
 
-fn compile(mut files: Files<'_>, root: &str, bytes: &[u8]) -> Result<Workflow, LoadError> {
+fn compile(mut files: Files<'_>, root: &str, bytes: &[u8], edition: Option<Language>) -> Result<Workflow, LoadError> {
     let mut report = Report::default();
-    match files.gather(root, bytes, &mut report).and_then(|file| assemble(file, &mut files, &mut report)) {
+    match files.gather(root, bytes, &mut report).and_then(|file| assemble(file, edition, &mut files, &mut report)) {
         Some(mut workflow) if report.is_empty() => {
             guesses::find(&mut workflow);
             Ok(workflow)
@@ -63,15 +91,27 @@ fn compile(mut files: Files<'_>, root: &str, bytes: &[u8]) -> Result<Workflow, L
     }
 }
 
-fn assemble(mut file: File, files: &mut Files<'_>, report: &mut Report) -> Option<Workflow> {
+fn assemble(mut file: File, edition: Option<Language>, files: &mut Files<'_>, report: &mut Report) -> Option<Workflow> {
     let personal = personal::gather(&file);
     let currency = settings::currency(file.currency.as_ref(), report);
     let time_zone = settings::time_zone(file.time_zone.as_ref(), report);
-    let mut types = types::Types::new(std::mem::take(&mut file.types), currency, (&time_zone).into(), report);
+    let written_in = file.language.as_ref().and_then(|tag| translations::language(tag, report));
+    let own = written_in.map_or(Language::ENGLISH, Language::primary);
+    let translations = translations::compile(&file.translations, own, files, report);
+    let mut globals = expr::Globals::new(currency, (&time_zone).into());
+    globals.translation = translations.iter().find(|it| Some(it.language) == edition).cloned();
+    let mut types = types::Types::new(std::mem::take(&mut file.types), globals, report);
     let (catalogues, items) = catalogues::compile(std::mem::take(&mut file.catalogues), &mut types, files, report);
     definitions::compile(std::mem::take(&mut file.define), &mut types, report);
     let resources = via::Resources::new(&mut file, &types, files, report);
-    let wording = wording::compile(files.built_in(report)?, file.phrases, file.words, currency, report);
+    let reworded = file.phrases.0.iter().map(|(key, _)| Name::from(&**key)).collect();
+    let (english, mut layers) = built_in::wording(edition.unwrap_or(own), files, report);
+    layers.extend(match (&types.globals.translation, edition) {
+        (Some(translation), _) => Some((translation.phrases.clone(), translation.words.clone())),
+        (None, Some(_)) => None,
+        (None, None) => Some((file.phrases, file.words)),
+    });
+    let wording = wording::compile(english, layers, currency, report);
 
     let (tools, broken_tools) = tools::compile(file.tools, &types, &resources, &items, files, report);
     let writes = tools.values().filter(|tool| tool.write.is_some());
@@ -104,14 +144,21 @@ fn assemble(mut file: File, files: &mut Files<'_>, report: &mut Report) -> Optio
     let mut models = models::compile(file.models, file.budgets, &wording, &types, report);
     let mut budgets = agents.values().flatten().flat_map(|it| [it.session_budget, it.day_budget]).flatten();
     models.budgets.declares_money |= budgets.any(|it| it.money != crate::Budget::NO_LIMIT.money);
+    let mut editions = Vec::new();
+    for language in built_in::languages().chain(translations.iter().map(|it| it.language)) {
+        if edition.is_none() && language != own && editions.iter().all(|(known, _)| *known != language) {
+            editions.push((language, Default::default()));
+        }
+    }
     Some(Workflow {
         name,
+        transfer: transfer_flow(&flows, &wording),
         home: None,
         hash: files.sources.hash().into(),
         sources: files.sources.clone(),
         hint: file.hint.map(|text| text.value),
         time_zone,
-        locale: settings::locale(file.locale.as_ref(), report),
+        locale: settings::locale(file.locale.as_ref(), report).or_else(|| settings::locale_of(written_in?)),
         limits: settings::limits(file.limits, report),
         fallback: settings::fallback("the fallback", file.fallback, &wording, &types, report),
         models,
@@ -134,7 +181,22 @@ fn assemble(mut file: File, files: &mut Files<'_>, report: &mut Report) -> Optio
         views,
         wording,
         fields_read: std::mem::take(&mut report.fields_read),
+        language: edition.or(written_in),
+        translations,
+        originals: Originals {
+            templates: std::mem::take(&mut report.texts),
+            enums: std::mem::take(&mut report.enums),
+            phrases: reworded,
+        },
+        editions,
     })
+}
+
+fn transfer_flow(flows: &IndexMap<Name, Flow>, wording: &Wording) -> Option<Name> {
+    let asks_for_person =
+        |example: &String| wording.words(Word::Person).iter().any(|it| it.eq_ignore_ascii_case(example));
+    let is_it = |flow: &&Flow| flow.callers.contains(&Caller::User) && flow.examples.iter().any(asks_for_person);
+    flows.values().find(is_it).map(|flow| flow.name.clone())
 }
 
 /// What is left out did not parse, and has been reported.

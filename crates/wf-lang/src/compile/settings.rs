@@ -55,6 +55,11 @@ pub(super) fn locale(tag: Option<&Text>, report: &mut Report) -> Option<Locale> 
     report.take(Locale::parse(tag).ok_or_else(problem))
 }
 
+/// English is written in too many ways for one to be assumed.
+pub(super) fn locale_of(language: crate::Language) -> Option<Locale> {
+    if language == crate::Language::ENGLISH { None } else { language.likely_locale() }
+}
+
 pub(super) fn limits(given: Option<Item<syntax::Limits>>, report: &mut Report) -> Limits {
     let span = given.as_ref().map(|it| it.span).unwrap_or_default();
     let given = given.and_then(|it| report.take(it.parsed)).unwrap_or_default();

@@ -12,7 +12,7 @@ use super::{entries, named, strings};
 use crate::diagnostic::{Problem, Report};
 use crate::expr::Globals;
 use crate::syntax::{Digits, Looks, Span, Table, Text, TypeDecl, WrittenType};
-use crate::{Bounds, Currency, Declared, Enum, Field, Name, Pattern, Record, RecordKind, Type, Unit, Variant, Zone};
+use crate::{Bounds, Declared, Field, Name, Pattern, Record, RecordKind, Type, Unit, Variant};
 
 /// How deep types may nest, through names too.
 const MAX_DEPTH: usize = 16;
@@ -31,8 +31,8 @@ pub(super) struct Types {
 type Waiting = IndexMap<Name, (Text, Option<TypeDecl>)>;
 
 impl Types {
-    pub(super) fn new(table: Table<WrittenType>, currency: Currency, zone: Zone, report: &mut Report) -> Self {
-        let mut types = Self { globals: Globals::new(currency, zone), named: IndexMap::new(), looks: IndexMap::new() };
+    pub(super) fn new(table: Table<WrittenType>, globals: Globals, report: &mut Report) -> Self {
+        let mut types = Self { globals, named: IndexMap::new(), looks: IndexMap::new() };
         let mut waiting = Waiting::new();
         for (name, (key, written)) in named(table, "type", report) {
             let (declaration, looks) = written.and_then(|it| report.take(it.0)).unzip();
@@ -101,7 +101,8 @@ impl Types {
             if variants.is_empty() {
                 report.error(key.span, format!("`{name}` has no values"));
             }
-            Type::Enum(Arc::new(Enum { name: name.clone(), variants }))
+            report.enums.push((name.clone(), variants.iter().map(|it| it.name.clone()).collect()));
+            self.globals.enumeration(name.clone(), variants)
         };
         match declaration {
             TypeDecl::Int { min, max, unit } => Type::Int(bounds(min, max, unit, key, report)),
@@ -120,15 +121,11 @@ impl Types {
                 for repeated in values.iter().filter(|it| !seen.insert(&it.value)) {
                     report.error(repeated.span, format!("`{}` is listed twice", &**repeated));
                 }
-                enumeration(
-                    values.iter().map(|it| Variant { name: Name::from(&**it), examples: vec![] }).collect(),
-                    report,
-                )
+                enumeration(values.iter().map(|it| Variant::new(Name::from(&**it), vec![])).collect(), report)
             }
             TypeDecl::Labels(labels) => {
-                let variant = |(name, (_, examples)): (_, (_, Option<_>))| Variant {
-                    name,
-                    examples: strings(examples.unwrap_or_default()),
+                let variant = |(name, (_, examples)): (_, (_, Option<_>))| {
+                    Variant::new(name, strings(examples.unwrap_or_default()))
                 };
                 enumeration(entries(labels, "label", report).into_iter().map(variant).collect(), report)
             }

@@ -3,23 +3,22 @@
 use super::{entries, strings, template};
 use crate::diagnostic::{Problem, Report};
 use crate::expr::{Checker, Globals, Known, Origin};
-use crate::syntax::{File, Table, Text};
+use crate::syntax::{Table, Text};
 use crate::{Currency, Name, Phrase, Template, Type, Word, Wording};
 
-pub(super) fn compile(
-    built_in: Vec<File>,
-    phrases: Table<Text>,
-    words: Table<Vec<Text>>,
-    currency: Currency,
-    report: &mut Report,
-) -> Wording {
+/// Phrases and words from one source.
+pub(super) type Layer = (Table<Text>, Table<Vec<Text>>);
+
+/// Each layer lies over those before it.
+pub(super) fn compile(english: Vec<Layer>, own: Vec<Layer>, currency: Currency, report: &mut Report) -> Wording {
+    let is_replaced = |list: &Word| own.iter().flat_map(|(_, words)| &words.0).any(|(key, _)| **key == *list.key());
     let mut wording = Wording {
         phrases: vec![Template::default(); Phrase::ALL.len()],
         words: vec![Vec::new(); Word::ALL.len()],
-        replaced: Word::ALL.iter().copied().filter(|it| words.0.iter().any(|own| *own.0 == *it.key())).collect(),
+        replaced: Word::ALL.iter().copied().filter(is_replaced).collect(),
         currency,
     };
-    for (phrases, words) in built_in.into_iter().map(|file| (file.phrases, file.words)).chain([(phrases, words)]) {
+    for (phrases, words) in english.into_iter().chain(own) {
         for (name, (key, text)) in entries(phrases, "phrase", report) {
             match (Phrase::ALL.iter().find(|it| *it.key() == *name), text) {
                 (Some(phrase), Some(text)) => {
@@ -48,7 +47,7 @@ fn checked(phrase: Phrase, text: &Text, currency: Currency, report: &mut Report)
     };
     let declared = names.clone().map(|name| (name.clone(), type_of(&name))).collect();
     let known = Known { filled: names.map(|name| (name, Origin::Said)).collect(), ..Known::default() };
-    let mut phrase = template(text, report);
+    let mut phrase = template(text, report).untranslated();
     phrase.check(&mut Checker::new(&declared, &known, &Globals::new(currency, Default::default()), report));
     phrase
 }

@@ -25,6 +25,11 @@ pub(super) fn spoken(seconds: i64) -> String {
     write(seconds, " ", |count, _, word| format!("{count} {word}{}", if count == 1 { "" } else { "s" }))
 }
 
+/// As in `1 h 30 min`, which needs no translation.
+pub(super) fn in_symbols(seconds: i64) -> String {
+    write(seconds, " ", |count, letter, _| format!("{count}\u{a0}{letter}{}", if letter == 'm' { "in" } else { "" }))
+}
+
 fn write(seconds: i64, separator: &str, part: impl Fn(u64, char, &str) -> String) -> String {
     let mut left = seconds.unsigned_abs();
     let mut parts = Vec::new();

@@ -51,6 +51,10 @@ impl Locale {
             .then(|| Self { region, is_french: language.eq_ignore_ascii_case("fr") })
     }
 
+    pub(super) fn region(self) -> &'static str {
+        self.region
+    }
+
     /// `None` where more than one order is common, as in Canada.
     pub fn date_order(self) -> Option<DateOrder> {
         match () {

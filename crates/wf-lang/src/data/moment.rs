@@ -101,9 +101,16 @@ impl Moment {
     }
 }
 
+impl Moment {
+    /// Such as `CET`.
+    pub(super) fn zone_letters(&self) -> String {
+        self.0.strftime("%Z").to_string()
+    }
+}
+
 impl fmt::Display for Moment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} {}", self.date(), clock_face(self.time()), self.0.strftime("%Z"))
+        write!(f, "{} {} {}", self.date(), clock_face(self.time()), self.zone_letters())
     }
 }
 

@@ -75,6 +75,18 @@ pub struct Variant {
     pub name: Name,
     /// How people say it. Empty in a `OneOf`.
     pub examples: Vec<String>,
+    pub(crate) translated: Option<String>,
+}
+
+impl Variant {
+    pub(crate) fn new(name: Name, examples: Vec<String>) -> Self {
+        Self { name, examples, translated: None }
+    }
+
+    /// What a user is shown.
+    pub fn label(&self) -> String {
+        self.translated.clone().unwrap_or_else(|| self.name.replace('_', " "))
+    }
 }
 
 #[derive(Debug, PartialEq)]

@@ -6,7 +6,7 @@ use jiff::civil::{Date, Time};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
-use super::{Currency, Json, Moment, Name, duration, exact_number, moment};
+use super::{Currency, Json, Moment, Name, Style, duration, exact_number, moment};
 
 /// A value of some [`Type`](super::Type).
 ///
@@ -120,24 +120,30 @@ impl Value {
         }
     }
 
-    /// The value as a person reads it.
+    /// The value as a person reads it, in the [plain](Style::plain) style.
     pub fn display(&self, currency: Currency) -> String {
+        self.print(Style::plain(currency))
+    }
+
+    pub fn print(&self, style: Style) -> String {
+        if let Some(localised) = style.localised(self) {
+            return localised;
+        }
         match self {
             Self::None => String::new(),
             Self::Bool(value) => value.to_string(),
             Self::Int(value) => value.to_string(),
             Self::Decimal(value) => value.normalize().to_string(),
-            Self::Money(value) => currency.format(*value),
+            Self::Money(value) => style.currency.format(*value),
             Self::Text(value) => value.to_string(),
             Self::Date(value) => value.to_string(),
             Self::Time(value) => moment::clock_face(*value),
             Self::DateTime(value) => value.to_string(),
             Self::Duration(value) => duration::spoken(*value),
-            Self::List(elements) => elements.iter().map(|it| it.display(currency)).collect::<Vec<_>>().join(", "),
+            Self::List(elements) => elements.iter().map(|it| it.print(style)).collect::<Vec<_>>().join(", "),
             Self::Record(fields) => {
                 let present = fields.iter().filter(|(_, value)| **value != Self::None);
-                let parts =
-                    present.map(|(name, value)| format!("{}: {}", name.replace('_', " "), value.display(currency)));
+                let parts = present.map(|(name, value)| format!("{}: {}", name.replace('_', " "), value.print(style)));
                 parts.collect::<Vec<_>>().join(", ")
             }
         }

@@ -59,7 +59,7 @@ impl Typed {
 pub(crate) struct Checker<'a> {
     declared: &'a BTreeMap<Name, Type>,
     known: &'a Known,
-    pub(super) globals: &'a Globals,
+    pub(crate) globals: &'a Globals,
     pub(crate) report: &'a mut Report,
     /// Lambda parameters, loop variables and `it`.
     locals: Vec<(Name, Typed)>,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Checker, Expr, Function, Iteration, Kind, Origin, Typed};
 use crate::diagnostic::Problem;
 use crate::syntax::Span;
-use crate::{Enum, Field, Name, Record, RecordKind, Type, Value, Variant, WEEKDAYS};
+use crate::{Field, Name, Record, RecordKind, Type, Value, Variant, WEEKDAYS};
 
 impl Checker<'_> {
     pub(super) fn over(
@@ -134,8 +134,10 @@ impl Checker<'_> {
                 Typed { ty: Type::DateTime(zone), origin }
             }
             (Function::Weekday, [day]) => {
-                let variants = WEEKDAYS.map(|name| Variant { name: name.into(), examples: vec![] }).into();
-                typed(Type::Enum(Arc::new(Enum { name: "Weekday".into(), variants })), &self.expect_day_or_instant(day))
+                let days = self
+                    .globals
+                    .enumeration("Weekday".into(), WEEKDAYS.map(|it| Variant::new(it.into(), vec![])).into());
+                typed(days, &self.expect_day_or_instant(day))
             }
             (Function::Text, [value]) => {
                 let found = self.value(value);

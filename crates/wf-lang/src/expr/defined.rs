@@ -11,7 +11,8 @@ use super::parse::built_in_names;
 use super::{Checker, Expr, Iteration, Kind, MAX_DEPTH, NOW, Origin, Typed};
 use crate::diagnostic::Problem;
 use crate::syntax::Span;
-use crate::{Currency, Name, Template, Type, Value, Zone, calls_name};
+use crate::translation::Translation;
+use crate::{Currency, Enum, Name, Template, Type, Value, Variant, Zone, calls_name};
 
 /// Of one use, written out. Functions that each use the last one twice would otherwise be enormous.
 const MAX_NODES: usize = 20_000;
@@ -28,6 +29,8 @@ pub(crate) struct Globals {
     pub(crate) labels: HashMap<Name, Arc<Template>>,
     /// The arguments of each write, as a record.
     pub(crate) writes: IndexMap<Name, Type>,
+    /// That of the edition which is being compiled.
+    pub(crate) translation: Option<Arc<Translation>>,
     nodes_made: Cell<usize>,
 }
 
@@ -41,6 +44,11 @@ pub(crate) struct Definition {
 impl Globals {
     pub(crate) fn new(currency: Currency, zone: Zone) -> Self {
         Self { currency, zone, ..Self::default() }
+    }
+
+    pub(crate) fn enumeration(&self, name: Name, mut variants: Vec<Variant>) -> Type {
+        self.translation.iter().for_each(|it| it.translate_values(&name, &mut variants));
+        Type::Enum(Arc::new(Enum { name, variants }))
     }
 }
 

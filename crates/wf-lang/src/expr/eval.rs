@@ -2,7 +2,7 @@ use std::cell::Cell;
 use std::cmp::Ordering;
 
 use super::{Expr, Iteration, Kind, Op};
-use crate::{Currency, Value};
+use crate::{Currency, Style, Value};
 
 /// Work allowed for one expression or template, in nodes visited and elements or bytes made.
 const FUEL: usize = 2_000_000;
@@ -12,6 +12,11 @@ pub(super) const DAY: i64 = 86_400;
 pub trait Scope {
     fn get(&self, name: &str) -> Option<Value>;
     fn currency(&self) -> Currency;
+
+    /// Only a text for the user has another: see [`Template::say`](crate::Template::say).
+    fn style(&self) -> Style {
+        Style::plain(self.currency())
+    }
 }
 
 /// The fields of a record as a scope. Any other value gives one with no names.
@@ -37,6 +42,10 @@ impl Scope for With<'_> {
 
     fn currency(&self) -> Currency {
         self.0.currency()
+    }
+
+    fn style(&self) -> Style {
+        self.0.style()
     }
 }
 
@@ -123,7 +132,7 @@ impl Expr {
             Kind::Binary(op, left, right) => binary(*op, &run(left)?, &run(right)?, scope.currency(), fuel)?,
             Kind::If(parts) => run(&parts[if parts[0].test(scope, fuel)? { 1 } else { 2 }])?,
             Kind::Call(function, args) => {
-                function.apply(&args.iter().map(run).collect::<Result<Vec<_>, _>>()?, scope.currency(), fuel)?
+                function.apply(&args.iter().map(run).collect::<Result<Vec<_>, _>>()?, scope.style(), fuel)?
             }
             Kind::Labelled(record, label) => Value::text(label.run(&With(scope, "it", &run(record)?), fuel)?),
             Kind::Unresolved(..) => return Err(EvalError::Missing),

@@ -6,14 +6,15 @@ use rust_decimal::RoundingStrategy;
 
 use super::eval::{DAY, arithmetic};
 use super::{EvalError, Fuel, Function, Iteration, Op};
-use crate::{Currency, Value, WEEKDAYS};
+use crate::{Currency, Style, Value, WEEKDAYS};
 
 impl Function {
     pub fn of(self, args: &[Value], currency: Currency) -> Result<Value, EvalError> {
-        self.apply(args, currency, &Fuel::full())
+        self.apply(args, Style::plain(currency), &Fuel::full())
     }
 
-    pub(super) fn apply(self, args: &[Value], currency: Currency, fuel: &Fuel) -> Result<Value, EvalError> {
+    pub(super) fn apply(self, args: &[Value], style: Style, fuel: &Fuel) -> Result<Value, EvalError> {
+        let currency = style.currency;
         let count = |count: usize| i64::try_from(count).map(Value::Int).map_err(|_| EvalError::Overflow);
         let times = |count: &i64, unit| count.checked_mul(unit).map(Value::Duration).ok_or(EvalError::Overflow);
         if matches!(self, Function::Distinct | Function::Flatten | Function::Text | Function::Join) {
@@ -89,7 +90,7 @@ impl Function {
             }
             (Function::Weekday, [Value::Date(date)]) => weekday(*date),
             (Function::Weekday, [Value::DateTime(instant)]) => weekday(instant.date()),
-            (Function::Text, [value]) => Value::text(value.display(currency)),
+            (Function::Text, [value]) => Value::text(value.print(style)),
             (Function::Lower, [Value::Text(text)]) => Value::text(text.to_lowercase()),
             (Function::Upper, [Value::Text(text)]) => Value::text(text.to_uppercase()),
             (Function::Capitalize, [Value::Text(text)]) => {
@@ -101,7 +102,7 @@ impl Function {
                 for (index, element) in elements.iter().enumerate() {
                     let separator = if index + 1 == elements.len() { separators.last() } else { separators.first() };
                     for part in separator.filter(|_| index > 0).into_iter().chain([element]) {
-                        let part = part.display(currency);
+                        let part = part.print(style);
                         fuel.burn(part.len())?;
                         joined += &part;
                     }

@@ -32,6 +32,8 @@ pub(crate) struct File {
     pub currency: Option<Text>,
     pub time_zone: Option<Text>,
     pub locale: Option<Text>,
+    pub language: Option<Text>,
+    pub translations: Vec<Text>,
     pub limits: Option<Item<Limits>>,
     pub fallback: Option<Item<Edge>>,
     pub models: Option<Item<Models>>,
@@ -56,6 +58,24 @@ pub(crate) struct File {
     pub faq: Table<Answer>,
     pub documents: Vec<Text>,
     pub phrases: Table<Text>,
+    pub words: Table<Vec<Text>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Translation {
+    pub language: Text,
+    #[serde(default)]
+    pub texts: Table<Text>,
+    #[serde(default)]
+    pub values: Table<Table<Vec<Text>>>,
+    #[serde(default)]
+    pub examples: Table<Vec<Text>>,
+    #[serde(default)]
+    pub called: Table<Vec<Text>>,
+    #[serde(default)]
+    pub phrases: Table<Text>,
+    #[serde(default)]
     pub words: Table<Vec<Text>>,
 }
 

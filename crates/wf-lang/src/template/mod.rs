@@ -3,28 +3,33 @@
 
 mod parse;
 mod secrets;
+mod translated;
 
 use std::sync::Arc;
 
 use crate::expr::{Checker, Fuel, Shown, Typed};
 use crate::syntax::Span;
-use crate::{EvalError, Expr, Field, Name, Record, RecordKind, Scope, Type, Value, With};
+use crate::{Currency, Enum, EvalError, Expr, Field, Name, Record, RecordKind, Scope, Style, Type, Value, With};
 
 pub(crate) use parse::parse;
 
 #[derive(Clone, Debug, Default)]
 pub struct Template {
     nodes: Vec<Node>,
+    /// As its author wrote it, if users are shown it. A translation is found by this.
+    original: Option<Arc<str>>,
+    /// It only ever takes the place of `nodes` in what is said, so all languages run the same graph.
+    translated: Option<Vec<Node>>,
     pub(crate) span: Span,
 }
 
 #[derive(Clone, Debug)]
 enum Node {
     Raw(String),
-    /// An enum is printed with spaces for its underscores.
     Print {
         value: Expr,
-        is_enum: bool,
+        /// The value's type, if it is an enum, which prints by its labels.
+        labels: Option<Arc<Enum>>,
     },
     If(Expr, Vec<Node>, Vec<Node>),
     For {
@@ -37,7 +42,7 @@ enum Node {
 
 impl Template {
     pub(crate) fn plain(text: String) -> Self {
-        Self { nodes: vec![Node::Raw(text)], span: Span::default() }
+        Self { nodes: vec![Node::Raw(text)], ..Self::default() }
     }
 
     /// Stands in for a template that did not parse.
@@ -45,18 +50,31 @@ impl Template {
         self.nodes.is_empty()
     }
 
+    /// For one that the engine supplies, or that goes to a tool or an operator.
+    pub(crate) fn untranslated(self) -> Self {
+        Self { original: None, ..self }
+    }
+
+    /// In the user's language.
+    pub fn say(&self, scope: &dyn Scope, style: Style) -> Result<String, EvalError> {
+        self.render(&Styled(scope, style))
+    }
+
+    /// As it was written, with plain values.
     pub fn render(&self, scope: &dyn Scope) -> Result<String, EvalError> {
         self.run(scope, &Fuel::full())
     }
 
     pub(crate) fn run(&self, scope: &dyn Scope, fuel: &Fuel) -> Result<String, EvalError> {
         let mut text = String::new();
-        render(&self.nodes, scope, fuel, &mut text)?;
+        let translated = self.translated.as_ref().filter(|_| scope.style().language.is_some());
+        render(translated.unwrap_or(&self.nodes), scope, fuel, &mut text)?;
         Ok(text.trim().to_owned())
     }
 
     pub(crate) fn check(&mut self, checker: &mut Checker<'_>) {
         check(&mut self.nodes, checker);
+        self.translate(checker);
     }
 
     /// Every name that it reads.
@@ -76,27 +94,44 @@ impl Template {
 
     /// What a reader of the text sees whichever branches are taken.
     pub(crate) fn shown(&self) -> Shown {
-        fn shown(nodes: &[Node]) -> Shown {
-            let of = |node: &Node| match node {
-                Node::Raw(_) => Shown::default(),
-                Node::Print { value, .. } => value.shown(),
-                Node::For { name, list, body, .. } => shown(body).for_each(name, list),
-                Node::If(test, then, otherwise) => Shown::either(test, shown(then), shown(otherwise)),
-            };
-            nodes.iter().map(of).fold(Shown::default(), Shown::and)
-        }
         shown(&self.nodes)
     }
+}
+
+struct Styled<'a>(&'a dyn Scope, Style);
+
+impl Scope for Styled<'_> {
+    fn get(&self, name: &str) -> Option<Value> {
+        self.0.get(name)
+    }
+
+    fn currency(&self) -> Currency {
+        self.0.currency()
+    }
+
+    fn style(&self) -> Style {
+        self.1
+    }
+}
+
+fn shown(nodes: &[Node]) -> Shown {
+    let of = |node: &Node| match node {
+        Node::Raw(_) => Shown::default(),
+        Node::Print { value, .. } => value.shown(),
+        Node::For { name, list, body, .. } => shown(body).for_each(name, list),
+        Node::If(test, then, otherwise) => Shown::either(test, shown(then), shown(otherwise)),
+    };
+    nodes.iter().map(of).fold(Shown::default(), Shown::and)
 }
 
 fn check(nodes: &mut [Node], checker: &mut Checker<'_>) {
     for node in nodes {
         match node {
             Node::Raw(_) => {}
-            Node::Print { value, is_enum } => {
+            Node::Print { value, labels } => {
                 let ty = checker.value(value).ty;
                 checker.by_label(value, &ty);
-                *is_enum = matches!(ty, Type::Enum(_));
+                *labels = if let Type::Enum(labels) = ty { Some(labels) } else { None };
             }
             Node::If(test, then, otherwise) => {
                 checker.expect(test, &Type::Bool);
@@ -128,12 +163,19 @@ fn render(nodes: &[Node], scope: &dyn Scope, fuel: &Fuel, text: &mut String) -> 
                 fuel.burn(raw.len())?;
                 text.push_str(raw);
             }
-            Node::Print { value, is_enum } => {
+            Node::Print { value, labels } => {
                 let value = value.run(scope, fuel)?;
                 fuel.weigh(&value)?;
-                let printed = value.display(scope.currency());
+                let (printed, style) = (value.print(scope.style()), scope.style());
                 fuel.burn(printed.len())?;
-                text.push_str(&if *is_enum { printed.replace('_', " ") } else { printed });
+                let Some(labels) = labels else {
+                    text.push_str(&printed);
+                    continue;
+                };
+                match labels.variants.iter().find(|it| style.language.is_some() && *it.name == printed) {
+                    Some(variant) => text.push_str(&variant.label()),
+                    None => text.push_str(&printed.replace('_', " ")),
+                }
             }
             Node::If(test, then, otherwise) => {
                 render(if test.test(scope, fuel)? { then } else { otherwise }, scope, fuel, text)?

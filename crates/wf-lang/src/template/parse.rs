@@ -19,8 +19,9 @@ pub(crate) fn parse(text: &Text) -> Result<Template, Problem> {
     if text.len() > MAX_BYTES {
         return Err(Problem::new(text.span, format!("this template is longer than {MAX_BYTES} bytes")));
     }
+    let original = Some(text.value.as_str().into());
     if !text.contains('{') {
-        return Ok(Template { span: text.span, ..Template::plain(text.value.clone()) });
+        return Ok(Template { span: text.span, original, ..Template::plain(text.value.clone()) });
     }
     check_nesting(text)?;
     let root = machinery::parse(text, "template", Default::default()).map_err(|error| {
@@ -41,7 +42,7 @@ pub(crate) fn parse(text: &Text) -> Result<Template, Problem> {
         // It is only a comment. No nodes would mark it as broken, and so as beyond checking.
         nodes.push(Node::Raw(String::new()));
     }
-    Ok(Template { nodes, span: text.span })
+    Ok(Template { nodes, original, translated: None, span: text.span })
 }
 
 /// minijinja's parser recurses, and its own bound is too generous for a small stack and does not cover chains.
@@ -105,7 +106,7 @@ impl Translator<'_> {
     fn node(&self, statement: &ast::Stmt<'_>) -> Result<Node, Problem> {
         Ok(match statement {
             ast::Stmt::EmitRaw(raw) => Node::Raw(raw.raw.to_owned()),
-            ast::Stmt::EmitExpr(emit) => Node::Print { value: self.expr(&emit.expr, 0)?, is_enum: false },
+            ast::Stmt::EmitExpr(emit) => Node::Print { value: self.expr(&emit.expr, 0)?, labels: None },
             ast::Stmt::IfCond(it) => {
                 Node::If(self.expr(&it.expr, 0)?, self.nodes(&it.true_body)?, self.nodes(&it.false_body)?)
             }

@@ -23,7 +23,9 @@ impl Template {
     }
 
     pub(crate) fn gather(&self, gatherer: &mut Gatherer, known: Known<'_>, scope: &dyn Scope) {
-        gather(&self.nodes, gatherer, known, scope, &Fuel::full());
+        for nodes in [&self.nodes].into_iter().chain(&self.translated) {
+            gather(nodes, gatherer, known, scope, &Fuel::full());
+        }
     }
 }
 

@@ -17,4 +17,5 @@ mod paths;
 mod rules;
 mod support;
 mod templates;
+mod translations;
 mod waiting;

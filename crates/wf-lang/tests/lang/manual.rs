@@ -22,6 +22,7 @@ fn every_example_loads() {
     let mut workflows: Vec<_> = files(&folder, "ron").iter().map(|it| (it.display().to_string(), read(it))).collect();
     // The binary's tests follow the tutorial step by step.
     let pages = files(&root.join("docs"), "md").into_iter().filter(|it| !it.ends_with("tutorial.md"));
+    let mut translation = Vec::new();
     for page in pages.chain([root.join("README.md")]) {
         let text = read(&page);
         for (index, example) in text.split("```ron\n").filter_map(|it| it.split("```").next()).enumerate().skip(1) {
@@ -30,11 +31,18 @@ fn every_example_loads() {
                 workflows.push((marker, example.into()));
                 continue;
             }
+            if example.starts_with("Translation(") {
+                translation = example.into();
+                continue;
+            }
             assert!(workflows.iter().any(|it| it.1.contains(&marker)), "no workflow in tests/docs has {marker}");
             workflows.iter_mut().for_each(|(_, host)| *host = host.replace(&marker, example));
         }
     }
-    let mut beside = |path: &str| fs::read(folder.join(path)).map_err(|it| it.to_string());
+    let mut beside = |path: &str| match path {
+        "es.ron" => Ok(translation.clone()),
+        _ => fs::read(folder.join(path)).map_err(|it| it.to_string()),
+    };
     let mut errors = Vec::new();
     for (name, text) in &workflows {
         assert!(!text.contains("/* "), "{name} has a marker for no example");

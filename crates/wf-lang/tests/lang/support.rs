@@ -12,7 +12,7 @@ pub(crate) fn files(texts: &[(&str, &str)]) -> Files {
 }
 
 pub(crate) fn refund() -> Files {
-    let parts = ["order_status.ron", "cancel_order.ron", "faq.ron", "store.sql", "issue_refund.sql"];
+    let parts = ["order_status.ron", "cancel_order.ron", "faq.ron", "es.ron", "store.sql", "issue_refund.sql"];
     let paths = ["refund.ron".to_owned()].into_iter().chain(parts.map(|it| format!("refund/{it}")));
     let read = |path: &str| std::fs::read(format!("{}/../../workflows/{path}", env!("CARGO_MANIFEST_DIR")));
     paths.map(|path| (path.clone(), read(&path).expect("the refund workflow"))).collect()

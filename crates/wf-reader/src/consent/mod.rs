@@ -94,10 +94,14 @@ impl Consent {
             questions,
             consent,
         };
+        // Spanish opens a question with `¿`, and people often leave it unclosed.
+        let mut is_within_question = false;
         for part in tokens.split_inclusive(|it| it.kind == Kind::Break) {
             let (tokens, mark) = part.split_at(part.iter().take_while(|it| it.kind != Kind::Break).count());
             let pieces = pieces::of(tokens, vocabulary, &scan.subject);
-            let ends_with_question_mark = mark.iter().any(|it| matches!(&*it.word, "?" | "¿"));
+            let has_mark = |wanted: &str| mark.iter().any(|it| it.word == wanted);
+            let ends_with_question_mark = is_within_question || has_mark("?");
+            is_within_question = has_mark("¿") || is_within_question && !has_mark("?");
             let ends_sentence = mark.iter().any(|it| matches!(&*it.word, "." | "!"));
             scan.clause(Clause { tokens, pieces: &pieces, ends_with_question_mark, ends_sentence }).ok()?;
             scan.sentence_has_yes &= !ends_sentence;
@@ -136,6 +140,8 @@ impl Scan<'_> {
         let further = self.further.map(|start| start..self.text.len());
         let rest: Vec<&str> = self.questions.iter().cloned().chain(further).map(|it| &self.text[it]).collect();
         (self.consent.rest, self.consent.asks_for_more) = (rest.join(" "), self.further.is_some());
+        // Telling a harmless question from a condition takes rules that only English has.
+        self.consent.has_remarks |= !self.menu.workflow.is_english() && !self.consent.rest.is_empty();
         let is_enough = match self.assent {
             Assent::None => false,
             Assent::Yes => true,
@@ -242,7 +248,9 @@ impl Scan<'_> {
         let Some((verb, object)) = clause.words().split_first() else { return false };
         let mut earlier = self.menu.transcript.lines().filter(|it| it.is_users).rev().skip(1);
         let said = joined(&words(self.text));
-        self.subject.is_action(verb)
+        // In other languages, the first word of the question need not be its verb.
+        self.menu.workflow.is_english()
+            && self.subject.is_action(verb)
             && !self.words[Word::Changing].has(verb)
             && !object.is_empty()
             && object.iter().all(|it| it.kind == Kind::Word)

@@ -86,13 +86,8 @@ impl<'a> Shopper<'a> {
         let has = |field: usize, words: &str| {
             stock.is_some_and(|it| it.has(menu.workflow, catalogue, &catalogue.fields[field].name, words))
         };
-        let mut sentence = Sentence::new(
-            message,
-            catalogue,
-            glossary,
-            Setting { today: menu.today, locale: menu.workflow.locale },
-            &has,
-        );
+        let mut sentence =
+            Sentence::new(message, catalogue, glossary, Setting { today: menu.today, locale: menu.locale }, &has);
         let slots = if is_running(menu, flow) { menu.slots.as_slice() } else { &[] };
         let (held, shown) = (|name: &Name| slots.iter().find(|it| it.name == *name)?.held, Shown::of(slots));
 

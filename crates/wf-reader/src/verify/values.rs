@@ -93,10 +93,7 @@ impl<'a> Verifier<'a> {
             }
             // With nobody to say it back to, it cannot be taken.
             Finding::WorkedOut(value, words) if !matches!(self.menu.question, Question::Extraction(_)) => {
-                self.commands.push(Command::TakenAs {
-                    words: clip(&words, 80),
-                    value: value.display(self.menu.workflow.currency),
-                });
+                self.commands.push(Command::TakenAs { words: clip(&words, 80), value: value.print(self.menu.style) });
                 value.to_json()
             }
             Finding::WorkedOut(..) => return self.unfounded(&shown, "the parsers find no such value in the text"),

@@ -102,7 +102,7 @@ impl<'a> Subject<'a> {
         let menu = match self.target {
             Some(Target { flow, state, .. }) => Menu::of_text(workflow, flow, state, &text, today),
             None => {
-                let message = Event::Message { text: text.clone(), after: None, facts: Default::default() };
+                let message = Event::message(text.clone());
                 for event in [Event::Open { nonce: "eval".into() }, Event::Clock(now.as_millisecond(), today), message]
                 {
                     step(workflow, &mut session, &event).map_err(|rejection| Stopped(rejection.to_string()))?;

@@ -143,6 +143,7 @@ impl<'a> Context<'a, '_> {
                 Part::Command(command) => typed.commands.push(command.clone()),
                 Part::Confirm(agrees) => typed.confirm = Some(*agrees),
                 Part::Spent(_) => {}
+                Part::Language(language) => typed.language = Some(*language),
                 Part::After(after) => typed.after = Some(*after),
                 Part::FromBackend | Part::Facts(_) => typed.backend = true,
             }

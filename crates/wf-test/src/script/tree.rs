@@ -102,6 +102,7 @@ pub(crate) enum Part {
     Facts(Fields),
     After(After),
     FromBackend,
+    Language(wf_lang::Language),
     /// In a reading: no LLM could be asked.
     Spent(Period),
 }

@@ -203,18 +203,22 @@ impl Chaos<'_> {
         let turn = self.session.turn().saturating_sub(self.pick([0, 0, 0, 1]));
         let after = self.pick([None, None, Some(After::Stated(turn)), Some(After::Stamped(turn))]);
         let mut facts = if self.one_in(20) { Fills::from([("user".into(), json!(self.text()))]) } else { Fills::new() };
+        let language = (turn % 11 == 7).then(|| ["es-MX", "de", "en"][turn as usize % 3].parse().unwrap());
         match self.below(30) {
             0 => Event::Adopt,
             1 => self.pick([Event::Deadline, Event::Typed(Typed::default())]),
-            2..12 => {
-                Event::Message { text: format!("{}{}", self.text(), self.pick(["", " lamp a red one"])), after, facts }
-            }
+            2..12 => Event::Message {
+                text: format!("{}{}", self.text(), self.pick(["", " lamp a red one"])),
+                after,
+                facts,
+                language,
+            },
             _ => {
                 let (commands, confirm) = self.wishes();
                 if matches!(commands.first(), Some(Command::Start { flow, .. }) if &**flow == "gift") {
                     facts.extend([("to".into(), json!(self.text())), ("amount".into(), json!("20.00"))]);
                 }
-                Event::Typed(Typed { commands, confirm, after, facts, backend: !self.one_in(3) })
+                Event::Typed(Typed { commands, confirm, after, facts, backend: !self.one_in(3), language })
             }
         }
     }

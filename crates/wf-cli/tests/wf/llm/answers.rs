@@ -249,3 +249,13 @@ fn an_acknowledgement_is_made_of_the_users_words_and_promises_nothing() {
         assert_eq!(turn["say"][0], if is_said { sentence } else { "What is the order number?" });
     }
 }
+
+#[test]
+fn in_spanish_the_model_reads_words_for_numbers_and_days_and_they_are_said_back() {
+    let mut chat = Chat::new(|it| it.write("booking.ron", BOOKING));
+    chat.wf.send(json!({"session": "s", "language": "es"}));
+    let given = json!({"guests": ["dos", "2"], "day": ["mañana", "2031-03-04"], "deposit": ["5 mil", "5000"]});
+    let turn = chat.say("s", "una habitación para dos, mañana, y dejo 5 mil", json!([start("book", given)]));
+    assert_eq!(turn["slots"], json!({"guests": 2, "day": "2031-03-04", "deposit": "5000.00"}), "{turn}");
+    assert!(["mañana", "4 de marzo de 2031", "5000,00"].iter().all(|it| said(&turn).contains(it)), "{turn}");
+}

@@ -85,6 +85,8 @@ impl Lowering<'_> {
 
     fn product(&mut self, text: Option<Text>, ty: Option<Text>, is_stored: bool) -> Option<Product> {
         let problem = match (text, ty) {
+            // What is stored can reach a tool.
+            (Some(text), None) if is_stored => return Some(Product::Text(template(&text, self.report).untranslated())),
             (Some(text), None) => return Some(Product::Text(template(&text, self.report))),
             (None, Some(written)) if is_stored => match self.context.types.plain(&written, self.report) {
                 ty if is_composable(&ty) => return Some(Product::Value(ty.optional())),

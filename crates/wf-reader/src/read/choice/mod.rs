@@ -85,7 +85,7 @@ impl<'a> Chooser<'a> {
             .for_each(|at| plain[at] = Token { word: ",".into(), kind: Kind::Break, ..plain[at].clone() });
         let marker =
             Marker { options: &traits, words: message.words, asking: &asking, is_direct: mode == Mode::Direct };
-        let setting = Setting { today: message.menu.today, locale: message.menu.workflow.locale };
+        let setting = Setting { today: message.menu.today, locale: message.menu.locale };
         let times = times::mark(text, &mut plain, &traits, setting);
         let (tokens, marks) = marker.mark(&plain, times);
         let all_shown = offered.shown();

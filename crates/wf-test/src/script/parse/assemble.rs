@@ -190,9 +190,9 @@ fn with_room(exchange: &mut Exchange) -> Result<&mut Exchange, String> {
 
 fn attach(exchange: &mut Exchange, detail: Detail) -> Result<(), &'static str> {
     match (detail, &mut exchange.input) {
-        (Detail::Part(part @ (Part::Facts(_) | Part::After(_))), Input::Message(_, parts))
+        (Detail::Part(part @ (Part::Facts(_) | Part::After(_) | Part::Language(_))), Input::Message(_, parts))
         | (Detail::Part(part), Input::Typed(parts)) => {
-            let is_single = matches!(part, Part::Confirm(_) | Part::After(_) | Part::Facts(_));
+            let is_single = matches!(part, Part::Confirm(_) | Part::After(_) | Part::Facts(_) | Part::Language(_));
             if is_single && parts.iter().any(|it| discriminant(it) == discriminant(&part)) {
                 return Err("the input has such a line already");
             }

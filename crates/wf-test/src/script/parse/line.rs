@@ -50,7 +50,7 @@ const ANSWERS: [(&str, Takes); 6] = [
     ("stays unknown", Takes::MaybeText),
 ];
 
-const OTHERS: [(&str, Takes); 41] = [
+const OTHERS: [(&str, Takes); 42] = [
     ("test", Takes::Text),
     (RULES_ONLY, Takes::Nothing),
     ("tool", Takes::Values),
@@ -69,6 +69,7 @@ const OTHERS: [(&str, Takes); 41] = [
     ("and after turn", Takes::Text),
     ("and sent during turn", Takes::Text),
     ("and from", Takes::Text),
+    ("and language", Takes::Text),
     ("and request", Takes::Values),
     ("read as", Takes::Values),
     ("meanwhile", Takes::Values),

@@ -57,6 +57,7 @@ pub(crate) fn part(keyword: &str, value: &str) -> Result<Part, String> {
             let turn = value.parse().map_err(|_| format!("`and {keyword}:` takes a turn's number"))?;
             Part::After(if keyword == "after turn" { After::Stated(turn) } else { After::Stamped(turn) })
         }
+        ("language", _) => Part::Language(value.parse()?),
         ("from", "backend") => Part::FromBackend,
         ("from", _) => return Err("`and from:` takes `backend`".into()),
         _ => return Err(unknown("command", keyword, COMMANDS)),

@@ -16,8 +16,8 @@ impl Player<'_> {
     pub(super) fn give(&mut self, exchange: &Exchange) -> Checked {
         let event = match &exchange.input {
             Input::Message(text, parts) => {
-                let Typed { after, facts, .. } = self.context().typed(parts);
-                Event::Message { text: text.clone(), after, facts }
+                let Typed { after, facts, language, .. } = self.context().typed(parts);
+                Event::Message { text: text.clone(), after, facts, language }
             }
             Input::Typed(parts) => Event::Typed(self.tidied(self.context().typed(parts))),
             Input::Operator(decision, which) => match self.decision(exchange.line, decision, which.as_ref()) {

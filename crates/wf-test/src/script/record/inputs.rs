@@ -103,18 +103,19 @@ impl Context<'_, '_> {
                 After::Stamped(turn) => ("sent during turn", turn.to_string()),
             })
         };
+        let language = event.language().map(|it| ("language", it.to_string()));
         let pieces: Vec<Piece> = match event {
-            Event::Message { text, after, facts } => {
-                [Some(("user", quoted(text))), self.facts_piece(facts, &[]), seen(after)]
+            Event::Message { text, after, facts, .. } => {
+                [Some(("user", quoted(text))), self.facts_piece(facts, &[]), seen(after), language]
                     .into_iter()
                     .flatten()
                     .collect()
             }
-            Event::Typed(Typed { commands, confirm, after, facts, backend }) => {
+            Event::Typed(Typed { commands, confirm, after, facts, backend, .. }) => {
                 let mut pieces = self.pieces(commands, *confirm);
                 pieces.extend(self.facts_piece(facts, commands));
                 if !pieces.is_empty() {
-                    pieces.extend(seen(after));
+                    pieces.extend(seen(after).into_iter().chain(language));
                     pieces.extend((*backend && facts.is_empty()).then(|| ("from", "backend".into())));
                 }
                 pieces

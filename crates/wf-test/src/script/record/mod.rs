@@ -195,7 +195,7 @@ impl<'a> Recorder<'a> {
     /// The input without `after` and `backend`, where the turn comes out the same.
     fn simplest(&self, turn: &Turn<'_>, timing: Timing, after: Option<&Session>) -> Event {
         let simpler = match turn.input.clone() {
-            Event::Message { text, facts, .. } => vec![Event::Message { text, facts, after: None }],
+            Event::Message { text, facts, language, .. } => vec![Event::Message { text, facts, language, after: None }],
             Event::Typed(typed) => [(None, false), (None, typed.backend), (typed.after, false)]
                 .map(|(after, backend)| Event::Typed(Typed { after, backend, ..typed.clone() }))
                 .into(),
