@@ -138,7 +138,7 @@ fn a_session_is_created_in_a_language_and_one_that_is_lacking_gets_the_workflows
 
 const NOTE: &str = r#"Workflow(
     format: 1, name: "note", currency: "EUR", translations: ["de.ron"],
-    types: {"Bill": Record({"due": "Money"}, label: "bill of {{ it.due }}")},
+    types: {"Bill": Record(fields: {"due": "Money"}, label: "bill of {{ it.due }}")},
     tools: {"note": Write(args: {"text": "Text"}, consent: [Nobody])},
     flows: {"note": Flow(about: "note it", slots: {"pay": "sensitive Money", "day": "Date"}, states: {
         "pay": Ask(slot: "pay", say: "Pay?"),
@@ -170,12 +170,12 @@ fn a_tool_gets_the_same_text_in_every_language_and_a_secret_is_masked_in_each() 
 #[test]
 fn check_names_what_a_translation_lacks_and_translate_makes_room_for_it() {
     let deployment = Deployment::new();
-    let file = deployment.edited_refund(&[("And the email address on that order?", "And your email?")]);
+    let file = deployment.edited_refund(&[("What went wrong with the {{ order.item }}?", "What is wrong?")]);
     let report = deployment.wf(&["check", file]).ok();
-    assert!(report.contains("lacks \"And your email?\"") && report.contains("shows no such text"), "{report}");
+    assert!(report.contains("lacks \"What is wrong?\"") && report.contains("shows no such text"), "{report}");
     deployment.wf(&["translate", file, "es", "--output", "refund/es.ron"]).ok();
     let form = std::fs::read_to_string(deployment.path("refund/es.ron")).unwrap();
-    assert!(form.contains("\"And your email?\":\n            \"\",") && form.contains("¿Cuál es el número de pedido?"));
-    let reply = deployment.wf(&["run", file, "--language", "es", "--say", "reembolso del pedido W1000001"]).ok();
-    assert_eq!(reply.trim(), "And your email?");
+    assert!(form.contains("\"What is wrong?\":\n            \"\",") && form.contains("¿Cuál es el número de pedido?"));
+    let reply = deployment.wf(&["run", file, "--language", "es", "--say", "reembolso del pedido W1000001, ana@example.com"]).ok();
+    assert_eq!(reply.trim(), "What is wrong?");
 }
