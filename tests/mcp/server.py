@@ -8,7 +8,7 @@ import time
 from typing import Literal
 
 import uvicorn
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import BaseModel
 
@@ -49,6 +49,12 @@ def split(text: str):
 @server.tool()
 def variable(name: str) -> str | None:
     return os.environ.get(name)
+
+
+@server.tool()
+def trace(context: Context) -> str:
+    meta = context.request_context.meta or {}
+    return f"{meta.get('traceparent')} {meta.get('tracestate')}"
 
 
 @server.tool()

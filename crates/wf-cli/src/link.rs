@@ -16,7 +16,7 @@ use wf_runtime::{Builder, Code, Error, Imported, StartError, Worker};
 use wf_server::Settings;
 
 use crate::args::Data;
-use crate::{Stop, control, print};
+use crate::{Stop, control, print, traces};
 
 /// How long to wait for a folder that is held by a command, or by a worker that is starting or stopping.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -118,14 +118,16 @@ impl Link {
             error: Error,
         }
 
+        let headers = traces::headers_from_environment();
         let (status, pieces) = match self {
             Self::Remote(client) => {
                 let body = reqwest::Body::wrap_stream(body.into_data_stream());
-                let response = client.request(method, url).body(body).send().await.map_err(gone)?;
+                let response = client.request(method, url).headers(headers).body(body).send().await.map_err(gone)?;
                 (response.status(), response.bytes_stream().map_err(gone).boxed())
             }
             Self::Local(worker) => {
-                let request = Request::builder().method(method).uri(url.as_str()).body(body).map_err(broken)?;
+                let mut request = Request::builder().method(method).uri(url.as_str()).body(body).map_err(broken)?;
+                *request.headers_mut() = headers;
                 let Ok(response) = wf_server::router(worker.clone(), Settings::default()).oneshot(request).await;
                 (response.status(), response.into_body().into_data_stream().map_err(broken).boxed())
             }

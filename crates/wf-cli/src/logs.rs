@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use clap::ValueEnum;
 use tracing::Level;
-use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::filter::{LevelFilter, Targets, filter_fn};
 use tracing_subscriber::prelude::*;
 
 use crate::use_colour;
@@ -30,7 +30,7 @@ pub(crate) fn start(level: Level, format: Format) {
         .with_target("wf", level)
         .with_target("rmcp", LevelFilter::OFF)
         .with_default(Level::WARN.min(level));
-    tracing_subscriber::registry().with(lines).with(ours).init();
+    tracing_subscriber::registry().with(lines).with(ours).with(filter_fn(crate::traces::is_worth_logging)).init();
 }
 
 /// A line that is written whatever the level, in the logs' format.

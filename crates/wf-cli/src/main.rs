@@ -16,6 +16,7 @@ mod print;
 mod run;
 mod test;
 mod translate;
+mod traces;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
@@ -52,7 +53,9 @@ fn main() -> ExitCode {
     let is_service = matches!(&command, Command::Run(run) if run.mode() == run::Mode::Service);
     logs::start(log.unwrap_or(if is_service { Level::INFO } else { Level::WARN }), log_format);
     let result = tokio::runtime::Runtime::new().map_err(Stop::from).and_then(|runtime| {
+        let export = traces::Export::start(&command, runtime.handle())?;
         let result = runtime.block_on(dispatch(command));
+        export.flush();
         // A thread may still be waiting for a line of stdin.
         runtime.shutdown_background();
         result

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_engine::{Event, Kind, Reading, Step, Turn};
-use wf_lang::{Json, Usage};
+use wf_lang::{Json, Name, Usage};
 
 use crate::personal::leaves;
 use crate::{Recording, Sight, Summary};
@@ -19,6 +19,9 @@ pub struct History {
     /// While the session is with a person: the summary that it was handed over with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub handoff: Option<String>,
+    /// What its spans have as `gen_ai.conversation.id`, in place of its id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub alias: Option<Name>,
     /// Of its LLMs, in all.
     pub used: Usage,
     pub turns: Vec<Exchange>,
@@ -42,13 +45,14 @@ pub struct Exchange {
 
 impl Recording {
     pub fn history(self, sight: Sight) -> History {
+        let alias = self.records.first().and_then(|(_, first)| crate::alias(&self.session, first));
         let shown = self.masked(sight);
         let turns = shown.exchanges();
         let used = turns.iter().flat_map(|it| &it.turn.models).fold(Usage::default(), |sum, it| sum.plus(it.usage));
         let is_with_person = turns.last().is_some_and(|it| it.turn.expects.kind == Kind::Person);
         let handoff = turns.iter().rev().find_map(|it| it.turn.handoff.clone()).filter(|_| is_with_person);
         let latest = shown.records.iter().map(|it| &it.1).rfind(|record| !record.steps.is_empty());
-        History { summary: Summary::of(shown.session.clone(), latest), handoff, used, turns }
+        History { summary: Summary::of(shown.session.clone(), latest), handoff, alias, used, turns }
     }
 
     /// Its messages, replies, slots and calls' arguments, for a search. They are masked, or a search could guess them.

@@ -1,5 +1,6 @@
 //! What a recorded session tells. The crate has no IO, so a journal and an export serve it alike.
 
+mod alias;
 mod as_test;
 mod asked;
 mod audit;
@@ -19,6 +20,7 @@ mod way;
 mod what_if;
 mod why;
 
+pub use alias::alias;
 pub use as_test::TestDraft;
 pub use asked::{Asked, AskedSlot};
 pub use audit::{AuditEntry, Deed};

@@ -103,7 +103,8 @@ impl Cascade {
         let own = self.own.clone().filter(|_| menu.is_about_a_message())?;
         let job = Asking::new(menu);
         let (question, within) = (job.question(), self.remote.options.within(models, Purpose::Understand));
-        let answer = tokio::spawn(async move { tokio::time::timeout(within, own(question)).await }).await;
+        let asking = async move { tokio::time::timeout(within, own(question)).await };
+        let answer = tokio::spawn(wf_trace::Span::current().around(asking)).await;
         let Ok(Ok(proposals)) = answer else {
             tracing::warn!("the program's own reader panicked or gave no answer in time");
             return None;

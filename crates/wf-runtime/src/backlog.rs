@@ -4,6 +4,7 @@ use std::pin::pin;
 
 use wf_engine::{Event, Queued, Record};
 use wf_lang::Name;
+use wf_trace::Parent;
 
 use crate::inboxes::Letter;
 use crate::job::Delivery;
@@ -37,10 +38,11 @@ impl Parts {
     /// Journals and acknowledges the inputs at the head of the inbox whose senders ask no more than that.
     pub(crate) async fn fill_backlog(&self, progress: &mut Progress<'_>) -> Result<(), Error> {
         loop {
-            let Some(Letter { job, at, arrival, reply, .. }) = lock(&self.inboxes).take_unhurried(progress.id) else {
+            let Some(Letter { job, at, arrival, parent, reply, .. }) = lock(&self.inboxes).take_unhurried(progress.id)
+            else {
                 return Ok(());
             };
-            let stored = self.enqueue(progress, job, at, arrival).await;
+            let stored = self.enqueue(progress, job, at, arrival, parent).await;
             reply(stored.clone().flatten().map(|()| None));
             stored.map(drop)?;
         }
@@ -53,6 +55,7 @@ impl Parts {
         Delivery { input, origin, .. }: Delivery,
         at: i64,
         arrival: u64,
+        parent: Parent,
     ) -> Result<Result<(), Error>, Error> {
         // The turn's own input came first, and has to stay first after a crash.
         progress.commit(self).await?;
@@ -66,7 +69,7 @@ impl Parts {
             return Ok(Err(refusal));
         }
         let queued = Queued { input: stamp, event: input.into_event(&live.workflow, origin, arrival), at };
-        live.backlog.push_back(Owed::new(queued.clone()));
+        live.backlog.push_back(Owed::new(queued.clone(), parent));
         let (append, _) = live.seal(id, Record { queued: Some(queued), ..live.record(vec![]) })?;
         self.journal.store.append(append).await?;
         lock(&self.inboxes).note(id, Some(live));

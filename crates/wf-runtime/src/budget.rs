@@ -39,6 +39,7 @@ impl Parts {
         // A task keeps its graph across a deploy, but a new model, price or budget applies to it at once.
         let workflow = &self.versions.deployed(&pinned.name).unwrap_or(pinned.clone());
         let Some(menu) = Menu::of(&pinned, &progress.live.session) else { return Ok(Reading::default()) };
+        crate::spans::note_purpose(menu.purpose());
         let declared = |name: &Name| workflow.agents.get_key_value(name).or_else(|| pinned.agents.get_key_value(name));
         let agents: Vec<_> = progress.live.session.modelling_agents(&pinned).into_iter().filter_map(declared).collect();
         let models = workflow.models.of(agents.iter().map(|it| it.1));

@@ -8,6 +8,7 @@ use crate::job::{Act, Delivery, Job};
 use crate::live::Live;
 use crate::parts::Parts;
 use crate::random::random_id;
+use crate::spans::{self, Occasion};
 use crate::turn::{Audience, Opening, Progress};
 use crate::{Code, Error, Input};
 
@@ -42,15 +43,19 @@ impl Parts {
 
     /// Takes one turn that is owed from before the time `until`. False if none is.
     pub(crate) async fn catch_up(&self, id: &Name, seat: &mut Option<Live>, until: i64) -> Result<bool, Error> {
-        let Some(live) = seat.as_ref() else { return Ok(false) };
+        let Some(live) = seat.as_mut() else { return Ok(false) };
         let until = live.backlog.front().map_or(until, |it| it.queued.at);
         // The system's clock may have been set back since.
         let due = live.session.deadline().filter(|due| *due <= until && *due <= self.journal.now().as_millisecond());
         if !live.is_busy() && due.is_none() {
             return Ok(false);
         }
+        let occasion = Occasion::of_owed_turn(live, due.is_some());
+        let span = self.begin_span(id, Some(live), Some(occasion)).await;
         // Boxed, because it is rare, and an inbox's task is made for nearly every input.
-        Box::pin(self.take_owed_turn(id, live.clone(), due, seat)).await.map(|_| true)
+        let turn = span.around(Box::pin(self.take_owed_turn(id, live.clone(), due, seat))).await;
+        span.end(seat.as_ref(), turn.as_ref().map(Some));
+        turn.map(|_| true)
     }
 
     async fn take_owed_turn(
@@ -96,6 +101,7 @@ impl Parts {
         if let (Some(stamp), Some(live)) = (&stamp, &*seat)
             && let Some(turn) = self.journal.answered(id, stamp, live.tip).await?
         {
+            spans::note_resend();
             return Ok(Some(turn));
         }
         let progress = match (job, seat.clone()) {

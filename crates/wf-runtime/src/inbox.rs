@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 use wf_lang::Name;
+use wf_trace::Parent;
 
 use crate::inboxes::Letter;
 use crate::job::{Job, Reply};
 use crate::live::Live;
 use crate::parts::Parts;
 use crate::sharing::Contest;
+use crate::spans::Occasion;
 use crate::{Error, lock};
 
 /// What the task of an inbox does next.
@@ -30,7 +32,8 @@ impl Parts {
     /// Takes its place in the session's order before it returns.
     pub(crate) fn post(self: &Arc<Self>, id: Name, job: Result<Job, Error>, reply: Reply) {
         let bytes = if let Ok(Job::Input(it) | Job::Create(it, _)) = &job { it.input.weight() } else { 0 };
-        let letter = Letter { job, bytes, at: self.journal.now().as_millisecond(), arrival: 0, reply };
+        let (at, parent) = (self.journal.now().as_millisecond(), Parent::current());
+        let letter = Letter { job, bytes, at, arrival: 0, parent, reply };
         let mut inboxes = lock(&self.inboxes);
         if let Err(refusal) = inboxes.check_room(&id, &letter, self.max_queue, &self.overload) {
             drop(inboxes);
@@ -61,17 +64,19 @@ impl Parts {
                 }
             };
             let letter = if let Next::Backlog(_) = next { None } else { lock(&self.inboxes).take_first(&id) };
-            if let Some(Letter { job, bytes, at, arrival, reply }) = letter {
+            if let Some(Letter { job, bytes, at, arrival, parent, reply }) = letter {
                 let again = self.journal.sharing().map(|_| job.clone());
+                let span = self.begin_span(&id, seat.as_mut(), Occasion::of_job(&job, &parent)).await;
                 let work = async { self.work(&id, &mut seat, job.and_then(|job| ready.map(|()| job))?, arrival).await };
                 // A fault in wf must not leave the sender, and every later input of the session, waiting for ever.
-                let result = AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| {
+                let result = AssertUnwindSafe(span.around(work)).catch_unwind().await.unwrap_or_else(|_| {
                     seat = None;
                     Err(Error::internal("the turn stopped at a fault in wf"))
                 });
+                span.end(seat.as_ref(), result.as_ref().map(Option::as_ref));
                 self.report_late_outcomes();
                 if let Some(job) = again.filter(|_| result.as_ref().is_err_and(|error| contest.lose(error))) {
-                    lock(&self.inboxes).put_back(&id, Letter { job, bytes, at, arrival, reply });
+                    lock(&self.inboxes).put_back(&id, Letter { job, bytes, at, arrival, parent, reply });
                     continue;
                 }
                 reply(result);

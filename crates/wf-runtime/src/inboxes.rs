@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use tokio::sync::Notify;
 use wf_lang::Name;
+use wf_trace::Parent;
 
 use crate::job::{Delivery, Job, Reply};
 use crate::live::Live;
@@ -28,6 +29,7 @@ pub(crate) struct Letter<J = Result<Job, Error>> {
     pub(crate) at: i64,
     /// The session's latest turn when it came.
     pub(crate) arrival: u64,
+    pub(crate) parent: Parent,
     pub(crate) reply: Reply,
 }
 
@@ -219,8 +221,8 @@ impl Inboxes {
         let (index, _) =
             letters.find(|it| !matches!(it.1.job, Ok(Job::CatchUp))).filter(|it| wants_receipt(&it.1.job))?;
         let letter = self.change(id, |inbox| inbox.remove(index))??;
-        let Letter { job: Ok(Job::Input(job)), bytes, at, arrival, reply } = letter else { return None };
-        Some(Letter { job, bytes, at, arrival, reply })
+        let Letter { job: Ok(Job::Input(job)), bytes, at, arrival, parent, reply } = letter else { return None };
+        Some(Letter { job, bytes, at, arrival, parent, reply })
     }
 
     pub(crate) fn bell(&self, id: &Name) -> Arc<Notify> {

@@ -38,6 +38,7 @@ mod restores;
 mod schedules;
 mod sharing;
 mod sign_in;
+mod spans;
 mod spend;
 mod survey;
 mod timers;

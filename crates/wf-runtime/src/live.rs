@@ -10,6 +10,7 @@ use wf_engine::{
 use wf_history::{Recording, Status};
 use wf_lang::{Name, Workflow};
 use wf_store::{Append, Marks, Tip};
+use wf_trace::Parent;
 
 use crate::late::SEND_WITHIN_MILLIS;
 use crate::load::Pace;
@@ -38,11 +39,13 @@ impl Size {
 pub(crate) struct Owed {
     pub(crate) queued: Queued,
     pub(crate) bytes: usize,
+    /// It is not in the journal, so an input that is loaded from there begins a new trace.
+    pub(crate) parent: Parent,
 }
 
 impl Owed {
-    pub(crate) fn new(queued: Queued) -> Arc<Self> {
-        Arc::new(Self { bytes: serde_json::to_vec(&queued).map_or(0, |it| it.len()), queued })
+    pub(crate) fn new(queued: Queued, parent: Parent) -> Arc<Self> {
+        Arc::new(Self { bytes: serde_json::to_vec(&queued).map_or(0, |it| it.len()), queued, parent })
     }
 }
 
@@ -65,6 +68,8 @@ pub(crate) struct Live {
     pub(crate) tip: Option<Tip>,
     pub(crate) size: Size,
     pub(crate) pace: Pace,
+    /// What spans call it, once its first record has been seen.
+    pub(crate) alias: Option<Name>,
     since_checkpoint: u64,
     status: Status,
 }
@@ -97,6 +102,7 @@ impl Live {
             tip: None,
             size: Size::default(),
             pace: Pace::default(),
+            alias: None,
             since_checkpoint: 0,
             status: Status::Idle,
         }
@@ -141,7 +147,7 @@ impl Live {
         }
         self.workflow = workflow;
         self.backlog.pop_front_if(|_| record.dequeued);
-        self.backlog.extend(record.queued.clone().map(Owed::new));
+        self.backlog.extend(record.queued.clone().map(|queued| Owed::new(queued, Parent::default())));
         Ok(())
     }
 
@@ -184,6 +190,9 @@ impl Live {
     }
 
     fn advance(&mut self, id: &Name, record: Record) -> Option<Turn> {
+        if self.position == 0 {
+            self.alias = wf_history::alias(id, &record);
+        }
         self.position += 1;
         self.since_checkpoint = if record.cached().is_some() { 0 } else { self.since_checkpoint + 1 };
         self.is_inherited = (self.is_inherited || record.copied) && self.is_busy();

@@ -206,7 +206,8 @@ impl Parts {
         // If the turn fails from here on, only the journal knows where the session stands.
         *seat = None;
         let (id, began) = (progress.id, Instant::now());
-        let span = tracing::info_span!("turn", session = &**id, turn = progress.live.session.turn());
+        let trace_id = wf_trace::sampled_trace_id();
+        let span = tracing::info_span!("turn", session = &**id, turn = progress.live.session.turn(), trace_id);
         let turn = self.drive(&mut progress).instrument(span.clone()).await;
         let turn = turn.inspect_err(|error| {
             lock(&self.late).extend(progress.unrecorded.take());
@@ -236,7 +237,7 @@ impl Parts {
                 Some(call) => Box::pin(self.attempt(progress, call)).await?,
                 None => {
                     // Boxed, or every turn would carry room for an LLM's request.
-                    let (began, reading) = (self.journal.now(), Box::pin(self.read(progress)).await?);
+                    let (began, reading) = (self.journal.now(), Box::pin(self.read_in_span(progress)).await?);
                     progress.run(self, Event::Reading(reading)).await?;
                     progress.time(began, self.journal.now());
                 }

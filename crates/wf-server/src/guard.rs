@@ -61,7 +61,7 @@ pub(crate) async fn guard(State(gate): State<Gate>, request: Request, next: Next
     };
     let is_admin = parts.extensions.get().is_some_and(Caller::is_admin);
     let (mut response, room) = match admitted {
-        Ok(room) => (next.run(Request::from_parts(parts, body)).await, room),
+        Ok(room) => (crate::trace::parent(&parts).around(next.run(Request::from_parts(parts, body))).await, room),
         Err(error) => {
             discard(&parts.headers, body.into_data_stream());
             (Failure::from(error).into_response(), Room::default())

@@ -17,6 +17,7 @@ mod routes;
 mod rules;
 mod seats;
 mod sign_in;
+mod trace;
 
 use std::sync::Arc;
 

@@ -72,6 +72,7 @@ impl Commands {
         };
         let started = process::command(program, home).and_then(|mut command| {
             command.envs(call.key.iter().map(|key| ("WF_IDEMPOTENCY_KEY", key)));
+            command.envs(wf_trace::fields_to_pass_on().map(|(name, value)| (name.to_ascii_uppercase(), value)));
             process::start(command)
         });
         match started {

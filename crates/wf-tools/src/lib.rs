@@ -12,6 +12,7 @@ mod postgres;
 mod process;
 mod redact;
 mod service;
+mod spans;
 mod sql;
 mod sqlite;
 
@@ -219,6 +220,19 @@ impl Toolbox {
             return Attempted::Over(Outcome::Failed(format!("there is no tool `{}`", call.tool)));
         };
         let route = self.route(tool);
+        let span = spans::begin(tool, call, route.as_ref().ok());
+        let attempted = span.around(self.attempt(workflow, (tool, route), call, occasion)).await;
+        spans::end(span, &attempted);
+        attempted
+    }
+
+    async fn attempt(
+        &self,
+        workflow: &Arc<Workflow>,
+        (tool, route): (&Tool, Result<Route<'_>, String>),
+        call: &Call,
+        occasion: Occasion<'_>,
+    ) -> Attempted {
         // SQL binds amounts in its own way.
         let is_as_text = tool.money == MoneyForm::Text || matches!(route, Ok(Route::Declared(Via::Sql { .. })));
         let converted = (!is_as_text).then(|| {
@@ -376,7 +390,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// In a task of its own, so that a handler that panics fails one attempt and not the session's inbox.
 async fn handle(handler: &Handler, call: &Call, timeout: Duration) -> Outcome {
     let (handler, call) = (handler.clone(), call.clone());
-    match tokio::spawn(tokio::time::timeout(timeout, async move { handler(call).await })).await {
+    let handling = wf_trace::Span::current().around(async move { handler(call).await });
+    match tokio::spawn(tokio::time::timeout(timeout, handling)).await {
         Ok(Ok(outcome)) => outcome,
         Ok(Err(_)) => Outcome::Lost(late(timeout)),
         Err(error) => Outcome::Lost(error.to_string()),

@@ -7,7 +7,7 @@ use tokio::runtime::Handle;
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, oneshot};
 use wf_runtime::{Code, Error, Input, Origin, Turn, Worker};
 
-use crate::{Stop, print};
+use crate::{Stop, print, traces};
 
 /// Inputs that have been read and whose answers are not written yet.
 const MAX_IN_FLIGHT: usize = 512;
@@ -94,8 +94,10 @@ impl Output {
             } else if wf_lang::without_bom(&line).trim_ascii().is_empty() {
                 continue;
             } else {
-                Input::parse::<Input>(&line)
+                traces::input_with_parent(&line)
             };
+            let parent = input.as_ref().map(|it| it.1.clone()).unwrap_or_default();
+            let input = input.map(|it| it.0);
             let (session, id) = input
                 .as_ref()
                 .map_or_else(|_| Input::address(&line), |input| (input.session.clone(), input.id.clone()));
@@ -108,10 +110,11 @@ impl Output {
             // A line that names no session is answered in order with the line before it.
             latest = session.clone().unwrap_or(latest);
             let (output, permit) = (self.clone(), runtime.block_on(room.clone().acquire_owned()).ok());
-            worker.send_with(&latest, input, Origin::LOCAL, move |result| match result {
+            let reply = move |result: Result<Turn, Error>| match result {
                 Ok(turn) => output.write(print::json(&turn), permit),
                 Err(error) => output.write(print::json(&error.to_json(session.as_deref(), id.as_deref())), permit),
-            });
+            };
+            parent.during(|| worker.send_with(&latest, input, Origin::LOCAL, reply));
         }
     }
 }

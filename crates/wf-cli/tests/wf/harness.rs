@@ -33,7 +33,9 @@ impl Deployment {
     pub(crate) fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wf"));
         let is_ours = |name: &str| {
-            ["WF_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "OLLAMA_"].iter().any(|it| name.starts_with(it))
+            ["WF_", "OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "OLLAMA_", "OTEL_", "TRACE"]
+                .iter()
+                .any(|it| name.starts_with(it))
         };
         for (name, _) in std::env::vars_os().filter(|(name, _)| is_ours(&name.to_string_lossy())) {
             command.env_remove(name);

@@ -74,6 +74,7 @@ mod sql_tools;
 mod team;
 mod time;
 mod tool_answers;
+mod traces;
 mod tutorial;
 mod values;
 mod waits;

@@ -11,7 +11,7 @@ use wf_reader::Verified;
 
 use super::endpoint::Endpoint;
 use super::status::{Next, Setback};
-use super::{Ledger, Llms, Prompt, Tokens, clip, failure, unwrap};
+use super::{Ledger, Llms, Prompt, Tokens, clip, failure, spans, unwrap};
 use crate::lock;
 
 const RETRIES: u32 = 2;
@@ -141,7 +141,9 @@ impl<L: Ledger> Consultation<'_, L> {
             if let Err(cause) = self.clear(endpoint, reserved, earliest, deadline).await? {
                 return self.pass_over(&endpoint.name, cause).map(|()| None);
             }
-            let (mut attempt, outcome) = self.call(endpoint, request, reserved, deadline).await;
+            let span = spans::begin(endpoint, &self.prompt);
+            let (mut attempt, outcome) = span.around(self.call(endpoint, request, reserved, deadline)).await;
+            spans::end(span, outcome.as_ref().err());
             if default_effort.is_some() && attempt.answer.is_some() {
                 endpoint.effort.note_taken();
             }
@@ -236,6 +238,7 @@ impl<L: Ledger> Consultation<'_, L> {
         };
         // Some servers report zeros in place of no count.
         let counted = completion.tokens.filter(|tokens| tokens.input > 0);
+        counted.into_iter().for_each(spans::note_tokens);
         attempt.usage = counted.map_or(reserved, |tokens| endpoint.usage(tokens));
         attempt.answer = Some(endpoint.key.scrub(&clip(&completion.text, MAX_RECORDED_CHARS)));
         if let Some(setback) = completion.stop {

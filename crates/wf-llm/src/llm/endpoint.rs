@@ -28,7 +28,7 @@ pub(super) struct Endpoint {
     pub(super) context_size: ollama::ContextSize,
     /// Where the key came from, or would have.
     key_variable: Option<String>,
-    url: Url,
+    pub(super) url: Url,
 }
 
 /// A provider's own URL, the variable that moves it, and those that may hold its key.

@@ -11,6 +11,7 @@ mod openai;
 mod options;
 mod secret;
 mod shape;
+mod spans;
 mod status;
 mod unwrap;
 

@@ -15,7 +15,7 @@ use wf_net::http::describe;
 
 use crate::answer::Attempt;
 use crate::service::{Access, Obstacle, Services};
-use crate::{Attempted, MAX_RESULT_BYTES};
+use crate::{Attempted, MAX_RESULT_BYTES, spans};
 use body::Encoded;
 use reply::Reply;
 
@@ -110,7 +110,7 @@ impl Exchange<'_> {
                 Method::Patch => reqwest::Method::PATCH,
                 Method::Delete => reqwest::Method::DELETE,
             };
-            let mut request = pass.client.request(method, pass.url.clone());
+            let mut request = pass.client.request(method.clone(), pass.url.clone());
             if let Some(body) = &self.body {
                 request = body.attach(request);
             }
@@ -118,7 +118,7 @@ impl Exchange<'_> {
                 request = request.header("Idempotency-Key", key);
             }
             let left = self.deadline.saturating_duration_since(Instant::now());
-            let reply = match request.headers(pass.headers.clone()).timeout(left).send().await {
+            let reply = match spans::send(&method, request.timeout(left), pass.headers.clone()).await {
                 Ok(response) => Reply::read(response).await,
                 // Without a connection nothing was sent.
                 Err(error) if error.is_connect() || error.is_builder() => return Err(failed(describe(error))),

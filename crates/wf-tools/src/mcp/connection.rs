@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, ClientCapabilities, ClientConfig, ErrorCode, Implementation,
-    ProtocolVersion,
+    ProtocolVersion, RequestParamsMeta,
 };
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningService};
 use rmcp::transport::streamable_http_client::{
@@ -196,7 +196,11 @@ impl Connection {
         const INVALID: [ErrorCode; 3] =
             [ErrorCode::INVALID_REQUEST, ErrorCode::METHOD_NOT_FOUND, ErrorCode::INVALID_PARAMS];
         self.leash.iter().for_each(|it| it.0.written.store(0, Relaxed));
-        match self.service.call_tool_once(CallToolRequestParams::new(name.to_owned()).with_arguments(args)).await {
+        let mut request = CallToolRequestParams::new(name.to_owned()).with_arguments(args);
+        for (field, value) in wf_trace::fields_to_pass_on() {
+            request.meta_or_default().insert(field, value.into());
+        }
+        match self.service.call_tool_once(request).await {
             Ok(CallToolResponse::Complete(result)) => {
                 let texts: Vec<String> =
                     result.content.iter().filter_map(|it| Some(it.as_text()?.text.clone())).collect();
