@@ -15,6 +15,8 @@ use super::variables::{Variable, Variables};
 
 const DEFAULT_URL: &str = "http://localhost:4318/v1/traces";
 const MAX_MILLIS: u32 = 3_600_000;
+/// A busy worker fills the standard's 2,048 while one batch is under way.
+const DEFAULT_QUEUE: u32 = 16_384;
 /// The queue's room is taken at the start.
 const MAX_SPANS: u32 = 1 << 20;
 const SAMPLERS: [&str; 6] = [
@@ -111,7 +113,7 @@ fn headers(variable: Variable<'_>) -> Result<HeaderMap, String> {
 fn batches(variables: &Variables) -> Result<BatchConfig, String> {
     let spans = |name, default| variables.get(name).map_or(Ok(default), |it| it.number(1..=MAX_SPANS));
     Ok(BatchConfigBuilder::default()
-        .with_max_queue_size(spans("OTEL_BSP_MAX_QUEUE_SIZE", 2048)? as usize)
+        .with_max_queue_size(spans("OTEL_BSP_MAX_QUEUE_SIZE", DEFAULT_QUEUE)? as usize)
         .with_max_export_batch_size(spans("OTEL_BSP_MAX_EXPORT_BATCH_SIZE", 512)? as usize)
         .with_scheduled_delay(millis(variables.get("OTEL_BSP_SCHEDULE_DELAY"), 5_000)?)
         .build())
