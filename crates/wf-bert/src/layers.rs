@@ -17,13 +17,15 @@ pub(crate) type Multiplier = GemmExecutor<u8, i8, i32>;
 pub(crate) struct Table {
     pub quantised: Vec<u8>,
     pub zero: i32,
-    pub scale: f32,
+    /// For each row.
+    pub scales: Vec<f32>,
 }
 
 impl Table {
     pub(crate) fn row(&self, index: usize) -> Result<impl Iterator<Item = f32>, Error> {
-        let row = self.quantised.chunks_exact(WIDTH).nth(index).ok_or_else(|| failed("a token is out of range"))?;
-        Ok(row.iter().map(|it| (i32::from(*it) - self.zero) as f32 * self.scale))
+        let row = self.quantised.chunks_exact(WIDTH).nth(index);
+        let (row, &scale) = row.zip(self.scales.get(index)).ok_or_else(|| failed("a token is out of range"))?;
+        Ok(row.iter().map(move |it| (i32::from(*it) - self.zero) as f32 * scale))
     }
 }
 

@@ -1,4 +1,4 @@
-//! A pass of all-MiniLM-L6-v2, from the weights in its quantised ONNX file.
+//! A pass of a MiniLM, with its weights as bytes.
 //!
 //! A runtime for ONNX would take a message's clauses one by one, since in a batch they share a quantisation scale and so
 //! change each other's vectors. Most of a short clause's time then goes to fetching the weights. Here each text has
@@ -10,19 +10,24 @@ mod attention;
 mod layers;
 mod weights;
 
+use std::io::{Read, Seek};
 use std::ops::Range;
 
 use rten_simd::SimdUnaryOp;
 use rten_vecmath::Gelu;
 
 use layers::{Dense, Norm, Table};
-use weights::Weights;
+use weights::{Onnx, Safetensors, Weights};
 
 /// The length of a token's vector.
 pub const WIDTH: usize = 384;
-const LAYERS: usize = 6;
-/// The fourth.
-const MIDDLE_LAYER: usize = 3;
+
+/// How many layers a model has, and after how many of them [`Output::middle`] is taken.
+#[derive(Clone, Copy)]
+pub struct Depth {
+    pub layers: usize,
+    pub middle: usize,
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -38,6 +43,7 @@ pub struct Bert {
     positions: Table,
     norm: Norm,
     layers: Vec<Layer>,
+    middle: usize,
 }
 
 struct Layer {
@@ -57,8 +63,17 @@ pub struct Output {
 }
 
 impl Bert {
-    pub fn load(onnx: &[u8]) -> Result<Self, Error> {
-        let weights = Weights::parse(onnx)?;
+    /// The file's weights are quantised already.
+    pub fn from_onnx(file: &[u8], depth: Depth) -> Result<Self, Error> {
+        Self::load(Onnx::parse(file)?, depth)
+    }
+
+    /// The file's weights are 32-bit floats.
+    pub fn from_safetensors(file: impl Read + Seek, depth: Depth) -> Result<Self, Error> {
+        Self::load(Safetensors::open(file)?, depth)
+    }
+
+    fn load(mut weights: impl Weights, depth: Depth) -> Result<Self, Error> {
         let layer = |number| {
             let name = |part| format!("encoder.layer.{number}.{part}");
             Ok(Layer {
@@ -71,12 +86,14 @@ impl Bert {
                 norm: weights.norm(&name("output.LayerNorm"))?,
             })
         };
+        let layers = (0..depth.layers).map(layer).collect::<Result<_, _>>()?;
         Ok(Self {
             words: weights.table("embeddings.word_embeddings")?,
             kinds: weights.table("embeddings.token_type_embeddings")?,
             positions: weights.table("embeddings.position_embeddings")?,
             norm: weights.norm("embeddings.LayerNorm")?,
-            layers: (0..LAYERS).map(layer).collect::<Result<_, _>>()?,
+            layers,
+            middle: depth.middle,
         })
     }
 
@@ -96,7 +113,7 @@ impl Bert {
         let mut middle = Vec::new();
         for (number, layer) in self.layers.iter().enumerate() {
             layer.apply(&mut hidden, &rows)?;
-            if number == MIDDLE_LAYER {
+            if number + 1 == self.middle {
                 middle.clone_from(&hidden);
             }
         }

@@ -38,7 +38,8 @@ pub(crate) async fn eval(args: &args::Eval) -> Result<(), Stop> {
     subject.warm_up().await;
     let report = with_progress(&labelled, async |text| subject.answer(text).await).await?;
     conclude(&report, args)?;
-    let by_local: usize = ["embedded", "lexical"].iter().filter_map(|name| report.readers.get(*name)).sum();
+    let by_local: usize =
+        ["embedded", "multilingual", "lexical"].iter().filter_map(|name| report.readers.get(*name)).sum();
     if subject.has_llm() && by_local > 0 {
         let warning =
             format!("no LLM answered {}, so the figures are partly the local model's", print::count(by_local, "text"));

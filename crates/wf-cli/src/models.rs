@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use wf_runtime::{Llm, Llms, Model, Price};
 
 #[derive(Args)]
 pub(crate) struct Reader {
-    /// What reads free text: embedded, lexical, openai:NAME, anthropic:NAME, gemini:NAME or ollama:NAME. Several, with
-    /// commas between them, are tried in order [default: the workflow's `models`, then embedded]
+    /// What reads free text: embedded, multilingual, lexical, openai:NAME, anthropic:NAME, gemini:NAME or ollama:NAME.
+    /// Several, with commas between them, are tried in order [default: the workflow's `models`, then embedded]
     #[arg(long, env = "WF_MODEL", value_name = "SPEC", value_parser = cascade)]
     model: Option<Cascade>,
     /// The first LLM's base URL, such as http://127.0.0.1:8080/v1 [default: the provider's]
@@ -21,7 +21,7 @@ pub(crate) struct Reader {
     /// How long a turn may wait for LLMs, such as 800ms or 30s [default: the workflow's `within`, or 3s]
     #[arg(long, env = "WF_MODEL_WITHIN", value_name = "TIME", value_parser = wf_lang::parse_latency)]
     model_within: Option<Duration>,
-    /// The folder that holds, or is to hold, the embedded model [default: in the user's cache]
+    /// The folder that holds, or is to hold, the embedded and multilingual models [default: in the user's cache]
     #[arg(long, env = "WF_MODEL_DIR", value_name = "DIR")]
     model_dir: Option<PathBuf>,
 }
@@ -29,18 +29,28 @@ pub(crate) struct Reader {
 #[derive(Clone)]
 struct Cascade {
     llms: Vec<Llm>,
-    is_lexical: bool,
+    local: Local,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Local {
+    #[default]
+    Embedded,
+    Multilingual,
+    Lexical,
 }
 
 fn cascade(specs: &str) -> Result<Cascade, String> {
     let mut specs: Vec<&str> = specs.split(',').map(str::trim).collect();
-    let is_local = |spec: &str| matches!(spec, "embedded" | "lexical");
-    let is_lexical = specs.pop_if(|spec| is_local(spec)) == Some("lexical");
-    let llm = |spec: &&str| match is_local(spec) {
-        true => Err(format!("`{spec}` always answers, so it comes last")),
-        false => spec.parse().map_err(|cause| format!("`{spec}` is not `embedded` or `lexical`, and {cause}")),
+    let as_local = |spec: &str| Local::from_str(spec, false).ok();
+    let local = specs.pop_if(|spec| as_local(spec).is_some()).and_then(as_local).unwrap_or_default();
+    let llm = |spec: &&str| match as_local(spec) {
+        Some(_) => Err(format!("`{spec}` always answers, so it comes last")),
+        None => spec
+            .parse()
+            .map_err(|cause| format!("`{spec}` is not `embedded`, `multilingual` or `lexical`, and {cause}")),
     };
-    Ok(Cascade { llms: specs.iter().map(llm).collect::<Result<_, _>>()?, is_lexical })
+    Ok(Cascade { llms: specs.iter().map(llm).collect::<Result<_, _>>()?, local })
 }
 
 fn price(text: &str) -> Result<Price, &'static str> {
@@ -51,12 +61,12 @@ fn price(text: &str) -> Result<Price, &'static str> {
 impl Reader {
     /// The local model, which reads what no LLM does.
     pub(crate) fn model(&self) -> Model {
-        match &self.model {
-            Some(Cascade { is_lexical: true, .. }) => Model::Lexical,
-            _ => Model::Embedded {
-                folder: self.model_dir.clone(),
-                endpoint: std::env::var("HF_ENDPOINT").ok().filter(|it| !it.is_empty()),
-            },
+        let (folder, endpoint) =
+            (self.model_dir.clone(), std::env::var("HF_ENDPOINT").ok().filter(|it| !it.is_empty()));
+        match self.model.as_ref().map(|it| it.local).unwrap_or_default() {
+            Local::Embedded => Model::Embedded { folder, endpoint },
+            Local::Multilingual => Model::Multilingual { folder, endpoint },
+            Local::Lexical => Model::Lexical,
         }
     }
 

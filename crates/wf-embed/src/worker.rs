@@ -58,6 +58,12 @@ impl Builder {
         self
     }
 
+    /// Reads languages other than English with the multilingual model, a download of 480 MB.
+    pub fn multilingual(mut self) -> Self {
+        self.inner = self.inner.model(Model::Multilingual { folder: None, endpoint: None });
+        self
+    }
+
     /// Keeps the journal at this `postgres://` URL, which other copies of this program may share.
     ///
     /// `wf run` is refused there from then on, since it would not call your closures. So is this on a database of `wf run`.

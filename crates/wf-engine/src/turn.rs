@@ -47,7 +47,7 @@ pub struct Turn {
     pub faults: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub denied: Vec<Denial>,
-    /// Who gave each of the turn's readings: `parsers`, `embedded`, `lexical`, `template` or an LLM.
+    /// Who gave each of the turn's readings: `parsers`, `embedded`, `multilingual`, `lexical`, `template` or an LLM.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub readers: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

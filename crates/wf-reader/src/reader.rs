@@ -10,7 +10,7 @@ use crate::classify::{Classifier, Examples, Similarities, dot};
 use crate::consent::Consent;
 use crate::context::{Tag, Tagger};
 use crate::lexicon::Lexicon;
-use crate::minilm::{MiniLm, ModelSource, blocking, meaning, threads};
+use crate::minilm::{Kind, MiniLm, ModelSource, blocking, meaning, threads};
 use crate::read::{Message, asks_for_names, may_hide_names, written};
 use crate::search::{Glossary, Shopper, Stock};
 use crate::verify::{Verified, held_options, verify};
@@ -30,6 +30,24 @@ pub enum Model {
     },
     /// Matches words and their spelling. It needs no download, and understands no paraphrase.
     Lexical,
+    /// [`Model::Embedded`] for English, and the multilingual MiniLM, a download of 480 MB, for other languages.
+    Multilingual {
+        /// As for [`Model::Embedded`]. The multilingual model's files are in its subfolder `multilingual`.
+        folder: Option<PathBuf>,
+        /// Where to download both from, in place of huggingface.co.
+        endpoint: Option<String>,
+    },
+}
+
+impl Model {
+    /// The model that is to classify this workflow's messages. `None` is the lexical reader.
+    fn kind_for(&self, workflow: &Workflow) -> Option<Kind> {
+        match self {
+            Self::Multilingual { .. } if workflow.wording.replaces(wf_lang::Word::Yes) => Some(Kind::Multilingual),
+            Self::Embedded { .. } | Self::Multilingual { .. } => Some(Kind::English),
+            Self::Lexical => None,
+        }
+    }
 }
 
 impl Default for Model {
@@ -42,7 +60,8 @@ pub struct Reader {
     model: Model,
     keeps_vectors: bool,
     stock: Option<Arc<dyn Stock>>,
-    minilm: OnceCell<Option<Arc<MiniLm>>>,
+    english: OnceCell<Option<Arc<MiniLm>>>,
+    multilingual: OnceCell<Option<Arc<MiniLm>>>,
     tagger: OnceCell<Option<Arc<Tagger>>>,
     /// By workflow version and edition.
     trained: Mutex<HashMap<(Name, Language), Arc<Trained>>>,
@@ -54,6 +73,7 @@ struct Trained {
     lexicon: Lexicon,
     /// By catalogue.
     glossaries: HashMap<Name, Glossary>,
+    kind: Option<Kind>,
     classifier: OnceCell<Arc<Classifier>>,
 }
 
@@ -63,7 +83,8 @@ impl Reader {
             model,
             keeps_vectors: false,
             stock: None,
-            minilm: OnceCell::new(),
+            english: OnceCell::new(),
+            multilingual: OnceCell::new(),
             tagger: OnceCell::new(),
             trained: Mutex::default(),
             inferences: Semaphore::new(threads() + 1),
@@ -141,7 +162,7 @@ impl Reader {
 
     /// How near in meaning each passage is to the question, up to 1. `None` without the embedded model.
     pub async fn relevance(&self, question: String, passages: Vec<String>) -> Option<Vec<f32>> {
-        let minilm = self.minilm().await?;
+        let minilm = self.minilm(Kind::English).await?;
         let _turn = self.inferences.acquire().await;
         let embed =
             move || minilm.embed(&[&question].into_iter().chain(&passages).map(String::as_str).collect::<Vec<_>>());
@@ -205,7 +226,7 @@ impl Reader {
 
     async fn tagger(&self) -> Option<Arc<Tagger>> {
         let learn = async || {
-            let minilm = self.minilm().await?;
+            let minilm = self.minilm(Kind::English).await?;
             blocking(move || Tagger::learn(minilm))
                 .await
                 .inspect_err(|error| tracing::error!("{error}"))
@@ -238,7 +259,8 @@ impl Reader {
         let mut trained = self.trained.lock().unwrap_or_else(PoisonError::into_inner);
         let train = || {
             let glossaries = workflow.catalogues.iter().map(|(name, it)| (name.clone(), Glossary::new(it))).collect();
-            Arc::new(Trained { lexicon: Lexicon::new(workflow), glossaries, classifier: OnceCell::new() })
+            let kind = self.model.kind_for(workflow);
+            Arc::new(Trained { lexicon: Lexicon::new(workflow), glossaries, kind, classifier: OnceCell::new() })
         };
         trained.entry((workflow.hash.clone(), workflow.language())).or_insert_with(train).clone()
     }
@@ -246,7 +268,9 @@ impl Reader {
     async fn classifier(&self, trained: &Trained) -> Arc<Classifier> {
         let examples: &Arc<Examples> = &trained.lexicon.examples;
         let train = async || {
-            if let Some(minilm) = self.minilm().await {
+            if let Some(kind) = trained.kind
+                && let Some(minilm) = self.minilm(kind).await
+            {
                 let examples = examples.clone();
                 match tokio::task::spawn_blocking(move || Classifier::embedded(&examples, minilm))
                     .await
@@ -254,7 +278,7 @@ impl Reader {
                     .flatten()
                 {
                     Ok(classifier) => return Arc::new(classifier),
-                    Err(cause) => go_on_without(&cause),
+                    Err(cause) => go_on_without(kind, &cause),
                 }
             }
             let shared = examples.clone();
@@ -264,21 +288,29 @@ impl Reader {
         trained.classifier.get_or_init(train).await.clone()
     }
 
-    async fn minilm(&self) -> Option<Arc<MiniLm>> {
-        let Model::Embedded { folder, endpoint } = self.model.clone() else { return None };
+    async fn minilm(&self, kind: Kind) -> Option<Arc<MiniLm>> {
+        let (Model::Embedded { folder, endpoint } | Model::Multilingual { folder, endpoint }) = self.model.clone()
+        else {
+            return None;
+        };
         let obtain = async || {
-            MiniLm::obtain(&ModelSource { folder, endpoint })
+            MiniLm::obtain(kind, &ModelSource { folder, endpoint })
                 .await
-                .map_err(|error| go_on_without(&error))
+                .map_err(|error| go_on_without(kind, &error))
                 .ok()
                 .map(|minilm| Arc::new(if self.keeps_vectors { minilm.keeping_vectors() } else { minilm }))
         };
-        self.minilm.get_or_init(obtain).await.clone()
+        let cell = match kind {
+            Kind::English => &self.english,
+            Kind::Multilingual => &self.multilingual,
+        };
+        cell.get_or_init(obtain).await.clone()
     }
 }
 
-fn go_on_without(cause: &dyn std::fmt::Display) {
+fn go_on_without(kind: Kind, cause: &dyn std::fmt::Display) {
+    let name = kind.name();
     tracing::warn!(
-        "going on with the lexical reader, which understands less, because the embedded model cannot be had: {cause}"
+        "going on with the lexical reader, which understands less, because the {name} model cannot be had: {cause}"
     );
 }

@@ -46,7 +46,7 @@ pub(super) fn compile(
 
 fn llm(spec: &Text, report: &mut Report) -> Option<Llm> {
     let problem = |cause: String| match &**spec {
-        "embedded" | "lexical" => Problem::new(spec.span, "the local reader is not listed")
+        "embedded" | "multilingual" | "lexical" => Problem::new(spec.span, "the local reader is not listed")
             .help("it always comes after the last model, and `--model` says which one it is"),
         _ => Problem::new(spec.span, "this is not a model").help(cause),
     };

@@ -4,10 +4,13 @@ use std::ops::Range;
 
 use super::head::kernel;
 use super::vectors::{dot, length_of_sum};
-use crate::minilm::{form, meaning};
+use crate::minilm::{Kind, form, meaning};
 
 /// What a text's form counts beside its meaning, when routes are told apart.
 const FORM_WEIGHT: f32 = 0.45;
+/// The multilingual model finds all texts more alike: 0.59 where the English one gives 0.51. With this power the two
+/// agree on CLINC150 and Banking77, in scope and out of it.
+const MULTILINGUAL_POWER: f32 = 1.3;
 
 pub(super) struct Embedding {
     meanings: Vec<Vec<f32>>,
@@ -47,6 +50,14 @@ impl Embedding {
     /// The same of two examples.
     pub(super) fn kernel(&self, one: usize, other: usize) -> f32 {
         blend(dot(&self.meanings[one], &self.meanings[other]), dot(&self.forms[one], &self.forms[other]))
+    }
+}
+
+/// Brings a model's cosines to where one set of thresholds serves all.
+pub(super) fn rescale(kind: Kind) -> fn(f32) -> f32 {
+    match kind {
+        Kind::English => |cosine| cosine,
+        Kind::Multilingual => |cosine| cosine.max(0.0).powf(MULTILINGUAL_POWER),
     }
 }
 

@@ -122,8 +122,8 @@ impl Classifier {
     }
 
     pub(crate) fn name(&self) -> &'static str {
-        match self.encoder {
-            Encoder::Embedded(..) => "embedded",
+        match &self.encoder {
+            Encoder::Embedded(minilm, _) => minilm.kind.name(),
             Encoder::Lexical(_) => "lexical",
         }
     }
@@ -141,7 +141,7 @@ impl Classifier {
     /// The lexical encoder needs no `vector`.
     fn similarities(&self, text: &str, vector: &[f32]) -> Similarities {
         let (cosines, rescale): (Vec<f32>, fn(f32) -> f32) = match &self.encoder {
-            Encoder::Embedded(_, embedding) => (embedding.cosines(vector), |it| it),
+            Encoder::Embedded(minilm, embedding) => (embedding.cosines(vector), embedding::rescale(minilm.kind)),
             Encoder::Lexical(lexical) => (lexical.cosines(text), lexical::rescale),
         };
         let embedded = match &self.encoder {

@@ -5,13 +5,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
-use std::io;
-use std::path::PathBuf;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::folder::{RemoveOnDrop, read_at_most};
-use super::{DIMENSIONS, ModelError, pin};
+use super::folder::RemoveOnDrop;
+use super::{DIMENSIONS, ModelError};
 
 /// Part of the checksum. Change it when the layout or the pooling changes, and old files count as damaged.
 const FORMAT: &str = "wf vectors 3";
@@ -23,6 +23,8 @@ type Key = [u8; HASH];
 
 pub(super) struct VectorCache {
     pub path: PathBuf,
+    /// The SHA-256 of the weights that made the vectors.
+    pub weights: &'static str,
 }
 
 impl VectorCache {
@@ -57,7 +59,7 @@ impl VectorCache {
     fn read(&self) -> Option<Vec<u8>> {
         let mut file = read_at_most(&self.path, (HASH + MAX_ENTRIES * ENTRY) as u64).ok()?;
         let (sum, entries) = file.split_at_checked(HASH)?;
-        if sum != checksum(entries) {
+        if sum != self.checksum(entries) {
             return None;
         }
         file.drain(..HASH);
@@ -83,17 +85,24 @@ impl VectorCache {
             body.extend_from_slice(vector);
         }
         let partial = RemoveOnDrop(self.path.with_extension("part"));
-        fs::write(&partial.0, [&checksum(&body), &body[..]].concat())?;
+        fs::write(&partial.0, [&self.checksum(&body), &body[..]].concat())?;
         fs::rename(&partial.0, &self.path)
     }
+
+    fn checksum(&self, entries: &[u8]) -> [u8; HASH] {
+        Sha256::new().chain_update(FORMAT).chain_update(self.weights).chain_update(entries).finalize().into()
+    }
+}
+
+fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize);
+    file.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn key(tokens: &[i32]) -> Key {
     Sha256::digest(tokens.iter().flat_map(|id| id.to_le_bytes()).collect::<Vec<u8>>()).into()
-}
-
-fn checksum(entries: &[u8]) -> [u8; HASH] {
-    Sha256::new().chain_update(FORMAT).chain_update(pin::WEIGHTS.sha256).chain_update(entries).finalize().into()
 }
 
 #[cfg(test)]
@@ -117,7 +126,7 @@ mod tests {
     fn cache() -> (tempfile::TempDir, VectorCache) {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("new/examples.bin");
-        (folder, VectorCache { path })
+        (folder, VectorCache { path, weights: "a" })
     }
 
     #[test]

@@ -8,16 +8,17 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reqwest::{Client, Url};
+use sha2::{Digest, Sha256};
 use tokio::io::AsyncWriteExt;
 
 use super::ModelError;
-use super::pin::{Pin, REPOSITORY, REVISION};
+use super::pin::{Origin, Pin};
 
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const STALL_TIMEOUT: Duration = Duration::from_secs(15);
 /// Ends a download that trickles without ever stalling.
-const TOTAL_TIMEOUT: Duration = Duration::from_secs(30 * 60);
+const TOTAL_TIMEOUT: Duration = Duration::from_secs(2 * 60 * 60);
 
 #[derive(Clone, Debug)]
 pub(super) struct Hub {
@@ -32,8 +33,8 @@ impl Hub {
         Hub { endpoint: endpoint.trim_end_matches('/').to_owned(), stall: STALL_TIMEOUT }
     }
 
-    /// On success the file at `to` is complete, verified and on disk, and its content is returned.
-    pub(super) async fn download(&self, pin: Pin, to: &Path) -> Result<Vec<u8>, ModelError> {
+    /// On success the file at `to` is complete, verified and on disk.
+    pub(super) async fn download(&self, pin: Pin, to: &Path) -> Result<(), ModelError> {
         let url = self.url(pin)?;
         let shown = without_credentials(&url);
         let folder = to.parent().unwrap_or(to);
@@ -46,29 +47,30 @@ impl Hub {
             return Err(failed(format!("the server answered {}", response.status())));
         }
         let progress = progress(pin, folder);
-        let mut bytes = Vec::with_capacity(pin.size as usize);
+        let (mut size, mut content) = (0, Sha256::new());
         while let Some(chunk) = response.chunk().await.map_err(broken)? {
-            if (bytes.len() + chunk.len()) as u64 > pin.size {
+            size += chunk.len() as u64;
+            if size > pin.size {
                 return Err(failed(format!("the server sent more than the expected {} bytes", pin.size)));
             }
             file.write_all(&chunk).await.map_err(ModelError::file("write", to))?;
-            bytes.extend_from_slice(&chunk);
+            content.update(&chunk);
             progress.inc(chunk.len() as u64);
         }
-        if (bytes.len() as u64) < pin.size {
-            return Err(failed(format!("the server sent only {} of {} bytes", bytes.len(), pin.size)));
+        if size < pin.size {
+            return Err(failed(format!("the server sent only {size} of {} bytes", pin.size)));
         }
-        if !pin.matches(&bytes) {
+        if !pin.matches(content) {
             return Err(failed("what the server sent has the wrong checksum".to_owned()));
         }
         // Only `flush` reports the failure of the last write.
         file.flush().await.map_err(ModelError::file("write", to))?;
-        file.sync_all().await.map_err(ModelError::file("write", to))?;
-        Ok(bytes)
+        file.sync_all().await.map_err(ModelError::file("write", to))
     }
 
     fn url(&self, pin: Pin) -> Result<Url, ModelError> {
-        Url::parse(&format!("{}/{REPOSITORY}/resolve/{REVISION}/{}", self.endpoint, pin.path))
+        let Origin { repository, revision } = pin.origin;
+        Url::parse(&format!("{}/{repository}/resolve/{revision}/{}", self.endpoint, pin.path))
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
             .ok_or(ModelError::Endpoint)

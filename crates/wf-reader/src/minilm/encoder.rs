@@ -37,8 +37,8 @@ pub(super) struct Encoder {
 }
 
 impl Encoder {
-    pub(super) fn load(onnx: &[u8]) -> Result<Encoder, ModelError> {
-        Ok(Encoder { model: Bert::load(onnx).map_err(ModelError::internal)?, idle_pools: Mutex::default() })
+    pub(super) fn new(model: Bert) -> Encoder {
+        Encoder { model, idle_pools: Mutex::default() }
     }
 
     pub(super) fn encode_all(&self, texts: &[Vec<i32>]) -> Result<Vec<Vec<f32>>, ModelError> {

@@ -1,15 +1,18 @@
 //! The folder that holds the model's files: finds them, checks them, and fills in what is missing.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
+
+use sha2::{Digest, Sha256};
 
 use super::download::Hub;
 use super::pin::Pin;
 use super::{ModelError, blocking};
 
 const LOCK_POLL: Duration = Duration::from_millis(50);
+const BUFFER: usize = 1 << 18;
 
 #[derive(Clone, Debug)]
 pub(super) struct Folder {
@@ -19,32 +22,32 @@ pub(super) struct Folder {
 }
 
 impl Folder {
-    /// The verified content of each pinned file. Callers load these bytes, so what was checked is what runs.
-    pub(super) async fn obtain(&self, pins: &[Pin], hub: &Hub) -> Result<Vec<Vec<u8>>, ModelError> {
+    /// Each pinned file, verified and still open, so that one put in its place meanwhile is not what runs.
+    pub(super) async fn obtain(&self, pins: &[Pin], hub: &Hub) -> Result<Vec<File>, ModelError> {
         // All are checked first, so that nothing is downloaded into a folder that holds some other model.
         let mut present = Vec::new();
         for &pin in pins {
-            present.push(self.read(pin).await?);
+            present.push(self.open(pin).await?);
         }
         let mut files = Vec::new();
-        for (&pin, bytes) in pins.iter().zip(present) {
-            files.push(match bytes {
-                Some(bytes) => bytes,
+        for (&pin, file) in pins.iter().zip(present) {
+            files.push(match file {
+                Some(file) => file,
                 None => self.fetch(pin, hub).await?,
             });
         }
         Ok(files)
     }
 
-    async fn read(&self, pin: Pin) -> Result<Option<Vec<u8>>, ModelError> {
+    async fn open(&self, pin: Pin) -> Result<Option<File>, ModelError> {
         let folder = self.clone();
         blocking(move || {
             for path in [pin.name, pin.path].map(|name| folder.path.join(name)) {
-                match read_at_most(&path, pin.size + 1) {
-                    Ok(bytes) if pin.matches(&bytes) => return Ok(Some(bytes)),
+                match open_if_pinned(&path, pin) {
+                    Ok(Some(file)) => return Ok(Some(file)),
                     Err(error) if error.kind() == ErrorKind::NotFound => {}
                     _ if folder.ours => {}
-                    Ok(_) => return Err(ModelError::Mismatch { path, sha256: pin.sha256 }),
+                    Ok(None) => return Err(ModelError::Mismatch { path, sha256: pin.sha256 }),
                     Err(error) => return Err(ModelError::file("read", &path)(error)),
                 }
             }
@@ -53,19 +56,19 @@ impl Folder {
         .await
     }
 
-    async fn fetch(&self, pin: Pin, hub: &Hub) -> Result<Vec<u8>, ModelError> {
+    async fn fetch(&self, pin: Pin, hub: &Hub) -> Result<File, ModelError> {
         fs::create_dir_all(&self.path).map_err(ModelError::file("create", &self.path))?;
         // One name, used under the lock: whatever a killed process left is overwritten instead of piling up.
         let partial = self.path.join(format!("{}.part", pin.name));
         let _lock = self.lock(&partial, hub.stall * 2).await?;
-        if let Some(bytes) = self.read(pin).await? {
-            return Ok(bytes);
+        if let Some(file) = self.open(pin).await? {
+            return Ok(file);
         }
         let partial = RemoveOnDrop(partial);
-        let bytes = hub.download(pin, &partial.0).await?;
+        hub.download(pin, &partial.0).await?;
         let path = self.path.join(pin.name);
         fs::rename(&partial.0, &path).map_err(ModelError::file("write", &path))?;
-        Ok(bytes)
+        File::open(&path).map_err(ModelError::file("read", &path))
     }
 
     /// Waits for as long as the holder's download grows. Polling keeps the wait cancellable.
@@ -93,11 +96,16 @@ impl Folder {
     }
 }
 
-pub(super) fn read_at_most(path: &Path, limit: u64) -> std::io::Result<Vec<u8>> {
-    let file = File::open(path)?;
-    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(limit) as usize);
-    file.take(limit).read_to_end(&mut bytes)?;
-    Ok(bytes)
+/// `None` if it is some other file.
+fn open_if_pinned(path: &Path, pin: Pin) -> io::Result<Option<File>> {
+    let mut file = File::open(path)?;
+    let (mut reader, mut content) = (BufReader::with_capacity(BUFFER, (&file).take(pin.size + 1)), Sha256::new());
+    while !reader.fill_buf()?.is_empty() {
+        content.update(reader.buffer());
+        reader.consume(reader.buffer().len());
+    }
+    file.rewind()?;
+    Ok(pin.matches(content).then_some(file))
 }
 
 /// Clears up after a failed or cancelled write.

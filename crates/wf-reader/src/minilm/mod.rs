@@ -1,10 +1,11 @@
-//! The embedded sentence model: int8 all-MiniLM-L6-v2, downloaded once and run in this process.
+//! The sentence models, each downloaded once and run in this process.
 
 mod cache;
 mod download;
 mod encoder;
 mod error;
 mod folder;
+mod kind;
 mod memory;
 mod pin;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use encoder::Encoder;
 pub use encoder::threads;
 pub(crate) use error::ModelError;
 use folder::Folder;
+pub(crate) use kind::Kind;
 use memory::Memory;
 use tokenizer::Tokenizer;
 
@@ -41,8 +43,7 @@ pub(crate) fn form(vector: &[f32]) -> &[f32] {
 /// Where the model's files come from.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct ModelSource {
-    /// A folder to use instead of the user's cache. It holds `tokenizer.json` and `model_quantized.onnx` (or
-    /// `onnx/model_quantized.onnx`). A missing file is downloaded into it; a different one is an error.
+    /// A folder to use instead of the user's cache. A missing file is downloaded into it; a different one is an error.
     pub(crate) folder: Option<PathBuf>,
     /// The value of `HF_ENDPOINT`. The default is `https://huggingface.co`.
     pub(crate) endpoint: Option<String>,
@@ -50,6 +51,7 @@ pub(crate) struct ModelSource {
 
 /// Turns sentences into vectors, each a [`meaning`] and a [`form`].
 pub(crate) struct MiniLm {
+    pub(crate) kind: Kind,
     tokenizer: Tokenizer,
     encoder: Encoder,
     cache: Option<VectorCache>,
@@ -58,18 +60,21 @@ pub(crate) struct MiniLm {
 
 impl MiniLm {
     /// Downloads what is missing, verifies the files and loads them. With the files in place it uses no network.
-    pub(crate) async fn obtain(source: &ModelSource) -> Result<MiniLm, ModelError> {
-        let home = dirs::cache_dir().map(|cache| cache.join("wf").join(format!("minilm-{}", &pin::REVISION[..8])));
+    pub(crate) async fn obtain(kind: Kind, source: &ModelSource) -> Result<MiniLm, ModelError> {
+        let pins @ [_, weights] = kind.pins();
+        let home = dirs::cache_dir().map(|it| it.join("wf").join(format!("minilm-{}", &weights.origin.revision[..8])));
+        let cache = home.as_ref().map(|home| VectorCache { path: home.join("examples.bin"), weights: weights.sha256 });
         let folder = match &source.folder {
-            Some(path) => Folder { path: path.clone(), ours: false },
-            None => Folder { path: home.clone().ok_or(ModelError::NoCacheFolder)?, ours: true },
+            Some(path) => Folder { path: kind.within(path), ours: false },
+            None => Folder { path: home.ok_or(ModelError::NoCacheFolder)?, ours: true },
         };
-        let files = folder.obtain(&[pin::TOKENIZER, pin::WEIGHTS], &Hub::new(source.endpoint.as_deref())).await?;
-        let [json, onnx] = <[_; 2]>::try_from(files).map_err(|_| ModelError::internal("a file is missing"))?;
-        let (tokenizer, encoder) =
-            tokio::try_join!(blocking(move || Tokenizer::load(&json)), blocking(move || Encoder::load(&onnx)))?;
-        let cache = home.map(|home| VectorCache { path: home.join("examples.bin") });
-        Ok(MiniLm { tokenizer, encoder, cache, memory: None })
+        let files = folder.obtain(&pins, &Hub::new(source.endpoint.as_deref())).await?;
+        let [json, weights] = <[_; 2]>::try_from(files).map_err(|_| ModelError::internal("a file is missing"))?;
+        let (tokenizer, model) = tokio::try_join!(
+            blocking(move || Tokenizer::load(kind, &kind::content(json)?)),
+            blocking(move || kind.load(weights))
+        )?;
+        Ok(MiniLm { kind, tokenizer, encoder: Encoder::new(model), cache, memory: None })
     }
 
     /// Keeps every vector in memory, without bound, and none on disk.
@@ -77,7 +82,7 @@ impl MiniLm {
         Self { cache: None, memory: Some(Memory::default()), ..self }
     }
 
-    /// A vector for the first 256 tokens of each text, which does not depend on the other texts.
+    /// A vector for each text as far as the model reads, which does not depend on the other texts.
     /// Blocks for some milliseconds a sentence.
     pub(crate) fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
         let texts = self.tokenize(texts)?;

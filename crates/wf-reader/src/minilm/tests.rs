@@ -12,6 +12,7 @@ use super::pin::Pin;
 use super::*;
 
 const PIN: Pin = Pin {
+    origin: pin::ENGLISH,
     name: "model.onnx",
     path: "onnx/model.onnx",
     size: 5,
@@ -61,7 +62,7 @@ impl Mock {
 
     async fn obtain(&self, ours: bool) -> Result<String, String> {
         let files = Folder { path: self.path(""), ours }.obtain(&[PIN], &self.hub).await;
-        files.map(|files| String::from_utf8(files.concat()).unwrap()).map_err(|error| error.to_string())
+        files.map(|files| std::io::read_to_string(&files[0]).unwrap()).map_err(|error| error.to_string())
     }
 
     fn files(&self) -> Vec<String> {
@@ -80,7 +81,7 @@ async fn the_pinned_revision_is_downloaded_once() {
     for _ in 0..2 {
         assert_eq!(mock.obtain(true).await.unwrap(), "hello");
     }
-    let request = format!("GET /Xenova/all-MiniLM-L6-v2/resolve/{}/onnx/model.onnx HTTP/1.1", pin::REVISION);
+    let request = format!("GET /Xenova/all-MiniLM-L6-v2/resolve/{}/onnx/model.onnx HTTP/1.1", PIN.origin.revision);
     assert_eq!(mock.requests(), [request]);
     assert_eq!(mock.files(), ["model.onnx"]);
 }
