@@ -43,7 +43,7 @@ impl Model {
     /// The model that is to classify this workflow's messages. `None` is the lexical reader.
     fn kind_for(&self, workflow: &Workflow) -> Option<Kind> {
         match self {
-            Self::Multilingual { .. } if workflow.wording.replaces(wf_lang::Word::Yes) => Some(Kind::Multilingual),
+            Self::Multilingual { .. } if !workflow.is_english() => Some(Kind::Multilingual),
             Self::Embedded { .. } | Self::Multilingual { .. } => Some(Kind::English),
             Self::Lexical => None,
         }
@@ -108,6 +108,10 @@ impl Reader {
         self.classifier(&self.trained(workflow)).await;
         if asks_for_names(workflow) {
             self.tagger().await;
+        }
+        // Any session may ask for another language, even of a workflow that has no translation.
+        if let Model::Multilingual { .. } = self.model {
+            self.minilm(Kind::Multilingual).await;
         }
     }
 

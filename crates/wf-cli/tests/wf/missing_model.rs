@@ -1,4 +1,4 @@
-//! When the embedded model cannot be had, `wf` says so once and goes on.
+//! When a model cannot be had, `wf` says so once and goes on.
 
 use std::fs::{self, File};
 
@@ -33,4 +33,25 @@ fn a_hub_that_does_not_have_it() {
 #[test]
 fn a_hub_that_sends_other_bytes() {
     refund_with_a_hub_that_gives(Answer::Http(200, "not the model".into()));
+}
+
+#[test]
+fn multilingual_asks_for_each_languages_own_model_when_it_is_needed() {
+    let (deployment, hub) = (Deployment::new(), Mock::answering(&[Answer::status(404)]));
+    let mut command = deployment.command();
+    command.env("WF_MODEL", "multilingual").env("HF_ENDPOINT", &hub.url).env("NO_PROXY", "127.0.0.1");
+    command.args(["run", refund(), "--json", "--model-dir", "models"]);
+    let mut wf = Lines::spawn(command.stderr(File::create(deployment.path("stderr")).unwrap()));
+    let warnings = |about: &str| fs::read_to_string(deployment.path("stderr")).unwrap().matches(about).count();
+    let asked_for = || (warnings("/all-MiniLM-L6-v2/"), warnings("/paraphrase-multilingual-MiniLM-L12-v2/"));
+
+    wf.send(json!({"session": "en", "text": "could I have my money back"}));
+    assert_eq!(asked_for(), (1, 0));
+    for session in ["es", "es-again"] {
+        let turn = wf.send(json!({"session": session, "text": "necesito un reembolso urgente", "language": "es"}));
+        assert_eq!((&turn["readers"], &turn["flow"]), (&json!(["lexical"]), &json!("refund")));
+    }
+    assert_eq!(asked_for(), (1, 1));
+    assert_eq!(warnings("models/multilingual"), 1);
+    wf.finish();
 }
