@@ -34,7 +34,7 @@ pub(crate) fn is_worth_logging(line: &tracing::Metadata<'_>) -> bool {
 /// Spans wait in a bounded queue for a thread of their own, so no turn waits for the collector.
 pub(crate) struct Export(Option<SdkTracerProvider>);
 
-/// No other command is stopped by variables that were meant for another program.
+/// No other command makes a span.
 fn may_take_turns(command: &Command) -> bool {
     matches!(
         command,
@@ -57,8 +57,9 @@ impl Export {
             return Ok(Self(None));
         }
         let variables = Variables::of(std::env::vars_os());
-        let refused = |cause| Stop::Failed(format!("{cause} (OTEL_SDK_DISABLED=true runs wf without tracing)"));
-        let Some(settings) = Settings::read(&variables).map_err(refused)? else { return Ok(Self(None)) };
+        // A platform may set them for all of its programs, and no worker should stay down for that.
+        let settings = Settings::read(&variables).inspect_err(|cause| tracing::error!("tracing is off: {cause}"));
+        let Ok(Some(settings)) = settings else { return Ok(Self(None)) };
         let Settings { destination, batches, sampler, resource, propagates } = settings;
         let exporter = SpanExporter::builder()
             .with_http()

@@ -76,7 +76,7 @@ fn the_sampler_decides_and_tools_are_told() {
 }
 
 #[test]
-fn a_value_that_cannot_be_honoured_is_named_and_no_key_is() {
+fn a_value_that_cannot_be_honoured_is_named_without_its_key_and_only_turns_tracing_off() {
     let (deployment, collector) = (Deployment::new(), Collector::new());
     deployment.write("empty.pem", "");
     for (name, value, cause) in [
@@ -102,10 +102,10 @@ fn a_value_that_cannot_be_honoured_is_named_and_no_key_is() {
         wf.env("OTEL_TRACES_SAMPLER", "traceidratio").env(name, value);
         let exit = Exit::of(wf.args(["run", refund(), "--say", "hi"]));
         assert!(!exit.err.contains("hunter2"), "{exit:?}");
-        exit.refused(&format!("{name}: {cause}"));
+        assert!(exit.err.contains(&format!("tracing is off: {name}: {cause}")), "{exit:?}");
+        assert!(exit.ok().starts_with("Hello"));
     }
-    assert!(!deployment.path(".wf").exists());
-    Exit::of(collector.command(&deployment).env("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc").args(["check", refund()])).ok();
+    assert_eq!(collector.0.count(), 0);
 }
 
 fn worker_sending_to(deployment: &Deployment, url: &str, variables: &[(&str, &str)]) -> Service {
