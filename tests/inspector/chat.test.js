@@ -55,7 +55,7 @@ test("the keyboard alone gets a refund, and moves the graph", async (t) => {
       await page.keyboard.press(key);
     }
   };
-  await page.locator("input:focus").waitFor();
+  await page.locator("textarea:focus").waitFor();
   await page.keyboard.type("refund W1000001, it arrived broken, ana@example.com\n");
   await litIs(page, "confirm");
   await tabTo(page.getByRole("button", { name: "Yes" }), "Shift+Tab");
@@ -93,7 +93,7 @@ test("a message that finds the worker down is kept, and the page recovers by its
   await wf.kill();
   await page.getByText("Reconnecting").waitFor();
   await page.keyboard.type("W1000001\n");
-  await shows(page.locator(".composer"), /cannot be reached/);
+  await shows(page.locator(".speaking"), /cannot be reached/);
   assert.equal(await page.getByRole("textbox").inputValue(), "W1000001");
   await wf.start("refund.ron");
   await page.getByText("Reconnecting").waitFor({ state: "hidden" });

@@ -3,7 +3,22 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 
-import { Deployment, PHONE, counts, eventually, launch, mock, press, refund, shows, write } from "./support.js";
+import {
+  Deployment,
+  PHONE,
+  centre,
+  counts,
+  eventually,
+  launch,
+  mock,
+  posts,
+  press,
+  refund,
+  secondClick,
+  shows,
+  stopTime,
+  write,
+} from "./support.js";
 
 const browser = await launch();
 after(() => browser.close());
@@ -26,33 +41,6 @@ async function shop(t, status = "delivered") {
 const named = (page, name) => page.getByRole("button", { name, exact: true });
 const chatOf = async (wf) => (await wf.api("sessions")).sessions[0].session;
 
-/** Once it takes clicks. */
-async function centre(locator) {
-  await locator.click({ trial: true });
-  const { x, y, width, height } = await locator.boundingBox();
-  return [x + width / 2, y + height / 2];
-}
-
-/** As the browser reports the second click of a double click. */
-async function secondClick(page, place) {
-  await page.mouse.move(...place);
-  await page.mouse.down({ clickCount: 2 });
-  await page.mouse.up({ clickCount: 2 });
-}
-
-/** The bodies of the page's posts from here on. */
-function posts(page) {
-  const sent = [];
-  page.on("request", (it) => it.method() === "POST" && sent.push(it.postDataJSON()));
-  return sent;
-}
-
-/** The page's time stands still from here on, until the test runs it. */
-async function stopTime(page) {
-  await page.clock.install();
-  await page.clock.pauseAt(Date.now() + 3_600_000);
-}
-
 test("a double click or a hasty click on Yes does not answer the question that comes next", async (t) => {
   const { wf, paid } = await shop(t, "pending");
   const page = await wf.open(browser);
@@ -65,7 +53,7 @@ test("a double click or a hasty click on Yes does not answer the question that c
   const sent = posts(page);
   await page.mouse.click(...place);
   await shows(page.locator(".transcript > li").last(), /Cancel order W7000004/);
-  await counts(page.locator(".composer[aria-busy], button[aria-busy]"), 0);
+  await counts(page.locator(".speaking[aria-busy], button[aria-busy]"), 0);
   // Each click starts the wait again, so these add up to no permission.
   for (let clicks = 0; clicks < 4; clicks++) {
     await page.mouse.click(...place);

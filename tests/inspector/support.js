@@ -9,6 +9,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
+import axe from "axe-core";
 import { chromium } from "playwright-core";
 
 export const REPOSITORY = resolve(import.meta.dirname, "../..");
@@ -49,7 +50,7 @@ export const counts = (locator, amount) => eventually(async () => assert.equal(a
 /** A server on loopback whose `answer` gets the path and the body, and gives a status and JSON. */
 export async function mock(t, answer) {
   const server = createServer(async (request, response) => {
-    const [status, body] = answer(request.url, JSON.parse(Buffer.concat(await request.toArray())));
+    const [status, body] = await answer(request.url, JSON.parse(Buffer.concat(await request.toArray())));
     response.writeHead(status).end(JSON.stringify(body));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -75,6 +76,10 @@ export async function inventiveModel(t) {
 
 export class Deployment {
   folder = mkdtempSync(join(tmpdir(), "wf-inspector-"));
+  /** Further variables for the worker. */
+  env = {};
+  /** Other servers that its pages may ask. */
+  sites = [];
   #child;
 
   /** With a copy of the shipped workflows. `t.after` cleans up. */
@@ -96,7 +101,7 @@ export class Deployment {
       WF_APPROVERS: `dee:supervisor:${SUPERVISOR}`,
       OPENAI_API_KEY: "key",
     };
-    return { cwd: this.folder, env: { ...Object.fromEntries(theirs), ...ours }, encoding: "utf8" };
+    return { cwd: this.folder, env: { ...Object.fromEntries(theirs), ...ours, ...this.env }, encoding: "utf8" };
   }
 
   /** On the port that it had before, if it has run. */
@@ -164,14 +169,10 @@ export class Deployment {
       (it) => it.type() === "error" && !it.text().startsWith("Failed to load resource") && faults.push(it.text()),
     );
     page.on("dialog", (it) => faults.push(`a dialog: ${it.message()}`));
-    page.on(
-      "request",
-      (it) =>
-        it
-          .url()
-          .replace(/^blob:/, "")
-          .startsWith(this.url) || faults.push(it.url()),
-    );
+    page.on("request", (it) => {
+      const url = it.url().replace(/^blob:/, "");
+      if (![this.url, ...this.sites].some((site) => url.startsWith(site))) faults.push(url);
+    });
     this.t.after(async () => {
       await context.close();
       assert.deepEqual(faults, []);
@@ -203,5 +204,64 @@ export async function write(page, text) {
   await page.getByRole("textbox", { name: "Message" }).fill(text);
   await page.keyboard.press("Enter");
   await counts(page.locator(".transcript > li"), before + 1);
-  await counts(page.locator(".composer[aria-busy]"), 0);
+  await counts(page.locator(".speaking[aria-busy]"), 0);
+}
+
+/** Once it takes clicks. */
+export async function centre(locator) {
+  await locator.click({ trial: true });
+  const { x, y, width, height } = await locator.boundingBox();
+  return [x + width / 2, y + height / 2];
+}
+
+/** As the browser reports the second click of a double click. */
+export async function secondClick(page, place) {
+  await page.mouse.move(...place);
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+}
+
+/** The page's time stands still from here on, until the test runs it. */
+export async function stopTime(page) {
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 3_600_000);
+}
+
+/** The bodies of the page's posts from here on. */
+export function posts(page) {
+  const sent = [];
+  page.on("request", (it) => it.method() === "POST" && sent.push(it.postDataJSON()));
+  return sent;
+}
+
+/** What axe finds against WCAG 2.1 AA. */
+export async function violations(page) {
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
+  const options = {
+    runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"],
+    resultTypes: ["violations"],
+    preload: false,
+  };
+  return page.evaluate(
+    async (options) => (await window.axe.run(options)).violations.map((it) => `${it.id}: ${it.nodes[0].html}`),
+    options,
+  );
+}
+
+/** Saves a picture of each stop of a tour, in both themes and at both widths. */
+export async function photograph(tour, folder) {
+  const [browser, cleanups] = [await launch(), []];
+  try {
+    for (const [size, viewport] of Object.entries({ laptop: LAPTOP, phone: PHONE })) {
+      for await (const [name, page] of tour({ after: (it) => cleanups.push(it) }, browser, { viewport })) {
+        for (const colorScheme of ["light", "dark"]) {
+          await page.emulateMedia({ colorScheme });
+          await page.screenshot({ path: `${folder}/${size}-${name}-${colorScheme}.png` });
+        }
+      }
+    }
+  } finally {
+    await Promise.all(cleanups.map((it) => it()));
+    await browser.close();
+  }
 }

@@ -1,7 +1,7 @@
 // The address bar says what is shown, so that any view can be bookmarked or passed on.
 
+import { h } from "../widget/chat/dom.js";
 import { encode } from "./api.js";
-import { h } from "./parts/dom.js";
 
 /** @param {string} view @param {Query} query */
 export const address = (view, query = {}) => `#/${view}${encode(query)}`;

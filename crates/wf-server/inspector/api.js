@@ -1,5 +1,7 @@
 // The worker's HTTP API, and what is known of the worker as a whole.
 
+import { parse } from "../widget/chat/wire.js";
+
 const TOKEN = "wf.token";
 
 export class ApiError extends Error {
@@ -80,16 +82,6 @@ export const token = {
   },
 };
 
-/** A number too long for a float, such as an id, keeps its digits where the browser can do that. @param {string} text */
-export function parse(text) {
-  /** @param {string} _ @param {unknown} value @param {{source: string}} [context] */
-  const exact = (_, value, context) =>
-    typeof value === "number" && context && String(value) !== context.source
-      ? (JSON.rawJSON?.(context.source) ?? value)
-      : value;
-  return JSON.parse(text, /[:[,]\s*-?[\d.]{16}/.test(text) ? exact : undefined);
-}
-
 /** @param {Query} query */
 export function encode(query) {
   const given = Object.entries(query).filter(([, value]) => value || value === 0);
@@ -135,7 +127,3 @@ export function graphOf(workflow, version, all = false) {
   graph.catch(() => graphs.delete(key));
   return graph;
 }
-
-/** `crypto.randomUUID` needs HTTPS. @param {number} bytes */
-export const randomId = (bytes) =>
-  Array.from(crypto.getRandomValues(new Uint8Array(bytes)), (it) => it.toString(16).padStart(2, "0")).join("");

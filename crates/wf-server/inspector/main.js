@@ -1,8 +1,8 @@
 // Signs in, and shows the view that the address names.
 
+import { fill, h } from "../widget/chat/dom.js";
 import { here } from "./address.js";
 import { hasCode, post, token, worker } from "./api.js";
-import { fill, h } from "./parts/dom.js";
 import { refreshTimes } from "./parts/format.js";
 import { empty, fail, load, reason } from "./parts/states.js";
 import { applyTheme, shell } from "./shell.js";

@@ -1,15 +1,15 @@
 // What surrounds every view: the navigation, and the banner while the worker is out of reach.
 
+import { h } from "../widget/chat/dom.js";
+import { icon } from "../widget/chat/icons.js";
 import { address, here } from "./address.js";
 import { worker } from "./api.js";
 import { button } from "./parts/controls.js";
-import { h } from "./parts/dom.js";
-import { icon } from "./parts/icons.js";
 import { toasts } from "./parts/states.js";
 
 const THEME = "wf.theme";
 
-/** @type {[string, string, import("./parts/icons.js").Icon][]} */
+/** @type {[string, string, import("../widget/chat/icons.js").Icon][]} */
 const PAGES = [
   ["chat", "Chat", "chat"],
   ["sessions", "Sessions", "list"],

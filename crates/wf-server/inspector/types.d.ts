@@ -1,14 +1,6 @@
 // What the inspector reads of the API's answers. `/openapi.json` has all of it.
 
-type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
-type Fills = Record<string, Json>;
-type Child = Node | string | number | false | null | undefined | Child[];
 type Query = Record<string, string | number | boolean | null | undefined>;
-
-interface JSON {
-  rawJSON?(text: string): Json;
-  isRawJSON?(value: unknown): boolean;
-}
 
 interface Operator {
   name: string;
@@ -33,15 +25,6 @@ interface Usage {
   input_tokens: number;
   output_tokens: number;
   cost: string;
-}
-interface Expects {
-  kind: string;
-  slot?: string;
-  schema?: { type?: string };
-  options?: { value: Json; label: string }[];
-  labels?: string[];
-  signal?: string;
-  deadline?: number;
 }
 interface Pending {
   id: string;
@@ -120,6 +103,7 @@ interface Exchange {
   at: string | null;
   input: Happening | string | null;
   say: string[];
+  listing?: number;
   from_person?: boolean;
   data?: Json[];
   flow: string | null;

@@ -1,6 +1,6 @@
 // One flow as SVG, from the worker's layout, with a way or traffic over it.
 
-import { classes, svg } from "../parts/dom.js";
+import { classes, svg } from "../../widget/chat/dom.js";
 import { number } from "../parts/format.js";
 
 const [LINE, ASCENT] = [16, 12];

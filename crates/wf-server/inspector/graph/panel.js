@@ -1,8 +1,8 @@
 // A version's graph, one flow at a time, with its controls.
 
+import { fill, h } from "../../widget/chat/dom.js";
 import { graphOf } from "../api.js";
 import { button } from "../parts/controls.js";
-import { fill, h } from "../parts/dom.js";
 import { fail, loading } from "../parts/states.js";
 import { paint } from "./paint.js";
 import { Viewport } from "./viewport.js";

@@ -1,6 +1,6 @@
 // Panning and zooming, by mouse, touch and keyboard.
 
-import { h, svg } from "../parts/dom.js";
+import { h, svg } from "../../widget/chat/dom.js";
 
 const [SMALLEST, LARGEST] = [0.08, 2.5];
 /** Below this, a state's text is hard to read, so only the user zooms out further. */

@@ -1,14 +1,14 @@
 // Small controls that every view uses.
 
-import { classes, h } from "./dom.js";
-import { icon } from "./icons.js";
+import { classes, h } from "../../widget/chat/dom.js";
+import { icon } from "../../widget/chat/icons.js";
 import { toast } from "./states.js";
 
 /**
  * It takes no second click until its work is done, and reports a failure. It keeps the focus meanwhile, which a
  * disabled one would lose.
  * @param {string} label @param {() => unknown} work
- * @param {{icon?: import("./icons.js").Icon, look?: string, admits?: (click: MouseEvent) => boolean}} options the look
+ * @param {{icon?: import("../../widget/chat/icons.js").Icon, look?: string}} options the look
  * `bare` shows only the icon
  */
 export function button(label, work, options = {}) {
@@ -18,8 +18,8 @@ export function button(label, work, options = {}) {
     options.icon && icon(options.icon),
     h("span", "", label),
   );
-  element.addEventListener("click", async (click) => {
-    if (element.ariaBusy || options.admits?.(click) === false) return;
+  element.addEventListener("click", async () => {
+    if (element.ariaBusy) return;
     element.ariaBusy = "true";
     try {
       await work();

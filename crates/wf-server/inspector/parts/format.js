@@ -1,6 +1,6 @@
 // Numbers, times and values as an operator reads them.
 
-import { h } from "./dom.js";
+import { h } from "../../widget/chat/dom.js";
 
 /** @param {number | string} value */
 export const number = (value) => Number(value).toLocaleString("en");
@@ -12,8 +12,6 @@ export const cost = (value) =>
 /** @param {number} millis */
 export const duration = (millis) =>
   millis < 1 ? "<1 ms" : millis < 1000 ? `${millis} ms` : `${(millis / 1000).toFixed(1)} s`;
-/** @param {string} name */
-export const words = (name) => name.replaceAll("_", " ");
 /** @param {string} version */
 export const short = (version) => version.slice(0, 8);
 /** @param {Usage} used */

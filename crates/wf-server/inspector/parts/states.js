@@ -1,8 +1,8 @@
 // What stands in for content: while it loads, when there is none, and when it failed.
 
+import { fill, h } from "../../widget/chat/dom.js";
+import { icon } from "../../widget/chat/icons.js";
 import { worker } from "../api.js";
-import { fill, h } from "./dom.js";
-import { icon } from "./icons.js";
 
 /** @param {unknown} error */
 export const reason = (error) =>
@@ -10,7 +10,7 @@ export const reason = (error) =>
 /** @param {unknown} error */
 const isAbandoned = (error) => error instanceof DOMException && error.name === "AbortError";
 
-/** @param {import("./icons.js").Icon} picture @param {string} title @param {...Child} content */
+/** @param {import("../../widget/chat/icons.js").Icon} picture @param {string} title @param {...Child} content */
 export const empty = (picture, title, ...content) =>
   h(
     "div",

@@ -1,14 +1,15 @@
 // What a session needs from an operator, with the means to give it.
 
-import { parse, post, randomId, worker } from "../api.js";
-import { badge } from "../parts/controls.js";
-import { DeliberateButtons } from "../parts/deliberate.js";
-import { fill, h } from "../parts/dom.js";
+import { DeliberateButtons } from "../../widget/chat/deliberate.js";
+import { fill, h } from "../../widget/chat/dom.js";
+import { parse, randomId } from "../../widget/chat/wire.js";
+import { post, worker } from "../api.js";
+import { badge, button } from "../parts/controls.js";
 import { opened, when } from "../parts/format.js";
 import { notice, toast } from "../parts/states.js";
 
 /** @typedef {(route: string, body: Fills, news: string) => Promise<void>} Act */
-/** @typedef {{act: Act, button: DeliberateButtons["button"]}} Means */
+/** @typedef {{act: Act, button: typeof button}} Means */
 
 /** @param {string} tone @param {Child} title @param {...Child} content */
 const card = (tone, title, ...content) => h("section", `decision ${tone}`, h("h2", "", title), content);
@@ -195,7 +196,8 @@ export class Decisions {
       element.remove();
     }
     for (const [name, matter] of fresh) {
-      const means = { act: this.#actor(history.session, name), button: this.#buttons.button.bind(this.#buttons) };
+      /** @type {Means} */
+      const means = { act: this.#actor(history.session, name), button: (...it) => this.#buttons.guard(button(...it)) };
       this.#cards.set(name, { ...matter, element: this.#list.appendChild(matter.make(means)) });
       this.#read.add(name);
     }
@@ -221,7 +223,7 @@ export class Decisions {
         notice(
           "bad",
           h("p", "", "What waits here has changed since you opened it. Read it again before you decide."),
-          this.#warningButtons.button("I have read it again", goOn),
+          this.#warningButtons.guard(button("I have read it again", goOn)),
         ),
     );
     this.#warningButtons.settle();

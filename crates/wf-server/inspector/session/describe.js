@@ -1,6 +1,8 @@
 // The journal's events in words.
 
-import { inline, words } from "../parts/format.js";
+import { optionLabel } from "../../widget/chat/messages.js";
+import { words } from "../../widget/chat/values.js";
+import { inline } from "../parts/format.js";
 
 /** @param {Fills | undefined} fills */
 export const assignments = (fills) => Object.entries(fills ?? {}).map(([name, value]) => `${name} = ${inline(value)}`);
@@ -26,10 +28,10 @@ export function meaning(command) {
 
 /** A typed input as the button that sends it reads. @param {NonNullable<Happening["typed"]>} typed @param {Expects | undefined} asked */
 export function pressed({ commands = [], confirm, facts }, asked) {
-  /** @param {Json} value */
-  const label = (value) => asked?.options?.find((it) => inline(it.value) === inline(value))?.label ?? inline(value);
   const parts = commands.flatMap((it) =>
-    it.fill && it.fill.slot === asked?.slot && asked.options ? [it.fill.value].flat().map(label) : meaning(it),
+    it.fill && it.fill.slot === asked?.slot && asked.options
+      ? [it.fill.value].flat().map((value) => optionLabel(value, asked))
+      : meaning(it),
   );
   return [...parts, ...(confirm === undefined ? [] : [confirm ? "Yes" : "No"]), ...assignments(facts)].join(", ");
 }

@@ -1,5 +1,6 @@
 // Keeping up with a session.
 
+import { turnsOf } from "../../widget/chat/wire.js";
 import { request, worker } from "../api.js";
 
 /**
@@ -33,8 +34,7 @@ export function follow(session, latest, changed, signal) {
       { after: latest() },
       { signal: AbortSignal.any([signal, stream.signal]) },
     );
-    const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-    for (let piece; (piece = await reader?.read()) && !piece.done;) if (piece.value.includes("}")) changed();
+    for await (const { turn } of turnsOf(response)) if (turn > (latest() ?? 0)) changed();
   };
   const ended = () => (stream = undefined);
   const keepUp = () => {

@@ -1,9 +1,10 @@
 // One turn in detail: what was asked and understood, each guard and each call, and the values at its end.
 
+import { classes, h } from "../../widget/chat/dom.js";
+import { icon } from "../../widget/chat/icons.js";
+import { words } from "../../widget/chat/values.js";
 import { badge, listing } from "../parts/controls.js";
-import { classes, h } from "../parts/dom.js";
-import { cost, count, duration, fields, opened, tree, usage, words } from "../parts/format.js";
-import { icon } from "../parts/icons.js";
+import { cost, count, duration, fields, opened, tree, usage } from "../parts/format.js";
 import { notice } from "../parts/states.js";
 import { denial, meaning, occurrence, pressed } from "./describe.js";
 

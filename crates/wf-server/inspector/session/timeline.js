@@ -1,7 +1,7 @@
 // A slider over a session's turns, with the notable ones marked.
 
+import { fill, h } from "../../widget/chat/dom.js";
 import { button } from "../parts/controls.js";
-import { fill, h } from "../parts/dom.js";
 import { number } from "../parts/format.js";
 
 /** With more turns than this, only notable ones get a mark. */

@@ -1,10 +1,17 @@
 // What can be made of a session: a fork, a test, an export.
 
+import { h } from "../../widget/chat/dom.js";
 import { go } from "../address.js";
 import { get, post, request } from "../api.js";
 import { button, dialog, listing } from "../parts/controls.js";
-import { download, h } from "../parts/dom.js";
 import { toast } from "../parts/states.js";
+
+/** @param {string} name @param {Blob} content */
+function download(name, content) {
+  const url = URL.createObjectURL(content);
+  h("a", { href: url, download: name.replace(/[^\w.-]+/g, "_") }).click();
+  setTimeout(() => URL.revokeObjectURL(url), 60_000);
+}
 
 /** @param {string} session @param {number} at */
 export async function fork(session, at) {

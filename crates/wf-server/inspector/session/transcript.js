@@ -1,20 +1,22 @@
 // What was said, turn by turn.
 
+import { classes, h } from "../../widget/chat/dom.js";
+import { ENGLISH } from "../../widget/chat/labels.js";
+import { Log } from "../../widget/chat/log.js";
+import { replyMessages, userMessage } from "../../widget/chat/messages.js";
+import { words } from "../../widget/chat/values.js";
 import { badge } from "../parts/controls.js";
-import { classes, h } from "../parts/dom.js";
-import { opened, words } from "../parts/format.js";
 import { denial, occurrence, pressed } from "./describe.js";
 
-/** @param {string} look @param {string} speaker @param {Child} content */
-const bubble = (look, speaker, content) =>
-  h("div", `bubble ${look}`, h("span", "unseen", `${speaker}: `), h("div", { dir: "auto" }, content));
+export const LABELS = { ...ENGLISH, you: "User", assistant: "wf", person: "Person", placeholder: "Write as the user…" };
+/** @type {Wording} */
+const WORDING = { language: "en", labels: LABELS, fields: new Map() };
 
 /** @param {Exchange} turn @param {Exchange | undefined} before */
 function opening({ input }, before) {
   if (!input) return null;
-  if (typeof input !== "string" && input.message) return bubble("user", "User", input.message.text);
-  if (typeof input !== "string" && input.typed)
-    return bubble("user typed", "User", pressed(input.typed, before?.expects));
+  if (typeof input !== "string" && input.message) return userMessage(input.message.text, false, LABELS);
+  if (typeof input !== "string" && input.typed) return userMessage(pressed(input.typed, before?.expects), true, LABELS);
   return h("p", "occurrence", occurrence(input));
 }
 
@@ -27,8 +29,14 @@ function callMarks(calls) {
   });
 }
 
-/** @param {Exchange} turn @param {Exchange | undefined} before */
-function exchange(turn, before) {
+/** @param {Exchange} turn @param {Exchange | undefined} before @param {boolean} hasButtons */
+function exchange(turn, before, hasButtons) {
+  const reply = {
+    say: turn.say.filter((_, index) => !hasButtons || index !== turn.listing),
+    data: turn.data ?? [],
+    isPersons: Boolean(turn.from_person),
+    asksConsent: turn.expects.kind === "confirm",
+  };
   const marks = [
     ...callMarks(turn.calls ?? []),
     ...(turn.denied ?? []).map((it) => badge(denial(it), "bad")),
@@ -41,48 +49,54 @@ function exchange(turn, before) {
     "li",
     { "data-turn": turn.turn },
     opening(turn, before),
-    turn.say.map((text) => (turn.from_person ? bubble("person", "Person", text) : bubble("wf", "wf", text))),
-    turn.data?.map((data) => bubble("wf data", "wf shows", opened(data))),
+    replyMessages(reply, WORDING),
     marks.length > 0 && h("div", "marks", marks),
   );
 }
 
 export class Transcript {
-  #list = h("ol", "transcript");
-  element = h("div", { class: "scroll", tabindex: 0, role: "log", "aria-label": "Messages" }, this.#list);
-  /** @type {string[]} */
-  #shown = [];
+  /** Buttons show the options, so the text that lists them is left out. */
+  hasButtons = false;
+  #log = new Log(LABELS.messages);
+  element = this.#log.element;
+  #marked = 0;
 
   /** @param {(turn: number) => unknown} [choose] */
   constructor(choose) {
-    this.#list.classList.toggle("choosable", Boolean(choose));
-    this.#list.addEventListener("click", ({ target }) => {
-      const turn = target instanceof Element && target.closest("li")?.dataset.turn;
+    this.#log.list.classList.toggle("choosable", Boolean(choose));
+    this.#log.list.addEventListener("click", ({ target }) => {
+      const turn = target instanceof Element && target.closest("[data-turn]")?.getAttribute("data-turn");
       if (turn && getSelection()?.isCollapsed) choose?.(Number(turn));
     });
     new ResizeObserver(() => this.#reveal()).observe(this.element);
   }
 
-  /** Leaves alone the turns that have not changed, so that a screen reader tells only the news. @param {Exchange[]} turns */
+  /** @param {Exchange[]} turns */
   update(turns) {
-    const [items, shown] = [[...this.#list.children], this.#shown];
-    this.#shown = turns.map((it) => JSON.stringify(it));
-    turns.forEach((turn, index) => {
-      if (!items[index]) this.#list.append(exchange(turn, turns[index - 1]));
-      else if (shown[index] !== this.#shown[index]) items[index].replaceWith(exchange(turn, turns[index - 1]));
-    });
+    this.#log.update(
+      turns.map((turn, index) => ({
+        key: String(turn.turn),
+        content: turn,
+        make: () => exchange(turn, turns[index - 1], this.hasButtons),
+      })),
+    );
   }
 
   /** @param {number} turn */
   mark(turn) {
-    this.#list.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    this.#list.querySelector(`[data-turn="${turn}"]`)?.setAttribute("aria-current", "step");
+    this.#current()?.removeAttribute("aria-current");
+    this.#marked = turn;
+    this.#current()?.setAttribute("aria-current", "step");
     this.#reveal();
   }
 
+  #current() {
+    return this.#log.item(String(this.#marked));
+  }
+
   #reveal() {
-    const current = this.#list.querySelector("[aria-current]");
+    const current = this.#current();
     if (current?.nextSibling) current.scrollIntoView({ block: "nearest" });
-    else this.element.scrollTop = this.element.scrollHeight;
+    else this.#log.reveal(current);
   }
 }

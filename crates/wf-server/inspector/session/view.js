@@ -1,15 +1,16 @@
 // One session: its conversation beside its graph and the steps of a turn. The chat is such a session of our own.
 
+import { fill, h } from "../../widget/chat/dom.js";
+import { randomId } from "../../widget/chat/wire.js";
 import { amend, go, sessionLink } from "../address.js";
-import { get, graphOf, hasCode, randomId, worker } from "../api.js";
+import { get, graphOf, hasCode, worker } from "../api.js";
 import { GraphPanel } from "../graph/panel.js";
 import { badge, button, panes, select, statusBadge } from "../parts/controls.js";
-import { fill, h } from "../parts/dom.js";
 import { short, usage } from "../parts/format.js";
 import { empty, fail, notice, reason } from "../parts/states.js";
-import { Composer } from "./composer.js";
 import { Decisions } from "./decisions.js";
 import { coalesced, follow } from "./follow.js";
+import { Speaker } from "./speaker.js";
 import { details } from "./steps.js";
 import { Timeline } from "./timeline.js";
 import { exportSession, fork, saveAsTest } from "./tools.js";
@@ -48,8 +49,8 @@ class SessionPage {
     this.#earlier,
     this.#decisions.element,
   );
-  /** @type {Composer | undefined} */
-  #composer;
+  /** @type {Speaker | undefined} */
+  #speaker;
   /** @type {SessionHistory | undefined} */
   #history;
   /** The turn that is looked at; 0 follows the latest. */
@@ -99,6 +100,7 @@ class SessionPage {
   async asChat({ workflow, version }, hasBegun) {
     // They are the operator's own words.
     this.#reveal = true;
+    this.#transcript.hasButtons = true;
     const [{ hint }] = await Promise.all([
       graphOf(workflow, version),
       hasBegun && this.#read().catch((error) => hasCode(error, "not_found") || Promise.reject(error)),
@@ -116,7 +118,7 @@ class SessionPage {
       this.#graph.show(workflow, version);
     }
     await this.#letSpeak(workflow);
-    if (matchMedia("(hover: hover)").matches) requestAnimationFrame(() => this.#composer?.focus());
+    if (matchMedia("(hover: hover)").matches) requestAnimationFrame(() => this.#speaker?.focus());
     const others =
       worker.workflows.length > 1 &&
       select(
@@ -140,8 +142,8 @@ class SessionPage {
       amend({ turn: null });
       return this.#refresh();
     };
-    this.#composer = new Composer(this.#id, workflow, sent);
-    this.#conversation.append(this.#composer.element);
+    this.#speaker = new Speaker(this.#id, workflow, sent);
+    this.#conversation.append(this.#speaker.element);
     this.#showWhatWaits();
     await this.#offer(workflow);
   }
@@ -149,7 +151,7 @@ class SessionPage {
   /** @param {string} workflow */
   async #offer(workflow) {
     const version = this.#history?.version ?? worker.deployed(workflow).version;
-    this.#composer?.offer(
+    this.#speaker?.offer(
       this.#history?.turns.findLast((it) => it.slots),
       (await graphOf(workflow, version)).flows,
     );
@@ -234,9 +236,9 @@ class SessionPage {
   /** The buttons act on what waits now, so they are not shown beside the question of an earlier turn. */
   #showWhatWaits() {
     const isEarlier = this.#shownTurn() < (this.#history?.turns.length ?? 0);
-    this.#earlier.hidden = !isEarlier || (!this.#composer && this.#history?.status === "idle");
+    this.#earlier.hidden = !isEarlier || (!this.#speaker && this.#history?.status === "idle");
     this.#decisions.hide(isEarlier);
-    this.#composer?.lookAt(isEarlier ? this.#shownTurn() : undefined);
+    this.#speaker?.lookAt(isEarlier ? this.#shownTurn() : undefined);
   }
 
   async #readMoment() {

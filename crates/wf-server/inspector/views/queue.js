@@ -1,9 +1,9 @@
 // What waits for an operator: unknown outcomes, approvals and handoffs.
 
+import { fill, h } from "../../widget/chat/dom.js";
 import { amend, sessionLink } from "../address.js";
 import { get, hasCode, worker } from "../api.js";
 import { badge, button, statusBadge } from "../parts/controls.js";
-import { fill, h } from "../parts/dom.js";
 import { count, when } from "../parts/format.js";
 import { empty, load } from "../parts/states.js";
 import { Decisions } from "../session/decisions.js";

@@ -1,11 +1,11 @@
 // Each rule's verdict, and the conversation that settles it.
 
+import { h } from "../../widget/chat/dom.js";
+import { icon } from "../../widget/chat/icons.js";
 import { badge, listing } from "../parts/controls.js";
-import { h } from "../parts/dom.js";
-import { icon } from "../parts/icons.js";
 import { empty, notice } from "../parts/states.js";
 
-/** @type {Record<string, [string, import("../parts/icons.js").Icon]>} The worst first. */
+/** @type {Record<string, [string, import("../../widget/chat/icons.js").Icon]>} The worst first. */
 const VERDICTS = { refuted: ["bad", "cross"], unknown: ["warn", "question"], proved: ["good", "check"] };
 
 /** @param {Rule} rule */

@@ -1,11 +1,12 @@
 // The list of sessions: search, filters and pages.
 
+import { fill, h } from "../../widget/chat/dom.js";
+import { icon } from "../../widget/chat/icons.js";
+import { words } from "../../widget/chat/values.js";
 import { amend, go, sessionLink } from "../address.js";
 import { get, graphOf, worker } from "../api.js";
 import { STATUSES, badge, button, row, select, statusBadge, table } from "../parts/controls.js";
-import { fill, h } from "../parts/dom.js";
-import { number, short, when, words } from "../parts/format.js";
-import { icon } from "../parts/icons.js";
+import { number, short, when } from "../parts/format.js";
 import { empty, fail, loading } from "../parts/states.js";
 
 const PAGE = 50;

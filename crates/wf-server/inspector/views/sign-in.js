@@ -1,5 +1,5 @@
+import { h } from "../../widget/chat/dom.js";
 import { token } from "../api.js";
-import { h } from "../parts/dom.js";
 import { notice } from "../parts/states.js";
 
 /** @param {string | undefined} problem @param {() => unknown} start */

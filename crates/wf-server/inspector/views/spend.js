@@ -1,9 +1,9 @@
 // What the LLMs have used, against the budgets.
 
+import { h } from "../../widget/chat/dom.js";
 import { go, sessionLink } from "../address.js";
 import { get, worker } from "../api.js";
 import { badge, row, select, table } from "../parts/controls.js";
-import { h } from "../parts/dom.js";
 import { cost, number } from "../parts/format.js";
 import { load, notice } from "../parts/states.js";
 

@@ -1,8 +1,8 @@
 // Where users stop or are misunderstood.
 
+import { h } from "../../widget/chat/dom.js";
 import { address, sessionLink } from "../address.js";
 import { row, table } from "../parts/controls.js";
-import { h } from "../parts/dom.js";
 import { count, number, when } from "../parts/format.js";
 import { empty, notice } from "../parts/states.js";
 

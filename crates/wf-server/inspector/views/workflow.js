@@ -1,10 +1,10 @@
 // A version of a workflow: its graph, beside its rules, its traffic, or what it did not understand.
 
+import { fill, h } from "../../widget/chat/dom.js";
 import { address, amend, go } from "../address.js";
 import { get, graphOf, worker } from "../api.js";
 import { GraphPanel } from "../graph/panel.js";
 import { badge, panes, segments, select } from "../parts/controls.js";
-import { fill, h } from "../parts/dom.js";
 import { short } from "../parts/format.js";
 import { load, notice } from "../parts/states.js";
 import { ruleList } from "./rules.js";

@@ -45,10 +45,3 @@ export function svg(tag, attributes = {}, ...children) {
 
 /** @param {...(string | false | undefined)} names */
 export const classes = (...names) => names.filter(Boolean).join(" ");
-
-/** @param {string} name @param {Blob} content */
-export function download(name, content) {
-  const url = URL.createObjectURL(content);
-  h("a", { href: url, download: name.replace(/[^\w.-]+/g, "_") }).click();
-  setTimeout(() => URL.revokeObjectURL(url), 60_000);
-}

@@ -1,12 +1,11 @@
 // Buttons that consent, approve or pay. A click that was meant for whatever was there before must not press one.
 
-import { button } from "./controls.js";
-
 /** Longer than the slowest double click, and than it takes to notice a change and hold back a click. */
-const SETTLING_MILLIS = 1000;
+export const SETTLING_MILLIS = 1000;
 
 /** Buttons that come, go and move together. After each such change they are greyed out for a moment. */
 export class DeliberateButtons {
+  settlingMillis = SETTLING_MILLIS;
   #place;
   #timer = 0;
   #isSettling = false;
@@ -17,11 +16,13 @@ export class DeliberateButtons {
     this.#place = place;
   }
 
-  /** @param {string} label @param {() => unknown} work @param {Parameters<typeof button>[2]} [options] */
-  button(label, work, options = {}) {
-    const element = button(label, work, { ...options, admits: (click) => this.#admits(click) });
-    element.dataset.deliberate = "";
-    return element;
+  /** Makes it one of them. @param {HTMLButtonElement} button */
+  guard(button) {
+    button.dataset.deliberate = "";
+    button.addEventListener("click", (click) => this.#admits(click) || click.stopImmediatePropagation(), true);
+    // A key that is held was pressed for something else.
+    button.addEventListener("keydown", (key) => key.repeat && key.key !== "Tab" && key.preventDefault());
+    return button;
   }
 
   /** To be called whenever its buttons have appeared or moved. */
@@ -31,7 +32,7 @@ export class DeliberateButtons {
     this.#timer = window.setTimeout(() => {
       this.#isSettling = false;
       this.#mark();
-    }, SETTLING_MILLIS);
+    }, this.settlingMillis);
     this.#mark();
   }
 

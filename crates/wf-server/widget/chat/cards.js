@@ -1,0 +1,149 @@
+// What a state chose to show. A list of records becomes cards that have each field in the same place.
+
+import { classes, h } from "./dom.js";
+import { Printer, capitalised, fieldName, isBlank, isNested, isRecord, isRecords, words } from "./values.js";
+
+const TITLES = ["name", "title", "label"];
+const PRICES = ["price", "amount", "total"];
+const FIRST_CARDS = 10;
+/** A value with more characters gets a row to itself. */
+const NARROW = 22;
+
+/** The lists of records in it, each with its field's name. @param {Json} data @returns {[string, Fills[]][]} */
+export function listsIn(data) {
+  if (isRecords(data)) return [["", data]];
+  return Object.entries(isRecord(data) ? data : {}).flatMap(([name, it]) => (isRecords(it) ? [[name, it]] : []));
+}
+
+/** The field that names each of them. @param {Fills[]} records */
+export const titleField = (records) =>
+  TITLES.find((name) => records.every((it) => typeof it[name] === "string" && it[name]));
+
+/** With the fields of an inner record, such as a product's options, among its own. @param {Fills} record */
+function flattened(record) {
+  const flat = new Map(Object.entries(record));
+  for (const [name, inner] of Object.entries(record)) {
+    if (!isRecord(inner) || Object.entries(inner).some(([key, it]) => flat.has(key) || isNested(it))) continue;
+    flat.delete(name);
+    for (const [key, it] of Object.entries(inner)) flat.set(key, it);
+  }
+  return Object.fromEntries(flat);
+}
+
+export class Cards {
+  #wording;
+  #printer;
+  #isWhole;
+
+  /**
+   * @param {string[]} said the texts of the same reply @param {Wording} wording
+   * @param {boolean} isWhole nothing is left out or put behind a button, because the user is to agree to it
+   */
+  constructor(said, wording, isWhole) {
+    this.#wording = wording;
+    this.#printer = new Printer(said, wording);
+    this.#isWhole = isWhole;
+  }
+
+  /** @param {Json} data @param {string[]} [marks] what the text calls each card, such as "1." */
+  show(data, marks = []) {
+    const lists = listsIn(data);
+    const rest = isRecord(data) ? Object.fromEntries(Object.entries(data).filter(([, it]) => !isRecords(it))) : data;
+    const shown = [
+      ...lists.flatMap(([name, records]) => [
+        lists.length > 1 && h("p", "list-name", fieldName(name, this.#wording)),
+        this.#list(records, marks),
+      ]),
+      !isRecords(rest) && this.#summary(rest, lists.length > 0 && !this.#isWhole),
+    ];
+    return shown.some(Boolean) && h("div", "shown", shown);
+  }
+
+  /** @param {Json} value @param {boolean} isAside it only goes with a list, as a count does */
+  #summary(value, isAside) {
+    if (isRecord(value) ? Object.values(value).every(isBlank) : isBlank(value)) return false;
+    if (!isRecord(value)) return h("div", "result", this.#value(value));
+    const { action, ...others } = value;
+    const look = isAside ? "result-aside" : "result";
+    if (typeof action !== "string") return h("div", look, this.#rows(value));
+    return h("div", look, h("p", "result-head", h("strong", "", capitalised(words(action)))), this.#rows(others));
+  }
+
+  /** @param {Fills[]} given @param {string[]} marks */
+  #list(given, marks) {
+    const records = this.#isWhole ? given : given.map(flattened);
+    const title = titleField(records);
+    const price = PRICES.find((name) => records.every((it) => !isBlank(it[name]) && !isNested(it[name])));
+    const inHead = [title, price, title && !this.#isWhole && "id"];
+    const filled = records.flatMap((it) => Object.keys(it).filter((name) => !isBlank(it[name])));
+    const names = [...new Set(filled)].filter((it) => !inHead.includes(it));
+    /** @param {string} name */
+    const isWide = (name) => records.some((it) => isNested(it[name]) || String(it[name]).length > NARROW);
+    const wide = new Set(names.filter(isWide));
+    const columns = [...names.filter((it) => !wide.has(it)), ...wide];
+
+    /** @param {Fills} record @param {number} index */
+    const card = (record, index) =>
+      h(
+        "li",
+        { class: "result", "data-title": title && String(record[title]) },
+        (title || price) &&
+          h(
+            "p",
+            "result-head",
+            h("strong", { dir: "auto" }, [marks[index], title && record[title]].filter(Boolean).join(" ")),
+            price && h("span", "price", this.#name("span", price, "unseen"), " ", this.#printer.print(record[price])),
+          ),
+        columns.length > 0 &&
+          h(
+            "dl",
+            "specs",
+            columns.map((name) => this.#field(name, record[name], wide.has(name))),
+          ),
+      );
+    const first = this.#isWhole ? records : records.slice(0, FIRST_CARDS);
+    const list = h("ul", "result-list", first.map(card));
+    if (first.length === records.length) return list;
+    const showAll = () => {
+      const others = records.slice(first.length).map((it, index) => card(it, first.length + index));
+      for (const it of others) list.append(it);
+      others[0].tabIndex = -1;
+      others[0].focus();
+      more.remove();
+    };
+    const label = `${this.#wording.labels.showAll} (${records.length})`;
+    const more = h("button", { type: "button", class: "plain", onclick: showAll }, label);
+    return [list, more];
+  }
+
+  /** @param {Fills} record */
+  #rows(record) {
+    const filled = Object.entries(record).filter(([, it]) => !isBlank(it));
+    return h(
+      "dl",
+      "rows",
+      filled.map(([name, it]) => this.#field(name, it, isRecord(it) || isRecords(it))),
+    );
+  }
+
+  /** @param {string} name @param {Json | undefined} value @param {boolean} isWide */
+  #field(name, value, isWide) {
+    return h("div", classes(isWide && "wide"), this.#name("dt", name), h("dd", "", this.#value(value)));
+  }
+
+  /** @param {"dt" | "span"} tag @param {string} name */
+  #name(tag, name, look = "") {
+    return h(tag, look, fieldName(name, this.#wording));
+  }
+
+  /** @param {Json | undefined} value @returns {Child} */
+  #value(value) {
+    if (!isNested(value) || isBlank(value)) return h("bdi", "", this.#printer.print(value));
+    if (isRecord(value)) return this.#rows(value);
+    return h(
+      "ul",
+      "",
+      value.map((it) => h("li", "", this.#value(it))),
+    );
+  }
+}
