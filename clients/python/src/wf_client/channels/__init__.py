@@ -1,0 +1,1 @@
+"""Puts a worker on Slack, SMS, WhatsApp and email. The command `wf-channels` runs it."""

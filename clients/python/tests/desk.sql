@@ -1,0 +1,1 @@
+create table deeds (what text not null);
