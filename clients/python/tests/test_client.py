@@ -104,6 +104,19 @@ def test_a_yes_does_not_confirm_a_question_that_the_user_was_not_shown(wf):
     assert paid.ended[0].result_as(Parcel) == Parcel(Decimal("30.10"))
 
 
+@pytest.mark.parametrize("aside", ["one moment", "bye"])
+def test_a_reply_that_does_not_repeat_an_unseen_question_does_not_show_it(wf, aside):
+    session = wf.create_session()
+    session.send("parcel")
+    wf.signal(session.id, "arrived", {"worth": 1})
+    assert "Pay out $1.00?" not in session.send(aside).say
+    assert session.send("yes").say == ["Pay out $1.00?"]
+    assert session.send("yes").say == ["Paid."]
+    resumed = wf.session(wf.create_session().id)
+    resumed.send(start="paint", fill={"colour": "red"})
+    assert resumed.send("yes").say[0] == "Painted."
+
+
 @pytest.mark.parametrize("worth", ["12345678901234567890.12", "1E+3"])
 def test_an_operator_approves_an_exact_amount(wf, worker, worth):
     @dataclass

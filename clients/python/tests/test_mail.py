@@ -144,6 +144,16 @@ def test_outlooks_quote_is_left_out_and_a_verdict_can_have_comments(ana):
     assert text_of(ana.write("Yes" + above(question), question)).startswith("Painted.")
 
 
+def test_a_sign_off_does_not_spoil_a_yes_but_a_postscript_does(ana):
+    signature = "\n\nKind regards,\nAna\nAcme Ltd | +44 20 7946 0000\nIf this mail is not for you, do not read it."
+    question = ana.write("2\n\nAna", ana.write("paint" + signature))
+    for _ in range(2):
+        assert "Painted" not in text_of(ana.write("Yes\n\nThanks,\nAna\nPS: only if it is free", question))
+    second = ana.write("Hi,\n\nyes, go ahead." + signature, question)
+    assert text_of(second).endswith("Painted.\n\nVarnish it too?")
+    assert text_of(ana.write("Yes\nBest regards\nAna", second)) == "Varnished."
+
+
 def test_nobody_else_can_consent_or_read(office, ana):
     ben = Correspondent(office)
     colours = ana.write("paint", Message_ID="<root@example.com>", Cc=ben.address, Reply_To=ben.address)

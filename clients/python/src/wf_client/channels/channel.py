@@ -28,6 +28,8 @@ class Incoming:
     at: float
     """When it was written, by the clock of `Sent.at`."""
     text: str = ""
+    signature: str = ""
+    """What stands below the text. It may take that back, unless the conversation's first message had it too."""
     button: int | None = None
     """The index of the button that was clicked, in the message that it replies to."""
     replies_to: Sequence[str] = ()

@@ -1,16 +1,20 @@
 """What the channels keep on disk: whose session is whose, the messages that wait, and the turns that were shown."""
 
+import hashlib
 import json
+import logging
 import os
 import secrets
 import sqlite3
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from .._sqlite import Database
 from ..models import Expects
 from .channel import Address, Channel, Incoming, Sent
 from .render import Offer
+
+log = logging.getLogger("wf_client.channels")
 
 DAY = 24 * 3600
 RECENT_TURNS = 50
@@ -19,6 +23,7 @@ _SCHEMA = """
 create table if not exists conversations (
     session text primary key, channel text not null, sender text not null, thread text not null,
     address text not null,
+    signature text not null,              -- a digest of the first message's
     heard real not null,                  -- when the user last wrote
     active real not null,                 -- when either side did
     delivered integer not null default 0, -- every turn up to this one is dealt with
@@ -97,17 +102,22 @@ class Store:
             if sql.execute("select 1 from inbox where channel = ? and id = ?", (channel.name, message.id)).fetchone():
                 return False
             if channel.max_per_day is not None and self._count_today(sql, message) >= channel.max_per_day:
+                log.warning("%s: a message is not answered: it is over its sender's limit for a day", channel.name)
                 return False
             session = self._session_of(sql, message, channel)
             if session is None and not message.may_begin:
                 return False
+            signature = hashlib.sha256(ascii(message.signature.split()).encode()).hexdigest()
+            query = "select 1 from conversations where session = ? and signature = ?"
+            if message.signature and not sql.execute(query, (session, signature)).fetchone():
+                message = replace(message, text=f"{message.text}\n\n{message.signature}")
             if session is None:
                 # wf logs a session's id, so it holds no number or address.
                 session = f"{channel.name}-{secrets.token_hex(12)}"
                 sql.execute(
-                    """insert into conversations (session, channel, sender, thread, address, heard, active, due)
-                    values (?, ?, ?, ?, '', 0, 0, 0)""",
-                    (session, channel.name, message.sender, message.thread),
+                    """insert into conversations (session, channel, sender, thread, signature, address, heard, active, due)
+                    values (?, ?, ?, ?, ?, '', 0, 0, 0)""",
+                    (session, channel.name, message.sender, message.thread, signature),
                 )
             sql.execute(
                 """update conversations set address = coalesce(:address, address), heard = :now, active = :now,

@@ -33,6 +33,8 @@ class Twilio(Channel):
     # A number that is given up goes to somebody else after 45 days or so.
     max_silence = 30 * DAY
     needs_codes = True
+    # Each reply costs money, and the sender may be another bot.
+    max_per_day = 200
 
     def __init__(self, account_sid: str, auth_token: str, webhook_url: str, api_url: str | None = None) -> None:
         """`webhook_url` is this channel's as Twilio knows it, since the signature covers that."""

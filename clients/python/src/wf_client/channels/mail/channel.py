@@ -15,7 +15,7 @@ from ..channel import Address, Channel, Incoming, Outgoing, Receive, Sent, Undel
 from .mailbox import Mailbox
 from .screening import NotAnswered, check_is_authentic, check_is_from_person, is_address, sender_of
 from .servers import Server, smtp
-from .text import own_words
+from .text import own_words, without_sign_off
 
 log = logging.getLogger("wf_client.channels")
 
@@ -66,10 +66,7 @@ class Mail(Channel):
             except Exception as error:  # noqa: BLE001
                 log.warning("a mail is not answered: it cannot be read (%s)", type(error).__name__)
                 return False
-            if receive(message):
-                return True
-            log.info("a mail is not answered: it is a repeat, or over its sender's %s a day", self.max_per_day)
-            return False
+            return receive(message)
 
         self._mailbox.watch(take, stopping)
 
@@ -84,7 +81,8 @@ class Mail(Channel):
         parent = _ids(mail, "in-reply-to")[:1]
         earlier = [id for id in _ids(mail, "references") if id not in parent] + parent
         id = own_ids[0] if own_ids else hashlib.sha256(raw).hexdigest()
-        subject, text = str(mail.get("Subject", "")), own_words(mail)
+        subject = str(mail.get("Subject", ""))
+        text, signature = without_sign_off(own_words(mail), mail["From"].addresses[0].display_name)
         chain = earlier + own_ids
         return Incoming(
             self.name,
@@ -100,6 +98,7 @@ class Mail(Channel):
             },
             at=time.time(),
             text=text if earlier else f"{subject}\n\n{text}",
+            signature=signature,
             replies_to=earlier[::-1][:MAX_REFERENCES],
         )
 

@@ -7,6 +7,12 @@ from bs4 import BeautifulSoup
 from bs4.element import NavigableString
 
 _TIME = re.compile(r"\d:\d\d\b")
+_CLOSING = re.compile(
+    r"(best|(best|kind|warm) (regards|wishes)|regards|(many )?thanks|thank you|cheers|(yours )?sincerely"
+    r"|(un )?saludos?|gracias|atentamente|(bien )?cordialement|merci|danke|((viele|beste|liebe) )?grüße"
+    r"|mit freundlichen grüßen)[,.!]?",
+    re.IGNORECASE,
+)
 # Outlook marks no lines. It puts a rule, and the earlier mail's From and Date in the user's language, above them.
 _EARLIER_MAIL = re.compile(r"^(?:[_-]{4}.{0,80}\n)?\*?\w{2,12} ?:(?=.*@).*\n\*?[\w ]{2,16}:.*\d:\d\d", re.MULTILINE)
 
@@ -29,6 +35,23 @@ def own_words(mail: EmailMessage) -> str:
         else:
             own.append(line)
     return "\n".join(own).strip()
+
+
+def without_sign_off(text: str, sender_name: str) -> tuple[str, str]:
+    """Splits off "Best regards, Ana". Gives the text above, and the name with all below it if anything is below it."""
+    lines, names = text.splitlines(), _words(sender_name)
+    for index in range(1, len(lines)):
+        follows_gap = not lines[index - 1].strip() or _CLOSING.fullmatch(lines[index - 1].strip())
+        if follows_gap and _words(lines[index]) and _words(lines[index]) <= names:
+            above = "\n".join(lines[:index]).rstrip()
+            body, _, last = above.rpartition("\n")
+            signature = "\n".join(lines[index:]) if index + 1 < len(lines) else ""
+            return body.rstrip() if body and _CLOSING.fullmatch(last.strip()) else above, signature
+    return text, ""
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
 
 
 def _drop_attribution(lines: list[str]) -> None:
