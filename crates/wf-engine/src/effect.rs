@@ -130,6 +130,10 @@ pub struct Standing {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub state: Option<Name>,
     pub expects: Expects,
+    /// Which of the turn's texts only lists the options of `expects`, counted from the last. Replay does not compare
+    /// it, since older journals lack it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listing: Option<usize>,
     #[serde(skip_serializing_if = "Fills::is_empty")]
     pub slots: Fills,
     /// What operators have to decide, for suspended tasks too.

@@ -2,6 +2,7 @@ use std::cell::RefCell;
 
 use wf_lang::{Declared, Mismatch, Name, Phrase, Signal, Style, Tool, Type, Value, Workflow};
 
+use crate::run::Listed;
 use crate::session::{Awaiting, Current, Kept};
 use crate::stored::{Source, Stored};
 use crate::task::{Key, Task};
@@ -109,6 +110,8 @@ pub(crate) struct Engine<'a> {
     pub(crate) session: &'a mut Session,
     pub(crate) effects: Vec<Effect>,
     pub(crate) guesses: Vec<Guess>,
+    /// The latest list of options that this step has said.
+    pub(crate) listed: Option<Listed>,
     pub(crate) trace: Option<&'a mut Vec<Visit>>,
     pub(crate) notes: Option<&'a RefCell<Explanation>>,
     pub(crate) watch: Option<Watch<'a>>,
@@ -116,7 +119,8 @@ pub(crate) struct Engine<'a> {
 
 impl<'a> Engine<'a> {
     pub(crate) fn new(workflow: &'a Workflow, session: &'a mut Session) -> Self {
-        Self { workflow, session, effects: Vec::new(), guesses: Vec::new(), trace: None, notes: None, watch: None }
+        let (effects, guesses) = Default::default();
+        Self { workflow, session, effects, guesses, listed: None, trace: None, notes: None, watch: None }
     }
 
     fn finish_step(&mut self, event: &Event) -> Result<Vec<Effect>, Rejection> {

@@ -18,6 +18,9 @@ pub struct Turn {
     pub id: Option<String>,
     pub turn: u64,
     pub say: Vec<String>,
+    /// The index of the entry of `say` that only lists `expects.options`. A client that shows buttons leaves it out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub listing: Option<usize>,
     /// A person, and not the workflow, wrote `say`.
     #[serde(skip_serializing_if = "is_default")]
     pub from_person: bool,
@@ -112,6 +115,7 @@ impl Turn {
                     }
                     Effect::Reply(standing) => {
                         turn.language = standing.language;
+                        turn.listing = standing.listing.and_then(|from_last| (0..turn.say.len()).nth_back(from_last));
                         (turn.turn, turn.flow, turn.state) = (standing.turn, standing.flow, standing.state);
                         (turn.expects, turn.slots, turn.requests) =
                             (standing.expects, Some(standing.slots), standing.requests);
@@ -153,13 +157,12 @@ impl Turn {
 
     /// Without the data that the user may not have earned the right to see.
     pub fn for_client(self) -> Self {
-        let Self { session, id, turn, say, from_person, refused, data, flow, state, expects, ended, language, .. } =
-            self;
-        Self {
+        let Self {
             session,
             id,
             turn,
             say,
+            listing,
             from_person,
             refused,
             data,
@@ -168,7 +171,24 @@ impl Turn {
             expects,
             ended,
             language,
-            ..Self::default()
+            ..
+        } = self;
+        let blank = Self::default();
+        Self {
+            session,
+            id,
+            turn,
+            say,
+            listing,
+            from_person,
+            refused,
+            data,
+            flow,
+            state,
+            expects,
+            ended,
+            language,
+            ..blank
         }
     }
 }

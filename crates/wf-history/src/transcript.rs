@@ -34,6 +34,9 @@ pub struct Message {
     pub id: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
+    /// The text only lists the options that its turn expected.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub listing: bool,
     /// A typed input, without its facts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub typed: Option<Json>,
@@ -84,7 +87,7 @@ impl Transcript {
         let turn = Turn::of_records(self.session.clone(), records.iter());
         let from = if turn.from_person { Speaker::Person } else { Speaker::Wf };
         let at = records.iter().filter(|it| !it.steps.is_empty()).find_map(time);
-        let blank = Message { turn: number, at, from, id: None, text: None, typed: None, data: None };
+        let blank = Message { turn: number, at, from, id: None, text: None, listing: false, typed: None, data: None };
         let theirs = Message { from: Speaker::User, id: turn.id, ..blank.clone() };
         let input = records.iter().flat_map(|it| &it.steps).map(|step| &step.0).find(|it| !is_preamble(it));
         self.messages.extend(match input {
@@ -94,7 +97,9 @@ impl Transcript {
         });
         // A turn's words are the user's only once it has ended.
         if turn.slots.is_some() {
-            self.messages.extend(turn.say.into_iter().map(|text| Message { text: Some(text), ..blank.clone() }));
+            for (index, text) in turn.say.into_iter().enumerate() {
+                self.messages.push(Message { text: Some(text), listing: turn.listing == Some(index), ..blank.clone() });
+            }
             self.messages.extend(turn.data.into_iter().map(|data| Message { data: Some(data), ..blank.clone() }));
         }
     }

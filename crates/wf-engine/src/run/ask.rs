@@ -2,7 +2,7 @@
 
 use wf_lang::{Ask, Choice, Exit, Expr, Form, Json, Listen, Name, Phrase, RecordKind, Speech, Type, Value, With};
 
-use super::{Fault, Then, astray};
+use super::{Fault, Listed, Then, astray};
 use crate::Effect;
 use crate::session::{Awaiting, Prompt};
 use crate::step::{Engine, texts};
@@ -234,7 +234,9 @@ impl<'a> Engine<'a> {
         };
         let mut lines = (1..).zip(labels).map(line).collect::<Result<Vec<_>, _>>()?;
         lines.extend((shown.len() > MAX_LISTED).then(|| "…".to_owned()));
-        self.say(lines.join("\n").trim().to_owned());
+        let text = lines.join("\n").trim().to_owned();
+        self.listed = Some(Listed { text: text.clone(), values: shown.iter().map(|it| it.value.clone()).collect() });
+        self.say(text);
         Ok(())
     }
 

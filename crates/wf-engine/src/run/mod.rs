@@ -23,6 +23,7 @@ mod wait;
 pub(crate) use ending::Cause;
 pub use guess::Guess;
 pub(crate) use guess::Guessing;
+pub(crate) use reply::Listed;
 use wf_lang::{
     Action, Approve, Ask, Confirm, Currency, EvalError, Exit, Flow, Mismatch, NOW, Name, Party, Phrase, Retry, Scope,
     Speech, State, Target, Value, Workflow,

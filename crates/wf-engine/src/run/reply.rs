@@ -8,6 +8,12 @@ use crate::step::Engine;
 use crate::task::{Task, Wait};
 use crate::{Effect, Expects, Fills, Kind, OptionView, Request, Standing};
 
+/// A text that does nothing but list the options with these values.
+pub(crate) struct Listed {
+    pub(super) text: String,
+    pub(super) values: Vec<Json>,
+}
+
 impl Engine<'_> {
     pub(super) fn reply(&mut self) {
         let is_asking = self.session.tasks.last().is_some_and(|task| !task.is_held());
@@ -19,17 +25,26 @@ impl Engine<'_> {
     /// Ends a turn that leaves the pending question as it was.
     pub(crate) fn reply_quietly(&mut self) {
         self.session.current = Current::default();
-        let task = self.session.tasks.last();
+        let (task, expects) = (self.session.tasks.last(), self.expects());
         let standing = Standing {
             turn: self.session.turn,
             flow: self.frame().ok().map(|frame| frame.flow.clone()),
             state: self.state().ok().map(|state| state.name.clone()),
-            expects: self.expects(),
+            listing: self.listing(&expects),
+            expects,
             slots: task.map(slots).unwrap_or_default(),
             requests: self.session.requests(),
             language: self.style().language(),
         };
         self.effects.push(Effect::Reply(standing));
+    }
+
+    /// A list may have been taken back since it was said, or another question put after it.
+    fn listing(&self, expects: &Expects) -> Option<usize> {
+        let is_expected = |listed: &&Listed| listed.values.iter().eq(expects.options.iter().map(|it| &it.value));
+        let listed = self.listed.as_ref().filter(is_expected)?;
+        let said = self.effects.iter().filter_map(|it| if let Effect::Say(text) = it { Some(text) } else { None });
+        said.rev().position(|text| *text == listed.text)
     }
 
     fn expects(&self) -> Expects {
