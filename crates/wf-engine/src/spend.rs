@@ -31,6 +31,7 @@ pub struct Attempt {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "ModelFailure")]
 pub struct Failure {
     pub kind: FailureKind,
     pub detail: String,

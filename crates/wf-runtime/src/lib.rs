@@ -64,7 +64,7 @@ pub use random::random_id;
 pub use spend::{Allowance, DaySpend, Spend, Spending};
 pub use token::{Created, CreationKey, NewSession};
 pub use webhook::Webhook;
-pub use wf_engine::{Call, Outcome, Turn};
+pub use wf_engine::{Call, Ended, Expects, Fills, Kind, Outcome, Repair, Turn};
 pub use wf_history::{
     AuditEntry, Deed, Exchange, History, Moment, Reasons, Replay, Sight, Status, Summary, Survey, Traffic, Transcript,
 };

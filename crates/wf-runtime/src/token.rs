@@ -61,6 +61,11 @@ fn trace(token: &str) -> String {
     }
 }
 
+fn sign(seed: Totals, bytes: usize, message: &Json) -> Result<String, Error> {
+    let signer = Hmac::<Sha256>::new_from_slice(seed.map(u64::to_le_bytes).as_flattened()).map_err(Error::internal)?;
+    Ok(hex(&signer.chain_update(message.to_string()).finalize().into_bytes()[..bytes]))
+}
+
 /// A request with a key, and what follows from it.
 struct Keyed {
     seed: Totals,
@@ -70,10 +75,7 @@ struct Keyed {
 
 impl Keyed {
     fn derive(&self, bytes: usize, purpose: Json) -> Result<String, Error> {
-        let seed = self.seed.map(u64::to_le_bytes);
-        let signer = Hmac::<Sha256>::new_from_slice(seed.as_flattened()).map_err(Error::internal)?;
-        let message = json!([self.key.sender, self.key.key, purpose]).to_string();
-        Ok(hex(&signer.chain_update(message).finalize().into_bytes()[..bytes]))
+        sign(self.seed, bytes, &json!([self.key.sender, self.key.key, purpose]))
     }
 
     fn session(&self) -> Result<String, Error> {
@@ -89,8 +91,7 @@ impl Keyed {
 impl Worker {
     pub async fn create(&self, new: NewSession, key: Option<CreationKey>, origin: Origin) -> Result<Created, Error> {
         let Some(key) = key else {
-            let session = random_id(16)?;
-            return self.open(&session, format!("{session}.{}", random_id(24)?), new, origin).await;
+            return self.create_with_prefix("", new, origin).await;
         };
         check_id("`Idempotency-Key`", &key.key)?;
         let content = [json!(new.workflow), json!(new.facts.clone().unwrap_or_default())];
@@ -100,6 +101,12 @@ impl Worker {
             Err(error) if error.code == Code::IdConflict => self.created_before(&keyed).await,
             created => created,
         }
+    }
+
+    /// Creates a session whose id begins with `prefix`, which has no dot. No other session with a token has such an id.
+    pub async fn create_with_prefix(&self, prefix: &str, new: NewSession, origin: Origin) -> Result<Created, Error> {
+        let session = format!("{prefix}{}", random_id(16)?);
+        self.open(&session, format!("{session}.{}", random_id(24)?), new, origin).await
     }
 
     async fn open(&self, session: &str, token: String, new: NewSession, origin: Origin) -> Result<Created, Error> {
@@ -136,6 +143,12 @@ impl Worker {
             Ok(()) | Err(StoreError::OverLimit { .. }) => Ok(store.meter(SEED).await?),
             Err(error) => Err(error.into()),
         }
+    }
+
+    /// One that every worker on this journal would make for the message, and nobody else can.
+    pub async fn signature(&self, message: &Json) -> Result<String, Error> {
+        // In an object, so that it is never a part of a session's token.
+        sign(self.seed().await?, 24, &json!({"signed": message}))
     }
 
     /// The session that this is the token of, if any.

@@ -1,6 +1,6 @@
 //! What was said in a session, a page at a time. Any user may ask for it, so no page costs much.
 
-use wf_engine::Standing;
+use wf_engine::{Standing, Turn};
 use wf_history::Transcript;
 use wf_store::Span;
 
@@ -27,6 +27,22 @@ impl Journal {
 }
 
 impl Worker {
+    /// The last `count` turns to have ended, oldest first.
+    pub async fn latest_turns(&self, session: &str, count: u64) -> Result<Vec<Turn>, Error> {
+        let journal = &self.parts.journal;
+        let latest = journal.standing(session).await?.turn;
+        let after = latest.saturating_sub(count);
+        let (mut pages, mut turns) = (Pages::around_turn(after), Vec::new());
+        loop {
+            let stored = pages.next_turn(journal, session).await?;
+            match stored.number().filter(|number| *number <= latest) {
+                Some(number) if number > after => turns.push(Turn::of_records(session.into(), stored.records.iter())),
+                Some(_) => {}
+                None => return Ok(turns),
+            }
+        }
+    }
+
     /// What was said in up to `limit` turns that follow the turn `after`.
     pub async fn transcript(&self, session: &str, after: u64, limit: u64) -> Result<Transcript, Error> {
         let journal = &self.parts.journal;

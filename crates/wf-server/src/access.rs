@@ -2,11 +2,13 @@
 
 use axum::http::HeaderMap;
 use axum::http::header::{AUTHORIZATION, ORIGIN};
+use axum::http::request::Parts;
 use subtle::ConstantTimeEq;
 use tokio::sync::watch;
 use wf_runtime::{Authority, Code, Error, Origin, Sight, Turn};
 
-use crate::Api;
+use crate::address::Address;
+use crate::{Api, visitors};
 
 #[derive(Default)]
 pub enum Access {
@@ -38,6 +40,8 @@ pub struct Approver {
 pub(crate) enum Caller {
     /// With the token of this session.
     Session(String),
+    /// Anybody on an allowed site's page: with no token, or with that of a session that was created so.
+    Visitor(Address, Option<String>),
     Client,
     Backend,
     /// An admin, or the approver of this name.
@@ -50,7 +54,9 @@ pub(crate) enum Who {
     Anyone,
     /// A client or a backend.
     Client,
-    /// Those, or the holder of the session's token.
+    /// Those, or a visitor who has no session yet.
+    Creator,
+    /// A client, a backend, or the holder of the session's token.
     Session,
     Backend,
     /// An approver too.
@@ -60,13 +66,13 @@ pub(crate) enum Who {
 
 impl Who {
     pub(crate) fn is_for_pages(self) -> bool {
-        matches!(self, Who::Anyone | Who::Client | Who::Session)
+        matches!(self, Who::Anyone | Who::Client | Who::Creator | Who::Session)
     }
 
     pub(crate) fn tokens(self) -> &'static str {
         match self {
             Who::Anyone => "no token",
-            Who::Client => "a client, backend or admin token",
+            Who::Client | Who::Creator => "a client, backend or admin token",
             Who::Session => "this session's token, or a client, backend or admin token",
             Who::Backend => "a backend or admin token",
             Who::Operator => "an approver's or the admin token",
@@ -86,8 +92,9 @@ impl Caller {
 
     pub(crate) fn may(&self, who: Who, session: Option<&str>) -> bool {
         match (self, who) {
-            (Self::Session(own), Who::Session) => session == Some(own),
-            (Self::Client | Self::Backend, Who::Client | Who::Session) => true,
+            (Self::Session(own) | Self::Visitor(_, Some(own)), Who::Session) => session == Some(own),
+            (Self::Visitor(_, None), Who::Creator) => true,
+            (Self::Client | Self::Backend, Who::Client | Who::Creator | Who::Session) => true,
             (Self::Backend, Who::Backend) | (Self::Operator(..), Who::Operator) => true,
             _ => self.is_admin(),
         }
@@ -169,7 +176,8 @@ impl Api {
     }
 
     /// URLs end up in logs, so the token `in_url` can only be a session's.
-    pub(crate) async fn identify(&self, headers: &HeaderMap, in_url: Option<&str>, who: Who) -> Result<Caller, Error> {
+    pub(crate) async fn identify(&self, request: &Parts, in_url: Option<&str>, who: Who) -> Result<Caller, Error> {
+        let headers = &request.headers;
         let Access::Tokens(tokens) = &self.settings.access else { return Ok(Caller::admin("local")) };
         let unauthorized = |message: String| Error::new(Code::Unauthorized, message);
         let in_header = bearer(headers);
@@ -183,10 +191,16 @@ impl Api {
         }
         match in_header.or(in_url) {
             Some(given) => match self.worker.session_of(given).await? {
+                Some(session) if session.starts_with(visitors::PREFIX) => {
+                    Ok(Caller::Visitor(Address::of(request), Some(session.to_owned())))
+                }
                 Some(session) => Ok(Caller::Session(session.to_owned())),
                 None if in_header.is_some() => Err(unauthorized("the bearer token is not valid".into())),
                 None => Err(unauthorized("`token` is not a session's token; send any other in a header".into())),
             },
+            None if who == Who::Creator && self.settings.admits_visitors && self.is_allowed_site(headers) => {
+                Ok(Caller::Visitor(Address::of(request), None))
+            }
             None if self.is_open() && who.is_for_pages() && !is_forwarded(headers) => Ok(Caller::Client),
             None => Err(unauthorized(format!("send {} as `Authorization: Bearer TOKEN`", who.tokens()))),
         }

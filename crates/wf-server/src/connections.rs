@@ -1,6 +1,7 @@
 //! Accepting connections. Unlike `axum::serve`, it closes those that send nothing, and bounds what the others hold.
 
 use std::io;
+use std::net::IpAddr;
 use std::time::Duration;
 
 use axum::Router;
@@ -13,6 +14,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::watch;
 use tokio_io_timeout::TimeoutStream;
 
+use crate::address::Peer;
 use crate::seats::Seats;
 
 /// For a request's headers, and so for an idle connection. Longer than the minute for which proxies keep theirs.
@@ -41,9 +43,10 @@ impl Peers {
     }
 }
 
-/// Until `stopping` is set, and then until the requests in progress have been answered.
+/// Until `stopping` is set, and then until the requests in progress have been answered. `accept` gives a
+/// connection with its peer's address, if it has one.
 pub async fn serve<S: AsyncRead + AsyncWrite + Send + Unpin + 'static>(
-    accept: impl AsyncFn() -> io::Result<S>,
+    accept: impl AsyncFn() -> io::Result<(S, Option<IpAddr>)>,
     router: Router,
     peers: Peers,
     mut stopping: watch::Receiver<bool>,
@@ -55,13 +58,14 @@ pub async fn serve<S: AsyncRead + AsyncWrite + Send + Unpin + 'static>(
     let accepting = async {
         loop {
             match accept().await {
-                Ok(stream) => {
+                Ok((stream, peer)) => {
                     seats.make_room().await;
                     let (seat, service, mut stream) = (seats.seat(), service.clone(), TimeoutStream::new(stream));
                     stream.set_write_timeout(peers.patience());
                     let own = seat.clone();
                     let service = service_fn(move |mut request: hyper::Request<_>| {
                         request.extensions_mut().insert(own.clone());
+                        request.extensions_mut().insert(Peer(peer));
                         service.call(request)
                     });
                     let connection = connections.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), service));

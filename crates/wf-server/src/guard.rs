@@ -31,7 +31,7 @@ pub(crate) struct Gate {
 }
 
 impl Gate {
-    async fn admit(&self, parts: &mut Parts, body: &mut Body) -> Result<Room, Error> {
+    async fn admit(&self, parts: &mut Parts, body: &mut Body) -> Result<Room, Failure> {
         let Self { api, who, operation } = self;
         if *who == Who::Anyone {
             return Ok(Room::default());
@@ -39,11 +39,11 @@ impl Gate {
         // A browser's `EventSource` can send no header.
         let query = (*operation == routes::EVENTS).then(|| Query::<HashMap<String, String>>::try_from_uri(&parts.uri));
         let in_url = query.and_then(|query| query.ok()?.0.remove("token"));
-        let caller = api.identify(&parts.headers, in_url.as_deref(), *who).await?;
+        let caller = api.identify(parts, in_url.as_deref(), *who).await?;
         let params = RawPathParams::from_request_parts(parts, &()).await.ok();
         let session = params.iter().flatten().find(|it| it.0 == "id").map(|it| it.1);
         if !caller.may(*who, session) {
-            return Err(Error::new(Code::Forbidden, format!("this route needs {}", who.tokens())));
+            return Err(Error::new(Code::Forbidden, format!("this route needs {}", who.tokens())).into());
         }
         api.limiter.admit(&caller, api.settings.rates)?;
         let room = api.find_room(&caller, operation, session, (parts, body))?;
@@ -57,14 +57,14 @@ pub(crate) async fn guard(State(gate): State<Gate>, request: Request, next: Next
     let site = gate.api.check_site(&parts.headers, gate.who);
     let admitted = match &site {
         Ok(_) => gate.admit(&mut parts, &mut body).await,
-        Err(error) => Err(error.clone()),
+        Err(error) => Err(error.clone().into()),
     };
     let is_admin = parts.extensions.get().is_some_and(Caller::is_admin);
     let (mut response, room) = match admitted {
         Ok(room) => (crate::trace::parent(&parts).around(next.run(Request::from_parts(parts, body))).await, room),
-        Err(error) => {
+        Err(failure) => {
             discard(&parts.headers, body.into_data_stream());
-            (Failure::from(error).into_response(), Room::default())
+            (failure.into_response(), Room::default())
         }
     };
     if let Some(whole) = response.extensions_mut().remove::<Failure>() {

@@ -1,6 +1,7 @@
 //! The HTTP API of a wf worker, and the inspector, which is a client of it.
 
 mod access;
+mod address;
 mod buffers;
 mod causes;
 mod connections;
@@ -18,6 +19,8 @@ mod rules;
 mod seats;
 mod sign_in;
 mod trace;
+mod visitors;
+mod widget;
 
 use std::sync::Arc;
 
@@ -33,12 +36,15 @@ pub use rate::{DEFAULT_DAILY_MIB, DEFAULT_SESSION_RATE, Rates};
 use reply::Failure;
 use rules::Rules;
 pub use sign_in::Inspector;
+pub use visitors::{DEFAULT_VISITOR_MIB, DEFAULT_VISITOR_SESSIONS};
 
 #[derive(Default)]
 pub struct Settings {
     pub access: Access,
     /// The sites whose pages may call the client routes, such as `https://shop.example`, or `*`.
     pub origins: Vec<String>,
+    /// Whether those pages may create sessions with no token.
+    pub admits_visitors: bool,
     pub rates: Rates,
     /// Without one, no page is served and no link signs anybody in.
     pub inspector: Option<Inspector>,
@@ -51,15 +57,19 @@ struct Api {
     settings: Settings,
     limiter: rate::Limiter,
     buffers: buffers::Buffers,
+    presence: visitors::Presence,
     answers: guard::Answers,
     causes: causes::Causes,
     verdicts: rules::Verdicts,
 }
 
 pub fn router(worker: Worker, settings: Settings) -> Router {
-    let (limiter, buffers, answers, causes, verdicts) = Default::default();
-    let api = Arc::new(Api { worker, settings, limiter, buffers, answers, causes, verdicts });
-    let mut router = if api.settings.inspector.is_some() { page::routes() } else { Router::new() };
+    let (limiter, buffers, presence, answers, causes, verdicts) = Default::default();
+    let api = Arc::new(Api { worker, settings, limiter, buffers, presence, answers, causes, verdicts });
+    let mut router = widget::routes();
+    if api.settings.inspector.is_some() {
+        router = router.merge(page::routes());
+    }
     for route in routes::all() {
         let gate = guard::Gate { api: api.clone(), who: route.who, operation: route.name };
         router = router.route(route.path, route.handler.route_layer(from_fn_with_state(gate, guard::guard)));

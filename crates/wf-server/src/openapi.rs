@@ -1,21 +1,74 @@
 //! The API as an OpenAPI 3.1 document. Its schemas are derived from the types that the handlers use.
 
-use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
-use serde_json::{Value, json};
+use schemars::transform::{RecursiveTransform, ReplaceBoolSchemas};
+use schemars::{Schema, SchemaGenerator};
+use serde_json::{Map, Value, json};
 use wf_runtime::Turn;
 
 use crate::access::Who;
 use crate::handlers::conversation::Accepted;
 use crate::reply::Failure;
-use crate::routes::{self, Content, Headers, Route};
+use crate::routes::{self, Content, Headers, Route, json};
+
+/// A field that may be left out of a request can be one that every answer has, so each side has its own schemas.
+struct Schemas {
+    requests: SchemaGenerator,
+    answers: SchemaGenerator,
+}
+
+impl Schemas {
+    fn new() -> Self {
+        let mut any_as_object = ReplaceBoolSchemas::default();
+        any_as_object.skip_additional_properties = true;
+        let settings = SchemaSettings::draft2020_12()
+            .with(|it| it.definitions_path = "/components/schemas".into())
+            // Generators take `{}` for any value more readily than `true`.
+            .with_transform(any_as_object)
+            // Some take a field with a default for one that is always there.
+            .with_transform(RecursiveTransform(|schema: &mut Schema| _ = schema.remove("default")));
+        let answers = settings.clone().for_serialize().with_transform(RecursiveTransform(absent_is_not_null));
+        Self { requests: settings.for_deserialize().into_generator(), answers: answers.into_generator() }
+    }
+
+    /// The types that are on both sides are enums, which are the same on each.
+    fn definitions(mut self) -> Map<String, Value> {
+        self.requests.take_definitions(true).into_iter().chain(self.answers.take_definitions(true)).collect()
+    }
+}
+
+fn remove_null(schema: &mut Value) {
+    let Some(schema) = schema.as_object_mut() else { return };
+    if let Some(Value::Array(types)) = schema.get_mut("type") {
+        types.retain(|it| it != "null");
+        if let [only] = &types[..] {
+            schema["type"] = only.clone();
+        }
+    }
+    if let Some([other, null]) = schema.get("anyOf").and_then(Value::as_array).map(Vec::as_slice)
+        && null["type"] == "null"
+    {
+        let other = other.as_object().cloned().unwrap_or_default();
+        schema.remove("anyOf");
+        schema.extend(other);
+    }
+}
+
+/// For an answer, and for a query: a field that may be absent is so in place of being null.
+fn absent_is_not_null(schema: &mut Schema) {
+    let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
+    for (name, property) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
+        if !required.iter().any(|it| it == name) {
+            remove_null(property);
+        }
+    }
+}
 
 fn content(content: &Content, schemas: &mut SchemaGenerator) -> Value {
     match content {
         Content::Json(describe) => {
             let mut schema = describe(schemas);
-            // Tools take `{}` for any value more readily than `true`.
-            schema.ensure_object();
+            schemas.transforms_mut().for_each(|it| it.transform(&mut schema));
             json!({"application/json": {"schema": schema}})
         }
         Content::Other(media_type) => json!({*media_type: {"schema": {"type": "string"}}}),
@@ -27,9 +80,13 @@ fn parameters(route: &Route, schemas: &mut SchemaGenerator) -> Vec<Value> {
     let in_path = route.path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
     let mut all: Vec<Value> =
         in_path.map(|name| json!({"name": name, "in": "path", "required": true, "schema": text})).collect();
-    let query = route.query.map(|describe| describe(schemas).to_value()).unwrap_or_default();
+    let mut query = route.query.map(|describe| describe(schemas)).unwrap_or_default();
+    schemas.transforms_mut().for_each(|it| it.transform(&mut query));
+    absent_is_not_null(&mut query);
+    let query = query.to_value();
     for (name, schema) in query["properties"].as_object().into_iter().flatten() {
-        all.push(json!({"name": name, "in": "query", "schema": schema}));
+        let is_required = query["required"].as_array().is_some_and(|all| all.iter().any(|it| it == name));
+        all.push(json!({"name": name, "in": "query", "required": is_required, "schema": schema}));
     }
     let headers: &[_] = match route.headers {
         Headers::Both => &[
@@ -46,32 +103,33 @@ fn parameters(route: &Route, schemas: &mut SchemaGenerator) -> Vec<Value> {
     all
 }
 
-fn operation(route: &Route, schemas: &mut SchemaGenerator) -> Value {
-    let mut answer = |about: &str, it: &Content| json!({"description": about, "content": content(it, schemas)});
+fn operation(route: &Route, schemas: &mut Schemas) -> Value {
+    let mut answer =
+        |about: &str, it: &Content| json!({"description": about, "content": content(it, &mut schemas.answers)});
     let mut responses = json!({
         "200": answer("Done.", &route.answer),
-        "default": answer("An error. A 429 or 503 comes with `Retry-After`.", &Content::Json(SchemaGenerator::subschema_for::<Failure>)),
+        "default": answer("An error. A 429 or 503 comes with `Retry-After`.", &json::<Failure>()),
     });
     if route.headers == Headers::Both {
-        responses["202"] = answer("On disk.", &Content::Json(SchemaGenerator::subschema_for::<Accepted>));
+        responses["202"] = answer("On disk.", &json::<Accepted>());
     }
     let mut operation = json!({
         "operationId": route.name,
         "summary": route.summary,
         "description": format!("Needs {}.", route.who.tokens()),
         "security": if route.who == Who::Anyone { json!([]) } else { json!([{"bearer": []}]) },
-        "parameters": parameters(route, schemas),
+        "parameters": parameters(route, &mut schemas.requests),
         "responses": responses,
     });
     if let Some(body) = &route.body {
-        operation["requestBody"] = json!({"content": content(body, schemas)});
+        operation["requestBody"] =
+            json!({"required": route.needs_body, "content": content(body, &mut schemas.requests)});
     }
     operation
 }
 
 pub(crate) fn document() -> Value {
-    let settings = SchemaSettings::draft2020_12().with(|it| it.definitions_path = "/components/schemas".into());
-    let (mut schemas, mut paths) = (settings.into_generator(), json!({}));
+    let (mut schemas, mut paths) = (Schemas::new(), json!({}));
     routes::all().for_each(|route| paths[route.path][route.method] = operation(&route, &mut schemas));
     json!({
         "openapi": "3.1.0",
@@ -79,11 +137,11 @@ pub(crate) fn document() -> Value {
         "paths": paths,
         "webhooks": {"turn": {"post": {
             "summary": "A turn that no user was waiting for, signed as in the Standard Webhooks specification",
-            "requestBody": {"content": content(&Content::Json(SchemaGenerator::subschema_for::<Turn>), &mut schemas)},
+            "requestBody": {"required": true, "content": content(&json::<Turn>(), &mut schemas.answers)},
             "responses": {"2XX": {"description": "Taken. After any other answer it is sent again."}},
         }}},
         "components": {
-            "schemas": schemas.take_definitions(true),
+            "schemas": schemas.definitions(),
             "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}},
         },
     })

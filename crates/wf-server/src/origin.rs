@@ -25,6 +25,10 @@ fn is_loopback(host: &HeaderValue) -> bool {
 }
 
 impl Api {
+    pub(crate) fn is_allowed_site(&self, headers: &HeaderMap) -> bool {
+        headers.get(ORIGIN).is_some_and(|origin| self.settings.origins.iter().any(|it| it == "*" || it == origin))
+    }
+
     /// Gives the origin to name in the answer, if the request is from another site's page.
     ///
     /// Any page can make a browser post to loopback. It then sends an `Origin`, or by DNS rebinding a foreign `Host`.
@@ -35,7 +39,7 @@ impl Api {
         }
         let Some(origin) = headers.get(ORIGIN) else { return Ok(None) };
         let site = origin.to_str().unwrap_or_default();
-        match self.settings.origins.iter().any(|it| it == "*" || it == site) {
+        match self.is_allowed_site(headers) {
             _ if site.split_once("://").is_some_and(|(_, named)| host.is_some_and(|host| host == named)) => Ok(None),
             true if who.is_for_pages() => Ok(Some(origin.clone())),
             true => forbidden("another site's pages may call only the client routes"),

@@ -1,5 +1,7 @@
 //! Every error leaves in one shape, axum's own included.
 
+use std::time::Duration;
+
 use axum::Json;
 use axum::extract::rejection::{PathRejection, QueryRejection};
 use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
@@ -20,17 +22,28 @@ pub(crate) struct Failure {
     session: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     id: Option<String>,
+    /// How long its sender has to wait, if that is known.
+    #[serde(skip)]
+    wait: Duration,
 }
 
 impl Failure {
     pub(crate) fn about(error: Error, session: &str, id: Option<String>) -> Self {
-        Self { error, session: Some(session.to_owned()), id }
+        Self { id, ..Self::from(error).of_session(session) }
+    }
+
+    pub(crate) fn of_session(self, session: &str) -> Self {
+        Self { session: Some(session.to_owned()), ..self }
+    }
+
+    pub(crate) fn rate_limited(message: String, wait: Duration) -> Self {
+        Self { wait, ..Error::new(Code::RateLimited, message).into() }
     }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { error, session: None, id: None }
+        Self { error, session: None, id: None, wait: Duration::ZERO }
     }
 }
 
@@ -64,7 +77,7 @@ impl Failure {
         response.headers_mut().extend(match self.error.code {
             Code::Unauthorized => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
             Code::Busy | Code::RateLimited | Code::Unavailable | Code::Contended => {
-                Some((RETRY_AFTER, HeaderValue::from_static("1")))
+                Some((RETRY_AFTER, HeaderValue::from(self.wait.as_secs() + 1)))
             }
             _ => None,
         });

@@ -10,6 +10,7 @@ use wf_runtime::{Code, Error, Excess};
 use crate::access::Caller;
 use crate::buffers::Reserved;
 use crate::seats::{Need, Occupied, Seat};
+use crate::visitors::Present;
 use crate::{Api, routes};
 
 /// What any request takes, besides its body.
@@ -21,6 +22,7 @@ const TRANSCRIPT_BYTES: usize = 512 << 10;
 pub(crate) struct Room {
     seat: Option<Occupied>,
     buffer: Option<Reserved>,
+    _present: Option<Present>,
 }
 
 /// An answer that hyper has yet to send.
@@ -44,6 +46,10 @@ impl Api {
         session: Option<&str>,
         (parts, body): (&Parts, &Body),
     ) -> Result<Room, Error> {
+        let _present = match caller {
+            Caller::Visitor(address, _) => Some(self.presence.enter(*address)?),
+            _ => None,
+        };
         let need = match caller {
             _ if operation == routes::EVENTS => Need::Stream,
             Caller::Operator(..) => Need::Operator,
@@ -55,7 +61,7 @@ impl Api {
         };
         let seat = parts.extensions.get::<Seat>().map(|it| it.occupy(need).ok_or_else(no_seat)).transpose()?;
         if need != Need::Request {
-            return Ok(Room { seat, buffer: None });
+            return Ok(Room { seat, buffer: None, _present });
         }
         // One that is said to be too long is refused unread.
         let most = self.worker.max_input_bytes();
@@ -65,7 +71,7 @@ impl Api {
             Excess::Own => Error::new(Code::Busy, "there is no room now for more of this session's requests"),
             Excess::All => self.worker.refuse_as_overloaded("the worker has no memory for another request"),
         })?;
-        Ok(Room { seat, buffer: Some(buffer) })
+        Ok(Room { seat, buffer: Some(buffer), _present })
     }
 }
 

@@ -39,6 +39,7 @@ pub(crate) struct Route {
     pub(crate) summary: &'static str,
     pub(crate) query: Option<Describe>,
     pub(crate) body: Option<Content>,
+    pub(crate) needs_body: bool,
     pub(crate) answer: Content,
     pub(crate) headers: Headers,
 }
@@ -62,6 +63,7 @@ fn route(method: &'static str, path: &'static str, who: Who, handler: MethodRout
         summary: "",
         query: None,
         body: None,
+        needs_body: false,
         answer,
         headers: Headers::Neither,
     }
@@ -72,10 +74,10 @@ fn get<T: 'static>(path: &'static str, who: Who, handler: impl Handler<T, Arc<Ap
 }
 
 fn post<T: 'static>(path: &'static str, who: Who, body: Content, handler: impl Handler<T, Arc<Api>>) -> Route {
-    Route { body: Some(body), ..route("post", path, who, routing::post(handler)) }
+    Route { body: Some(body), needs_body: true, ..route("post", path, who, routing::post(handler)) }
 }
 
-fn json<T: JsonSchema>() -> Content {
+pub(crate) fn json<T: JsonSchema>() -> Content {
     Content::Json(SchemaGenerator::subschema_for::<T>)
 }
 
@@ -86,6 +88,10 @@ impl Route {
 
     fn query<T: JsonSchema>(self) -> Self {
         Self { query: Some(T::json_schema), ..self }
+    }
+
+    fn or_empty(self) -> Self {
+        Self { needs_body: false, ..self }
     }
 
     fn input(self) -> Self {
@@ -105,7 +111,7 @@ pub(crate) fn all() -> impl Iterator<Item = Route> {
 
 fn for_users() -> Vec<Route> {
     vec![
-        post("/v1/sessions", Who::Client, json::<NewSession>(), conversation::create).keyed().gives(
+        post("/v1/sessions", Who::Creator, json::<NewSession>(), conversation::create).or_empty().keyed().gives(
             json::<Created>(),
             "createSession",
             "Create a session with a token of its own",
@@ -123,11 +129,10 @@ fn for_users() -> Vec<Route> {
             EVENTS,
             "Follow the turns: each event's data is a turn, and its id the turn's number",
         ),
-        post("/v1/sessions/{id}/signals/{name}", Who::Backend, json::<Json>(), conversation::signal).input().gives(
-            json::<Turn>(),
-            "sendSignal",
-            "Send a signal; the body is its payload",
-        ),
+        post("/v1/sessions/{id}/signals/{name}", Who::Backend, json::<Json>(), conversation::signal)
+            .or_empty()
+            .input()
+            .gives(json::<Turn>(), "sendSignal", "Send a signal; the body is its payload"),
     ]
 }
 
@@ -168,7 +173,7 @@ fn for_reading() -> Vec<Route> {
             "getAudit",
             "Read who did what, on whose consent, and at what cost",
         ),
-        post("/v1/replay", Who::Admin, json::<inspect::SurveyRequest>(), inspect::survey).gives(
+        post("/v1/replay", Who::Admin, json::<inspect::SurveyRequest>(), inspect::survey).or_empty().gives(
             json::<Survey>(),
             "replaySessions",
             "Replay sessions, on their own versions or against another",
@@ -193,22 +198,21 @@ fn for_acting() -> Vec<Route> {
             "reply",
             "Speak in a session that is with a person; it takes the role `handoff`",
         ),
-        post("/v1/sessions/{id}/hand-back", Who::Operator, json::<HandBack>(), acts::hand_back).keyed().gives(
-            json::<Turn>(),
-            "handBack",
-            "Give such a session back to the workflow; it takes the role `handoff`",
-        ),
-        post("/v1/sessions/{id}/cancel", Who::Admin, json::<TaskOrder>(), acts::cancel).keyed().gives(
+        post("/v1/sessions/{id}/hand-back", Who::Operator, json::<HandBack>(), acts::hand_back)
+            .or_empty()
+            .keyed()
+            .gives(json::<Turn>(), "handBack", "Give such a session back to the workflow; it takes the role `handoff`"),
+        post("/v1/sessions/{id}/cancel", Who::Admin, json::<TaskOrder>(), acts::cancel).or_empty().keyed().gives(
             json::<Turn>(),
             "cancelTasks",
             "End a session's tasks",
         ),
-        post("/v1/sessions/{id}/restart", Who::Admin, json::<TaskOrder>(), acts::restart).keyed().gives(
+        post("/v1/sessions/{id}/restart", Who::Admin, json::<TaskOrder>(), acts::restart).or_empty().keyed().gives(
             json::<Turn>(),
             "restartTasks",
             "Begin a session's tasks again on the current version",
         ),
-        post("/v1/sessions/{id}/fork", Who::Admin, json::<Fork>(), acts::fork).gives(
+        post("/v1/sessions/{id}/fork", Who::Admin, json::<Fork>(), acts::fork).or_empty().gives(
             json::<Turn>(),
             "forkSession",
             "Copy a session; the copy has no consent and sends no write",
@@ -305,7 +309,7 @@ fn for_the_worker() -> Vec<Route> {
             "erase",
             "Erase sessions by id, customer or age",
         ),
-        post("/v1/export", Who::Admin, json::<Selection>(), data::export).gives(
+        post("/v1/export", Who::Admin, json::<Selection>(), data::export).or_empty().gives(
             Content::Other(JSON_LINES),
             "export",
             "Export sessions",

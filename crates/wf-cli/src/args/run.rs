@@ -1,5 +1,6 @@
 //! `wf run`.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -52,7 +53,7 @@ pub(crate) struct Run {
     /// The size of a session, in bytes, from which it takes no further input from its user
     #[arg(long, env = "WF_MAX_SESSION", value_name = "BYTES", default_value_t = wf_runtime::DEFAULT_MAX_SESSION_BYTES as u32, value_parser = clap::value_parser!(u32).range(1..))]
     pub max_session: u32,
-    /// The inputs that clients may send in a day, in MiB, and as much again for backends; 0 for no limit
+    /// The inputs that clients may send in a day, in MiB, and as much again for backends and for visitors; 0 for no limit
     #[arg(long, env = "WF_DAILY_MIB", value_name = "N", default_value_t = wf_server::DEFAULT_DAILY_MIB)]
     pub daily_mib: u64,
     /// Requests a second for each session's token; 0 for no limit
@@ -67,6 +68,15 @@ pub(crate) struct Run {
     /// Let this site's pages call the client routes, such as https://shop.example; may be repeated
     #[arg(long = "allow-origin", env = "WF_ALLOW_ORIGIN", value_name = "ORIGIN", value_delimiter = ',', value_parser = origin)]
     pub origins: Vec<String>,
+    /// Let anybody on those sites' pages create a session with no token, as the chat widget does
+    #[arg(long, env = "WF_VISITORS", value_parser = clap::builder::FalseyValueParser::new())]
+    pub visitors: bool,
+    /// The sessions that visitors at one network address may create in an hour
+    #[arg(long, env = "WF_VISITOR_SESSIONS", value_name = "N", default_value_t = wf_server::DEFAULT_VISITOR_SESSIONS)]
+    pub visitor_sessions: NonZeroU32,
+    /// The inputs that visitors at one network address may send in a day, in MiB
+    #[arg(long, env = "WF_VISITOR_MIB", value_name = "N", default_value_t = wf_server::DEFAULT_VISITOR_MIB)]
+    pub visitor_mib: NonZeroU32,
     /// Post the turns that no user waits for to this URL, signed with WF_WEBHOOK_SECRET
     #[arg(long, env = "WF_WEBHOOK", value_name = "URL", hide_env_values = true)]
     pub webhook: Option<String>,

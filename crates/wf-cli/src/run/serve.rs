@@ -42,7 +42,7 @@ impl Server {
             let (socket, control) = Socket::open(&args.data.post()?, &lock, Note::new(args.tools_at.clone()))?;
             let (router, stopping) = server.routes(worker, Settings::default());
             server.listeners.spawn(wf_server::serve(
-                async move || Ok(control.accept().await?.0),
+                async move || Ok((control.accept().await?.0, None)),
                 router,
                 Peers::Commands,
                 stopping,
@@ -52,8 +52,12 @@ impl Server {
         if let Some((listener, settings)) = api {
             let address = listener.local_addr()?;
             server.address = Some(address);
-            // Failing to set it costs only latency.
-            let accept = async move || listener.accept().await.map(|it| it.0).inspect(|it| _ = it.set_nodelay(true));
+            let accept = async move || {
+                let (stream, peer) = listener.accept().await?;
+                // Failing to set it costs only latency.
+                let _ = stream.set_nodelay(true);
+                Ok((stream, Some(peer.ip())))
+            };
             let (router, stopping) = server.routes(worker, settings);
             let peers = Peers::Network { files: allow_many_files() };
             server.listeners.spawn(wf_server::serve(accept, router, peers, stopping));
@@ -143,6 +147,8 @@ impl Api {
             )));
         } else if is_open && args.origins.iter().any(|it| it == "*") {
             return Err(Stop::Failed("--allow-origin '*' would let any web page in: set WF_CLIENT_TOKEN".into()));
+        } else if args.visitors && args.origins.is_empty() {
+            return Err(Stop::Failed("--visitors needs --allow-origin, to name the site that they visit".into()));
         }
         Ok(Self { address: address.to_owned(), candidates, tokens })
     }
@@ -166,7 +172,10 @@ impl Api {
             session: NonZeroU32::new(args.session_rate),
             other: NonZeroU32::new(args.rate),
             daily_mib: NonZeroU64::new(args.daily_mib),
+            visitor_sessions: args.visitor_sessions,
+            visitor_mib: args.visitor_mib,
         };
-        Ok((listener, Settings { access, origins: args.origins.clone(), rates, inspector, ..Settings::default() }))
+        let (origins, admits_visitors) = (args.origins.clone(), args.visitors);
+        Ok((listener, Settings { access, origins, admits_visitors, rates, inspector, ..Settings::default() }))
     }
 }

@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 use wf_runtime::{Code, Created, CreationKey, Error, Input, NewSession, Transcript};
 
 use super::{App, By};
-use crate::access::sender;
+use crate::access::{Caller, sender};
 use crate::extract::{Key, Params, Session, parse, receive};
 use crate::reply::{Answer, Failure};
+use crate::visitors;
 
 const DEFAULT_TURNS: u64 = 100;
 const MAX_TURNS: u64 = 1_000;
@@ -63,7 +64,7 @@ impl Handling {
     }
 }
 
-async fn receive_input(api: &App, caller: &By, request: Request) -> Result<Vec<u8>, Error> {
+async fn receive_input(api: &App, caller: &By, request: Request) -> Result<Vec<u8>, Failure> {
     let bytes = receive(request, api.worker.max_input_bytes()).await?;
     api.limiter.admit_bytes(caller, bytes.len(), api.settings.rates).map(|()| bytes)
 }
@@ -71,7 +72,11 @@ async fn receive_input(api: &App, caller: &By, request: Request) -> Result<Vec<u
 pub(crate) async fn create(api: App, caller: By, Key(key): Key, request: Request) -> Answer<Created> {
     let key = key.map(|key| CreationKey { key, sender: sender(request.headers()) });
     let new: NewSession = parse(&receive_input(&api, &caller, request).await?)?;
-    let mut created = api.worker.create(new, key, caller.origin()).await?;
+    let mut created = match caller.0 {
+        // Nothing tells one visitor from another, so a key would give a session to whoever else sent it.
+        Caller::Visitor(..) => api.worker.create_with_prefix(visitors::PREFIX, new, caller.origin()).await?,
+        _ => api.worker.create(new, key, caller.origin()).await?,
+    };
     created.turn = caller.view(created.turn);
     Ok(Json(created))
 }
@@ -84,7 +89,7 @@ pub(crate) async fn message(
     request: Request,
 ) -> Result<Response, Failure> {
     let handling = Handling::of(request.headers(), key);
-    let bytes = session.answer(receive_input(&api, &caller, request).await)?;
+    let bytes = receive_input(&api, &caller, request).await.map_err(|it| it.of_session(&session.id))?;
     let input = Input::parse(&bytes).map_err(|error| Failure::about(error, &session.id, Input::address(&bytes).1))?;
     handling.deliver(api, caller, session.id, input).await
 }
@@ -97,7 +102,7 @@ pub(crate) async fn signal(
     request: Request,
 ) -> Result<Response, Failure> {
     let handling = Handling::of(request.headers(), key);
-    let bytes = session.answer(receive_input(&api, &caller, request).await)?;
+    let bytes = receive_input(&api, &caller, request).await.map_err(|it| it.of_session(&session.id))?;
     let payload = match wf_lang::without_bom(&bytes).trim_ascii() {
         [] => Ok(wf_lang::Json::Null),
         bytes => serde_json::from_slice(bytes)

@@ -1,8 +1,9 @@
 //! A session's turns as server-sent events.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use axum::http::HeaderMap;
+use axum::http::request::Parts;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::{StreamExt, stream};
@@ -32,9 +33,9 @@ pub(crate) async fn events(
     caller: By,
     session: Session,
     Params(query): Params<Resumption>,
-    headers: HeaderMap,
+    request: Parts,
 ) -> Result<impl IntoResponse, Failure> {
-    let last = headers.get("last-event-id").filter(|it| !it.is_empty()).map(|id| {
+    let last = request.headers.get("last-event-id").filter(|it| !it.is_empty()).map(|id| {
         let turn = id.to_str().ok().and_then(|id| id.parse().ok());
         turn.ok_or_else(|| Error::new(Code::InvalidInput, "`Last-Event-ID` is not the number of a turn"))
     });
@@ -43,13 +44,14 @@ pub(crate) async fn events(
     let batches = stream::unfold(turns, async |mut turns| {
         Some((stream::iter(turns.next().await.ok().filter(|batch| !batch.is_empty())?), turns))
     });
-    let (mut stopping, is_own) = (api.settings.stopping.subscribe(), matches!(caller.0, Caller::Session(_)));
+    let (mut stopping, is_own) =
+        (api.settings.stopping.subscribe(), matches!(caller.0, Caller::Session(_) | Caller::Visitor(..)));
     // A session's token ends only with the session, and so with the stream. Any other may be withdrawn meanwhile.
-    let was_admin = caller.is_admin();
+    let (was_admin, request) = (caller.is_admin(), Arc::new(request));
     let batches = batches.take_while(move |_| {
-        let (api, headers) = (api.clone(), headers.clone());
+        let (api, request) = (api.clone(), request.clone());
         let is_alike = move |now: Caller| now.may(Who::Session, None) && now.is_admin() == was_admin;
-        async move { is_own || api.identify(&headers, None, Who::Session).await.is_ok_and(is_alike) }
+        async move { is_own || api.identify(&request, None, Who::Session).await.is_ok_and(is_alike) }
     });
     let events =
         batches.flatten().map(move |turn| Event::default().id(turn.turn.to_string()).json_data(caller.view(turn)));
