@@ -33,7 +33,14 @@ export class Frame {
     this.#labels = labels;
     this.#launcher = h(
       "button",
-      { type: "button", class: "launcher", part: "launcher", "aria-haspopup": "dialog", onclick: acts.open },
+      {
+        type: "button",
+        class: "launcher",
+        hidden: true,
+        part: "launcher",
+        "aria-haspopup": "dialog",
+        onclick: acts.open,
+      },
       icon("chat"),
     );
     this.#restart = tool(labels.restart, "compose", () => this.#askToRestart(acts.restart));

@@ -51,7 +51,8 @@ export class Identity {
   }
 
   signOut() {
-    this.#store.clear();
+    // These first: another tab that still found them would write the rest again.
+    for (const start of [CUSTOMER, "visitor ", ""]) this.#store.clear(start);
     [this.customer, this.isDisplaced] = [undefined, false];
   }
 

@@ -59,7 +59,7 @@ export class Thread {
   }
 
   focus() {
-    if (hasMouse()) this.composer.focus();
+    if (hasMouse() && !this.composer.element.hidden) this.composer.focus();
     else this.#log.element.focus({ preventScroll: true });
   }
 
@@ -86,7 +86,7 @@ export class Thread {
     this.composer.turn = turn;
     this.#place();
     // Never to another button, which a second key press would then hit.
-    if (focused && !focused.isConnected) this.focus();
+    if (focused && !focused.checkVisibility()) this.focus();
   }
 
   /** @param {Input} input @param {number} after */

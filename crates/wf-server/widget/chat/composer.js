@@ -27,7 +27,11 @@ export class Composer {
       oninput: () => (this.#begunAfter = this.#text.value ? (this.#begunAfter ?? this.turn) : undefined),
       onkeydown: (key) => this.#press(key),
     });
-    const onclick = () => (this.#submit(), this.focus());
+    /** The button can lie where the one that opened the chat did. @param {MouseEvent} click */
+    const onclick = ({ detail }) => {
+      if (detail < 2) this.#submit();
+      this.focus();
+    };
     const button = h("button", { type: "button", class: "primary", "aria-label": labels.send, onclick }, icon("send"));
     this.element = h("div", "composer", h("div", "line", this.#text, button));
   }

@@ -4,7 +4,10 @@ const UNITS = new Map("GB MB TB kg g lb oz cm mm km in ml".split(" ").map((it) =
 const CAPITALS = new Set("id ids ram cpu gpu ssd url sku zip vat iban".split(" "));
 const AMOUNT = /^(-?)(\d+(?:\.\d+)?)$/;
 const DIGITS = String.raw`\d+(?:[.,\u00a0\u202f]\d+)*`;
-const PRINTED_MONEY = new RegExp(String.raw`[A-Z]{0,2}\p{Sc}\s?${DIGITS}|${DIGITS}\s?\p{Sc}(?![ ]?\d)[A-Z]{0,2}`, "gu");
+const PRINTED_MONEY = new RegExp(
+  String.raw`[A-Z]{0,2}\p{Sc}\s?${DIGITS}|${DIGITS}\s?[A-Z]{0,2}\p{Sc}(?![ ]?\d)[A-Z]{0,2}`,
+  "gu",
+);
 
 /** @param {Json | undefined} value @returns {value is Fills} */
 export const isRecord = (value) =>
