@@ -8,6 +8,7 @@ mod connections;
 mod extract;
 mod guard;
 mod handlers;
+mod mcp;
 mod openapi;
 mod origin;
 mod page;
@@ -32,6 +33,7 @@ use wf_runtime::{Code, Error, Worker};
 pub use access::{Access, Approver, Tokens};
 pub use connections::{Peers, serve};
 pub use handlers::inspect::SessionTest;
+pub use mcp::{ConsentWithin, McpConnection};
 pub use rate::{DEFAULT_DAILY_MIB, DEFAULT_SESSION_RATE, Rates};
 use reply::Failure;
 use rules::Rules;
@@ -46,6 +48,7 @@ pub struct Settings {
     /// Whether those pages may create sessions with no token.
     pub admits_visitors: bool,
     pub rates: Rates,
+    pub consent_within: ConsentWithin,
     /// Without one, no page is served and no link signs anybody in.
     pub inspector: Option<Inspector>,
     /// Event streams end when this is set.
@@ -61,11 +64,13 @@ struct Api {
     answers: guard::Answers,
     causes: causes::Causes,
     verdicts: rules::Verdicts,
+    mcp: Arc<mcp::Mcp>,
 }
 
 pub fn router(worker: Worker, settings: Settings) -> Router {
     let (limiter, buffers, presence, answers, causes, verdicts) = Default::default();
-    let api = Arc::new(Api { worker, settings, limiter, buffers, presence, answers, causes, verdicts });
+    let mcp = mcp::Mcp::new(worker.clone(), settings.consent_within, settings.stopping.subscribe());
+    let api = Arc::new(Api { worker, settings, limiter, buffers, presence, answers, causes, verdicts, mcp });
     let mut router = widget::routes();
     if api.settings.inspector.is_some() {
         router = router.merge(page::routes());

@@ -9,7 +9,7 @@ use wf_runtime::Turn;
 use crate::access::Who;
 use crate::handlers::conversation::Accepted;
 use crate::reply::Failure;
-use crate::routes::{self, Content, Headers, Route, json};
+use crate::routes::{self, Content, Headers, MediaType, Route, json};
 
 /// A field that may be left out of a request can be one that every answer has, so each side has its own schemas.
 struct Schemas {
@@ -71,7 +71,15 @@ fn content(content: &Content, schemas: &mut SchemaGenerator) -> Value {
             schemas.transforms_mut().for_each(|it| it.transform(&mut schema));
             json!({"application/json": {"schema": schema}})
         }
-        Content::Other(media_type) => json!({*media_type: {"schema": {"type": "string"}}}),
+        Content::Uncommon(MediaType { exact, common }) => json!({*exact: unparsed(exact), *common: unparsed(common)}),
+        Content::Other(media_type) => json!({*media_type: unparsed(media_type)}),
+    }
+}
+
+fn unparsed(media_type: &str) -> Value {
+    match media_type {
+        routes::BYTES => json!({"schema": {"type": "string", "format": "binary"}}),
+        _ => json!({"schema": {"type": "string"}}),
     }
 }
 
@@ -112,6 +120,12 @@ fn operation(route: &Route, schemas: &mut Schemas) -> Value {
     });
     if route.headers == Headers::Both {
         responses["202"] = answer("On disk.", &json::<Accepted>());
+    }
+    if route.name == crate::mcp::http::OPERATION {
+        responses["200"]["content"]["text/event-stream"] = unparsed("text/event-stream");
+        responses["202"] = json!({"description": "It needs no answer."});
+        responses["400"] = answer("An error of the protocol.", &route.answer);
+        responses["404"] = answer("The protocol's method is not served.", &route.answer);
     }
     let mut operation = json!({
         "operationId": route.name,

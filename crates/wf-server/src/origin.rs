@@ -17,6 +17,9 @@ use crate::Api;
 use crate::access::Who;
 use crate::reply::Failure;
 
+const ALLOWED_HEADERS: &str = "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, Prefer, \
+    Mcp-Method, Mcp-Name, Mcp-Protocol-Version, Mcp-Session-Id, traceparent, tracestate";
+
 fn is_loopback(host: &HeaderValue) -> bool {
     Authority::try_from(host.as_bytes()).is_ok_and(|host| {
         host.host().eq_ignore_ascii_case("localhost")
@@ -51,7 +54,7 @@ impl Api {
 pub(crate) fn allow(origin: HeaderValue, response: &mut Response) {
     response.headers_mut().extend([
         (ACCESS_CONTROL_ALLOW_ORIGIN, origin),
-        (ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("Retry-After, Preference-Applied")),
+        (ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("Retry-After, Preference-Applied, Mcp-Session-Id")),
         (VARY, HeaderValue::from_static("Origin")),
     ]);
 }
@@ -67,10 +70,7 @@ pub(crate) async fn other_method(
     };
     let allowed = [
         (ACCESS_CONTROL_ALLOW_METHODS, "GET, POST"),
-        (
-            ACCESS_CONTROL_ALLOW_HEADERS,
-            "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, Prefer, traceparent, tracestate",
-        ),
+        (ACCESS_CONTROL_ALLOW_HEADERS, ALLOWED_HEADERS),
         (ACCESS_CONTROL_MAX_AGE, "600"),
     ];
     let mut response = (StatusCode::NO_CONTENT, allowed).into_response();

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use crate::{Rules, SessionTest};
 use axum::handler::Handler;
+use axum::http::HeaderMap;
+use axum::http::header::ACCEPT;
 use axum::routing::{self, MethodRouter};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use wf_lang::Json;
@@ -13,20 +15,35 @@ use wf_runtime::{
     SessionFilter, SessionList, Spend, Survey, TaskOrder, Traffic, Transcript, Turn,
 };
 
-use crate::Api;
 use crate::access::Who;
 use crate::handlers::{acts, conversation, data, events, inspect, memory, operator, worker, workflows};
+use crate::{Api, mcp};
 
 pub(crate) const EVENTS: &str = "streamEvents";
 pub(crate) const TRANSCRIPT: &str = "getTranscript";
-pub(crate) const JSON_LINES: &str = "application/x-ndjson";
 pub(crate) const BYTES: &str = "application/octet-stream";
-pub(crate) const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+pub(crate) const JSON_LINES: MediaType = MediaType { exact: "application/x-ndjson", common: BYTES };
+pub(crate) const OPEN_METRICS: MediaType =
+    MediaType { exact: "application/openmetrics-text; version=1.0.0; charset=utf-8", common: "text/plain" };
+
+/// Some generators of clients know only common types, so an answer goes by one of those if it is asked to.
+#[derive(Clone, Copy)]
+pub(crate) struct MediaType {
+    pub(crate) exact: &'static str,
+    pub(crate) common: &'static str,
+}
+
+impl MediaType {
+    pub(crate) fn accepted_by(self, request: &HeaderMap) -> &'static str {
+        if request.get(ACCEPT).is_some_and(|it| it == self.common) { self.common } else { self.exact }
+    }
+}
 
 type Describe = fn(&mut SchemaGenerator) -> Schema;
 
 pub(crate) enum Content {
     Json(Describe),
+    Uncommon(MediaType),
     Other(&'static str),
 }
 
@@ -133,6 +150,11 @@ fn for_users() -> Vec<Route> {
             .or_empty()
             .input()
             .gives(json::<Turn>(), "sendSignal", "Send a signal; the body is its payload"),
+        post("/mcp", Who::Client, json::<Json>(), mcp::http::post).gives(
+            json::<Json>(),
+            mcp::http::OPERATION,
+            "Send a message of the Model Context Protocol",
+        ),
     ]
 }
 
@@ -310,18 +332,18 @@ fn for_the_worker() -> Vec<Route> {
             "Erase sessions by id, customer or age",
         ),
         post("/v1/export", Who::Admin, json::<Selection>(), data::export).or_empty().gives(
-            Content::Other(JSON_LINES),
+            Content::Uncommon(JSON_LINES),
             "export",
             "Export sessions",
         ),
-        post("/v1/import", Who::Admin, Content::Other(JSON_LINES), data::import).query::<data::ImportQuery>().gives(
+        post("/v1/import", Who::Admin, Content::Other(BYTES), data::import).query::<data::ImportQuery>().gives(
             json::<Imported>(),
             "import",
-            "Import an export",
+            "Import an export, which is JSON Lines",
         ),
         get("/v1/backup", Who::Admin, data::backup).gives(Content::Other(BYTES), "backUp", "Copy the journal"),
         get("/metrics", Who::Operator, worker::metrics).gives(
-            Content::Other(OPEN_METRICS),
+            Content::Uncommon(OPEN_METRICS),
             "getMetrics",
             "Read the metrics, for Prometheus",
         ),

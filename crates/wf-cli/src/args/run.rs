@@ -16,6 +16,12 @@ pub(crate) struct Run {
     /// Read one JSON input per line on stdin, and write one turn per line. With --say, print its turn as JSON
     #[arg(long)]
     pub json: bool,
+    /// Be an MCP server on stdin and stdout
+    #[arg(long, conflicts_with_all = ["json", "say"])]
+    pub mcp: bool,
+    /// How long the user of an MCP client has to answer a confirmation [default: 10m]
+    #[arg(long, env = "WF_CONSENT_WITHIN", value_name = "TIME", value_parser = age)]
+    pub consent_within: Option<Duration>,
     /// Send one message, print the reply and exit
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub say: Option<String>,
@@ -30,7 +36,7 @@ pub(crate) struct Run {
     pub language: Option<wf_lang::Language>,
     #[command(flatten)]
     pub data: Data,
-    /// The address of the HTTP API [default: 127.0.0.1:7700; none with --json or --say]
+    /// The address of the HTTP API [default: 127.0.0.1:7700; none with --json, --mcp or --say]
     #[arg(long, env = "WF_LISTEN", value_name = "ADDR")]
     pub listen: Option<String>,
     #[command(flatten)]

@@ -47,7 +47,7 @@ impl Default for Output {
 }
 
 impl Output {
-    fn write(&self, line: serde_json::Result<String>, permit: Option<OwnedSemaphorePermit>) {
+    pub(super) fn write(&self, line: serde_json::Result<String>, permit: Option<OwnedSemaphorePermit>) {
         // It fails only once stdout is closed, which `closed` has announced.
         let _ = self.entries.send(Entry::Line(line.unwrap_or_default(), permit));
     }
@@ -63,7 +63,20 @@ impl Output {
         let _ = flushed.await;
     }
 
-    /// Until the end of input or a signal. The caller then stops the worker, which answers what it has taken.
+    /// Until `read` comes to the end of input, or a signal.
+    pub(super) async fn reading(
+        &self,
+        read: impl FnOnce() -> std::io::Result<()> + Send + 'static,
+        signalled: impl Future<Output = ()>,
+    ) -> Result<(), Stop> {
+        tokio::select! {
+            read = tokio::task::spawn_blocking(read) => read?.map_err(|error| Stop::Failed(format!("cannot read stdin: {error}"))),
+            () = self.closed.notified() => Err(Stop::Failed("stdout was closed".into())),
+            () = signalled => Ok(()),
+        }
+    }
+
+    /// The caller then stops the worker, which answers what it has taken.
     pub(super) async fn converse(
         &self,
         worker: &Worker,
@@ -71,36 +84,20 @@ impl Output {
         signalled: impl Future<Output = ()>,
     ) -> Result<(), Stop> {
         let (output, worker, runtime) = (self.clone(), worker.clone(), Handle::current());
-        tokio::select! {
-            read = tokio::task::spawn_blocking(move || output.read(&worker, max_queue, &runtime)) => read?.map_err(|error| Stop::Failed(format!("cannot read stdin: {error}"))),
-            () = self.closed.notified() => Err(Stop::Failed("stdout was closed".into())),
-            () = signalled => Ok(()),
-        }
+        self.reading(move || output.read(&worker, max_queue, &runtime), signalled).await
     }
 
     fn read(&self, worker: &Worker, max_queue: usize, runtime: &Handle) -> std::io::Result<()> {
         // Reading pauses before a session's inbox is full, even with a deadline in it.
         let (room, limit) =
             (Arc::new(Semaphore::new((max_queue / 2).clamp(1, MAX_IN_FLIGHT))), worker.max_input_bytes());
-        let (mut stdin, mut line, mut latest) = (std::io::stdin().lock(), Vec::new(), String::new());
-        loop {
-            line.clear();
-            if stdin.by_ref().take(limit as u64 + 1).read_until(b'\n', &mut line)? == 0 {
-                return Ok(());
-            }
-            let input = if line.len() > limit && !line.ends_with(b"\n") {
-                stdin.skip_until(b'\n')?;
-                Err(Error::new(Code::TooLarge, format!("the line is longer than {limit} bytes")))
-            } else if wf_lang::without_bom(&line).trim_ascii().is_empty() {
-                continue;
-            } else {
-                traces::input_with_parent(&line)
-            };
+        let mut latest = String::new();
+        each_line(limit, |line, fits| {
+            let input = fits.and_then(|()| traces::input_with_parent(line));
             let parent = input.as_ref().map(|it| it.1.clone()).unwrap_or_default();
             let input = input.map(|it| it.0);
-            let (session, id) = input
-                .as_ref()
-                .map_or_else(|_| Input::address(&line), |input| (input.session.clone(), input.id.clone()));
+            let (session, id) =
+                input.as_ref().map_or_else(|_| Input::address(line), |input| (input.session.clone(), input.id.clone()));
             let input = input.and_then(|input| {
                 session
                     .as_ref()
@@ -108,13 +105,28 @@ impl Output {
                     .ok_or_else(|| Error::new(Code::InvalidInput, "the input has no `session`"))
             });
             // A line that names no session is answered in order with the line before it.
-            latest = session.clone().unwrap_or(latest);
+            latest = session.clone().unwrap_or(std::mem::take(&mut latest));
             let (output, permit) = (self.clone(), runtime.block_on(room.clone().acquire_owned()).ok());
             let reply = move |result: Result<Turn, Error>| match result {
                 Ok(turn) => output.write(print::json(&turn), permit),
                 Err(error) => output.write(print::json(&error.to_json(session.as_deref(), id.as_deref())), permit),
             };
             parent.during(|| worker.send_with(&latest, input, Origin::LOCAL, reply));
-        }
+        })
     }
+}
+
+/// Gives `take` each line of stdin that is not blank. Of one that is too long it gets the beginning, and an error.
+pub(super) fn each_line(limit: usize, mut take: impl FnMut(&[u8], Result<(), Error>)) -> std::io::Result<()> {
+    let (mut stdin, mut line) = (std::io::stdin().lock(), Vec::new());
+    while stdin.by_ref().take(limit as u64 + 1).read_until(b'\n', &mut line)? > 0 {
+        if line.len() > limit && !line.ends_with(b"\n") {
+            stdin.skip_until(b'\n')?;
+            take(&line, Err(Error::new(Code::TooLarge, format!("the line is longer than {limit} bytes"))));
+        } else if !wf_lang::without_bom(&line).trim_ascii().is_empty() {
+            take(&line, Ok(()));
+        }
+        line.clear();
+    }
+    Ok(())
 }

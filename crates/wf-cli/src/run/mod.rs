@@ -1,6 +1,7 @@
-//! `wf run` in its forms: a service, a chat prompt, JSON lines, or one message.
+//! `wf run` in its forms: a service, a chat prompt, JSON lines, an MCP server, or one message.
 
 mod lines;
+mod mcp;
 mod prompt;
 mod reload;
 mod say;
@@ -14,6 +15,7 @@ use futures_util::future::OptionFuture;
 use tokio::signal::unix::{SignalKind, signal};
 use wf_lang::Files;
 use wf_runtime::{Builder, Webhook};
+use wf_server::ConsentWithin;
 
 use crate::args::Run;
 use crate::link::Link;
@@ -29,6 +31,7 @@ pub(crate) enum Mode {
     Service,
     Prompt,
     Lines,
+    Mcp,
     Say,
 }
 
@@ -37,9 +40,14 @@ impl Run {
         match (&self.say, self.json) {
             (Some(_), _) => Mode::Say,
             (None, true) => Mode::Lines,
+            _ if self.mcp => Mode::Mcp,
             _ if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() => Mode::Prompt,
             _ => Mode::Service,
         }
+    }
+
+    fn consent_within(&self) -> ConsentWithin {
+        self.consent_within.map(ConsentWithin).unwrap_or_default()
     }
 }
 
@@ -57,9 +65,10 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
     let builder = match args.mode() {
         Mode::Lines => builder.on_unprompted_turn(output.announcer()),
         Mode::Prompt => builder.on_unprompted_turn(screen.announcer()),
-        Mode::Service | Mode::Say => builder,
+        Mode::Service | Mode::Mcp | Mode::Say => builder,
     };
-    let api = match args.listen.as_deref().or((args.mode() != Mode::Lines).then_some(DEFAULT_ADDRESS)) {
+    let is_on_stdio = matches!(args.mode(), Mode::Lines | Mode::Mcp);
+    let api = match args.listen.as_deref().or((!is_on_stdio).then_some(DEFAULT_ADDRESS)) {
         Some(address) => Some(Api::check(address, &args).await?),
         None => None,
     };
@@ -85,6 +94,7 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
     let reloading = (!args.no_reload).then(|| tokio::spawn(reload::watch(worker.clone(), watched)));
     let result = match args.mode() {
         Mode::Lines => output.converse(&worker, args.max_queue as usize, signals.next()).await,
+        Mode::Mcp => mcp::serve(&output, &worker, args.consent_within(), &mut signals).await,
         Mode::Prompt => {
             screen.converse(&worker, &args, &workflow, &server.addresses(&worker).await, signals.next()).await
         }
@@ -106,10 +116,12 @@ pub(crate) async fn run(args: Run) -> Result<(), Stop> {
     };
     tokio::select! {
         () = stopping => result.and(worker.model_error().map_or(Ok(()), |cause| Err(Stop::Failed(cause.into())))),
-        () = signals.repeated() => {
-            Err(Stop::Failed("stopped with turns in progress; the next worker takes up their writes".into()))
-        }
+        () = signals.repeated() => Err(stopped_early()),
     }
+}
+
+fn stopped_early() -> Stop {
+    Stop::Failed("stopped with turns in progress; the next worker takes up their writes".into())
 }
 
 fn webhook(url: &str) -> Result<Webhook, Stop> {

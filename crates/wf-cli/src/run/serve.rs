@@ -176,6 +176,7 @@ impl Api {
             visitor_mib: args.visitor_mib,
         };
         let (origins, admits_visitors) = (args.origins.clone(), args.visitors);
-        Ok((listener, Settings { access, origins, admits_visitors, rates, inspector, ..Settings::default() }))
+        let (consent_within, stopping) = (args.consent_within(), Default::default());
+        Ok((listener, Settings { access, origins, admits_visitors, rates, consent_within, inspector, stopping }))
     }
 }

@@ -53,6 +53,7 @@ mod llm;
 mod long_messages;
 mod masking;
 mod mcp;
+mod mcp_server;
 mod memory;
 mod missing_model;
 mod monitoring;

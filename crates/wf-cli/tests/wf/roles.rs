@@ -39,7 +39,7 @@ fn each_route_takes_the_tokens_that_it_should_and_no_others() {
         for (method, operation) in methods.as_object().unwrap() {
             let expected: &[_] = match operation["operationId"].as_str().unwrap() {
                 "getHealth" | "getReadiness" | "getOpenApi" | "signIn" => continue,
-                "createSession" => &["client", "backend"],
+                "createSession" | "callMcp" => &["client", "backend"],
                 "sendMessage" | "getTranscript" | "streamEvents" => &["own", "client", "backend"],
                 "sendSignal" => &["backend"],
                 "listSessions" | "getSession" | "explainSession" | "replaySession" | "getSessionAsTest" | "approve"

@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::body::Body;
 use axum::extract::Request;
+use axum::http::HeaderMap;
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use futures_util::{StreamExt, stream};
@@ -28,11 +29,15 @@ pub(crate) async fn erase(api: App, caller: By, Sent(erasure): Sent<Erasure>) ->
     Ok(Json(api.worker.erase(erasure, caller.authority()?).await?))
 }
 
-pub(crate) async fn export(api: App, Sent(selection): Sent<Selection>) -> Result<impl IntoResponse, Failure> {
+pub(crate) async fn export(
+    api: App,
+    headers: HeaderMap,
+    Sent(selection): Sent<Selection>,
+) -> Result<impl IntoResponse, Failure> {
     let pieces = stream::try_unfold(api.worker.export(selection).await?, async |mut export| {
         export.next().await.map(|piece| piece.map(|piece| (piece, export)))
     });
-    Ok(([(CONTENT_TYPE, JSON_LINES)], Body::from_stream(pieces)))
+    Ok(([(CONTENT_TYPE, JSON_LINES.accepted_by(&headers))], Body::from_stream(pieces)))
 }
 
 #[derive(Deserialize, JsonSchema)]

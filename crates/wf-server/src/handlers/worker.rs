@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use axum::Json;
-use axum::http::StatusCode;
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use prometheus_client::encoding::text::encode;
 use prometheus_client::registry::Registry;
@@ -79,9 +79,9 @@ pub(crate) async fn openapi() -> impl IntoResponse {
     ([(CONTENT_TYPE, "application/json")], DOCUMENT.as_str())
 }
 
-pub(crate) async fn metrics(api: App) -> Result<impl IntoResponse, Failure> {
+pub(crate) async fn metrics(api: App, headers: HeaderMap) -> Result<impl IntoResponse, Failure> {
     let (mut text, mut registry) = (api.worker.metrics().await?, Registry::with_prefix("wf"));
     registry.register("http_requests", "Requests by operation and status", api.answers.clone());
     encode(&mut text, &registry).map_err(|error| Error::new(Code::Internal, error.to_string()))?;
-    Ok(([(CONTENT_TYPE, OPEN_METRICS)], text))
+    Ok(([(CONTENT_TYPE, OPEN_METRICS.accepted_by(&headers))], text))
 }
