@@ -15,8 +15,8 @@ mod operate;
 mod print;
 mod run;
 mod test;
-mod translate;
 mod traces;
+mod translate;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;

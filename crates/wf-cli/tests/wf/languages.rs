@@ -176,6 +176,8 @@ fn check_names_what_a_translation_lacks_and_translate_makes_room_for_it() {
     deployment.wf(&["translate", file, "es", "--output", "refund/es.ron"]).ok();
     let form = std::fs::read_to_string(deployment.path("refund/es.ron")).unwrap();
     assert!(form.contains("\"What is wrong?\":\n            \"\",") && form.contains("¿Cuál es el número de pedido?"));
-    let reply = deployment.wf(&["run", file, "--language", "es", "--say", "reembolso del pedido W1000001, ana@example.com"]).ok();
+    let reply = deployment
+        .wf(&["run", file, "--language", "es", "--say", "reembolso del pedido W1000001, ana@example.com"])
+        .ok();
     assert_eq!(reply.trim(), "What is wrong?");
 }
