@@ -43,8 +43,7 @@ type FaultsOf<R extends Route> =
       : never)
   | Received<{ error: { code: ErrorCode; message: string } }, At<Operation<R>, ["responses", "default", ...Json]>>;
 
-// A worker without languages refuses `language`, which is sent only when it is set.
-export type Requests = None<Exclude<{ [R in Route]: FaultsOf<R> }[Route], "language">>;
+export type Requests = None<{ [R in Route]: FaultsOf<R> }[Route]>;
 export type Webhook = None<Received<Turn, At<webhooks, ["turn", "post", "requestBody", ...Json]>>>;
 
 // The checks themselves have to find faults.

@@ -155,8 +155,8 @@ test("a refusal is an ApiError, is not sent again, and holds up no later input",
 test("a language is sent only when it is set", async (t) => {
   const { client, requests } = await proxy(t, worker);
   const session = client().session("spanish");
-  await Promise.allSettled([session.send("hello"), session.send({ text: "hola", language: "es" })]);
-  await Promise.allSettled([client().createSession({ language: "es" })]);
+  await Promise.all([session.send("hello"), session.send({ text: "hola", language: "es" })]);
+  await client().createSession({ language: "es" });
   assert.deepEqual(
     requests.map((it) => it.body.language),
     [undefined, "es", "es"],
