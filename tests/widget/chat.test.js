@@ -115,8 +115,11 @@ test("laptops come once, as cards with their fields in line, and are ticked ther
   for (const { name } of items.slice(0, 2)) await page.getByRole("checkbox", { name }).check();
   await press(page, "Choose these");
   await counts(cards, items.length + 2);
+  assert.doesNotMatch(await log(page).innerText(), /RAM \d+ GB/);
+  await write(page, "how heavy are they");
+  await shows(log(page), new RegExp(`${items[1].name}: weight ${items[1].weight_kg} kg`));
   await page.reload();
-  await hasSaid(page, ["I need a light laptop under $900", `${items[0].name}\n${items[1].name}`]);
+  await hasSaid(page, ["I need a light laptop under $900", `${items[0].name}\n${items[1].name}`, "how heavy are they"]);
 });
 
 test("a confirmation shows all of its text and its data, and a wait says what it is for", async (t) => {

@@ -47,6 +47,8 @@ export class Thread {
     // What was said before is no news to a screen reader.
     this.#log.element.ariaLive = "off";
     this.#log.element.addEventListener("scroll", () => this.#scrolled());
+    // A folded part has been opened or closed. After the event, since it may only now be filled.
+    this.#log.element.addEventListener("toggle", () => setTimeout(() => this.#yield()), true);
     new ResizeObserver(() => this.#place()).observe(this.#log.element);
     const history = h("div", "history", this.#log.element, this.#toEnd);
     this.element = h("div", "thread", this.#trouble, history, this.composer.element);
@@ -137,9 +139,12 @@ export class Thread {
   }
 
   #scrolled() {
-    if (Math.abs(this.#log.element.scrollTop - this.#placedAt) > 1) {
-      [this.#isFollowing, this.#anchor, this.#placedAt] = [this.#log.isAtEnd, undefined, -Infinity];
-    }
+    if (Math.abs(this.#log.element.scrollTop - this.#placedAt) > 1) this.#yield();
+  }
+
+  /** Leaves the log where the user has put it. */
+  #yield() {
+    [this.#isFollowing, this.#anchor, this.#placedAt] = [this.#log.isAtEnd, undefined, -Infinity];
     this.#toEnd.hidden = this.#log.isAtEnd;
   }
 }

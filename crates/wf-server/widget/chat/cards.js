@@ -1,13 +1,18 @@
 // What a state chose to show. A list of records becomes cards that have each field in the same place.
 
-import { classes, h } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { Printer, capitalised, fieldName, isBlank, isNested, isRecord, isRecords, words } from "./values.js";
 
 const TITLES = ["name", "title", "label"];
 const PRICES = ["price", "amount", "total"];
 const FIRST_CARDS = 10;
-/** A value with more characters gets a row to itself. */
-const NARROW = 22;
+
+/** A card's columns are narrow. Text can wrap in one, but an id should not be broken. @param {Json | undefined} value */
+function widthOf(value) {
+  if (isNested(value) || String(value).length > 26) return 3;
+  return /\S{12}|[\d#A-Z]{9}/.test(String(value)) || String(value).length > 18 ? 2 : 1;
+}
+const WIDTHS = ["", "", "double", "wide"];
 
 /** The lists of records in it, each with its field's name. @param {Json} data @returns {[string, Fills[]][]} */
 export function listsIn(data) {
@@ -71,34 +76,34 @@ export class Cards {
 
   /** @param {Fills[]} given @param {string[]} marks */
   #list(given, marks) {
-    const records = this.#isWhole ? given : given.map(flattened);
+    const records = this.#isWhole || given.length === 1 ? given : given.map(flattened);
     const title = titleField(records);
     const price = PRICES.find((name) => records.every((it) => !isBlank(it[name]) && !isNested(it[name])));
     const inHead = [title, price, title && !this.#isWhole && "id"];
     const filled = records.flatMap((it) => Object.keys(it).filter((name) => !isBlank(it[name])));
     const names = [...new Set(filled)].filter((it) => !inHead.includes(it));
-    /** @param {string} name */
-    const isWide = (name) => records.some((it) => isNested(it[name]) || String(it[name]).length > NARROW);
-    const wide = new Set(names.filter(isWide));
-    const columns = [...names.filter((it) => !wide.has(it)), ...wide];
+    const columns = names
+      .map((name) => ({ name, width: records.reduce((most, it) => Math.max(most, widthOf(it[name])), 1) }))
+      .sort((one, other) => one.width - other.width);
 
     /** @param {Fills} record @param {number} index */
     const card = (record, index) =>
       h(
         "li",
         { class: "result", "data-title": title && String(record[title]) },
-        (title || price) &&
+        Boolean(title || price || marks[index]) &&
           h(
             "p",
             "result-head",
-            h("strong", { dir: "auto" }, [marks[index], title && record[title]].filter(Boolean).join(" ")),
+            Boolean(title || marks[index]) &&
+              h("strong", { dir: "auto" }, [marks[index], title && record[title]].filter(Boolean).join(" ")),
             price && h("span", "price", this.#name("span", price, "unseen"), " ", this.#printer.print(record[price])),
           ),
         columns.length > 0 &&
           h(
             "dl",
             "specs",
-            columns.map((name) => this.#field(name, record[name], wide.has(name))),
+            columns.map(({ name, width }) => this.#field(name, record[name], WIDTHS[width])),
           ),
       );
     const first = this.#isWhole ? records : records.slice(0, FIRST_CARDS);
@@ -119,19 +124,26 @@ export class Cards {
   /** @param {Fills} record */
   #rows(record) {
     const filled = Object.entries(record).filter(([, it]) => !isBlank(it));
+    filled.sort(([, one], [, other]) => Number(isNested(one)) - Number(isNested(other)));
     return h(
       "dl",
       "rows",
-      filled.map(([name, it]) => this.#field(name, it, isRecord(it) || isRecords(it))),
+      filled.map(([name, it]) => this.#field(name, it, isRecord(it) || isRecords(it) ? "wide" : "")),
     );
   }
 
-  /** @param {string} name @param {Json | undefined} value @param {boolean} isWide */
-  #field(name, value, isWide) {
-    return h("div", classes(isWide && "wide"), this.#name("dt", name), h("dd", "", this.#value(value)));
+  /** @param {string} name @param {Json | undefined} value @param {string} look */
+  #field(name, value, look) {
+    if (this.#isWhole || isBlank(value) || !(isRecord(value) || isRecords(value)))
+      return h("div", look, this.#name("dt", name), h("dd", "", this.#value(value)));
+    const folded = h("details", "", this.#name("summary", name));
+    const unfold = () =>
+      fill(folded.appendChild(h("div")), isRecords(value) ? this.#list(value, []) : this.#value(value));
+    folded.addEventListener("toggle", unfold, { once: true });
+    return h("div", "wide folded", this.#name("dt", name, "unseen"), h("dd", "", folded));
   }
 
-  /** @param {"dt" | "span"} tag @param {string} name */
+  /** @param {"dt" | "span" | "summary"} tag @param {string} name */
   #name(tag, name, look = "") {
     return h(tag, look, fieldName(name, this.#wording));
   }

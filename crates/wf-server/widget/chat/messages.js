@@ -3,7 +3,7 @@
 import { Cards, listsIn, titleField } from "./cards.js";
 import { classes, h } from "./dom.js";
 import { icon } from "./icons.js";
-import { isRecord, words } from "./values.js";
+import { isNested, isRecord, words } from "./values.js";
 
 const LIST_MARK = /^(\d+\.|-) /;
 
@@ -46,13 +46,18 @@ function listingOf(lines, data) {
   const lists = listsIn(data);
   if (lists.length !== 1) return undefined;
   const [[, records]] = lists;
-  const [title, from] = [titleField(records), lines.findIndex((it) => LIST_MARK.test(it))];
+  const title = titleField(records);
+  /** @param {Fills} record @param {string} [line] */
+  const isAbout = (record, line = "") => {
+    const values = Object.values(record).filter((it) => it && !isNested(it));
+    const told = values.filter((it) => line.includes(String(it)));
+    if (LIST_MARK.test(line)) return told.some((it) => (title ? it === record[title] : typeof it === "string"));
+    // A line that tells only some of the fields is the answer to a question about those.
+    return records.length > 1 && line.startsWith(`${title && record[title]}: `) && told.length > values.length * 0.75;
+  };
+  const from = lines.findIndex((it) => LIST_MARK.test(it) || isAbout(records[0], it));
   const to = from + records.length;
-  /** @param {Fills} record @param {string} line */
-  const isAbout = (record, line) =>
-    LIST_MARK.test(line) &&
-    (title ? [record[title]] : Object.values(record)).some((it) => it && typeof it === "string" && line.includes(it));
-  const fits = from >= 0 && records.every((it, index) => isAbout(it, lines[from + index] ?? ""));
+  const fits = from >= 0 && records.every((it, index) => isAbout(it, lines[from + index]));
   return fits && !LIST_MARK.test(lines[to] ?? "") ? { from, to } : undefined;
 }
 
