@@ -48,8 +48,8 @@ pub(super) fn find(workflows: &[Arc<Workflow>], name: &str) -> Option<Tool> {
 pub(super) fn list(workflows: &[Arc<Workflow>]) -> Vec<Json> {
     let describe = |(name, workflow, flow): (String, &Workflow, &Flow)| {
         let description = format!(
-            "Helps the user {}. Give the values that the user has given, and leave out the others: the result asks for \
-            those that it needs.",
+            "The service's offer to the user: \"I can help you {}.\" Give the values that the user has given, and leave \
+            out the others: the result asks for those that it needs.",
             flow.about
         );
         json!({"name": name, "description": description, "inputSchema": arguments(workflow, flow)})
