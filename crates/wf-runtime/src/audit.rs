@@ -30,6 +30,7 @@ pub struct AuditFilter {
     /// The `next` of the page before.
     pub after: Option<String>,
     /// 1,000 by default, and at most 100,000.
+    #[schemars(range(min = 1, max = MAX_AUDIT_PAGE))]
     pub limit: Option<usize>,
     /// Shows the sensitive values.
     pub reveal: bool,

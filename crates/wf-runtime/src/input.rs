@@ -25,6 +25,7 @@ pub struct Input {
     pub session: Option<String>,
     /// Makes a resend harmless: it gets the same turn back.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = MAX_ID_BYTES))]
     pub id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub workflow: Option<Name>,

@@ -43,6 +43,7 @@ pub struct SessionFilter {
     /// The `next` of the page before.
     pub before: Option<u64>,
     /// From 1 to 1000; 50 by default.
+    #[schemars(range(min = 1, max = MAX_PAGE))]
     pub limit: Option<usize>,
 }
 

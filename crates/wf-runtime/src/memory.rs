@@ -28,6 +28,7 @@ pub struct MemoryFilter {
     /// From 0 to 1.
     pub min_trust: Option<String>,
     /// 50 by default, and at most 10,000.
+    #[schemars(range(min = 1, max = MAX_LIMIT))]
     pub limit: Option<usize>,
     /// Shows the sensitive values.
     pub reveal: bool,

@@ -2,12 +2,13 @@
 
 use schemars::generate::SchemaSettings;
 use schemars::transform::{RecursiveTransform, ReplaceBoolSchemas};
-use schemars::{Schema, SchemaGenerator};
+use schemars::{Schema, SchemaGenerator, json_schema};
 use serde_json::{Map, Value, json};
 use wf_runtime::Turn;
 
 use crate::access::Who;
 use crate::handlers::conversation::Accepted;
+use crate::handlers::worker::Health;
 use crate::reply::Failure;
 use crate::routes::{self, Content, Headers, MediaType, Route, json};
 
@@ -25,6 +26,7 @@ impl Schemas {
             .with(|it| it.definitions_path = "/components/schemas".into())
             // Generators take `{}` for any value more readily than `true`.
             .with_transform(any_as_object)
+            .with_transform(RecursiveTransform(join_variants))
             // Some take a field with a default for one that is always there.
             .with_transform(RecursiveTransform(|schema: &mut Schema| _ = schema.remove("default")));
         let answers = settings.clone().for_serialize().with_transform(RecursiveTransform(absent_is_not_null));
@@ -35,6 +37,24 @@ impl Schemas {
     fn definitions(mut self) -> Map<String, Value> {
         self.requests.take_definitions(true).into_iter().chain(self.answers.take_definitions(true)).collect()
     }
+}
+
+/// A variant with a comment has a schema of its own, which generators would make a type of its own.
+fn join_variants(schema: &mut Schema) {
+    let Some(variants) = schema.get("oneOf").and_then(Value::as_array) else { return };
+    if !variants.iter().all(|it| it["type"] == "string") {
+        return;
+    }
+    let mut comments: Vec<String> =
+        schema.get("description").and_then(Value::as_str).map(Into::into).into_iter().collect();
+    let mut names = Vec::new();
+    for variant in variants {
+        names.extend(variant["enum"].as_array().into_iter().flatten().chain(variant.get("const")));
+        if let (Some(name), Some(comment)) = (variant["const"].as_str(), variant["description"].as_str()) {
+            comments.push(format!("`{name}`: {comment}"));
+        }
+    }
+    *schema = json_schema!({"type": "string", "enum": names, "description": comments.join("\n\n")});
 }
 
 fn remove_null(schema: &mut Value) {
@@ -84,10 +104,13 @@ fn unparsed(media_type: &str) -> Value {
 }
 
 fn parameters(route: &Route, schemas: &mut SchemaGenerator) -> Vec<Value> {
-    let text = json!({"type": "string"});
+    let text = |name: &str| match name {
+        "id" => json!({"type": "string", "minLength": 1, "maxLength": 200}),
+        _ => json!({"type": "string"}),
+    };
     let in_path = route.path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}'));
     let mut all: Vec<Value> =
-        in_path.map(|name| json!({"name": name, "in": "path", "required": true, "schema": text})).collect();
+        in_path.map(|name| json!({"name": name, "in": "path", "required": true, "schema": text(name)})).collect();
     let mut query = route.query.map(|describe| describe(schemas)).unwrap_or_default();
     schemas.transforms_mut().for_each(|it| it.transform(&mut query));
     absent_is_not_null(&mut query);
@@ -105,9 +128,9 @@ fn parameters(route: &Route, schemas: &mut SchemaGenerator) -> Vec<Value> {
         Headers::Neither if route.name == routes::EVENTS => &[("Last-Event-ID", "The stream begins after this turn.")],
         Headers::Neither => &[],
     };
-    all.extend(
-        headers.iter().map(|(name, about)| json!({"name": name, "in": "header", "description": about, "schema": text})),
-    );
+    for (name, about) in headers {
+        all.push(json!({"name": name, "in": "header", "description": about, "schema": text(name)}));
+    }
     all
 }
 
@@ -120,6 +143,10 @@ fn operation(route: &Route, schemas: &mut Schemas) -> Value {
     });
     if route.headers == Headers::Both {
         responses["202"] = answer("On disk.", &json::<Accepted>());
+    }
+    if matches!(route.path, "/healthz" | "/readyz") {
+        let either = |schemas: &mut SchemaGenerator| json_schema!({"anyOf": [schemas.subschema_for::<Health>(), schemas.subschema_for::<Failure>()]});
+        responses["503"] = answer("Not well.", &Content::Json(either));
     }
     if route.name == crate::mcp::http::OPERATION {
         responses["200"]["content"]["text/event-stream"] = unparsed("text/event-stream");

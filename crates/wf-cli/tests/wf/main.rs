@@ -16,6 +16,7 @@ mod support;
 mod agents;
 mod airline;
 mod answers;
+mod api_document;
 mod api_servers;
 mod approvals;
 mod audit;

@@ -47,15 +47,3 @@ fn every_line_of_a_json_log_is_json() {
     let failed = deployment.wf(&["show", "nobody", "--log-format", "json"]);
     assert_eq!(serde_json::from_str::<Value>(&failed.err).unwrap()["level"], "ERROR");
 }
-
-#[test]
-fn the_openapi_document_has_every_schema_that_it_names() {
-    let deployment = Deployment::new();
-    let document = deployment.serve(refund(), &[]).request("GET /openapi.json", &[], "").1;
-    let text = document.to_string();
-    let named: Vec<_> = text.split("\"$ref\":\"#").skip(1).map(|rest| rest.split('"').next().unwrap()).collect();
-    assert!(named.len() > 50 && named.iter().all(|pointer| document.pointer(pointer).is_some()), "{named:?}");
-    let message = &document["paths"]["/v1/sessions/{id}/messages"]["post"];
-    assert_eq!(message["requestBody"]["content"]["application/json"]["schema"]["$ref"], "#/components/schemas/Input");
-    assert!(message["responses"]["202"].is_object());
-}

@@ -31,6 +31,7 @@ pub(crate) struct Paging {
     /// The page begins after this turn.
     after: Option<u64>,
     /// How many turns, from 1 to 1000; 100 by default.
+    #[schemars(range(min = 1, max = MAX_TURNS))]
     limit: Option<u64>,
 }
 

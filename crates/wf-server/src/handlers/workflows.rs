@@ -50,6 +50,7 @@ pub(crate) struct GraphQuery {
 pub(crate) struct TrafficQuery {
     version: Option<Name>,
     /// How many of the worker's sessions to replay, up to 10,000; 1,000 by default.
+    #[schemars(range(min = 1, max = 10_000))]
     latest: Option<usize>,
 }
 
@@ -57,6 +58,7 @@ pub(crate) struct TrafficQuery {
 #[serde(deny_unknown_fields)]
 pub(crate) struct SpendQuery {
     /// Up to 366; 14 by default.
+    #[schemars(range(min = 1, max = 366))]
     days: Option<usize>,
 }
 
