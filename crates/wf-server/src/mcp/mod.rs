@@ -111,7 +111,8 @@ impl Mcp {
                 result = mcp.result(&client, &request, call.as_ref()) => drop(outbox.send(request.answer(result))),
             }
         };
-        let working = working.into_stream().filter_map(async |()| None);
+        // A streamed answer is made after its request's handler has returned.
+        let working = wf_trace::Parent::current().around(working).into_stream().filter_map(async |()| None);
         stream::select(stream::poll_fn(move |context| messages.poll_recv(context)), working).boxed()
     }
 
