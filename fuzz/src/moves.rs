@@ -29,7 +29,12 @@ impl Conversation {
             0 => self.later(choices),
             1 => choices.pick([Event::Deadline, Event::Adopt]).unwrap_or(Event::Deadline),
             2..=5 if !self.standing.requests.is_empty() => self.decision(choices),
-            2..=8 => Event::Message { text: "…".into(), after: self.after(choices), facts: self.facts(choices) },
+            2..=8 => Event::Message {
+                text: "…".into(),
+                after: self.after(choices),
+                facts: self.facts(choices),
+                language: None,
+            },
             _ => {
                 let (commands, confirm) = self.wishes(choices);
                 let (after, facts) = (self.after(choices), self.facts(choices));

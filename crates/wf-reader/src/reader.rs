@@ -44,6 +44,8 @@ impl Model {
     fn kind_for(&self, workflow: &Workflow) -> Option<Kind> {
         match self {
             Self::Multilingual { .. } if !workflow.is_english() => Some(Kind::Multilingual),
+            // The English model sends such messages to a wrong flow three times as often as matching words does.
+            Self::Embedded { .. } if !workflow.is_english() => None,
             Self::Embedded { .. } | Self::Multilingual { .. } => Some(Kind::English),
             Self::Lexical => None,
         }

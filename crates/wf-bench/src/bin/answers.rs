@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use clap::Parser;
 use serde::Deserialize;
 use serde_json::json;
-use wf_engine::{Command, Doubt, Event, Fills, Menu, Session, step};
+use wf_engine::{Command, Doubt, Event, Menu, Session, step};
 use wf_lang::{Json, Workflow};
 use wf_reader::Reader;
 

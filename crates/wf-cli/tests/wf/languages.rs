@@ -45,7 +45,8 @@ fn a_refund_in_spanish_is_paid_replayed_and_saved_as_a_test() {
 
 #[test]
 fn a_yes_counts_in_each_language_and_a_condition_or_a_no_does_not() {
-    let rows: [(&str, &[&str], &[&str], &[&str]); 3] = [
+    type Replies = &'static [&'static str];
+    let rows: [(&str, Replies, Replies, Replies); 3] = [
         (
             "es",
             &["sí", "Si", "¡Sí, adelante!", "de acuerdo"],

@@ -55,3 +55,13 @@ fn multilingual_asks_for_each_languages_own_model_when_it_is_needed() {
     assert_eq!(warnings("models/multilingual"), 1);
     wf.finish();
 }
+
+#[test]
+fn the_english_model_is_not_asked_about_another_language() {
+    let (deployment, hub) = (Deployment::new(), Mock::answering(&[Answer::status(404)]));
+    let mut command = deployment.command();
+    command.env("WF_MODEL", "embedded").env("HF_ENDPOINT", &hub.url).env("NO_PROXY", "127.0.0.1");
+    let mut wf = Lines::spawn(command.args(["run", refund(), "--json", "--model-dir", "models"]));
+    let turn = wf.send(json!({"session": "s", "text": "necesito un reembolso urgente", "language": "es"}));
+    assert_eq!((&turn["readers"], &turn["flow"], hub.count()), (&json!(["lexical"]), &json!("refund"), 0));
+}
