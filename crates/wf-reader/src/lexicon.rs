@@ -5,16 +5,18 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use wf_engine::{Doubt, Menu};
-use wf_lang::{Json, Type, Word, Workflow};
+use wf_lang::{Json, Type, Workflow};
 use wf_text::parse::{self, Find, IdFinder, Setting};
-use wf_text::words::tokens;
 
 use crate::classify::Examples;
+use crate::figures::Figures;
 use crate::read::{Vocabulary, misspellings};
 
 pub(crate) struct Lexicon {
     pub(crate) vocabulary: Vocabulary,
     pub(crate) examples: Arc<Examples>,
+    /// Only in a language other than English.
+    figures: Option<Figures>,
     /// By pattern.
     finders: HashMap<String, IdFinder>,
     pub(crate) misspellings: HashMap<String, String>,
@@ -34,15 +36,23 @@ impl Lexicon {
             }
         }
         let examples = Examples::new(workflow, &vocabulary);
-        Self { misspellings: misspellings(workflow, &examples), examples: Arc::new(examples), vocabulary, finders }
+        let figures = (!workflow.is_english()).then(|| Figures::new(workflow));
+        Self {
+            figures,
+            misspellings: misspellings(workflow, &examples),
+            examples: Arc::new(examples),
+            vocabulary,
+            finders,
+        }
     }
 
     /// The values of a type in cleaned text. An id that `is_expected` may lack its fixed prefix.
     pub(crate) fn find(&self, menu: &Menu<'_>, text: &str, ty: &Type, is_expected: bool) -> Vec<Find<Json>> {
         let Type::Pattern(pattern) = ty else {
             let mut finds = parse::values(text, ty, Setting { today: menu.today, locale: menu.locale });
-            if !menu.workflow.is_english() && *ty != Type::Email {
-                finds.retain(|find| self.is_in_figures(text, &find.range));
+            if let Some(figures) = self.figures.as_ref().filter(|_| *ty != Type::Email) {
+                let ids = self.ids(text);
+                finds.retain(|find| figures.stands_alone(text, ty, &find.range, &ids));
             }
             return finds;
         };
@@ -53,17 +63,6 @@ impl Lexicon {
             is_distinctive: true,
         };
         ids.into_iter().map(find).collect()
-    }
-
-    /// The parsers know English words, which mean something else in other languages: "once" is 11 in Spanish, and
-    /// "5 mil" is not 5.
-    fn is_in_figures(&self, text: &str, found: &Range<usize>) -> bool {
-        let said = tokens(text, 0..text.len());
-        let first = said.iter().position(|it| it.range.end > found.start).unwrap_or(said.len());
-        let end = said.iter().rposition(|it| it.range.start < found.end).map_or(first, |it| it + 1);
-        let mut magnitudes = self.vocabulary[Word::Magnitude].find(&said);
-        text[found.clone()].contains(|it: char| it.is_ascii_digit())
-            && !magnitudes.any(|it| it.start <= end && first <= it.end)
     }
 
     /// Where any of the workflow's ids stand.

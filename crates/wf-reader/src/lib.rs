@@ -7,6 +7,7 @@
 mod classify;
 mod consent;
 mod context;
+mod figures;
 mod length;
 mod lexicon;
 mod minilm;

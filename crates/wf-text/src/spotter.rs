@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use jiff::civil::Date;
 use regex::Regex;
-use wf_lang::{Json, Locale, Name, Type, Workflow};
+use wf_lang::{Json, Locale, Name, Type, Word, Workflow};
 
 use crate::parse::{self, Found, IdFinder, Setting, is_common};
 use crate::words::{Kind, Phrases, Token, stem, tokens, words};
@@ -29,6 +29,10 @@ pub struct Spotter {
     /// The stems of the words that the workflow is asked in.
     own_words: HashSet<String>,
     locale: Option<Locale>,
+    /// Those of a language other than English.
+    small_words: HashSet<String>,
+    /// Between a value and its name.
+    verbs: Phrases,
 }
 
 fn add_scalars(ty: &Type, found: &mut Vec<Type>) {
@@ -43,7 +47,7 @@ fn add_scalars(ty: &Type, found: &mut Vec<Type>) {
 }
 
 impl Spotter {
-    pub fn new(workflow: &Workflow, sensitive: &BTreeSet<Name>) -> Self {
+    pub fn new(workflow: &Workflow, locale: Option<Locale>, sensitive: &BTreeSet<Name>) -> Self {
         if sensitive.is_empty() {
             return Self::default();
         }
@@ -62,20 +66,28 @@ impl Spotter {
         let finder = |ty: &Type| if let Type::Pattern(it) = ty { IdFinder::new(&it.source) } else { None };
         let called = flows().flat_map(|it| it.slots.values()).flat_map(|it| &it.called);
         let written = flows().flat_map(|it| it.examples.iter().chain([&it.about])).chain(called);
+        let small = [Word::Filler, Word::Becomes].into_iter().filter(|_| !workflow.is_english());
+        let small = small.flat_map(|it| workflow.wording.words(it));
         Self {
             finders: types.iter().filter_map(finder).collect(),
             types,
             text_names: Phrases::new(text_names),
             other_names: Phrases::new(other_names),
             own_words: written.flat_map(|it| words(it)).map(|it| stem(&it.word)).collect(),
-            locale: workflow.locale,
+            locale,
+            small_words: small.flat_map(|it| words(it)).map(|it| it.word).collect(),
+            verbs: if workflow.is_english() {
+                Phrases::new(["is", "was"])
+            } else {
+                Phrases::new(workflow.wording.words(Word::Becomes))
+            },
         }
     }
 
     /// The names of the sensitive choices. Each list is of one type.
     pub fn choices(&self) -> impl Iterator<Item = Vec<String>> {
         self.types.iter().filter_map(|ty| match ty {
-            Type::Enum(values) => Some(values.variants.iter().map(|it| it.name.replace('_', " ")).collect()),
+            Type::Enum(values) => Some(values.variants.iter().map(|it| it.label()).collect()),
             _ => None,
         })
     }
@@ -108,12 +120,12 @@ impl Spotter {
     /// "my password is swordfish", "swordfish is my password", and a mistyped "pin 739".
     fn beside_names(&self, text: &str, clause: Range<usize>) -> Vec<Range<usize>> {
         let tokens = tokens(text, clause.clone());
-        let is_filler = |it: &&Token| it.kind == Kind::Break || it.word == "=" || is_common(&it.word);
+        let is_filler = |it: &&Token| it.kind == Kind::Break || it.word == "=" || self.is_small(&it.word);
         let mut found = Vec::new();
         if let Some(name) = self.text_names.find(&tokens).next() {
             found.extend(self.strange_runs(text, tokens[name.end - 1].range.end..clause.end));
             let mut before = tokens[..name.start].iter().rev().take_while(is_filler);
-            if let Some(verb) = before.find(|it| matches!(&*it.word, "is" | "was")) {
+            if let Some(verb) = before.find(|it| self.verbs.has(it)) {
                 found.extend(self.strange_runs(text, clause.start..verb.range.start));
             }
         }
@@ -125,6 +137,10 @@ impl Spotter {
         found
     }
 
+    fn is_small(&self, word: &str) -> bool {
+        is_common(word) || self.small_words.contains(word)
+    }
+
     /// Each run of words that are neither common nor the workflow's own, so that the request around it stays readable.
     fn strange_runs(&self, text: &str, within: Range<usize>) -> Vec<Range<usize>> {
         let (mut runs, mut is_in_run, mut at) = (Vec::<Range<usize>>::new(), false, within.start);
@@ -133,7 +149,7 @@ impl Spotter {
             let start = at + piece.len() - bare.len();
             let range = start..start + bare.trim_end().trim_end_matches([':', '"', '\'']).len();
             at += piece.len();
-            let is_plain = |it: &Token| is_common(&it.word) || self.own_words.contains(&stem(&it.word));
+            let is_plain = |it: &Token| self.is_small(&it.word) || self.own_words.contains(&stem(&it.word));
             let is_strange = !tokens(text, range.clone()).iter().all(is_plain);
             match runs.last_mut() {
                 Some(run) if is_strange && is_in_run => run.end = range.end,

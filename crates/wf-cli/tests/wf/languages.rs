@@ -51,7 +51,17 @@ fn a_yes_counts_in_each_language_and_a_condition_or_a_no_does_not() {
             "es",
             &["sí", "Si", "¡Sí, adelante!", "de acuerdo"],
             &["no", "No, gracias", "claro que no"],
-            &["sí, pero mañana", "si llega hoy", "y", "gracias", "¿Sí", "¿Sí, claro?"],
+            &[
+                "sí, pero mañana",
+                "si llega hoy",
+                "y",
+                "gracias",
+                "¿Sí",
+                "sí, para",
+                "quiero vale",
+                "si datos bien",
+                "¿Sí, claro?",
+            ],
         ),
         (
             "fr",
@@ -86,7 +96,7 @@ fn a_yes_counts_in_each_language_and_a_condition_or_a_no_does_not() {
 }
 
 #[test]
-fn english_number_words_and_a_figure_beside_a_magnitude_fill_nothing() {
+fn a_figure_fills_nothing_beside_words_that_may_change_it() {
     let (deployment, mock) = (Deployment::new(), Mock::new(|_| Answer::ok(json!({"id": "R1"}))));
     let mut worker = deployment.lines(deployment.payment(""), &mock.flag());
     let rows = [
@@ -94,6 +104,13 @@ fn english_number_words_and_a_figure_beside_a_magnitude_fill_nothing() {
         ("es-MX", "1,250.00", Some("1250.00")),
         ("de", "1.250", Some("1250.00")),
         ("fr", "1 250,50", Some("1250.50")),
+        ("es", "son 20 dólares, por favor", Some("20.00")),
+        ("de-US", "1.250", Some("1250.00")),
+        ("es", "20 dólares con 50", None),
+        ("es", "menos 20", None),
+        ("fr", "la moitié de 100", None),
+        ("de", "12 Dollar fünfzig", None),
+        ("de", "50 Franken", None),
         ("es", "5 mil", None),
         ("es", "mil 500", None),
         ("es", "ten", None),
@@ -166,6 +183,29 @@ fn a_tool_gets_the_same_text_in_every_language_and_a_secret_is_masked_in_each() 
     worker.finish();
     let shown = deployment.wf(&["show", "s"]).ok();
     assert!(shown.contains("Notiert") && !shown.contains("321"), "{shown}");
+}
+
+const SIGN_IN: &str = r#"Workflow(
+    format: 1, name: "sign_in", translations: ["es.ron"],
+    flows: {"sign_in": Flow(about: "sign in", slots: {"password": "sensitive Text", "at": "Time"}, states: {
+        "at": Ask(slot: "at", say: "When?"),
+        "password": Ask(slot: "password", say: "Password?"),
+    })},
+)"#;
+
+#[test]
+fn a_secret_is_spotted_by_its_translated_name_and_a_german_am_is_no_morning() {
+    let deployment = Deployment::new();
+    deployment.write("es.ron", r#"Translation(language: "es", called: {"password": ["contraseña"]})"#);
+    let mut worker = deployment.lines(deployment.write("sign_in.ron", SIGN_IN), &[]);
+    worker.send(json!({"session": "s", "text": "mi contraseña es swordfish", "language": "es"}));
+    say(&mut worker, "s", "marlin es mi contraseña");
+    worker.send(json!({"session": "t", "start": "sign_in", "language": "de"}));
+    assert_eq!(reached(&say(&mut worker, "t", "um 3 am Nachmittag")), "at");
+    assert!(say(&mut worker, "t", "um 15:30 Uhr")["slots"]["at"].as_str().unwrap().starts_with("15:30"));
+    worker.finish();
+    let shown = deployment.wf(&["show", "s"]).ok();
+    assert!(shown.contains("contraseña") && !shown.contains("swordfish") && !shown.contains("marlin"), "{shown}");
 }
 
 #[test]

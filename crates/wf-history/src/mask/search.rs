@@ -101,7 +101,7 @@ impl Recording {
         if let Some((workflow, values)) = rerun {
             values.iter().for_each(|it| add_printed(it, workflow, &languages, &mut held));
         }
-        let spotted = self.spotted(&versions, &names);
+        let spotted = self.spotted(&versions, &languages, &names);
         Secrets { patterns: Patterns::new(&names, held, &spotted), names, tools }
     }
 
@@ -128,7 +128,7 @@ impl Recording {
     }
 
     /// What people wrote that looks like a secret, though no sensitive name took it.
-    fn spotted(&self, versions: &[&Workflow], names: &BTreeSet<Name>) -> BTreeSet<String> {
+    fn spotted(&self, versions: &[&Workflow], languages: &Languages, names: &BTreeSet<Name>) -> BTreeSet<String> {
         let (mut texts, mut plain, mut found) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         let mut today = Date::default();
         for (workflow, event) in self.events() {
@@ -164,7 +164,9 @@ impl Recording {
         });
         options.flatten().for_each(|it| leaves(&it.value, &mut plain));
         let plain = plain.iter().map(|it| gist(it)).collect();
-        for spotter in versions.iter().map(|it| Spotter::new(it, names)) {
+        for (version, language) in versions.iter().flat_map(|it| languages.iter().map(move |language| (it, *language)))
+        {
+            let spotter = Spotter::new(version.edition(language), version.locale_for(language), names);
             texts.iter().for_each(|text| spot(&spotter, text, today, &plain, &mut found));
         }
         found
@@ -174,12 +176,15 @@ impl Recording {
 /// Masks the records of a workflow's memories.
 pub struct MemoryMask {
     secrecy: Secrecy,
-    spotter: Spotter,
+    /// One for each language that it is translated into, and its own.
+    spotters: Vec<Spotter>,
 }
 
 impl MemoryMask {
     pub fn new(workflow: &Workflow) -> Self {
-        Self { secrecy: workflow.secrecy().clone(), spotter: Spotter::new(workflow, workflow.secrecy().names()) }
+        let editions = [workflow].into_iter().chain(workflow.translated_editions());
+        let spotters = editions.map(|it| Spotter::new(it, it.locale, workflow.secrecy().names())).collect();
+        Self { secrecy: workflow.secrecy().clone(), spotters }
     }
 
     /// `record` has the fields `subject`, `key` and `value`.
@@ -187,7 +192,9 @@ impl MemoryMask {
         let (mut texts, mut spotted) = (BTreeSet::new(), BTreeSet::new());
         self.secrecy.of_memory(memory).edit(record, &mut super::hide);
         leaves(&record["value"], &mut texts);
-        texts.iter().for_each(|text| spot(&self.spotter, text, Date::default(), &BTreeSet::new(), &mut spotted));
+        for spotter in &self.spotters {
+            texts.iter().for_each(|text| spot(spotter, text, Date::default(), &BTreeSet::new(), &mut spotted));
+        }
         let names = self.secrecy.names().clone();
         let secrets =
             Secrets { patterns: Patterns::new(&names, BTreeSet::new(), &spotted), names, ..Secrets::default() };

@@ -57,7 +57,7 @@ pub(super) fn locale(tag: Option<&Text>, report: &mut Report) -> Option<Locale> 
 
 /// English is written in too many ways for one to be assumed.
 pub(super) fn locale_of(language: crate::Language) -> Option<Locale> {
-    if language == crate::Language::ENGLISH { None } else { language.likely_locale() }
+    if language == crate::Language::ENGLISH { None } else { language.locale() }
 }
 
 pub(super) fn limits(given: Option<Item<syntax::Limits>>, report: &mut Report) -> Limits {

@@ -9,7 +9,7 @@ use icu_locale::{LanguageIdentifier, LocaleExpander};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::Locale;
+use super::{Locale, style};
 
 /// The most that BCP 47 asks a program to take.
 const MAX_TAG_BYTES: usize = 35;
@@ -43,16 +43,17 @@ impl Language {
         Self { region: self.region.or_else(|| locale?.region().parse().ok()), ..self }
     }
 
-    /// How its region writes numbers and dates. `None` without a region, or for one such as Latin America.
+    /// How its users write numbers and dates, which has to be how they are printed to them. `None` for an area such as
+    /// Latin America.
     pub(crate) fn locale(self) -> Option<Locale> {
-        Locale::parse(&format!("{}-{}", self.primary, self.region?))
-    }
-
-    /// That of the region which its values are printed for.
-    pub(crate) fn likely_locale(self) -> Option<Locale> {
         let mut likely = self.identifier();
         LocaleExpander::new_common().maximize(&mut likely);
-        Self { region: likely.region, ..self }.locale()
+        let locale = Locale::parse(&format!("{}-{}", self.primary, likely.region?))?;
+        // CLDR has no German of the United States, and prints it as that of Germany.
+        if self.has_region() && locale.decimal_mark().is_some_and(|mark| !style::prints_decimals_with(mark, self)) {
+            return self.primary().locale();
+        }
+        Some(if self.primary() == Self::ENGLISH { locale } else { locale.beyond_english() })
     }
 
     pub(super) fn identifier(self) -> LanguageIdentifier {

@@ -26,6 +26,8 @@ pub struct Locale {
     region: &'static str,
     /// French Canada writes numbers as France does.
     is_french: bool,
+    /// Where English puts the month first, other languages may not.
+    is_beyond_english: bool,
 }
 
 /// How a date in digits is written.
@@ -47,8 +49,15 @@ impl Locale {
             _ => return None,
         };
         let region = REGIONS.split(' ').find(|known| known.eq_ignore_ascii_case(region))?;
-        ((2..=3).contains(&language.len()) && is_letters(language))
-            .then(|| Self { region, is_french: language.eq_ignore_ascii_case("fr") })
+        ((2..=3).contains(&language.len()) && is_letters(language)).then(|| Self {
+            region,
+            is_french: language.eq_ignore_ascii_case("fr"),
+            is_beyond_english: false,
+        })
+    }
+
+    pub(super) fn beyond_english(self) -> Self {
+        Self { is_beyond_english: true, ..self }
     }
 
     pub(super) fn region(self) -> &'static str {
@@ -58,7 +67,7 @@ impl Locale {
     /// `None` where more than one order is common, as in Canada.
     pub fn date_order(self) -> Option<DateOrder> {
         match () {
-            () if self.is_in(MIXED_ORDER) => None,
+            () if self.is_in(MIXED_ORDER) || self.is_beyond_english && self.is_in(MONTH_FIRST) => None,
             () if self.is_in(MONTH_FIRST) => Some(DateOrder::MonthFirst),
             () if self.is_in(YEAR_FIRST) => Some(DateOrder::YearFirst),
             () => Some(DateOrder::DayFirst),

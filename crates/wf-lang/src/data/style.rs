@@ -51,6 +51,10 @@ fn number(value: Decimal, language: Language) -> Option<String> {
     Some(formatter.format(&value.to_string().parse().ok()?).to_string())
 }
 
+pub(super) fn prints_decimals_with(mark: char, language: Language) -> bool {
+    number(Decimal::new(15, 1), language).is_some_and(|it| it.contains(mark))
+}
+
 fn money(amount: Decimal, currency: Currency, language: Language) -> Option<String> {
     let code = CurrencyType::try_from_str(&currency.code().to_lowercase()).ok()?;
     let formatter = CurrencyFormatter::try_new_symbol(language.identifier().into(), code, Default::default()).ok()?;

@@ -87,7 +87,7 @@ impl Expr {
     }
 
     /// Whether its form alone proves it to be text.
-    fn is_text(&self) -> bool {
+    pub(crate) fn is_text(&self) -> bool {
         match &self.kind {
             Kind::Literal(Value::Text(_)) | Kind::Call(Function::Text, _) => true,
             Kind::Binary(Op::Add, left, right) => left.is_text() || right.is_text(),

@@ -13,10 +13,12 @@ const PAY: &str = r#"Workflow(
         "ask": Ask(slot: "amount", say: "{% if bill.days > 1 %}It is late.{% endif %} How much?"),
         "confirm": Confirm(call: "pay", say: "Pay {{ amount }} on {{ bill.id }}, leaving {{ bill.due - amount }}?"),
         "pay": Call(tool: "pay", args: {"amount": "amount"}),
+        "done": End(say: "{% if bill.days > 1 %}Receipt to {{ bill.owner }}.{% endif %} {{ bill.id | length }} letters."),
     })},
 )"#;
 const ASK: &str = "{% if bill.days > 1 %}It is late.{% endif %} How much?";
 const CONFIRM: &str = "Pay {{ amount }} on {{ bill.id }}, leaving {{ bill.due - amount }}?";
+const DONE: &str = "{% if bill.days > 1 %}Receipt to {{ bill.owner }}.{% endif %} {{ bill.id | length }} letters.";
 
 fn with_file(translation: &str) -> Result<Workflow, LoadError> {
     load_files(&files(&[("main.ron", PAY), ("es.ron", translation)]))
@@ -34,6 +36,31 @@ fn tag(text: &str) -> Option<Language> {
 fn a_translation_may_put_the_same_values_in_any_order() {
     loaded(translated(CONFIRM, "{{ bill.id }}: quedan {{ bill.due - amount }}. ¿Pago {{ amount }}?"));
     loaded(translated(ASK, "¿Cuánto? {{ 'Va con retraso.' if bill.days > 1 else '' }}"));
+    loaded(translated(
+        CONFIRM,
+        "¿{{ 'Pago' if amount == 1 else 'Pagamos' }} {{ amount }}, {{ bill.id }}, {{ bill.due - amount }}?",
+    ));
+}
+
+#[test]
+fn each_shipped_workflow_passes_as_its_own_translation() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../workflows");
+    for name in ["retail.ron", "airline.ron", "shop.ron", "team.ron"] {
+        let form =
+            wf_lang::load_workflow(&folder.join(name)).expect("a workflow").translation_form(tag("fr").expect("a tag"));
+        let mut lines: Vec<String> = form.lines().map(str::to_owned).collect();
+        for at in (1..lines.len()).filter(|at| form.lines().nth(*at).is_some_and(|it| it.trim() == "\"\",")) {
+            lines[at] = format!("{},", lines[at - 1].trim_end_matches(':'));
+        }
+        let root = std::fs::read_to_string(folder.join(name)).expect("a file");
+        let root = root.replacen("format: 1,", "format: 1, translations: [\"fr.ron\"],", 1);
+        let mut read = |path: &str| match path {
+            "fr.ron" => Ok(lines.join("\n").into()),
+            _ => std::fs::read(folder.join(path)).map_err(|it| it.to_string()),
+        };
+        let gaps = loaded(wf_lang::load(name, root.as_bytes(), &mut read)).translation_gaps();
+        assert!(gaps.len() == 1 && !gaps[0].message.contains("lacks \""), "{name}");
+    }
 }
 
 #[test]
@@ -45,9 +72,23 @@ fn a_translation_that_shows_less_or_more_or_has_a_wrong_type_does_not_load() {
         (CONFIRM, "{% if amount > 9 %}{{ amount }}{% endif %} {{ bill.id }} {{ bill.due - amount }}", "`amount`"),
         (CONFIRM, "¿Pago {{ amount }} de {{ bill.idd }}?", "idd"),
         (CONFIRM, "¿Pago {{ amount ?", "bad template"),
-        (ASK, "¿Cuánto, {{ bill.owner }}?", "uses `bill.owner`"),
-        (ASK, "Lleva {{ bill.days }} días. ¿Cuánto?", "uses `bill.days`"),
-        (ASK, "{% if bill.due > 9 %}Es mucho.{% endif %} ¿Cuánto?", "uses `bill.due`"),
+        (ASK, "¿Cuánto, {{ bill.owner }}?", "shows `bill.owner`"),
+        (ASK, "Lleva {{ bill.days }} días. ¿Cuánto?", "shows `bill.days`"),
+        (ASK, "{% if bill.due > 9 %}Es mucho.{% endif %} ¿Cuánto?", "only one of"),
+        (ASK, "{{ bill.owner if bill.days > 1 else '' }} ¿Cuánto?", "shows `bill.owner`"),
+        (ASK, "{% if bill.days < 1 %}Va con retraso.{% endif %} ¿Cuánto?", "only one of"),
+        (ASK, "¿Cuánto?", "only one of"),
+        (DONE, "Recibo para {{ bill.owner }}. {{ bill.id | length }} letras.", "does not show `bill.owner`"),
+        (
+            DONE,
+            "{% if bill.days < 1 %}Para {{ bill.owner }}.{% endif %} {{ bill.id | length }}",
+            "does not show `bill.owner`",
+        ),
+        (
+            DONE,
+            "{% if bill.days > 1 %}Para {{ bill.owner }}.{% endif %} {{ bill.id | length }} {{ bill.id }}",
+            "shows `bill.id`",
+        ),
     ];
     for (original, text, cause) in rows {
         let found = errors(translated(original, text));
@@ -72,7 +113,7 @@ fn a_translation_is_for_one_other_language() {
 fn a_text_that_has_changed_loses_its_translation_and_is_reported() {
     let gaps = loaded(translated("Pay it all?", "¿Pago todo?")).translation_gaps();
     let messages: Vec<_> = gaps.iter().map(|it| &*it.message).collect();
-    assert_eq!(messages, ["this translation lacks \"pay a bill\", and 4 more", "the workflow shows no such text"]);
+    assert_eq!(messages, ["this translation lacks \"pay a bill\", and 5 more", "the workflow shows no such text"]);
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn squeezed(text: &str) -> (String, Vec<Range<usize>>) {
 
 impl<'a> Mask<'a> {
     pub(super) fn new(menu: &'a Menu<'a>) -> Self {
-        let spotter = Spotter::new(menu.workflow, menu.workflow.secrecy().names());
+        let spotter = Spotter::new(menu.workflow, menu.locale, menu.workflow.secrecy().names());
         let secrets = menu.secrets.iter().map(|it| squeezed(it).0).filter(|it| !it.is_empty());
         Self { menu, spotter, secrets: secrets.collect(), hidden: Vec::new() }
     }

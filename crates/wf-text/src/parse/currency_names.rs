@@ -88,7 +88,7 @@ fn is_symbol(c: char) -> bool {
 /// Without a plural "s".
 pub(super) fn name(word: &str) -> Option<&'static str> {
     Some(match word {
-        "dollar" | "buck" | "dolar" | "doller" | "dlr" => DOLLARS,
+        "dollar" | "buck" | "dolar" | "dólar" | "dolares" | "dólares" | "doller" | "dlr" => DOLLARS,
         "euro" => "EUR",
         "pound" => POUNDS,
         "quid" | "sterling" => "GBP",
