@@ -116,6 +116,7 @@ test("laptops come once, as cards with their fields in line, and are ticked ther
   await press(page, "Choose these");
   await counts(cards, items.length + 2);
   assert.doesNotMatch(await log(page).innerText(), /RAM \d+ GB/);
+  await shows(log(page), new RegExp(`${items[0].name}:\\n".*review[^]*${items[1].name}:\\n".*review`));
   await write(page, "how heavy are they");
   await shows(log(page), new RegExp(`${items[1].name}: weight ${items[1].weight_kg} kg`));
   await page.reload();
@@ -136,7 +137,7 @@ test("a confirmation shows all of its text and its data, and a wait says what it
   await shows(question, /- Desk Lamp \(color: white, power source: USB\), \$34.00\nYou get \$34.00 back/);
   await shows(
     question,
-    /Return delivered order items\s+Item IDs\s+3000000001\s+Order ID\s+#W2000001[^]*Refund\s+\$34.00/,
+    /Return delivered order items\s+Order ID\s+#W2000001[^]*Refund\s+\$34.00\s+Item IDs\s+3000000001/,
   );
 
   wf.attributes = { workflow: "refund" };

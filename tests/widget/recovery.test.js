@@ -24,6 +24,12 @@ after(() => browser.close());
 
 const MESSAGES = "**/v1/sessions/*/messages";
 
+/** Sends, and waits only until the worker has it. */
+async function hand(page, text) {
+  const [answer] = await Promise.all([page.waitForResponse(MESSAGES), send(page, text)]);
+  assert.equal(answer.status(), 202);
+}
+
 test("a reload loses nothing, before the session is there or in the middle of a turn", async (t) => {
   const tools = await orderTools(t);
   const wf = await forVisitors(t, "refund.ron", ...tools.options);
@@ -37,10 +43,8 @@ test("a reload loses nothing, before the session is there or in the middle of a 
 
   const release = tools.hold();
   const texts = ["I want a refund", `W7000001, ${EMAIL}`, "it arrived broken"];
-  await send(page, texts[1]);
-  const accepted = page.waitForResponse((it) => it.request().postData()?.includes(texts[2]));
-  await send(page, texts[2]);
-  await accepted;
+  await hand(page, texts[1]);
+  await hand(page, texts[2]);
   await textbox(page).fill("and also");
   await page.reload();
   await shows(log(page), /Hello![^]*Working on it/);
@@ -76,9 +80,7 @@ test("a lost answer, a lost network and a killed worker each only delay a messag
   await shows(log(page), /email/);
 
   const release = tools.hold();
-  const accepted = page.waitForResponse(MESSAGES);
-  await send(page, texts[2]);
-  await accepted;
+  await hand(page, texts[2]);
   await wf.kill();
   await send(page, texts[3]);
   await shows(page.getByRole("dialog"), /No connection/);
@@ -170,16 +172,14 @@ test("an answer that is refused after it was acknowledged is marked, and holds u
   const wf = await forVisitors(t, "refund.ron", ...tools.options);
   const page = await wf.chat(browser);
   const release = tools.hold();
-  await send(page, `refund W7000001, ${EMAIL}`);
-  await page.waitForResponse(MESSAGES);
+  await hand(page, `refund W7000001, ${EMAIL}`);
   // As a button would that a busy session has meanwhile left behind.
   const outdate = (route) => {
     const { id, after } = route.request().postDataJSON();
     return route.continue({ postData: { id, after, fill: { no_such_slot: 1 } } });
   };
   await page.route(MESSAGES, outdate, { times: 1 });
-  await send(page, "outdated");
-  assert.equal((await page.waitForResponse(MESSAGES)).status(), 202);
+  await hand(page, "outdated");
   release();
   await shows(log(page), /What went wrong[^]*outdated[^]*could not be accepted/);
   await press(page, "damaged");

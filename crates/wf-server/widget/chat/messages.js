@@ -5,6 +5,7 @@ import { classes, h } from "./dom.js";
 import { icon } from "./icons.js";
 import { isNested, isRecord, words } from "./values.js";
 
+const QUOTATION = /^["“„«]/;
 const LIST_MARK = /^(\d+\.|-) /;
 
 /** @param {string} look @param {string} speaker @param {Child} content */
@@ -39,26 +40,44 @@ export function typedText({ start, fill = {}, confirm, cancel, repair, label, to
 }
 
 /**
- * Where a text has a line for each record of a result, in the same order. The cards then take the place of those.
+ * Such as "Ion 12: price $899.00, …". With only some of the fields, it would be the answer to a question about those.
+ * @param {string} line @param {Fills} record @param {string} title
+ */
+const restates = (line, record, title) =>
+  line.startsWith(`${record[title]}: `) && toldIn(line, record).length > plainValues(record).length * 0.75;
+/** @param {Fills} record */
+const plainValues = (record) => Object.values(record).filter((it) => it && !isNested(it));
+/** @param {string} line @param {Fills} record */
+const toldIn = (line, record) => plainValues(record).filter((it) => line.includes(String(it)));
+
+/**
+ * Splits a text that has a line for each record of a result, in the same order. The cards take the place of those.
  * @param {string[]} lines @param {Json} data
+ * @returns {{before: string[], listed: string[], after: string[]} | undefined}
  */
 function listingOf(lines, data) {
   const lists = listsIn(data);
   if (lists.length !== 1) return undefined;
   const [[, records]] = lists;
   const title = titleField(records);
-  /** @param {Fills} record @param {string} [line] */
-  const isAbout = (record, line = "") => {
-    const values = Object.values(record).filter((it) => it && !isNested(it));
-    const told = values.filter((it) => line.includes(String(it)));
-    if (LIST_MARK.test(line)) return told.some((it) => (title ? it === record[title] : typeof it === "string"));
-    // A line that tells only some of the fields is the answer to a question about those.
-    return records.length > 1 && line.startsWith(`${title && record[title]}: `) && told.length > values.length * 0.75;
-  };
-  const from = lines.findIndex((it) => LIST_MARK.test(it) || isAbout(records[0], it));
-  const to = from + records.length;
-  const fits = from >= 0 && records.every((it, index) => isAbout(it, lines[from + index]));
-  return fits && !LIST_MARK.test(lines[to] ?? "") ? { from, to } : undefined;
+  /** @param {string} line @param {Fills} record */
+  const isAbout = (line, record) =>
+    LIST_MARK.test(line)
+      ? toldIn(line, record).some((it) => (title ? it === record[title] : typeof it === "string"))
+      : title && restates(line, record, title);
+  const places = lines.flatMap((line, at) =>
+    LIST_MARK.test(line) || records.some((it) => isAbout(line, it)) ? [at] : [],
+  );
+  if (places.length !== records.length || !records.every((it, index) => isAbout(lines[places[index]], it)))
+    return undefined;
+  const after = lines.flatMap((line, at) => {
+    const index = places.indexOf(at);
+    if (index < 0) return at > places[0] ? [line] : [];
+    // What follows a record's line, such as its reviews, keeps the record's name above it.
+    const hasMore = index + 1 < places.length ? places[index + 1] > at + 1 : QUOTATION.test(lines[at + 1] ?? "");
+    return hasMore ? [title ? `${records[index][title]}:` : line] : [];
+  });
+  return { before: lines.slice(0, places[0]), listed: places.map((at) => lines[at]), after };
 }
 
 /** @typedef {{say: string[], data: Json[], isPersons: boolean, asksConsent: boolean}} Reply */
@@ -78,13 +97,13 @@ export function replyMessages({ say, data, isPersons, asksConsent }, wording) {
     // What the user agrees to is shown in the author's words, all of them.
     const listing = !asksConsent && unshown.length > 0 && listingOf(lines, unshown[0]);
     if (!listing) return told(lines);
-    const listed = lines.slice(listing.from, listing.to);
+    const { before, listed, after } = listing;
     const marks = listed.map((it) => /^\d+\./.exec(it)?.[0] ?? "");
     return [
-      told(lines.slice(0, listing.from)),
+      told(before),
       cards.show(unshown.splice(0, 1)[0], marks),
       h("details", "as-text", h("summary", "", labels.asText), told(listed)),
-      told(lines.slice(listing.to)),
+      told(after),
     ];
   });
   return [texts, unshown.map((it) => cards.show(it))];
