@@ -52,6 +52,8 @@ fn a_stored_workflow_is_the_one_that_was_loaded() {
     let second = loaded(wf_lang::restore(&stored));
     // Places in the source are addresses, which differ.
     let addresses = regex::Regex::new("address: [0-9]+").unwrap();
+    // A stored one compiles its editions only when they are needed.
+    assert_eq!(first.translated_editions().count(), second.translated_editions().count());
     assert!(addresses.replace_all(&format!("{first:?}"), "") == addresses.replace_all(&format!("{second:?}"), ""));
 }
 
