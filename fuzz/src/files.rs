@@ -13,6 +13,7 @@ macro_rules! built_in {
 const FILES: &[(&str, &[u8])] = built_in![
     "workflows/" "refund.ron",
     "workflows/" "refund/cancel_order.ron",
+    "workflows/" "refund/es.ron",
     "workflows/" "refund/faq.ron",
     "workflows/" "refund/issue_refund.sql",
     "workflows/" "refund/order_status.ron",

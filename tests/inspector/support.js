@@ -13,7 +13,9 @@ import axe from "axe-core";
 import { chromium } from "playwright-core";
 
 export const REPOSITORY = resolve(import.meta.dirname, "../..");
-export const WF = resolve(process.env.WF_BINARY ?? resolve(REPOSITORY, process.env.CARGO_TARGET_DIR ?? "target", "debug/wf"));
+export const WF = resolve(
+  process.env.WF_BINARY ?? resolve(REPOSITORY, process.env.CARGO_TARGET_DIR ?? "target", "debug/wf"),
+);
 export const [ADMIN, SUPERVISOR] = ["admin-token", "dee-token"];
 export const [LAPTOP, PHONE] = [
   { width: 1440, height: 860 },

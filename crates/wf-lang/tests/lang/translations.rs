@@ -75,7 +75,7 @@ fn a_translation_that_shows_less_or_more_or_has_a_wrong_type_does_not_load() {
         (ASK, "¿Cuánto, {{ bill.owner }}?", "shows `bill.owner`"),
         (ASK, "Lleva {{ bill.days }} días. ¿Cuánto?", "shows `bill.days`"),
         (ASK, "{% if bill.due > 9 %}Es mucho.{% endif %} ¿Cuánto?", "only one of"),
-        (ASK, "{{ bill.owner if bill.days > 1 else '' }} ¿Cuánto?", "shows `bill.owner`"),
+        (ASK, "{{ bill.id if bill.days > 1 else '' }} ¿Cuánto?", "shows `bill.id`"),
         (ASK, "{% if bill.days < 1 %}Va con retraso.{% endif %} ¿Cuánto?", "only one of"),
         (ASK, "¿Cuánto?", "only one of"),
         (DONE, "Recibo para {{ bill.owner }}. {{ bill.id | length }} letras.", "does not show `bill.owner`"),
