@@ -1,4 +1,4 @@
-# The `wf` command with its embedded model. docs/containers.md tells how to run it.
+# The `wf` command with its embedded model. docs/guides/containers.md tells how to run it.
 
 FROM rust:1.95-slim-bookworm AS build
 WORKDIR /src

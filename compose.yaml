@@ -1,4 +1,4 @@
-# A worker with its journal in PostgreSQL. It takes its settings from `.env`; see docs/containers.md.
+# A worker with its journal in PostgreSQL. It takes its settings from `.env`; see docs/guides/containers.md.
 name: wf
 
 services:

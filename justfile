@@ -12,7 +12,7 @@ test:
 ci:
     .ci/run
 
-# The simulation of docs/durability.md. Some killed workers' memory is never freed, so each 50,000 seeds get a process.
+# The simulation of docs/how-it-works/durability.md. Some killed workers' memory is never freed, so each 50,000 seeds get a process.
 soak seeds="100000":
     for first in $(seq 0 50000 $(({{seeds}} - 1))); do WF_SEED=$first WF_SEEDS=$(({{seeds}} - first < 50000 ? {{seeds}} - first : 50000)) cargo test --release --test simulation -- --nocapture no_input_is_lost || exit; done
 
@@ -25,14 +25,14 @@ fuzz target seconds="300":
     fuzz/seed {{target}}
     cargo fuzz run --features libfuzzer --sanitizer none --no-trace-compares {{target}} -- -dict=fuzz/dictionaries/{{target}}.dict -max_total_time={{seconds}} -timeout=10 -rss_limit_mb=2048
 
-# The readers' figures in docs/benchmarks.md, on a folder of the public data sets that it describes
+# The readers' figures in docs/how-it-works/benchmarks.md, on a folder of the public data sets that it describes
 eval data:
     cargo run --release --quiet -p wf-bench --bin intents -- --data {{quote(data / "intents")}}
     cargo run --release --quiet -p wf-bench --bin values -- --data {{quote(data / "values")}}
     cargo run --release --quiet -p wf-bench --bin consent -- --data {{quote(data / "dialogue")}}
     cargo run --release --quiet -p wf-bench --bin answers -- --data {{quote(data / "dialogue")}}
 
-# tau-bench's retail tasks against workflows/retail.ron. RETAIL_DATA is the store's folder; see docs/retail.md
+# tau-bench's retail tasks against workflows/retail.ron. RETAIL_DATA is the store's folder; see docs/start/retail.md
 retail tasks *options:
     cargo build --release --quiet -p wf-cli -p wf-bench --bin wf --bin retail
     "${CARGO_TARGET_DIR:-target}/release/retail" {{quote(tasks)}} {{options}}
@@ -50,7 +50,7 @@ bench-inspector:
     cargo build --release --quiet -p wf-cli
     WF_BINARY="$(realpath "${CARGO_TARGET_DIR:-target}/release/wf")" node tests/inspector/bench.js
 
-# The other figures in docs/benchmarks.md
+# The other figures in docs/how-it-works/benchmarks.md
 bench:
     cargo build --release --quiet -p wf-cli -p wf-bench --bin wf --bin wf-bench
     for it in durable redb-limit long replay start waiting finding overload; do "${CARGO_TARGET_DIR:-target}/release/wf-bench" $it || exit; done

@@ -1,4 +1,4 @@
-// The inspector's figures in docs/benchmarks.md: WF_BINARY=target/release/wf node tests/inspector/bench.js
+// The inspector's figures in docs/how-it-works/benchmarks.md: WF_BINARY=target/release/wf node tests/inspector/bench.js
 
 import assert from "node:assert/strict";
 

@@ -1,4 +1,4 @@
-// The commands of docs/deployment.md, as they are written but for the ports.
+// The commands of docs/guides/deployment.md, as they are written but for the ports.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
@@ -25,7 +25,7 @@ async function freePorts() {
 
 test("the walk leads from an empty folder to a refund in the widget", async (t) => {
   const [worker, site] = await freePorts();
-  const written = readFileSync(join(REPOSITORY, "docs/deployment.md"), "utf8");
+  const written = readFileSync(join(REPOSITORY, "docs/guides/deployment.md"), "utf8");
   const walk = written.replace(/7700|8000/g, (port) => (port === "7700" ? worker : site));
   const steps = [...walk.matchAll(/```sh\n(.*?)```/gs)].map((it) => it[1]);
   assert.equal(steps.length, 5);

@@ -155,4 +155,4 @@ class Channels(Program):
 
 
 def examples(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (REPOSITORY / "docs" / page).read_text(), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", (REPOSITORY / "docs" / "guides" / page).read_text(), re.DOTALL)

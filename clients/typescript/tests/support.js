@@ -161,7 +161,7 @@ export function later() {
 
 /** The code in the manual's page and the package's README. */
 export function examples() {
-  const pages = ["docs/typescript.md", "clients/typescript/README.md"];
+  const pages = ["docs/guides/typescript.md", "clients/typescript/README.md"];
   const text = pages.map((page) => readFileSync(join(REPOSITORY, page), "utf8")).join("");
   return [...text.matchAll(/^```ts\n(.*?)^```/gms)].map((match) => match[1]);
 }

@@ -1,4 +1,4 @@
-//! Sessions as JSON Lines, with all that it takes to replay them. `docs/data.md` has the format.
+//! Sessions as JSON Lines, with all that it takes to replay them. `docs/guides/data.md` has the format.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};

@@ -1,4 +1,4 @@
-//! The spans of a turn and of its readings. docs/tracing.md lists what they hold.
+//! The spans of a turn and of its readings. docs/guides/tracing.md lists what they hold.
 
 use std::sync::Arc;
 

@@ -1,7 +1,7 @@
 //! The wf journal: opaque payloads, in order within each session, durable before they are acknowledged.
 //!
-//! [`Store`] is the interface, [`RedbStore`] keeps a journal in one file, described in `docs/journal-file.md`, and
-//! [`PostgresStore`] one that several workers share, described in `docs/postgres.md`.
+//! [`Store`] is the interface, [`RedbStore`] keeps a journal in one file, described in `docs/how-it-works/journal-file.md`, and
+//! [`PostgresStore`] one that several workers share, described in `docs/guides/postgres.md`.
 
 mod cipher;
 mod error;

@@ -17,7 +17,7 @@ class InvalidWebhook(WfError):
 
 
 class ApiError(WfError):
-    """An error that wf answered with. `code` is one of those in docs/api.md."""
+    """An error that wf answered with. `code` is one of those in docs/reference/api.md."""
 
     def __init__(
         self, status: int, code: str, message: str, session: str | None = None, retry_after: float | None = None

@@ -16,7 +16,7 @@ Repair = Literal[
 
 
 class Input(TypedDict, total=False):
-    """The fields of an input other than `text`. See docs/api.md."""
+    """The fields of an input other than `text`. See docs/reference/api.md."""
 
     id: str | None
     after: int | None

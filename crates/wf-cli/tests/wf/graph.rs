@@ -85,8 +85,8 @@ fn sound(text: &str) -> Document<'_> {
 fn the_committed_picture_is_current() {
     let now = Deployment::new().wf(&["graph", refund(), "--flow", "refund"]).ok();
     assert!(
-        fs::read_to_string(repository("docs/refund.svg")).unwrap() == now,
-        "docs/refund.svg is stale; run: cargo run -- graph workflows/refund.ron --flow refund -o docs/refund.svg"
+        fs::read_to_string(repository("docs/pictures/refund.svg")).unwrap() == now,
+        "docs/pictures/refund.svg is stale; run: cargo run -- graph workflows/refund.ron --flow refund -o docs/pictures/refund.svg"
     );
 }
 

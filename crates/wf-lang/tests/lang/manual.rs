@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).expect("a folder").map(|it| it.expect("an entry").path());
+    let paths = paths.flat_map(|it| if it.is_dir() { files(&it, extension) } else { vec![it] });
     paths.filter(|it| it.extension().is_some_and(|it| it == extension)).collect()
 }
 

@@ -1,4 +1,4 @@
-//! Scripted conversations: tests of a workflow that read like a transcript. `docs/scripts.md` describes the format.
+//! Scripted conversations: tests of a workflow that read like a transcript. `docs/guides/scripts.md` describes the format.
 //!
 //! [`Script::parse`] reads a file, and [`Test::play`] runs one of its tests through the engine with stubs for tools.
 //! [`record`] and [`counterexample`] write a test from the engine's steps. This module has no IO, clock or randomness.

@@ -26,7 +26,7 @@ VARIABLES = """variables:
   twilio  TWILIO_ACCOUNT_SID, TWILIO_AUTH_TOKEN, TWILIO_WEBHOOK_URL
   email   MAIL_ADDRESS, MAIL_PASSWORD, MAIL_IMAP_URL, MAIL_SMTP_URL, MAIL_AUTHSERV_ID
 
-Start the worker with --webhook http://ADDR/wf. docs/channels.md has the rest."""
+Start the worker with --webhook http://ADDR/wf. docs/guides/channels.md has the rest."""
 
 
 def _optional(name: str) -> str | None:

@@ -1,4 +1,4 @@
-"""The ASGI app. Each status is chosen for the outcome that wf gives it: see "HTTP" in docs/tools.md."""
+"""The ASGI app. Each status is chosen for the outcome that wf gives it: see "HTTP" in docs/reference/tools.md."""
 
 import base64
 import hashlib
