@@ -29,18 +29,30 @@ impl Figures {
         }
     }
 
-    /// `ids` are where the workflow's ids stand.
-    pub(crate) fn stands_alone(&self, text: &str, ty: &Type, found: &Range<usize>, ids: &[Range<usize>]) -> bool {
+    /// `all` are the tokens of the text, and `ids` where the workflow's ids stand in it.
+    pub(crate) fn stands_alone(
+        &self,
+        (text, all): (&str, &[Token]),
+        ty: &Type,
+        found: &Range<usize>,
+        ids: &[Range<usize>],
+    ) -> bool {
         let own = &text[found.clone()];
         // The "am" of "3 am Nachmittag" is no morning. An `h` is in French times.
         let has_false_friend = matches!(ty, Type::Date(_) | Type::Time | Type::DateTime(_))
             && own.contains(|it: char| it.is_alphabetic() && !"hTZ".contains(it));
-        let (before, after) = (tokens(text, 0..found.start), tokens(text, found.end..text.len()));
         let is_break = |it: &Token| it.kind == Kind::Break;
-        let before = before.rsplit(is_break).next().unwrap_or_default();
-        let after = after.split(is_break).next().unwrap_or_default();
         let is_harmless =
             |it: &Token| self.harmless.contains(&it.word) || ids.iter().any(|id| id.contains(&it.range.start));
+        // A find may end inside a token, so its surroundings are cut anew, but no further than the token that decides.
+        let decides = |it: &&Token| is_break(it) || !is_harmless(it);
+        let earlier = &all[..all.partition_point(|it| it.range.end < found.start)];
+        let later = &all[all.partition_point(|it| it.range.start <= found.end)..];
+        let from = earlier.iter().rfind(decides).map_or(0, |it| it.range.start);
+        let to = later.iter().find(decides).map_or(text.len(), |it| it.range.end);
+        let (before, after) = (tokens(text, from..found.start), tokens(text, found.end..to));
+        let before = before.rsplit(is_break).next().unwrap_or_default();
+        let after = after.split(is_break).next().unwrap_or_default();
         own.contains(|it: char| it.is_ascii_digit())
             && !has_false_friend
             && before.iter().chain(after).all(is_harmless)

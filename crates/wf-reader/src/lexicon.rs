@@ -7,6 +7,7 @@ use std::sync::Arc;
 use wf_engine::{Doubt, Menu};
 use wf_lang::{Json, Type, Workflow};
 use wf_text::parse::{self, Find, IdFinder, Setting};
+use wf_text::words::tokens;
 
 use crate::classify::Examples;
 use crate::figures::Figures;
@@ -51,8 +52,8 @@ impl Lexicon {
         let Type::Pattern(pattern) = ty else {
             let mut finds = parse::values(text, ty, Setting { today: menu.today, locale: menu.locale });
             if let Some(figures) = self.figures.as_ref().filter(|_| *ty != Type::Email) {
-                let ids = self.ids(text);
-                finds.retain(|find| figures.stands_alone(text, ty, &find.range, &ids));
+                let (ids, all) = (self.ids(text), tokens(text, 0..text.len()));
+                finds.retain(|find| figures.stands_alone((text, &all), ty, &find.range, &ids));
             }
             return finds;
         };

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Deployment, Lines};
+use crate::harness::{Deployment, Lines, repository};
 use crate::mock::{Answer, Mock};
 use crate::service::failure;
 use crate::support::{large_refund, payment, reached, refund, small_refund, with};
@@ -122,6 +122,21 @@ fn a_figure_fills_nothing_beside_words_that_may_change_it() {
         worker.send(json!({"session": session, "start": "pay", "language": language}));
         let turn = say(&mut worker, &session, text);
         assert_eq!(turn["slots"]["amount"].as_str(), amount, "{session}: {turn}");
+    }
+}
+
+#[test]
+fn a_search_takes_no_limit_from_words_that_only_a_model_could_read() {
+    let deployment = Deployment::new();
+    let mut worker = deployment.lines(repository("workflows/shop.ron"), &[]);
+    for (language, text) in [
+        ("es", "laptop que cueste más de $1500"),
+        ("es", "laptop 2 mil"),
+        ("de", "laptop ab $1500"),
+        ("fr", "laptop, pas plus de 16 GB"),
+    ] {
+        let query = worker.send(json!({"session": text, "language": language, "text": text}))["slots"]["query"].take();
+        assert_eq!(query.as_object().unwrap().keys().collect::<Vec<_>>(), ["unknown"], "{text}: {query}");
     }
 }
 

@@ -83,11 +83,14 @@ impl<'a> Shopper<'a> {
     ) -> Option<Self> {
         let (slot, name) = filter_slot(flow)?;
         let (catalogue, glossary) = (menu.workflow.catalogues.get(name)?, glossaries.get(name)?);
+        let is_english = menu.workflow.is_english();
         let has = |field: usize, words: &str| {
-            stock.is_some_and(|it| it.has(menu.workflow, catalogue, &catalogue.fields[field].name, words))
+            // A figure that is not read is no part of a name either.
+            (is_english || !words.chars().all(char::is_numeric))
+                && stock.is_some_and(|it| it.has(menu.workflow, catalogue, &catalogue.fields[field].name, words))
         };
-        let mut sentence =
-            Sentence::new(message, catalogue, glossary, Setting { today: menu.today, locale: menu.locale }, &has);
+        let setting = Setting { today: menu.today, locale: menu.locale };
+        let mut sentence = Sentence::new(message, catalogue, glossary, setting, is_english, &has);
         let slots = if is_running(menu, flow) { menu.slots.as_slice() } else { &[] };
         let (held, shown) = (|name: &Name| slots.iter().find(|it| it.name == *name)?.held, Shown::of(slots));
 

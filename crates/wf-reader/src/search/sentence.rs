@@ -77,6 +77,7 @@ impl<'a> Sentence<'a> {
         catalogue: &'a Catalogue,
         glossary: &'a Glossary,
         setting: Setting,
+        is_english: bool,
         has: Has<'_>,
     ) -> Self {
         let mut sentence = Self {
@@ -92,10 +93,12 @@ impl<'a> Sentence<'a> {
         sentence.expand_shorthand(MAX_TOKENS);
         let mut tokens = tokens(&sentence.text);
         sentence.unread = tokens.drain(tokens.len().min(MAX_TOKENS)..).next().map(|it| it.bytes.start);
+        // Only English words say which side of a figure is wanted: "más de $1500" would be a budget of $1,500.
+        let most_figures = if is_english { MAX_FIGURES } else { 0 };
         let (mut at, mut figures) = (0, 0);
         while at < tokens.len() {
             let figure = || sentence.figure_from(&tokens[at..]).map(|(it, count)| (Kind::Figure(it), count));
-            let found = [sentence.phrase(&tokens[at..]), (figures < MAX_FIGURES).then(figure).flatten()];
+            let found = [sentence.phrase(&tokens[at..]), (figures < most_figures).then(figure).flatten()];
             let (kind, count) =
                 found.into_iter().flatten().max_by_key(|it| it.1).unwrap_or((tokens[at].kind.clone(), 1));
             // The "life" of "good battery life" is of the field's name.
