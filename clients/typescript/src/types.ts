@@ -126,6 +126,8 @@ export interface ToolCall {
   tool: string;
   args: unknown;
   outcome: "ok" | "refused" | "failed" | "unknown";
+  /** It has not been answered yet, which is the only reason why its outcome is unknown. */
+  in_flight?: boolean;
   result: unknown;
   key?: string;
   error?: string;

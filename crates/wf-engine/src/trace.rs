@@ -4,6 +4,7 @@ use wf_lang::{EvalError, Exit, Expr, Flow, Name, Origin, Scope, State, StateId, 
 
 use crate::Session;
 use crate::step::Engine;
+use crate::task::{Presence, Task};
 
 /// A state that ran, or with an `exit` the edge that it then took. A state that waits or calls runs more than once.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,6 +37,33 @@ pub struct Explanation {
     pub held: Vec<(Name, Value, Origin)>,
     /// The input was not understood, and used up a re-ask.
     pub is_missed: bool,
+    pub ends: Vec<TaskEnd>,
+}
+
+/// A task that ended in a step.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct TaskEnd {
+    /// How many visits came before it.
+    pub after: usize,
+    pub outcome: Name,
+    pub task: TaskPlace,
+}
+
+/// Where a task stands.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct TaskPlace {
+    pub flow: Name,
+    /// Its state, after those that wait for their sub-flows. None if it has not begun.
+    pub states: Vec<(Name, StateId)>,
+}
+
+impl Task {
+    fn place(&self) -> TaskPlace {
+        let frames = self.position.frames.iter().filter(|_| self.attention.presence != Presence::Queued);
+        TaskPlace { flow: self.flow.clone(), states: frames.map(|it| (it.flow.clone(), it.state)).collect() }
+    }
 }
 
 /// A guard, or a rule's condition, as it was evaluated.
@@ -56,9 +84,20 @@ impl Session {
     pub fn places(&self) -> impl Iterator<Item = (&Name, StateId)> {
         self.tasks.last().into_iter().flat_map(|task| &task.position.frames).map(|frame| (&frame.flow, frame.state))
     }
+
+    /// Every task in progress, the running one last.
+    pub fn task_places(&self) -> impl Iterator<Item = TaskPlace> {
+        self.tasks.iter().map(Task::place)
+    }
 }
 
 impl Engine<'_> {
+    pub(crate) fn note_end(&self, task: &Task, outcome: &str) {
+        if let (Some(notes), Some(trace)) = (self.notes, &self.trace) {
+            notes.borrow_mut().ends.push(TaskEnd { after: trace.len(), outcome: outcome.into(), task: task.place() });
+        }
+    }
+
     pub(crate) fn note_miss(&self) {
         self.notes.iter().for_each(|notes| notes.borrow_mut().is_missed = true);
     }

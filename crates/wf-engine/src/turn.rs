@@ -63,6 +63,9 @@ pub struct CallView {
     pub tool: Name,
     pub args: Json,
     pub outcome: Verdict,
+    /// It has not been answered yet, which is the only reason why its outcome is unknown.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub in_flight: bool,
     pub result: Json,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
@@ -71,7 +74,7 @@ pub struct CallView {
 }
 
 impl Turn {
-    /// The turn that these steps make. A call that they do not settle has an unknown outcome.
+    /// The turn that these steps make. A call that they do not settle is in flight.
     pub fn of<'a>(session: Name, id: Option<String>, steps: impl IntoIterator<Item = &'a Step>) -> Self {
         let (mut turn, mut calls) = (Turn { session, id, ..Turn::default() }, Vec::new());
         let mut is_reserved = false;
@@ -101,6 +104,7 @@ impl Turn {
                             tool: call.tool,
                             args: call.args,
                             outcome: Verdict::Unknown,
+                            in_flight: true,
                             result: Json::Null,
                             key: call.key,
                             error: None,
@@ -108,7 +112,7 @@ impl Turn {
                     }
                     Effect::Settled(settled) => {
                         let Some(call) = calls.last_mut() else { continue };
-                        (call.outcome, call.error) = (settled.outcome, settled.error);
+                        (call.outcome, call.error, call.in_flight) = (settled.outcome, settled.error, false);
                         if let (Verdict::Ok, Event::Outcome(Outcome::Ok(result))) = (settled.outcome, event) {
                             call.result = result.clone();
                         }

@@ -1,6 +1,6 @@
-//! What a state and an edge say in the picture.
+//! What a state says in the picture.
 
-use wf_lang::{Action, Arguments, Due, Exit, Expr, Flow, Form, Name, State, StateId, Value, Workflow};
+use wf_lang::{Action, Arguments, Due, Expr, Flow, Form, State, StateId, Value, Workflow};
 
 use crate::shape::Shape;
 
@@ -23,7 +23,7 @@ pub(crate) fn of_state(workflow: &Workflow, flow: &Flow, state: &State) -> Capti
             let asked = match &ask.form {
                 Form::Value { slot, .. } | Form::Record { slot, .. } => slot.to_string(),
                 Form::Choice { slot, choice, .. } => format!("{slot} from {}", written(&choice.from)),
-                Form::Any(sets) => sets.iter().map(|(slots, _)| together(slots)).collect::<Vec<_>>().join(" or "),
+                Form::Any(sets) => sets.iter().map(|(slots, _)| slots.join(" + ")).collect::<Vec<_>>().join(" or "),
             };
             (Shape::Wait, "Ask", vec![Some(asked)])
         }
@@ -91,25 +91,4 @@ pub(crate) fn of_state(workflow: &Workflow, flow: &Flow, state: &State) -> Capti
         }
     };
     Caption { shape, kind, details: details.into_iter().flatten().collect() }
-}
-
-pub(crate) fn of_edge(workflow: &Workflow, action: &Action, exit: Exit) -> String {
-    let told = match (action, exit) {
-        (Action::Branch { cases, is_requirement: false, .. }, Exit::Case(at)) => cases.get(at).map(|(guard, _)| {
-            // The first case that holds is taken, and the layout does not keep their order.
-            let order = if cases.len() > 1 { format!("({}) ", at + 1) } else { String::new() };
-            order + &workflow.written(guard.span)
-        }),
-        (Action::Ask(ask), Exit::Any(at)) => match &ask.form {
-            Form::Any(sets) => sets.get(at).map(|(slots, _)| together(slots)),
-            _ => None,
-        },
-        (_, Exit::Changed(_)) => Some(format!("{} changed", action.exit_name(exit))),
-        _ => None,
-    };
-    told.unwrap_or_else(|| action.exit_name(exit))
-}
-
-fn together(slots: &[Name]) -> String {
-    slots.join(" + ")
 }

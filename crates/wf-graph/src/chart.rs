@@ -79,7 +79,7 @@ impl Chart {
             let exits = &drawn_exits[id.index()];
             let usual = usual_exit(flow, &state.action, exits);
             for &(exit, target) in exits {
-                let told = caption::of_edge(workflow, &state.action, exit);
+                let told = workflow.edge_label(&state.action, exit);
                 let is_obvious = exit == Exit::Next && exits.len() == 1;
                 let mut label = if is_obvious { vec![] } else { text::wrap(&told, EDGE_COLUMNS) };
                 let is_dead = node.is_unreachable || is_unreachable(flow, id, Some(exit));
@@ -126,10 +126,11 @@ impl Node {
     fn of(workflow: &Workflow, flow: &Flow, id: StateId, state: &State, is_unreachable: bool) -> Self {
         let caption::Caption { shape, kind, mut details } = caption::of_state(workflow, flow, state);
         let name = state.name.to_string();
-        let tooltip = text::visible(&format!("{name}: {kind} {}", details.join(", ")));
+        let known_as = if name.starts_with('<') { state.title() } else { name.clone() };
+        let tooltip = text::visible(&format!("{known_as}: {kind} {}", details.join(", ")));
         // An inline ending's name only repeats the edge that leads to it.
         let is_inline = shape == Shape::Ending && !state.is_written();
-        let title = if is_inline { details.pop() } else { None }.unwrap_or_else(|| name.clone());
+        let title = if is_inline { details.pop() } else { None }.unwrap_or_else(|| state.title());
         let details = details.iter().flat_map(|detail| text::wrap(detail, STATE_COLUMNS)).collect();
         Self { index: id.index(), name, shape, kind, title, details, tooltip, is_unreachable }
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, Form, StateId};
+use crate::{Action, Form, StateId, Workflow};
 
 /// One edge of a state. A number is a position in the state's list of such edges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -99,5 +99,25 @@ impl Action {
             _ => None,
         };
         named.map_or_else(|| format!("{exit:?}").to_lowercase(), str::to_owned)
+    }
+}
+
+impl Workflow {
+    /// What people are shown for an edge: its guard or its slots, where its name would only be a number.
+    pub fn edge_label(&self, action: &Action, exit: Exit) -> String {
+        let told = match (action, exit) {
+            (Action::Branch { cases, is_requirement: false, .. }, Exit::Case(at)) => cases.get(at).map(|(guard, _)| {
+                // The first case that holds is taken, and a picture does not keep their order.
+                let order = if cases.len() > 1 { format!("({}) ", at + 1) } else { String::new() };
+                order + &self.written(guard.span)
+            }),
+            (Action::Ask(ask), Exit::Any(at)) => match &ask.form {
+                Form::Any(sets) => sets.get(at).map(|(slots, _)| slots.join(" + ")),
+                _ => None,
+            },
+            (_, Exit::Changed(_)) => Some(format!("{} changed", action.exit_name(exit))),
+            _ => None,
+        };
+        told.unwrap_or_else(|| action.exit_name(exit))
     }
 }

@@ -37,6 +37,19 @@ impl State {
     pub fn is_written(&self) -> bool {
         !self.name.contains(['.', '<'])
     }
+
+    /// What people are shown. A state that the compiler made has a name that no author would know.
+    pub fn title(&self) -> String {
+        match &self.action {
+            _ if self.is_written() => self.name.to_string(),
+            Action::End { outcome, .. } => outcome.to_string(),
+            Action::Handoff { .. } => "handoff".into(),
+            Action::Fallback => "fallback".into(),
+            _ if !self.name.starts_with('<') => self.name.to_string(),
+            Action::Run(run) => run.flow.to_string(),
+            _ => "requires".into(),
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

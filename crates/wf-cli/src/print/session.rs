@@ -29,6 +29,9 @@ pub(crate) fn request(request: &Request) -> String {
 
 pub(crate) fn turn(turn: &Turn) -> Vec<String> {
     let calls = turn.calls.iter().flatten().map(|call| {
+        if call.in_flight {
+            return line("call", &format!("{} {} is under way", call.tool, call.args));
+        }
         let outcome = call.error.clone().unwrap_or_else(|| call.result.to_string());
         line("call", &format!("{} {} -> {}: {outcome}", call.tool, call.args, word(call.outcome)))
     });

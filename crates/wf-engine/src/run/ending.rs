@@ -24,6 +24,7 @@ impl Engine<'_> {
     /// Ends the running task.
     pub(crate) fn finish(&mut self, outcome: &str, result: &Value) {
         let Some(mut task) = self.session.tasks.pop() else { return };
+        self.note_end(&task, outcome);
         self.keep_written(&mut task);
         self.effects.push(Effect::Ended(Ended {
             flow: task.flow.clone(),

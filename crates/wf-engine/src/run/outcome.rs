@@ -107,12 +107,10 @@ impl Engine<'_> {
             let is_it = task.origin.goal == Goal::Undo(write) || task.deeds.undo.take_if(is_spent).is_some();
             is_it && !task.has_unknown_outcome()
         };
-        let ended = self.session.tasks.extract_if(.., is_overtaken).map(|task| Ended {
-            flow: task.flow,
-            outcome: "undone".into(),
-            result: Json::Null,
-        });
-        self.effects.extend(ended.map(Effect::Ended));
+        for task in self.session.tasks.extract_if(.., is_overtaken).collect::<Vec<_>>() {
+            self.note_end(&task, "undone");
+            self.effects.push(Effect::Ended(Ended { flow: task.flow, outcome: "undone".into(), result: Json::Null }));
+        }
         Ok(())
     }
 
