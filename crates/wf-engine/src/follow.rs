@@ -11,8 +11,8 @@ use crate::session::Awaiting;
 use crate::step::Engine;
 use crate::task::{Presence, Task, Vars, Wait};
 use crate::{
-    Call, Cause, Divergence, Effect, Event, Kind, Operation, Outcome, Reading, Record, Rejection, Request, SEMANTICS,
-    Session, Step, first_difference, step,
+    Call, Cause, Divergence, Effect, Event, FORMAT_1_SEMANTICS, Kind, Operation, Outcome, Reading, Record, Rejection,
+    Request, SEMANTICS, Session, Step, first_difference, step,
 };
 
 /// [`step`], or one of its forms that also shows what it did.
@@ -92,7 +92,9 @@ impl Follower {
             }
             keep_unknown_writes(workflow, session, last);
         }
-        session.tasks.iter_mut().for_each(|task| task.answers.in_format_1 = Some(task.answers.latest.clone()));
+        if semantics == FORMAT_1_SEMANTICS {
+            session.tasks.iter_mut().for_each(|task| task.answers.in_format_1 = Some(task.answers.latest.clone()));
+        }
         compare(recorded, attempted)
     }
 

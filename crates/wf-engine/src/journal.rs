@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use wf_lang::{Name, Workflow, is_same_json};
 
-use crate::{Effect, Event, SEMANTICS, Session, Standing, is_default};
+use crate::{Effect, Event, FORMAT_1_SEMANTICS, SEMANTICS, Session, Standing, is_default};
 
 /// The steps of one commit: a whole turn, or the part of one up to a write or a call to an LLM.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -156,6 +156,10 @@ impl Record {
     /// Whether an earlier release made it, which may have done what this one would not.
     pub fn is_old(&self) -> bool {
         self.semantics < SEMANTICS
+    }
+
+    pub fn is_of_format_1(&self) -> bool {
+        self.semantics == FORMAT_1_SEMANTICS
     }
 
     /// Where the session stood afterwards; `None` if the record ends in the middle of a turn.

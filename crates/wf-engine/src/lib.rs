@@ -44,12 +44,14 @@ pub use session::Session;
 pub use spend::{Attempt, Failure, FailureKind};
 pub use step::{Rejection, step, step_explained, step_guessing, step_traced, step_watched};
 pub use task::{MAX_ROUNDS, Offer, Offered};
-pub use trace::{Explanation, Glimpse, Test, Visit};
+pub use trace::{Explanation, Glimpse, TaskEnd, TaskPlace, Test, Visit};
 pub use transcript::{Line, Transcript};
 pub use turn::{CallView, Turn};
 
 /// The version of [`step`]'s rules and of the shape of a [`Session`]. A checkpoint of another version is not used.
-pub const SEMANTICS: u32 = 2;
+pub const SEMANTICS: u32 = 3;
+/// That of the first release, which numbered a session's idempotency keys.
+const FORMAT_1_SEMANTICS: u32 = 1;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -168,6 +168,8 @@ pub(crate) struct Current {
     pub(crate) prompt: Prompt,
     /// The input was a yes or a no.
     pub(crate) was_agreement: bool,
+    /// The input's `after` is from before the question that waits for consent.
+    pub(crate) has_missed_question: bool,
     pub(crate) rest: Option<Rest>,
     pub(crate) spending: Spending,
     /// The deadline that began the turn, if one did.

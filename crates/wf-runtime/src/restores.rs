@@ -50,7 +50,7 @@ pub(crate) async fn mark_backup(copy: &dyn Store, made: i64) -> Result<(), Error
 pub(crate) fn mark_import(recording: &mut Recording, now: i64) {
     let made = last_turn(recording);
     let Some((_, last)) = recording.records.last_mut() else { return };
-    let is_of_format_1 = last.is_old();
+    let is_of_format_1 = last.is_of_format_1();
     last.copy = Some(copied_again(
         last.copy.take(),
         Copied { made, until: now + DOUBT_MILLIS, is_of_format_1, ..Copied::default() },

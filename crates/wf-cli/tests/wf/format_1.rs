@@ -1,4 +1,4 @@
-//! What format 1 stored in `tests/format-1` opens, replays and goes on. Once released, those files never change.
+//! What earlier releases stored in `tests/format-*` opens, replays and goes on. Once released, those files never change.
 
 use std::fs;
 use std::path::Path;
@@ -116,6 +116,25 @@ fn goes_on(deployment: &Deployment, expected: &Value) {
 #[test]
 fn what_format_1_stored() {
     check(&repository("tests/format-1"));
+}
+
+#[test]
+fn what_format_2_stored() {
+    check(&repository("tests/format-2"));
+}
+
+/// That release answered "one moment" without the question, though the client had not shown it.
+#[test]
+fn a_turn_that_left_out_an_unseen_question_is_reported_and_its_session_goes_on() {
+    let deployment = Deployment::new();
+    let export = repository("tests/format-2/unseen.jsonl");
+    deployment.wf(&["import", "--moved", export.to_str().unwrap()]).ok();
+    let report = deployment.wf(&["replay", "asked"]).out;
+    assert!(report.contains("An earlier release made this turn") && report.contains("Refund $49.90"), "{report}");
+    let service = deployment.serve(refund(), &[]);
+    assert_eq!(service.send(with(yes("paid"), "after", 3))["ended"], json!([]));
+    assert_eq!(reached(&service.send(with(yes("asked"), "after", 1))), "done");
+    assert_eq!(deployment.refunds(), ["W1000001 49.90"]);
 }
 
 /// With `WF_KEEP_IN`, the files stay in that folder, to stand for a new format.

@@ -105,6 +105,20 @@ fn an_id_gets_the_same_turn_or_a_conflict() {
 }
 
 #[test]
+fn a_question_that_the_client_has_not_shown_is_in_every_reply_that_a_yes_could_answer() {
+    let deployment = Deployment::new();
+    let service = deployment.serve(refund(), &[]);
+    let asks = |turn: Value| turn["say"].to_string().contains("Refund $49.90");
+    for aside in ["one moment", "goodbye", "help", "thanks", "qwfp zxcv"] {
+        service.send(small_refund("s"));
+        assert!(asks(service.send(json!({"session": "s", "text": aside, "after": 0}))), "{aside}");
+        service.send(json!({"session": "s", "cancel": true}));
+    }
+    service.send(small_refund("seen"));
+    assert!(!asks(service.send(json!({"session": "seen", "text": "one moment", "after": 1}))));
+}
+
+#[test]
 fn consent_counts_only_for_a_question_that_had_been_asked() {
     let deployment = Deployment::new();
     let service = deployment.serve(refund(), &[]);

@@ -140,6 +140,10 @@ impl<'a> Engine<'a> {
         mut grasp: Grasp,
     ) {
         self.session.current.was_agreement = agreement.is_some();
+        let pending = self.session.tasks.last().and_then(|task| task.wait.as_ref());
+        if let (Some(Wait::Confirm { since: Some(since), .. }), Some(After::Stated(seen))) = (pending, after) {
+            self.session.current.has_missed_question |= seen < *since;
+        }
         let is_drop = |it: &mut Admitted<'_>| matches!(it, Admitted::Drop(_));
         let places =
             commands.extract_if(.., is_drop).filter_map(|it| if let Admitted::Drop(at) = it { Some(at) } else { None });

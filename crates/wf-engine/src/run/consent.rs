@@ -22,9 +22,11 @@ impl<'a> Engine<'a> {
             }
             _ => None,
         };
-        if asked.is_none() {
-            // Nobody can agree to a question that they have not been shown.
+        if asked.is_none() || self.session.current.has_missed_question {
+            // Nobody can agree to a question that they have not been shown, and a yes may answer this reply.
             self.session.current.prompt = Prompt::Normal;
+        }
+        if asked.is_none() {
             self.tell_if_changed()?;
         }
         self.prompt(&confirm.speech)?;
