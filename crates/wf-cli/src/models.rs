@@ -18,7 +18,7 @@ pub(crate) struct Reader {
     /// The first LLM's price for a million tokens in and out, such as 0.25,2
     #[arg(long, env = "WF_MODEL_PRICE", value_name = "IN,OUT", value_parser = price)]
     model_price: Option<Price>,
-    /// How long a turn may wait for LLMs, such as 800ms or 30s [default: the workflow's `within`, or 3s]
+    /// How long a turn may wait for LLMs, such as 800ms or 30s [default: the workflow's `within`, or 30s]
     #[arg(long, env = "WF_MODEL_WITHIN", value_name = "TIME", value_parser = wf_lang::parse_latency)]
     model_within: Option<Duration>,
     /// The folder that holds, or is to hold, the embedded and multilingual models [default: in the user's cache]

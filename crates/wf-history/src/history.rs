@@ -1,6 +1,6 @@
 //! A session as operators see it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -9,6 +9,7 @@ use wf_engine::{Event, Kind, Reading, Step, Turn};
 use wf_lang::{Json, Name, Usage};
 
 use crate::personal::leaves;
+use crate::requests::{self, Closed, ResultType};
 use crate::{Recording, Sight, Summary};
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -19,6 +20,9 @@ pub struct History {
     /// While the session is with a person: the summary that it was handed over with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub handoff: Option<String>,
+    /// By the id of each request about an unknown outcome: what an operator has to give if the write happened.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub results: BTreeMap<String, ResultType>,
     /// What its spans have as `gen_ai.conversation.id`, in place of its id.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub alias: Option<Name>,
@@ -39,6 +43,9 @@ pub struct Exchange {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(with = "Vec<Json>")]
     pub readings: Vec<Reading>,
+    /// In a history, the requests that the turn ended.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub closed: Vec<Closed>,
     #[serde(flatten)]
     pub turn: Turn,
 }
@@ -47,12 +54,15 @@ impl Recording {
     pub fn history(self, sight: Sight) -> History {
         let alias = self.records.first().and_then(|(_, first)| crate::alias(&self.session, first));
         let shown = self.masked(sight);
-        let turns = shown.exchanges();
+        let turns = shown.exchanges_for_operators();
         let used = turns.iter().flat_map(|it| &it.turn.models).fold(Usage::default(), |sum, it| sum.plus(it.usage));
         let is_with_person = turns.last().is_some_and(|it| it.turn.expects.kind == Kind::Person);
         let handoff = turns.iter().rev().find_map(|it| it.turn.handoff.clone()).filter(|_| is_with_person);
         let latest = shown.records.iter().map(|it| &it.1).rfind(|record| !record.steps.is_empty());
-        History { summary: Summary::of(shown.session.clone(), latest), handoff, alias, used, turns }
+        let summary = Summary::of(shown.session.clone(), latest);
+        let version = shown.records.last().map(|it| &it.0);
+        let results = version.map(|it| requests::result_types(it, &summary.requests)).unwrap_or_default();
+        History { summary, handoff, results, alias, used, turns }
     }
 
     /// Its messages, replies, slots and calls' arguments, for a search. They are masked, or a search could guess them.
@@ -75,8 +85,20 @@ impl Recording {
             at: turn.time(),
             input: turn.input().cloned(),
             readings: turn.steps().filter_map(reading).collect(),
+            closed: Vec::new(),
             turn: turn.view(&self.session),
         });
         exchanges.collect()
+    }
+
+    /// With what a turn does not tell by itself.
+    pub(crate) fn exchanges_for_operators(&self) -> Vec<Exchange> {
+        let (mut exchanges, mut pending) = (self.exchanges(), Vec::new());
+        for exchange in &mut exchanges {
+            exchange.close(&pending);
+            exchange.complete_handoff();
+            pending.clone_from(&exchange.turn.requests);
+        }
+        exchanges
     }
 }

@@ -41,6 +41,12 @@ pub(crate) fn is_preamble(event: &Event) -> bool {
     matches!(event, Event::Open { .. } | Event::Adopt | Event::Clock(..) | Event::Copied { .. } | Event::Slowed { .. })
 }
 
+/// A question that the workflow cannot answer uses up no re-ask, and is as much for its author to mend.
+pub(crate) fn is_unanswered(event: &Event) -> bool {
+    let Event::Reading(reading) = event else { return false };
+    matches!(reading.commands[..], [Command::Repair(Repair::Question | Repair::Beyond)])
+}
+
 /// One step, with what its record says of it.
 #[derive(Clone, Copy)]
 pub(crate) struct RecordedStep<'a> {
@@ -86,8 +92,7 @@ impl Retaker {
             return record.is_old().then(Explanation::default);
         }
         let mut explanation = first?;
-        // A question that the workflow cannot answer uses up no re-ask, and is as much for its author to mend.
-        explanation.is_missed |= matches!(&step.0, Event::Reading(it) if matches!(it.commands[..], [Command::Repair(Repair::Question | Repair::Beyond)]));
+        explanation.is_missed |= is_unanswered(&step.0);
         Some(explanation)
     }
 }
@@ -101,6 +106,10 @@ impl Recording {
 
     pub(crate) fn steps(&self) -> impl Iterator<Item = &Step> {
         self.records.iter().flat_map(|(_, record)| &record.steps)
+    }
+
+    pub(crate) fn is_fork(&self) -> bool {
+        self.records.iter().any(|(_, record)| !record.ancestors.is_empty())
     }
 
     pub(crate) fn check_turn(&self, turn: u64) -> Result<(), NoSuchTurn> {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use wf_engine::{Effect, Kind, Record, Request, Step};
 use wf_lang::Name;
 
+use crate::Brief;
 use crate::recording::time;
 
 /// What a session is waiting for. The numbers are stored in the journal.
@@ -75,6 +76,9 @@ pub struct Summary {
     /// The session that this one is a fork of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fork_of: Option<Name>,
+    /// In the queue, in a session's history, and in a list that asks for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub brief: Option<Brief>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -107,6 +111,7 @@ impl Summary {
             requests: standing.map(|it| it.requests.clone()).unwrap_or_default(),
             ended: latest.and_then(ending),
             fork_of: latest.and_then(|it| it.ancestors.last().cloned()),
+            brief: None,
         }
     }
 }

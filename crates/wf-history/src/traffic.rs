@@ -1,49 +1,66 @@
-//! Where many sessions went on one version, where they stopped, and what was not understood.
+//! Where many sessions went, where they stopped, and what was not understood.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Serialize;
-use wf_engine::{Effect, Event, Kind, Session, Visit};
-use wf_lang::{Name, Usage};
+use wf_engine::Event;
+use wf_lang::{Exit, Language, Name, Usage, Workflow};
 
-use crate::recording::{RecordedStep, Retaker};
+use crate::meanings::{self, Meaning};
+use crate::trip::{Fate, Grasp, Heard, Spot, Trip};
 use crate::{Place, Recording, Sight};
 
 const MAX_MISSES: usize = 200;
 const MAX_SPENDERS: usize = 10;
 
-/// Each count is of sessions, but for `misses`.
+/// Each count is of sessions, but for `messages` and `misses`.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Traffic {
+    /// The one whose states and edges the counts are given by. Those of other versions count by their names.
     pub version: Name,
-    /// Those that have a turn on this version. Forks do not count.
+    /// Forks do not count.
     pub sessions: u64,
     /// Those among them that stop replaying somewhere, and count up to there.
     pub diverging: u64,
     /// By flow, and by a state's index.
     pub flows: BTreeMap<Name, BTreeMap<usize, StateTraffic>>,
+    /// The states that `version` no longer has, by flow and name.
+    pub removed: BTreeMap<Name, BTreeMap<Name, StateTraffic>>,
     pub messages: u64,
     /// How many of the messages were not understood.
     pub misses: u64,
     /// The latest 200 of them, the latest first.
     pub missed: Vec<Miss>,
-    /// The 10 sessions that have used most of their LLMs.
+    /// What any message can mean: the flows that users may start, and the `faq` entries.
+    pub routes: Vec<Meaning>,
+    /// The 10 sessions that have used most of their LLMs. Forks count, since their calls are paid for.
     pub spenders: Vec<Spender>,
 }
 
+/// `entered` is the sum of `went_on`, `waiting`, `dropped`, `within`, `ended` and `other`.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct StateTraffic {
     pub entered: u64,
-    /// By exit.
-    pub left_by: BTreeMap<String, u64>,
-    /// The user has not answered it yet.
+    pub went_on: u64,
+    /// A task stands here now.
     pub waiting: u64,
-    /// A task ended while it waited here: it was cancelled, went to a person, or ran out of time.
+    /// A task stopped short here, while it waited or by an edge to an ending.
     pub dropped: u64,
+    /// A task waits or has ended in the sub-flow that this state runs.
+    pub within: u64,
+    /// The state is an ending.
+    pub ended: u64,
+    /// A correction or a restart took the task elsewhere, or the session does not replay.
+    pub other: u64,
+    /// `dropped` by the task's outcome.
+    pub dropped_by: BTreeMap<Name, u64>,
+    /// How many took each exit, at least once.
+    pub left_by: BTreeMap<String, u64>,
     /// Messages that were not understood here.
     pub misses: u64,
 }
@@ -56,8 +73,14 @@ pub struct Miss {
     #[schemars(with = "Option<String>")]
     pub at: Option<Timestamp>,
     pub text: String,
-    /// Null between tasks.
+    /// Null between tasks, and at a state that has been removed.
     pub place: Option<Place>,
+    /// The session's, unless that is the one that the workflow is written in.
+    pub language: Option<Language>,
+    /// What it can mean at its state, beside the `routes`.
+    pub labels: Vec<Meaning>,
+    /// The meaning that has this text among its examples by now.
+    pub example_of: Option<Name>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -67,96 +90,126 @@ pub struct Spender {
     pub used: Usage,
 }
 
-/// What one session adds.
-#[derive(Default)]
-struct Trip {
-    visits: BTreeSet<Visit>,
-    drops: BTreeSet<(Name, usize)>,
-    messages: u64,
-    misses: Vec<(u64, Option<Place>)>,
-    waiting: Option<Place>,
-    used: Usage,
-    diverges: bool,
+/// Whose sessions are counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Versions {
+    All,
+    OnlyThis,
 }
 
-impl Recording {
-    fn trip(&self, version: &Name) -> Trip {
-        let (mut trip, mut retaker) = (Trip::default(), Retaker::default());
-        for turn in self.turns() {
-            let is_message = matches!(turn.input(), Some(Event::Message { .. }));
-            trip.messages += u64::from(is_message && turn.records.iter().any(|it| it.0.hash == *version));
-            for recorded @ RecordedStep { workflow, step, .. } in turn.recorded_steps() {
-                let place = |session: &Session| session.places().last().and_then(|it| Place::of(workflow, it.0, it.1));
-                let (before, task) = (place(&retaker.session), retaker.session.places().next().map(|it| it.0.clone()));
-                let Some(explanation) = retaker.explain(recorded) else {
-                    return Trip { diverges: true, waiting: None, ..trip };
-                };
-                (trip.used, trip.waiting) = (retaker.session.used(), None);
-                if workflow.hash != *version {
-                    continue;
-                }
-                let has_left = explanation.visits.iter().any(|it| it.exit.is_some());
-                let has_ended =
-                    step.1.iter().any(|it| matches!(it, Effect::Ended(it) if Some(&it.flow) == task.as_ref()));
-                trip.drops.extend(before.clone().filter(|_| has_ended && !has_left).map(|it| (it.flow, it.index)));
-                trip.misses.extend((explanation.is_missed && is_message).then_some((turn.number, before)));
-                trip.visits.extend(explanation.visits);
-                if let Some(Effect::Reply(standing)) = step.1.last()
-                    && matches!(standing.expects.kind, Kind::Request | Kind::Slot | Kind::Confirm | Kind::Choice)
-                {
-                    trip.waiting = place(&retaker.session);
-                }
+/// Adds sessions up to their [`Traffic`].
+pub struct TrafficCounter {
+    workflow: Arc<Workflow>,
+    versions: Versions,
+    traffic: Traffic,
+}
+
+impl StateTraffic {
+    fn count(&mut self, fate: Fate) {
+        self.entered += 1;
+        match fate {
+            Fate::Other => self.other += 1,
+            Fate::WentOn => self.went_on += 1,
+            Fate::Ended => self.ended += 1,
+            Fate::Within => self.within += 1,
+            Fate::Waiting => self.waiting += 1,
+            Fate::Dropped(reason) => {
+                self.dropped += 1;
+                *self.dropped_by.entry(reason).or_default() += 1;
             }
         }
-        trip
     }
 }
 
-impl Traffic {
-    pub fn new(version: Name) -> Self {
-        Self { version, ..Self::default() }
+impl TrafficCounter {
+    pub fn new(workflow: Arc<Workflow>, versions: Versions) -> Self {
+        let (version, routes) = (workflow.hash.clone(), meanings::routes(&workflow));
+        Self { workflow, versions, traffic: Traffic { version, routes, ..Traffic::default() } }
     }
 
-    fn state(&mut self, flow: &Name, index: usize) -> &mut StateTraffic {
-        self.flows.entry(flow.clone()).or_default().entry(index).or_default()
+    pub fn finish(self) -> Traffic {
+        self.traffic
     }
 
     pub fn add(&mut self, recording: Recording) {
-        let records = || recording.records.iter().map(|it| &it.1);
-        if records().all(|it| it.version != self.version) || records().any(|it| !it.ancestors.is_empty()) {
+        let only = (self.versions == Versions::OnlyThis).then(|| self.workflow.hash.clone());
+        let counts = |it: &Workflow| it.name == self.workflow.name && only.as_ref().is_none_or(|only| it.hash == *only);
+        if !recording.records.iter().any(|it| counts(&it.0)) {
             return;
         }
-        let trip = recording.trip(&self.version);
-        self.sessions += 1;
-        self.diverging += u64::from(trip.diverges);
-        self.messages += trip.messages;
-        for Visit { flow, state, exit } in &trip.visits {
-            let state = self.state(flow, state.index());
-            *exit.map_or(&mut state.entered, |exit| state.left_by.entry(exit.id()).or_default()) += 1;
+        self.add_spender(&recording);
+        if recording.is_fork() {
+            return;
         }
-        trip.drops.iter().for_each(|(flow, index)| self.state(flow, *index).dropped += 1);
-        trip.waiting.iter().for_each(|it| self.state(&it.flow, it.index).waiting += 1);
-        if trip.used.calls > 0 {
-            self.spenders.push(Spender { session: recording.session.clone(), used: trip.used });
-            self.spenders.sort_by_key(|it| std::cmp::Reverse((it.used.cost, it.used.tokens())));
-            self.spenders.truncate(MAX_SPENDERS);
-        }
-        if !trip.misses.is_empty() {
-            self.add_misses(&recording.masked(Sight::Masked), trip.misses);
+        let Trip { states, edges, mut messages, diverges, .. } = Trip::of(&recording, only.as_ref());
+        self.traffic.sessions += 1;
+        self.traffic.diverging += u64::from(diverges);
+        self.traffic.messages += messages.len() as u64;
+        states.into_iter().for_each(|(spot, fate)| self.state(&spot).count(fate));
+        let exits: BTreeSet<_> = edges.iter().filter_map(|it| Some((&it.0, self.exit(&it.0, it.1, &it.2)?))).collect();
+        exits.into_iter().for_each(|(spot, exit)| *self.state(spot).left_by.entry(exit.id()).or_default() += 1);
+        messages.retain(|it| it.grasp != Grasp::Understood);
+        if !messages.is_empty() {
+            self.add_misses(&recording.masked(Sight::Masked), messages);
         }
     }
 
-    fn add_misses(&mut self, shown: &Recording, misses: Vec<(u64, Option<Place>)>) {
-        let mut turns = shown.turns();
-        for (number, place) in misses {
+    fn state(&mut self, spot: &Spot) -> &mut StateTraffic {
+        let Traffic { flows, removed, .. } = &mut self.traffic;
+        match spot.find(&self.workflow) {
+            Some((id, _)) => flows.entry(spot.flow.clone()).or_default().entry(id.index()).or_default(),
+            None => removed.entry(spot.flow.clone()).or_default().entry(spot.state.clone()).or_default(),
+        }
+    }
+
+    /// The edge of this version that stands for one which led to `target`. Cases may have changed their places.
+    fn exit(&self, spot: &Spot, taken: Exit, target: &Name) -> Option<Exit> {
+        let (flow, (_, state)) = (self.workflow.flows.get(&spot.flow)?, spot.find(&self.workflow)?);
+        let mut exits = state.action.exits();
+        exits.sort_by_key(|(exit, _)| *exit != taken);
+        let leads_there = exits.iter().find(|(_, to)| flow.state(*to).is_some_and(|it| it.name == *target));
+        let is_listed = matches!(taken, Exit::Case(_) | Exit::Any(_) | Exit::Changed(_) | Exit::Label(_) | Exit::On(_));
+        leads_there.or(exits.first().filter(|it| it.0 == taken && !is_listed)).map(|it| it.0)
+    }
+
+    fn add_spender(&mut self, recording: &Recording) {
+        let mut used = Usage::default();
+        for turn in recording.turns() {
+            // What came before a fork was paid for by its original.
+            if matches!(turn.input(), Some(Event::Fork { .. })) {
+                used = Usage::default();
+            }
+            used = turn.view(&recording.session).models.iter().fold(used, |sum, it| sum.plus(it.usage));
+        }
+        if used.calls > 0 {
+            let spenders = &mut self.traffic.spenders;
+            spenders.push(Spender { session: recording.session.clone(), used });
+            spenders.sort_by_key(|it| std::cmp::Reverse((it.used.cost, it.used.tokens())));
+            spenders.truncate(MAX_SPENDERS);
+        }
+    }
+
+    fn add_misses(&mut self, shown: &Recording, misses: Vec<Heard>) {
+        let (mut turns, workflow) = (shown.turns(), self.workflow.clone());
+        for Heard { turn: number, spot, language, .. } in misses {
             let Some(turn) = turns.find(|it| it.number == number) else { break };
             let Some(Event::Message { text, .. }) = turn.input() else { continue };
-            self.misses += 1;
-            place.iter().for_each(|it| self.state(&it.flow, it.index).misses += 1);
-            let (session, text) = (shown.session.clone(), text.clone());
-            self.missed.push(Miss { session, turn: number, at: turn.time(), text, place });
+            self.traffic.misses += 1;
+            spot.iter().for_each(|it| self.state(it).misses += 1);
+            let at = spot.as_ref().and_then(|it| Some((&it.flow, it.find(&workflow)?.0)));
+            let edition = workflow.edition(language);
+            self.traffic.missed.push(Miss {
+                session: shown.session.clone(),
+                turn: number,
+                at: turn.time(),
+                text: text.clone(),
+                place: at.and_then(|(flow, id)| Place::of(&workflow, flow, id)),
+                language: language.filter(|_| !std::ptr::eq(edition, &*workflow)),
+                labels: at.map(|(flow, id)| meanings::labels(&workflow, flow, id)).unwrap_or_default(),
+                example_of: meanings::example_of(edition, at, text),
+            });
         }
-        self.missed.sort_by_key(|it| std::cmp::Reverse((it.at, it.turn)));
-        self.missed.truncate(MAX_MISSES);
+        self.traffic.missed.sort_by_key(|it| std::cmp::Reverse((it.at, it.turn)));
+        self.traffic.missed.truncate(MAX_MISSES);
     }
 }

@@ -10,6 +10,8 @@ use wf_lang::{Name, StateId, Workflow};
 pub struct Place {
     pub flow: Name,
     pub state: Name,
+    /// What to show for the state.
+    pub title: String,
     /// The state's among those of its flow. Two inline endings can share a name.
     pub index: usize,
 }
@@ -41,8 +43,8 @@ pub struct Way {
 
 impl Place {
     pub(crate) fn of(workflow: &Workflow, flow: &Name, id: StateId) -> Option<Self> {
-        let state = workflow.flows.get(flow)?.state(id)?.name.clone();
-        Some(Self { flow: flow.clone(), state, index: id.index() })
+        let state = workflow.flows.get(flow)?.state(id)?;
+        Some(Self { flow: flow.clone(), state: state.name.clone(), title: state.title(), index: id.index() })
     }
 }
 

@@ -63,6 +63,10 @@ pub struct Passage {
     /// Null if the state waits, calls or ends.
     pub edge: Option<String>,
     pub to: Option<Name>,
+    /// What to show for `state`, `edge` and `to`, which may be names that the compiler made.
+    pub title: String,
+    pub edge_label: Option<String>,
+    pub to_title: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -93,11 +97,17 @@ fn passages(workflow: &Workflow, Explanation { visits, tests, .. }: Explanation,
                 guards: vec![],
                 edge: None,
                 to: None,
+                title: state.title(),
+                edge_label: None,
+                to_title: None,
             });
         }
         let Some(passage) = passages.last_mut() else { continue };
         passage.edge = visit.exit.map(|exit| state.action.exit_name(exit));
-        passage.to = visit.exit.and_then(|exit| flow.state(state.action.target(exit)?)).map(|it| it.name.clone());
+        passage.edge_label = visit.exit.map(|exit| workflow.edge_label(&state.action, exit));
+        passage.edge_label.iter_mut().for_each(|label| secrets.text(label));
+        let target = visit.exit.and_then(|exit| flow.state(state.action.target(exit)?));
+        (passage.to, passage.to_title) = target.map(|it| (it.name.clone(), it.title())).unzip();
         while let Some(mut test) = tests.next_if(|it| it.after == count) {
             let mut values: BTreeMap<_, _> = test.values.into_iter().map(|(name, it)| (name, it.to_json())).collect();
             values.iter_mut().for_each(|(name, value)| secrets.named(name, value));

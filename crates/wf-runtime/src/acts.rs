@@ -110,7 +110,7 @@ pub struct HandBack {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct TaskOrder {
-    /// Only if the session is still on this version.
+    /// Only if the session is still on this version: its hash, or the beginning of that.
     pub version: Option<Name>,
     pub id: Option<String>,
     pub by: Option<String>,
@@ -120,7 +120,9 @@ pub struct TaskOrder {
 impl Act {
     /// Against the session as it stands when the act's turn has come.
     pub(crate) fn check(&self, live: &Live) -> Result<(), Error> {
-        if let Some(version) = self.version.as_ref().filter(|it| **it != live.workflow.hash) {
+        if let Some(version) =
+            self.version.as_ref().filter(|it| it.is_empty() || !live.workflow.hash.starts_with(&***it))
+        {
             let message = format!("the session is on version {}, not {version}", live.workflow.hash);
             return Err(Error::new(Code::WrongState, message));
         }

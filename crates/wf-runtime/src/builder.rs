@@ -254,6 +254,8 @@ impl Builder {
             overload: Default::default(),
             is_warming_up: Default::default(),
             alarm: Default::default(),
+            waiting: Default::default(),
+            counted: Default::default(),
             watchers: Default::default(),
             late: Default::default(),
             runtime: tokio::runtime::Handle::current(),

@@ -14,6 +14,9 @@ use crate::journal::Journal;
 use crate::verdicts::prove;
 use crate::{Code, Error, StartError, Worker, lock};
 
+/// Of the versions that begin with a short hash, this many are looked at.
+const MAX_ALIKE: usize = 8;
+
 /// What can be checked before the journal is opened.
 pub(crate) async fn vet(workflow: &Arc<Workflow>, readers: &Cascade, data: &Path) -> Result<(), StartError> {
     if !workflow.rules.is_empty() {
@@ -27,20 +30,29 @@ fn setting(name: &str) -> String {
     format!("current/{name}")
 }
 
+/// Why the latest change to a workflow was not deployed.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Refusal {
+    pub cause: String,
+    /// The version, if it loads and breaks a rule.
+    pub refuted: Option<Arc<Workflow>>,
+}
+
 pub(crate) struct Versions {
     pub(crate) journal: Arc<Journal>,
     pub(crate) tools: Arc<Toolbox>,
     /// The current version of each workflow.
     workflows: Mutex<Vec<Arc<Workflow>>>,
-    /// By workflow, the version that was last refused for a refuted rule, until another is deployed.
-    refuted: Mutex<HashMap<Name, Arc<Workflow>>>,
+    /// By workflow, until a version is deployed.
+    refusals: Mutex<HashMap<Name, Refusal>>,
     /// The versions whose tools have been checked.
     prepared: Mutex<HashSet<Name>>,
 }
 
 impl Versions {
     pub(crate) fn new(journal: Arc<Journal>, tools: Arc<Toolbox>) -> Self {
-        Self { journal, tools, workflows: Mutex::default(), refuted: Mutex::default(), prepared: Mutex::default() }
+        Self { journal, tools, workflows: Mutex::default(), refusals: Mutex::default(), prepared: Mutex::default() }
     }
 
     pub(crate) fn all(&self) -> Vec<Arc<Workflow>> {
@@ -66,7 +78,7 @@ impl Versions {
         lock(&self.prepared).insert(workflow.hash.clone());
         self.journal.keep(&workflow).await?;
         self.journal.set(&setting(&workflow.name), Some(&workflow.hash)).await?;
-        lock(&self.refuted).remove(&workflow.name);
+        lock(&self.refusals).remove(&workflow.name);
         let mut workflows = lock(&self.workflows);
         match workflows.iter_mut().find(|it| it.name == workflow.name) {
             Some(current) => *current = workflow,
@@ -97,6 +109,18 @@ impl Versions {
         Ok(Recording { current: self.current(&workflow.name).await?, ..recording })
     }
 
+    /// As [`marked`](Self::marked), for one of many sessions: `None` if it is damaged, or was erased meanwhile.
+    pub(crate) async fn marked_if_readable(&self, session: &str) -> Result<Option<Recording>, Error> {
+        match self.marked(session).await {
+            Err(error) if matches!(error.code, Code::SessionDamaged | Code::NotFound) => Ok(None),
+            recording => recording.map(Some),
+        }
+    }
+
+    pub(crate) fn has_refusal(&self) -> bool {
+        !lock(&self.refusals).is_empty()
+    }
+
     /// The only workflow needs no name.
     pub(crate) fn running(&self, named: Option<&Name>) -> Result<Arc<Workflow>, Error> {
         let workflows = lock(&self.workflows);
@@ -118,36 +142,44 @@ impl Worker {
     /// Checks a version as at the start, and makes it the one that new tasks run on. If it is refused, nothing changes.
     pub async fn deploy(&self, workflow: impl Into<Arc<Workflow>>) -> Result<(), StartError> {
         let (parts, workflow) = (&self.parts, workflow.into());
-        vet(&workflow, &parts.readers, &parts.data).await.inspect_err(|error| {
-            if let StartError::Refuted { .. } = error {
-                lock(&parts.versions.refuted).insert(workflow.name.clone(), workflow.clone());
-            }
-        })?;
-        parts.versions.install(workflow).await.map_err(failed)
-    }
-
-    /// The version of a workflow that was last refused for breaking a rule, unless another has been deployed since.
-    pub fn refuted(&self, name: &str) -> Option<Arc<Workflow>> {
-        lock(&self.parts.versions.refuted).get(name).cloned()
-    }
-
-    /// A workflow's current version, or the one with this hash that has run here or [was refuted](Self::refuted).
-    pub async fn version(&self, name: &str, hash: Option<&Name>) -> Result<Arc<Workflow>, Error> {
-        let (journal, refuted) = (&self.parts.journal, self.refuted(name));
-        let found = match hash {
-            None => self.parts.versions.current(name).await?,
-            Some(hash) if refuted.as_ref().is_some_and(|it| it.hash == *hash) => refuted,
-            Some(hash) if journal.store.source(hash).await?.is_some() => Some(journal.version(name, hash).await?),
-            Some(_) => None,
+        let deployed = async {
+            vet(&workflow, &parts.readers, &parts.data).await?;
+            parts.versions.install(workflow.clone()).await.map_err(failed)
         };
-        found.filter(|it| *it.name == *name).ok_or_else(|| {
-            let version = hash.map(|hash| format!("version {hash} of ")).unwrap_or_default();
-            Error::new(Code::NotFound, format!("{version}the workflow `{name}` has never run here"))
+        deployed.await.inspect_err(|error| {
+            let refuted = matches!(error, StartError::Refuted { .. }).then(|| workflow.clone());
+            lock(&parts.versions.refusals).insert(workflow.name.clone(), Refusal { cause: error.to_string(), refuted });
         })
     }
 
-    /// Tells the metrics whether the workflows' files are newer than what runs, because they were refused.
-    pub fn note_refused_deploy(&self, is_refused: bool) {
-        self.parts.metrics.deploy_refused.set(is_refused.into());
+    /// For files that could not even be offered to [`deploy`](Self::deploy).
+    pub fn refuse(&self, name: &Name, cause: String) {
+        lock(&self.parts.versions.refusals).insert(name.clone(), Refusal { cause, refuted: None });
+    }
+
+    /// `None` if the latest change to the workflow was deployed.
+    pub fn refusal(&self, name: &str) -> Option<Refusal> {
+        lock(&self.parts.versions.refusals).get(name).cloned()
+    }
+
+    /// A workflow's current version, or the one whose hash begins like this and that has run here or was refuted.
+    pub async fn version(&self, name: &str, hash: Option<&Name>) -> Result<Arc<Workflow>, Error> {
+        let Some(prefix) = hash else {
+            let missing = || Error::new(Code::NotFound, format!("the workflow `{name}` has never run here"));
+            return self.parts.versions.current(name).await?.ok_or_else(missing);
+        };
+        let (journal, refuted) = (&self.parts.journal, self.refusal(name).and_then(|it| it.refuted));
+        let mut found: Vec<_> = refuted.filter(|it| it.hash.starts_with(&**prefix)).into_iter().collect();
+        for hash in journal.store.source_hashes(prefix, MAX_ALIKE).await? {
+            found.push(journal.version(name, &hash).await?);
+        }
+        found.retain(|it| *it.name == *name);
+        match found.as_slice() {
+            [] => {
+                Err(Error::new(Code::NotFound, format!("version {prefix} of the workflow `{name}` has never run here")))
+            }
+            [first, others @ ..] if others.iter().all(|it| it.hash == first.hash) => Ok(first.clone()),
+            _ => Err(Error::invalid(format!("several versions begin with `{prefix}`; give more of the hash"))),
+        }
     }
 }

@@ -1,9 +1,11 @@
 //! Reading a session. None of it needs a model, a tool or a workflow file.
 
+use std::sync::Arc;
+
 use wf_engine::Turn;
-use wf_history::{History, Moment, Reasons, Replay, Sight, TestDraft, Traffic};
+use wf_history::{History, Moment, Reasons, Replay, Sight, TestDraft, Traffic, TrafficCounter, Versions};
 use wf_lang::Workflow;
-use wf_store::{Page, StoreError};
+use wf_store::Page;
 
 use crate::{Authority, Code, Error, Worker};
 
@@ -12,7 +14,11 @@ const MAX_SAMPLE: usize = 10_000;
 
 impl Worker {
     pub async fn history(&self, session: &str, sight: Sight) -> Result<History, Error> {
-        Ok(self.parts.versions.marked(session).await?.history(sight))
+        let recording = self.parts.versions.marked(session).await?;
+        let brief = Some(recording.brief(&[]));
+        let mut history = recording.history(sight);
+        history.summary.brief = brief;
+        Ok(history)
     }
 
     /// The masked history, but with the true arguments of the approvals that `authority` may decide.
@@ -32,7 +38,7 @@ impl Worker {
 
     /// A turn as the session's history has it, or if that cannot be read, as its user saw it.
     pub async fn masked(&self, turn: Turn) -> Turn {
-        let history = self.history(&turn.session, Sight::Masked).await;
+        let history = self.parts.versions.marked(&turn.session).await.map(|it| it.history(Sight::Masked));
         let mut turns = history.into_iter().flat_map(|it| it.turns).map(|it| it.turn);
         turns.rfind(|it| it.turn == turn.turn).unwrap_or_else(|| turn.for_client())
     }
@@ -52,22 +58,17 @@ impl Worker {
         Ok(self.parts.versions.marked(session).await?.moment(turn, sight)?)
     }
 
-    /// Of those among the `latest` sessions to be active that have run on this version.
-    pub async fn traffic(&self, version: &Workflow, latest: usize) -> Result<Traffic, Error> {
-        let limit = Error::within("latest", latest, MAX_SAMPLE)?;
-        let mut traffic = Traffic::new(version.hash.clone());
-        for found in self.parts.journal.store.sessions(Page { statuses: vec![], before: None, limit }).await? {
+    /// Of a workflow's sessions among the `latest` to be active, by the states of `version`.
+    pub async fn traffic(&self, version: Arc<Workflow>, versions: Versions, latest: usize) -> Result<Traffic, Error> {
+        let mut page = Page { statuses: vec![], before: None, limit: Error::within("latest", latest, MAX_SAMPLE)? };
+        let mut counter = TrafficCounter::new(version, versions);
+        for stored in self.parts.journal.latest_records(&mut page).await?.unwrap_or_default() {
             tokio::task::yield_now().await;
-            let session = match found {
-                Err(StoreError::Damaged { .. }) => continue,
-                found => found?.session,
-            };
-            match self.parts.versions.marked(&session).await {
-                Err(error) if matches!(error.code, Code::SessionDamaged | Code::NotFound) => {}
-                recording => traffic.add(recording?),
+            if let Some(recording) = self.parts.versions.marked_if_readable(&stored.session).await? {
+                counter.add(recording);
             }
         }
-        Ok(traffic)
+        Ok(counter.finish())
     }
 
     pub async fn as_test(&self, session: &str, sight: Sight) -> Result<TestDraft, Error> {

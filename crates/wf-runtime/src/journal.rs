@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use wf_engine::{Record, Stamp, Turn};
 use wf_history::Recording;
 use wf_lang::{Name, Sources, Workflow};
-use wf_store::{Marks, Sharing, Span, Store, Tip};
+use wf_store::{Marks, Page, Sharing, Span, Store, StoreError, Tip};
 
 use crate::damage::Finds;
 use crate::live::{Live, Size, input_key, stamp_of};
@@ -131,6 +131,20 @@ impl Journal {
         } else {
             Ok(Recording { session: session.into(), records, current: None })
         }
+    }
+
+    /// The latest record of each session on a page that is not damaged, after which `page` is the next one. `None` at
+    /// the end.
+    pub(crate) async fn latest_records(&self, page: &mut Page) -> Result<Option<Vec<wf_store::Record>>, Error> {
+        let (before, mut records) = (page.before, Vec::new());
+        for found in self.store.sessions(page.clone()).await? {
+            page.before = Some(match found {
+                Ok(record) => records.push_mut(record).sequence,
+                Err(StoreError::Damaged { sequence, .. }) => sequence,
+                Err(other) => return Err(other.into()),
+            });
+        }
+        Ok((page.before != before).then_some(records))
     }
 
     /// `None` if the session has no record.

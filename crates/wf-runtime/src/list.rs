@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wf_history::{Sight, Status, Summary};
+use wf_history::{Sight, Status, Summary, folded};
 use wf_lang::Name;
 use wf_store::{Span, StoreError};
 
@@ -18,7 +18,7 @@ const DECODING: usize = 4;
 const MAX_SEARCH_BYTES: usize = 200;
 /// Up to this many sessions of the wanted statuses are searched without the index, in which a common word has more.
 const FEW: usize = 1_000;
-/// Counting takes a while, and neither an alert nor a badge needs more.
+/// Counting takes a while, and no alert needs more.
 const MAX_COUNTED: usize = 10_000;
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -40,6 +40,8 @@ pub struct SessionFilter {
     pub scan: Option<usize>,
     /// Only those with a task in progress on a version that is not the current one.
     pub outdated: bool,
+    /// Gives each session its `brief`, which takes reading all of it.
+    pub brief: bool,
     /// The `next` of the page before.
     pub before: Option<u64>,
     /// From 1 to 1000; 50 by default.
@@ -94,11 +96,6 @@ impl SessionFilter {
 pub(crate) fn escaped(text: &str) -> String {
     let quoted = serde_json::json!(text).to_string();
     quoted[1..quoted.len() - 1].to_owned()
-}
-
-/// Phones type one apostrophe, and keyboards another.
-fn folded(text: &str) -> String {
-    text.to_lowercase().replace('’', "'")
 }
 
 /// What stands between the spaces of a search, without the `#` of `#W2000025` or the comma after it.
@@ -221,6 +218,10 @@ impl Worker {
                     && parts.mentions(&summary.session, &phrases, &query, &mut read).await?
                 {
                     parts.mask_requests(&mut summary).await;
+                    if filter.brief {
+                        let recording = parts.versions.marked_if_readable(&summary.session).await?;
+                        summary.brief = recording.map(|it| it.brief(&phrases));
+                    }
                     sessions.push(summary);
                 }
                 if sessions.len() == limit || read >= scan {
@@ -231,8 +232,14 @@ impl Worker {
         }
     }
 
-    /// How many sessions have this status, up to 10,000.
-    pub async fn count(&self, status: Status) -> Result<usize, Error> {
-        Ok(self.parts.journal.store.count(status as u8, MAX_COUNTED).await?)
+    /// How many sessions have each status: of those that need an operator all but forks, and else up to 10,000.
+    pub(crate) async fn counts(&self) -> Result<Vec<(Status, usize)>, Error> {
+        let mut counts = self.queue_lengths().await?.to_vec();
+        for status in Status::STORED {
+            if counts.iter().all(|it| it.0 != status) {
+                counts.push((status, self.parts.journal.store.count(status as u8, MAX_COUNTED).await?));
+            }
+        }
+        Ok(counts)
     }
 }

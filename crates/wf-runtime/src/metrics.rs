@@ -10,7 +10,6 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use wf_engine::{Outcome, Turn};
-use wf_history::Status;
 
 use crate::{Error, Worker, lock};
 
@@ -152,11 +151,11 @@ impl Worker {
     /// In the OpenMetrics text format, without its last line, so that a caller can add its own.
     pub async fn metrics(&self) -> Result<String, Error> {
         let (store, mut registry) = (&self.parts.journal.store, Registry::with_prefix("wf"));
+        self.parts.metrics.deploy_refused.set(self.parts.versions.has_refusal().into());
         self.parts.metrics.register(&mut registry);
         let (sessions, versions) = <(Family<Labels, Gauge>, Family<Labels, Gauge>)>::default();
-        for status in Status::STORED {
-            // The other metrics matter most while the journal is down.
-            let Ok(count) = self.count(status).await else { continue };
+        // The other metrics matter most while the journal is down.
+        for (status, count) in self.counts().await.unwrap_or_default() {
             let status = serde_json::json!(status);
             sessions.get_or_create(&labels([("status", status.as_str().unwrap_or_default())])).set(count as i64);
         }

@@ -19,6 +19,8 @@ use crate::late::Late;
 use crate::load::{Calls, Lanes, Overload};
 use crate::metrics::Metrics;
 use crate::outbox::Outbox;
+use crate::overview::Counted;
+use crate::queue::Waiting;
 use crate::rates::Rates;
 use crate::restores::Restores;
 use crate::timers::Alarm;
@@ -37,6 +39,8 @@ pub(crate) struct Parts {
     pub(crate) outbox: Arc<Outbox>,
     pub(crate) watchers: Watchers,
     pub(crate) alarm: Alarm,
+    pub(crate) waiting: Waiting,
+    pub(crate) counted: Counted,
     pub(crate) metrics: Arc<Metrics>,
     pub(crate) announce: Announce,
     pub(crate) inboxes: Mutex<Inboxes>,

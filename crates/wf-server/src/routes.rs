@@ -11,8 +11,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use wf_lang::Json;
 use wf_runtime::{
     Approval, Audit, AuditFilter, Created, Erased, Erasure, Fork, HandBack, History, Imported, Input, MemoryChange,
-    MemoryChoice, MemoryFilter, MemoryList, Moment, NewSession, PersonReply, Reasons, Replay, Resolution, Selection,
-    SessionFilter, SessionList, Spend, Survey, TaskOrder, Traffic, Transcript, Turn,
+    MemoryChoice, MemoryFilter, MemoryList, Moment, NewSession, Overview, PersonReply, Queue, Reasons, Replay,
+    Resolution, Selection, SessionFilter, SessionList, Spend, Survey, TaskOrder, Traffic, Transcript, Turn,
 };
 
 use crate::access::Who;
@@ -291,6 +291,9 @@ fn for_workflows() -> Vec<Route> {
                 "getTraffic",
                 "Count where the latest sessions went, and list what was not understood",
             ),
+        get("/v1/workflows/{name}/overview", Who::Operator, workflows::overview)
+            .query::<workflows::OverviewQuery>()
+            .gives(json::<Overview>(), "getOverview", "Count how tasks ended, by day and flow"),
         get("/v1/workflows/{name}/spend", Who::Operator, workflows::spend).query::<workflows::SpendQuery>().gives(
             json::<Spend>(),
             "getSpend",
@@ -305,6 +308,11 @@ fn for_operators() -> Vec<Route> {
             json::<operator::Operator>(),
             "getOperator",
             "Read whose token this is, and how much work waits",
+        ),
+        get("/v1/queue", Who::Operator, operator::queue).query::<operator::QueueQuery>().gives(
+            json::<Queue>(),
+            "getQueue",
+            "List the sessions that wait for an operator, the longest wait first",
         ),
         get("/v1/inspector", Who::Admin, operator::link).gives(
             json::<operator::Link>(),

@@ -176,6 +176,9 @@ pub trait Store: Send + Sync {
     /// The source kept under this hash.
     fn source<'a>(&'a self, hash: &'a str) -> Pending<'a, Option<Vec<u8>>>;
 
+    /// The hashes of kept sources that begin with `prefix`, up to `limit`.
+    fn source_hashes<'a>(&'a self, prefix: &'a str, limit: usize) -> Pending<'a, Vec<Arc<str>>>;
+
     /// Resolves once the charge is durable, or with [`StoreError::OverLimit`]. A meter starts at zero.
     ///
     /// Dropping the future does not take the charge back.

@@ -80,7 +80,7 @@ pub(crate) enum Command {
     Export(Export),
     /// Add the sessions of an export to a data folder
     Import(Import),
-    /// Remove sessions and their forks, leaving nothing of them in the journal's files
+    /// Remove sessions and their forks: destroy their keys, or on PostgreSQL delete their rows
     Erase(Erase),
     /// Copy a data folder, whether or not its worker is running
     Backup(Backup),

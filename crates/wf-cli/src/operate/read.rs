@@ -32,7 +32,7 @@ pub(crate) async fn show(args: args::Show) -> Result<(), Stop> {
     if args.as_test {
         let test: SessionTest =
             report.linked(async |link| Ok(link.get(&["sessions", session, "test"], &query).await?)).await?;
-        return report.print(&test, |test| test.script.clone());
+        return report.print(&test, |test| test.script.trim_end().to_owned());
     }
     let history: History = report.linked(async |link| Ok(link.get(&["sessions", session], &query).await?)).await?;
     report.print(&history, print::history)

@@ -14,12 +14,12 @@ fn guard(guard: &Guard) -> String {
 }
 
 fn passage(passage: &Passage) -> impl Iterator<Item = String> {
-    let way = match (&passage.edge, &passage.to) {
+    let way = match (&passage.edge_label, &passage.to_title) {
         (Some(edge), Some(to)) => format!(", by {edge} to {to}"),
         (Some(edge), None) => format!(", by {edge}"),
         _ => String::new(),
     };
-    [line("state", &format!("{}.{}{way}", passage.flow, passage.state))]
+    [line("state", &format!("{}.{}{way}", passage.flow, passage.title))]
         .into_iter()
         .chain(passage.guards.iter().map(guard))
 }

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use wf_lang::Files;
-use wf_lang::Name;
+use wf_lang::{Files, Name, Workflow};
 use wf_runtime::Worker;
 
 /// Files are read once they have stayed the same for this long, so that a deploy of several is taken whole.
@@ -16,12 +15,11 @@ pub(super) struct Watched {
     /// As they were when they were last loaded, and when they were last looked at.
     loaded: Files,
     seen: Files,
-    is_refused: bool,
 }
 
 impl Watched {
     pub(super) fn new(path: PathBuf, name: Name, loaded: Files) -> Self {
-        Self { path, name, seen: loaded.clone(), loaded, is_refused: false }
+        Self { path, name, seen: loaded.clone(), loaded }
     }
 
     pub(super) fn name(&self) -> &str {
@@ -33,7 +31,7 @@ impl Watched {
         self.seen == before && self.seen != self.loaded
     }
 
-    async fn deploy(&mut self, worker: &Worker) -> Result<(), String> {
+    async fn load(&mut self) -> Result<Workflow, String> {
         let (path, mut files) = (self.path.clone(), Files::default());
         let loading = tokio::task::spawn_blocking(move || (files.load(&path), files));
         let (workflow, files) = loading.await.map_err(|error| error.to_string())?;
@@ -42,7 +40,12 @@ impl Watched {
         if workflow.name != self.name {
             return Err(format!("it names the workflow `{}`, and a new name takes a restart", workflow.name));
         }
-        let (version, was_refused) = (workflow.hash.clone(), self.is_refused);
+        Ok(workflow)
+    }
+
+    async fn deploy(&mut self, worker: &Worker) -> Result<(), String> {
+        let workflow = self.load().await.inspect_err(|cause| worker.refuse(&self.name, cause.clone()))?;
+        let (version, was_refused) = (workflow.hash.clone(), worker.refusal(&self.name).is_some());
         if was_refused || !worker.workflows().iter().any(|it| it.hash == version) {
             worker.deploy(workflow).await.map_err(|error| error.to_string())?;
             tracing::info!(workflow = &*self.name, version = &*version, "deployed");
@@ -57,15 +60,15 @@ pub(super) async fn watch(worker: Worker, mut workflows: Vec<Watched>) {
         tokio::time::sleep(QUIET).await;
         // With the journal down, a sound version would be refused until it changed again.
         for watched in workflows.iter_mut().filter(|_| worker.health().is_ok()) {
-            if watched.has_changed() {
-                let refusal = watched.deploy(&worker).await.err();
-                watched.is_refused = refusal.is_some();
-                let path = watched.path.display();
-                refusal
-                    .into_iter()
-                    .for_each(|cause| tracing::error!("{path} was refused, and the old version runs on:\n{cause}"));
+            if watched.has_changed()
+                && let Err(cause) = watched.deploy(&worker).await
+            {
+                tracing::error!(
+                    "{} was refused, and the old version runs on:
+{cause}",
+                    watched.path.display()
+                );
             }
         }
-        worker.note_refused_deploy(workflows.iter().any(|it| it.is_refused));
     }
 }

@@ -2,18 +2,18 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::Deployment;
-use crate::mock::{Answer, Mock, order};
-use crate::service::{ADMIN, Service, failure};
+use crate::harness::{Deployment, repository};
+use crate::mock::{Answer, Mock, order, shop};
+use crate::service::{ADMIN, ASYNC, Service, failure};
 use crate::support::{each, eventually, refund, small_refund, yes};
 
-fn get(service: &Service, path: &str) -> Value {
+pub(crate) fn get(service: &Service, path: &str) -> Value {
     let (status, body) = service.request(&format!("GET /v1/{path}"), &[ADMIN], "");
     assert_eq!(status, 200, "{body}");
     body
 }
 
-fn text(session: &str, text: &str) -> Value {
+pub(crate) fn text(session: &str, text: &str) -> Value {
     json!({"session": session, "text": text})
 }
 
@@ -65,38 +65,64 @@ fn a_moment_has_the_way_the_values_and_how_long_a_call_took() {
 }
 
 #[test]
-fn traffic_counts_a_version_s_sessions_once_each_and_leaves_out_forks() {
+fn a_call_in_flight_is_told_from_one_whose_outcome_is_unknown() {
     let deployment = Deployment::new();
-    let file = deployment.edited_refund(&[("customer Email", "sensitive Email")]);
-    let service = deployment.serve(file, &[]);
-    for input in [
-        small_refund("a"),
-        text("a", "actually it's W1000002"),
-        yes("a"),
-        text("b", "refund W1000001"),
-        text("b", "secret word"),
-    ] {
-        service.send(input);
-    }
-    deployment.wf(&["fork", "b"]).ok();
-    let traffic = get(&service, "workflows/refund/traffic");
-    assert_eq!((&traffic["sessions"], &traffic["messages"], &traffic["misses"]), (&json!(2), &json!(3), &json!(1)));
-    let asking = json!({"entered": 2, "left_by": {"next": 1}, "waiting": 1, "dropped": 0, "misses": 1});
-    assert_eq!(traffic["flows"]["refund"]["1"], asking);
-    assert_eq!(each(&traffic["missed"], "text"), ["***"]);
+    let (tools, gate) = Mock::gated(|it| it.path == "issue_refund", shop);
+    let service = deployment.serve(refund(), &tools.flag());
+    service.send(small_refund("s"));
+    service.message(&[ASYNC], yes("s"));
+    tools.wait_for("issue_refund", 1);
+    assert_eq!(get(&service, "sessions/s")["turns"][1]["calls"][0]["in_flight"], true);
+    assert!(deployment.wf(&["show", "s"]).ok().contains("is under way"));
+    drop(gate);
+    let call = &deployment.settled("s", "idle")["calls"][0];
+    assert_eq!((&call["outcome"], call.get("in_flight")), (&json!("ok"), None));
+}
 
-    deployment.edited_refund(&[("What is the order number?", "Which order?")]);
-    eventually(|| (get(&service, "workflows/refund/traffic")["sessions"] == 0).then_some(()));
-    let earlier = format!("version={}", traffic["version"].as_str().unwrap());
-    assert_eq!(get(&service, &format!("workflows/refund/traffic?{earlier}"))["sessions"], 2);
-    assert_eq!(get(&service, &format!("workflows/refund/graph?{earlier}"))["version"], traffic["version"]);
-    for (path, refusal) in [
-        ("other/graph".to_owned(), "404 not_found"),
-        (format!("other/rules?{earlier}"), "404 not_found"),
-        ("refund/rules?version=0".to_owned(), "404 not_found"),
-        ("refund/traffic?latest=10001".to_owned(), "400 invalid_input"),
-        ("refund/spend?days=0".to_owned(), "400 invalid_input"),
-    ] {
-        assert_eq!(failure(service.request(&format!("GET /v1/workflows/{path}"), &[ADMIN], "")), refusal, "{path}");
+#[test]
+fn saved_tests_can_be_appended_to_one_file() {
+    let deployment = Deployment::new();
+    let service = deployment.serve(refund(), &[]);
+    let saved = ["a", "b"].map(|session| {
+        service.send(small_refund(session));
+        get(&service, &format!("sessions/{session}/test"))["script"].as_str().unwrap().to_owned()
+    });
+    let file = deployment.write("saved.txt", &saved.concat());
+    assert!(deployment.wf(&["test", refund(), "--script", file, "--cases", "0"]).ok().contains("2 passed"));
+}
+
+#[test]
+fn no_name_that_the_compiler_made_is_shown() {
+    let deployment = Deployment::new();
+    let service = deployment.serve(repository("workflows/retail.ron").to_str().unwrap(), &[]);
+    service.send(text("s", "I want to cancel an order"));
+    service.send(text("s", "mia@example.com"));
+    let why = deployment.wf(&["why", "s"]).ok();
+    assert!(why.contains(".requires, by otherwise to ") && why.contains(", by email to "), "{why}");
+    let flows = get(&service, "workflows/retail/graph?all=true")["flows"].take();
+    let states = flows.as_array().unwrap().iter().flat_map(|it| it["states"].as_array().unwrap());
+    let drawn: String = states.map(|it| format!("{} {}", it["title"], it["tooltip"])).collect();
+    for internal in ["<requires", "<fallback", "any1", "case1"] {
+        assert!(!why.contains(internal), "{why}");
+        assert!(internal == "case1" || !drawn.contains(internal), "{internal}");
     }
+}
+
+#[test]
+fn a_change_that_is_refused_is_reported_with_its_cause_until_one_is_deployed() {
+    let deployment = Deployment::new();
+    let service = deployment.serve(deployment.edited_refund(&[]), &[]);
+    let deployed = || get(&service, "workflows")["workflows"][0].take();
+    let refused = |edit, cause: &str| {
+        deployment.edited_refund(&[edit]);
+        eventually(|| Some(deployed()).filter(|it| it["refused"].as_str().is_some_and(|it| it.contains(cause))))
+    };
+    let refuted = refused(("> 500", "> 600"), "large refunds need a supervisor")["refuted"].take();
+    let short = &refuted.as_str().unwrap()[..8];
+    assert_eq!(get(&service, &format!("workflows/refund/rules?version={short}"))["version"], refuted);
+    assert_eq!(refused(("Workflow(", "Workflow(("), "refund.ron:").get("refuted"), None);
+    refused((r#"otherwise: Go("no_match")"#, r#"otherwise: Go("pay")"#), "consent");
+    refused((r#"name: "refund""#, r#"name: "other""#), "takes a restart");
+    deployment.edited_refund(&[]);
+    eventually(|| deployed().get("refused").is_none().then_some(()));
 }

@@ -45,6 +45,7 @@ fn each_route_takes_the_tokens_that_it_should_and_no_others() {
                 "listSessions" | "getSession" | "explainSession" | "replaySession" | "getSessionAsTest" | "approve"
                 | "reply" | "handBack" | "listWorkflows" | "getMetrics" => &["clerk"],
                 "getOperator" | "getMoment" | "getGraph" | "getRules" | "getTraffic" | "getSpend" => &["clerk"],
+                "getQueue" | "getOverview" => &["clerk"],
                 _ => &[],
             };
             // With a query that no route takes, so that none streams.

@@ -21,7 +21,8 @@ fn play(deployment: &Deployment, console: &str) {
 
 #[test]
 fn it_goes_as_written() {
-    let (deployment, page) = (Deployment::new(), std::fs::read_to_string(repository("docs/start/tutorial.md")).unwrap());
+    let (deployment, page) =
+        (Deployment::new(), std::fs::read_to_string(repository("docs/start/tutorial.md")).unwrap());
     let edit = |from: &str, to: &str| deployment.write("late.ron", &edited(deployment.path("late.ron"), &[(from, to)]));
     for block in page.split("```").skip(1).step_by(2) {
         match block.split_once('\n').unwrap() {

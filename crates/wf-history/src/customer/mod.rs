@@ -68,6 +68,16 @@ impl Customers {
         self.seen.is_empty()
     }
 
+    /// The values that were accepted for names that are not `hidden`.
+    pub(crate) fn accepted(&self, hidden: &BTreeSet<&Name>) -> BTreeSet<&String> {
+        self.accepted.iter().filter(|it| !hidden.contains(it.0)).flat_map(|it| it.1).flatten().collect()
+    }
+
+    /// Accepted or not.
+    pub(crate) fn seen(&self) -> &BTreeSet<String> {
+        &self.seen
+    }
+
     fn accept(&mut self, name: &Name, value: Identity) {
         if !value.is_empty() {
             self.seen.extend(value.iter().cloned());
@@ -175,7 +185,7 @@ fn fixes_a_value(workflow: &Workflow, glimpse: &Glimpse<'_>) -> bool {
 }
 
 impl Recording {
-    fn customer_names(&self) -> BTreeSet<Name> {
+    pub(crate) fn customer_names(&self) -> BTreeSet<Name> {
         self.versions().into_iter().flat_map(|it| &it.personal.customer).cloned().collect()
     }
 

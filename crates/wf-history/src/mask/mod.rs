@@ -79,7 +79,7 @@ impl Secrets {
         self.patterns.is_empty()
     }
 
-    fn is_named(&self, key: &str) -> bool {
+    pub(crate) fn is_named(&self, key: &str) -> bool {
         self.names.contains(declared(key)) || key.rsplit('.').next().is_some_and(|it| self.names.contains(it))
     }
 

@@ -135,6 +135,10 @@ impl Store for Sim {
         self.look(|journal| journal.texts.get(hash).cloned())
     }
 
+    fn source_hashes<'a>(&'a self, _: &'a str, _: usize) -> Pending<'a, Vec<Arc<str>>> {
+        unused()
+    }
+
     fn put_setting<'a>(&'a self, name: &'a str, value: Option<&'a str>) -> Pending<'a, ()> {
         self.put_source(name, value.unwrap().as_bytes())
     }

@@ -107,9 +107,10 @@ pub(crate) async fn as_test(
 ) -> Answer<SessionTest> {
     let written = api.worker.as_test(&session.id, caller.sight(query.reveal)?).await.map(|draft| SessionTest {
         session: (*session.id).into(),
-        script: wf_test::script::record(&draft.workflow, &draft.title, &draft.steps)
-            .commented(&draft.comment)
-            .to_string(),
+        script: format!(
+            "{}\n",
+            wf_test::script::record(&draft.workflow, &draft.title, &draft.steps).commented(&draft.comment)
+        ),
     });
     session.answer(written)
 }

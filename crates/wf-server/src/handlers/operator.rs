@@ -5,11 +5,11 @@ use axum::extract::Request;
 use axum::http::HeaderMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wf_runtime::{Code, Error, Status};
+use wf_runtime::{Code, Error, Queue, Status};
 
 use super::{App, By};
 use crate::access::{Caller, bearer};
-use crate::extract::{parse, receive};
+use crate::extract::{Params, parse, receive};
 use crate::reply::Answer;
 use crate::{Access, Inspector};
 
@@ -46,10 +46,18 @@ pub(crate) struct Operator {
     name: String,
     /// Null for an admin, who has them all.
     roles: Option<Vec<String>>,
-    /// How many sessions wait for an approval, are with a person, or have an unknown outcome; each up to 10,000.
+    /// How many sessions wait for an approval, are with a person, or have an unknown outcome. Forks do not count.
     approval: usize,
     person: usize,
     operator: usize,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct QueueQuery {
+    /// The most sessions of each status, up to 1,000; 100 by default.
+    #[schemars(range(min = 1, max = 1_000))]
+    limit: Option<usize>,
 }
 
 fn inspector(api: &App) -> Result<&Inspector, Error> {
@@ -77,7 +85,12 @@ pub(crate) async fn sign_out(api: App, headers: HeaderMap) -> Answer<SignedOut> 
 pub(crate) async fn operator(api: App, caller: By) -> Answer<Operator> {
     let roles = caller.authority()?.roles().map(<[String]>::to_vec);
     let name = if let Caller::Operator(_, name) = caller.0 { name } else { String::new() };
-    let count = |status| api.worker.count(status);
-    let (approval, person) = (count(Status::Approval).await?, count(Status::Person).await?);
-    Ok(Json(Operator { name, roles, approval, person, operator: count(Status::Operator).await? }))
+    let lengths = api.worker.queue_lengths().await?;
+    let [approval, person, operator] = [Status::Approval, Status::Person, Status::Operator]
+        .map(|status| lengths.iter().find(|it| it.0 == status).map_or(0, |it| it.1));
+    Ok(Json(Operator { name, roles, approval, person, operator }))
+}
+
+pub(crate) async fn queue(api: App, Params(query): Params<QueueQuery>) -> Answer<Queue> {
+    Ok(Json(api.worker.queue(query.limit.unwrap_or(100)).await?))
 }

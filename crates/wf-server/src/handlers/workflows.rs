@@ -7,10 +7,11 @@ use axum::Json;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_graph::{Detail, Drawing};
+use wf_history::Versions;
 use wf_lang::{Caller, Flow, Name};
-use wf_runtime::{Code, Error, Spend, Traffic};
+use wf_runtime::{Code, Error, Overview, Spend, Traffic};
 
-use super::App;
+use super::{App, By};
 use crate::extract::{Named, Params};
 use crate::reply::Answer;
 
@@ -24,6 +25,9 @@ struct Deployed {
     workflow: Name,
     /// The version that new tasks run on.
     version: Name,
+    /// Why the latest change was not deployed. Only an admin is given the whole error, which quotes the files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refused: Option<String>,
     /// A later one that was not deployed, because it breaks a rule.
     #[serde(skip_serializing_if = "Option::is_none")]
     refuted: Option<Name>,
@@ -32,7 +36,7 @@ struct Deployed {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct VersionQuery {
-    /// A whole hash; the current version by default.
+    /// A hash, or its beginning; the current version by default.
     version: Option<Name>,
 }
 
@@ -48,6 +52,7 @@ pub(crate) struct GraphQuery {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct TrafficQuery {
+    /// Counts only this version. By default all count, by the states of the current one.
     version: Option<Name>,
     /// How many of the worker's sessions to replay, up to 10,000; 1,000 by default.
     #[schemars(range(min = 1, max = 10_000))]
@@ -59,6 +64,14 @@ pub(crate) struct TrafficQuery {
 pub(crate) struct SpendQuery {
     /// Up to 366; 14 by default.
     #[schemars(range(min = 1, max = 366))]
+    days: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct OverviewQuery {
+    /// Up to 92; 14 by default.
+    #[schemars(range(min = 1, max = 92))]
     days: Option<usize>,
 }
 
@@ -81,11 +94,15 @@ struct DrawnFlow {
     drawing: Drawing,
 }
 
-pub(crate) async fn list(api: App) -> Json<Workflows> {
-    let workflows = api.worker.workflows().into_iter().map(|it| Deployed {
-        workflow: it.name.clone(),
-        version: it.hash.clone(),
-        refuted: api.worker.refuted(&it.name).map(|it| it.hash.clone()),
+pub(crate) async fn list(api: App, caller: By) -> Json<Workflows> {
+    let workflows = api.worker.workflows().into_iter().map(|it| {
+        let (cause, refuted) = api.worker.refusal(&it.name).map(|it| (it.cause, it.refuted)).unzip();
+        Deployed {
+            workflow: it.name.clone(),
+            version: it.hash.clone(),
+            refused: cause.map(|cause| if caller.is_admin() { cause } else { "an admin can see why".into() }),
+            refuted: refuted.flatten().map(|it| it.hash.clone()),
+        }
     });
     Json(Workflows { workflows: workflows.collect() })
 }
@@ -112,7 +129,13 @@ pub(crate) async fn rules(api: App, named: Named, Params(query): Params<VersionQ
 
 pub(crate) async fn traffic(api: App, named: Named, Params(query): Params<TrafficQuery>) -> Answer<Traffic> {
     let workflow = api.worker.version(&named.name, query.version.as_ref()).await?;
-    Ok(Json(api.worker.traffic(&workflow, query.latest.unwrap_or(1_000)).await?))
+    let versions = if query.version.is_some() { Versions::OnlyThis } else { Versions::All };
+    Ok(Json(api.worker.traffic(workflow, versions, query.latest.unwrap_or(1_000)).await?))
+}
+
+pub(crate) async fn overview(api: App, named: Named, Params(query): Params<OverviewQuery>) -> Answer<Overview> {
+    let workflow = api.worker.version(&named.name, None).await?;
+    Ok(Json(api.worker.overview(&workflow, query.days.unwrap_or(14)).await?))
 }
 
 pub(crate) async fn spend(api: App, named: Named, Params(query): Params<SpendQuery>) -> Answer<Spend> {

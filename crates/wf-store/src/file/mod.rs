@@ -240,6 +240,17 @@ impl Store for RedbStore {
         Box::pin(async move { self.shared.read(|index| index.snapshot.shelf(Shelf::Sources).get(hash.as_bytes())) })
     }
 
+    fn source_hashes<'a>(&'a self, prefix: &'a str, limit: usize) -> Pending<'a, Vec<Arc<str>>> {
+        Box::pin(async move {
+            // No text has this byte.
+            let end = [prefix.as_bytes(), &[0xff]].concat();
+            let found = self.shared.read(|index| {
+                index.snapshot.shelf(Shelf::Sources).scan(prefix.as_bytes()..&end, Order::Ascending, limit, |_| true)
+            })?;
+            Ok(found.iter().map(|(hash, _)| String::from_utf8_lossy(hash).into()).collect())
+        })
+    }
+
     fn charge(&self, charge: Charge) -> Pending<'_, ()> {
         self.submit(check_key("meter's name", &charge.meter).map(|()| Write::Charge(charge)))
     }

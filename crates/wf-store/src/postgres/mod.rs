@@ -256,6 +256,13 @@ impl Store for PostgresStore {
         Box::pin(self.bytes("select source from wf_sources where hash = $1", hash))
     }
 
+    fn source_hashes<'a>(&'a self, prefix: &'a str, most: usize) -> Pending<'a, Vec<Arc<str>>> {
+        let sql = "select hash from wf_sources where starts_with(hash, $1) limit $2";
+        Box::pin(async move {
+            self.database.read(sql, &[(&key(prefix), Type::TEXT), (&limit(most), Type::INT8)], name).await
+        })
+    }
+
     fn charge(&self, charge: Charge) -> Pending<'_, ()> {
         self.write(&charge.meter.clone(), Write::Charge(charge), 0)
     }
