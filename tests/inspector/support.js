@@ -187,7 +187,7 @@ export class Deployment {
     const page = await this.page(browser, options);
     await page.goto(this.link());
     await page.getByRole("navigation").waitFor();
-    if (view) await page.goto(`${this.url}/#/${view}`);
+    await page.goto(`${this.url}/#/${view ?? "chat"}`);
     return page;
   }
 }

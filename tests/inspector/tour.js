@@ -35,6 +35,9 @@ async function* shop(t, browser, options) {
   await visit("", /Sign in/);
   yield ["sign-in", page];
   await page.goto(wf.link());
+  await shows(page.locator("main"), /No conversation/);
+  yield ["overview-empty", page];
+  await page.getByRole("link", { name: "Talk to refund" }).click();
   await page.locator(".state").first().waitFor({ state: "attached" });
   yield ["chat-empty", page];
   await visit("queue", /Nothing is waiting/);
@@ -63,10 +66,16 @@ async function* shop(t, browser, options) {
   yield ["queue", page];
   await visit("queue?session=app-0215", /Hand back/);
   yield ["queue-handoff", page];
+  await visit("overview", /By flow/);
+  yield ["overview", page];
   await visit("workflow", /Where users stop/);
   yield* eachPane(page, "traffic", ["Graph"]);
   await visit("workflow?tab=missed", /gift vouchers/);
+  await page.getByLabel("The meaning of: do you sell gift vouchers").selectOption({ label: "refund method" });
   yield ["not-understood", page];
+  await press(page, "Get the lines (1)");
+  yield ["lines", page];
+  await press(page, "Close");
   wf.edit("refund.ron", "order.total > 500", "order.total > 600");
   await page.getByRole("link", { name: "See the counterexample" }).click();
   await page.locator(".breaks").waitFor({ state: "attached" });

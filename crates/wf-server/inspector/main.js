@@ -7,6 +7,7 @@ import { refreshTimes } from "./parts/format.js";
 import { empty, fail, load, reason } from "./parts/states.js";
 import { applyTheme, shell } from "./shell.js";
 import { chatView, sessionView } from "./session/view.js";
+import { overviewView } from "./views/overview.js";
 import { queueView } from "./views/queue.js";
 import { sessionsView } from "./views/sessions.js";
 import { signInView } from "./views/sign-in.js";
@@ -18,6 +19,7 @@ const BEAT_MILLIS = 2000;
 /** @type {Map<string, (visit: Visit) => Promise<Child>>} */
 const VIEWS = new Map(
   Object.entries({
+    overview: overviewView,
     chat: chatView,
     session: sessionView,
     sessions: sessionsView,
@@ -33,7 +35,7 @@ let visit = new AbortController();
 function route() {
   if (location.hash.startsWith("#code=")) return void start();
   if (!main.isConnected) return;
-  if (!here().view) history.replaceState(null, "", worker.isAdmin ? "#/chat" : "#/queue");
+  if (!here().view) history.replaceState(null, "", worker.isAdmin ? "#/overview" : "#/queue");
   const { view, params } = here();
   const make = VIEWS.get(view) ?? (async () => empty("search", "There is no such page"));
   for (const open of document.querySelectorAll("dialog")) open.close();

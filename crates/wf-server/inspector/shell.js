@@ -1,16 +1,18 @@
-// What surrounds every view: the navigation, and the banner while the worker is out of reach.
+// What surrounds every view: the navigation, and the banners while the worker is out of reach or has refused a change.
 
-import { h } from "../widget/chat/dom.js";
+import { fill, h } from "../widget/chat/dom.js";
 import { icon } from "../widget/chat/icons.js";
 import { address, here } from "./address.js";
 import { worker } from "./api.js";
 import { button } from "./parts/controls.js";
+import { refusal } from "./parts/refusals.js";
 import { toasts } from "./parts/states.js";
 
 const THEME = "wf.theme";
 
 /** @type {[string, string, import("../widget/chat/icons.js").Icon][]} */
 const PAGES = [
+  ["overview", "Overview", "home"],
   ["chat", "Chat", "chat"],
   ["sessions", "Sessions", "list"],
   ["queue", "Queue", "queue"],
@@ -44,7 +46,11 @@ export function shell(main, signOut) {
     h("span", "spinner"),
     "The worker cannot be reached. Reconnecting…",
   );
+  const refusals = h("div", { class: "refusals", role: "alert" });
+  let deployed = "";
   const update = () => {
+    // Filling it again would take the focus, and be read out again.
+    if (deployed !== (deployed = JSON.stringify(worker.workflows))) fill(refusals, worker.workflows.map(refusal));
     const { approval, person, operator } = worker.operator;
     const [total, view] = [approval + person + operator, here().view.replace(/^session$/, "sessions")];
     waiting.textContent = total > 99 ? "99+" : String(total);
@@ -66,5 +72,5 @@ export function shell(main, signOut) {
     button("Switch between light and dark", switchTheme, { icon: "theme", look: "bare" }),
     button("Sign out", () => signOut(), { icon: "leave", look: "bare" }),
   );
-  return [top, banner, main, toasts];
+  return [top, banner, refusals, main, toasts];
 }

@@ -12,6 +12,7 @@ interface Operator {
 interface Deployed {
   workflow: string;
   version: string;
+  refused?: string;
   refuted?: string;
 }
 /** What a view is given. `signal` is aborted when the view is left. */
@@ -170,6 +171,7 @@ interface Step {
 interface Place {
   flow: string;
   state: string;
+  title: string;
   index: number;
 }
 interface Way {
@@ -259,10 +261,48 @@ interface Rule {
 }
 interface StateTraffic {
   entered: number;
-  left_by: Record<string, number>;
+  went_on: number;
   waiting: number;
   dropped: number;
+  within: number;
+  ended: number;
+  other: number;
+  dropped_by: Record<string, number>;
+  left_by: Record<string, number>;
   misses: number;
+}
+interface Meaning {
+  /** `none` is the inspector's own, for what is out of scope. */
+  kind: "flow" | "faq" | "value" | "label" | "none";
+  name: string;
+  owner: string | null;
+}
+interface Miss {
+  session: string;
+  turn: number;
+  at: string | null;
+  text: string;
+  place: Place | null;
+  language: string | null;
+  labels: Meaning[];
+  example_of: string | null;
+}
+/** A message with what an operator says that it meant. */
+interface Lesson {
+  text: string;
+  language: string | null;
+  meaning: Meaning;
+}
+type TaskResult = "finished" | "turned_down" | "handed_over" | "left" | "open";
+interface Tally extends Record<TaskResult | "messages" | "repeats", number> {
+  date: string;
+  flow: string | null;
+}
+interface Overview {
+  from: string;
+  to: string;
+  incomplete_until: string | null;
+  tallies: Tally[];
 }
 interface Traffic {
   sessions: number;
@@ -270,7 +310,9 @@ interface Traffic {
   messages: number;
   misses: number;
   flows: Record<string, Record<string, StateTraffic>>;
-  missed: { session: string; turn: number; at: string | null; text: string; place: Place | null }[];
+  removed: Record<string, Record<string, StateTraffic>>;
+  missed: Miss[];
+  routes: Meaning[];
   spenders: { session: string; used: Usage }[];
 }
 type Measure = "calls" | "tokens" | "cost";

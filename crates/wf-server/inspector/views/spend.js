@@ -1,9 +1,10 @@
 // What the LLMs have used, against the budgets.
 
 import { h } from "../../widget/chat/dom.js";
-import { go, sessionLink } from "../address.js";
+import { sessionLink } from "../address.js";
 import { get, worker } from "../api.js";
-import { badge, row, select, table } from "../parts/controls.js";
+import { badge, row, table } from "../parts/controls.js";
+import { day, workflowChoice } from "../parts/figures.js";
 import { cost, number } from "../parts/format.js";
 import { load, notice } from "../parts/states.js";
 
@@ -13,9 +14,6 @@ const MEASURES = [
   ["tokens", "Tokens", number],
   ["calls", "Calls", number],
 ];
-
-/** @param {string} date */
-const day = (date) => new Date(date).toLocaleDateString("en", { month: "short", day: "numeric", timeZone: "UTC" });
 
 /** Today against the budget, over a bar for each day. @param {Spending} spending @param {(typeof MEASURES)[number]} measure */
 function gauge({ day_budget, days }, [measure, label, format]) {
@@ -87,18 +85,7 @@ export async function spendView({ params, signal }) {
   return h(
     "div",
     "page",
-    h(
-      "header",
-      "",
-      h("h1", "", "Spend"),
-      worker.workflows.length > 1 &&
-        select(
-          "Workflow",
-          worker.workflows.map((it) => [it.workflow, it.workflow]),
-          workflow,
-          (it) => go("spend", { workflow: it }),
-        ),
-    ),
+    h("header", "", h("h1", "", "Spend"), workflowChoice("spend", workflow)),
     !spend.has_llm &&
       notice(
         "info",

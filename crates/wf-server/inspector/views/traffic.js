@@ -1,93 +1,85 @@
 // Where users stop or are misunderstood.
 
 import { h } from "../../widget/chat/dom.js";
-import { address, sessionLink } from "../address.js";
+import { words } from "../../widget/chat/values.js";
+import { address } from "../address.js";
 import { row, table } from "../parts/controls.js";
-import { count, number, when } from "../parts/format.js";
+import { figure, percent } from "../parts/figures.js";
+import { count, number } from "../parts/format.js";
 import { empty, notice } from "../parts/states.js";
 
-/** @param {string} label @param {string} value */
-const figure = (label, value) => h("div", "figure", h("strong", "", value), h("span", "quiet", label));
+/** @typedef {{flow: string, state: string, name: Child, here: StateTraffic}} Stop */
 
-/** @param {Traffic} traffic @param {Graph} graph @param {(overlay: Overlay) => unknown} draw */
-export function trafficTable(traffic, graph, draw) {
-  if (!traffic.sessions)
-    return empty("graph", "No traffic yet", "Once sessions have run on this version, the graph shows where they went.");
-  const states = graph.flows.flatMap(({ flow, states }) =>
-    states.map(({ name, index }) => ({ place: { flow, state: name, index }, here: traffic.flows[flow]?.[index] })),
-  );
-  /** @param {StateTraffic | undefined} it */
-  const trouble = (it) => (it ? it.waiting + it.dropped + it.misses : 0);
-  const worst = states.filter((it) => trouble(it.here) > 0).sort((a, b) => trouble(b.here) - trouble(a.here));
-  const lines = worst.map(({ place, here }) =>
-    row([
-      h(
+/** @param {StateTraffic} it */
+const trouble = (it) => it.waiting + it.dropped + it.misses;
+
+/** @param {Traffic} traffic @param {Graph} graph @param {(overlay: Overlay) => unknown} draw @returns {Stop[]} */
+function stops(traffic, graph, draw) {
+  const drawn = graph.flows.flatMap(({ flow, states }) =>
+    states.map(({ name: state, title, index }) => {
+      const onclick = () => draw({ traffic, focus: { flow, state, title, index } });
+      const name = h(
         "button",
-        { type: "button", class: "link", onclick: () => draw({ traffic, focus: place }) },
-        h("code", "", place.state),
-        h("span", "gist", place.flow),
-      ),
-      number(here.entered),
-      here.waiting
-        ? h(
-            "a",
-            { href: address("sessions", { flow: place.flow, state: place.state, version: graph.version }) },
-            number(here.waiting),
-          )
-        : 0,
-      number(here.dropped),
-      number(here.misses),
-    ]),
+        { type: "button", class: "link", onclick },
+        h("code", "", title),
+        h("span", "gist", flow),
+      );
+      return { flow, state, name, here: traffic.flows[flow]?.[index] };
+    }),
   );
-  const understood = traffic.messages
-    ? `${Math.floor((100 * (traffic.messages - traffic.misses)) / traffic.messages)}%`
-    : "–";
+  const removed = Object.entries(traffic.removed).flatMap(([flow, states]) =>
+    Object.entries(states).map(([state, here]) => {
+      return { flow, state, here, name: [h("code", "", state), h("span", "gist", `${flow}, since removed`)] };
+    }),
+  );
+  return [...drawn, ...removed].filter((it) => it.here && trouble(it.here) > 0);
+}
+
+/** @param {Stop} stop @param {Query} scope */
+const line = ({ flow, state, name, here }, scope) =>
+  row([
+    name,
+    number(here.entered),
+    here.waiting ? h("a", { href: address("sessions", { ...scope, flow, state }) }, number(here.waiting)) : 0,
+    [
+      number(here.dropped),
+      Object.entries(here.dropped_by).map(([reason, amount], _, all) =>
+        h("span", "gist", all.length > 1 && `${number(amount)} `, words(reason)),
+      ),
+    ],
+    number(here.misses),
+  ]);
+
+/**
+ * @param {Traffic} traffic @param {Graph} graph with all of its states @param {(overlay: Overlay) => unknown} draw
+ * @param {string | null} version if only that one is counted
+ */
+export function trafficTable(traffic, graph, draw, version) {
+  if (!traffic.sessions)
+    return empty("graph", "No traffic yet", "Once sessions have run, the graph shows where they went.");
+  const worst = stops(traffic, graph, draw).sort((a, b) => trouble(b.here) - trouble(a.here));
+  /** @param {"waiting" | "dropped" | "misses"} name */
+  const total = (name) => number(worst.reduce((sum, it) => sum + it.here[name], 0));
+  const lines = worst.map((it) => line(it, { version }));
+  const stopped = table(["State", "Came", "Waiting", "Left", "Missed"], h("tbody", "", lines));
+  stopped.append(h("tfoot", "", row(["In all", "", total("waiting"), total("dropped"), total("misses")])));
   return [
     h(
       "div",
       "figures",
       figure("sessions", number(traffic.sessions)),
       figure("messages", number(traffic.messages)),
-      figure("understood", understood),
+      figure("understood", percent(traffic.messages - traffic.misses, traffic.messages)),
     ),
     traffic.diverging > 0 && notice("warn", `${count(traffic.diverging, "session")} could not be replayed to the end.`),
     h("h2", "", "Where users stop"),
-    lines.length
-      ? h("div", "counts", table(["State", "Came", "Waiting", "Left", "Missed"], h("tbody", "", lines)))
+    worst.length
+      ? h("div", "counts", stopped)
       : h("p", "quiet", "Nobody has stopped or been misunderstood within a flow."),
     h(
       "p",
       "quiet small",
-      "Of the worker's latest 1,000 sessions, those on this version. The edges count sessions. Left: cancelled, asked for a person, or timed out. Missed: messages that were not understood.",
-    ),
-  ];
-}
-
-/** @param {Traffic} traffic */
-export function missList({ missed, misses, messages }) {
-  if (!misses)
-    return empty(
-      "check",
-      messages ? "Every message was understood" : "No messages yet",
-      "Messages that a reader makes nothing of appear here, to become examples.",
-    );
-  return [
-    h(
-      "p",
-      "quiet",
-      `${number(misses)} of ${count(messages, "message")}${misses > missed.length ? `; these are the latest ${missed.length}` : ""}.`,
-    ),
-    h(
-      "ul",
-      "misses",
-      missed.map(({ session, turn, at, text, place }) =>
-        h(
-          "li",
-          "",
-          sessionLink(session, turn, h("span", { class: "written", dir: "auto" }, text)),
-          h("span", "gist", place ? h("code", "", `${place.flow}.${place.state}`) : "between tasks", " · ", when(at)),
-        ),
-      ),
+      `Of the worker's latest 1,000 sessions, on ${version ? "this version" : "all versions"}. Left: the task ended there unfinished, also if it was turned down or handed over. Missed: messages that were not understood.`,
     ),
   ];
 }

@@ -1,14 +1,16 @@
 // A version of a workflow: its graph, beside its rules, its traffic, or what it did not understand.
 
-import { fill, h } from "../../widget/chat/dom.js";
+import { h } from "../../widget/chat/dom.js";
 import { address, amend, go } from "../address.js";
 import { get, graphOf, worker } from "../api.js";
 import { GraphPanel } from "../graph/panel.js";
-import { badge, panes, segments, select } from "../parts/controls.js";
+import { badge, panes, segments } from "../parts/controls.js";
+import { workflowChoice } from "../parts/figures.js";
 import { short } from "../parts/format.js";
-import { load, notice } from "../parts/states.js";
+import { load } from "../parts/states.js";
+import { missList } from "./misses.js";
 import { ruleList } from "./rules.js";
-import { missList, trafficTable } from "./traffic.js";
+import { trafficTable } from "./traffic.js";
 
 const TABS = [
   ["traffic", "Traffic"],
@@ -17,30 +19,20 @@ const TABS = [
 ];
 
 /** @param {Deployed} deployed @param {string} version */
-function refusal({ workflow, refuted }, version) {
-  if (!refuted) return null;
-  return refuted === version
-    ? notice(
-        "bad",
-        "This version was not deployed, because it breaks a rule. ",
-        h("a", { href: address("workflow", { workflow }) }, "See the one that runs"),
-      )
-    : notice(
-        "bad",
-        "A change to this workflow was not deployed, because it breaks a rule. ",
-        h("a", { href: address("workflow", { workflow, version: refuted, tab: "rules" }) }, "See the counterexample"),
-      );
+function standing({ version: running, refused, refuted }, version) {
+  if (version === refuted) return badge("Not deployed", "bad");
+  if (version !== running) return badge("Earlier");
+  return refused ? badge("Latest change not deployed", "warn") : badge("Running", "good");
 }
 
 /** @param {Visit} visit */
 export async function workflowView({ params, signal }) {
   const deployed = worker.deployed(params.get("workflow"));
-  const [{ workflow }, version] = [deployed, params.get("version") ?? deployed.version];
-  const [graph, panel, alert] = [
-    await graphOf(workflow, version),
-    new GraphPanel(),
-    h("div", { role: "alert" }, refusal(deployed, version)),
-  ];
+  // Without a version, all are counted on the one that runs.
+  const [{ workflow }, only] = [deployed, params.get("version")];
+  const graph = await graphOf(workflow, only ?? deployed.version, true);
+  const [{ version }, panel] = [graph, new GraphPanel()];
+  const facts = h("div", "facts", standing(deployed, version), h("code", "quiet", short(version)));
   const content = h("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": "Findings" });
   let tab = TABS.find(([name]) => name === params.get("tab"))?.[0] ?? "traffic";
 
@@ -55,9 +47,9 @@ export async function workflowView({ params, signal }) {
       async () => {
         if (wanted === "rules")
           return ruleList((await get(["workflows", workflow, "rules"], { version }, signal)).rules, draw);
-        const traffic = await get(["workflows", workflow, "traffic"], { version }, signal);
+        const traffic = await get(["workflows", workflow, "traffic"], { version: only }, signal);
         draw({ traffic });
-        return wanted === "missed" ? missList(traffic) : trafficTable(traffic, graph, draw);
+        return wanted === "missed" ? missList(traffic, workflow) : trafficTable(traffic, graph, draw, only);
       },
       wanted === "rules" ? "Proving…" : "Replaying sessions…",
     );
@@ -70,7 +62,7 @@ export async function workflowView({ params, signal }) {
       const now = worker.deployed(workflow);
       if (now.version !== deployed.version || (version === refuted && now.refuted !== refuted))
         go("workflow", { workflow, tab, version: version === refuted ? now.refuted : null });
-      else if (now.refuted !== refuted) fill(alert, refusal(now, version));
+      else facts.firstChild?.replaceWith(standing(now, version));
       ({ refuted } = now);
     },
     { signal },
@@ -89,25 +81,10 @@ export async function workflowView({ params, signal }) {
       "header",
       "bar",
       h("h1", "", workflow),
-      h(
-        "div",
-        "facts",
-        version === deployed.version
-          ? badge("Running", "good")
-          : version === refuted
-            ? badge("Refused", "bad")
-            : badge("Earlier"),
-        h("code", "quiet", short(version)),
-      ),
-      worker.workflows.length > 1 &&
-        select(
-          "Workflow",
-          worker.workflows.map((it) => [it.workflow, it.workflow]),
-          workflow,
-          (it) => go("workflow", { workflow: it, tab }),
-        ),
+      facts,
+      only && h("a", { href: address("workflow", { workflow, tab }) }, "See the one that runs"),
+      workflowChoice("workflow", workflow, () => ({ tab })),
     ),
-    alert,
     panes("two", [
       ["Findings", side],
       ["Graph", panel.element],

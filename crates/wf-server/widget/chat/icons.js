@@ -16,6 +16,7 @@ const PATHS = {
   fork: "M7 4v16M7 14c0-4 10-1 10-7V4",
   forward: "M10 6l6 6-6 6",
   graph: "M9 3h6v5H9zM3 16h6v5H3zM15 16h6v5h-6zM12 8v4M6 16v-4h12v4",
+  home: "M4 11l8-7 8 7v9h-5v-6H9v6H4z",
   leave: "M10 4H5v16h5M15 8l4 4-4 4M19 12H10",
   list: "M9 6h11M9 12h11M9 18h11M4.5 6v.01M4.5 12v.01M4.5 18v.01",
   minus: "M5 12h14",
