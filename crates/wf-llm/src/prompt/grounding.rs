@@ -1,4 +1,12 @@
 //! Whether a composed text holds a price, number, id or link that its facts do not. In doubt, it does.
+//!
+//! - An amount needs that amount, as money in that currency.
+//! - A number, in digits or words, needs that number or a list of that length. "One" by itself, "twice" and the
+//!   markers of a list are not numbers.
+//! - A date that has a number needs that date, and a length of time that duration. For "3 days", the number 3 will do.
+//! - A code needs that code, in any case. Codes are letters with digits (beyond the likes of "2FA"), `#…`, and five or
+//!   more capitals.
+//! - A link, domain, path or email address needs the same one, with its path in the same case.
 
 use std::collections::{BTreeSet, HashSet};
 

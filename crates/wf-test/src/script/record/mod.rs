@@ -2,6 +2,16 @@
 //!
 //! A journal holds much that made no difference: the time of each turn, who relayed it, what the user had seen. The
 //! recorder runs a session of its own beside the steps, and leaves out whatever that session can do without.
+//! That includes a pause of under an hour, if nothing depends on it.
+//!
+//! What has no friendlier line is written in the journal's own terms:
+//!
+//! - `command: JSON` is any command of a typed input or a reading, such as a query of a view.
+//! - `event: JSON` is an event as it is. `{"clock": [MILLISECONDS, "DATE"]}` sets the clock and takes no deadline,
+//!   `"deadline"` takes one, and `"adopt"` is the move to another version.
+//! - `meanwhile: {"after": N, "clock": [MILLISECONDS, "DATE"]}`, below an input, moves the clock within its turn, after
+//!   N readings and attempts.
+//! - `interrupted after: N`, below the last input, leaves its turn unfinished after N readings and attempts.
 
 mod inputs;
 mod stubs;
