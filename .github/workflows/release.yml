@@ -1,4 +1,5 @@
 # A tag such as v0.1.0 makes a draft release. Started by hand, this only builds the packages.
+# It fails unless each package has the tag's version and the licence files.
 name: Release
 
 on:

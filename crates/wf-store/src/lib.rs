@@ -1,7 +1,7 @@
 //! The wf journal: opaque payloads, in order within each session, durable before they are acknowledged.
 //!
-//! [`Store`] is the interface, [`RedbStore`] keeps a journal in one file, described in `docs/how-it-works/journal-file.md`, and
-//! [`PostgresStore`] one that several workers share, described in `docs/guides/postgres.md`.
+//! [`Store`] is the interface, [`RedbStore`] keeps a journal in one file, and [`PostgresStore`] one that several
+//! workers share. This crate's `README.md` describes both formats.
 
 mod cipher;
 mod error;

@@ -1,6 +1,11 @@
 //! The real runtime over a virtual clock, with a store, tools and a webhook that can fail or kill the worker on either
 //! side of everything that they do. A seed decides it all.
 //!
+//! Users, backends and operators act side by side, and send again what was not answered. A write can land after its
+//! worker has died. In some seeds a list is written with `each`, two versions are deployed in turn and tasks restarted,
+//! or the journal is lost and restored from an earlier export. `checks.rs` has what must hold at the end, and a failure
+//! prints the seed that repeats it.
+//!
 //! `WF_SEEDS` is how many to run, and `WF_SEED` the first.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
