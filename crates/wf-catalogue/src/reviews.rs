@@ -1,4 +1,7 @@
 //! Choosing the sentences of an item's reviews that answer a question, by their words and by their meaning.
+//!
+//! Sentences are ranked by BM25 on the question's words and by the embedded model, and the two orders are fused by
+//! reciprocal rank. Under `--model lexical`, BM25 ranks alone.
 
 use rusqlite::Connection;
 use serde_json::json;

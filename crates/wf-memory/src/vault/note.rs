@@ -1,4 +1,7 @@
 //! A record as a Markdown note. Its value is in a code block, so that nothing a user said is a link, an embed or a script.
+//!
+//! Its properties are `wf_id`, `workflow`, `memory`, `subject`, `session`, `origin`, `created`, `validated` and any
+//! `key`. Below the value come links to the subject and the memory. A note without `wf_id` is left alone.
 
 use std::collections::HashMap;
 use std::fmt::Write;

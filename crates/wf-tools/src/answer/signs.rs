@@ -1,4 +1,8 @@
 //! The usual ways in which services and programs report an error.
+//!
+//! A sign is a flag of success that is false, an error's field that holds something, a status or a message with a word
+//! of error, or a text whose first clause has such a word. Signs count at the top of an answer, in a list's elements,
+//! and in a wrapper such as `result` or `data`.
 
 use wf_lang::{Json, Type, read_json};
 
