@@ -25,14 +25,14 @@ fuzz target seconds="300":
     fuzz/seed {{target}}
     cargo fuzz run --features libfuzzer --sanitizer none --no-trace-compares {{target}} -- -dict=fuzz/dictionaries/{{target}}.dict -max_total_time={{seconds}} -timeout=10 -rss_limit_mb=2048
 
-# The readers' figures in docs/how-it-works/benchmarks.md, on a folder of the public data sets that it describes
+# The readers' figures in docs/how-it-works/benchmarks.md, on a folder of data as in crates/wf-bench/README.md
 eval data:
     cargo run --release --quiet -p wf-bench --bin intents -- --data {{quote(data / "intents")}}
     cargo run --release --quiet -p wf-bench --bin values -- --data {{quote(data / "values")}}
     cargo run --release --quiet -p wf-bench --bin consent -- --data {{quote(data / "dialogue")}}
     cargo run --release --quiet -p wf-bench --bin answers -- --data {{quote(data / "dialogue")}}
 
-# tau-bench's retail tasks against workflows/retail.ron. RETAIL_DATA is the store's folder; see docs/start/retail.md
+# tau-bench's retail tasks against workflows/retail.ron. RETAIL_DATA is the store's folder; see crates/wf-bench/README.md
 retail tasks *options:
     cargo build --release --quiet -p wf-cli -p wf-bench --bin wf --bin retail
     "${CARGO_TARGET_DIR:-target}/release/retail" {{quote(tasks)}} {{options}}

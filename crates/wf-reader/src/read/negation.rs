@@ -1,4 +1,8 @@
 //! Similarity misses negation, so these rules keep "don't cancel" from cancelling.
+//!
+//! A negated clause starts a flow only if one of the flow's examples negates the same word, or if it asks first and
+//! negates only a detail. A flow with a complaint among its examples takes other complaints too, but no refusal. What
+//! has happened already ("thanks for the refund") counts as negated. "I don't know how to get a refund" does not.
 
 use wf_lang::{Name, Word};
 

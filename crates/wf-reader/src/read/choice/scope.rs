@@ -1,4 +1,8 @@
 //! Which words of a message are about one list. "Swap the blue bottle for a red one, on my Visa" speaks of three.
+//!
+//! A held message counts for named things where it has a name or an id, or points with what the slot is called. With
+//! `like`, it counts where it names the thing that is replaced and then turns: "the bottle for …", "the bottle in …".
+//! For other lists it counts where it has one of their values, and after "from … to …" the second.
 
 use wf_lang::Word;
 
