@@ -1,7 +1,9 @@
-//! Follows docs/start/tutorial.md in an empty folder.
+//! Follows docs/start/tutorial.md in an empty folder, and has the README's conversation.
+
+use serde_json::json;
 
 use crate::harness::{Deployment, repository};
-use crate::support::{Exit, edited};
+use crate::support::{Exit, edited, refund};
 
 /// Each `$ wf` line has to print the lines under it. `…` stands for others.
 fn play(deployment: &Deployment, console: &str) {
@@ -36,4 +38,20 @@ fn it_goes_as_written() {
         }
     }
     assert_eq!(deployment.column("late.depot.sqlite", "select id from repayments order by id"), ["P100", "P300"]);
+}
+
+#[test]
+#[ignore = "downloads the embedded model"]
+fn the_readme_s_conversation_goes_as_written() {
+    let readme = std::fs::read_to_string(repository("README.md")).unwrap();
+    let written = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+    let (deployment, mut had) = (Deployment::new(), String::new());
+    let mut worker = deployment.lines(refund(), &["--model", "embedded"]);
+    for text in written.lines().filter_map(|it| it.strip_prefix("you> ")) {
+        had += &format!("you> {text}\n");
+        for reply in worker.send(json!({"session": "s", "text": text}))["say"].as_array().unwrap() {
+            had += &format!(" wf> {}\n", reply.as_str().unwrap());
+        }
+    }
+    assert_eq!(had, written);
 }

@@ -1,6 +1,6 @@
-//! Every RON example in the manual loads.
+//! Every RON example in the manual loads, and every link leads somewhere.
 //!
-//! One that is not a whole workflow is loaded in a workflow of `tests/docs`, in place of `/* PAGE N */`, where it is
+//! An example that is not a whole workflow is loaded in a workflow of `tests/docs`, in place of `/* PAGE N */`, where it is
 //! the page's Nth.
 
 use std::fs;
@@ -50,4 +50,40 @@ fn every_example_loads() {
         errors.extend(wf_lang::load("main.ron", text.as_bytes(), &mut beside).err().map(|it| format!("{name}: {it}")));
     }
     assert!(errors.is_empty(), "{}", errors.join("\n"));
+}
+
+/// Without code, in which brackets are no links.
+fn prose(page: &Path) -> String {
+    read(page).split("```").step_by(2).collect()
+}
+
+/// As GitHub makes them.
+fn anchors(page: &Path) -> Vec<String> {
+    let anchor = |heading: &str| {
+        let kept =
+            heading.trim_start_matches('#').trim().chars().filter(|it| it.is_alphanumeric() || " -_".contains(*it));
+        kept.collect::<String>().to_lowercase().replace(' ', "-")
+    };
+    prose(page).lines().filter(|it| it.starts_with('#')).map(anchor).collect()
+}
+
+#[test]
+fn every_link_leads_somewhere_and_the_contents_have_every_page() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let (pages, mut broken) = (files(&root.join("docs"), "md"), Vec::new());
+    for page in pages.iter().chain(&["README.md", "CHANGELOG.md"].map(|it| root.join(it))) {
+        let text = prose(page);
+        let links = text.split("](").skip(1).filter_map(|it| it.split(')').next()).filter(|it| !it.contains("://"));
+        for link in links {
+            let (path, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if path.is_empty() { page.clone() } else { page.with_file_name(path) };
+            if !target.exists() || !anchor.is_empty() && !anchors(&target).iter().any(|it| it == anchor) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
+    }
+    let contents = read(&root.join("docs/README.md"));
+    let names = pages.iter().filter_map(|it| it.strip_prefix(root.join("docs")).ok()?.to_str());
+    broken.extend(names.filter(|it| *it != "README.md" && !contents.contains(it)).map(|it| format!("unlisted: {it}")));
+    assert!(broken.is_empty(), "{broken:#?}");
 }
