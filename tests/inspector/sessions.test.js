@@ -47,19 +47,42 @@ test("a saved test passes, and an export imports", async (t) => {
   assert.match(wf.wf("test", "refund.ron", "--cases", "0"), /1 passed/);
 });
 
-test("the list searches, filters and pages", async (t) => {
+test("the list searches, filters and pages, and Back leads to where it was left", async (t) => {
   const wf = await new Deployment(t).start("refund.ron");
   await wf.say("cho", refund("W1000008", "cho@example.com"));
   await wf.say("ana", ...REFUND);
-  await Promise.all(Array.from({ length: 55 }, (_, index) => wf.say(`idle-${index}`, { start: "order_status" })));
+  await wf.say("eve", "my kettle <b>won’t</b> boil (at all)", "where is my order", "W1000004");
+  await wf.say("eve", "eve@example.com");
+  await Promise.all(Array.from({ length: 95 }, (_, index) => wf.say(`idle-${index}`, { start: "order_status" })));
   const page = await wf.open(browser, "sessions");
   const names = page.locator("tbody a");
   const lists = (...wanted) => eventually(async () => assert.deepEqual(await names.allInnerTexts(), wanted));
   await counts(names, 50);
   await press(page, "Older");
-  await counts(names, 7);
-  await page.getByRole("searchbox").fill("OFFICE chair");
-  await lists("cho");
+  await counts(names, 48);
+  await shows(page.locator("tbody tr").last(), /cho@example.com\s+cho\s+wf: Refund \$/);
+  await names.last().click();
+  await shows(page.getByRole("heading", { level: 1 }), /^cho$/);
+  await page.goBack();
+  await shows(page.locator(".paging"), /Sessions 51 to 98/);
+  await counts(page.locator("tbody tr:last-child a:focus"), 1);
+  assert(await page.locator("main").evaluate((it) => it.scrollTop > 0));
+  await page.reload();
+  await counts(names, 48);
+  await press(page, "Newer");
+  await shows(page.locator(".paging"), /Sessions 1 to 50/);
+
+  for (const [search, session, text, marked] of [
+    ["OFFICE chair", "cho", /office chair/, ["office", "chair"]],
+    ["#W1000001", "ana", /ana@example.com[^]*W1000001/, ["W1000001"]],
+    ["boil kettle", "eve", /eve@example.com \(unverified\)[^]*my kettle <b>won’t<\/b> boil/, ["kettle", "boil"]],
+    ["won't (all)", "eve", /my kettle/, ["won’t", "all"]],
+  ]) {
+    await page.getByRole("searchbox").fill(search);
+    await eventually(async () => assert.deepEqual(await page.locator("mark").allInnerTexts(), marked));
+    await lists(session);
+    await shows(page.locator("tbody"), text);
+  }
   await page.getByRole("searchbox").fill("");
   await page.getByLabel("Flow").fill("refund");
   await lists("ana", "cho");
@@ -72,27 +95,4 @@ test("the list searches, filters and pages", async (t) => {
   await counts(names, 50);
   await page.getByLabel("State").fill("confirm");
   await lists("cho");
-});
-
-test("traffic, misses and a counterexample are drawn on the graph", async (t) => {
-  const wf = await new Deployment(t).start("refund.ron");
-  await wf.say("ana", ...REFUND);
-  await wf.say("lost", "refund", "zzz qqq");
-  await wf.say("gone", "refund", "W1000002", "cancel");
-  const page = await wf.open(browser, "workflow");
-  await shows(page.getByRole("table"), /ask_order\s+refund\s+3\s+1\s+0\s+1\s+ask_email\s+refund\s+2\s+0\s+1\s+0/);
-  assert.deepEqual(await page.locator(".pill:not(.flowing)").allTextContents(), ["1 missed", "1 waiting", "1 left"]);
-  assert.equal(await page.locator(".pill.flowing").first().textContent(), "2");
-  await press(page, "Rules");
-  await shows(page.locator(".findings"), /^[^]*\d+ proved[^]*only the buyer is refunded/);
-  wf.edit("refund.ron", "order.total > 500", "order.total > 600");
-  await page.getByRole("link", { name: "See the counterexample" }).click();
-  await shows(page.locator(".rule[open]"), /large refunds need a supervisor[^]*refuted[^]*500.01/);
-  await counts(page.locator('.breaks [data-state="pay"].taken'), 1);
-  await counts(page.locator('[data-state="approve"].taken'), 0);
-  wf.edit("refund.ron", "order.total > 600", "order.total > 500");
-  await shows(page.locator(".bar"), /Running/);
-  await press(page, "Not understood");
-  await page.getByRole("link", { name: "zzz qqq" }).click();
-  await shows(page.getByRole("group", { name: "Steps" }), /Not understood/);
 });

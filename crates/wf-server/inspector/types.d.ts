@@ -36,6 +36,30 @@ interface Pending {
   deadline?: number;
   key?: string;
 }
+interface Closed {
+  request: Pending;
+  how: "approved" | "rejected" | "expired" | "withdrawn" | "resolved";
+}
+/** As much of JSON Schema as a workflow's types use. */
+interface Schema {
+  type?: string;
+  format?: string;
+  pattern?: string;
+  enum?: string[];
+  maxLength?: number;
+  minimum?: Json;
+  maximum?: Json;
+  unit?: string;
+  currency?: string;
+  properties?: Record<string, Schema>;
+  required?: string[];
+  items?: Schema;
+  additionalProperties?: Schema;
+}
+interface ValueType {
+  schema: Schema | null;
+  optional: boolean;
+}
 interface Attempt {
   model: string;
   usage?: Usage;
@@ -49,6 +73,12 @@ interface Call {
   args: Json;
   key?: string;
   retries?: number;
+}
+interface MadeCall extends Call {
+  outcome: string;
+  result?: Json;
+  error?: string;
+  in_flight?: boolean;
 }
 interface Denial {
   target: string;
@@ -111,10 +141,23 @@ interface Exchange {
   expects: Expects;
   ended: { flow: string; outcome: string }[];
   slots?: Fills;
-  calls?: (Call & { outcome: string })[];
+  calls?: MadeCall[];
   faults?: string[];
   denied?: Denial[];
   models?: Attempt[];
+  closed?: Closed[];
+  id?: string;
+  handoff?: string;
+}
+interface Brief {
+  customer: string[];
+  customer_checked: boolean;
+  last: { from: "user" | "wf" | "person"; text: string } | null;
+  since: string | null;
+  answered: boolean;
+  taken_by: string | null;
+  handoff: string | null;
+  matched: string | null;
 }
 interface Summary {
   session: string;
@@ -127,7 +170,12 @@ interface Summary {
   updated: string | null;
   requests: Pending[];
   fork_of?: string;
+  brief?: Brief;
   ended?: { flow: string; outcome: string };
+}
+interface Queue {
+  sessions: Summary[];
+  unlisted: number;
 }
 interface SessionList {
   sessions: Summary[];
@@ -135,6 +183,7 @@ interface SessionList {
 }
 interface SessionHistory extends Summary {
   handoff?: string;
+  results?: Record<string, ValueType>;
   used: Usage;
   turns: Exchange[];
 }
@@ -150,8 +199,9 @@ interface Passage {
   state: string;
   index: number;
   guards: Guard[];
-  edge: string | null;
-  to: string | null;
+  title: string;
+  edge_label: string | null;
+  to_title: string | null;
 }
 interface Asked {
   question: string;
@@ -245,6 +295,8 @@ interface Graph {
 interface Overlay {
   way?: Way;
   turn?: number;
+  /** The states that `turn` ran, in order. */
+  passages?: Passage[];
   breaks?: boolean;
   traffic?: Traffic;
   focus?: Place;

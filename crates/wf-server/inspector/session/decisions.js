@@ -2,39 +2,46 @@
 
 import { DeliberateButtons } from "../../widget/chat/deliberate.js";
 import { fill, h } from "../../widget/chat/dom.js";
-import { parse, randomId } from "../../widget/chat/wire.js";
+import { parse } from "../../widget/chat/wire.js";
 import { post, worker } from "../api.js";
 import { badge, button } from "../parts/controls.js";
-import { opened, when } from "../parts/format.js";
+import { Drafts } from "../parts/drafts.js";
+import { typedForm } from "../parts/form.js";
+import { count, opened, when } from "../parts/format.js";
 import { notice, toast } from "../parts/states.js";
+import { actId } from "./acts.js";
+import { Aftermath, draftsOf, forgetSpentDrafts } from "./aftermath.js";
+import { HandoffForm } from "./handoff.js";
 
-/** @typedef {(route: string, body: Fills, news: string) => Promise<void>} Act */
-/** @typedef {{act: Act, button: typeof button}} Means */
+/** @typedef {(route: string, body: Fills, news: string, spent?: string[]) => Promise<void>} Act `spent` names the drafts that it sends. */
+/**
+ * What a card works with. `moved` is for when its buttons have moved.
+ * @typedef {{session: string, act: Act, button: typeof button, drafts: Drafts, moved: () => void}} Means
+ */
+/** @typedef {{element: HTMLElement, update?: (history: SessionHistory) => void}} Card */
 
 /** @param {string} tone @param {Child} title @param {...Child} content */
-const card = (tone, title, ...content) => h("section", `decision ${tone}`, h("h2", "", title), content);
+const card = (tone, title, ...content) => ({ element: h("section", `decision ${tone}`, h("h2", "", title), content) });
 /** @param {string} role */
 const notYours = (role) => h("p", "quiet", `This takes ${role}.`);
 const noteField = () => h("input", { "aria-label": "Note", placeholder: "Note for the audit trail (optional)" });
 
-/** Nothing stands for null. @param {string} text */
-function json(text) {
-  try {
-    return parse(text.trim() || "null");
-  } catch (cause) {
-    throw new Error('That is not JSON. Write it like {"id": "R1"}.', { cause });
-  }
-}
+/** @param {string} label @param {ValueType} type @param {Drafts} drafts @param {string} name */
+const draftedForm = (label, type, drafts, name) =>
+  typedForm(label, type, parse(drafts.get(name) || "null"), (value) => drafts.set(name, JSON.stringify(value)));
 
 /** @param {Pending} request @param {Means} means */
-function approval({ id, tool, args, role = "", deadline }, { act, button }) {
-  const note = noteField();
+function approval({ id, tool, args, role = "", deadline }, { act, button, drafts }) {
+  const names = draftsOf(id);
+  const note = drafts.bind(names.note, noteField());
   /** @param {boolean} approve */
   const decide = (approve) =>
-    act("approval", { request: id, approve, note: note.value || null }, approve ? "Approved" : "Rejected");
+    act("approval", { request: id, approve, note: note.value || null }, approve ? "Approved" : "Rejected", [
+      names.note,
+    ]);
   return card(
     "warn",
-    ["Approve ", h("code", "", tool), "?"],
+    ["Approve ", Array.isArray(args) && `${count(args.length, "call")} of `, h("code", "", tool), "?"],
     h("p", "quiet", badge(role), " Expires ", when(deadline)),
     opened(args),
     worker.grants(role)
@@ -51,16 +58,22 @@ function approval({ id, tool, args, role = "", deadline }, { act, button }) {
   );
 }
 
-/** @param {Pending} request @param {Means} means */
-function resolution({ id, tool, args, key }, { act, button }) {
-  const [note, result] = [noteField(), h("textarea", { rows: 2, spellcheck: "false" })];
+/** @param {Pending} request @param {ValueType} type of its result @param {Means} means */
+function resolution({ id, tool, args, key }, type, { act, button, drafts }) {
+  const names = draftsOf(id);
+  const note = drafts.bind(names.note, noteField());
+  const form = draftedForm("Its result, if it happened", type, drafts, names.result);
   /** @param {boolean} happened */
-  const settle = (happened) =>
-    act(
+  const settle = async (happened) => {
+    const result = happened ? form.checked() : null;
+    if (result === undefined) return;
+    await act(
       "resolution",
-      { request: id, happened, result: happened ? json(result.value) : null, note: note.value || null },
+      { request: id, happened, result, note: note.value || null },
       "Settled",
+      Object.values(names),
     );
+  };
   return card(
     "bad",
     ["Did ", h("code", "", tool), " happen?"],
@@ -74,7 +87,7 @@ function resolution({ id, tool, args, key }, { act, button }) {
     opened(args),
     worker.isAdmin
       ? [
-          h("label", "field", "If it happened, its result as JSON", result),
+          form.element,
           note,
           h(
             "div",
@@ -87,35 +100,23 @@ function resolution({ id, tool, args, key }, { act, button }) {
   );
 }
 
-/** @param {string | undefined} summary @param {Means} means */
-function handoff(summary, { act, button }) {
-  const [text, reset] = [
-    h("textarea", { rows: 2, "aria-label": "Reply", placeholder: "Reply to the user…" }),
-    h("input", { type: "checkbox" }),
-  ];
-  const reply = async () => {
-    if (text.value.trim()) await act("reply", { text: text.value }, "Reply sent").then(() => (text.value = ""));
-    text.focus();
+/** @param {string | undefined} summary @param {Means} means @returns {Card} */
+function handoff(summary, means) {
+  const form = worker.grants("handoff") ? new HandoffForm(means) : undefined;
+  const about = h("p", { class: "written", dir: "auto" }, summary);
+  return {
+    ...card("warn", "With a person", about, form?.element ?? notYours("the role handoff")),
+    update: (history) => form?.update(history),
   };
-  return card(
-    "warn",
-    "With a person",
-    h("p", { class: "written", dir: "auto" }, summary),
-    worker.grants("handoff")
-      ? [
-          text,
-          h(
-            "div",
-            "actions",
-            button("Reply", reply, { icon: "send", look: "primary" }),
-            button("Hand back", () =>
-              act("hand-back", { reset_counters: reset.checked }, "Handed back to the workflow"),
-            ),
-            h("label", "check", reset, "with new tries"),
-          ),
-        ]
-      : notYours("the role handoff"),
-  );
+}
+
+/** Nothing stands for null. @param {string} text */
+function json(text) {
+  try {
+    return parse(text.trim() || "null");
+  } catch (cause) {
+    throw new Error("That is not JSON.", { cause });
+  }
 }
 
 /** @param {Expects} expects @param {Means} means */
@@ -139,16 +140,17 @@ function wait({ signal, deadline }, { act, button }) {
 
 /**
  * What a card is about. `content` changes without the matter, as when masked values are revealed.
- * @typedef {{content: string, isRequest: boolean, make: (means: Means) => HTMLElement}} Matter
+ * @typedef {{content: string, isRequest: boolean, make: (means: Means) => Card}} Matter
  */
 
 /** By what identifies each. @param {SessionHistory} history */
-function matters({ requests, handoff: summary, turns }) {
+function matters({ requests, results, handoff: summary, turns }) {
   const { expects } = turns.findLast((it) => it.slots) ?? {};
   /** @type {Map<string, Matter>} */
   const all = new Map();
   for (const request of requests) {
-    const make = (request.kind === "approval" ? approval : resolution).bind(null, request);
+    const type = results?.[request.id] ?? { schema: null, optional: true };
+    const make = request.kind === "approval" ? approval.bind(null, request) : resolution.bind(null, request, type);
     all.set(`request ${request.id}`, { content: JSON.stringify(request), isRequest: true, make });
   }
   if (expects?.kind === "person")
@@ -165,10 +167,11 @@ function matters({ requests, handoff: summary, turns }) {
 export class Decisions {
   #warning = h("div", { role: "alert" });
   #list = h("div", "cards");
-  element = h("div", "decisions", this.#warning, this.#list);
+  #aftermath = new Aftermath();
+  element = h("div", "decisions", this.#warning, this.#list, this.#aftermath.element);
   #buttons = new DeliberateButtons(this.#list);
   #warningButtons = new DeliberateButtons(this.#warning);
-  /** @type {Map<string, Matter & {element: HTMLElement}>} A card stays while its matter does, with what was typed. */
+  /** @type {Map<string, Matter & Card>} A card stays while its matter does. */
   #cards = new Map();
   /** @type {Set<string>} The matters that were shown, and not acted on here. Some may have gone since. */
   #read = new Set();
@@ -184,6 +187,14 @@ export class Decisions {
 
   /** @param {SessionHistory} history */
   update(history) {
+    forgetSpentDrafts(history);
+    this.#replaceCards(history);
+    for (const it of this.#cards.values()) it.update?.(history);
+    this.#aftermath.update(history, this.#cards.has("person"));
+  }
+
+  /** @param {SessionHistory} history */
+  #replaceCards(history) {
     const wanted = matters(history);
     const stale = [...this.#cards].filter(([name, shown]) => wanted.get(name)?.content !== shown.content);
     const fresh = [...wanted].filter(([name, it]) => this.#cards.get(name)?.content !== it.content);
@@ -196,9 +207,15 @@ export class Decisions {
       element.remove();
     }
     for (const [name, matter] of fresh) {
-      /** @type {Means} */
-      const means = { act: this.#actor(history.session, name), button: (...it) => this.#buttons.guard(button(...it)) };
-      this.#cards.set(name, { ...matter, element: this.#list.appendChild(matter.make(means)) });
+      const made = matter.make({
+        session: history.session,
+        act: this.#actor(history.session, name),
+        button: (...it) => this.#buttons.guard(button(...it)),
+        drafts: new Drafts(history.session),
+        moved: () => this.#buttons.settle(),
+      });
+      this.#list.append(made.element);
+      this.#cards.set(name, { ...matter, ...made });
       this.#read.add(name);
     }
     this.#guard();
@@ -234,12 +251,13 @@ export class Decisions {
   #actor(session, name) {
     // An act that got no answer keeps its id, so that trying it again cannot count twice.
     let unanswered = { content: "", id: "" };
-    return async (route, body, news) => {
+    return async (route, body, news, spent = []) => {
       const content = JSON.stringify([route, body]);
-      if (unanswered.content !== content) unanswered = { content, id: randomId(8) };
+      if (unanswered.content !== content) unanswered = { content, id: actId() };
       this.#acting.add(name);
       try {
-        await post(["sessions", session, route], { ...body, id: unanswered.id });
+        await post(["sessions", session, route], { id: unanswered.id, ...body });
+        for (const draft of spent) new Drafts(session).set(draft, "");
         unanswered.content = "";
         this.#read.delete(name);
         toast(news);

@@ -5,6 +5,7 @@ import { icon } from "../../widget/chat/icons.js";
 import { words } from "../../widget/chat/values.js";
 import { amend, go, sessionLink } from "../address.js";
 import { get, graphOf, worker } from "../api.js";
+import { customer, lastMessage, matchedText } from "../parts/brief.js";
 import { STATUSES, badge, button, row, select, statusBadge, table } from "../parts/controls.js";
 import { number, short, when } from "../parts/format.js";
 import { empty, fail, loading } from "../parts/states.js";
@@ -15,14 +16,19 @@ const SCAN = 10_000;
 const FILTERS = ["search", "status", "workflow", "flow", "state", "version"];
 const TYPING_MILLIS = 200;
 
-/** @param {Summary} it */
-const line = (it) =>
+/** Where the list was left for a session, so that Back leads to the same row. */
+let left = { address: "", link: "", top: 0 };
+
+/** States that the compiler has made have names that nobody wrote. @param {Summary} summary */
+const place = ({ flow, state }) => (state?.includes("<") ? flow : `${flow}.${state}`);
+
+/** @param {Summary} it @param {string} search */
+const line = (it, search) =>
   row([
-    [sessionLink(it.session), it.fork_of && badge("Fork")],
+    [customer(it.brief), sessionLink(it.session), it.fork_of && badge("Fork")],
+    it.brief?.matched ? matchedText(it.brief.matched, search) : lastMessage(it.brief),
     statusBadge(it.status),
-    it.flow
-      ? h("code", "", `${it.flow}.${it.state}`)
-      : it.ended && h("span", "quiet", `${it.ended.flow}: ${words(it.ended.outcome)}`),
+    it.flow ? h("code", "", place(it)) : it.ended && h("span", "quiet", `${it.ended.flow}: ${words(it.ended.outcome)}`),
     it.workflow && [it.workflow, " ", h("code", "quiet", short(it.version ?? ""))],
     it.turn && number(it.turn),
     when(it.updated),
@@ -108,11 +114,16 @@ async function filterForm(params, changed) {
 
 /** @param {Visit} visit */
 export async function sessionsView({ params, signal }) {
-  const results = h("div", "card results");
+  /** @param {MouseEvent} click */
+  const onclick = ({ target }) => {
+    if (target instanceof HTMLAnchorElement)
+      left = { address: location.hash, link: target.hash, top: results.closest("main")?.scrollTop ?? 0 };
+  };
+  const results = h("div", { class: "card results", onclick });
   const position = h("span", { class: "quiet", role: "status" });
   /** @type {(number | null)[]} Where each page so far begins, and then the next. */
-  let starts = [null];
-  let [page, search] = [0, new AbortController()];
+  let starts = [null, ...(params.get("pages")?.match(/\d+/g) ?? []).map(Number)];
+  let [page, search] = [starts.length - 1, new AbortController()];
 
   /** @param {number} wanted @returns {Promise<void>} */
   async function show(wanted) {
@@ -121,16 +132,20 @@ export async function sessionsView({ params, signal }) {
     const given = new FormData(form);
     const filter = Object.fromEntries(FILTERS.map((name) => [name, String(given.get(name) ?? "").trim()]));
     const [body, until] = [h("tbody"), AbortSignal.any([signal, search.signal])];
-    const list = table(["Session", "Status", "At", "Workflow", "Turns", "Last active"], body);
-    amend(filter);
+    const list = table(
+      ["Session", filter.search ? "Match" : "Last message", "Status", "At", "Workflow", "Turns", "Last active"],
+      body,
+    );
+    amend({ ...filter, pages: starts.slice(1, page + 1).join("-") });
     [newer.disabled, older.disabled] = [page === 0, true];
     fill(results, loading("Searching…"));
     let before = starts[page];
     try {
       do {
+        const query = { ...filter, brief: true, before, limit: PAGE - body.rows.length, scan: SCAN };
         /** @type {SessionList} */
-        const found = await get(["sessions"], { ...filter, before, limit: PAGE - body.rows.length, scan: SCAN }, until);
-        body.append(...found.sessions.map(line));
+        const found = await get(["sessions"], query, until);
+        body.append(...found.sessions.map((it) => line(it, filter.search)));
         if (body.rows.length && !list.isConnected) results.prepend(list);
         before = found.next;
       } while (before !== null && body.rows.length < PAGE);
@@ -157,12 +172,20 @@ export async function sessionsView({ params, signal }) {
       fill(results, empty("list", "No sessions yet", "Each conversation and job appears here with its first input."));
   }
 
+  function comeBack() {
+    if (left.address !== location.hash) return;
+    results.closest("main")?.scrollTo({ top: left.top });
+    [...results.querySelectorAll("a")].find((it) => it.hash === left.link)?.focus();
+    left.address = "";
+  }
+
   const [newer, older] = [
     button("Newer", () => void show(page - 1), { icon: "back" }),
     button("Older", () => void show(page + 1), { icon: "forward", look: "trailing" }),
   ];
   const form = await filterForm(params, () => show(0));
-  show(0);
+  signal.throwIfAborted();
+  show(page).then(comeBack);
   return h(
     "div",
     "page",
