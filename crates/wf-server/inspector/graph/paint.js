@@ -4,7 +4,7 @@ import { classes, svg } from "../../widget/chat/dom.js";
 import { number } from "../parts/format.js";
 
 const [LINE, ASCENT] = [16, 12];
-const PILL_COLUMN = 6.7;
+const [PILL_COLUMN, PILL_ROW] = [6.7, 21];
 
 /** @param {Arrow} arrow */
 const arrow = ({ line, head }) => [svg("path", { class: "line", d: line }), svg("path", { class: "head", d: head })];
@@ -25,23 +25,26 @@ const pill = (text, tone, x, y) =>
     svg("text", { x, y: y + 4 }, text),
   );
 
-/** To the left of the state, where no edge arrives. @param {Bounds} bounds @param {StateTraffic} traffic */
-function troubles(bounds, { misses, dropped, waiting }) {
+/**
+ * The sessions that did not go on from a state, and its misses. They lie where no edge does: below an ending, and
+ * to the left of any other state.
+ * @param {DrawnState} state @param {StateTraffic} traffic
+ */
+function stops({ bounds, shape }, { misses, dropped, waiting, within, other, ended }) {
   /** @type {[number, string, string][]} */
   const kinds = [
     [misses, "missed", "bad"],
     [dropped, "left", "warn"],
     [waiting, "waiting", "info"],
+    [within, "inside", "info"],
+    [other, "went back", "neutral"],
+    [ended, "ended", "neutral"],
   ];
   const shown = kinds.filter(([amount]) => amount > 0);
   return shown.map(([amount, what, tone], row) => {
-    const text = `${number(amount)} ${what}`;
-    return pill(
-      text,
-      tone,
-      bounds.x - pillWidth(text) / 2 - 4,
-      bounds.y + bounds.height / 2 + 21 * (row - (shown.length - 1) / 2),
-    );
+    const [text, { x, y, width, height }] = [`${number(amount)} ${what}`, bounds];
+    if (shape === "ending") return pill(text, tone, x + width / 2, y + height + 12 + PILL_ROW * row);
+    return pill(text, tone, x - pillWidth(text) / 2 - 4, y + height / 2 + PILL_ROW * (row - (shown.length - 1) / 2));
   });
 }
 
@@ -89,7 +92,7 @@ export function paint(flow, { way, turn, breaks, traffic, focus }) {
   });
   const states = flow.states.map((state) => {
     const [here, isLit] = [counts?.[state.index], lit.includes(state.index)];
-    if (here) pills.push(troubles(state.bounds, here));
+    if (here) pills.push(stops(state, here));
     const first = [svg("tspan", "name", state.title), " ", svg("tspan", "kind", state.kind)];
     return svg(
       "g",

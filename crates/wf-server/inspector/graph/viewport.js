@@ -30,7 +30,11 @@ export class Viewport {
   /** @type {Map<number, PointerEvent>} */
   #pointers = new Map();
 
-  constructor() {
+  #zoomed;
+
+  /** @param {(scale: number) => void} zoomed is also called for a new picture */
+  constructor(zoomed) {
+    this.#zoomed = zoomed;
     const { element } = this;
     element.addEventListener("pointerdown", (event) => {
       element.setPointerCapture(event.pointerId);
@@ -47,6 +51,7 @@ export class Viewport {
   show({ width, height }, focus, isNew) {
     [this.#size, this.#focus] = [{ width, height }, focus];
     if (isNew || focus) this.#aim(isNew);
+    this.#zoomed(this.#view.scale);
   }
 
   /** @param {number} factor @param {number} x @param {number} y the point that stays where it is */
@@ -88,6 +93,7 @@ export class Viewport {
   #move(x, y, scale = this.#view.scale, glides = false) {
     x = Math.min(this.element.clientWidth - 2 * MARGIN, Math.max(2 * MARGIN - this.#size.width * scale, x));
     y = Math.min(this.element.clientHeight - 2 * MARGIN, Math.max(2 * MARGIN - this.#size.height * scale, y));
+    if (scale !== this.#view.scale) this.#zoomed(scale);
     [this.#view, this.#isMoved] = [{ x, y, scale }, true];
     this.stage.classList.toggle("gliding", glides);
     this.stage.style.transform = `translate(${x}px, ${y}px) scale(${scale})`;

@@ -2,6 +2,7 @@
 
 import { classes, h } from "../../widget/chat/dom.js";
 import { icon } from "../../widget/chat/icons.js";
+import { addDividers } from "./dividers.js";
 import { toast } from "./states.js";
 
 /**
@@ -107,12 +108,14 @@ export function panes(look, named) {
     named[0][0],
     show,
   );
-  return h(
+  const element = h(
     "div",
     `panes ${look}`,
     switcher,
     named.map(([, pane]) => pane),
   );
+  addDividers(element, look, named);
+  return element;
 }
 
 /** @param {string} title @param {...Child} content */

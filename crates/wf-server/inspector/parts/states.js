@@ -2,7 +2,7 @@
 
 import { fill, h } from "../../widget/chat/dom.js";
 import { icon } from "../../widget/chat/icons.js";
-import { worker } from "../api.js";
+import { hasCode, worker } from "../api.js";
 
 /** @param {unknown} error */
 export const reason = (error) =>
@@ -40,7 +40,9 @@ export function fail(place, error, retry) {
     h("button", { type: "button", onclick: retry }, "Try again"),
   );
   shown.role = "alert";
-  worker.addEventListener("back", () => shown.isConnected && retry(), { once: true });
+  // The worker can be gone and back between two looks at it.
+  const recovery = hasCode(error, "unreachable") ? "beat" : "back";
+  worker.addEventListener(recovery, () => shown.isConnected && retry(), { once: true });
   fill(place, shown);
 }
 
@@ -69,5 +71,6 @@ export function toast(news) {
   const isGood = typeof news === "string";
   const shown = h("div", isGood ? "toast" : "toast bad", icon(isGood ? "check" : "alert"), reason(news));
   fill(toasts, shown);
+  if (hasCode(news, "unreachable")) worker.addEventListener("back", () => shown.remove(), { once: true });
   setTimeout(() => shown.remove(), isGood ? 4000 : 10_000);
 }

@@ -10,28 +10,41 @@ export const assignments = (fills) => Object.entries(fills ?? {}).map(([name, va
 /** The name of a variant, with or without fields. @param {Json} value */
 const variant = (value) => words(typeof value === "string" ? value : Object.keys(value ?? {})[0]);
 
-/** @param {Command | "leave"} command @returns {string[]} */
-export function meaning(command) {
+/** @typedef {{asked: Expects | undefined, flows: Flow[]}} Context What the turn before asked, and the version's flows. */
+
+/** What a flow is for, as its button reads. @param {string} name @param {Flow[]} flows */
+export const aboutFlow = (name, flows) => flows.find((it) => it.flow === name)?.about ?? words(name);
+
+/** @param {MadeCall} call */
+export const hasFailed = (call) => call.outcome !== "ok" && !call.in_flight;
+
+/** @param {MadeCall} call */
+export const outcomeOf = (call) => (call.in_flight ? "under way" : call.outcome);
+
+/** @param {Command | "leave"} command @param {Flow[]} flows @returns {string[]} */
+export function meaning(command, flows) {
   if (typeof command === "string") return [`${command} the task`];
   const { start, fill, clarify, doubt, label, topic, repair, why, text, drop, again, query, taken_as } = command;
-  if (start) return [`start ${start.flow}`, ...assignments(start.fill)];
+  /** @param {string} flow */
+  const about = (flow) => aboutFlow(flow, flows);
+  if (start) return [about(start.flow), ...assignments(start.fill)];
   if (fill) return assignments({ [fill.slot]: fill.value });
-  if (clarify) return [`perhaps ${clarify.flows.join(" or ")}`];
+  if (clarify) return [`perhaps ${clarify.flows.map(about).join(" or ")}`];
   if (doubt) return [`${doubt.slot} in doubt: ${variant(doubt.why)}`];
   if (drop) return [`drop task ${drop}`];
-  if (again) return [`perhaps ${again.flow} again`];
+  if (again) return [`perhaps ${about(again.flow)} again`];
   if (query) return [`query ${inline(query)}`];
   if (taken_as) return [`${taken_as.words} taken as ${taken_as.value}`];
-  if (topic) return [`question about ${topic}`];
+  if (topic) return [`question about ${words(topic)}`];
   return [why ? `why ${why}` : (text ?? words(label ?? repair ?? ""))];
 }
 
-/** A typed input as the button that sends it reads. @param {NonNullable<Happening["typed"]>} typed @param {Expects | undefined} asked */
-export function pressed({ commands = [], confirm, facts }, asked) {
+/** A typed input as the button that sends it reads. @param {NonNullable<Happening["typed"]>} typed @param {Context} context */
+export function pressed({ commands = [], confirm, facts }, { asked, flows }) {
   const parts = commands.flatMap((it) =>
     it.fill && it.fill.slot === asked?.slot && asked.options
       ? [it.fill.value].flat().map((value) => optionLabel(value, asked))
-      : meaning(it),
+      : meaning(it, flows),
   );
   return [...parts, ...(confirm === undefined ? [] : [confirm ? "Yes" : "No"]), ...assignments(facts)].join(", ");
 }

@@ -19,9 +19,16 @@ export function coalesced(work) {
   };
 }
 
+/** A turn has begun, and waits for a tool or a reader. @param {Summary | undefined} summary */
+export const isUnderWay = (summary) => summary?.status === "writing" || summary?.status === "reading";
+
+/** A turn gets its slots when it ends. @param {SessionHistory | undefined} history */
+export const latestFinished = (history) => history?.turns.findLast((it) => it.slots);
+
 /**
- * Calls `changed` whenever the session may have a new turn. Only an admin may open its event stream, and a browser
- * has few connections, so an approver asks on each beat, and a hidden tab not at all.
+ * Calls `changed` whenever the session may have changed: on each beat, since no event tells of a turn that is under
+ * way, and for an admin also as soon as the event stream has a turn or ends. A browser has few connections, so a
+ * hidden tab gives up its stream.
  * @param {string} session @param {() => number | undefined} latest @param {() => unknown} changed @param {AbortSignal} signal
  */
 export function follow(session, latest, changed, signal) {
@@ -35,14 +42,14 @@ export function follow(session, latest, changed, signal) {
       { signal: AbortSignal.any([signal, stream.signal]) },
     );
     for await (const { turn } of turnsOf(response)) if (turn > (latest() ?? 0)) changed();
-  };
-  const ended = () => (stream = undefined);
-  const keepUp = () => {
-    if (stream || latest() === undefined) return;
-    // Why a stream has ended shows when the session is next read.
-    if (worker.isAdmin) listen().then(ended, ended);
+    // The session may have been erased.
     changed();
   };
+  // Why a stream has failed shows when the session is next read.
+  const ended = () => (stream = undefined);
+  const connect = () => worker.isAdmin && !stream && latest() !== undefined && listen().then(ended, ended);
+  const keepUp = () => (connect(), changed());
   worker.addEventListener("beat", keepUp, { signal });
   document.addEventListener("visibilitychange", () => (document.hidden ? stream?.abort() : keepUp()), { signal });
+  connect();
 }

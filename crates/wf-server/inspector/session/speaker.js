@@ -3,94 +3,127 @@
 import { Answers } from "../../widget/chat/answers.js";
 import { Composer, hasMouse } from "../../widget/chat/composer.js";
 import { fill, h } from "../../widget/chat/dom.js";
+import { typedText, userMessage } from "../../widget/chat/messages.js";
 import { words } from "../../widget/chat/values.js";
-import { randomId } from "../../widget/chat/wire.js";
-import { post } from "../api.js";
 import { notice, reason } from "../parts/states.js";
+import { aboutFlow } from "./describe.js";
+import { isUnderWay, latestFinished } from "./follow.js";
+import { Outbox } from "./outbox.js";
 import { LABELS } from "./transcript.js";
 
+/**
+ * @typedef {object} Part The user's part in a session.
+ * @property {string} session
+ * @property {string} workflow
+ * @property {AbortSignal} signal
+ * @property {() => Promise<unknown>} refresh
+ * @property {() => void} spoke
+ * @property {(isWorking: boolean) => void} working
+ */
+
+/** Unlike a customer, an operator also gets buttons for labels and flows. @param {Exchange | undefined} latest @param {Flow[]} flows */
+function question(latest, flows) {
+  const [turn, expects] = [latest?.turn ?? 0, latest?.expects ?? { kind: "request" }];
+  const starts = expects.kind === "request" && !latest?.flow ? flows.filter((it) => it.for_users) : [];
+  const others = [
+    ...(expects.labels ?? []).map((label) => ({ label: words(label), input: { label } })),
+    ...starts.map((it) => ({ label: it.about, input: { start: it.flow } })),
+  ];
+  return { turn, expects, others };
+}
+
 export class Speaker {
-  #composer = new Composer(LABELS, (draft) => this.#write(draft));
-  #answers = new Answers(LABELS, (input, after) => this.#press(input, after));
+  #composer = new Composer(LABELS, ({ text, after }) => this.#say({ text }, Math.min(after, this.#lookedAt), text));
   #problem = h("div", { role: "alert" });
-  element = h("div", "speaking", this.#problem, this.#answers.element, this.#composer.element);
+  #sent = h("div", "sent");
+  #progress = h("p", { class: "progress", role: "status" });
+  element = h("div", "speaking", this.#problem, this.#composer.element);
   /** The earlier turn that is looked at instead of the latest, if any. */
   #lookedAt = Infinity;
-  /** An input that got no answer keeps its id, so that sending it again cannot count twice. */
-  #unanswered = { content: "", id: "" };
-  #queue = Promise.resolve();
-  #session;
-  #workflow;
-  #sent;
+  /** @type {SessionHistory | undefined} */
+  #history;
+  /** @type {Flow[]} */
+  #flows = [];
+  #part;
+  #transcript;
+  #answers;
+  #outbox;
 
-  /** @param {string} session @param {string} workflow @param {() => Promise<unknown>} sent */
-  constructor(session, workflow, sent) {
-    this.#session = session;
-    this.#workflow = workflow;
-    this.#sent = sent;
+  /** @param {Part} part @param {import("./transcript.js").Transcript} transcript */
+  constructor(part, transcript) {
+    this.#part = part;
+    this.#transcript = transcript;
+    this.#answers = new Answers(LABELS, (input, after) => this.#press(input, after), transcript.element);
+    this.#outbox = new Outbox(part, {
+      changed: () => this.#draw(),
+      answered: part.refresh,
+      refused: ({ input, after }, error) => {
+        fill(this.#problem, notice("bad", reason(error)));
+        this.#composer.restore({ text: input.text ?? "", after });
+      },
+    });
+    transcript.hasButtons = true;
+    transcript.element.append(this.#sent, this.#progress, this.#answers.element);
+    // The refusal was of the text as it stood.
+    this.#composer.element.addEventListener("input", () => fill(this.#problem));
+    // It is on the page by the time that it has a size.
+    const shown = new ResizeObserver(() => (shown.disconnect(), hasMouse() && this.#composer.focus()));
+    shown.observe(this.element);
   }
 
-  /** Unlike a customer, an operator also gets buttons for labels and flows. @param {Exchange | undefined} latest @param {Flow[]} flows */
-  offer(latest, flows) {
-    const [turn, expects] = [latest?.turn ?? 0, latest?.expects ?? { kind: "request" }];
-    const starts = expects.kind === "request" && !latest?.flow ? flows.filter((it) => it.for_users) : [];
-    const others = [
-      ...(expects.labels ?? []).map((label) => ({ label: words(label), input: { label } })),
-      ...starts.map((it) => ({ label: it.about, input: { start: it.flow } })),
-    ];
-    this.#composer.turn = turn;
-    this.#answers.offer({ turn, expects, others });
+  get isWorking() {
+    return this.#unfinished().length > 0;
+  }
+
+  /** @param {SessionHistory | undefined} history @param {Flow[]} flows */
+  update(history, flows) {
+    [this.#history, this.#flows] = [history, flows];
+    this.#composer.turn = latestFinished(history)?.turn ?? 0;
+    this.#draw();
   }
 
   /** @param {number | undefined} turn an earlier one, or nothing for the latest */
   lookAt(turn = Infinity) {
     if (turn === this.#lookedAt) return;
     this.#lookedAt = turn;
-    this.#answers.element.hidden = turn !== Infinity;
-    this.#answers.settle();
+    this.#draw();
   }
 
-  focus() {
-    this.#composer.focus();
+  #unfinished() {
+    return this.#outbox.all.filter(({ id }) => !this.#history?.turns.some((it) => it.id === id && it.slots));
+  }
+
+  #draw() {
+    const [history, { all, isHeld }] = [this.#history, this.#outbox];
+    const isBusy = this.isWorking || isUnderWay(history);
+    const unshown = all.filter(({ id }) => !history?.turns.some((it) => it.id === id));
+    fill(
+      this.#sent,
+      unshown.map((it) => userMessage(it.label, !it.input.text, LABELS)),
+    );
+    fill(this.#progress, isBusy && [h("span", "spinner"), isHeld ? LABELS.queued : LABELS.working]);
+    this.element.ariaBusy = all.length > 0 ? "true" : null;
+    const asked = question(latestFinished(history), this.#flows);
+    const canAnswer = !isBusy && this.#lookedAt === Infinity;
+    this.#answers.offer(canAnswer ? { ...asked, reply: this.#transcript.item(asked.turn) } : undefined);
+    this.#part.working(this.isWorking && !isHeld);
   }
 
   /** @param {Input} input @param {number} after */
-  async #press(input, after) {
-    if (this.element.ariaBusy) return;
-    await this.#send(input, after);
+  #press(input, after) {
+    const { start } = input;
+    const asked = latestFinished(this.#history)?.expects;
+    const label = typeof start === "string" ? aboutFlow(start, this.#flows) : typedText(input, asked, LABELS);
+    this.#say(input, after, label);
     // The button is gone.
-    if (hasMouse()) this.focus();
+    if (hasMouse()) this.#composer.focus();
   }
 
-  /** @param {import("../../widget/chat/composer.js").Draft} draft */
-  #write({ text, after: begunAfter }) {
-    const after = Math.min(begunAfter, this.#lookedAt);
-    this.#queue = this.#queue.then(async () => {
-      if (!(await this.#send({ text }, after))) this.#composer.restore({ text, after });
-    });
-  }
-
-  /** @param {Input} input @param {number} after */
-  async #send(input, after) {
-    const content = JSON.stringify(input);
-    if (this.#unanswered.content !== content) this.#unanswered = { content, id: randomId(8) };
-    this.element.ariaBusy = "true";
-    try {
-      await post(["sessions", this.#session, "messages"], {
-        ...input,
-        id: this.#unanswered.id,
-        after,
-        workflow: this.#workflow,
-      });
-      this.#unanswered.content = "";
-      fill(this.#problem);
-      await this.#sent();
-      return true;
-    } catch (error) {
-      fill(this.#problem, notice("bad", reason(error)));
-      return false;
-    } finally {
-      this.element.ariaBusy = null;
-    }
+  /** @param {Input} input @param {number} after @param {string} label */
+  #say(input, after, label) {
+    fill(this.#problem);
+    this.#outbox.add(input, after, label);
+    this.#part.spoke();
+    this.#transcript.showEnd();
   }
 }

@@ -1,12 +1,14 @@
-// One turn in detail: what was asked and understood, each guard and each call, and the values at its end.
+// A turn step by step: what was asked and understood, each state and each call. And the values at its end.
 
 import { classes, h } from "../../widget/chat/dom.js";
-import { icon } from "../../widget/chat/icons.js";
 import { words } from "../../widget/chat/values.js";
 import { badge, listing } from "../parts/controls.js";
-import { cost, count, duration, fields, opened, tree, usage } from "../parts/format.js";
+import { duration, fields, opened, tree, usage } from "../parts/format.js";
 import { notice } from "../parts/states.js";
 import { denial, meaning, occurrence, pressed } from "./describe.js";
+import { guards } from "./guards.js";
+
+/** @typedef {import("./describe.js").Context} Context */
 
 /** @param {string} look @param {Child} title @param {Child} aside @param {...Child} content */
 const entry = (look, title, aside, ...content) =>
@@ -30,6 +32,8 @@ const QUESTIONS = {
   listen: "what the user does next",
   proposal: "which flow is meant",
   waiting: "whether the user wants something else",
+  description: "whether the user has described an option",
+  extract: "for the values in a text",
   compose: "to write a text",
 };
 
@@ -72,16 +76,16 @@ function consulted({ model, usage: used, millis = 0, answer, failure, dropped = 
   );
 }
 
-/** @param {Step} step @param {Expects | undefined} asked */
-function cause({ event, millis, missed }, asked) {
+/** @param {Step} step @param {Context} context */
+function cause({ event, millis, missed }, context) {
   if (typeof event === "string") return entry("", occurrence(event), null);
   const { message, typed, reading, attempt, outcome } = event;
   if (message) return entry("", "Message", null, quote(message.text), message.facts && fields(message.facts));
-  if (typed) return entry("", "Typed input", "no reader", quote(pressed(typed, asked)));
+  if (typed) return entry("", "Typed input", "no reader", quote(pressed(typed, context)));
   if (attempt) return consulted(attempt);
   if (reading) {
     const parts = [
-      ...(reading.commands ?? []).flatMap(meaning),
+      ...(reading.commands ?? []).flatMap((it) => meaning(it, context.flows)),
       ...(reading.agreement === undefined ? [] : [reading.agreement ? "yes" : "no"]),
     ];
     return entry(
@@ -102,26 +106,24 @@ function cause({ event, millis, missed }, asked) {
   );
 }
 
-/** @param {Guard} guard */
-function guard({ rule, guard: text, holds, values }) {
-  const verdict = holds === null ? "could not be evaluated" : holds ? "holds" : "does not hold";
-  return h(
-    "div",
-    classes("guard", holds ? "holds" : "fails"),
-    h(
-      "span",
-      { title: verdict },
-      icon(holds === null ? "question" : holds ? "check" : "cross"),
-      h("span", "unseen", verdict),
-    ),
-    h("div", "", rule && h("p", "", `Rule: ${rule}`), code(text), fields(values)),
-  );
+/** @param {Passage} passage */
+function passage({ title, guards: tested, edge_label, to_title }) {
+  const way = to_title && `${edge_label === "next" ? "" : `${edge_label} `}→ ${to_title}`;
+  return entry("passage", code(title), way, guards(tested));
 }
 
-/** @param {Passage} passage */
-function passage({ flow, state, guards, edge, to }) {
-  const way = to && `${edge === "next" ? "" : `${edge} `}→ ${to}`;
-  return entry("passage", h("code", { title: `${flow}.${state}` }, state), way, guards.map(guard));
+/** States that tested nothing share a line. @param {Passage[]} all */
+function passages(all) {
+  /** @type {Passage[][]} */
+  const runs = [];
+  for (const it of all) {
+    const run = runs.at(-1);
+    if (run && !run[0].guards.length && !it.guards.length) run.push(it);
+    else runs.push([it]);
+  }
+  return runs.map((run) =>
+    run[0].guards.length ? passage(run[0]) : h("li", "passage quiet", code(run.map((it) => it.title).join(" → "))),
+  );
 }
 
 /** @param {Effect} effect */
@@ -131,7 +133,7 @@ function effect({ call, ended, handoff, fault, denied, settled }) {
       call.key ? "write" : "tool",
       [call.key ? "Write " : "Read ", code(call.tool)],
       call.retries ? `attempt ${call.retries + 1}` : null,
-      opened(call.args),
+      !call.key && opened(call.args),
     );
   if (ended) return entry("", [code(ended.flow), ` ended: ${words(ended.outcome)}`], null);
   if (handoff) return entry("write", "Handed to a person", null, quote(handoff));
@@ -166,30 +168,15 @@ export function values(moment, turn, unfolded) {
   return all.length ? h("ul", "held", all.map(line)) : h("p", "quiet", "No slot is filled.");
 }
 
-/** @param {Moment} moment @param {Exchange} turn @param {Exchange | undefined} before */
-export function details(moment, turn, before) {
-  const waited = moment.steps.reduce((sum, it) => sum + it.millis, 0);
-  const spent = (turn.models ?? []).reduce((sum, it) => sum + Number(it.usage?.cost ?? 0), 0);
-  const figures = [
-    turn.at && new Date(turn.at).toLocaleString(),
-    duration(waited),
-    turn.models && `${count(turn.models.length, "model call")}, cost ${cost(spent)}`,
-  ];
-  return [
-    moment.diverges_at !== null &&
-      notice("bad", `From turn ${moment.diverges_at} this session does not replay. See `, code("wf replay"), "."),
-    h("h2", "", "Slots"),
-    values(moment, turn, 3),
-    h("h2", "", `Turn ${moment.turn}`, h("span", "aside", figures.filter(Boolean).join(" · "))),
-    h(
-      "ol",
-      "steps",
-      moment.steps.map((step) => [
-        cause(step, before?.expects),
-        step.states.map(passage),
-        step.effects.map(effect),
-        step.asked && question(step.asked),
-      ]),
-    ),
-  ];
-}
+/** @param {Step[]} all @param {Context} context */
+export const steps = (all, context) =>
+  h(
+    "ol",
+    "steps",
+    all.map((step) => [
+      cause(step, context),
+      passages(step.states),
+      step.effects.map(effect),
+      step.asked && question(step.asked),
+    ]),
+  );

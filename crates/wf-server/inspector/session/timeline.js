@@ -3,13 +3,14 @@
 import { fill, h } from "../../widget/chat/dom.js";
 import { button } from "../parts/controls.js";
 import { number } from "../parts/format.js";
+import { hasFailed } from "./describe.js";
 
 /** With more turns than this, only notable ones get a mark. */
 const MARKED = 80;
 
 /** @param {Exchange} turn */
 function kind({ faults, denied, calls, input }) {
-  if (faults || denied || calls?.some((it) => it.outcome !== "ok")) return "bad";
+  if (faults || denied || calls?.some(hasFailed)) return "bad";
   if (calls?.some((it) => it.key)) return "write";
   return typeof input === "string" || !(input?.message || input?.typed) ? "act" : "plain";
 }

@@ -4,14 +4,8 @@ import { h } from "../../widget/chat/dom.js";
 import { go } from "../address.js";
 import { get, post, request } from "../api.js";
 import { button, dialog, listing } from "../parts/controls.js";
+import { copyButton, download } from "../parts/files.js";
 import { toast } from "../parts/states.js";
-
-/** @param {string} name @param {Blob} content */
-function download(name, content) {
-  const url = URL.createObjectURL(content);
-  h("a", { href: url, download: name.replace(/[^\w.-]+/g, "_") }).click();
-  setTimeout(() => URL.revokeObjectURL(url), 60_000);
-}
 
 /** @param {string} session @param {number} at */
 export async function fork(session, at) {
@@ -41,8 +35,7 @@ export async function saveAsTest(session) {
         icon: "download",
         look: "primary",
       }),
-      // There is no clipboard without HTTPS.
-      navigator.clipboard && button("Copy", () => navigator.clipboard.writeText(script).then(() => toast("Copied"))),
+      copyButton(() => script),
     ),
   );
 }

@@ -49,9 +49,9 @@ export class Log {
   }
 
   /** Scrolls to the end, but no further than keeps the top of `start` in view. @param {HTMLElement} [start] */
-  reveal(start) {
+  reveal(start, contextPixels = CONTEXT_PIXELS) {
     const { scrollHeight, clientHeight } = this.element;
     const end = scrollHeight - clientHeight;
-    this.element.scrollTop = start && start.offsetTop < end ? start.offsetTop - CONTEXT_PIXELS : end;
+    this.element.scrollTop = start && start.offsetTop < end ? start.offsetTop - contextPixels : end;
   }
 }
