@@ -17,12 +17,15 @@ test("scrubbing goes back in time, and a fork goes on from there without a write
   await litIs(page, "done");
   await counts(page.getByRole("textbox"), 0);
   const steps = page.getByRole("group", { name: "Steps" });
-  await shows(steps, /Rule: only the buyer is refunded[^]*Write issue_refund[^]*R100001/);
+  await shows(steps, /Write issue_refund[^]*R100001[^]*6 rules held/);
   await page.getByRole("slider").press("Home");
   await litIs(page, "ask_order");
   await page.getByRole("slider").fill("3");
   await litIs(page, "ask_reason");
+  await steps.getByText("order.email == email").click();
   await shows(steps, /Read find_order[^]*order.email == email[^]*order.email\s+ana@example.com/);
+  await press(page, "Whole flow");
+  await counts(page.locator('[data-state="ask_reason"].taken'), 1);
   await counts(page.locator('[data-state="confirm"].taken'), 0);
   await page.reload();
   await litIs(page, "ask_reason");
@@ -32,6 +35,7 @@ test("scrubbing goes back in time, and a fork goes on from there without a write
   await write(page, "I changed my mind");
   await press(page, "Yes");
   await shows(page.getByRole("log"), /\(headphones, unwanted\)[^]*a fork sends no write/);
+  await shows(steps.locator(".highlight").first(), /issue_refund/);
   assert.equal((await wf.api("sessions/ana")).turn, 5);
   assert.equal((await wf.api("audit")).totals.writes, 1);
 });

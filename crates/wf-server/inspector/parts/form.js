@@ -125,7 +125,7 @@ function record({ properties = {}, required = [] }, entry) {
  * @param {Entry} entry @param {Json[]} initial @param {(initial?: Json) => Field} make @param {(values: Json[]) => Json} join
  */
 function rows(entry, initial, make, join) {
-  const list = h("ol", "rows");
+  const list = h("ol", "entries");
   /** @type {Set<Field>} */
   const parts = new Set();
   /** @param {Element | null} next takes the focus */
@@ -173,7 +173,9 @@ function mapping(values, entry) {
     (pairs) => Object.fromEntries(pairs.filter(isRecord).map((it) => [it.key ?? "", it.value])),
   );
   made.element.addEventListener("input", () => {
-    const keys = made.element.querySelectorAll(":scope > * > .rows > li > fieldset > .parts > :first-child textarea");
+    const keys = made.element.querySelectorAll(
+      ":scope > * > .entries > li > fieldset > .parts > :first-child textarea",
+    );
     const seen = new Set();
     for (const key of /** @type {NodeListOf<HTMLTextAreaElement>} */ (keys)) {
       key.setCustomValidity(seen.has(key.value.trim()) ? "Another entry has this key." : "");
@@ -239,7 +241,7 @@ export function typedForm(label, { schema, optional }, initial, changed) {
     (it) => it.items || it.additionalProperties || (it !== schema && it.properties),
   );
   return {
-    element: h("div", "typed", fill(form, whole.element), isLarge && pasting(take)),
+    element: h("div", "value-form", isLarge && pasting(take), fill(form, whole.element)),
     checked: () => (form.reportValidity() ? whole.value() : undefined),
   };
 }

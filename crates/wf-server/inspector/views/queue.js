@@ -55,7 +55,7 @@ function entry(summary, hasDraft) {
       status === "person" ? badge("Handoff", "warn") : statusBadge(status),
       h("span", "", waited(brief)),
     ),
-    customer(brief) ?? h("strong", "customer id", session),
+    customer(brief) ?? h("span", "customer", h("strong", "id", session)),
     subject(summary),
     marks.length > 0 && h("span", "marks", marks),
   ];
@@ -82,7 +82,7 @@ async function opened(session, signal, close) {
     const history = await historyToDecide(session, signal);
     decisions.update(history);
     fill(status, statusBadge(history.status));
-    fill(title, customer(history.brief), " ", h("span", "id", session));
+    fill(title, customer(history.brief), h("span", "id", session));
     if (latest === history.turn) return;
     const turn = history.turns[history.turns.length - 1];
     fill(slots, values(await get(["sessions", session, "moment"], { turn: turn.turn }, signal), turn));
