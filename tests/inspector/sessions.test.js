@@ -79,7 +79,7 @@ test("the list searches, filters and pages, and Back leads to where it was left"
   for (const [search, session, text, marked] of [
     ["OFFICE chair", "cho", /office chair/, ["office", "chair"]],
     ["#W1000001", "ana", /ana@example.com[^]*W1000001/, ["W1000001"]],
-    ["boil kettle", "eve", /eve@example.com \(unverified\)[^]*my kettle <b>won’t<\/b> boil/, ["kettle", "boil"]],
+    ["boil kettle", "eve", /eve@example.com\s+\(unverified\)[^]*my kettle <b>won’t<\/b> boil/, ["kettle", "boil"]],
     ["won't (all)", "eve", /my kettle/, ["won’t", "all"]],
   ]) {
     await page.getByRole("searchbox").fill(search);
