@@ -5,6 +5,7 @@ import { icon } from "../widget/chat/icons.js";
 import { address, here } from "./address.js";
 import { worker } from "./api.js";
 import { button } from "./parts/controls.js";
+import { forgetDrafts } from "./parts/drafts.js";
 import { refusal } from "./parts/refusals.js";
 import { toasts } from "./parts/states.js";
 
@@ -70,7 +71,7 @@ export function shell(main, signOut) {
     h("nav", { "aria-label": "Views" }, links),
     h("span", "who", worker.operator.name),
     button("Switch between light and dark", switchTheme, { icon: "theme", look: "bare" }),
-    button("Sign out", () => signOut(), { icon: "leave", look: "bare" }),
+    button("Sign out", () => (forgetDrafts(), signOut()), { icon: "leave", look: "bare" }),
   );
   return [top, banner, refusals, main, toasts];
 }
