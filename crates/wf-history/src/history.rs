@@ -59,7 +59,8 @@ impl Recording {
         let is_with_person = turns.last().is_some_and(|it| it.turn.expects.kind == Kind::Person);
         let handoff = turns.iter().rev().find_map(|it| it.turn.handoff.clone()).filter(|_| is_with_person);
         let latest = shown.records.iter().map(|it| &it.1).rfind(|record| !record.steps.is_empty());
-        let summary = Summary::of(shown.session.clone(), latest);
+        let mut summary = Summary::of(shown.session.clone(), latest);
+        summary.updated = summary.updated.or(turns.last().and_then(|it| it.at));
         let version = shown.records.last().map(|it| &it.0);
         let results = version.map(|it| requests::result_types(it, &summary.requests)).unwrap_or_default();
         History { summary, handoff, results, alias, used, turns }

@@ -153,6 +153,21 @@ impl Journal {
         stored.last().map(|stored| Ok((stored.marks, self.decode(stored)?))).transpose()
     }
 
+    /// In Unix milliseconds. A turn that was committed in parts, as before a 202 or a call to an LLM, may have its time
+    /// only in an earlier record than the `latest`.
+    pub(crate) async fn last_active(&self, session: &str, latest: Option<i64>) -> Option<i64> {
+        if latest.is_some() {
+            return latest;
+        }
+        for span in [Span::SinceCheckpoint, Span::All] {
+            let stored = self.read(session, span).await.ok()?;
+            if let Some(time) = stored.iter().rev().find_map(|it| self.decode(it).ok()?.time()) {
+                return Some(time);
+            }
+        }
+        None
+    }
+
     /// From the latest checkpoint and the records after it. `None` if the session has no record.
     pub(crate) async fn resume(&self, id: &Name) -> Result<Option<Live>, Error> {
         self.resume_from(id, &self.read(id, Span::SinceCheckpoint).await?).await

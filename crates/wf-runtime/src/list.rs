@@ -1,5 +1,6 @@
 //! Lists of sessions.
 
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_history::{Sight, Status, Summary, folded};
@@ -218,6 +219,9 @@ impl Worker {
                     && parts.mentions(&summary.session, &phrases, &query, &mut read).await?
                 {
                     parts.mask_requests(&mut summary).await;
+                    let time = summary.updated.map(|it| it.as_millisecond());
+                    let time = parts.journal.last_active(&summary.session, time).await;
+                    summary.updated = time.and_then(|it| Timestamp::from_millisecond(it).ok());
                     if filter.brief {
                         let recording = parts.versions.marked_if_readable(&summary.session).await?;
                         summary.brief = recording.map(|it| it.brief(&phrases));

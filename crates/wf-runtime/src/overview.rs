@@ -63,7 +63,10 @@ impl Worker {
                     Entry::Occupied(known) => known.into_mut(),
                     Entry::Vacant(place) => {
                         let Ok(latest) = journal.decode(&stored) else { continue };
-                        let last_active = latest.time().and_then(|it| Timestamp::from_millisecond(it).ok());
+                        let last_active = journal
+                            .last_active(&stored.session, latest.time())
+                            .await
+                            .and_then(|it| Timestamp::from_millisecond(it).ok());
                         place.insert(Session { workflow: latest.workflow, last_active, tallies: None })
                     }
                 };

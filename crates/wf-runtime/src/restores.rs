@@ -120,7 +120,9 @@ impl Restores {
     /// The time of the journal's latest record, or 0 if that cannot be told.
     async fn latest_turn(&self) -> Result<i64, Error> {
         let latest = self.journal.store.sessions(Page { statuses: vec![], before: None, limit: 1 }).await?;
-        Ok(latest.into_iter().flatten().find_map(|it| self.journal.decode(&it).ok()?.time()).unwrap_or(0))
+        let Some(stored) = latest.into_iter().flatten().next() else { return Ok(0) };
+        let time = self.journal.decode(&stored).ok().and_then(|it| it.time());
+        Ok(self.journal.last_active(&stored.session, time).await.unwrap_or(0))
     }
 
     /// A database that changes under running workers has failed over, and the next to start must not take that for a restore.

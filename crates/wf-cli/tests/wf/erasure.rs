@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::harness::Deployment;
 use crate::mock::{Answer, Mock};
 use crate::returns::warehouse;
-use crate::service::{ADMIN, failure};
+use crate::service::{ADMIN, ASYNC, failure};
 use crate::support::{Exit, eventually, large_refund, payment, reached, refund, small_refund, yes};
 
 impl Deployment {
@@ -121,6 +121,13 @@ fn retention_erases_what_is_old_and_at_rest() {
     drop(wf);
     assert_eq!(deployment.wf(&["erase", "--older-than", "1h"]).ok(), "Erased 0 sessions.\n");
     deployment.wf(&["erase", "--older-than", "90"]).refused("such as 90d");
+    let service = deployment.serve(refund(), &[]);
+    // Its turn is committed in two parts, of which only the first has the time.
+    service.message(&[ASYNC], json!({"session": "widget", "text": "I want a refund"}));
+    deployment.settled("widget", "waiting");
+    let listed = deployment.wf(&["sessions", "--json"]).json()["sessions"][0]["updated"].take();
+    assert!(listed.is_string() && listed == deployment.show("widget")["updated"], "{listed}");
+    service.stop();
     let _service = deployment.serve(refund(), &["--retain", "1s"]);
     eventually(|| (deployment.sessions(&[]) == ["pending"]).then_some(()));
 }

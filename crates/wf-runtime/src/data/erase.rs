@@ -91,12 +91,6 @@ impl Target {
     }
 }
 
-/// No timer, write or operator has yet to act on it.
-fn is_at_rest(marks: Marks, record: &Record, since: i64) -> bool {
-    let is_owed = marks.open_intent || marks.deadline.is_some() || marks.status == Status::Operator as u8;
-    !is_owed && record.time().is_some_and(|time| time < since)
-}
-
 /// A fork that was cut early names only the session that it was copied from, and not that one's ancestors.
 fn with_forks(sessions: &[Name], forks: &[(Name, Vec<Name>)]) -> BTreeSet<Name> {
     let mut all: BTreeSet<Name> = sessions.iter().cloned().collect();
@@ -218,7 +212,9 @@ impl Parts {
         while let Some(session) = cursor.next(self).await? {
             match self.journal.latest(&session).await {
                 Ok(Some((marks, record))) => {
-                    if matches!(target, Target::Before(since) if is_at_rest(marks, &record, *since)) {
+                    if let Target::Before(since) = target
+                        && self.is_at_rest(&session, marks, &record, *since).await
+                    {
                         found.theirs.push(session.clone());
                     }
                     forks.extend(Some((session, record.ancestors)).filter(|it| !it.1.is_empty()));
@@ -240,7 +236,11 @@ impl Parts {
                 latest => latest?,
             };
             let cause = match (latest, target) {
-                (Some((marks, record)), Target::Before(since)) if !is_at_rest(marks, &record, *since) => continue,
+                (Some((marks, record)), Target::Before(since))
+                    if !self.is_at_rest(&session, marks, &record, *since).await =>
+                {
+                    continue;
+                }
                 (Some((marks, _)), _) if marks.status == Status::Writing as u8 => "has a write in flight",
                 (Some((marks, record)), _)
                     if record.ancestors.is_empty() && self.has_unknown_write(&session, marks).await =>
@@ -255,6 +255,12 @@ impl Parts {
             return Err(Error::new(Code::WriteInFlight, format!("nothing was erased: session `{session}` {cause}")));
         }
         Ok(())
+    }
+
+    /// No timer, write or operator has yet to act on it.
+    async fn is_at_rest(&self, session: &str, marks: Marks, latest: &Record, since: i64) -> bool {
+        let is_owed = marks.open_intent || marks.deadline.is_some() || marks.status == Status::Operator as u8;
+        !is_owed && self.journal.last_active(session, latest.time()).await.is_some_and(|time| time < since)
     }
 
     async fn has_unknown_write(&self, session: &Name, marks: Marks) -> bool {
