@@ -93,8 +93,9 @@ impl<'a> Message<'a> {
             }
         }
         self.add_texts(&mut given);
-        for (slot, value, span) in self.named_by_role() {
-            let clause = self.clauses.iter().position(|it| it.tokens.contains(&span.tokens.start)).unwrap_or(0);
+        let by_role = self.named_by_role().into_iter().map(|(slot, value, span)| (slot, value, span.tokens.start));
+        for (slot, value, start) in by_role.chain(self.named_outright()) {
+            let clause = self.clauses.iter().position(|it| it.tokens.contains(&start)).unwrap_or(0);
             if given.iter().all(|it| !it.slots.contains(&slot)) {
                 given.push(Given { clause, ..Given::of(&slot, Some(value)) });
             }

@@ -55,8 +55,17 @@ pub(crate) fn may_hide_names(menu: &Menu<'_>, text: &str) -> bool {
     tokens.iter().filter(|it| it.kind == Kind::Word).count() > 1 && !inner_words.any(is_chosen_capital)
 }
 
+/// A small word that a family name may begin with.
+fn is_prefix(token: &Token) -> bool {
+    const PREFIXES: [&str; 18] = [
+        "al", "bin", "da", "das", "de", "del", "della", "den", "der", "di", "dos", "du", "el", "la", "le", "ter",
+        "van", "von",
+    ];
+    PREFIXES.contains(&&*token.word)
+}
+
 fn is_particle(token: &Token) -> bool {
-    ["of", "de", "da", "del", "di", "la", "van", "von", "&"].contains(&&*token.word)
+    is_prefix(token) || ["of", "&"].contains(&&*token.word)
 }
 
 fn is_in_question(menu: &Menu<'_>, token: &Token) -> bool {
@@ -202,6 +211,35 @@ impl Message<'_> {
         slots.iter().filter(|it| it.value.is_none()).filter_map(found).collect()
     }
 
+    /// The names that the message gives to a slot by what that is called: "…, my surname is Okoye". Each comes with the
+    /// place of its first token.
+    pub(super) fn named_outright(&self) -> Vec<(Name, Json, usize)> {
+        let mut found = Vec::new();
+        for (name, slot) in self.all_slots() {
+            if !is_for_a_name(self.menu.workflow, slot, "") || self.menu.settled.contains(&name) || name.contains('.') {
+                continue;
+            }
+            let [label] = &self.words.naming(slot, &self.tokens)[..] else { continue };
+            let is_own = label.start.checked_sub(1).map(|at| &self.tokens[at]).is_none_or(|before| {
+                before.kind == Kind::Break || before.word == "my" || self.words[Word::Article].has(before)
+            });
+            let Some((link, rest)) = self.tokens[label.end..].split_first() else { continue };
+            let ends = |it: &Token| it.kind == Kind::Break || self.words[Word::Joiner].has(it);
+            let (words, after) = rest.split_at(rest.iter().position(ends).unwrap_or(rest.len()));
+            let is_name = words.last().is_some_and(|it| self.is_capital(it))
+                && words.iter().all(|it| it.kind == Kind::Word && (self.is_capital(it) || is_prefix(it)))
+                && words.iter().all(|it| !self.is_lead(it) && !self.words[Word::Negation].has(it));
+            let is_whole = after.first().is_none_or(|it| it.word != "?")
+                && after.get(1).is_none_or(|it| after[0].word == "." || !self.is_capital(it) || self.is_lead(it));
+            if is_own && ["is", ":"].contains(&&*link.word) && is_name && is_whole {
+                found.extend(self.verbatim(self.typed(words)).map(|value| (name.clone(), value, label.end + 1)));
+            }
+        }
+        // A word that two slots go by says too little.
+        let is_shared = |own: &(Name, Json, usize)| found.iter().any(|it| it.2 == own.2 && it.0 != own.0);
+        found.iter().filter(|it| !is_shared(it)).cloned().collect()
+    }
+
     fn name_chance(&self, token: &Token) -> f32 {
         self.tags.iter().find(|(range, _)| *range == token.range).map_or(0.0, |(_, chance)| *chance)
     }
@@ -331,8 +369,11 @@ impl Message<'_> {
             let reach = (start..clause.len()).take_while(|it| {
                 is_part(*it) || is_link(&clause[*it]) || clause[*it].word.starts_with(char::is_numeric)
             });
+            // "van der Berg", but not "the van Ana drove".
+            let first = (at..start).rev().take_while(|it| is_prefix(&clause[*it])).last().unwrap_or(start);
+            let is_noun = first > 0 && self.words[Word::Article].has(&clause[first - 1]);
             at = reach.filter(|it| !is_link(&clause[*it]) || is_part(*it)).last().unwrap_or(start) + 1;
-            runs.push(&clause[start..at]);
+            runs.push(&clause[if is_noun { start } else { first }..at]);
         }
         runs
     }

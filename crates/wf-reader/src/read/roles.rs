@@ -160,6 +160,10 @@ impl<'a> Message<'a> {
                     pieces.push(Piece::Value(sort));
                 }
                 Kind::Break => pieces.push(Piece::Break(&token.word)),
+                // The lines have only a few of the ways to be polite.
+                Kind::Word if self.words[Word::Polite].has(token) && !context::is_known(&token.word) => {
+                    pieces.push(Piece::Word { word: "please", is_own: false })
+                }
                 Kind::Word => pieces.push(Piece::Word {
                     word: &token.word,
                     is_own: own.iter().any(|it| are_akin(&it.word, &token.word)) || self.asks_for_a_flow(token),
