@@ -8,7 +8,10 @@ use crate::{Arguments, Confirm, Consent, Declared, Expr, Name, Party, Tool};
 pub(super) fn check_fact(place: &Declared, origin: Origin, what: &str, span: Span, report: &mut Report) {
     if place.fact && origin == Origin::Said {
         let problem = Problem::new(span, format!("{what} takes only a fact, and this is something that was said"));
-        report.add(problem.help("look it up with a tool and pass the result, or let the user choose among facts"));
+        report.add(problem.help(
+            "look it up with a tool and pass the result, or let the user choose among facts; if it has to be computed \
+             from what the user said, drop `fact` and state its value in a rule",
+        ));
     }
 }
 

@@ -70,6 +70,8 @@ pub(crate) struct Checker<'a> {
     demands_presence: bool,
     /// The enum that the next expression to be checked has to be, so that `topic ?? 'other'` can be a wider one.
     towards: Option<Type>,
+    /// The expression is one that a template prints.
+    pub(crate) is_printing: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -89,6 +91,7 @@ impl<'a> Checker<'a> {
             doubtful: known.doubtful,
             demands_presence: false,
             towards: None,
+            is_printing: false,
         }
     }
 

@@ -190,11 +190,17 @@ impl Checker<'_> {
         Typed { ty: definition.result.ty.clone(), origin }
     }
 
-    /// Makes a record, or each of a list of them, print by the label of its type.
+    /// Makes a record, or each of a list of records or of an enum's values, print by its label.
     pub(crate) fn by_label(&self, expr: &mut Expr, ty: &Type) {
-        let record = if let Type::List(element) = ty { &**element } else { ty };
-        let Type::Record(record) = record else { return };
-        let Some(label) = record.name.as_ref().and_then(|name| self.globals.labels.get(name)) else { return };
+        let label = match (if let Type::List(element) = ty { &**element } else { ty }, ty) {
+            (Type::Record(record), _) => record.name.as_ref().and_then(|name| self.globals.labels.get(name)).cloned(),
+            // Outside a template, a program may rely on the values' own names.
+            (Type::Enum(labels), Type::List(_)) if self.is_printing => {
+                Some(Arc::new(Template::of_enum(labels.clone(), expr.span)))
+            }
+            _ => None,
+        };
+        let Some(label) = label else { return };
         let (span, value) = (expr.span, Box::new(expr.clone()));
         let kind = if let Type::List(_) = ty {
             let element = Name::from("#labelled");

@@ -7,7 +7,7 @@ mod translated;
 
 use std::sync::Arc;
 
-use crate::expr::{Checker, Fuel, Shown, Typed};
+use crate::expr::{Checker, Fuel, Kind, Shown, Typed};
 use crate::syntax::Span;
 use crate::{Currency, Enum, EvalError, Expr, Field, Name, Record, RecordKind, Scope, Style, Type, Value, With};
 
@@ -43,6 +43,12 @@ enum Node {
 impl Template {
     pub(crate) fn plain(text: String) -> Self {
         Self { nodes: vec![Node::Raw(text)], ..Self::default() }
+    }
+
+    /// Prints `it`, which is one of these values.
+    pub(crate) fn of_enum(labels: Arc<Enum>, span: Span) -> Self {
+        let value = Expr::new(Kind::Var("it".into()), span);
+        Self { nodes: vec![Node::Print { value, labels: Some(labels) }], span, ..Self::default() }
     }
 
     /// Stands in for a template that did not parse.
@@ -129,8 +135,10 @@ fn check(nodes: &mut [Node], checker: &mut Checker<'_>) {
         match node {
             Node::Raw(_) => {}
             Node::Print { value, labels } => {
+                checker.is_printing = true;
                 let ty = checker.value(value).ty;
                 checker.by_label(value, &ty);
+                checker.is_printing = false;
                 *labels = if let Type::Enum(labels) = ty { Some(labels) } else { None };
             }
             Node::If(test, then, otherwise) => {

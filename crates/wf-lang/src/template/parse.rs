@@ -28,6 +28,9 @@ pub(crate) fn parse(text: &Text) -> Result<Template, Problem> {
         let span = error.range().map_or(text.span, |range| text.span.part(range));
         let problem = Problem::new(span, format!("bad template: {}", error.detail().unwrap_or("it does not parse")));
         match error.range().and_then(|range| text.get(range.start..)?.chars().next()) {
+            Some('=' | '>') if text.contains("=>") => {
+                problem.help("a template cannot use `=>`: compute the value in a `Set` state, or a `define` function")
+            }
             Some('&' | '|' | '!') => problem.help("a template writes `and`, `or` and `not`"),
             Some('=') => problem.help("did you mean `==`?"),
             Some('“' | '”' | '‘' | '’') => problem.help("write straight quotes: '…'"),

@@ -9,6 +9,7 @@ fn values_are_printed_for_people() {
         &[
             ("{{ price * 1000 }} {{ -price }}", "$19,990.00 -$19.99"),
             ("{{ status }}", "on hold"),
+            ("{{ [status, status] }}; {{ [status, status] | join(' and ') }}", "on hold, on hold; on hold and on hold"),
             ("{{ day }}", "2024-02-28"),
             ("{{ hours(25) }}", "1 day 1 hour"),
             ("{{ xs }}", "3, 1, 3"),

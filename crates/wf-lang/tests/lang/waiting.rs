@@ -64,7 +64,7 @@ fn a_payload_is_there_only_once_it_has_come_and_keeps_its_origin() {
             (r#"signal: "paid", where: "it <= most""#, ""),
             (
                 r#"signal: "told""#,
-                "`sum` takes only a fact, and this is something that was said | look it up with a tool and pass the result, or let the user choose among facts",
+                "`sum` takes only a fact, and this is something that was said | look it up with a tool and pass the result, or let the user choose among facts; if it has to be computed from what the user said, drop `fact` and state its value in a rule",
             ),
             (
                 r#"signal: "paid", expired: Go("pay")"#,
