@@ -313,3 +313,13 @@ test("in retail the way crosses sub-flows, the write comes first, and no interna
   await panel.getByText("only a delivered order").click();
   await shows(panel, /order.status\s+delivered/);
 });
+
+test("a rule that failed comes first, with only the values that it tested", async (t) => {
+  const wf = new Deployment(t);
+  // No search finds the one item that breaks this, so the worker runs it.
+  const rule = `"no headphones": "upper(order.item) + '!' != 'HEADPHONES!'"`;
+  wf.edit("refund.ron", '"only a delivered order":', `${rule}, "only a delivered order":`);
+  await (await wf.start("refund.ron")).say("ana", refund("W1000001", "ana@example.com"), { confirm: true });
+  const first = (await wf.open(browser, "session?id=ana")).locator(".highlight").first();
+  await shows(first, /^Rule: no headphones\s+failed\s+upper.*\s+order.item\s+headphones$/);
+});

@@ -82,7 +82,7 @@ interface MadeCall extends Call {
 }
 interface Denial {
   target: string;
-  ground: string | { rule?: string; limit?: number };
+  ground: string | { rule?: string; outdated?: string; limit?: number };
   agent?: string;
 }
 interface Command {

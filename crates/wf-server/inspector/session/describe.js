@@ -81,10 +81,12 @@ const GROUNDS = {
   fork: "a fork sends no write",
   permission: "the agent may not call it",
   rate: "it is beyond the agent's rate",
+  guesses: "there were too many wrong guesses, in all sessions together",
 };
 
 /** @param {Denial} denial */
 export function denial({ target, ground }) {
   if (typeof ground === "string") return `${target} was denied: ${GROUNDS[ground] ?? ground}`;
+  if (ground.outdated) return `${target} was denied by the rule “${ground.outdated}”, on a read that was made again`;
   return `${target} was denied by ${ground.rule ? `the rule “${ground.rule}”` : `its limit of ${ground.limit} a session`}`;
 }

@@ -45,8 +45,8 @@ function highlights(moment, { calls = [], denied = [], faults = [] }) {
   const handoffs = moment.steps.flatMap((step) => step.effects.flatMap((it) => it.handoff ?? []));
   return [
     calls.filter((it) => it.key || hasFailed(it)).map(callHighlight),
-    denied.map((it) => highlight("bad", "Denied", null, written(denial(it)))),
     failed.map(ruleHighlight),
+    denied.map((it) => highlight("bad", "Denied", null, written(denial(it)))),
     faults.map((it) => highlight("bad", "Fault", null, written(it))),
     handoffs.map((it) => highlight("warn", "Handed to a person", null, written(it))),
   ];
