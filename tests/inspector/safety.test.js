@@ -20,6 +20,7 @@ test("markup from a user, a tool or a session's id is text in every view", async
   };
   const wf = await new Deployment(t).start("refund.ron", "--tools-at", await mock(t, () => [200, order]));
   await wf.say(`${MARKUP}?#&%`, refund(order.id, order.email), { confirm: true });
+  await wf.say("handed", { repair: "person" }, MARKUP);
   const page = await wf.open(browser);
   const check = async (...selectors) => {
     for (const selector of selectors) await showsMarkup(page.locator(selector).first());
@@ -29,8 +30,13 @@ test("markup from a user, a tool or a session's id is text in every view", async
   await check(".bubble.user", ".steps");
   await page.goto(`${wf.url}/#/workflow?tab=missed`);
   await check(".misses");
+  await page.locator(".misses select").selectOption({ label: "refund" });
+  await press(page, "Get the lines (1)");
+  assert((await page.getByLabel("For the workflow").inputValue()).includes(MARKUP));
+  await check();
+  await press(page, "Close");
   await page.getByRole("link", { name: "Queue" }).click();
-  await check(".items", ".bubble.wf");
+  await check(".items", ".detail .bar", ".bubble.wf");
   await page.getByRole("link", { name: "Sessions" }).click();
   await check("tbody");
   await page.getByRole("link", { name: MARKUP }).click();
