@@ -138,7 +138,10 @@ fn rewritten(source: &str) -> Vec<(String, String)> {
         ),
         edit(
             "approve one call and make another",
-            &[(r#""done": End("#, other_call), (r#"call: "pay", role"#, r#"call: "pay_more", role"#)],
+            &[
+                (r#""done": End("#, other_call),
+                ("Approve(\n                    call: \"pay\"", "Approve(call: \"pay_more\""),
+            ],
         ),
         edit("refund more than was paid", &[(r#""amount": "order.total""#, r#""amount": "order.total + 0.01""#)]),
         edit("refund a constant", &[(r#""amount": "order.total""#, r#""amount": "20""#)]),

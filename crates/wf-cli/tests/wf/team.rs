@@ -90,7 +90,9 @@ fn giving_the_researcher_a_write_fails_at_that_line() {
     for (from, to) in [
         (r#""read_file", "search_web"]"#, r#""read_file", "search_web", "write_file"]"#),
         (
-            r#"tool: "search_web", args: {"query": "topic"}, into: "hits","#,
+            r#"tool: "search_web",
+                    args: {"query": "topic"},
+                    into: "hits","#,
             r#"tool: "write_file", args: {"path": "topic", "content": "topic"},"#,
         ),
     ] {
