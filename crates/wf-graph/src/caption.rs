@@ -1,7 +1,8 @@
 //! What a state and an edge say in the picture.
 
-use wf_lang::{Action, Arguments, Due, Exit, Expr, Flow, Form, Name, State, StateId, Value, Workflow};
+use wf_lang::{Action, Arguments, Due, Exit, Flow, Form, Name, State, StateId, Value, Workflow};
 
+use crate::Words;
 use crate::shape::Shape;
 
 pub(crate) struct Caption {
@@ -11,8 +12,7 @@ pub(crate) struct Caption {
     pub(crate) details: Vec<String>,
 }
 
-pub(crate) fn of_state(workflow: &Workflow, flow: &Flow, state: &State) -> Caption {
-    let written = |expr: &Expr| workflow.written(expr.span);
+pub(crate) fn of_state(workflow: &Workflow, flow: &Flow, state: &State, written: Words<'_>) -> Caption {
     let each = |args: &Arguments| args.each.as_ref().map(|list| format!("for each of {}", written(list)));
     let tool_at = |call: StateId| match flow.state(call).map(|state| &state.action) {
         Some(Action::Call(call)) => &*call.tool,
@@ -93,12 +93,12 @@ pub(crate) fn of_state(workflow: &Workflow, flow: &Flow, state: &State) -> Capti
     Caption { shape, kind, details: details.into_iter().flatten().collect() }
 }
 
-pub(crate) fn of_edge(workflow: &Workflow, action: &Action, exit: Exit) -> String {
+pub(crate) fn of_edge(action: &Action, exit: Exit, written: Words<'_>) -> String {
     let told = match (action, exit) {
         (Action::Branch { cases, is_requirement: false, .. }, Exit::Case(at)) => cases.get(at).map(|(guard, _)| {
             // The first case that holds is taken, and the layout does not keep their order.
             let order = if cases.len() > 1 { format!("({}) ", at + 1) } else { String::new() };
-            order + &workflow.written(guard.span)
+            order + &written(guard)
         }),
         (Action::Ask(ask), Exit::Any(at)) => match &ask.form {
             Form::Any(sets) => sets.get(at).map(|(slots, _)| together(slots)),

@@ -3,7 +3,7 @@
 use wf_lang::{Action, Exit, Flow, State, StateId, Workflow};
 
 use crate::shape::Shape;
-use crate::{Detail, Unreachable, caption, text};
+use crate::{Detail, Unreachable, Words, caption, text};
 
 const STATE_COLUMNS: usize = 40;
 const EDGE_COLUMNS: usize = 30;
@@ -51,6 +51,16 @@ pub(crate) struct Edge {
 
 impl Chart {
     pub(crate) fn of(workflow: &Workflow, flow: &Flow, detail: Detail, is_unreachable: Unreachable<'_>) -> Self {
+        Self::in_words(workflow, flow, detail, is_unreachable, &|expr| workflow.written(expr.span))
+    }
+
+    pub(crate) fn in_words(
+        workflow: &Workflow,
+        flow: &Flow,
+        detail: Detail,
+        is_unreachable: Unreachable<'_>,
+        words: Words<'_>,
+    ) -> Self {
         let (mut omits_failures, mut omits_declining) = (false, false);
         let mut is_drawn: Vec<_> =
             flow.states.iter().map(|state| detail == Detail::All || state.is_written()).collect();
@@ -75,11 +85,11 @@ impl Chart {
         let position = |id: StateId| drawn.partition_point(|(other, _)| *other < id);
         let (mut nodes, mut edges) = (Vec::new(), Vec::new());
         for (from, &(id, state)) in drawn.iter().enumerate() {
-            let node = Node::of(workflow, flow, id, state, is_unreachable(flow, id, None));
+            let node = Node::of(workflow, flow, id, state, is_unreachable(flow, id, None), words);
             let exits = &drawn_exits[id.index()];
             let usual = usual_exit(flow, &state.action, exits);
             for &(exit, target) in exits {
-                let told = caption::of_edge(workflow, &state.action, exit);
+                let told = caption::of_edge(&state.action, exit, words);
                 let is_obvious = exit == Exit::Next && exits.len() == 1;
                 let mut label = if is_obvious { vec![] } else { text::wrap(&told, EDGE_COLUMNS) };
                 let is_dead = node.is_unreachable || is_unreachable(flow, id, Some(exit));
@@ -123,8 +133,15 @@ impl Chart {
 }
 
 impl Node {
-    fn of(workflow: &Workflow, flow: &Flow, id: StateId, state: &State, is_unreachable: bool) -> Self {
-        let caption::Caption { shape, kind, mut details } = caption::of_state(workflow, flow, state);
+    fn of(
+        workflow: &Workflow,
+        flow: &Flow,
+        id: StateId,
+        state: &State,
+        is_unreachable: bool,
+        words: Words<'_>,
+    ) -> Self {
+        let caption::Caption { shape, kind, mut details } = caption::of_state(workflow, flow, state, words);
         let name = state.name.to_string();
         let tooltip = text::visible(&format!("{name}: {kind} {}", details.join(", ")));
         // An inline ending's name only repeats the edge that leads to it.

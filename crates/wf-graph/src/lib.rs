@@ -23,7 +23,7 @@ mod text;
 
 use std::collections::BTreeSet;
 
-use wf_lang::{Exit, Flow, StateId, Workflow};
+use wf_lang::{Exit, Expr, Flow, StateId, Workflow};
 
 use chart::Chart;
 pub use drawing::{Arrow, Bounds, Drawing, DrawnEdge, DrawnState};
@@ -46,6 +46,15 @@ pub enum Detail {
 
 /// Whether a state is never reached or, given an exit, whether that edge of it is never taken.
 pub type Unreachable<'a> = &'a dyn Fn(&Flow, StateId, Option<Exit>) -> bool;
+
+/// What stands for an expression in a picture.
+pub type Words<'a> = &'a dyn Fn(&Expr) -> String;
+
+/// One flow as Mermaid, with `words` in place of the expressions that its author wrote.
+pub fn mermaid_in_words(workflow: &Workflow, flow: &Flow, is_unreachable: Unreachable<'_>, words: Words<'_>) -> String {
+    let charts = [Chart::in_words(workflow, flow, Detail::Policy, is_unreachable, words)];
+    mermaid::lines(&charts, &chart::footnotes(workflow, &charts)).join("\n")
+}
 
 pub fn lay_out(workflow: &Workflow, flow: &Flow, detail: Detail) -> Drawing {
     Drawing::of(&Chart::of(workflow, flow, detail, &|_, _, _| false))

@@ -114,7 +114,7 @@ impl Checker<'_> {
             _ if is_own => None,
             Some(_) => Some(self.expand(expr, name, None)),
             None if &**name == "now" && self.has_clock() => {
-                *expr = Expr { kind: Kind::Var(NOW.into()), span: expr.span, written_as: Some(name.clone()) };
+                *expr = Expr { written_as: Some(name.clone()), ..Expr::new(Kind::Var(NOW.into()), expr.span) };
                 Some(Typed::fact(Type::DateTime(self.globals.zone.clone())))
             }
             None => None,
@@ -186,7 +186,7 @@ impl Checker<'_> {
         let listed: Vec<String> = args.iter().map(|(_, arg)| arg.to_string()).collect();
         let written =
             if definition.params.is_some() { format!("{name}({})", listed.join(", ")).into() } else { name.clone() };
-        *expr = Expr { kind: meaning.kind, span, written_as: Some(written) };
+        *expr = Expr { kind: meaning.kind, span, written_as: Some(written), definition: Some(name.clone()) };
         Typed { ty: definition.result.ty.clone(), origin }
     }
 

@@ -35,6 +35,8 @@ pub struct Expr {
     pub span: Span,
     /// The use of a definition that it has replaced: `free_bags(tier, cabin)`.
     written_as: Option<Name>,
+    /// That definition's name, which is kept inside other definitions too.
+    definition: Option<Name>,
 }
 
 #[derive(Clone, Debug)]
@@ -97,7 +99,12 @@ named!(Function {
 
 impl Expr {
     pub(crate) fn new(kind: Kind, span: Span) -> Self {
-        Self { kind, span, written_as: None }
+        Self { kind, span, written_as: None, definition: None }
+    }
+
+    /// The constant, table or function whose meaning it is.
+    pub fn definition(&self) -> Option<&Name> {
+        self.definition.as_ref()
     }
 
     pub fn children(&self) -> Vec<&Expr> {

@@ -72,6 +72,16 @@ impl Template {
         Ok(text.trim().to_owned())
     }
 
+    /// Its fixed words, with what `gap` gives for each value, and for `None` for each condition or loop.
+    pub fn sketch(&self, gap: &dyn Fn(Option<&Expr>) -> String) -> String {
+        let part = |node: &Node| match node {
+            Node::Raw(text) => text.clone(),
+            Node::Print { value, .. } => gap(Some(value)),
+            Node::If(..) | Node::For { .. } => gap(None),
+        };
+        self.nodes.iter().map(part).collect()
+    }
+
     pub(crate) fn check(&mut self, checker: &mut Checker<'_>) {
         check(&mut self.nodes, checker);
         self.translate(checker);
