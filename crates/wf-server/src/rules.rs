@@ -8,13 +8,16 @@ use serde::Serialize;
 use tokio::sync::OnceCell;
 use wf_check::{Analysis, RuleVerdict, Verdict};
 use wf_history::Way;
-use wf_lang::{Json, Name, Workflow};
+use wf_lang::{Json, Name, Sources, Workflow};
 
 use wf_runtime::{Code, Error};
 
 /// By version. The search for conversations can take seconds, and always ends alike.
 #[derive(Default)]
-pub(crate) struct Verdicts(Mutex<HashMap<Name, Arc<OnceCell<Arc<Rules>>>>>);
+pub(crate) struct Verdicts(Mutex<HashMap<Name, Kept>>);
+
+/// With the text that its line numbers are of.
+type Kept = (Sources, Arc<OnceCell<Arc<Rules>>>);
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub(crate) struct Rules {
@@ -59,9 +62,17 @@ fn judge(workflow: &Workflow) -> Rules {
 }
 
 impl Verdicts {
+    fn cell(&self, version: &Workflow) -> Arc<OnceCell<Arc<Rules>>> {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = all.entry(version.hash.clone()).or_default();
+        if !kept.0.has_text_of(&version.sources) {
+            *kept = (version.sources.clone(), Arc::default());
+        }
+        kept.1.clone()
+    }
+
     pub(crate) async fn of(&self, version: Arc<Workflow>) -> Result<Arc<Rules>, Error> {
-        let cell =
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(version.hash.clone()).or_default().clone();
+        let cell = self.cell(&version);
         // In a task of its own, so that a caller who leaves does not waste the work.
         let judged = tokio::spawn(async move {
             cell.get_or_try_init(|| tokio::task::spawn_blocking(move || Arc::new(judge(&version)))).await.cloned()

@@ -47,6 +47,9 @@ impl Watched {
             worker.deploy(workflow).await.map_err(|error| error.to_string())?;
             tracing::info!(workflow = &*self.name, version = &*version, "deployed");
             worker.warm_up().await;
+        } else if !worker.workflows().iter().any(|it| it.sources.has_text_of(&workflow.sources)) {
+            // The version stays, but the lines that operators are pointed to have moved.
+            worker.deploy(workflow).await.map_err(|error| error.to_string())?;
         }
         Ok(())
     }
