@@ -5,10 +5,10 @@ use std::path::Path;
 
 use serde_json::json;
 use wf_check::{Analysis, Cost, Finding, RuleVerdict, Verdict, WorstCase};
-use wf_lang::{Json, Severity, Workflow};
+use wf_lang::{Diagnostic, Json, Severity, Workflow};
 use wf_lang::{LoadFailure, load_workflow};
 
-use crate::{Stop, args, print, use_colour};
+use crate::{Stop, args, github, print, use_colour};
 
 struct Checked<'a> {
     path: String,
@@ -20,24 +20,44 @@ struct Checked<'a> {
 
 pub(crate) fn check(args: &args::Check) -> Result<(), Stop> {
     let (mut all_fine, mut tests) = (true, Vec::new());
-    let colour = use_colour(&std::io::stdout());
-    for file in &args.files {
+    // The policy is for saving to a file, so nothing else joins it on stdout.
+    let colour = if args.policy { use_colour(&std::io::stderr()) } else { use_colour(&std::io::stdout()) };
+    let report = |text: &str, found: Vec<&Diagnostic>| {
+        if args.policy {
+            print::err(text);
+        } else if args.github {
+            found.into_iter().for_each(|it| print::out(&github::annotation(it)));
+            print::out(&github::without_commands(text));
+        } else {
+            print::out(text);
+        }
+    };
+    for (number, file) in args.files.iter().enumerate() {
         let workflow = match load_workflow(file) {
             Ok(workflow) => workflow,
             Err(LoadFailure::Invalid(error)) => {
                 all_fine = false;
-                print::out(&if args.json { print::invalid(file, &error)? } else { error.render(colour) });
+                let text = if args.json { print::invalid(file, &error)? } else { error.render(colour) };
+                report(&text, error.diagnostics.iter().collect());
                 continue;
             }
             Err(unreadable) => return Err(unreadable.into()),
         };
-        let checked = Checked::of(file, &workflow);
+        let analysis = Analysis::of(&workflow);
+        let checked = Checked::of(file, &workflow, &analysis);
         let is_ok = checked.is_ok(args.strict);
         all_fine &= is_ok;
         if args.save.is_some() {
             tests.extend(checked.rules.iter().filter_map(|rule| checked.counterexample(rule)));
         }
-        print::out(&if args.json { print::json(&checked.json(is_ok))? } else { checked.render(is_ok, colour) });
+        if args.policy {
+            let policy = wf_policy::document(&workflow, &analysis, &checked.rules);
+            print::file(format!("{}{policy}\n", if number > 0 { "\n" } else { "" }).as_bytes())?;
+        }
+        if !args.policy || !is_ok {
+            let text = if args.json { print::json(&checked.json(is_ok))? } else { checked.render(is_ok, colour) };
+            report(&text, checked.diagnostics().collect());
+        }
     }
     if let Some(path) = args.save.as_ref().filter(|_| !tests.is_empty()) {
         crate::save_tests(path, &tests)?;
@@ -54,13 +74,17 @@ fn calls(cost: Cost) -> String {
 }
 
 impl<'a> Checked<'a> {
-    fn of(file: &Path, workflow: &'a Workflow) -> Self {
-        let (analysis, folder) = (Analysis::of(workflow), file.parent().unwrap_or(Path::new("")));
+    fn of(file: &Path, workflow: &'a Workflow, analysis: &Analysis<'_>) -> Self {
+        let folder = file.parent().unwrap_or(Path::new(""));
         let (mut findings, mut rules) = (analysis.findings(), analysis.rules());
         let diagnostics =
             findings.iter_mut().map(|it| &mut it.diagnostic).chain(rules.iter_mut().flat_map(|it| &mut it.diagnostic));
         diagnostics.for_each(|diagnostic| *diagnostic = diagnostic.clone().within(folder));
         Self { path: file.display().to_string(), workflow, findings, rules, worst_case: analysis.worst_case() }
+    }
+
+    fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.findings.iter().map(|it| &it.diagnostic).chain(self.rules.iter().flat_map(|it| &it.diagnostic))
     }
 
     fn count(&self, severity: Severity) -> usize {

@@ -4,19 +4,24 @@ mod args;
 mod check;
 mod control;
 mod eval;
+mod fmt;
+mod github;
 mod graph;
 mod ingest;
 mod init;
+mod junit;
 mod link;
 mod logs;
 mod models;
 mod openapi;
 mod operate;
 mod print;
+mod replace;
 mod run;
 mod test;
 mod traces;
 mod translate;
+mod wording;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
@@ -94,6 +99,8 @@ async fn dispatch(command: Command) -> Result<(), Stop> {
             print::out(&String::from_utf8_lossy(&script));
             Ok(())
         }
+        Command::Fmt(args) => fmt::fmt(&args),
+        Command::Wording(args) => wording::wording(&args),
         Command::Check(args) => check::check(&args),
         Command::Test(args) => test::test(&args),
         Command::Eval(args) => eval::eval(&args).await,

@@ -1,5 +1,6 @@
 //! `wf translate`.
 
+use crate::replace::replace;
 use crate::{Stop, args, load, print};
 
 pub(crate) fn translate(args: &args::Translate) -> Result<(), Stop> {
@@ -7,11 +8,11 @@ pub(crate) fn translate(args: &args::Translate) -> Result<(), Stop> {
     if language == workflow.language() {
         return Err(Stop::Failed(format!("the workflow itself is in `{language}`")));
     }
-    let form = workflow.translation_form(language);
+    let form = wf_format::format(&workflow.translation_form(language))?;
     match &args.output {
-        Some(path) => std::fs::write(path, form + "\n")
+        Some(path) => replace(path, form.as_bytes())
             .map_err(|cause| Stop::Failed(format!("cannot write {}: {cause}", path.display())))?,
-        None => print::out(&form),
+        None => print::file(form.as_bytes())?,
     }
     Ok(())
 }

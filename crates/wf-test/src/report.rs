@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::Path;
+use std::time::Duration;
 
 use crate::script::{Failure, SyntaxErrors, escaped};
 use serde::Serialize;
@@ -44,6 +45,9 @@ pub struct TestReport {
     pub failure: Option<Failure>,
     /// Where only the rules are on trial: each place where the conversation went another way.
     pub notes: Vec<String>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub took: Duration,
 }
 
 impl Report {
@@ -66,7 +70,8 @@ impl Report {
             && self.property_verdict().is_none_or(|verdict| verdict.is_ok())
     }
 
-    fn property_verdict(&self) -> Option<Result<&'static str, &'static str>> {
+    #[doc(hidden)]
+    pub fn property_verdict(&self) -> Option<Result<&'static str, &'static str>> {
         self.properties.as_ref().map(|it| match it.result.failure {
             Some(_) => Err("a property test failed"),
             None if !it.refuted.is_empty() => Err("a rule is refuted, as `wf check` shows"),

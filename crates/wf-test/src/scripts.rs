@@ -45,7 +45,7 @@ pub(crate) fn run(suite: &Suite, workflow: &Arc<Workflow>, report: &mut Report) 
                 report.filtered_out += 1;
                 continue;
             }
-            let mut visits = Vec::new();
+            let (mut visits, began) = (Vec::new(), std::time::Instant::now());
             let played = test.play_with(workflow, &mut read, &from_sample, wf_text::tidy, &mut visits);
             visited.extend(visits);
             tests.push(TestReport {
@@ -53,6 +53,7 @@ pub(crate) fn run(suite: &Suite, workflow: &Arc<Workflow>, report: &mut Report) 
                 line: test.line(),
                 failure: played.failure,
                 notes: played.notes,
+                took: began.elapsed(),
             });
         }
         report.scripts.push(ScriptReport { file, invalid: parsed.err(), tests });

@@ -7,6 +7,23 @@ use clap::{Args, ValueEnum};
 use crate::models::Reader;
 
 #[derive(Args)]
+pub(crate) struct Fmt {
+    /// Workflows or translations; - reads stdin and writes stdout
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Change nothing, and exit with 1 if a file is not formatted
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Wording {
+    /// en, es, fr or de
+    #[arg(value_name = "LANGUAGE", default_value = "en")]
+    pub language: wf_lang::Language,
+}
+
+#[derive(Args)]
 pub(crate) struct Check {
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
@@ -19,6 +36,12 @@ pub(crate) struct Check {
     /// Print a line of JSON for each file
     #[arg(long)]
     pub json: bool,
+    /// Also print each finding as a GitHub Actions annotation
+    #[arg(long, conflicts_with = "json")]
+    pub github: bool,
+    /// Print the policy in plain words, as Markdown: each write, its consent and conditions, and each rule's verdict
+    #[arg(long, conflicts_with_all = ["json", "github"])]
+    pub policy: bool,
 }
 
 #[derive(Args)]
@@ -44,6 +67,9 @@ pub(crate) struct Test {
     /// Write the conversation that fails a property test to a new script
     #[arg(long, value_name = "PATH")]
     pub save: Option<PathBuf>,
+    /// Also write the results to this file, as JUnit XML
+    #[arg(long, value_name = "PATH")]
+    pub junit: Option<PathBuf>,
     #[command(flatten)]
     pub reader: Reader,
     /// Print a line of JSON for each file

@@ -38,6 +38,8 @@ pub(crate) enum Command {
     Tools(Tools),
     /// Run a worker with an HTTP API, and on a terminal a chat prompt
     Run(Box<Run>),
+    /// Lay out workflows, with the files that they include and their translations
+    Fmt(Fmt),
     /// Report every error in a workflow, and prove its rules
     Check(Check),
     /// Run a workflow's scripted conversations, then random ones, with no real tools
@@ -48,6 +50,8 @@ pub(crate) enum Command {
     Graph(Graph),
     /// Print a translation file, with a blank for each text that is not translated yet
     Translate(Translate),
+    /// Print the phrases that wf says and the words that it listens for, to copy into a workflow
+    Wording(Wording),
     /// Replace a catalogue's products or reviews with those in a file, whether or not its worker is running
     Ingest(Ingest),
     /// Print a new link that signs in to the running worker's inspector

@@ -48,10 +48,11 @@ pub(crate) fn tools(args: &args::Tools) -> Result<(), Stop> {
     tools.extend(missing.iter().map(|it| format!("        // {it}\n")));
     let title = one_line(document.0["info"]["title"].as_str().unwrap_or("An API"));
     let (service, declared) = (service.lines, types.lines());
-    print::out(&format!(
+    let file = wf_format::format(&format!(
         "// {title}, by `wf tools`. Check which fields are `Money`, and mark as `said` what customers have written.\n\
          Workflow(\n    services: {{\n{service}    }},\n    types: {{\n{declared}    }},\n    tools: {{\n{tools}    }},\n)"
-    ));
+    ))?;
+    print::file(file.as_bytes())?;
     missing.iter().for_each(|it| print::err(it));
     if types.fields_left_out > 0 {
         print::err(&format!("{} left out; a comment names each.", print::count(types.fields_left_out, "field")));

@@ -24,6 +24,17 @@ pub(crate) fn out(text: &str) {
     let _ = writeln!(std::io::stdout(), "{text}");
 }
 
+/// For output that is saved, where a full disk must not pass unnoticed.
+pub(crate) fn file(bytes: &[u8]) -> Result<(), crate::Stop> {
+    let mut stdout = std::io::stdout();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(crate::Stop::Failed(format!("cannot write to stdout: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
 pub(crate) fn err(text: &str) {
     let _ = writeln!(std::io::stderr(), "{}", crate::logs::notice(text));
 }

@@ -216,7 +216,7 @@ fn check_names_what_a_translation_lacks_and_translate_makes_room_for_it() {
     assert!(report.contains("lacks \"What is wrong?\"") && report.contains("shows no such text"), "{report}");
     deployment.wf(&["translate", file, "es", "--output", "refund/es.ron"]).ok();
     let form = std::fs::read_to_string(deployment.path("refund/es.ron")).unwrap();
-    assert!(form.contains("\"What is wrong?\":\n            \"\",") && form.contains("¿Cuál es el número de pedido?"));
+    assert!(form.contains("\"What is wrong?\": \"\",") && form.contains("¿Cuál es el número de pedido?"));
     let reply = deployment
         .wf(&["run", file, "--language", "es", "--say", "reembolso del pedido W1000001, ana@example.com"])
         .ok();

@@ -57,6 +57,23 @@ fn a_stored_workflow_is_the_one_that_was_loaded() {
     assert!(addresses.replace_all(&format!("{first:?}"), "") == addresses.replace_all(&format!("{second:?}"), ""));
 }
 
+#[test]
+fn a_trailing_comma_counts_only_in_a_version_that_was_stored_when_it_did() {
+    let plain = loaded(load_files(&refund()));
+    let with_comma = loaded(load_files(&edited(refund(), "refund.ron", "\"refund/es.ron\"]", "\"refund/es.ron\",]")));
+    assert_eq!(plain.hash, with_comma.hash);
+    let as_stored_then = |workflow: &wf_lang::Workflow| {
+        let mut stored = serde_json::to_value(&workflow.sources).unwrap();
+        stored.as_object_mut().unwrap().remove("hashing").unwrap();
+        let restored = loaded(wf_lang::restore(&serde_json::from_value(stored).unwrap()));
+        // An export of it is read again too.
+        let exported = serde_json::to_string(&restored.sources).unwrap();
+        assert_eq!(loaded(wf_lang::restore(&serde_json::from_str(&exported).unwrap())).hash, restored.hash);
+        restored.hash
+    };
+    assert_ne!(as_stored_then(&plain), as_stored_then(&with_comma));
+}
+
 fn including(parts: &[(&str, &str)]) -> Vec<String> {
     let root = workflow(r#"include: ["x/a.ron", "b.ron"],"#, "", r#""a": End()"#);
     let found = errors(load_files(&files(&[&[("main.ron", &*root)], parts].concat())));
