@@ -2,6 +2,8 @@
 //!
 //! It changes only blanks, and the comma before a closing bracket. A workflow's hash ignores both.
 //! Of the input's layout it keeps a blank line between two entries, and whether a comment has its line to itself.
+//!
+//! A general RON formatter such as fmtron would give each of a flow's hundred example phrases a line of its own.
 
 mod print;
 mod tree;

@@ -75,7 +75,8 @@ fn a_file_stays_saved_as_it_was() {
     let (rough, neat) = ("Workflow(hint: \"é\n上\" // c\n)", "Workflow(\n    hint: \"é\n           上\", // c\n)\n");
     let utf16 =
         |text: &str, unit: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect();
-    let ways: [&dyn Fn(&str) -> Vec<u8>; 5] = [
+    type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+    let ways: [Save<'_>; 5] = [
         &|text| format!("\u{feff}{text}").into(),
         &|text| text.replace('\n', "\r\n").into(),
         &|text| utf16(text, u16::to_le_bytes),
