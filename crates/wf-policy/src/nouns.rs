@@ -3,8 +3,10 @@
 use wf_lang::{Expr, ExprKind, Name, Party, Slot, Template, Type};
 
 /// Common names that do not follow "the" well.
-const NO_NOUNS: [&str; 14] =
-    ["it", "own", "paid", "said", "due", "before", "after", "first", "last", "old", "new", "present", "to", "from"];
+const NO_NOUNS: [&str; 15] = [
+    "it", "own", "paid", "said", "due", "before", "after", "first", "last", "old", "new", "present", "to", "from",
+    "more",
+];
 
 /// `order_id` as "order ID".
 pub(crate) fn spoken(name: &str) -> String {
