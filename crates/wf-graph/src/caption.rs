@@ -1,7 +1,8 @@
 //! What a state says in the picture.
 
-use wf_lang::{Action, Arguments, Due, Expr, Flow, Form, State, StateId, Value, Workflow};
+use wf_lang::{Action, Arguments, Due, Flow, Form, State, StateId, Value, Workflow};
 
+use crate::Words;
 use crate::shape::Shape;
 
 pub(crate) struct Caption {
@@ -11,8 +12,7 @@ pub(crate) struct Caption {
     pub(crate) details: Vec<String>,
 }
 
-pub(crate) fn of_state(workflow: &Workflow, flow: &Flow, state: &State) -> Caption {
-    let written = |expr: &Expr| workflow.written(expr.span);
+pub(crate) fn of_state(workflow: &Workflow, flow: &Flow, state: &State, written: Words<'_>) -> Caption {
     let each = |args: &Arguments| args.each.as_ref().map(|list| format!("for each of {}", written(list)));
     let tool_at = |call: StateId| match flow.state(call).map(|state| &state.action) {
         Some(Action::Call(call)) => &*call.tool,

@@ -104,7 +104,7 @@ fn passages(workflow: &Workflow, Explanation { visits, tests, .. }: Explanation,
         }
         let Some(passage) = passages.last_mut() else { continue };
         passage.edge = visit.exit.map(|exit| state.action.exit_name(exit));
-        passage.edge_label = visit.exit.map(|exit| workflow.edge_label(&state.action, exit));
+        passage.edge_label = visit.exit.map(|exit| state.action.exit_label(exit, &|it| workflow.written(it.span)));
         passage.edge_label.iter_mut().for_each(|label| secrets.text(label));
         let target = visit.exit.and_then(|exit| flow.state(state.action.target(exit)?));
         (passage.to, passage.to_title) = target.map(|it| (it.name.clone(), it.title())).unzip();
