@@ -83,13 +83,9 @@ test("a change that was not deployed is shown with its error on any view", async
   await shows(page.locator(".bar"), /Latest change not deployed/);
   await shows(page.locator(".findings"), /^[^]*\d+ proved[^]*only the buyer is refunded/);
   wf.edit("refund.ron", "Workflow((", "Workflow(");
-  wf.edit("refund.ron", 'otherwise: Go("no_match")', 'otherwise: Go("pay")');
+  wf.edit("refund.ron", 'Go("no_match")', 'Go("pay") /* unasked */');
   await shows(banner, /not deployed[^]*error/);
-  wf.edit(
-    "refund.ron",
-    'order.email == email", otherwise: Go("pay")',
-    'order.email == email", otherwise: Go("no_match")',
-  );
+  wf.edit("refund.ron", 'Go("pay") /* unasked */', 'Go("no_match")');
   wf.edit("refund.ron", "order.total > 500", "order.total > 600");
   await page.getByRole("link", { name: "See the counterexample" }).click();
   await shows(page.locator(".rule[open]"), /large refunds need a supervisor[^]*refuted[^]*500.01/);
