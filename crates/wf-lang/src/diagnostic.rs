@@ -9,6 +9,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::Serialize;
 
 use crate::Workflow;
+use crate::index::Seen;
 use crate::source::Sources;
 use crate::syntax::{Span, layout};
 
@@ -220,9 +221,25 @@ pub(crate) struct Report {
     /// What a translation has to cover: the templates that users are shown, and each declared enum with its values.
     pub(crate) texts: Vec<(String, Span)>,
     pub(crate) enums: Vec<(crate::Name, Vec<crate::Name>)>,
+    /// `None` unless an index is being made.
+    pub(crate) seen: Option<Vec<Seen>>,
 }
 
 impl Report {
+    pub(crate) fn new(is_indexing: bool) -> Self {
+        Self { seen: is_indexing.then(Vec::new), ..Self::default() }
+    }
+
+    pub(crate) fn is_indexing(&self) -> bool {
+        self.seen.is_some()
+    }
+
+    pub(crate) fn see(&mut self, what: impl FnOnce() -> Seen) {
+        if let Some(seen) = &mut self.seen {
+            seen.push(what());
+        }
+    }
+
     pub(crate) fn add(&mut self, problem: Problem) {
         self.problems.push(problem);
     }
@@ -247,6 +264,9 @@ impl Report {
         flow.settle();
         self.fields_read.extend(flow.fields_read);
         self.texts.extend(flow.texts);
+        if let Some(seen) = &mut self.seen {
+            seen.extend(flow.seen.unwrap_or_default());
+        }
         let mut counts: HashMap<Box<str>, usize> = HashMap::new();
         flow.problems
             .iter()

@@ -22,7 +22,10 @@ impl Workflow {
     pub fn edition(&self, asked: Option<Language>) -> &Workflow {
         let found = asked.and_then(|asked| self.editions.iter().find(|it| it.0 == asked.primary()));
         let Some((language, edition)) = found else { return self };
-        edition.get_or_init(|| crate::compile::edition(self, *language).ok().map(Box::new)).as_deref().unwrap_or(self)
+        edition
+            .get_or_init(|| crate::compile::edition(self, *language, None).ok().map(Box::new))
+            .as_deref()
+            .unwrap_or(self)
     }
 
     /// The editions that have a translation, and are so the likeliest to be asked for.

@@ -15,6 +15,7 @@ mod exit;
 mod expr;
 mod graph;
 mod guess;
+pub mod index;
 mod limits;
 mod models;
 mod rules;

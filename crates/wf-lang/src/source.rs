@@ -12,6 +12,9 @@ use crate::syntax::{Span, layout};
 /// The largest file that a workflow may hold or name.
 pub const MAX_FILE_BYTES: usize = 4 << 20;
 
+/// The names of the files that wf adds to each version begin so.
+pub(crate) const RESERVED: &str = "<built-in";
+
 /// Everything needed to load a workflow again. The first file is the root.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Sources {
@@ -59,6 +62,10 @@ impl Sources {
         }
         hash.finalize().iter().take(16).map(|byte| format!("{byte:02x}")).collect()
     }
+}
+
+pub(crate) fn is_built_in(path: &str) -> bool {
+    path.starts_with(RESERVED)
 }
 
 /// The path of `named`, as written in the file `from`.

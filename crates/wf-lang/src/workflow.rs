@@ -246,6 +246,14 @@ impl Consent {
     }
 }
 
+/// Starts the name of the record of a call's arguments.
+const CALL_OF: &str = "the call of `";
+
+/// The tool, if this is the name of its [arguments](Tool::arguments).
+pub(crate) fn tool_of_call(record: &str) -> Option<&str> {
+    record.strip_prefix(CALL_OF)?.strip_suffix('`')
+}
+
 impl Tool {
     pub fn only_param(&self) -> Option<&Name> {
         self.params.keys().next().filter(|_| self.params.len() == 1)
@@ -256,7 +264,7 @@ impl Tool {
         let field = |(name, param): (&Name, &Declared)| {
             (name.clone(), crate::Field { ty: param.ty.clone(), said: !param.fact })
         };
-        let name = Some(format!("the call of `{}`", self.name).into());
+        let name = Some(format!("{CALL_OF}{}`", self.name).into());
         Type::Record(
             crate::Record { name, fields: self.params.iter().map(field).collect(), kind: RecordKind::Plain }.into(),
         )

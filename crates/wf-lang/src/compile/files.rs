@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use crate::FORMAT;
 use crate::diagnostic::{Problem, Report};
-use crate::source::{self, MAX_FILE_BYTES, SourceFile, Sources};
+use crate::source::{self, MAX_FILE_BYTES, RESERVED, SourceFile, Sources};
 use crate::syntax::{self, File, Preamble, Span, Text, layout, mend};
 
-/// The names of the files that wf adds to each version begin so.
-const RESERVED: &str = "<built-in";
 const MAX_FILES: usize = 256;
 /// Syntax errors that are reported for one file. Each costs another parse.
 const MAX_SYNTAX_ERRORS: usize = 8;
@@ -124,7 +122,7 @@ impl<'a> Files<'a> {
         let Some(path) = self.path_of(named) else {
             return fail(format!("`{}` is not a path relative to this file", &**named));
         };
-        if path.starts_with(RESERVED) {
+        if source::is_built_in(&path) {
             return fail(format!("the name `{path}` is reserved"));
         }
         if let Some(known) = self.sources.get(&path) {

@@ -29,6 +29,7 @@ mod wording;
 use indexmap::IndexMap;
 
 use crate::diagnostic::{Problem, Report};
+use crate::index::{Declared, Index};
 use crate::syntax::{File, Item, Table, Text};
 use crate::translation::Originals;
 use crate::{
@@ -36,6 +37,7 @@ use crate::{
 };
 pub(crate) use built_in::languages as built_in_languages;
 use files::Files;
+pub(crate) use types::built_in_types;
 
 /// Of what an author tells a model.
 const MAX_INSTRUCTION_BYTES: usize = 8_000;
@@ -47,11 +49,30 @@ pub fn load(
     bytes: &[u8],
     read: &mut dyn FnMut(&str) -> Result<Vec<u8>, String>,
 ) -> Result<Workflow, LoadError> {
-    let workflow = compile(Files::new(read, None), root, bytes, None)?;
+    load_into(None, root, bytes, read)
+}
+
+/// [`load`], which also tells where each name is declared and used.
+pub fn inspect(
+    root: &str,
+    bytes: &[u8],
+    read: &mut dyn FnMut(&str) -> Result<Vec<u8>, String>,
+) -> (Result<Workflow, LoadError>, Index) {
+    let mut index = Index::default();
+    (load_into(Some(&mut index), root, bytes, read), index)
+}
+
+fn load_into(
+    mut index: Option<&mut Index>,
+    root: &str,
+    bytes: &[u8],
+    read: &mut dyn FnMut(&str) -> Result<Vec<u8>, String>,
+) -> Result<Workflow, LoadError> {
+    let workflow = compile(Files::new(read, None), root, bytes, None, index.as_deref_mut())?;
     for (language, place) in &workflow.editions {
         // Its mistakes have to show now, and not when a customer first needs it.
         if workflow.translations.iter().any(|it| it.language == *language) {
-            let _ = place.set(Some(Box::new(edition(&workflow, *language)?)));
+            let _ = place.set(Some(Box::new(edition(&workflow, *language, index.as_deref_mut())?)));
         }
     }
     Ok(workflow)
@@ -59,11 +80,15 @@ pub fn load(
 
 /// Loads a workflow again from what [`Workflow::sources`] held.
 pub fn restore(sources: &Sources) -> Result<Workflow, LoadError> {
-    compile_again(sources, None)
+    compile_again(sources, None, None)
 }
 
-pub(crate) fn edition(original: &Workflow, language: Language) -> Result<Workflow, LoadError> {
-    let mut edition = compile_again(&original.sources, Some(language))?;
+pub(crate) fn edition(
+    original: &Workflow,
+    language: Language,
+    index: Option<&mut Index>,
+) -> Result<Workflow, LoadError> {
+    let mut edition = compile_again(&original.sources, Some(language), index)?;
     // Where a request for a person leads is policy, which no translation changes.
     edition.transfer.clone_from(&original.transfer);
     edition.locale = settings::locale_of(language);
@@ -73,16 +98,33 @@ pub(crate) fn edition(original: &Workflow, language: Language) -> Result<Workflo
     Ok(edition)
 }
 
-fn compile_again(sources: &Sources, edition: Option<Language>) -> Result<Workflow, LoadError> {
+fn compile_again(
+    sources: &Sources,
+    edition: Option<Language>,
+    index: Option<&mut Index>,
+) -> Result<Workflow, LoadError> {
     let mut read =
         |path: &str| sources.get(path).map(|file| file.text.as_bytes().to_vec()).ok_or("it was not stored".to_owned());
     let (root, text) = sources.files.first().map_or(("", ""), |file| (&file.path, &file.text));
-    compile(Files::new(&mut read, Some(sources)), root, text.as_bytes(), edition)
+    compile(Files::new(&mut read, Some(sources)), root, text.as_bytes(), edition, index)
 }
 
-fn compile(mut files: Files<'_>, root: &str, bytes: &[u8], edition: Option<Language>) -> Result<Workflow, LoadError> {
-    let mut report = Report::default();
-    match files.gather(root, bytes, &mut report).and_then(|file| assemble(file, edition, &mut files, &mut report)) {
+fn compile(
+    mut files: Files<'_>,
+    root: &str,
+    bytes: &[u8],
+    edition: Option<Language>,
+    index: Option<&mut Index>,
+) -> Result<Workflow, LoadError> {
+    let mut report = Report::new(index.is_some());
+    let file = files.gather(root, bytes, &mut report);
+    let declared = file.as_ref().filter(|_| index.is_some()).map(Declared::of);
+    let workflow = file.and_then(|file| assemble(file, edition, &mut files, &mut report));
+    if let Some(index) = index {
+        index.is_whole = files.is_whole && declared.is_some();
+        index.add(&files.sources, declared.unwrap_or_default(), report.seen.take().unwrap_or_default());
+    }
+    match workflow {
         Some(mut workflow) if report.is_empty() => {
             guesses::find(&mut workflow);
             Ok(workflow)

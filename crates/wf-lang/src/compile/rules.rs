@@ -9,6 +9,7 @@ use super::types::Types;
 use super::{check_variable, entries, named};
 use crate::diagnostic::{Problem, Report};
 use crate::expr::{self, Checker, Kind, Known, Origin};
+use crate::index::{self, Seen, Symbol};
 use crate::syntax::{self, Item, Span, Table, Text};
 use crate::{
     Action, Arguments, Before, Claim, Condition, Expr, Flow, Given, Iteration, Name, Party, Rules, State, StateId,
@@ -211,6 +212,7 @@ impl<'a> Compiler<'a> {
 
     /// The read, and its arguments by name.
     fn lookup(&mut self, name: &Name, args: Vec<Expr>, span: Span) -> Option<(&'a Tool, Vec<(Name, Expr)>)> {
+        self.report.see(|| Seen::Symbol(span, Symbol::new(index::Kind::Tool, "", name)));
         let read = self.tool(name, span.part(0..name.len()))?;
         let needed = read.params.values().rposition(|it| !it.ty.is_optional()).map_or(0, |last| last + 1);
         if read.write.is_some() {
@@ -277,10 +279,11 @@ impl<'a> Compiler<'a> {
 
     /// The slot must have one type in all the flows that can share a task with the rule's target.
     fn answer(&mut self, args: &[Expr], scope: &Scope, span: Span) -> Option<(Given, Type)> {
-        let [Expr { kind: Kind::Literal(Value::Text(name)), .. }] = args else {
+        let [Expr { kind: Kind::Literal(Value::Text(name)), span: quoted, .. }] = args else {
             let problem = Problem::new(span, "`answer` takes the name of a slot");
             return self.report.take(Err(problem.help("write `answer('email')`")));
         };
+        self.report.see(|| Seen::Symbol(*quoted, Symbol::new(index::Kind::Slot, "", name)));
         let flows = self.flows;
         let family = |flow: &'a Flow| flow.family.iter().filter_map(|name| flows.get(name));
         let calls = |flow: &Flow| flow.states.iter().any(|state| is_tested_at(&scope.target, state));

@@ -236,11 +236,15 @@ impl Types {
                     .help(format!("write `{written}<Text>`")));
             }
             name => {
-                let known = self.named.keys().map(|it| &**it).chain(BUILT_IN).chain(["Time", "DateTime"]);
+                let known = self.named.keys().map(|it| &**it).chain(built_in_types().map(|it| it as &str));
                 self.named.get(name).cloned().ok_or_else(|| Problem::unknown(span, "type", name, known))?
             }
         })
     }
+}
+
+pub(crate) fn built_in_types() -> impl Iterator<Item = &'static str> {
+    BUILT_IN.into_iter().chain(["Time", "DateTime"])
 }
 
 fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {

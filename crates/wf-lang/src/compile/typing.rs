@@ -71,7 +71,7 @@ pub(super) fn check(lowered: &mut [Lowered], heads: &Heads, context: &Context<'_
         {
             typing.state(id, &nowhere(&typing), &mut Report::default());
         }
-        let (nowhere, mut found) = (nowhere(&typing), Report::default());
+        let (nowhere, mut found) = (nowhere(&typing), Report::new(report.is_indexing()));
         let check = |id: StateId| {
             let facts = entering[id.0].as_ref().unwrap_or(&nowhere);
             let known = facts.known.filled.iter().map(|(name, origin)| (name.clone(), *origin)).collect();

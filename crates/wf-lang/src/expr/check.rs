@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Expr, Globals, Kind, Op};
 use crate::diagnostic::{Problem, Report};
+use crate::index::Seen;
 use crate::syntax::Span;
 use crate::{Field, Name, Record, RecordKind, Type, Value};
 
@@ -57,12 +58,12 @@ impl Typed {
 }
 
 pub(crate) struct Checker<'a> {
-    declared: &'a BTreeMap<Name, Type>,
+    pub(super) declared: &'a BTreeMap<Name, Type>,
     known: &'a Known,
     pub(crate) globals: &'a Globals,
     pub(crate) report: &'a mut Report,
     /// Lambda parameters, loop variables and `it`.
-    locals: Vec<(Name, Typed)>,
+    pub(super) locals: Vec<(Name, Typed)>,
     assumed: Vec<String>,
     /// As [`Known::doubtful`], and also once this checker has met a mistake.
     pub(crate) doubtful: bool,
@@ -198,6 +199,16 @@ impl<'a> Checker<'a> {
     }
 
     pub(crate) fn check(&mut self, expr: &mut Expr) -> Typed {
+        let (name, problems) = (self.name_to_note(expr), self.report.len());
+        let found = self.narrowed(expr);
+        if let Some(name) = name {
+            self.note_name(expr.span, name, &found, problems);
+        }
+        found
+    }
+
+    /// Its type, without the `?` if it is known to be present.
+    fn narrowed(&mut self, expr: &mut Expr) -> Typed {
         let found = self.infer(expr);
         self.doubtful |= matches!(found.ty, Type::Unknown);
         // A value can hold the same one twice, so a few steps could make a type that no later step can walk.
@@ -237,14 +248,17 @@ impl<'a> Checker<'a> {
             }
             Kind::Record(given) => {
                 let (mut fields, mut origin) = (indexmap::IndexMap::new(), Origin::Fact);
-                for (name, value) in given {
+                for (name, value) in given.iter_mut() {
                     let found = self.check(value);
                     origin = origin.max(found.origin);
                     if fields.insert(name.clone(), Field { ty: found.ty, said: false }).is_some() {
                         self.report.error(span, format!("`{name}` is given twice"));
                     }
                 }
-                Typed { ty: Type::Record(Arc::new(Record { name: None, fields, kind: RecordKind::Plain })), origin }
+                let ty = Type::Record(Arc::new(Record { name: None, fields, kind: RecordKind::Plain }));
+                let values = given.iter().map(|(name, value)| (name.clone(), value.span));
+                self.report.see(|| Seen::Record(ty.clone(), values.collect()));
+                Typed { ty, origin }
             }
             Kind::Not(inner) => self.expect(inner, &Type::Bool),
             Kind::Negate(inner) => self.quantity(inner),
@@ -319,8 +333,9 @@ impl<'a> Checker<'a> {
     }
 
     fn field(&mut self, record: &mut Expr, name: &Name, span: Span) -> Typed {
+        let problems = self.report.len();
         let found = self.value(record);
-        match &found.ty {
+        let field = match &found.ty {
             Type::Record(shape) => match shape.fields.get(name) {
                 Some(field) => {
                     self.report.fields_read.extend(shape.name.clone().map(|record| [record, name.clone()]));
@@ -333,12 +348,14 @@ impl<'a> Checker<'a> {
                     shape.fields.keys(),
                 )),
             },
-            Type::Unknown => found,
+            Type::Unknown => return found,
             Type::Map(_) => {
                 self.fail(Problem::new(span, "a map has no fields").help(format!("write `{record}['{name}']`")))
             }
             other => self.fail(Problem::new(span, format!("{other} has no fields"))),
-        }
+        };
+        self.note_field(span, name, &found.ty, &field, problems);
+        field
     }
 
     fn index(&mut self, container: &mut Expr, index: &mut Expr) -> Typed {

@@ -29,6 +29,7 @@ impl Checker<'_> {
                 _ => problem,
             });
         }
+        self.note_fit(&found.ty, wanted);
         let ty = if found.ty.is_optional() { wanted } else { wanted.required() };
         Typed { ty: ty.clone(), origin: if hidden { Origin::Said } else { found.origin } }
     }
@@ -67,6 +68,7 @@ impl Checker<'_> {
             let mut tried: Vec<Expr> = parts.iter().map(|it| (**it).clone()).collect();
             if tried.iter_mut().zip(&found).all(|(part, it)| self.coerce(part, &it.ty, &wanted)) {
                 parts.iter_mut().zip(tried).for_each(|(part, converted)| **part = converted);
+                found.iter().for_each(|it| self.note_fit(&it.ty, &wanted));
                 let origin = |it: &Typed| if wanted.hides_said(&it.ty) { Origin::Said } else { it.origin };
                 return Typed { origin: found.iter().map(origin).max().unwrap_or(Origin::Fact), ty: wanted };
             }
@@ -108,6 +110,9 @@ impl Checker<'_> {
                 | Type::DateTime(_)
                 | Type::Duration,
             ) => {
+                if let (Value::Text(name), Type::Enum(of)) = (&*value, wanted.required()) {
+                    self.note_variant(span, name, of);
+                }
                 match (wanted.admit(value), wanted.required(), &*value) {
                     (Ok(converted), ..) => *value = converted,
                     (Err(_), Type::Enum(variants), Value::Text(text)) => {

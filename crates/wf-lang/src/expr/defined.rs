@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use super::parse::built_in_names;
 use super::{Checker, Expr, Iteration, Kind, MAX_DEPTH, NOW, Origin, Typed};
 use crate::diagnostic::Problem;
+use crate::index::{self, Seen, Symbol};
 use crate::syntax::Span;
 use crate::translation::Translation;
 use crate::{Currency, Enum, Name, Template, Type, Value, Variant, Zone, calls_name};
@@ -137,6 +138,7 @@ impl Checker<'_> {
             let problem = Problem::new(expr.span, "expected the name of a write, in quotes");
             return self.fail(problem.help("write `called('refund')` or `calls('refund')`"));
         };
+        self.report.see(|| Seen::Symbol(*span, Symbol::new(index::Kind::Tool, "", tool)));
         let writes = &self.globals.writes;
         match writes.get(tool) {
             _ if writes.is_empty() || !self.has_clock() => {

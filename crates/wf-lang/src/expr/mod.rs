@@ -6,6 +6,7 @@ mod convert;
 mod defined;
 mod eval;
 mod eval_call;
+mod noted;
 mod parse;
 mod presence;
 mod shown;
@@ -18,7 +19,7 @@ pub(crate) use check::{Checker, Known, Typed};
 pub(crate) use defined::{Definition, Globals};
 pub(crate) use eval::Fuel;
 pub use eval::{EvalError, Fields, Scope, With};
-pub(crate) use parse::{KEYWORDS, MAX_DEPTH, is_built_in, number, parse, parse_in_rule};
+pub(crate) use parse::{KEYWORDS, MAX_DEPTH, built_in_names, is_built_in, number, parse, parse_in_rule};
 
 pub(crate) use shown::Shown;
 

@@ -29,7 +29,7 @@ pub(crate) fn parse_in_rule(text: &Text, tools: &[Name]) -> Result<(Expr, Vec<(N
 }
 
 /// The functions that no definition may be named after.
-pub(super) fn built_in_names() -> impl Iterator<Item = &'static str> {
+pub(crate) fn built_in_names() -> impl Iterator<Item = &'static str> {
     let named = Function::ALL.iter().map(|it| it.name()).chain(Iteration::ALL.iter().map(|it| it.name()));
     named.chain(["find", "count", "called", "calls"])
 }

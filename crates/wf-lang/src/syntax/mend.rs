@@ -10,7 +10,7 @@ use crate::diagnostic::Problem;
 pub(super) const BLANK: &str = "__";
 
 /// The strings and the visible characters outside comments, with their offsets.
-fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let code = pieces(text).filter(|(piece, _)| *piece != Piece::Comment);
     code.map(|(_, range)| (range.start, &text[range])).filter(|(_, token)| !token.trim().is_empty())
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::{Node, Template, check, parse};
 use crate::diagnostic::Problem;
 use crate::expr::{Checker, Function, Kind, Op};
+use crate::index::Seen;
 use crate::{Expr, Value};
 
 impl Template {
@@ -13,6 +14,9 @@ impl Template {
         let Some(original) = &self.original else { return };
         if has_words(&self.nodes) {
             checker.report.texts.push((original.to_string(), self.span));
+        }
+        if let Some((key, text)) = checker.globals.translation.as_ref().and_then(|it| it.entry(original)) {
+            checker.report.see(|| Seen::Translated { original: self.span, key: *key, text: text.span });
         }
         let Some(text) = checker.globals.translation.as_ref().and_then(|it| it.text(original)) else { return };
         let Some(Template { mut nodes, .. }) = checker.report.take(parse(text)) else { return };

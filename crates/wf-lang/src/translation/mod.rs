@@ -42,9 +42,14 @@ pub(crate) fn put_first(listed: Option<&Listed>, own: &mut Vec<String>) {
 }
 
 impl Translation {
+    /// Where the original is copied, and its translation.
+    pub(crate) fn entry(&self, original: &str) -> Option<&(Span, Text)> {
+        self.texts.get(&key(original))
+    }
+
     /// A blank one is yet to be written.
     pub(crate) fn text(&self, original: &str) -> Option<&Text> {
-        self.texts.get(&key(original)).map(|(_, text)| text).filter(|it| !it.trim().is_empty())
+        self.entry(original).map(|(_, text)| text).filter(|it| !it.trim().is_empty())
     }
 
     pub(crate) fn translate_values(&self, of: &str, variants: &mut [Variant]) {

@@ -123,6 +123,7 @@ impl Visit<'_> {
                 }
                 if let Some((slot, choice, next)) = &mut listen.pick {
                     let origin = self.choice(slot, choice);
+                    self.checker.note_filled(self.here(), slot, &Typed { ty: self.type_of(slot), origin });
                     edges.push((*next, self.facts.clone().assign(slot, origin, true)));
                 }
                 edges
@@ -271,6 +272,7 @@ impl Visit<'_> {
             Form::Value { slot, next } => edges.push((*next, answered(self.facts, slot, Origin::Said))),
             Form::Choice { slot, choice, empty, next } => {
                 let origin = self.choice(slot, choice);
+                self.checker.note_filled(self.here(), slot, &Typed { ty: self.type_of(slot), origin });
                 edges.extend([self.same(*empty), (*next, answered(self.facts, slot, origin))]);
             }
             Form::Record { slot, base, or_from, next } => {
@@ -332,6 +334,7 @@ impl Visit<'_> {
             // Another flow can write it while this one waits.
             origin = origin.max(super::session_origin(name, value, self.typing.chosen));
         }
+        self.checker.note_filled(self.here(), name, &Typed { ty: self.type_of(name), origin });
         facts.assign(name, origin, self.type_of(name).is_optional() && !found.ty.is_optional())
     }
 }
