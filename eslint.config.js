@@ -6,4 +6,5 @@ export default [
   js.configs.recommended,
   { languageOptions: { globals: globals.browser } },
   { files: ["tests/**"], languageOptions: { globals: globals.node } },
+  { files: ["editors/**"], languageOptions: { globals: globals.node } },
 ];

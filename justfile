@@ -53,7 +53,7 @@ bench-inspector:
 # The other figures in docs/how-it-works/benchmarks.md
 bench:
     cargo build --release --quiet -p wf-cli -p wf-bench --bin wf --bin wf-bench
-    for it in durable redb-limit long replay start waiting finding overload; do "${CARGO_TARGET_DIR:-target}/release/wf-bench" $it || exit; done
+    for it in durable redb-limit long replay start waiting finding overload editing; do "${CARGO_TARGET_DIR:-target}/release/wf-bench" $it || exit; done
     cargo run --release --quiet --bin wf-bench -- free-text
     cargo run --release --quiet --bin wf-bench -- proof
     cargo run --release --quiet --bin wf-bench -- filters

@@ -2,6 +2,7 @@
 
 mod catalogue;
 mod durable;
+mod editing;
 mod filters;
 mod finding;
 mod free_text;
@@ -81,6 +82,8 @@ enum Benchmark {
         #[arg(long, default_value_t = 1_000)]
         states: usize,
     },
+    /// From an edit to its diagnostics in `wf lsp`, and from a key to its completions
+    Editing,
     /// Labelled requests to the shop: how many get exactly their filter
     Filters {
         #[arg(default_value = "crates/wf-bench/requests/held-out.jsonl")]
@@ -125,6 +128,7 @@ async fn main() -> Result<(), Failure> {
         Benchmark::Overload { abuse, seconds } => overload::run(data.path(), abuse, seconds).await?,
         Benchmark::Finding { sessions, store } => finding::run(data.path(), sessions, store).await?,
         Benchmark::Proof { workflow, states } => proof::run(data.path(), &workflow, states)?,
+        Benchmark::Editing => editing::run()?,
         Benchmark::Filters { requests, misses } => filters::run(data.path(), SHOP.as_ref(), &requests, misses).await?,
         Benchmark::Ingest { rows } => catalogue::ingest(data.path(), SHOP.as_ref(), rows)?,
         Benchmark::Recall { records, vault } => recall::run(data.path(), records, vault).await?,

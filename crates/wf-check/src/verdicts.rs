@@ -46,6 +46,9 @@ pub struct RuleVerdict {
     /// The condition's name, or for the other kinds the rule as it is written.
     pub name: String,
     pub verdict: Verdict,
+    /// Where it is written.
+    #[serde(skip)]
+    pub span: Span,
     /// Why it is not proved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnostic: Option<Diagnostic>,
@@ -142,12 +145,13 @@ impl Analysis<'_> {
                 }
                 it
             });
-            let Rule { kind, target, name, .. } = rule;
+            let Rule { kind, target, name, span, .. } = rule;
             RuleVerdict {
                 kind,
                 target,
                 name,
                 verdict,
+                span,
                 diagnostic,
                 conversation: conversation.map(|it| it.steps.clone()),
             }

@@ -99,6 +99,8 @@ async fn dispatch(command: Command) -> Result<(), Stop> {
         Command::Eval(args) => eval::eval(&args).await,
         Command::Graph(args) => graph::graph(&args),
         Command::Translate(args) => translate::translate(&args),
+        // The protocol asks for 1 if the editor leaves without a shutdown.
+        Command::Lsp { stdio: _ } => wf_lsp::serve()?.then_some(()).ok_or(Stop::Finding),
         Command::Ingest(args) => ingest::ingest(&args),
         Command::Inspector(args) => operate::read::inspector(args).await,
         Command::Sessions(args) => operate::read::sessions(args).await,

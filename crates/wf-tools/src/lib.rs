@@ -30,6 +30,7 @@ use wf_memory::{Memories, Query};
 use wf_reader::{Reader, Stock};
 
 use answer::Attempt;
+pub use answer::words_of_own_job;
 use service::Obstacle;
 pub use sqlite::copy::copy_database;
 

@@ -48,6 +48,12 @@ pub(crate) enum Command {
     Graph(Graph),
     /// Print a translation file, with a blank for each text that is not translated yet
     Translate(Translate),
+    /// Serve an editor, by the Language Server Protocol on stdin and stdout
+    Lsp {
+        /// Changes nothing. Many editors pass it
+        #[arg(long)]
+        stdio: bool,
+    },
     /// Replace a catalogue's products or reviews with those in a file, whether or not its worker is running
     Ingest(Ingest),
     /// Print a new link that signs in to the running worker's inspector

@@ -52,6 +52,7 @@ mod limits;
 mod listing;
 mod llm;
 mod long_messages;
+mod lsp;
 mod masking;
 mod mcp;
 mod mcp_server;

@@ -6,6 +6,7 @@ use wf_engine::{Call, Outcome};
 use wf_lang::{Json, Success, Tool, Type, Workflow};
 
 pub(crate) use signs::text_of;
+pub use signs::words_of_own_job;
 use signs::{Search, is_blank};
 
 /// One attempt at a call.

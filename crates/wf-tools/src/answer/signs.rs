@@ -17,6 +17,12 @@ const TEXT_FIELDS: [&str; 7] = ["state", "code", "type", "ack", "message", "msg"
 /// These wrap the answer itself. Any other object may be about something else.
 const ENVELOPES: [&str; 7] = ["result", "results", "data", "response", "body", "meta", "status"];
 
+/// The words that are no sign of an error in the answer of a tool with this name.
+pub fn words_of_own_job(tool: &str) -> impl Iterator<Item = &'static str> {
+    let tool = tool.to_lowercase();
+    ERROR_WORDS.iter().filter(move |(_, verb)| tool.starts_with(verb)).map(|(word, _)| *word)
+}
+
 /// Each with the verb that a tool has in its name if that is its very job, as in `decline_request`.
 const ERROR_WORDS: [(&str, &str); 14] = [
     ("error", "error"),
@@ -167,8 +173,7 @@ impl<'a> Search<'a> {
     }
 
     fn is_own_job(&self, word: &str) -> bool {
-        let tool = self.attempt.tool.name.to_lowercase();
-        ERROR_WORDS.iter().any(|(known, verb)| *known == word && tool.starts_with(verb))
+        words_of_own_job(&self.attempt.tool.name).any(|it| it == word)
     }
 
     /// "Error: no such card", "card_declined" and "Payment failed." are. "0 failed" and "Errors: none" are not.
