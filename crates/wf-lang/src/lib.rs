@@ -34,7 +34,7 @@ mod workflow;
 
 pub use agent::{Agent, Rate};
 pub use budget::{Budget, Budgets, Cost, Period, Usage};
-pub use compile::{is_name, load, restore};
+pub use compile::{BuiltInWording, Outline, built_in_wording, is_name, load, outline, restore};
 pub use data::*;
 pub use diagnostic::{Diagnostic, LoadError, Severity, suggest};
 pub use disk::{Files, LoadFailure, load_workflow};
@@ -52,7 +52,7 @@ pub use secrecy::{Secrecy, SecretParts};
 pub use service::{Auth, OAuth2, Service};
 pub use source::{MAX_FILE_BYTES, Sources};
 pub use sql::{SqlPart, sql_parts};
-pub use syntax::Span;
+pub use syntax::{Span, layout};
 pub use template::Template;
 pub use translation::Gap;
 pub use via::*;

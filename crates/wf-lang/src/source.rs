@@ -19,6 +19,20 @@ pub(crate) const RESERVED: &str = "<built-in";
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Sources {
     pub(crate) files: Vec<SourceFile>,
+    /// How the version's hash is made from the files.
+    #[serde(default)]
+    pub(crate) hashing: Hashing,
+}
+
+/// A stored version keeps its way of hashing, since its sessions name it by that hash.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Hashing {
+    /// Every comma counts. It is that of a version which was stored without saying.
+    #[default]
+    EveryComma,
+    /// Nothing counts that `wf fmt` changes.
+    AnyLayout,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -29,9 +43,17 @@ pub(crate) struct SourceFile {
     /// Copies of the text, of the same length, with declarations that do not parse blanked out.
     #[serde(skip)]
     pub(crate) mended: Vec<Arc<str>>,
+    /// It was read as a workflow or a translation, whatever its name ends in.
+    #[serde(skip)]
+    pub(crate) is_ron: bool,
 }
 
 impl Sources {
+    /// Whether every line is where it is in `other`. Two layouts of a workflow have one hash, and differ in this.
+    pub fn has_text_of(&self, other: &Sources) -> bool {
+        self.files.iter().map(|it| (&it.path, &it.text)).eq(other.files.iter().map(|it| (&it.path, &it.text)))
+    }
+
     pub(crate) fn get(&self, path: &str) -> Option<&SourceFile> {
         self.files.iter().find(|file| file.path == path)
     }
@@ -50,8 +72,9 @@ impl Sources {
         let mut files: Vec<_> = self.files.iter().enumerate().collect();
         files.sort_by_key(|(index, file)| (*index > 0, &file.path));
         for (index, file) in files {
-            let content = if index == 0 || file.path.ends_with(".ron") {
-                layout::essence(&file.text)
+            let is_ron = index == 0 || file.path.ends_with(".ron") || file.is_ron && self.hashing == Hashing::AnyLayout;
+            let content = if is_ron {
+                layout::essence(&file.text, self.hashing)
             } else {
                 file.text.trim().lines().map(str::trim).collect::<Vec<_>>().join("\n")
             };

@@ -64,7 +64,12 @@ keyed! {
 }
 
 impl Phrase {
-    /// The names that its template may read. All are text, but `tasks`, `done`, `options` and `conditions` are lists of text.
+    /// Whether one of the [`Self::params`] is a list of texts, and not a text.
+    pub fn is_list(param: &str) -> bool {
+        matches!(param, "tasks" | "done" | "options" | "conditions")
+    }
+
+    /// The names that its template may read.
     pub fn params(self) -> &'static [&'static str] {
         match self {
             Phrase::Greeting | Phrase::Help | Phrase::Unclear | Phrase::Clarify => &["tasks"],

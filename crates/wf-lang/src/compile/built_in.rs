@@ -1,12 +1,14 @@
 //! The phrases and words that come with wf.
 
+use std::collections::HashMap;
+
 use icu_locale::subtags::language;
 
 use super::files::{Files, parse};
 use super::wording::Layer;
-use crate::Language;
 use crate::diagnostic::Report;
 use crate::syntax::File;
+use crate::{Language, Phrase, Word};
 
 const ENGLISH: &str = include_str!("../english.ron");
 
@@ -31,6 +33,33 @@ pub(crate) fn languages() -> impl Iterator<Item = Language> {
 fn layers(current: &str, stored: Option<&str>, report: &mut Report) -> Vec<Layer> {
     let texts = [current].into_iter().chain(stored.filter(|it| *it != current));
     texts.filter_map(|text| report.take(parse::<File>(text))).map(|file| (file.phrases, file.words)).collect()
+}
+
+/// A language's phrases and words as they are written, with the English ones for any that it lacks.
+pub struct BuiltInWording {
+    pub language: Language,
+    pub phrases: HashMap<Phrase, String>,
+    pub words: HashMap<Word, Vec<String>>,
+}
+
+/// That of each language which wf comes with, English first.
+pub fn built_in_wording() -> Vec<BuiltInWording> {
+    let of = |language: Language, texts: &[&str]| {
+        let mut all = BuiltInWording { language, phrases: HashMap::new(), words: HashMap::new() };
+        for (phrases, words) in texts.iter().flat_map(|text| layers(text, None, &mut Report::default())) {
+            for (key, text) in phrases.0 {
+                let phrase = Phrase::ALL.iter().copied().find(|it| *it.key() == *key);
+                all.phrases.extend(phrase.zip(text.parsed.ok().map(|it| it.value)));
+            }
+            for (key, list) in words.0 {
+                let word = Word::ALL.iter().copied().find(|it| *it.key() == *key);
+                all.words.extend(word.zip(list.parsed.ok().map(super::strings)));
+            }
+        }
+        all
+    };
+    let others = OTHERS.map(|(language, phrases, words)| of(language, &[ENGLISH, words, phrases]));
+    [of(Language::ENGLISH, &[ENGLISH])].into_iter().chain(others).collect()
 }
 
 /// The English wording, and that of `language` if wf has it.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::FORMAT;
 use crate::diagnostic::{Problem, Report};
-use crate::source::{self, MAX_FILE_BYTES, RESERVED, SourceFile, Sources};
+use crate::source::{self, Hashing, MAX_FILE_BYTES, RESERVED, SourceFile, Sources};
 use crate::syntax::{self, File, Preamble, Span, Text, layout, mend};
 
 const MAX_FILES: usize = 256;
@@ -22,7 +22,8 @@ pub(super) struct Files<'a> {
 
 impl<'a> Files<'a> {
     pub(super) fn new(read: &'a mut dyn FnMut(&str) -> Result<Vec<u8>, String>, stored: Option<&'a Sources>) -> Self {
-        Self { sources: Sources::default(), read, stored, is_whole: true }
+        let hashing = stored.map_or(Hashing::AnyLayout, |it| it.hashing);
+        Self { sources: Sources { files: Vec::new(), hashing }, read, stored, is_whole: true }
     }
 
     /// Where to report what the root file lacks.
@@ -96,7 +97,7 @@ impl<'a> Files<'a> {
             if path.as_ref().is_some_and(|path| self.sources.get(path).is_some()) {
                 continue;
             }
-            let Some(mut part) = self.text(&named, report).map(|text| self.parse(&text, report)) else {
+            let Some(mut part) = self.ron(&named, report).map(|text| self.parse(&text, report)) else {
                 whole = false;
                 continue;
             };
@@ -137,11 +138,20 @@ impl<'a> Files<'a> {
         }
     }
 
-    fn add(&mut self, path: &str, bytes: &[u8], report: &mut Report) -> Option<Arc<str>> {
+    /// As [`Self::text`], for a workflow or a translation.
+    pub(super) fn ron(&mut self, named: &Text, report: &mut Report) -> Option<Arc<str>> {
+        let text = self.text(named, report)?;
+        let (index, _) = self.sources.find(Span::of(&text))?;
+        self.sources.files[index].is_ron = true;
+        Some(text)
+    }
+
+    pub(super) fn add(&mut self, path: &str, bytes: &[u8], report: &mut Report) -> Option<Arc<str>> {
         let too_large = bytes.len() > MAX_FILE_BYTES;
         let crate::FileText { text, damaged_at } = crate::FileText::decode(if too_large { b" " } else { bytes });
         let text = Arc::<str>::from(text);
-        self.sources.files.push(SourceFile { path: path.to_owned(), text: text.clone(), mended: Vec::new() });
+        let file = SourceFile { path: path.to_owned(), text: text.clone(), mended: Vec::new(), is_ron: false };
+        self.sources.files.push(file);
         // UTF-16 can grow as it is decoded, and it is the decoded text that is stored and loaded again.
         if too_large || text.len() > MAX_FILE_BYTES {
             report.error(Span::of(&text), format!("this file is larger than {} MiB", MAX_FILE_BYTES >> 20));

@@ -13,6 +13,7 @@ mod guesses;
 mod knowledge;
 mod lower;
 mod models;
+mod outline;
 mod personal;
 mod rules;
 mod schedules;
@@ -36,7 +37,9 @@ use crate::{
     Caller, Expr, Flow, Language, LoadError, Name, Sources, Template, Word, Wording, Workflow, expr, template,
 };
 pub(crate) use built_in::languages as built_in_languages;
+pub use built_in::{BuiltInWording, built_in_wording};
 use files::Files;
+pub use outline::{Outline, outline};
 pub(crate) use types::built_in_types;
 
 /// Of what an author tells a model.

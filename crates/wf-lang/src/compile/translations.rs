@@ -23,7 +23,7 @@ pub(super) fn compile(
 ) -> Vec<Arc<Translation>> {
     let mut all: Vec<Arc<Translation>> = Vec::new();
     for path in named {
-        let Some(file) = files.text(path, report).and_then(|text| report.take(parse(&text))) else { continue };
+        let Some(file) = files.ron(path, report).and_then(|text| report.take(parse(&text))) else { continue };
         let Some(translation) = read(file, report) else { continue };
         let (language, span) = (translation.language, translation.span);
         if language != language.primary() {

@@ -42,9 +42,7 @@ pub(super) fn compile(english: Vec<Layer>, own: Vec<Layer>, currency: Currency, 
 
 fn checked(phrase: Phrase, text: &Text, currency: Currency, report: &mut Report) -> Template {
     let names = phrase.params().iter().map(|name| Name::from(*name));
-    let type_of = |name: &str| {
-        if matches!(name, "tasks" | "done" | "options" | "conditions") { Type::TEXT.list() } else { Type::TEXT }
-    };
+    let type_of = |name: &str| if Phrase::is_list(name) { Type::TEXT.list() } else { Type::TEXT };
     let declared = names.clone().map(|name| (name.clone(), type_of(&name))).collect();
     let known = Known { filled: names.map(|name| (name, Origin::Said)).collect(), ..Known::default() };
     let mut phrase = template(text, report).untranslated();

@@ -2,17 +2,26 @@
 
 use std::ops::Range;
 
+use crate::source::Hashing;
+
 /// Brackets nested deeper than this are refused before the parser sees them.
 pub(crate) const MAX_NESTING: usize = 32;
 
-#[derive(PartialEq)]
-pub(super) enum Piece {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Piece {
     String,
     Comment,
+    /// One character, or a run of blanks.
     Other,
 }
 
-pub(super) fn pieces(text: &str) -> impl Iterator<Item = (Piece, Range<usize>)> {
+/// RON takes the two marks of writing direction for blanks too.
+pub fn is_blank(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{200e}' | '\u{200f}')
+}
+
+/// All of any text, in order. The hash and the formatter both go by these, and so agree on what layout is.
+pub fn pieces(text: &str) -> impl Iterator<Item = (Piece, Range<usize>)> {
     let mut at = 0;
     std::iter::from_fn(move || {
         let rest = &text[at..];
@@ -65,25 +74,40 @@ fn block_comment_length(bytes: &[u8]) -> usize {
 }
 
 /// Drops the blanks around each line break, so that a string may be indented with the text around it.
-pub(crate) fn dedent(literal: &str) -> String {
+pub fn dedent(literal: &str) -> String {
     literal.split('\n').map(|line| line.trim_matches([' ', '\t'])).collect::<Vec<_>>().join("\n")
 }
 
-/// The text without the white space that has no meaning.
-pub(crate) fn essence(text: &str) -> String {
+/// The text without the white space and the commas that have no meaning.
+pub(crate) fn essence(text: &str, hashing: Hashing) -> String {
     let mut essence = String::with_capacity(text.len());
+    // A comma waits for the next token, since one before a closing bracket is only layout.
+    let mut has_comma = false;
     for (piece, range) in pieces(text) {
+        let part = &text[range];
+        if hashing == Hashing::AnyLayout && piece != Piece::Comment {
+            if part.chars().all(is_blank) {
+                continue;
+            }
+            if has_comma && !matches!(part, ")" | "]" | "}") {
+                essence.push(',');
+            }
+            has_comma = part == ",";
+            if has_comma {
+                continue;
+            }
+        }
         match piece {
-            Piece::String => essence += &dedent(&text[range]),
-            Piece::Comment => essence.extend(text[range].split_whitespace().chain(["\n"])),
-            Piece::Other => essence += text[range].trim(),
+            Piece::String => essence += &dedent(part),
+            Piece::Comment => essence.extend(part.split_whitespace().chain(["\n"])),
+            Piece::Other => essence += part.trim(),
         }
     }
     essence
 }
 
 /// The string, word or other character with which `text` starts, after blanks and comments.
-pub(super) fn first_token(text: &str) -> &str {
+pub(crate) fn first_token(text: &str) -> &str {
     let mut visible =
         pieces(text).filter(|(piece, range)| *piece != Piece::Comment && !text[range.clone()].trim().is_empty());
     let Some((piece, range)) = visible.next() else { return &text[text.len()..] };

@@ -2,7 +2,7 @@
 
 pub(crate) mod catalogue;
 mod define;
-pub(crate) mod layout;
+pub mod layout;
 mod limits;
 pub(crate) mod mend;
 mod models;
