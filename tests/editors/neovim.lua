@@ -70,4 +70,8 @@ vim.cmd([[%s/amount <= limit/amount > limit/ | silent write]])
 eventually("a refuted rule", verdicts_are({ "refuted", "proved", "proved" }))
 assert(vim.diagnostic.get(0)[1].message:find("rule refuted"))
 
+vim.cmd([[%s/format: 1/format  :1/]])
+vim.lsp.buf.format({ timeout_ms = 60000 })
+assert(text():find("\n    format: 1,\n", 1, true), text())
+
 print("Neovim " .. tostring(vim.version()) .. " works with wf lsp.\n")

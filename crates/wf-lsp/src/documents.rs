@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use url::Url;
 use wf_lang::MAX_FILE_BYTES;
 
+use crate::roots::Head;
 use crate::text::Text;
 
 pub(crate) struct Document {
@@ -16,6 +17,7 @@ pub(crate) struct Document {
     /// As the editor sent it.
     pub buffer: String,
     pub text: Text,
+    pub head: Head,
 }
 
 /// The same for all paths of one file.
@@ -53,7 +55,7 @@ impl Documents {
     pub(crate) fn set(&mut self, uri: String, version: Option<i64>, buffer: String) -> FileId {
         let (path, text) = (path_of(&uri), Text::of_buffer(&buffer));
         let id = FileId::of(&path);
-        self.0.insert(id.clone(), Document { uri, path, version, buffer, text });
+        self.0.insert(id.clone(), Document { head: Head::of(&text.content), uri, path, version, buffer, text });
         id
     }
 

@@ -4,6 +4,7 @@ mod completion;
 mod context;
 mod diagnostics;
 mod documents;
+mod formatting;
 mod functions;
 mod hover;
 mod navigation;

@@ -16,7 +16,7 @@ const MAX_ENTRIES: usize = 20_000;
 const NEVER_SEARCHED: [&str; 2] = ["target", "node_modules"];
 
 /// What a file's outermost fields tell, whether or not it parses.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Head {
     /// Other programs keep RON files too.
     pub is_workflow: bool,

@@ -14,7 +14,7 @@ use crate::documents::{FileId, path_of};
 use crate::proof::{self, Findings, Proof};
 use crate::protocol::Params;
 use crate::workspace::Workspace;
-use crate::{completion, diagnostics, hover, navigation, rename};
+use crate::{completion, diagnostics, formatting, hover, navigation, rename};
 
 enum Event {
     Message(Message),
@@ -102,6 +102,7 @@ fn capabilities() -> Value {
         "referencesProvider": true,
         "renameProvider": {"prepareProvider": true},
         "documentSymbolProvider": true,
+        "documentFormattingProvider": true,
         "inlayHintProvider": true,
     })
 }
@@ -270,6 +271,7 @@ impl Server {
                 navigation::references(project, name, offset, params.context.unwrap_or_default().include_declaration)
             }
             "documentSymbol" => navigation::outline(project, name, &file.text),
+            "formatting" => self.workspace.documents.get(&id).map_or(Value::Null, formatting::edits),
             "inlayHint" => match &open.proof {
                 Proof::Done(findings) => findings.hints(name, &file.text, params.range),
                 Proof::NotAsked | Proof::Running => json!([]),

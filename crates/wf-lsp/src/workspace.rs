@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use wf_lang::index::Index;
 
-use crate::documents::{Document, Documents, FileId};
+use crate::documents::{Documents, FileId};
 use crate::project::{Drafts, Project};
 use crate::proof::Proof;
-use crate::roots::{self, Head};
+use crate::roots;
 
 pub(crate) struct Open {
     pub project: Project,
@@ -45,8 +45,8 @@ impl Workspace {
 
     /// Compiles what has changed.
     pub(crate) fn refresh(&mut self) {
-        let head = |(id, it): (&FileId, &Document)| (id.clone(), it.path.clone(), Head::of(&it.text.content));
-        let mut files: Vec<_> = self.documents.all().map(head).collect();
+        let mut files: Vec<_> =
+            self.documents.all().map(|(id, it)| (id.clone(), it.path.clone(), it.head.clone())).collect();
         files.sort_by_key(|(.., head)| !head.is_root);
         let mut earlier = std::mem::take(&mut self.workflows);
         for (id, path, head) in files {

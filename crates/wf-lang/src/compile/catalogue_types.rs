@@ -10,6 +10,11 @@ pub(super) const PAGE: &str = "Page";
 pub(super) const INQUIRY: &str = "Inquiry";
 pub(super) const ANSWER: &str = "Answer";
 
+/// The types that a catalogue makes besides its item.
+pub fn names(item: &str) -> [String; 4] {
+    [FILTER, PAGE, INQUIRY, ANSWER].map(|suffix| format!("{item}{suffix}"))
+}
+
 /// Of a criterion's term, or a word that no field knows.
 const MAX_TERM_CHARS: usize = 200;
 

@@ -38,6 +38,7 @@ use crate::{
 };
 pub(crate) use built_in::languages as built_in_languages;
 pub use built_in::{BuiltInWording, built_in_wording};
+pub use catalogue_types::names as catalogue_types;
 use files::Files;
 pub use outline::{Outline, outline};
 pub(crate) use types::built_in_types;

@@ -17,6 +17,7 @@ impl Checker<'_> {
         span: Span,
     ) -> Typed {
         let element = self.element(list);
+        self.note_bound(body.span, name, &element);
         let inner = self.with(name, element.clone(), span, |checker| match iteration {
             Iteration::Map => checker.check(body),
             Iteration::Any | Iteration::All | Iteration::Filter => checker.expect(body, &Type::Bool),

@@ -77,6 +77,12 @@ impl Checker<'_> {
         self.report.see(|| Seen::Symbol(span, Symbol::new(index::Kind::Variant, &of.name, name)));
     }
 
+    /// `name` is declared just before `span`, though nothing may use it.
+    pub(crate) fn note_bound(&mut self, span: Span, name: &Name, typed: &Typed) {
+        let is_sure = !self.doubtful;
+        self.report.see(|| Seen::Bound { span, name: name.clone(), held: Held::new(typed, is_sure) });
+    }
+
     pub(super) fn note_fit(&mut self, found: &Type, wanted: &Type) {
         self.report.see(|| Seen::Fits(found.clone(), wanted.clone()));
     }

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use crate::compile::inspect;
+pub use crate::compile::{catalogue_types, inspect};
 use crate::expr::Typed;
 pub use crate::syntax::mend::tokens;
 use crate::{Name, Origin, Span, Type};
@@ -135,6 +135,12 @@ pub(crate) enum Seen {
         span: Span,
         name: Name,
         record: Type,
+        held: Held,
+    },
+    /// A local name, which is declared before the span.
+    Bound {
+        span: Span,
+        name: Name,
         held: Held,
     },
     /// Its name is somewhere in the span.

@@ -174,6 +174,12 @@ impl<'a> Placer<'a> {
                     self.add(place.file, place.range.start, symbol, Role::Uses, held);
                 }
             }
+            Seen::Bound { span, name, held } => {
+                let place = self.place(*span)?;
+                for string in self.originals(&place) {
+                    self.local(&place, string, name, &self.held_in(string, held));
+                }
+            }
             Seen::Field { span, name, record, held } => {
                 let place = self.find(*span, name)?;
                 let held = self.held_in(*self.originals(&place).first()?, held);
@@ -205,7 +211,7 @@ impl<'a> Placer<'a> {
 
     /// No local name can hide another, so it is declared by the last `name =>` or `for name` before it.
     fn local(&mut self, used: &Place, original: Start, name: &str, held: &Option<Held>) -> Symbol {
-        let before = &self.text(used.file)[used.string.start..used.range.start];
+        let before = self.text(used.file).get(used.string.start..used.range.start).unwrap_or_default();
         let declares = |at: &usize| {
             let is_loop = before[..*at]
                 .trim_end()

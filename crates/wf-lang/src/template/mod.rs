@@ -140,6 +140,7 @@ fn check(nodes: &mut [Node], checker: &mut Checker<'_>) {
             }
             Node::For { name, list, body, otherwise } => {
                 let element = checker.element(list);
+                checker.note_bound(list.span, name, &element);
                 let fields = [("index", Type::INT), ("length", Type::INT), ("first", Type::Bool), ("last", Type::Bool)];
                 let fields = fields.map(|(name, ty)| (name.into(), Field { ty, said: false })).into();
                 let position = Typed::fact(Type::Record(Arc::new(Record {

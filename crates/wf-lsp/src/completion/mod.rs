@@ -114,6 +114,12 @@ fn declared(index: &Index, kind: Kind, owner: &str) -> Vec<Item> {
     declarations(index, kind).filter(|it| *it.symbol.owner == *owner).map(|it| item(index, it)).collect()
 }
 
+fn catalogue_types(index: &Index) -> impl Iterator<Item = Item> {
+    let is_item = |ty: &&Mention| declarations(index, Kind::Catalogue).any(|catalogue| contains(catalogue, ty));
+    let names = declarations(index, Kind::Type).filter(is_item).flat_map(|it| index::catalogue_types(&it.symbol.name));
+    names.map(|label| Item { label, icon: Icon::Type, detail: "type".into() })
+}
+
 fn offered(offer: &Offer) -> Item {
     let icon = match offer.kind {
         Kind::Field => Icon::Field,
@@ -163,6 +169,9 @@ impl Completion<'_> {
     fn names_in(&self, index: &Index, place: Place<'_>) -> Vec<Item> {
         match place {
             Place::Name(Kind::Slot, _) => self.slots(index),
+            Place::Name(Kind::Type, _) => {
+                declared(index, Kind::Type, "").into_iter().chain(catalogue_types(index)).collect()
+            }
             Place::Name(kind, owner) => declared(index, kind, owner),
             Place::Target => match self.typed.split_once('.') {
                 Some((flow, _)) => declared(index, Kind::State, flow),

@@ -5,6 +5,7 @@ mod editor;
 mod any_text;
 mod completion;
 mod diagnostics;
+mod formatting;
 mod navigation;
 mod rename;
 mod shipped;

@@ -37,6 +37,13 @@ fn hover_tells_the_type_and_the_origin() {
 }
 
 #[test]
+fn a_local_name_has_its_type_before_anything_uses_it() {
+    let mut editor = Editor::at_desk();
+    editor.edit(FLOWS, "{{ row.caption }}", "");
+    assert!(hover(&mut editor, FLOWS, "for ro‸w").contains("value row: Row"));
+}
+
+#[test]
 fn hover_claims_no_origin_that_an_error_hides() {
     let mut editor = Editor::at_desk();
     editor.edit(FLOWS, "\"pick\": Ask(slot: \"line\"", "\"pick\": Ask(slot: \"lime\"");

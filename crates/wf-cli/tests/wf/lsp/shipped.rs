@@ -90,6 +90,7 @@ fn any_name_is_offered_where_it_is_used_though_the_rest_of_its_line_is_missing()
             let (before, after) = text.split_at(range.start);
             editor.set(file, &[before, &after[after.find('\n').unwrap()..]].concat());
             if !editor.completions(file, position(&text, range.start)).iter().any(|it| **it == *symbol.name) {
+                eprintln!("MISS {file} {} {}", symbol.name, before.rsplit(char::from(10)).next().unwrap().trim());
                 missed.push(format!("{file}: {} after {}", symbol.name, before.rsplit('\n').next().unwrap().trim()));
             }
             editor.set(file, &text);
