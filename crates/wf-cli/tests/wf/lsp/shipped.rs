@@ -52,7 +52,6 @@ fn renaming_any_name_leaves_a_workflow_that_loads() {
                 Err(refusal) => {
                     let reasons = ["is not renamed, because", "go by name", "MCP server", "written once for two"];
                     let is_catalogue = root == "shop.ron" && symbol.kind == Kind::Type;
-                    eprintln!("R {root} {:?} {refusal}", symbol.kind);
                     if !is_catalogue && !reasons.iter().any(|it| refusal.contains(it)) {
                         refused.push(format!("{root}: {symbol:?}: {refusal}"));
                     }
@@ -61,7 +60,6 @@ fn renaming_any_name_leaves_a_workflow_that_loads() {
         }
         editor.close(&root);
     }
-    eprintln!("RENAMED {renamed}");
     assert!(refused.is_empty(), "{}", refused.join("\n"));
     assert!(renamed >= 40, "only {renamed} names were renamed");
 }
@@ -90,7 +88,6 @@ fn any_name_is_offered_where_it_is_used_though_the_rest_of_its_line_is_missing()
             let (before, after) = text.split_at(range.start);
             editor.set(file, &[before, &after[after.find('\n').unwrap()..]].concat());
             if !editor.completions(file, position(&text, range.start)).iter().any(|it| **it == *symbol.name) {
-                eprintln!("MISS {file} {} {}", symbol.name, before.rsplit(char::from(10)).next().unwrap().trim());
                 missed.push(format!("{file}: {} after {}", symbol.name, before.rsplit('\n').next().unwrap().trim()));
             }
             editor.set(file, &text);
