@@ -52,6 +52,12 @@ pub(crate) enum Command {
     Translate(Translate),
     /// Print the phrases that wf says and the words that it listens for, to copy into a workflow
     Wording(Wording),
+    /// Serve an editor, by the Language Server Protocol on stdin and stdout
+    Lsp {
+        /// Changes nothing. Many editors pass it
+        #[arg(long)]
+        stdio: bool,
+    },
     /// Replace a catalogue's products or reviews with those in a file, whether or not its worker is running
     Ingest(Ingest),
     /// Print a new link that signs in to the running worker's inspector
