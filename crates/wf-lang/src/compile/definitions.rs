@@ -61,7 +61,7 @@ impl Compiler<'_> {
         let declared = BTreeMap::from([(Name::from("it"), ty)]);
         let known = Known { filled: [("it".into(), Origin::Said)].into(), ..Known::default() };
         let mut checker = Checker::new(&declared, &known, &self.types.globals, self.report);
-        label.iter_mut().for_each(|label| label.check(&mut checker));
+        label.iter_mut().for_each(|label| label.check_as_data(&mut checker));
         parts.into_iter().for_each(|mut part| drop(checker.check(&mut part)));
         self.types.globals.labels.extend(label.map(|label| (name, Arc::new(label))));
     }

@@ -71,8 +71,8 @@ pub(crate) struct Checker<'a> {
     demands_presence: bool,
     /// The enum that the next expression to be checked has to be, so that `topic ?? 'other'` can be a wider one.
     towards: Option<Type>,
-    /// The expression is one that a template prints.
-    pub(crate) is_printing: bool,
+    /// The expression is printed in a text that goes to the user, and nowhere else.
+    pub(crate) is_speaking: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -92,7 +92,7 @@ impl<'a> Checker<'a> {
             doubtful: known.doubtful,
             demands_presence: false,
             towards: None,
-            is_printing: false,
+            is_speaking: false,
         }
     }
 

@@ -196,8 +196,8 @@ impl Checker<'_> {
     pub(crate) fn by_label(&self, expr: &mut Expr, ty: &Type) {
         let label = match (if let Type::List(element) = ty { &**element } else { ty }, ty) {
             (Type::Record(record), _) => record.name.as_ref().and_then(|name| self.globals.labels.get(name)).cloned(),
-            // Outside a template, a program may rely on the values' own names.
-            (Type::Enum(labels), Type::List(_)) if self.is_printing => {
+            // In a text that is stored, a tool may rely on the values' own names.
+            (Type::Enum(labels), Type::List(_)) if self.is_speaking => {
                 Some(Arc::new(Template::of_enum(labels.clone(), expr.span)))
             }
             _ => None,

@@ -89,8 +89,17 @@ impl Template {
     }
 
     pub(crate) fn check(&mut self, checker: &mut Checker<'_>) {
-        check(&mut self.nodes, checker);
-        self.translate(checker);
+        self.check_as(self.original.is_some(), checker);
+    }
+
+    /// For one whose text an expression can take, and so pass to a tool.
+    pub(crate) fn check_as_data(&mut self, checker: &mut Checker<'_>) {
+        self.check_as(false, checker);
+    }
+
+    fn check_as(&mut self, is_spoken: bool, checker: &mut Checker<'_>) {
+        check(&mut self.nodes, is_spoken, checker);
+        self.translate(is_spoken, checker);
     }
 
     /// Every name that it reads.
@@ -140,21 +149,21 @@ fn shown(nodes: &[Node]) -> Shown {
     nodes.iter().map(of).fold(Shown::default(), Shown::and)
 }
 
-fn check(nodes: &mut [Node], checker: &mut Checker<'_>) {
+fn check(nodes: &mut [Node], is_spoken: bool, checker: &mut Checker<'_>) {
     for node in nodes {
         match node {
             Node::Raw(_) => {}
             Node::Print { value, labels } => {
-                checker.is_printing = true;
+                checker.is_speaking = is_spoken;
                 let ty = checker.value(value).ty;
                 checker.by_label(value, &ty);
-                checker.is_printing = false;
+                checker.is_speaking = false;
                 *labels = if let Type::Enum(labels) = ty { Some(labels) } else { None };
             }
             Node::If(test, then, otherwise) => {
                 checker.expect(test, &Type::Bool);
-                checker.assuming(test, true, |checker| check(then, checker));
-                checker.assuming(test, false, |checker| check(otherwise, checker));
+                checker.assuming(test, true, |checker| check(then, is_spoken, checker));
+                checker.assuming(test, false, |checker| check(otherwise, is_spoken, checker));
             }
             Node::For { name, list, body, otherwise } => {
                 let element = checker.element(list);
@@ -167,9 +176,9 @@ fn check(nodes: &mut [Node], checker: &mut Checker<'_>) {
                     kind: RecordKind::Plain,
                 })));
                 checker.with(name, element, list.span, |checker| {
-                    checker.with(&"loop".into(), position, list.span, |checker| check(body, checker));
+                    checker.with(&"loop".into(), position, list.span, |checker| check(body, is_spoken, checker));
                 });
-                check(otherwise, checker);
+                check(otherwise, is_spoken, checker);
             }
         }
     }

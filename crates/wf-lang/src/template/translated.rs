@@ -10,7 +10,7 @@ use crate::{Expr, Value};
 
 impl Template {
     /// Notes that it is one for users, and takes up the translation that the checker has for it.
-    pub(super) fn translate(&mut self, checker: &mut Checker<'_>) {
+    pub(super) fn translate(&mut self, is_spoken: bool, checker: &mut Checker<'_>) {
         let Some(original) = &self.original else { return };
         if has_words(&self.nodes) {
             checker.report.texts.push((original.to_string(), self.span));
@@ -21,7 +21,7 @@ impl Template {
         let Some(text) = checker.globals.translation.as_ref().and_then(|it| it.text(original)) else { return };
         let Some(Template { mut nodes, .. }) = checker.report.take(parse(text)) else { return };
         let before = checker.report.len();
-        check(&mut nodes, checker);
+        check(&mut nodes, is_spoken, checker);
         if checker.report.len() == before
             && let Some(message) = difference(&self.nodes, &nodes)
         {
