@@ -214,6 +214,10 @@ impl Message<'_> {
     /// The names that the message gives to a slot by what that is called: "…, my surname is Okoye". Each comes with the
     /// place of its first token.
     pub(super) fn named_outright(&self) -> Vec<(Name, Json, usize)> {
+        // Only capitals tell a name from "my surname is misspelled".
+        if !self.text.contains(char::is_lowercase) || !self.menu.workflow.is_english() {
+            return vec![];
+        }
         let mut found = Vec::new();
         for (name, slot) in self.all_slots() {
             if !is_for_a_name(self.menu.workflow, slot, "") || self.menu.settled.contains(&name) || name.contains('.') {
@@ -229,8 +233,11 @@ impl Message<'_> {
             let is_name = words.last().is_some_and(|it| self.is_capital(it))
                 && words.iter().all(|it| it.kind == Kind::Word && (self.is_capital(it) || is_prefix(it)))
                 && words.iter().all(|it| !self.is_lead(it) && !self.words[Word::Negation].has(it));
+            // That of "St. John" ends no sentence.
+            let is_full_stop =
+                after.first().is_some_and(|it| it.word == ".") && words.last().is_some_and(|it| it.word.len() > 2);
             let is_whole = after.first().is_none_or(|it| it.word != "?")
-                && after.get(1).is_none_or(|it| after[0].word == "." || !self.is_capital(it) || self.is_lead(it));
+                && after.get(1).is_none_or(|it| is_full_stop || !self.is_capital(it) || self.is_lead(it));
             if is_own && ["is", ":"].contains(&&*link.word) && is_name && is_whole {
                 found.extend(self.verbatim(self.typed(words)).map(|value| (name.clone(), value, label.end + 1)));
             }
@@ -369,11 +376,12 @@ impl Message<'_> {
             let reach = (start..clause.len()).take_while(|it| {
                 is_part(*it) || is_link(&clause[*it]) || clause[*it].word.starts_with(char::is_numeric)
             });
-            // "van der Berg", but not "the van Ana drove".
+            // "van der Berg", but not "the van Ana drove", or the Spanish "salgo de Madrid".
             let first = (at..start).rev().take_while(|it| is_prefix(&clause[*it])).last().unwrap_or(start);
-            let is_noun = first > 0 && self.words[Word::Article].has(&clause[first - 1]);
+            let is_other_word =
+                !self.menu.workflow.is_english() || first > 0 && self.words[Word::Article].has(&clause[first - 1]);
             at = reach.filter(|it| !is_link(&clause[*it]) || is_part(*it)).last().unwrap_or(start) + 1;
-            runs.push(&clause[if is_noun { start } else { first }..at]);
+            runs.push(&clause[if is_other_word { start } else { first }..at]);
         }
         runs
     }
