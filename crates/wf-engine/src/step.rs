@@ -161,7 +161,8 @@ impl<'a> Engine<'a> {
             (Event::Operation { operation, .. }, None) => self.operation(operation)?,
             (Event::Refusal(_), None) => {
                 self.begin_turn();
-                self.reply_quietly();
+                // Its sender may not have seen the question, and a yes may answer this turn.
+                if self.session.confirming().is_some() { self.run() } else { self.reply_quietly() }
             }
             (Event::Late { tool, key, outcome }, None) => {
                 self.begin_turn();

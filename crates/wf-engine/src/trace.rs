@@ -47,6 +47,7 @@ pub struct TaskEnd {
     /// How many visits came before it.
     pub after: usize,
     pub outcome: Name,
+    pub has_written: bool,
     pub task: TaskPlace,
 }
 
@@ -94,7 +95,8 @@ impl Session {
 impl Engine<'_> {
     pub(crate) fn note_end(&self, task: &Task, outcome: &str) {
         if let (Some(notes), Some(trace)) = (self.notes, &self.trace) {
-            notes.borrow_mut().ends.push(TaskEnd { after: trace.len(), outcome: outcome.into(), task: task.place() });
+            let (outcome, has_written) = (outcome.into(), !task.deeds.done.is_empty());
+            notes.borrow_mut().ends.push(TaskEnd { after: trace.len(), outcome, has_written, task: task.place() });
         }
     }
 

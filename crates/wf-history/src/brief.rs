@@ -136,6 +136,7 @@ impl Recording {
         }
     }
 
+    /// It has nothing that could be sensitive, and so takes much less work than the [`brief`](Self::brief).
     pub fn wait(&self) -> Wait {
         wait(&self.exchanges())
     }
@@ -150,7 +151,7 @@ impl Recording {
         let values = if is_checked || !hidden.is_empty() { accepted } else { customers.seen().iter().collect() };
         let shown = |value: &String| {
             let mut value = value.clone();
-            secrets.text(&mut value);
+            secrets.prose(&mut value);
             cut(&value)
         };
         (values.into_iter().take(MAX_CUSTOMER_VALUES).map(shown).collect(), is_checked)

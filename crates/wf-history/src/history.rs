@@ -94,10 +94,11 @@ impl Recording {
 
     /// With what a turn does not tell by itself.
     pub(crate) fn exchanges_for_operators(&self) -> Vec<Exchange> {
-        let (mut exchanges, mut pending) = (self.exchanges(), Vec::new());
+        let (mut exchanges, mut pending, mut made) = (self.exchanges(), Vec::new(), BTreeMap::new());
         for exchange in &mut exchanges {
             exchange.close(&pending);
-            exchange.complete_handoff();
+            exchange.writes().for_each(|tool| *made.entry(tool.clone()).or_default() += 1);
+            exchange.complete_handoff(&made);
             pending.clone_from(&exchange.turn.requests);
         }
         exchanges

@@ -77,23 +77,29 @@ impl Retaker {
     }
 
     /// `None` if the session cannot be followed any further.
-    pub(crate) fn explain(
-        &mut self,
-        RecordedStep { workflow, step, record, .. }: RecordedStep<'_>,
-    ) -> Option<Explanation> {
+    pub(crate) fn explain(&mut self, recorded: RecordedStep<'_>) -> Option<Explanation> {
+        // Where the two differ, this release's reasons are not those that an earlier one had.
+        self.retake(recorded).map(|(explanation, is_same)| if is_same { explanation } else { Explanation::default() })
+    }
+
+    /// As [`explain`](Self::explain), but also of an earlier release's step that would now differ, as in its words.
+    pub(crate) fn retrace(&mut self, recorded: RecordedStep<'_>) -> Option<Explanation> {
+        self.retake(recorded).map(|it| it.0)
+    }
+
+    /// With whether the step came out as it was recorded.
+    fn retake(&mut self, RecordedStep { workflow, step, record, .. }: RecordedStep<'_>) -> Option<(Explanation, bool)> {
         let mut first = None;
         let mut stepper = |session: &mut Session, event: &Event| {
             let (effects, explanation) = step_explained(workflow, session, event)?;
             first.get_or_insert(explanation);
             Ok(effects)
         };
-        if self.follower.take_with(workflow, &mut self.session, record.semantics, step, &mut stepper).is_err() {
-            // This release's reasons are not those that an earlier one had.
-            return record.is_old().then(Explanation::default);
-        }
-        let mut explanation = first?;
+        let is_same =
+            self.follower.take_with(workflow, &mut self.session, record.semantics, step, &mut stepper).is_ok();
+        let mut explanation = first.unwrap_or_default();
         explanation.is_missed |= is_unanswered(&step.0);
-        Some(explanation)
+        (is_same || record.is_old()).then_some((explanation, is_same))
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wf_engine::{Event, Kind, Request, Verdict};
-use wf_lang::{Json, Workflow};
+use wf_lang::{Json, Name, Workflow};
 
 use crate::Exchange;
 
@@ -75,22 +75,29 @@ impl Exchange {
     }
 
     /// The engine's summary has the tasks, and not what came of this turn's call or of their requests.
-    pub(crate) fn complete_handoff(&mut self) {
+    /// `made` counts the session's writes that have succeeded, by tool.
+    pub(crate) fn complete_handoff(&mut self, made: &BTreeMap<Name, usize>) {
         let Some(summary) = self.turn.handoff.take() else { return };
+        // Of a list of payments, some may have gone through.
+        let failure = self.failure().map(|(tool, text)| match made.get(tool) {
+            None => text,
+            Some(1) => format!("{text} An earlier call of it in this session succeeded."),
+            Some(count) => format!("{text} {count} earlier calls of it in this session succeeded."),
+        });
         let withdrawn =
             self.closed.iter().filter(|it| it.how == Closing::Withdrawn).map(|Closed { request, .. }| {
                 format!("The request to approve {} was withdrawn, and it was not carried out.", request.tool)
             });
-        let parts: Vec<_> = self.failure().into_iter().chain([without_made_names(&summary)]).chain(withdrawn).collect();
+        let parts: Vec<_> = failure.into_iter().chain([without_made_names(&summary)]).chain(withdrawn).collect();
         self.turn.handoff = Some(parts.join("\n"));
     }
 
-    fn failure(&self) -> Option<String> {
+    /// With its tool.
+    fn failure(&self) -> Option<(&Name, String)> {
         let Some(call) = self.turn.calls.iter().flatten().last() else {
-            let resolved = self.closed.iter().find(|it| it.how == Closing::Resolved)?;
+            let tool = &self.closed.iter().find(|it| it.how == Closing::Resolved)?.request.tool;
             let has_failed = matches!(self.input, Some(Event::Resolution { happened: false, .. }));
-            return has_failed
-                .then(|| format!("{} failed: an operator found that it did not happen.", resolved.request.tool));
+            return has_failed.then(|| (tool, format!("{tool} failed: an operator found that it did not happen.")));
         };
         let what = match call.outcome {
             Verdict::Failed => "failed",
@@ -98,6 +105,14 @@ impl Exchange {
             Verdict::Ok | Verdict::Unknown => return None,
         };
         let cause = call.error.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
-        Some(format!("{} {what}{cause}, and had no effect.", call.tool))
+        Some((&call.tool, format!("{} {what}{cause}, and that call had no effect.", call.tool)))
+    }
+
+    /// The tool of each write that this turn made, or found to have happened.
+    pub(crate) fn writes(&self) -> impl Iterator<Item = &Name> {
+        let has_happened = matches!(self.input, Some(Event::Resolution { happened: true, .. }));
+        let resolved = self.closed.iter().filter(move |it| has_happened && it.how == Closing::Resolved);
+        let made = self.turn.calls.iter().flatten().filter(|it| it.key.is_some() && it.outcome == Verdict::Ok);
+        resolved.map(|it| &it.request.tool).chain(made.map(|it| &it.tool))
     }
 }

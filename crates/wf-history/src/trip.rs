@@ -105,13 +105,15 @@ fn deciding_edge<'a>(workflow: &'a Workflow, way: &'a [Visit]) -> Option<(&'a Vi
 }
 
 /// Of a task that has come to an `End` by this edge.
-fn result_at_end(workflow: &Workflow, outcome: &str, edge: Option<(&Action, Exit)>) -> TaskFate {
+fn result_at_end(end: &TaskEnd, edge: Option<(&Action, Exit)>) -> TaskFate {
     match edge {
         Some((_, Exit::Exhausted | Exit::Expired | Exit::Failed)) => TaskFate::Left,
         Some((_, Exit::Rejected | Exit::Refused)) => TaskFate::TurnedDown,
         Some((Action::Confirm(_), Exit::Declined)) => TaskFate::Left,
-        Some((action, Exit::Next)) if workflow.writes(action) => TaskFate::Finished,
-        _ if outcome == DONE => TaskFate::Finished,
+        // Its outcome may have any name, such as `paid`.
+        _ if end.has_written => TaskFate::Finished,
+        Some((Action::Branch { is_requirement: true, .. }, Exit::Otherwise)) => TaskFate::TurnedDown,
+        _ if &*end.outcome == DONE => TaskFate::Finished,
         Some((_, Exit::Declined | Exit::Label(_))) => TaskFate::Left,
         _ => TaskFate::TurnedDown,
     }
@@ -124,7 +126,7 @@ impl Trip {
         for turn in recording.turns() {
             for recorded @ RecordedStep { workflow, step, .. } in turn.recorded_steps() {
                 let before = retaker.session.task_places().last();
-                let Some(explanation) = retaker.explain(recorded) else { return Self { diverges: true, ..trip } };
+                let Some(explanation) = retaker.retrace(recorded) else { return Self { diverges: true, ..trip } };
                 if let Event::Clock(_, day) = step.0 {
                     trip.day = day;
                 }
@@ -138,7 +140,11 @@ impl Trip {
                 if let Some(heard) = trip.messages.last_mut().filter(|it| it.turn == turn.number) {
                     heard.follow(&step.0, &step.1, &explanation, &retaker.session);
                 }
-                trip.follow(workflow, &step.1, &explanation);
+                trip.follow(workflow, &explanation);
+                let has_no_task = explanation.ends.is_empty() && retaker.session.places().next().is_none();
+                if has_no_task && step.1.iter().any(|it| matches!(it, Effect::Handoff(_))) {
+                    trip.tasks.push(TaskResult { day: trip.day, flow: None, result: TaskFate::HandedOver });
+                }
             }
         }
         for (workflow, task) in
@@ -156,7 +162,7 @@ impl Trip {
         self.messages.push(Heard { turn, day: self.day, flow, spot, language: None, grasp: Grasp::Understood });
     }
 
-    fn follow(&mut self, workflow: &Workflow, effects: &[Effect], Explanation { visits, ends, .. }: &Explanation) {
+    fn follow(&mut self, workflow: &Workflow, Explanation { visits, ends, .. }: &Explanation) {
         for visit in visits {
             let Some(action) = action(workflow, visit) else { continue };
             let fate = match visit.exit {
@@ -175,17 +181,14 @@ impl Trip {
             self.end(workflow, end, visits.get(taken..end.after).unwrap_or_default());
             taken = end.after;
         }
-        if ends.is_empty() && effects.iter().any(|it| matches!(it, Effect::Handoff(_))) {
-            self.tasks.push(TaskResult { day: self.day, flow: None, result: TaskFate::HandedOver });
-        }
     }
 
     /// `way` is what the step has run since a task last ended.
-    fn end(&mut self, workflow: &Workflow, TaskEnd { outcome, task, .. }: &TaskEnd, way: &[Visit]) {
+    fn end(&mut self, workflow: &Workflow, end @ TaskEnd { outcome, task, .. }: &TaskEnd, way: &[Visit]) {
         let ending = way.last().and_then(|it| action(workflow, it)).filter(|it| is_ending(it));
         let edge = ending.and_then(|_| deciding_edge(workflow, way));
         let result = match ending {
-            Some(Action::End { .. }) => result_at_end(workflow, outcome, edge.map(|it| (it.1, it.2))),
+            Some(Action::End { .. }) => result_at_end(end, edge.map(|it| (it.1, it.2))),
             _ if &**outcome == "handoff" => TaskFate::HandedOver,
             _ => TaskFate::Left,
         };

@@ -47,6 +47,8 @@ struct Entry {
     status: u8,
     /// It takes the whole session to find, and counting does without it.
     wait: Option<Wait>,
+    /// With the versions that were current, since a later one may mask more.
+    shown: Option<(Vec<Name>, Box<Summary>)>,
 }
 
 impl Listing {
@@ -62,7 +64,8 @@ impl Listing {
                 listed.insert(stored.sequence);
                 self.entries.entry(stored.sequence).or_insert_with(|| {
                     let is_real = journal.decode(stored).is_ok_and(|it| it.ancestors.is_empty());
-                    is_real.then(|| Entry { session: stored.session.clone(), status: stored.marks.status, wait: None })
+                    let (session, status) = (stored.session.clone(), stored.marks.status);
+                    is_real.then_some(Entry { session, status, wait: None, shown: None })
                 });
             }
         }
@@ -71,9 +74,29 @@ impl Listing {
         Ok(())
     }
 
+    fn entry(&mut self, sequence: u64) -> Option<&mut Entry> {
+        self.entries.get_mut(&sequence)?.as_mut()
+    }
+
+    fn real(&self) -> impl Iterator<Item = (&u64, &Entry)> {
+        self.entries.iter().filter_map(|(sequence, entry)| Some((sequence, entry.as_ref()?)))
+    }
+
     fn with(&self, status: Status) -> impl Iterator<Item = (&u64, &Entry)> {
-        let entries = self.entries.iter().filter_map(|(sequence, entry)| Some((sequence, entry.as_ref()?)));
-        entries.filter(move |it| it.1.status == status as u8)
+        self.real().filter(move |it| it.1.status == status as u8)
+    }
+
+    /// Their sequences, and how many others there are.
+    fn longest_waiting(&self, limit: usize) -> (Vec<u64>, usize) {
+        let (mut chosen, mut unlisted) = (Vec::new(), 0);
+        for status in STATUSES {
+            let mut entries: Vec<_> = self.with(status).collect();
+            // One that has only just been listed has the shortest wait.
+            entries.sort_by_key(|(sequence, entry)| (entry.wait.is_none(), &entry.wait, **sequence));
+            unlisted += entries.len().saturating_sub(limit);
+            chosen.extend(entries.iter().take(limit).map(|it| *it.0));
+        }
+        (chosen, unlisted)
     }
 }
 
@@ -87,36 +110,51 @@ impl Worker {
 
     /// With up to `limit` sessions of each status.
     pub async fn queue(&self, limit: usize) -> Result<Queue, Error> {
-        let (chosen, unlisted) = self.longest_waiting(Error::within("limit", limit, MAX_LISTED)?).await?;
+        let limit = Error::within("limit", limit, MAX_LISTED)?;
+        self.find_waits().await?;
+        let (chosen, unlisted) = self.parts.waiting.0.lock().await.longest_waiting(limit);
+        // A long queue's listing may have sessions that have been dealt with, or erased.
+        let latest = self.parts.journal.store.sessions_at(chosen.clone()).await?;
+        let current: HashSet<u64> = latest.into_iter().flatten().map(|it| it.sequence).collect();
         let mut sessions = Vec::new();
-        for session in chosen {
-            let Some(recording) = self.parts.versions.marked_if_readable(&session).await? else { continue };
-            let brief = Some(recording.brief(&[]));
-            let mut summary = recording.history(Sight::Masked).summary;
-            summary.brief = brief;
-            // It may have been dealt with since it was listed.
-            sessions.extend(STATUSES.contains(&summary.status).then_some(summary));
-            tokio::task::yield_now().await;
+        for sequence in chosen.into_iter().filter(|it| current.contains(it)) {
+            sessions.extend(self.summary_in_queue(sequence).await?);
         }
         Ok(Queue { sessions, unlisted })
     }
 
-    /// With how many others there are.
-    async fn longest_waiting(&self, limit: usize) -> Result<(Vec<Name>, usize), Error> {
+    /// The lock is free while sessions are read, so that counting never waits for that.
+    async fn find_waits(&self) -> Result<(), Error> {
         let mut listing = self.parts.waiting.0.lock().await;
         listing.refresh(&self.parts.journal).await?;
-        for entry in listing.entries.values_mut().flatten().filter(|it| it.wait.is_none()) {
-            let recording = self.parts.versions.marked_if_readable(&entry.session).await?;
-            entry.wait = Some(recording.map(|it| it.wait()).unwrap_or_default());
-            tokio::task::yield_now().await;
+        let unknown = listing.real().filter(|it| it.1.wait.is_none());
+        let unknown: Vec<_> = unknown.map(|(sequence, entry)| (*sequence, entry.session.clone())).collect();
+        drop(listing);
+        for (sequence, session) in unknown {
+            let wait = self.parts.versions.marked_if_readable(&session).await?.map(|it| it.wait());
+            if let Some(entry) = self.parts.waiting.0.lock().await.entry(sequence) {
+                entry.wait = Some(wait.unwrap_or_default());
+            }
         }
-        let (mut chosen, mut unlisted) = (Vec::new(), 0);
-        for status in STATUSES {
-            let mut entries: Vec<_> = listing.with(status).collect();
-            entries.sort_by_key(|(sequence, entry)| (&entry.wait, **sequence));
-            unlisted += entries.len().saturating_sub(limit);
-            chosen.extend(entries.iter().take(limit).map(|it| it.1.session.clone()));
+        Ok(())
+    }
+
+    async fn summary_in_queue(&self, sequence: u64) -> Result<Option<Summary>, Error> {
+        let versions: Vec<Name> = self.parts.versions.all().iter().map(|it| it.hash.clone()).collect();
+        let session = match self.parts.waiting.0.lock().await.entry(sequence) {
+            Some(Entry { shown: Some((masked_by, summary)), .. }) if *masked_by == versions => {
+                return Ok(Some(Summary::clone(summary)));
+            }
+            Some(entry) => entry.session.clone(),
+            None => return Ok(None),
+        };
+        let Some(recording) = self.parts.versions.marked_if_readable(&session).await? else { return Ok(None) };
+        let brief = Some(recording.brief(&[]));
+        let mut summary = recording.history(Sight::Masked).summary;
+        summary.brief = brief;
+        if let Some(entry) = self.parts.waiting.0.lock().await.entry(sequence) {
+            entry.shown = Some((versions, Box::new(summary.clone())));
         }
-        Ok((chosen, unlisted))
+        Ok(STATUSES.contains(&summary.status).then_some(summary))
     }
 }

@@ -110,3 +110,25 @@ fn a_brief_has_the_customer_and_the_match_and_nothing_sensitive() {
         assert_eq!(brief("sensitive customer Email", email)["customer"], json!([]));
     }
 }
+
+#[test]
+fn a_handoff_after_part_of_a_list_says_what_went_through_and_a_stored_text_keeps_its_values() {
+    let deployment = Deployment::new();
+    let file = deployment.write(
+        "list.ron",
+        r#"Workflow(format: 1, name: "list", types: {"Extra": OneOf(["child_seat", "roof_box"])},
+        define: {"extras": Constant(type: "List<Extra>", is: "['child_seat', 'roof_box']")},
+        tools: {"pay": Write(args: {"n": "Int", "note": "Text"}, consent: [Nobody])},
+        flows: {"pay": Flow(about: "pay", states: {
+            "tell": Say(say: "{{ extras }}"),
+            "note": Compose(instructions: "List them.", template: "{{ extras }}", into: "note"),
+            "pay": Call(tool: "pay", each: "[1, 2, 3]", args: {"n": "it", "note": "note"}, refused: Handoff(summary: "Finish.")),
+        })})"#,
+    );
+    let tools = Mock::new(|request| if request.args["n"] == 3 { Answer::status(422) } else { Answer::ok(json!(null)) });
+    let turn = deployment.lines(file, &tools.flag()).send(json!({"session": "s", "start": "pay"}));
+    assert_eq!(turn["say"][0], "child seat, roof box");
+    assert_eq!(turn["calls"][0]["args"]["note"], "child_seat, roof_box");
+    let handoff = deployment.show("s")["handoff"].to_string();
+    assert!(handoff.contains("pay was refused") && handoff.contains("2 earlier calls of it"), "{handoff}");
+}

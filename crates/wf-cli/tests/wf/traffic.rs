@@ -6,7 +6,7 @@ use crate::harness::{Deployment, repository};
 use crate::inspector::{get, text};
 use crate::mock::{Answer, Mock};
 use crate::service::{ADMIN, Service, failure};
-use crate::support::{each, eventually, large_refund, small_refund, yes};
+use crate::support::{each, edited, eventually, large_refund, payment, small_refund, yes};
 
 const FATES: [&str; 6] = ["went_on", "waiting", "dropped", "within", "ended", "other"];
 
@@ -173,4 +173,30 @@ fn every_call_to_an_llm_is_some_session_s_on_any_version_and_in_a_fork() {
     assert_eq!(each(&traffic["spenders"], "session"), ["s", "fork"]);
     let calls = each(&traffic["spenders"], "used").iter().map(|it| it["calls"].as_u64().unwrap()).sum::<u64>();
     assert_eq!(calls, llm.count() as u64);
+}
+
+#[test]
+fn a_task_is_judged_by_what_happened_and_not_by_the_name_of_its_outcome() {
+    let deployment = Deployment::new();
+    let edits = [
+        (
+            r#""confirm": Confirm"#,
+            r#""fits": Require(that: "amount < 100", otherwise: End(say: "No.")), "confirm": Confirm"#,
+        ),
+        (r#""done": End("#, r#""size": Branch(cases: [("amount > 10", End(outcome: "paid"))]), "done": End("#),
+    ];
+    let file = deployment.write("pay.ron", &edited(deployment.path(deployment.payment("")), &edits));
+    let tools = Mock::answering(&[Answer::ok(json!({"id": "P1"})), Answer::Close]);
+    let service = deployment.serve(file, &tools.flag());
+    for input in [
+        payment("paid"),
+        yes("paid"),
+        json!({"session": "large", "start": "pay", "fill": {"amount": "200.00"}}),
+        payment("unknown"),
+        yes("unknown"),
+        json!({"session": "unknown", "repair": "person"}),
+    ] {
+        service.send(input);
+    }
+    assert_eq!(overview(&service, "pay"), json!({"pay": {"finished": 1, "turned_down": 1, "open": 1}}));
 }

@@ -228,8 +228,8 @@ fn a_fork_inherits_no_consent_from_before_a_wait() {
 }
 
 #[test]
-fn a_late_refusal_is_a_turn_that_leaves_the_question_open() {
+fn a_late_refusal_is_a_turn_that_repeats_the_question_for_consent() {
     let (mut desk, turn) = Desk::after([start("pay", json!({"n": 5})), Event::Refusal("no such slot".into())]);
-    assert_eq!((turn.turn, turn.say.len(), turn.refused.as_deref()), (2, 0, Some("no such slot")));
+    assert_eq!((turn.turn, turn.say.len(), turn.refused.as_deref()), (2, 1, Some("no such slot")));
     assert_eq!(desk.turn(yes()).expects.kind, Kind::Approval);
 }

@@ -3,6 +3,8 @@
 import { get, hasCode, worker } from "../api.js";
 
 const [DRAFTS, AUTHOR] = ["wf.drafts", "wf.drafts.author"];
+/** What the keys of the chat's unanswered messages begin with. */
+export const OUTBOX = "wf.outbox.";
 const SWEEP_MILLIS = 30_000;
 
 /** @typedef {{session: string, name: string, text: string}} Draft */
@@ -56,19 +58,25 @@ export async function forgetDraftsOfErased(sessions) {
     await get(["sessions", session], {}).catch((error) => hasCode(error, "not_found") && new Drafts(session).forget());
 }
 
+/** The chat's unanswered messages go too. */
+function forgetAll() {
+  store([]);
+  for (const name of Object.keys(sessionStorage)) if (name.startsWith(OUTBOX)) sessionStorage.removeItem(name);
+}
+
 const otherTabs = new BroadcastChannel(DRAFTS);
-otherTabs.onmessage = () => store([]);
+otherTabs.onmessage = forgetAll;
 
 /** For signing out, which holds in every tab. */
 export function forgetDrafts() {
-  store([]);
+  forgetAll();
   otherTabs.postMessage(null);
 }
 
 let swept = 0;
 // The first beat of a sign-in comes before any view.
 worker.addEventListener("beat", () => {
-  if (sessionStorage.getItem(AUTHOR) !== worker.operator.name) store([]);
+  if (sessionStorage.getItem(AUTHOR) !== worker.operator.name) forgetAll();
   sessionStorage.setItem(AUTHOR, worker.operator.name);
   if (Date.now() - swept < SWEEP_MILLIS) return;
   swept = Date.now();

@@ -2,6 +2,7 @@
 
 import { parse, randomId } from "../../widget/chat/wire.js";
 import { hasCode, post, worker } from "../api.js";
+import { OUTBOX } from "../parts/drafts.js";
 import { coalesced } from "./follow.js";
 
 /** What is older is not sent by itself. It may be a yes to a payment. */
@@ -19,7 +20,7 @@ const PASSING = ["unreachable", "unavailable", "contended", "busy", "rate_limite
  */
 
 /** @param {string} session */
-const key = (session) => `wf.outbox.${session}`;
+const key = (session) => OUTBOX + session;
 
 /** Oldest first. @param {string} session @returns {Unanswered[]} */
 export const unanswered = (session) => parse(sessionStorage.getItem(key(session)) ?? "[]");
