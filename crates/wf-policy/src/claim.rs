@@ -14,6 +14,11 @@ pub(crate) enum Var {
     Session(Name),
     /// The date, the time, or a list of earlier calls.
     Moving,
+    /// What `of` was when it went into `holder`. Only explanations speak of it.
+    Earlier {
+        of: Rc<Var>,
+        holder: Rc<Var>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -118,6 +123,12 @@ impl Term {
 
     pub(crate) fn reads(&self, is_it: &dyn Fn(&Var) -> bool) -> bool {
         Part::Term(self).reads(is_it)
+    }
+
+    pub(crate) fn vars(&self) -> impl Iterator<Item = &Var> {
+        Part::Term(self)
+            .walk()
+            .filter_map(|part| if let Part::Term(Term::Var(var, _)) = part { Some(var) } else { None })
     }
 
     pub(crate) fn is_larger_than(&self, parts: usize) -> bool {

@@ -126,8 +126,16 @@ impl Document<'_> {
             );
         }
         let routes: Vec<_> = self.routes.found.values().filter(|it| *it.tool == tool.name).collect();
-        if routes.is_empty() {
+        let untraced = self.routes.untraced(&tool.name);
+        if routes.is_empty() && untraced.is_empty() {
             about += " No conversation leads to it.";
+        }
+        for (flow, state) in untraced {
+            about += &format!(
+                " It may be made at the step {} of the flow {}, by a way that could not be traced and is not listed here.",
+                step_name(&state.name),
+                quoted(&flow.name)
+            );
         }
         self.out.paragraph(&about);
         for (number, route) in (1..).zip(&routes) {
@@ -231,13 +239,18 @@ fn further_roles(route: &Route<'_>, write: &Write) -> Vec<String> {
     flow.states.iter().filter_map(role).filter(|it| !write.consent.is_given_by(it)).map(|it| party(&it)).collect()
 }
 
+/// Of the state in the file that this one was made for.
+fn step_name(state: &str) -> String {
+    quoted(state.split('.').next().unwrap_or_default())
+}
+
 fn describe(workflow: &Workflow, routes: &Routes<'_>, route: &Route<'_>, out: &mut Markdown) {
     let (Some(first), Some(last)) = (route.flows.first(), route.flows.last()) else { return };
     let mut starters = starters(workflow, first);
     if !routes.follows_sub_flows && first.callers.contains(&wf_lang::Caller::Flow) {
-        starters.push("another flow");
+        starters.push("another flow".into());
     }
-    let step = quoted(route.state.split('.').next().unwrap_or_default());
+    let step = step_name(route.state);
     let place = match route.flows.len() {
         1 => format!("its step {step}"),
         _ => format!("the step {step} of the flow {}, which it runs", quoted(&last.name)),
@@ -263,4 +276,36 @@ fn describe(workflow: &Workflow, routes: &Routes<'_>, route: &Route<'_>, out: &m
     let args: Vec<_> = route.args.iter().map(|(name, value)| glossary.argument(name, value)).collect();
     out.list(&lead, &args);
     out.list("Where these values come from:", &glossary.finish());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No workflow is known whose routes are missed, so this one's are taken away.
+    #[test]
+    fn a_write_without_a_route_is_denied_only_if_the_checker_rules_it_out() {
+        let text = r#"Workflow(format: 1, name: "w",
+            tools: {"pay": Write(consent: [Nobody]), "burn": Write(consent: [Nobody])},
+            flows: {"main": Flow(callers: [Backend], params: {"size": "Int"}, states: {
+                "small": Require(that: "size < 5"),
+                "pay": Call(tool: "pay"),
+                "large": Require(that: "size > 9"),
+                "burn": Call(tool: "burn"),
+            })})"#;
+        let workflow = wf_lang::load("w.ron", text.as_bytes(), &mut |_| Err(String::new())).unwrap();
+        let analysis = Analysis::of(&workflow);
+        let section = |name: &str| {
+            let mut routes = Routes::of(&workflow, &analysis);
+            routes.found.clear();
+            let mut document = Document { workflow: &workflow, verdicts: &[], routes, out: Markdown::default() };
+            let tool = &workflow.tools[name];
+            document.change(tool, tool.write.as_ref().unwrap());
+            document.out.finish()
+        };
+        let (pay, burn) = (section("pay"), section("burn"));
+        assert!(pay.contains("may be made at the step “pay” of the flow “main”"), "{pay}");
+        assert!(!pay.contains("No conversation"), "{pay}");
+        assert!(burn.ends_with("No conversation leads to it."), "{burn}");
+    }
 }

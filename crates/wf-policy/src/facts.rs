@@ -1,8 +1,9 @@
-//! What holds on every path to a state. To drop something from it is always safe, and so is how each limit is kept.
+//! What holds on every path to a state. To drop a claim or a value from it is always safe, and so is how each limit is kept.
 
 use wf_lang::Workflow;
 
 use crate::claim::{Claim, Term, Var};
+use crate::earlier::Inputs;
 use crate::meaning::is_present;
 
 const MAX_KEPT: usize = 500;
@@ -15,6 +16,7 @@ pub(crate) struct Facts {
     pub(crate) claims: Vec<Claim>,
     /// What a name was last given, as long as nothing that went into it has changed.
     values: Vec<(Var, Term)>,
+    pub(crate) inputs: Inputs,
 }
 
 fn push_bounded<T>(list: &mut Vec<T>, new: T) {
@@ -25,6 +27,11 @@ fn push_bounded<T>(list: &mut Vec<T>, new: T) {
 }
 
 impl Facts {
+    /// What is true at any point of any path.
+    pub(crate) fn unknown() -> Self {
+        Self { inputs: Inputs::UNKNOWN, ..Self::default() }
+    }
+
     pub(crate) fn assume(&mut self, claim: &Claim) {
         for part in claim.conjuncts() {
             if !self.claims.contains(part) {
@@ -38,7 +45,8 @@ impl Facts {
     }
 
     pub(crate) fn assign(&mut self, var: &Var, value: Term) {
-        self.forget(var);
+        self.clear(var);
+        self.inputs.add(var, &value);
         if !value.reads(&|it| it == var) {
             push_bounded(&mut self.values, (var.clone(), value));
         }
@@ -48,11 +56,19 @@ impl Facts {
         std::mem::take(&mut self.claims).iter().for_each(|claim| self.assume(&claim.without(is_lost)));
     }
 
+    /// It surely no longer has its value.
+    pub(crate) fn clear(&mut self, var: &Var) {
+        self.forget(var);
+        self.inputs.clear(var);
+    }
+
+    /// It may have another value.
     pub(crate) fn forget(&mut self, var: &Var) {
         self.forget_all(&|it| it == var);
     }
 
     fn forget_all(&mut self, is_changed: &dyn Fn(&Var) -> bool) {
+        self.inputs.note_change(is_changed);
         self.values.retain(|(var, value)| !is_changed(var) && !value.reads(is_changed));
         self.drop_tests(&|claim| claim.reads(is_changed));
     }
@@ -63,7 +79,7 @@ impl Facts {
         let is_set = |name| self.claims.iter().any(|it| is_present(it, &Var::Session(Clone::clone(name))));
         let settled: Vec<_> = workflow.session.iter().filter(|it| it.1.fixed && is_set(it.0)).map(|it| it.0).collect();
         self.forget_all(&|var| match var {
-            Var::Local(..) => false,
+            Var::Local(..) | Var::Earlier { .. } => false,
             Var::Session(name) => !settled.contains(&name),
             Var::Moving => true,
         });
@@ -85,11 +101,11 @@ impl Facts {
         joined
     }
 
-    /// True if something was dropped.
+    /// True if less is known than before.
     pub(crate) fn keep_shared_with(&mut self, other: &Facts) -> bool {
         let before = self.claims.len() + self.values.len();
         self.claims.retain(|it| other.claims.contains(it));
         self.values.retain(|it| other.values.contains(it));
-        self.claims.len() + self.values.len() < before
+        self.inputs.merge(&other.inputs) || self.claims.len() + self.values.len() < before
     }
 }

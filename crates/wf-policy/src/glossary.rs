@@ -12,8 +12,10 @@ use crate::words::{Words, listed};
 
 pub(crate) const CHOSEN: &str = "what the user chose from {0}";
 pub(crate) const CHOSEN_OR_NAMED: &str = "what the user chose from {0}, or named from {1}";
+pub(crate) const EXTRACTED: &str = "what a model read in {0}, unless the user supplied or corrected it";
 pub(crate) const RETURNED: &str = "what {0} returned for {1}";
 pub(crate) const FOR_EACH: &str = "for {0}, {1}";
+const UNASKED: &str = "what the user said of it";
 
 /// A calculation that exceeds both is beyond a sentence.
 const MAX_BRACKETS: usize = 2;
@@ -43,6 +45,7 @@ fn briefly(origin: &Term) -> String {
     match origin {
         Term::Words(words) => words.to_string(),
         Term::Phrase(CHOSEN | CHOSEN_OR_NAMED, _) => "what the user chose from a list".into(),
+        Term::Phrase(EXTRACTED, _) => "what a model read in a text or the user supplied".into(),
         Term::Phrase(FOR_EACH, parts) if let [_, result] = &parts[..] => briefly(result),
         Term::Phrase(RETURNED, parts) if let [Term::Words(tool), _] = &parts[..] => format!("what {tool} returned"),
         _ => "worked out from earlier values".into(),
@@ -82,18 +85,19 @@ impl<'a> Glossary<'a> {
     }
 
     fn explain(&mut self, label: &str, term: &Term) -> Item {
-        let origins: IndexSet<&Term> = match term {
+        let origins: IndexSet<Term> = match term {
             Term::Var(Var::Session(name), _) => return Item::labelled(label, &self.session_value(name), Vec::new()),
-            Term::Var(var, _) if let Some(value) = self.facts.value(var) => [value].into(),
-            Term::Var(var, _) => self.origins.get(var).into_iter().flat_map(IndexMap::values).collect(),
-            other => [other].into(),
+            Term::Var(Var::Earlier { of, .. }, _) => return self.earlier_value(label, of),
+            Term::Var(var, _) if let Some(value) = self.facts.value(var) => [value.clone()].into(),
+            Term::Var(var, _) => self.origins_of(var).map(|it| self.facts.inputs.dated(var, it)).collect(),
+            other => [other.clone()].into(),
         };
         if self.level >= MAX_LEVELS && origins.iter().any(|it| self.has_new_names(it)) {
-            let briefly: IndexSet<_> = origins.iter().map(|it| briefly(it)).collect();
+            let briefly: IndexSet<_> = origins.iter().map(briefly).collect();
             return Item::labelled(label, &listed(&Vec::from_iter(briefly), "or"), Vec::new());
         }
-        match origins.into_iter().collect::<Vec<_>>()[..] {
-            [] => Item::labelled(label, "what the user said of it", Vec::new()),
+        match origins.iter().collect::<Vec<_>>()[..] {
+            [] => Item::labelled(label, UNASKED, Vec::new()),
             [Term::Defined(_, meaning)] => self.value(label, meaning),
             [only] => self.value(label, only),
             ref several => {
@@ -101,6 +105,29 @@ impl<'a> Glossary<'a> {
                 Item::labelled(label, "one of these, depending on how the conversation went", ways)
             }
         }
+    }
+
+    fn origins_of(&self, var: &Var) -> impl Iterator<Item = &'a Term> + use<'a> {
+        self.origins.get(var).into_iter().flat_map(IndexMap::values)
+    }
+
+    /// It names no other value, since any of those may have changed too.
+    fn earlier_value(&self, label: &str, of: &Var) -> Item {
+        let in_words = |origin: &Term| {
+            let mut words = Words::new(self.words.workflow);
+            let text = words.term(origin);
+            if words.named.is_empty() && !origin.reads(&|_| true) { text } else { briefly(origin) }
+        };
+        let sources: IndexSet<_> = match of {
+            Var::Session(name) => [self.session_value(name)].into(),
+            _ => self.origins_of(of).map(in_words).collect(),
+        };
+        let source = if sources.is_empty() { UNASKED.into() } else { listed(&Vec::from_iter(sources), "or") };
+        Item::labelled(
+            label,
+            &format!("as it was at an earlier step; it may have changed since. It was {source}"),
+            Vec::new(),
+        )
     }
 
     fn has_new_names(&self, value: &Term) -> bool {
@@ -122,7 +149,8 @@ impl<'a> Glossary<'a> {
         let mut trial = Words::new(self.words.workflow);
         let text = trial.term(value);
 
-        let is_calculation = !matches!(value, Term::Phrase(CHOSEN | CHOSEN_OR_NAMED | RETURNED | FOR_EACH, _));
+        let is_calculation =
+            !matches!(value, Term::Phrase(CHOSEN | CHOSEN_OR_NAMED | EXTRACTED | RETURNED | FOR_EACH, _));
         let is_too_long = bracket_depth(&text) > MAX_BRACKETS && text.chars().count() > MAX_CHARS;
         if !is_calculation || !is_too_long || trial.named.is_empty() {
             return self.words.term(value);

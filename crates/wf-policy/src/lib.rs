@@ -6,6 +6,7 @@
 
 mod claim;
 mod document;
+mod earlier;
 mod facts;
 mod glossary;
 mod markdown;

@@ -31,6 +31,8 @@ pub(crate) struct Meaning<'a> {
     names: &'a dyn Fn(&Name) -> Named,
     /// The `x` of each `x => …` around here, with its noun.
     elements: Vec<(Name, Name, Named)>,
+    /// The noun of an element that is spoken of around the whole expression.
+    taken_noun: Option<Name>,
 }
 
 pub(crate) fn list_of(element: Type) -> Type {
@@ -66,7 +68,11 @@ pub(crate) fn called_tool(name: &str) -> Option<&str> {
 
 impl<'a> Meaning<'a> {
     pub(crate) fn new(names: &'a dyn Fn(&Name) -> Named) -> Self {
-        Self { names, elements: Vec::new() }
+        Self { names, elements: Vec::new(), taken_noun: None }
+    }
+
+    pub(crate) fn without_noun(self, taken_noun: Option<Name>) -> Self {
+        Self { taken_noun, ..self }
     }
 
     fn name(&self, name: &Name) -> Named {
@@ -81,7 +87,7 @@ impl<'a> Meaning<'a> {
         let ty = element_of(self.type_of(list));
         let is_call = matches!(&list.kind, Kind::Var(list) if called_tool(list).is_some());
         let mut noun = if is_call { "attempt".into() } else { nouns::of_element(name, ty.as_ref()) };
-        while self.elements.iter().any(|it| *it.1 == *noun) {
+        while self.elements.iter().map(|it| &it.1).chain(&self.taken_noun).any(|it| **it == *noun) {
             noun = format!("second {noun}");
         }
         let that = Term::words(format!("that {noun}"));
@@ -203,12 +209,20 @@ impl<'a> Meaning<'a> {
     /// The list whose length the expression is.
     fn counted(&mut self, expr: &Expr) -> Option<Term> {
         let Kind::Call(Function::Len, args) = &expr.kind else { return None };
-        let list = args.first()?;
+        let mut list = args.first()?;
+        while let Kind::Over(Iteration::Map | Iteration::SortBy, as_long, ..) = &list.kind
+            && list.definition().is_none()
+        {
+            list = as_long;
+        }
         matches!(self.type_of(list)?, Type::List(_)).then(|| self.term(list))
     }
 
     /// `left < right`, or `left <= right`.
     fn order(&mut self, left: &Expr, right: &Expr, may_equal: bool) -> Claim {
+        if matches!(left.kind, Kind::Literal(_)) && !matches!(right.kind, Kind::Literal(_)) {
+            return self.order(right, left, !may_equal).negated();
+        }
         if matches!(right.kind, Kind::Literal(Value::Int(limit)) if limit == i64::from(!may_equal))
             && let Some(list) = self.counted(left)
         {
@@ -261,5 +275,11 @@ fn either(one: Claim, other: Claim) -> Claim {
 }
 
 fn is_empty(list: Term) -> Claim {
+    if let Term::Phrase(terms::FILTERED, parts) = &list
+        && let [list, Term::Words(element), Term::Clause(body)] = &parts[..]
+    {
+        let (element, list, body) = (element.clone(), list.clone(), body.clone());
+        return Claim::Test(Test::Each { how_many: HowMany::Some, element, list, body }.into(), false);
+    }
     Claim::relation(["there is nothing in {0}", "there is at least one entry in {0}"], [list])
 }

@@ -7,10 +7,11 @@ use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
 use wf_check::Analysis;
-use wf_lang::{Action, Caller, Exit, Flow, Name, StateId, Workflow};
+use wf_lang::{Action, Caller, Exit, Flow, Name, State, StateId, Workflow};
 
 use crate::claim::{Frame, Term, Var};
 use crate::facts::Facts;
+use crate::nouns::quoted;
 pub(crate) use names::{global, in_flow};
 pub(crate) use step::result_of;
 
@@ -54,7 +55,7 @@ struct Ending {
 }
 
 /// Who can start a flow, other than a flow that runs it.
-pub(crate) fn starters(workflow: &Workflow, flow: &Flow) -> Vec<&'static str> {
+pub(crate) fn starters(workflow: &Workflow, flow: &Flow) -> Vec<String> {
     let undoes = |action: &Action| matches!(action, Action::Call(call) if call.undo.as_ref().is_some_and(|it| it.0 == flow.name));
     let all = [
         (flow.callers.contains(&Caller::User), "the user"),
@@ -65,7 +66,14 @@ pub(crate) fn starters(workflow: &Workflow, flow: &Flow) -> Vec<&'static str> {
             "taking an earlier change back",
         ),
     ];
-    all.into_iter().filter(|it| it.0).map(|it| it.1).collect()
+    let mut starters: Vec<String> = all.into_iter().filter(|it| it.0).map(|it| it.1.into()).collect();
+    for view in workflow.views.values().filter(|it| it.flow.as_ref() == Some(&flow.name)) {
+        let name = quoted(&view.name);
+        starters.push(format!("a question from the user about {name}"));
+        let showing = workflow.flows.values().filter(|it| it.shows.as_ref() == Some(&view.name));
+        starters.extend(showing.map(|it| format!("a request for the flow {} (which shows {name})", quoted(&it.name))));
+    }
+    starters
 }
 
 impl<'a> Routes<'a> {
@@ -82,6 +90,27 @@ impl<'a> Routes<'a> {
         };
         let deep = search(true);
         if deep.is_spent() { search(false) } else { deep }
+    }
+
+    /// The calls of a write to which no route was found, though the checker does not rule them out.
+    pub(crate) fn untraced(&self, tool: &Name) -> Vec<(&'a Flow, &'a State)> {
+        let mut untraced = Vec::new();
+        for flow in self.workflow.flows.values() {
+            // Every state that can be come to is the start, or the end of an edge.
+            let targets = flow.states.iter().flat_map(|it| it.action.exits()).map(|it| it.1);
+            for id in std::iter::once(flow.start).chain(targets).collect::<IndexSet<_>>() {
+                let Some(state) = flow.state(id) else { continue };
+                let is_here =
+                    |it: &Route<'_>| *it.state == state.name && it.flows.last().is_some_and(|it| it.name == flow.name);
+                if matches!(&state.action, Action::Call(call) if call.tool == *tool)
+                    && !self.analysis.is_unreachable(&flow.name, id, None)
+                    && !self.found.values().any(is_here)
+                {
+                    untraced.push((flow, state));
+                }
+            }
+        }
+        untraced
     }
 
     fn is_spent(&self) -> bool {
@@ -156,7 +185,7 @@ impl<'a> Routes<'a> {
                     } else if let Some(earlier) = claimed.get_mut(&next)
                         && earlier.keep_shared_with(&leaving)
                     {
-                        limits.insert(next, if round < MAX_ROUNDS { earlier.clone() } else { Facts::default() });
+                        limits.insert(next, if round < MAX_ROUNDS { earlier.clone() } else { Facts::unknown() });
                         is_settled = false;
                     }
                 }

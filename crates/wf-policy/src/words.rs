@@ -130,6 +130,10 @@ impl<'a> Words<'a> {
             Term::Phrase(words, parts) => filled(words, |at, _| match parts.get(at) {
                 Some(Term::Clause(each @ Claim::Test(..))) if !is_simple(each) => format!("({})", self.sentence(each)),
                 Some(Term::Clause(claim)) => self.sentence(claim),
+                // "The negative of a plus b" would be read as that of the sum.
+                Some(part @ Term::Phrase(..)) if at == 0 && words.starts_with("{0} ") => {
+                    self.bracketed_from(Extent::Closed, part)
+                }
                 Some(part) => self.bracketed_from(Extent::Operation, part),
                 None => String::new(),
             }),

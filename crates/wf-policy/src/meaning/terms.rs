@@ -6,7 +6,7 @@ use super::{Meaning, is_moment, is_text};
 use crate::claim::{Claim, Term};
 use crate::nouns;
 
-const FILTERED: &str = "each {1} in {0} for which {2}";
+pub(super) const FILTERED: &str = "each {1} in {0} for which {2}";
 
 impl Meaning<'_> {
     pub(crate) fn term(&mut self, expr: &Expr) -> Term {
@@ -117,6 +117,10 @@ impl Meaning<'_> {
             (Function::Hours, [count]) => return duration(count, 3_600, "{0} hours"),
             (Function::Minutes, [count]) => return duration(count, 60, "{0} minutes"),
             (Function::Decimal | Function::Values, [same]) => return same.clone(),
+            (Function::Len, [Term::Phrase(FILTERED, filter)]) if let [list, Term::Words(noun), test] = &filter[..] => {
+                let parts = [list.clone(), Term::words(nouns::plural(noun)), test.clone()];
+                return Term::phrase("the number of {1} in {0} for which {2}", parts);
+            }
             (Function::Len, _) if is_text(first_type.as_ref()) => "the number of characters in {0}",
             (Function::Len, _) if first_type.is_none() => "the length of {0}",
             (Function::Len, _) => "the number of entries in {0}",

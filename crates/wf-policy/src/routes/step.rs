@@ -8,7 +8,7 @@ use wf_lang::{
 use super::{Ending, Route, Routes, in_flow};
 use crate::claim::{Claim, Frame, Term, Test, Var};
 use crate::facts::Facts;
-use crate::glossary::{CHOSEN, CHOSEN_OR_NAMED, FOR_EACH, RETURNED};
+use crate::glossary::{CHOSEN, CHOSEN_OR_NAMED, EXTRACTED, FOR_EACH, RETURNED};
 use crate::meaning::{Meaning, Named, element_of};
 use crate::nouns;
 
@@ -22,6 +22,10 @@ struct Step<'r, 'a> {
     state: StateId,
     /// What `it` is.
     element: Option<Named>,
+    /// What `it` is called, which no other element can be called too.
+    element_noun: Option<Name>,
+    /// What holds once the flow that this state runs is done, if that is known.
+    after_run: Option<Facts>,
 }
 
 impl<'a> Routes<'a> {
@@ -36,7 +40,7 @@ impl<'a> Routes<'a> {
     ) -> Vec<(StateId, Facts)> {
         let Some(action) = flow.state(state).map(|it| &it.action) else { return Vec::new() };
         let exits = self.exits(flow, state);
-        let mut step = Step { routes: self, flow, frame, state, element: None };
+        let mut step = Step { routes: self, flow, frame, state, element: None, element_noun: None, after_run: None };
         match action {
             Action::End { outcome, result, .. } if **outcome == *DONE => {
                 let result = result.as_ref().map(|it| step.term(it, &facts));
@@ -44,6 +48,8 @@ impl<'a> Routes<'a> {
                 return Vec::new();
             }
             Action::Call(call) => step.before_call(call, &mut facts),
+            // Whatever its edges are: a flow that never comes back may still write.
+            Action::Run(run) => step.after_run = step.run(run, &facts),
             _ => {}
         }
         let edge = |(exit, next)| {
@@ -85,7 +91,7 @@ impl<'a> Step<'_, 'a> {
                 named => named,
             },
         };
-        read(&mut Meaning::new(&names))
+        read(&mut Meaning::new(&names).without_noun(self.element_noun.clone()))
     }
 
     fn term(&self, expr: &Expr, facts: &Facts) -> Term {
@@ -121,6 +127,7 @@ impl<'a> Step<'_, 'a> {
     fn fill(&mut self, slot: &str, origin: Term, facts: &mut Facts) {
         let Some(var) = self.var(slot) else { return };
         facts.forget(&var);
+        facts.inputs.add(&var, &origin);
         self.note(&var, origin);
     }
 
@@ -145,11 +152,13 @@ impl<'a> Step<'_, 'a> {
             let takes_it = args.values.iter().find(|it| matches!(&it.1.kind, ExprKind::Var(name) if **name == *"it"));
             let noun = nouns::of_element(takes_it.map_or("it", |it| &it.0), ty.as_ref());
             let each = Term::phrase("each {0} in {1}", [Term::words(&noun), self.term(list, facts)]);
-            self.element = Some((element(&noun), ty));
+            let element = element(&noun);
+            self.element_noun = (element == that(&noun)).then(|| noun.into());
+            self.element = Some((element, ty));
             each
         });
         let values = self.meaning(facts, |it| it.terms(&args.values));
-        self.element = None;
+        (self.element, self.element_noun) = (None, None);
         (each, values)
     }
 
@@ -208,7 +217,7 @@ impl<'a> Step<'_, 'a> {
                 listen.pick.iter().for_each(|(slot, choice, _)| self.choose(slot, choice, facts));
             }
             (Action::Extract(extract), _) => {
-                let origin = Term::phrase("what a model read in {0}", [self.term(&extract.from, facts)]);
+                let origin = Term::phrase(EXTRACTED, [self.term(&extract.from, facts)]);
                 extract.slots.iter().for_each(|slot| self.fill(slot, origin.clone(), facts));
             }
             (Action::Compose(compose), _) => {
@@ -216,7 +225,11 @@ impl<'a> Step<'_, 'a> {
                 compose.into.iter().for_each(|into| self.store(into, origin.clone(), facts));
             }
             (Action::Retry(retry), _) => {
-                retry.clear.iter().filter_map(|it| self.var(it)).for_each(|it| facts.forget(&it))
+                for name in &retry.clear {
+                    let Some(var) = self.var(name) else { continue };
+                    // A record keeps its other fields.
+                    if name.contains('.') { facts.forget(&var) } else { facts.clear(&var) }
+                }
             }
             (Action::Confirm(confirm), _) => self.consent(
                 confirm.call,
@@ -237,7 +250,8 @@ impl<'a> Step<'_, 'a> {
             }
             (Action::Wait(wait), _) => self.wait(wait, exit, facts),
             (Action::Call(call), _) => self.after_call(call, exit, facts),
-            (Action::Run(run), _) => self.run(run, exit, facts),
+            (Action::Run(_), Exit::Next) if let Some(after) = &self.after_run => facts.clone_from(after),
+            (Action::Run(run), _) => self.after_unknown_run(run, exit, facts),
             (Action::Say { .. } | Action::Handoff { .. } | Action::End { .. } | Action::Fallback, _) => {}
         }
     }
@@ -304,16 +318,10 @@ impl<'a> Step<'_, 'a> {
         }
     }
 
-    fn run(&mut self, run: &Run, exit: Exit, facts: &mut Facts) {
+    /// Follows the flow, and gives what holds once it is done.
+    fn run(&mut self, run: &Run, facts: &Facts) -> Option<Facts> {
         let workflow = self.routes.workflow;
-        let Some(callee) = workflow.flows.get(&run.flow).filter(|_| self.routes.follows_sub_flows) else {
-            return self.after_unknown_run(run, exit, facts);
-        };
-        // It is followed once, for the first of its edges that may be taken.
-        let is_first = self.routes.exits(self.flow, self.state).first().is_some_and(|it| it.0 == exit);
-        if !is_first {
-            return self.after_unknown_run(run, exit, facts);
-        }
+        let callee = workflow.flows.get(&run.flow).filter(|_| self.routes.follows_sub_flows)?;
         let (frame, _) = self.routes.frames.insert_full((&callee.name, Some((self.frame, self.state))));
         let mut inside = facts.clone();
         let current = self.own_var();
@@ -335,8 +343,8 @@ impl<'a> Step<'_, 'a> {
             inside.pass_barrier(workflow);
         }
         let endings = self.routes.follow(callee, frame, &inside);
-        if exit != Exit::Next || each.is_some() || endings.is_empty() {
-            return self.after_unknown_run(run, exit, facts);
+        if each.is_some() || endings.is_empty() {
+            return None;
         }
         let mut ways = Vec::new();
         for Ending { state, mut facts, result } in endings {
@@ -350,7 +358,7 @@ impl<'a> Step<'_, 'a> {
             }
             ways.push(facts);
         }
-        *facts = Facts::join(&ways);
+        Some(Facts::join(&ways))
     }
 
     fn after_unknown_run(&mut self, run: &Run, exit: Exit, facts: &mut Facts) {
