@@ -23,9 +23,18 @@ fn why_gives_the_reading_the_guards_with_their_values_and_the_edges() {
     assert_eq!(
         reasons["turns"][2]["steps"][0]["states"],
         json!([
-            {"flow": "refund", "state": "confirm", "index": 2, "guards": [], "edge": "next", "to": "size"},
-            {"flow": "refund", "state": "size", "index": 3, "guards": [size], "edge": "case1", "to": "pay"},
-            {"flow": "refund", "state": "pay", "index": 5, "guards": [rule], "edge": null, "to": null},
+            {
+                "flow": "refund", "state": "confirm", "index": 2, "guards": [], "edge": "next", "to": "size",
+                "title": "confirm", "edge_label": "next", "to_title": "size",
+            },
+            {
+                "flow": "refund", "state": "size", "index": 3, "guards": [size], "edge": "case1", "to": "pay",
+                "title": "size", "edge_label": "total <= 500", "to_title": "pay",
+            },
+            {
+                "flow": "refund", "state": "pay", "index": 5, "guards": [rule], "edge": null, "to": null,
+                "title": "pay", "edge_label": null, "to_title": null,
+            },
         ])
     );
 }

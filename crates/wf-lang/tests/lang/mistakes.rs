@@ -187,8 +187,7 @@ fn guards_and_templates() {
 #[test]
 fn a_mistake_that_every_use_would_repeat_is_reported_at_the_first() {
     let found = report(&edited(refund(), "refund.ron", "order != none && ", ""));
-    let wanted =
-        r#""verify": Require(that: "[order] `order` can be none here | test `order != none` first (the first of "#;
+    let wanted = r#"that: "[order] `order` can be none here | test `order != none` first (the first of "#;
     assert!(matches!(&found[..], [only] if only.starts_with(wanted)), "{found:#?}");
 }
 
