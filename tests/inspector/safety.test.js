@@ -67,7 +67,7 @@ test("the link leaves no secret in the address, and a wrong one signs nobody in"
   await shows(page.getByRole("alert"), /not valid/);
   await page.goto(wf.link());
   await page.getByRole("navigation").waitFor();
-  assert.equal(page.url(), `${wf.url}/#/chat`);
+  assert.equal(page.url(), `${wf.url}/#/overview`);
   await press(page, "Sign out");
   await page.reload();
   await shows(page.locator("main"), /Sign in to the inspector/);
