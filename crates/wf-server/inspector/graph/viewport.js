@@ -6,6 +6,8 @@ const [SMALLEST, LARGEST] = [0.08, 2.5];
 /** Below this, a state's text is hard to read, so only the user zooms out further. */
 const LEGIBLE = 0.8;
 const MARGIN = 28;
+/** The counts of traffic stand to the left of the states, and may stick out of the picture. */
+const LEFT_MARGIN = 100;
 /** @type {Record<string, number[]>} */
 const ARROWS = { ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80] };
 
@@ -75,14 +77,14 @@ export class Viewport {
     const [{ clientWidth, clientHeight }, { width, height }] = [this.element, this.#size];
     const scale = isNew ? Math.max(LEGIBLE, Math.min(1, (clientWidth - 2 * MARGIN) / (width || 1))) : this.#view.scale;
     const focus = this.#focus ?? { x: 0, y: 0, width, height: 0 };
-    /** @param {number} room @param {number} length @param {number} middle */
-    const offset = (room, length, middle) =>
+    /** @param {number} room @param {number} length @param {number} middle @param {number} lead */
+    const offset = (room, length, middle, lead) =>
       length * scale + 2 * MARGIN <= room
         ? (room - length * scale) / 2
-        : Math.min(MARGIN, Math.max(room - MARGIN - length * scale, room / 2 - middle * scale));
+        : Math.min(lead, Math.max(room - MARGIN - length * scale, room / 2 - middle * scale));
     this.#move(
-      offset(clientWidth, width, focus.x + focus.width / 2),
-      offset(clientHeight, height, focus.y + focus.height / 2),
+      offset(clientWidth, width, focus.x + focus.width / 2, LEFT_MARGIN),
+      offset(clientHeight, height, focus.y + focus.height / 2, MARGIN),
       scale,
       !isNew,
     );

@@ -82,7 +82,7 @@ export async function workflowView({ params, signal }) {
       "bar",
       h("h1", "", workflow),
       facts,
-      only && h("a", { href: address("workflow", { workflow, tab }) }, "See the one that runs"),
+      only && h("a", { href: address("workflow", { workflow, tab }) }, "Current"),
       workflowChoice("workflow", workflow, () => ({ tab })),
     ),
     panes("two", [
