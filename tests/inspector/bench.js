@@ -50,6 +50,7 @@ try {
     );
   }
   await measure("traffic", async () => assert.equal((await wf.api("workflows/refund/traffic")).sessions, 1000));
+  await measure("overview", async () => assert((await wf.api("workflows/refund/overview")).tallies.length > 0), 3);
   const page = await wf.open(browser);
   /** From the start of a fresh load of the page to the first frame that has `selector`. */
   const opens = (view, selector) => async () => {
