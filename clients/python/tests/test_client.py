@@ -105,12 +105,11 @@ def test_a_yes_does_not_confirm_a_question_that_the_user_was_not_shown(wf):
 
 
 @pytest.mark.parametrize("aside", ["one moment", "bye"])
-def test_a_reply_that_does_not_repeat_an_unseen_question_does_not_show_it(wf, aside):
+def test_any_reply_repeats_a_question_that_the_user_has_not_seen(wf, aside):
     session = wf.create_session()
     session.send("parcel")
     wf.signal(session.id, "arrived", {"worth": 1})
-    assert "Pay out $1.00?" not in session.send(aside).say
-    assert session.send("yes").say == ["Pay out $1.00?"]
+    assert session.send(aside).say[-1] == "Pay out $1.00?"
     assert session.send("yes").say == ["Paid."]
     resumed = wf.session(wf.create_session().id)
     resumed.send(start="paint", fill={"colour": "red"})

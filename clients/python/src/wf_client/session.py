@@ -6,7 +6,6 @@ from contextlib import aclosing
 from typing import Any, Literal, TypedDict, Unpack
 
 from ._api import Api, new_id, session_path
-from .errors import WfError
 from .models import Accepted, Message, Option, Transcript, Turn
 
 Repair = Literal[
@@ -53,27 +52,9 @@ class AsyncSession:
     async def send(self, text: str | None = None, **input: Unpack[Input]) -> Turn:
         """Sends what the user wrote, or typed commands. The turn that it returns counts as seen by the user."""
         turn = await self._api.post(Turn, self._path, self._body(text, input))
-        if not await self._hides_its_question(turn, max(self.after, input.get("after") or 0)):
-            # The numbers begin again if the session was erased.
-            self.after = 1 if turn.turn == 1 else max(self.after, turn.turn)
+        # The numbers begin again if the session was erased.
+        self.after = 1 if turn.turn == 1 else max(self.after, turn.turn)
         return turn
-
-    async def _hides_its_question(self, turn: Turn, seen: int) -> bool:
-        """Whether it waits for a yes to a question of an unseen turn, and only says "Take your time." or the like."""
-        if turn.expects.kind != "confirm" or turn.turn <= seen + 1:
-            return False
-        asked: list[str] = []
-        try:
-            async with aclosing(self._api.turns(self.id, seen, retry_for=0)) as turns:
-                async for missed in turns:
-                    if missed.turn >= turn.turn:
-                        break
-                    is_same = (missed.expects.kind, missed.flow, missed.state) == ("confirm", turn.flow, turn.state)
-                    asked = asked + missed.say[-1:] if is_same else []
-        except WfError:
-            # The input was carried out, so this must not look like its failure.
-            return True
-        return bool(asked) and not any(text in asked for text in turn.say)
 
     async def submit(self, text: str | None = None, **input: Unpack[Input]) -> str:
         """As `send`, but returns the input's id once that is on disk. Its turn goes to the events and the webhook."""
