@@ -82,11 +82,11 @@ fn commands(report: &str) -> Vec<&str> {
 #[test]
 fn annotations_are_escaped_and_name_files_from_the_root_of_the_repository() {
     let deployment = Deployment::new();
-    for folder in [".git", "bots/a,b", "shared"] {
+    for folder in [".git", "bots/a,b", "common"] {
         fs::create_dir_all(deployment.path(folder)).unwrap();
     }
-    deployment.write("bots/a,b/100%.ron", &TABLE.replace("flows:", "include: [\"../../shared/more.ron\"], flows:"));
-    deployment.write("shared/more.ron", "Workflow(\n  phrases: {\"5%\\n::error::##[error]\": \"\"},\n  tools: 1)");
+    deployment.write("bots/a,b/100%.ron", &TABLE.replace("flows:", "include: [\"../../common/more.ron\"], flows:"));
+    deployment.write("common/more.ron", "Workflow(\n  phrases: {\"5%\\n::error::##[error]\": \"\"},\n  tools: 1)");
     let check = |args: &[&str]| {
         Exit::of(deployment.command().current_dir(deployment.path("bots")).args(["check", "a,b/100%.ron"]).args(args))
     };
@@ -94,12 +94,12 @@ fn annotations_are_escaped_and_name_files_from_the_root_of_the_repository() {
     assert_eq!(
         commands(&report),
         [
-            "::error file=shared/more.ron,line=3,endLine=3,col=10,endColumn=11::expected a map%0Ahelp: write it as `{\"name\": …}`"
+            "::error file=common/more.ron,line=3,endLine=3,col=10,endColumn=11::expected a map%0Ahelp: write it as `{\"name\": …}`"
         ]
     );
     assert!(report.ends_with(&check(&[]).finding().replace("##[", "##\\[")), "{report}");
 
-    deployment.write("shared/more.ron", "Workflow(phrases: {\"5%\\n::error::x\": \"\"})");
+    deployment.write("common/more.ron", "Workflow(phrases: {\"5%\\n::error::x\": \"\"})");
     let report = check(&["--github"]).finding();
     assert!(
         matches!(commands(&report)[..], [only] if only.contains("::unknown phrase `5%25%0A::error::x`")),
@@ -107,10 +107,10 @@ fn annotations_are_escaped_and_name_files_from_the_root_of_the_repository() {
     );
 
     deployment
-        .write("shared/more.ron", "Workflow(tools: {\"t\": Read(returns: \"Int\")}, rules: [Never(\"book.done\")])");
+        .write("common/more.ron", "Workflow(tools: {\"t\": Read(returns: \"Int\")}, rules: [Never(\"book.done\")])");
     let report = check(&["--github"]).finding();
     let starts: Vec<_> = commands(&report).iter().map(|it| it.split(',').next().unwrap()).collect();
-    assert_eq!(starts, ["::warning file=shared/more.ron", "::error file=shared/more.ron"], "{report}");
+    assert_eq!(starts, ["::warning file=common/more.ron", "::error file=common/more.ron"], "{report}");
 
     deployment.write("bots/a,b/100%.ron", "");
     assert!(check(&["--github"]).finding().starts_with("::error file=bots/a%2Cb/100%25.ron,line=1,"));
