@@ -2,11 +2,11 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use wf_format::{Formatted, format_file};
-use wf_lang::{FileText, MAX_FILE_BYTES};
+use wf_lang::{FileText, read_source};
 
 use crate::replace::replace;
 use crate::{Stop, args, print, use_colour};
@@ -42,16 +42,9 @@ pub(crate) fn fmt(args: &args::Fmt) -> Result<(), Stop> {
     }
 }
 
-/// One byte over the limit is enough for the file to be refused.
-fn read(from: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    from.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
 impl Run {
     fn stdin(&mut self) -> Result<(), Stop> {
-        let bytes = read(io::stdin())?;
+        let bytes = read_source(io::stdin())?;
         match self.formatted(Path::new(""), STDIN, &bytes) {
             Some(new) if !self.only_checks => print::file(&new.bytes)?,
             Some(new) if new.bytes != bytes => self.report_difference(Path::new(STDIN), &bytes, &new.bytes),
@@ -82,7 +75,7 @@ impl Run {
         if !self.seen.insert(fs::canonicalize(path).map_err(|cause| cannot("read", cause))?) {
             return Ok(Vec::new());
         }
-        let bytes = File::open(path).and_then(read).map_err(|cause| cannot("read", cause))?;
+        let bytes = File::open(path).and_then(read_source).map_err(|cause| cannot("read", cause))?;
         let Some(new) = self.formatted(folder, name, &bytes) else { return Ok(Vec::new()) };
         if new.bytes != bytes && self.only_checks {
             self.report_difference(path, &bytes, &new.bytes);

@@ -55,10 +55,8 @@ pub struct Wait {
 }
 
 fn cut(text: &str) -> String {
-    match text.char_indices().nth(MAX_CHARS - 1) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
+    // The mark of the cut is a character too.
+    wf_text::clip(text, MAX_CHARS - 1)
 }
 
 /// Phones type one apostrophe, and keyboards another.
@@ -71,6 +69,11 @@ fn with_person(turns: &[Exchange]) -> &[Exchange] {
     let is_with_person = turns.last().is_some_and(|it| it.turn.expects.kind == Kind::Person);
     let handoff = turns.iter().rposition(|it| it.turn.handoff.is_some()).filter(|_| is_with_person);
     handoff.map_or(&[], |at| &turns[at..])
+}
+
+/// While the session is with a person: the summary that it was handed over with.
+pub(crate) fn handoff(turns: &[Exchange]) -> Option<&str> {
+    with_person(turns).first()?.turn.handoff.as_deref()
 }
 
 fn wait(turns: &[Exchange]) -> Wait {
@@ -122,7 +125,8 @@ impl Recording {
     /// `phrases` are those of a search, [`folded`].
     pub fn brief(&self, phrases: &[String]) -> Brief {
         let secrets = self.secrets(Sight::Masked, None);
-        let mut turns = self.clone().masked_by(&secrets).exchanges_for_operators();
+        let masked = self.clone().masked_by(&secrets);
+        let mut turns = masked.exchanges_for_operators();
         // A turn that is under way does not tell where the session stands.
         turns.pop_if(|it| it.turn.slots.is_none());
         let (customer, customer_checked) = self.shown_customer(&secrets);
@@ -131,8 +135,8 @@ impl Recording {
             customer_checked,
             last: last_said(&turns),
             wait: wait(&turns),
-            handoff: with_person(&turns).first().and_then(|it| it.turn.handoff.as_deref()).map(cut),
-            matched: if phrases.is_empty() { None } else { best_match(&self.clone().texts(), phrases) },
+            handoff: handoff(&turns).map(cut),
+            matched: if phrases.is_empty() { None } else { best_match(&masked.texts_as_they_stand(), phrases) },
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use wf_engine::{Event, Kind, Reading, Step, Turn};
+use wf_engine::{Event, Reading, Step, Turn};
 use wf_lang::{Json, Name, Usage};
 
 use crate::personal::leaves;
@@ -56,8 +56,7 @@ impl Recording {
         let shown = self.masked(sight);
         let turns = shown.exchanges_for_operators();
         let used = turns.iter().flat_map(|it| &it.turn.models).fold(Usage::default(), |sum, it| sum.plus(it.usage));
-        let is_with_person = turns.last().is_some_and(|it| it.turn.expects.kind == Kind::Person);
-        let handoff = turns.iter().rev().find_map(|it| it.turn.handoff.clone()).filter(|_| is_with_person);
+        let handoff = crate::brief::handoff(&turns).map(str::to_owned);
         let latest = shown.records.iter().map(|it| &it.1).rfind(|record| !record.steps.is_empty());
         let mut summary = Summary::of(shown.session.clone(), latest);
         summary.updated = summary.updated.or(turns.last().and_then(|it| it.at));
@@ -66,10 +65,23 @@ impl Recording {
         History { summary, handoff, results, alias, used, turns }
     }
 
+    /// The brief is masked, whatever the `sight`.
+    pub fn history_with_brief(self, sight: Sight) -> History {
+        let brief = self.brief(&[]);
+        let mut history = self.history(sight);
+        history.summary.brief = Some(brief);
+        history
+    }
+
     /// Its messages, replies, slots and calls' arguments, for a search. They are masked, or a search could guess them.
     pub fn texts(self) -> BTreeSet<String> {
+        self.masked(Sight::Masked).texts_as_they_stand()
+    }
+
+    /// For a recording that is masked already.
+    pub(crate) fn texts_as_they_stand(&self) -> BTreeSet<String> {
         let mut texts = BTreeSet::new();
-        for Exchange { input, turn, .. } in self.masked(Sight::Masked).exchanges() {
+        for Exchange { input, turn, .. } in self.exchanges() {
             let calls = turn.calls.iter().flatten().map(|it| &it.args);
             turn.slots.iter().flat_map(|it| it.values()).chain(calls).for_each(|it| leaves(it, &mut texts));
             texts.extend(turn.say);

@@ -36,7 +36,7 @@ impl Files {
         self.0.clear();
         let mut read = |path: PathBuf| {
             self.0.push((path.clone(), state(&path)));
-            read(&path)
+            read_source(File::open(path)?)
         };
         let bytes = read(path.to_owned()).map_err(|cause| LoadFailure::Unreadable { path: path.to_owned(), cause })?;
         let folder = path.parent().unwrap_or(Path::new(""));
@@ -54,9 +54,9 @@ impl Files {
     }
 }
 
-/// One byte over the limit is enough for the loader to refuse the file.
-fn read(path: &Path) -> io::Result<Vec<u8>> {
+/// Stops one byte over [`MAX_FILE_BYTES`], which is enough for the file to be refused.
+pub fn read_source(from: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    from.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

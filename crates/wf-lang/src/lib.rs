@@ -37,7 +37,7 @@ pub use budget::{Budget, Budgets, Cost, Period, Usage};
 pub use compile::{BuiltInWording, Outline, built_in_wording, is_name, load, outline, restore};
 pub use data::*;
 pub use diagnostic::{Diagnostic, LoadError, Severity, suggest};
-pub use disk::{Files, LoadFailure, load_workflow};
+pub use disk::{Files, LoadFailure, load_workflow, read_source};
 pub use encoding::{FileText, without_bom};
 pub use exit::Exit;
 pub use expr::{EvalError, Expr, Fields, Function, Iteration, Kind as ExprKind, NOW, Op, Origin, Scope, With};

@@ -1,11 +1,9 @@
 //! Files as the author sees them: an open buffer, or else what is on disk.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
 use url::Url;
-use wf_lang::MAX_FILE_BYTES;
 
 use crate::roots::Head;
 use crate::text::Text;
@@ -91,7 +89,5 @@ fn read(path: &Path) -> std::io::Result<Vec<u8>> {
     if !path.metadata()?.is_file() {
         return Err(std::io::Error::other("it is not a file"));
     }
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    wf_lang::read_source(std::fs::File::open(path)?)
 }

@@ -14,11 +14,7 @@ const MAX_SAMPLE: usize = 10_000;
 
 impl Worker {
     pub async fn history(&self, session: &str, sight: Sight) -> Result<History, Error> {
-        let recording = self.parts.versions.marked(session).await?;
-        let brief = Some(recording.brief(&[]));
-        let mut history = recording.history(sight);
-        history.summary.brief = brief;
-        Ok(history)
+        Ok(self.parts.versions.marked(session).await?.history_with_brief(sight))
     }
 
     /// The masked history, but with the true arguments of the approvals that `authority` may decide.

@@ -149,9 +149,7 @@ impl Worker {
             None => return Ok(None),
         };
         let Some(recording) = self.parts.versions.marked_if_readable(&session).await? else { return Ok(None) };
-        let brief = Some(recording.brief(&[]));
-        let mut summary = recording.history(Sight::Masked).summary;
-        summary.brief = brief;
+        let summary = recording.history_with_brief(Sight::Masked).summary;
         if let Some(entry) = self.parts.waiting.0.lock().await.entry(sequence) {
             entry.shown = Some((versions, Box::new(summary.clone())));
         }

@@ -7,9 +7,9 @@ use wf_lang::Name;
 use wf_memory::Record;
 
 use super::Cursor;
+use crate::Error;
 use crate::index::Query;
 use crate::parts::Parts;
-use crate::{Code, Error};
 
 /// A session that has stored or recalled something.
 struct Holder {
@@ -36,14 +36,6 @@ fn original(record: &Record) -> MemoryCopy {
 }
 
 impl Parts {
-    /// `None` for a session that is damaged or gone.
-    async fn readable(&self, session: &str) -> Result<Option<wf_history::Recording>, Error> {
-        match self.versions.marked(session).await {
-            Err(error) if matches!(error.code, Code::SessionDamaged | Code::NotFound) => Ok(None),
-            recording => recording.map(Some),
-        }
-    }
-
     /// No timer, write, operator or person has yet to act on it.
     async fn is_unattended(&self, session: &Name) -> Result<bool, Error> {
         let latest = self.journal.latest(session).await?;
@@ -61,7 +53,8 @@ impl Parts {
         let (originals, mut found) = (records.iter().map(original).collect::<Vec<_>>(), vec![]);
         let mut cursor = Cursor::among(self, &Query::users_of_memory()).await?;
         while let Some(session) = cursor.next(self).await? {
-            let copies = self.readable(&session).await?.map(|it| it.memory_copies()).unwrap_or_default();
+            let copies =
+                self.versions.marked_if_readable(&session).await?.map(|it| it.memory_copies()).unwrap_or_default();
             found.extend(copies.iter().any(|copy| originals.iter().any(|it| copy.is_of(it))).then_some(session));
         }
         Ok(found)
@@ -80,8 +73,11 @@ impl Parts {
         for session in erased {
             tokio::task::yield_now().await;
             // What a fork has stored, its original did.
-            let recording =
-                self.readable(session).await?.filter(|it| it.records.iter().all(|it| it.1.ancestors.is_empty()));
+            let recording = self
+                .versions
+                .marked_if_readable(session)
+                .await?
+                .filter(|it| it.records.iter().all(|it| it.1.ancestors.is_empty()));
             let Some(recording) = recording else { continue };
             let stored: Vec<_> = recording.memory_copies().into_iter().filter(|it| !it.is_recalled).collect();
             if !stored.is_empty() {
@@ -123,7 +119,9 @@ impl Parts {
     async fn holders(&self, erased: &BTreeSet<Name>, owners: &BTreeSet<String>) -> Result<Vec<Holder>, Error> {
         let (mut cursor, mut holders) = (Cursor::among(self, &Query::users_of_memory()).await?, Vec::new());
         while let Some(session) = cursor.next(self).await? {
-            let Some(recording) = self.readable(&session).await?.filter(|_| !erased.contains(&session)) else {
+            let Some(recording) =
+                self.versions.marked_if_readable(&session).await?.filter(|_| !erased.contains(&session))
+            else {
                 continue;
             };
             let copies = recording.memory_copies();
